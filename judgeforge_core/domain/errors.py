@@ -1,0 +1,41 @@
+"""Errors that users can act on. Every door shows their message as it is."""
+
+from pydantic import ValidationError
+
+
+class UserError(Exception):
+    """The message says what to fix."""
+
+
+class InputError(UserError, ValueError):
+    """A file, request or form holds something that cannot be used."""
+
+
+class TooLargeError(InputError):
+    """Input past a stated limit."""
+
+
+class NotFoundError(UserError):
+    """A name or id that matches nothing."""
+
+
+class ConflictError(UserError):
+    """Someone else changed the same thing first."""
+
+
+class SetupError(UserError):
+    """The environment lacks something: a key, a program, a folder."""
+
+
+class UnavailableError(SetupError):
+    """The database cannot be reached just now."""
+
+
+def describe(error: ValidationError) -> str:
+    """The first problems in a line, by field, without echoing the values (one may be a key)."""
+    problems = []
+    for problem in error.errors(include_input=False)[:3]:
+        place = ".".join(str(part) for part in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)

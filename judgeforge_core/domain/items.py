@@ -1,0 +1,173 @@
+"""An item: one answer to judge, with what it answers."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.text import clean
+
+Split = Literal["dev", "test"]
+Edit = Literal["gold_edit", "context_edit", "item_edit"]
+
+MAX_ITEM_CHARACTERS = 1_000_000
+MAX_DEPTH = 32
+MAX_TAG_CHARACTERS = 300
+_SPLITS = {
+    "dev": "dev",
+    "development": "dev",
+    "train": "dev",
+    "training": "dev",
+    "val": "dev",
+    "valid": "dev",
+    "validation": "dev",
+    "test": "test",
+    "holdout": "test",
+}
+
+
+class Item(BaseModel):
+    """Fields that are not named here become metadata."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    id: Annotated[str, Field(max_length=300)] | None = None
+    input: str | list[dict[str, Any]] = Field(description="Text, or a conversation of {role, content}.")
+    output: str | None = None
+    output_b: str | None = Field(None, description="The second answer, for pairwise metrics.")
+    reference: str | None = None
+    context: str | list[str] | None = None
+    created_at: datetime | None = Field(None, description="When the answer was given.")
+    group: Annotated[str, Field(max_length=300)] | None = None
+    split: Split | None = None
+    metadata: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        size = [0]
+        fields = {clean(str(key)): _storable(value, key, 0, size) for key, value in data.items()}
+        if size[0] > MAX_ITEM_CHARACTERS:
+            raise ValueError(f"the item is longer than the limit of {MAX_ITEM_CHARACTERS:,} characters")
+        extra = {key: fields.pop(key) for key in list(fields) if key not in cls.model_fields}
+        metadata = {} if fields.get("metadata") is None else fields["metadata"]
+        fields["metadata"] = extra | metadata if isinstance(metadata, dict) else metadata
+        return fields
+
+    @field_validator("input", mode="before")
+    @classmethod
+    def _has_input(cls, value: Any) -> Any:
+        if value is None or value == [] or (isinstance(value, str) and not value.strip()):
+            raise ValueError("must not be empty")
+        if isinstance(value, list):
+            if not all(isinstance(turn, dict) and isinstance(turn.get("role"), str) for turn in value):
+                raise ValueError("a conversation is a list of messages, each with a role and its content")
+        elif isinstance(value, dict | bool):
+            raise ValueError("must be text, or a list of messages with role and content")
+        return value
+
+    @field_validator("id", "group", "split", "created_at", mode="before")
+    @classmethod
+    def _trimmed(cls, value: Any) -> Any:
+        return value.strip() or None if isinstance(value, str) else value
+
+    @field_validator("split", mode="before")
+    @classmethod
+    def _split_word(cls, value: Any) -> Any:
+        return _SPLITS.get(value.strip().casefold(), value) if isinstance(value, str) else value
+
+    @field_validator("created_at")
+    @classmethod
+    def _plausible(cls, value: datetime | None) -> datetime | None:
+        if value is not None and not 1970 <= value.year <= 2200:
+            raise ValueError("must lie between the years 1970 and 2200")
+        return value
+
+    @property
+    def input_text(self) -> str:
+        """The input as text; a conversation has one `role: content` paragraph for each turn."""
+        if isinstance(self.input, str):
+            return self.input
+        return "\n\n".join(f"{turn['role']}: {turn_text(turn)}" for turn in self.input)
+
+    @property
+    def context_text(self) -> str:
+        return "\n\n".join(self.context) if isinstance(self.context, list) else self.context or ""
+
+    def digest(self) -> bytes:
+        """Identity of the content, without id and time."""
+        content = [self.input, self.output, self.output_b, self.reference, self.context]
+        text = json.dumps([*content, self.group, self.split, self.metadata], sort_keys=True)
+        return hashlib.sha256(text.encode()).digest()
+
+    def tags(self) -> list[str]:
+        """The metadata as `key=value`, which filters and segments match. Nested keys join with a dot."""
+        return sorted({tag for tag in _tags("", self.metadata) if len(tag) <= MAX_TAG_CHARACTERS})
+
+    def same_answer(self, other: "Item") -> bool:
+        """Whether a label given to one still holds for the other."""
+        return (self.input, self.output, self.output_b) == (other.input, other.output, other.output_b)
+
+    def edit_from(self, earlier: "Item") -> Edit:
+        """Why this revision is judged again."""
+        if self.same_answer(earlier):
+            if self.reference != earlier.reference:
+                return "gold_edit"
+            if self.context != earlier.context:
+                return "context_edit"
+        return "item_edit"
+
+
+def turn_text(turn: dict[str, Any]) -> str:
+    """A message's text. Parts that are not text, and tool calls, are given as JSON."""
+    content = turn.get("content")
+    parts = content if isinstance(content, list) else [content]
+    texts = [part.get("text", part) if isinstance(part, dict) else part for part in parts]
+    shown = [part for part in [*texts, turn.get("tool_calls")] if part is not None]
+    return "\n".join(p if isinstance(p, str) else json.dumps(p, ensure_ascii=False) for p in shown)
+
+
+def parse_filter(condition: str) -> str:
+    """A typed `KEY=VALUE` as the tag that it matches."""
+    key, equals, value = clean(condition).partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"A metadata filter is written KEY=VALUE, not '{condition}'.")
+    return f"{key.strip().removeprefix('metadata.')}={value.strip()}"
+
+
+def _storable(value: Any, field: str, depth: int, size: list[int]) -> Any:
+    """Clean a value for storing, and add its length to `size`."""
+    if isinstance(value, str):
+        size[0] += len(value)
+        return clean(value)
+    size[0] += 1
+    if isinstance(value, float) and not math.isfinite(value):
+        return None  # pandas writes an empty cell as NaN
+    if isinstance(value, dict | list) and depth >= MAX_DEPTH:
+        raise ValueError(f"{clean(str(field))}: nested deeper than the limit of {MAX_DEPTH} levels")
+    if isinstance(value, dict):
+        return {
+            _storable(str(key), field, depth, size): _storable(child, field, depth + 1, size)
+            for key, child in value.items()
+        }
+    if isinstance(value, list):
+        return [_storable(child, field, depth + 1, size) for child in value]
+    return value
+
+
+def _tags(key: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, child in value.items():
+            yield from _tags(f"{key}.{name}" if key else name, child)
+    elif isinstance(value, list):
+        for child in value:
+            yield from _tags(key, child)
+    elif value is not None:
+        yield f"{key}={value.strip() if isinstance(value, str) else json.dumps(value)}"

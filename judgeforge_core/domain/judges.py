@@ -1,0 +1,102 @@
+"""A judge gives scores: a model behind a provider, a piece of code, or a record of earlier verdicts."""
+
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator, model_validator
+
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.metrics import Value
+from judgeforge_core.domain.specs import Spec, Strict
+
+Provider = Literal[
+    "openai",
+    "azure",
+    "anthropic",
+    "mistral",
+    "gemini",
+    "ollama",
+    "lmstudio",
+    "openai-compatible",
+    "webhook",
+    "claude-cli",
+    "exact-match",
+    "contains",
+    "token-overlap",
+    "recorded",
+]
+CODE_PROVIDERS = ("exact-match", "contains", "token-overlap")
+_SPELLINGS = {
+    "azure-openai": "azure",
+    "lm-studio": "lmstudio",
+    "vllm": "openai-compatible",
+    "llama.cpp": "openai-compatible",
+}
+
+
+class Example(Strict):
+    """A worked example in a judge's prompt: a few-shot anchor."""
+
+    item: Item
+    value: Value
+    explanation: str = ""
+    dataset: str | None = Field(None, description="Where the item came from; its id is `item.id`.")
+
+
+class Judge(Spec):
+    provider: Provider
+    base_url: str | None = Field(None, max_length=2000, description="The provider's own by default.")
+    model: str = Field("", max_length=300)
+    output_mode: Literal["schema", "prompt"] = Field(
+        "schema", description="`prompt` asks for JSON in words only, for servers that cannot force it."
+    )
+    temperature: float | Literal["auto"] | None = Field(
+        "auto", description="`auto` sends 0 where the model takes it; null sends none."
+    )
+    max_tokens: int | None = Field(None, ge=1, le=1_000_000, description="The limit on a reply.")
+    context_tokens: int | None = Field(None, ge=1, le=10**9, description="Longer prompts are not sent.")
+    parameters: dict[str, Any] = Field({}, description="Added to each request as they are.")
+    timeout: float = Field(120, gt=0, le=3600, description="Seconds for one call.")
+    max_in_flight: int | None = Field(None, ge=1, le=1024, description="The provider's usual by default.")
+    max_per_minute: int | None = Field(None, ge=1, le=10**7)
+    input_price: float | None = Field(None, ge=0, le=1e6, description="US dollars for a million tokens.")
+    output_price: float | None = Field(None, ge=0, le=1e6)
+    threshold: float = Field(0.5, ge=0, le=1, description="The token overlap that passes.")
+    template: str | None = Field(None, max_length=50_000, description="Replaces the standard system prompt.")
+    instructions: dict[str, str] = Field({}, description="By metric: replaces its `judge_instructions`.")
+    examples: dict[str, tuple[Example, ...]] = Field({}, description="By metric: few-shot anchors.")
+
+    @field_validator("provider", mode="before")
+    @classmethod
+    def _spelling(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        name = value.strip().casefold().replace("_", "-").replace(" ", "-")
+        return _SPELLINGS.get(name, name)
+
+    @field_validator("base_url")
+    @classmethod
+    def _address(cls, value: str | None) -> str | None:
+        if value is None or not value.strip():
+            return None
+        parts = urlsplit(value.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be an address that starts with http:// or https://")
+        if parts.username or parts.password:
+            raise ValueError("must not hold a user name or password; give the key separately")
+        return value.strip().rstrip("/")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.makes_calls and self.provider not in ("webhook", "claude-cli") and not self.model.strip():
+            raise ValueError("model is required")
+        if self.provider in ("openai-compatible", "webhook") and not self.base_url:
+            raise ValueError(f"base_url is required for the provider {self.provider}")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both input_price and output_price, or neither")
+        return self
+
+    @property
+    def makes_calls(self) -> bool:
+        """Whether judging may cost money."""
+        return self.provider not in (*CODE_PROVIDERS, "recorded")

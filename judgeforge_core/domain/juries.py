@@ -1,0 +1,87 @@
+"""A jury combines its members' verdicts into one."""
+
+import statistics
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from judgeforge_core.domain.metrics import Metric, MetricType, Value
+from judgeforge_core.domain.specs import Spec
+from judgeforge_core.domain.text import Name
+from judgeforge_core.domain.verdicts import Verdict
+
+Strategy = Literal["mean", "median", "majority", "min", "max", "calibrated"]
+
+# The first of each is the default.
+STRATEGIES: dict[MetricType, tuple[Strategy, ...]] = {
+    "numeric": ("median", "mean", "majority", "min", "max", "calibrated"),
+    "boolean": ("majority", "min", "max", "calibrated"),
+    "categorical": ("majority", "calibrated"),
+    "pairwise": ("majority", "calibrated"),
+    "text": (),
+}
+_REDUCERS: dict[Strategy, Callable[[list[float]], float]] = {
+    "mean": statistics.fmean,
+    "median": statistics.median,
+    "min": min,
+    "max": max,
+}
+
+
+class Jury(Spec):
+    judges: tuple[Name, ...] = Field(min_length=1, max_length=25)
+    quorum: int | None = Field(None, ge=1, description="Verdicts needed; over half the members by default.")
+    strategies: dict[str, Strategy] = Field({}, description="By metric.")
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if len({name.casefold() for name in self.judges}) < len(self.judges):
+            raise ValueError("a judge is listed twice")
+        if self.needed > len(self.judges):
+            raise ValueError("the quorum is larger than the jury")
+        return self
+
+    @property
+    def needed(self) -> int:
+        return self.quorum or len(self.judges) // 2 + 1
+
+    def strategy(self, metric: Metric) -> Strategy:
+        suitable = STRATEGIES[metric.type] or ("majority",)
+        chosen = self.strategies.get(metric.name)
+        return chosen if chosen in suitable else suitable[0]
+
+
+def majority(values: list[Value]) -> Value | None:
+    """The commonest value, or None when two are equally common."""
+    top = Counter(values).most_common(2)
+    return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
+
+
+def without_quorum(jury: Jury, metric: Metric, members: Mapping[str, Verdict]) -> Verdict | None:
+    """The jury's skip or failure when too few members have a value; None when it can decide."""
+    if metric.type == "text":
+        return Verdict.skipped("Text is not combined; read each member's.")
+    if members and all(verdict.status == "skipped" for verdict in members.values()):
+        return next(iter(members.values()))
+    voted = sum(verdict.status == "ok" for verdict in members.values())
+    if voted < jury.needed:
+        reason = f"{voted} of {len(jury.judges)} members gave a verdict; the quorum is {jury.needed}."
+        return Verdict.failed("no_quorum", reason)
+    return None
+
+
+def combine(strategy: Strategy, metric: Metric, members: Mapping[str, Verdict]) -> Verdict:
+    """Reduce the members' values by any strategy but `calibrated`."""
+    values = [verdict.value for verdict in members.values() if verdict.value is not None]
+    votes = ", ".join(f"{name} {metric.show(v.value) or v.status}" for name, v in members.items())
+    value: Value | None
+    if strategy == "majority":
+        value = majority([metric.grades[metric.grade(v)] for v in values] if metric.step else values)
+        if value is None:
+            return Verdict.failed("no_majority", f"No majority: {votes}.")
+    else:
+        number = _REDUCERS[strategy]([float(v) for v in values])
+        value = bool(number) if metric.type == "boolean" else number
+    return Verdict("ok", value, f"{strategy.capitalize()} of: {votes}.")

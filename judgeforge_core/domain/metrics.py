@@ -1,0 +1,114 @@
+"""A metric: one question that is asked of every item, and the values that answer it."""
+
+import math
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.specs import Spec
+from judgeforge_core.domain.text import Name
+
+MetricType = Literal["numeric", "boolean", "categorical", "text", "pairwise"]
+Value = bool | float | str
+
+PAIRWISE_VALUES = ("A", "B", "tie")
+MAX_GRADES = 101
+
+
+class Metric(Spec):
+    type: MetricType
+    min: float = Field(0, ge=-1e9, le=1e9)
+    max: float = Field(1, ge=-1e9, le=1e9)
+    step: float | None = Field(None, gt=0)
+    categories: tuple[Name, ...] = Field((), max_length=100)
+    good: tuple[Name, ...] = Field((), description="The categories that count as good.")
+    higher_is_better: bool = Field(True, description="For a boolean metric: whether true is good.")
+    requires_reference: bool = False
+    requires_context: bool = False
+    judge_instructions: str = Field("", max_length=50_000)
+    explanation: str = Field("", max_length=10_000, description="What the metric means, for people.")
+    when_unchanged: float | None = Field(
+        None, description="For rewrites: the value given without a call when the output equals the input."
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.type != "numeric" and ((self.min, self.max, self.step) != (0, 1, None)):
+            raise ValueError("only a numeric metric has min, max and step")
+        if self.min >= self.max:
+            raise ValueError("min must be below max")
+        if self.step:
+            steps = (self.max - self.min) / self.step
+            if not 1 <= steps + 1e-6 <= MAX_GRADES or abs(steps - round(steps)) > 1e-6:
+                raise ValueError(f"step must divide the range evenly, into at most {MAX_GRADES} grades")
+        if self.type != "categorical" and self.categories:
+            raise ValueError("only a categorical metric has categories")
+        distinct = {category.casefold() for category in self.categories}
+        if self.type == "categorical" and not 2 <= len(distinct) == len(self.categories):
+            raise ValueError("a categorical metric needs two or more different categories")
+        if not set(self.good) <= set(self.categories):
+            raise ValueError("good may only list the metric's own categories")
+        if self.when_unchanged is not None and (
+            self.type != "numeric" or not self.min <= self.when_unchanged <= self.max
+        ):
+            raise ValueError("when_unchanged needs a numeric metric, and a value on its scale")
+        return self
+
+    @property
+    def value_schema(self) -> tuple[Any, ...]:
+        """Values given under different schemas cannot be averaged or compared."""
+        return (self.type, self.min, self.max, self.step, frozenset(self.categories))
+
+    @property
+    def grades(self) -> tuple[Value, ...]:
+        """Every value that agreement counts, in order. Empty for text and for scales without a step."""
+        if self.type == "boolean":
+            return (False, True)
+        if self.type == "pairwise":
+            return PAIRWISE_VALUES
+        if self.step:
+            count = round((self.max - self.min) / self.step) + 1
+            return tuple(round(self.min + index * self.step, 9) for index in range(count))
+        return self.categories
+
+    def grade(self, value: Value) -> int:
+        """The place of a value in `grades`. A value between steps is rounded half up."""
+        if self.step:
+            return math.floor((float(value) - self.min) / self.step + 0.5 + 1e-9)
+        return self.grades.index(value)
+
+    def show(self, value: Value | None) -> str:
+        """A value as people read it. True is a pass only where true is good."""
+        if value is None:
+            return ""
+        if isinstance(value, bool):
+            return ("fail", "pass")[value] if self.higher_is_better else ("no", "yes")[value]
+        return value if isinstance(value, str) else f"{value:g}"
+
+    def number(self, value: Value) -> float | None:
+        """What is averaged: the number itself, 1 for true, 1 for a good category. Else None."""
+        if self.type in ("numeric", "boolean"):
+            return float(value)
+        return float(value in self.good) if self.good else None
+
+    @property
+    def has_direction(self) -> bool:
+        return self.type in ("numeric", "boolean") or bool(self.good)
+
+    def goodness(self, number: float) -> float:
+        """A `number` from 0 (worst) to 1 (best)."""
+        share = (number - self.min) / (self.max - self.min)
+        return share if self.higher_is_better or self.good else 1 - share
+
+    def skip_reason(self, item: Item) -> str | None:
+        """Why the item cannot be judged on this metric. An empty answer is an answer."""
+        if item.output is None:
+            return "The item has no output."
+        if self.type == "pairwise" and item.output_b is None:
+            return "The item has no second output to compare."
+        if self.requires_reference and not (item.reference or "").strip():
+            return "The metric requires a reference, and the item has none."
+        if self.requires_context and not item.context_text.strip():
+            return "The metric requires context, and the item has none."
+        return None

@@ -1,0 +1,58 @@
+"""A monitor judges a dataset's new items as they arrive."""
+
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC
+from judgeforge_core.domain.specs import Strict
+from judgeforge_core.domain.text import Name
+
+LIVE = "live"
+
+
+class Monitor(Strict):
+    """Known by its dataset, rubric and judge or jury, unless it is given a name."""
+
+    name: Name | None = None
+    dataset: Name = LIVE
+    rubric: Name = DEFAULT_RUBRIC
+    judge: Name | None = None
+    jury: Name | None = None
+    sample: float = Field(1.0, ge=0, le=1, description="The share of items that is judged.")
+    where: dict[str, str] = Field({}, description="Only items with this metadata are judged.")
+    daily_calls: int = Field(5000, ge=0, le=10**9)
+    daily_cost: float = Field(10.0, ge=0, le=1e9, description="US dollars.")
+    pinned: bool = Field(False, description="Keep the versions in use when this was switched on.")
+    enabled: bool = True
+    anchors: Name | None = Field(None, description="The dataset whose items are judged again each day.")
+    anchor_count: int = Field(50, ge=1, le=1000)
+    audit_size: int = Field(30, ge=0, le=1000, description="Items drawn for review each week.")
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: str(wanted).lower() if isinstance(wanted, bool) else wanted for key, wanted in value.items()
+        }
+
+    @model_validator(mode="after")
+    def _one_rater(self) -> Self:
+        if (self.judge is None) == (self.jury is None):
+            raise ValueError("a monitor needs either a judge or a jury")
+        return self
+
+    @property
+    def rater(self) -> str:
+        return self.judge or self.jury or ""
+
+    @property
+    def title(self) -> str:
+        return self.name or f"{self.dataset}: {self.rubric} by {self.rater}"
+
+    @property
+    def tags(self) -> list[str]:
+        return Item(input="-", metadata=self.where).tags()

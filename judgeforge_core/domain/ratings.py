@@ -1,0 +1,24 @@
+"""A rating as a file gives it, before its value is read on the metric's scale."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from judgeforge_core.domain.verdicts import Lane, Order
+
+# `model` is a reference label that a model wrote. It counts as a review, and is never called a person's.
+RaterKind = Literal["human", "model", "judge"]
+
+
+@dataclass(frozen=True, slots=True)
+class Rating:
+    item_id: str
+    metric: str
+    rater: str
+    rater_kind: RaterKind
+    value: object
+    explanation: str = ""
+    rated_at: datetime | None = None
+    order: Order | None = None
+    lane: Lane = "curated"
+    place: str = ""  # such as "row 12", for error messages

@@ -1,0 +1,131 @@
+"""A rubric weighs metrics into a total, and turns the total into good, fair or poor."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.specs import Spec, Strict
+from judgeforge_core.domain.text import Name
+from judgeforge_core.domain.verdicts import Verdict
+
+DEFAULT_RUBRIC = "default"
+GOOD_SHARE = 0.7
+POOR_SHARE = 0.4
+
+
+class RubricMetric(Strict):
+    metric: Name
+    weight: float = Field(1, ge=0, le=1e6)
+    floor: float | None = Field(None, description="The worst value at which an item can still be good.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, data: Any) -> Any:
+        return {"metric": data} if isinstance(data, str) else data
+
+
+class BucketRule(Strict):
+    """When the judge is right about an item that a golden set puts in this bucket."""
+
+    bucket: Name
+    metric: Name | None = Field(None, description="The total, unless a metric is named.")
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("a bucket rule needs at_least or at_most")
+        return self
+
+
+class Rubric(Spec):
+    metrics: tuple[RubricMetric, ...] = Field(min_length=1, max_length=50)
+    description: str = Field("", max_length=10_000)
+    good_at: float | None = Field(None, description="The lowest good total; 70% of the scale by default.")
+    poor_at: float | None = Field(None, description="The highest poor total; 40% of the scale by default.")
+    buckets: tuple[BucketRule, ...] = ()
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        names = {entry.metric.casefold() for entry in self.metrics}
+        if len(names) < len(self.metrics):
+            raise ValueError("a metric is listed twice")
+        if not any(entry.weight for entry in self.metrics):
+            raise ValueError("at least one weight must be above 0")
+        if any(rule.metric and rule.metric.casefold() not in names for rule in self.buckets):
+            raise ValueError("a bucket rule names a metric that is not in the rubric")
+        return self
+
+
+@dataclass(frozen=True)
+class Total:
+    value: float
+    verdict: Literal["good", "fair", "poor"]
+    partial: bool  # some metrics were skipped, and the others reweighted
+    under_floor: tuple[str, ...]
+
+
+class Weighing:
+    """A rubric with its metrics at hand. Metrics without a good direction are judged but not weighed."""
+
+    def __init__(self, rubric: Rubric, metrics: Mapping[str, Metric]) -> None:
+        self.rubric = rubric
+        entries = [(entry, metrics[entry.metric]) for entry in rubric.metrics if entry.metric in metrics]
+        self.entries = [(entry, metric) for entry, metric in entries if metric.has_direction]
+        self._all = entries
+        scales = {(metric.min, metric.max) for _, metric in self.entries}
+        # Metrics that share a scale keep it; a mix is totalled from 0 to 1.
+        self.low, self.high = scales.pop() if len(scales) == 1 else (0.0, 1.0)
+        self.good_at = self._on_scale(GOOD_SHARE) if rubric.good_at is None else rubric.good_at
+        self.poor_at = self._on_scale(POOR_SHARE) if rubric.poor_at is None else rubric.poor_at
+
+    def check(self) -> None:
+        """Raise `InputError` where a floor or threshold does not fit its scale."""
+        for entry, metric in self._all:
+            if entry.floor is None:
+                continue
+            if not metric.has_direction:
+                raise InputError(f"'{metric.name}' has no good direction, so it cannot have a floor.")
+            if not metric.min <= entry.floor <= metric.max:
+                raise InputError(
+                    f"In the rubric '{self.rubric.name}', the floor of '{metric.name}' must lie "
+                    f"from {metric.min:g} to {metric.max:g}."
+                )
+        if not self.low <= self.poor_at < self.good_at <= self.high:
+            raise InputError(
+                f"The rubric '{self.rubric.name}' totals from {self.low:g} to {self.high:g}: "
+                "poor_at and good_at must lie in that range, with poor_at the lower."
+            )
+
+    def total(self, verdicts: Mapping[str, Verdict]) -> Total | None:
+        """None while a metric has failed or has no verdict, or when every metric was skipped."""
+        numbers = {}
+        for _, metric in self.entries:
+            verdict = verdicts.get(metric.name)
+            if verdict is None or verdict.status == "failed":
+                return None
+            if verdict.value is not None and (number := metric.number(verdict.value)) is not None:
+                numbers[metric.name] = number
+        return self.weigh(numbers)
+
+    def weigh(self, numbers: Mapping[str, float]) -> Total | None:
+        """The total of the metrics that have a `Metric.number`."""
+        scored = [(e, m, m.goodness(numbers[m.name])) for e, m in self.entries if m.name in numbers]
+        weight = sum(entry.weight for entry, _, _ in scored)
+        if not weight:
+            return None
+        value = self._on_scale(sum(entry.weight * share for entry, _, share in scored) / weight)
+        under = tuple(m.name for e, m, share in scored if e.floor is not None and share < m.goodness(e.floor))
+        partial = len(scored) < len(self.entries)
+        if value <= self.poor_at:
+            return Total(value, "poor", partial, under)
+        return Total(value, "good" if value >= self.good_at and not under else "fair", partial, under)
+
+    def _on_scale(self, share: float) -> float:
+        # Rounded, so that a total of exactly 7 is not 6.999999999999999.
+        return round(self.low + share * (self.high - self.low), 9)

@@ -1,0 +1,58 @@
+"""What metrics, rubrics, judges and juries share: a strict, immutable, versioned definition."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from judgeforge_core.domain.errors import InputError, describe
+from judgeforge_core.domain.text import Name, clean_all
+
+
+class Strict(BaseModel):
+    """Input from users: a misspelt key is an error, not a silent default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _storable(cls, data: Any) -> Any:
+        return clean_all(data)
+
+    @classmethod
+    def parse(cls, **fields: Any) -> Self:
+        """Validate, raising `InputError` with a message for users."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
+
+    def changed(self, **fields: Any) -> Self:
+        """A validated copy with other values."""
+        return self.parse(**(self.model_dump() | fields))
+
+
+class Spec(Strict):
+    name: Name
+
+
+S = TypeVar("S", bound=Spec, covariant=True)
+
+
+@dataclass(frozen=True)
+class Versioned(Generic[S]):
+    """One stored version. A draft, which only experiments use, has a label and no number."""
+
+    id: int
+    version_id: int
+    version: int | None
+    schema_version: int
+    spec: S
+    label: str
+    created_at: datetime
+    archived: bool
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
