@@ -1,0 +1,113 @@
+"""The body of a request, for each provider. Nothing is sent that a verdict does not need."""
+
+from typing import Any
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.judging.prompt import Prompt
+from judgeforge_core.judging.providers.presets import PRESETS, dialect, known_at
+
+Body = dict[str, Any]
+
+TOKENS_PER_VERDICT = 256
+REMOTE_MAX_TOKENS = 4096
+_METRIC_FIELDS = {"name", "type", "higher_is_better"}
+
+
+def request_body(judge: Judge, prompt: Prompt) -> Body:
+    """The judge's `parameters` are merged last, and a null among them removes a field."""
+    if judge.provider == "claude-cli":
+        return {"model": judge.model, "system": prompt.instructions.system, "user": prompt.user}
+    if judge.provider == "webhook":
+        return _merged(_webhook(judge, prompt), judge.parameters)
+    preset = PRESETS[dialect(judge)]
+    body = _messages(judge, prompt) if judge.provider == "anthropic" else _chat(judge, prompt)
+    body[preset.limit_field] = output_limit(judge, prompt)
+    temperature = preset.temperature if judge.temperature == "auto" else judge.temperature
+    if temperature is not None:
+        body["temperature"] = temperature
+    return _merged(body, judge.parameters)
+
+
+def output_limit(judge: Judge, prompt: Prompt) -> int:
+    """Hosted models may think at length; a local one shares a small window between prompt and reply."""
+    if judge.max_tokens:
+        return judge.max_tokens
+    provider = dialect(judge)
+    remote = provider == "openai-compatible" and (judge.base_url or "").startswith("https://")
+    usual = REMOTE_MAX_TOKENS if remote else PRESETS[provider].max_tokens
+    return max(usual, TOKENS_PER_VERDICT * (len(prompt.metrics) + 3))
+
+
+def _chat(judge: Judge, prompt: Prompt) -> Body:
+    body: Body = {
+        "model": judge.model,
+        "messages": [
+            {"role": "system", "content": prompt.instructions.system},
+            {"role": "user", "content": prompt.user},
+        ],
+    }
+    provider = dialect(judge)
+    if judge.output_mode == "schema":
+        schema = prompt.instructions.schema
+        shape = {"name": "verdict", "strict": True}
+        body["response_format"] = {
+            "type": "json_schema",
+            "json_schema": shape | {"schema": _string_enums_only(schema) if provider == "gemini" else schema},
+        }
+    if provider == "openai" and (judge.base_url is None or known_at(judge.base_url) == "openai"):
+        body["store"] = False  # or a project's logging setting may keep the judged text
+    return body
+
+
+def _messages(judge: Judge, prompt: Prompt) -> Body:
+    body: Body = {
+        "model": judge.model,
+        "system": prompt.instructions.system,
+        "messages": [{"role": "user", "content": prompt.user}],
+    }
+    if judge.output_mode == "schema":
+        body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.instructions.schema}}
+    return body
+
+
+def _webhook(judge: Judge, prompt: Prompt) -> Body:
+    item, metrics = prompt.item, prompt.metrics
+    shown: Body = {"input": item.input, "output": item.output}
+    if all(metric.type == "pairwise" for metric in metrics):
+        outputs = (item.output, item.output_b)
+        shown["output"], shown["output_b"] = outputs if prompt.order == "AB" else outputs[::-1]
+    if all(metric.requires_reference for metric in metrics):
+        shown["reference"] = item.reference
+    if all(metric.requires_context for metric in metrics):
+        shown["context"] = item.context
+    scales = {"numeric": {"min", "max", "step"}, "categorical": {"categories"}}
+    return {
+        "item": shown,
+        "metrics": [
+            metric.model_dump(include=_METRIC_FIELDS | scales.get(metric.type, set()))
+            | {"instructions": judge.instructions.get(metric.name) or metric.judge_instructions}
+            for metric in metrics
+        ],
+        "order": prompt.order,
+        "prompt": {"system": prompt.instructions.system, "user": prompt.user},
+        "schema": prompt.instructions.schema,
+    } | ({"model": judge.model} if judge.model else {})
+
+
+def _string_enums_only(schema: Body) -> Body:
+    """Gemini's own schema format has no enum of numbers."""
+    if "properties" in schema:
+        return schema | {"properties": {k: _string_enums_only(v) for k, v in schema["properties"].items()}}
+    return schema if schema["type"] == "string" else {"type": schema["type"]}
+
+
+def _merged(body: Body, parameters: Body) -> Body:
+    merged = dict(body)
+    for name, value in parameters.items():
+        if value is None:
+            merged.pop(name, None)
+        elif name == "output_config" and isinstance(value, dict):
+            merged[name] = _merged(merged.get(name, {}), value)  # Anthropic's effort sits beside the schema
+        else:
+            merged[name] = value
+    return merged

@@ -1,0 +1,45 @@
+"""What a call to a judge gives back: a reply, or an error that says what to do next."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from judgeforge_core.domain.verdicts import Failure
+
+MAX_REPLY_BYTES = 5_000_000
+
+Action = Literal[
+    "retry",  # this call may work if it is sent again
+    "slow_down",  # the provider wants fewer calls
+    "pause",  # every item would fail until someone fixes the judge
+    "fail",  # this item cannot be judged; others can
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """`input_tokens` includes cached tokens, and `output_tokens` includes thinking. Unknown is None.
+
+    A refusal is also the `text`, under the finish reason `refusal`, so those two fields are all
+    that must be stored to read the reply again.
+    """
+
+    text: str | None
+    finish_reason: str | None
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    cost: float | None = None
+    refusal: str | None = None
+    cache_write_tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CallError:
+    action: Action
+    failure: Failure
+    message: str
+    retry_after: float | None = None
+
+
+OVERSIZED = CallError("fail", "provider_error", f"The reply is larger than {MAX_REPLY_BYTES // 10**6} MB.")
