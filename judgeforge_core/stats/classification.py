@@ -1,0 +1,43 @@
+"""The confusion matrix and the shares that are read from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from judgeforge_core.stats.intervals import Share, mean_of, share
+
+
+@dataclass(frozen=True)
+class LabelQuality:
+    precision: Share
+    recall: Share
+
+
+def confusion(reference: ArrayLike, rated: ArrayLike, k: int) -> list[list[int]]:
+    """Counts of the items that both sides graded; rows are the reference. All zeros without any."""
+    first, second = np.asarray(reference, dtype=np.int64), np.asarray(rated, dtype=np.int64)
+    cells = (first * k + second)[(first >= 0) & (second >= 0)]
+    table: list[list[int]] = np.bincount(cells, minlength=k * k).reshape(k, k).tolist()
+    return table
+
+
+def accuracy(reference: ArrayLike, rated: ArrayLike, *, groups: ArrayLike | None = None) -> Share:
+    """The share of equal grades among the items that both sides graded. None without any.
+
+    Where one label is much commoner than the rest, guessing it scores well too: read this beside kappa.
+    """
+    first, second = np.asarray(reference), np.asarray(rated)
+    return mean_of(np.where((first >= 0) & (second >= 0), first == second, np.nan), groups=groups)
+
+
+def per_label(confusion: ArrayLike) -> list[LabelQuality]:
+    """For each label, how often the rater is right in giving it (precision) and finds it (recall).
+
+    A label that the rater never gave has no precision; one that the reference never gave has no recall.
+    """
+    table = np.asarray(confusion, dtype=np.int64)
+    return [
+        LabelQuality(share(row[label], table[:, label].sum()), share(row[label], row.sum()))
+        for label, row in enumerate(table)
+    ]
