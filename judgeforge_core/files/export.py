@@ -1,0 +1,139 @@
+"""Write records as JSON Lines, CSV or xlsx. No text in them ever runs as a formula."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+from judgeforge_core.domain.errors import TooLargeError
+from judgeforge_core.domain.text import clean
+from judgeforge_core.files.inert import is_risky, mark
+from judgeforge_core.files.rows import is_missing
+
+ABOUT_SHEET = "About"
+MAX_SHEET_ROWS = 1_048_576
+MAX_CELL_CHARACTERS = 32_767
+
+# In these columns empty text differs from no text, and text from a list.
+_EXACT = {"input", "output", "output_b", "reference", "context"}
+# Other separators are quoted too: a spreadsheet that splits on them could find a formula behind one.
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|\A\s')
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def jsonl_lines(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """One line for each record, with its line end."""
+    for record in records:
+        yield _json(dict(record)) + "\n"
+
+
+def csv_lines(records: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[str]:
+    """The header, then one line for each record. Write them without translating line ends."""
+    yield ",".join(_csv_cell(column, False) for column in columns) + "\n"
+    for record in records:
+        yield ",".join([_csv_cell(record.get(column), column in _EXACT) for column in columns]) + "\n"
+
+
+def write_xlsx(
+    file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[Any]], *, about: Sequence[str] = ()
+) -> None:
+    # openpyxl is slow to import.
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment, Font
+    from openpyxl.utils import get_column_letter
+
+    book = Workbook(write_only=True)
+    wrapped, bold = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
+
+    def append(sheet: Any, values: Iterable[Any], font: Font | None = None) -> None:
+        cells = []
+        for value in map(_xlsx_value, values):
+            cell = WriteOnlyCell(sheet, value)
+            if isinstance(value, str):
+                cell.data_type = "s"
+                if is_risky(value):
+                    cell.quotePrefix = True  # so that it stays text when someone edits the cell
+            cell.alignment = wrapped
+            if font:
+                cell.font = font
+            cells.append(cell)
+        sheet.append(cells)
+
+    rows = iter(rows)
+    top = list(islice(rows, 100))
+    sheet = book.create_sheet("Data")
+    sheet.freeze_panes = "A2"
+    for index, column in enumerate(columns):
+        lengths = [len(str(row[index])) for row in top if index < len(row) and row[index] is not None]
+        width = min(max(len(column), 8, *lengths) + 2, 60)
+        sheet.column_dimensions[get_column_letter(index + 1)].width = width
+    append(sheet, columns, bold)
+    for number, row in enumerate(chain(top, rows), start=2):
+        if number > MAX_SHEET_ROWS:
+            sheet.close()
+            raise TooLargeError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Export as CSV instead.")
+        append(sheet, row)
+    if about:
+        notes = book.create_sheet(ABOUT_SHEET)
+        notes.column_dimensions["A"].width = 110
+        for line in about:
+            append(notes, [line])
+    book.save(file)
+
+
+def _json(value: Any) -> str:
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_scalar)
+    except ValueError:  # JSON has no NaN
+        return _json(json.loads(json.dumps(value, default=_scalar), parse_constant=lambda _: None))
+    # Some readers end a line at these characters, and half a surrogate pair cannot be encoded.
+    return text if text.isascii() else _LINE_BREAKS.sub(lambda match: json.dumps(clean(match[0]))[1:-1], text)
+
+
+def _scalar(value: Any) -> str | float:
+    if isinstance(value, date):
+        return value.isoformat()
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool | dict | list | tuple):
+        return _json(value)
+    return str(_scalar(value))
+
+
+def _csv_cell(value: Any, exact: bool) -> str:
+    if is_missing(value):
+        return ""
+    if isinstance(value, int | float | Decimal):
+        return _text(value)
+    text = mark(clean(value), exact=exact) if isinstance(value, str) else mark(_text(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _xlsx_value(value: Any) -> Any:
+    if is_missing(value):
+        return None
+    # A spreadsheet has no time zones, and keeps 15 digits of a number.
+    if isinstance(value, date) and not (isinstance(value, datetime) and value.tzinfo):
+        return value
+    if isinstance(value, float | Decimal) or (isinstance(value, int) and abs(value) < 10**15):
+        return value
+    whole = _text(value)
+    text = _LIKE_AN_ESCAPE.sub("_x005F_", _NOT_IN_XML.sub(_picture, whole))
+    units = text.encode("utf-16-le")  # the limit counts an emoji as two
+    if len(units) <= 2 * MAX_CELL_CHARACTERS:
+        return text
+    note = f" … [cut: the full text has {len(whole):,} characters]"
+    return units[: 2 * (MAX_CELL_CHARACTERS - len(note))].decode("utf-16-le", "ignore") + note
+
+
+def _picture(match: re.Match[str]) -> str:
+    """A visible stand-in, such as ␛ for the escape character."""
+    return chr(0x2400 + ord(match[0])) if match[0] < " " else "\ufffd"

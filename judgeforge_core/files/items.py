@@ -1,0 +1,198 @@
+"""Read a table's rows as items, with the labels that stand beside them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from judgeforge_core.domain.errors import InputError, describe
+from judgeforge_core.domain.items import MAX_DEPTH, Item
+from judgeforge_core.domain.ratings import RaterKind, Rating
+from judgeforge_core.files.columns import ITEM_HEADERS, Layout, find_column, header_key
+from judgeforge_core.files.dates import DateColumn
+from judgeforge_core.files.item_ids import ItemIds
+from judgeforge_core.files.literals import list_in, literal
+from judgeforge_core.files.ratings import looks_like_ratings
+from judgeforge_core.files.rows import (
+    Row,
+    Table,
+    cell_name,
+    cell_text,
+    is_blank,
+    is_missing,
+    listed,
+    quoted,
+    raw_value,
+)
+
+ITEM_FIELDS = ITEM_HEADERS.fields
+_TOTALS = {"total", "totals", "grand total", "sum", "average"}
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    column: str
+    metric: str
+    rater: str
+    rater_kind: RaterKind = "human"
+
+
+@dataclass(frozen=True, slots=True)
+class ItemRow:
+    place: str
+    item: Item
+    ratings: list[Rating]
+
+
+def guess_mapping(columns: Sequence[str]) -> dict[str, str]:
+    """The column of each item field. A field with two equally good columns is left out."""
+    return ITEM_HEADERS.guess(columns)
+
+
+def read_items(
+    table: Table,
+    mapping: Mapping[str, str] | None = None,
+    labels: Sequence[LabelColumn] = (),
+    *,
+    day_first: bool | None = None,
+) -> Iterator[ItemRow]:
+    """A fault in the columns is raised at once, and one in a row when that row is reached."""
+    labels = [replace(label, column=_column(table, label.column)) for label in labels]
+    taken = {label.column for label in labels}
+    layout = Layout(ITEM_HEADERS, set(table.columns), _mapping(table, mapping or {}, taken), taken)
+    advice = " If the column holds no dates, leave it unmapped (--map created_at=)."
+    dates = DateColumn(lambda: layout.column(table, "created_at"), day_first, advice)
+    return _item_rows(table, layout, labels, dates)
+
+
+def _item_rows(
+    table: Table, layout: Layout, labels: list[LabelColumn], dates: DateColumn
+) -> Iterator[ItemRow]:
+    with closing(ItemIds()) as ids:
+        for row in table.rows():
+            try:
+                item = Item.model_validate(_fields(row, layout, dates, typed=table.typed))
+                item = ids.identified(row.place, item)
+                ratings = [
+                    Rating(item.id or "", label.metric, label.rater, label.rater_kind, value, place=row.place)
+                    for label in labels
+                    if (value := raw_value(row.cells.get(label.column))) is not None
+                ]
+            except ValidationError as error:
+                raise InputError(f"{row.place}: {_explained(error)}") from None
+            except RecursionError:
+                raise InputError(
+                    f"{row.place}: nested deeper than the limit of {MAX_DEPTH} levels."
+                ) from None
+            yield ItemRow(row.place, item, ratings)
+
+
+def _explained(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["loc"] == ("split",):
+        return (
+            f"the split {quoted(problem['input'])} is neither dev nor test. Correct it, or leave the "
+            "column unmapped (--map split=)."
+        )
+    return f"{describe(error)}."
+
+
+def _column(table: Table, name: str) -> str:
+    """A key of JSON may first appear after the rows that gave the table its columns."""
+    try:
+        return find_column(name, table.columns)
+    except InputError:
+        if not table.typed:
+            raise
+        return find_column(name, list(dict.fromkeys(key for row in table.rows() for key in row.cells)))
+
+
+def _mapping(table: Table, chosen: Mapping[str, str], labels: set[str]) -> dict[str, str]:
+    mapping = {}
+    for name, column in chosen.items():
+        field = next((field for field in ITEM_FIELDS if header_key(field) == header_key(name)), None)
+        if field is None:
+            raise InputError(f"{quoted(name)} is not a field of an item. Use {', '.join(ITEM_FIELDS)}.")
+        mapping[field] = _column(table, column) if column.strip() else ""
+    free = [column for column in table.columns if column not in labels and column not in mapping.values()]
+    for field, best in ITEM_HEADERS.candidates(free).items():
+        if field in mapping:
+            continue
+        # Rows of JSON may spell one key in several ways.
+        if len(best) == 1 or (table.typed and len(set(map(header_key, best))) == 1):
+            mapping[field] = best[0]
+        elif field in ("input", "output"):
+            raise InputError(
+                f"The columns {listed(best)} could each be the {field}. Choose one, with "
+                f"--map {field}=COLUMN or on the page."
+            )
+    if mapping.get("input"):
+        return mapping
+    if looks_like_ratings(table.columns):
+        raise InputError("This file holds ratings, not items. Import it as ratings (import-ratings).")
+    raise InputError(
+        f"No column holds the input. The file's columns are {listed(table.columns)}. Name one of them "
+        "input, or choose it with --map input=COLUMN or on the page."
+    )
+
+
+def _fields(row: Row, layout: Layout, dates: DateColumn, *, typed: bool) -> dict[str, Any]:
+    columns, others = layout.of(row.cells)
+    cells = {field: cell for field, column in columns.items() if not is_missing(cell := row.cells[column])}
+    question = cells.get("input")
+    if is_blank(question):
+        where = f" in the column {quoted(columns['input'])}" if "input" in columns else ""
+        raise InputError(f"{row.place}: the input{where} is empty. Fill it in, or remove the row.")
+    if len(cells) == 1 and not typed and "output" in columns and str(question).casefold() in _TOTALS:
+        raise InputError(f"{row.place}: {quoted(question)} starts a row of totals. Remove the row.")
+    fields: dict[str, Any] = {"metadata": _metadata(row, cells.pop("metadata", None), others)}
+    for field, cell in cells.items():
+        if field == "created_at":
+            fields[field] = dates.read(row.place, cell)
+        elif field in ("id", "group", "split"):
+            fields[field] = cell_name(cell) or None
+        elif field == "input":
+            fields[field] = _input(cell, cell if typed else list_in(cell))
+        elif field == "context":
+            fields[field] = _context(cell, typed)
+        elif field == "reference" and isinstance(cell, list):
+            fields[field] = " | ".join(map(cell_text, cell))  # as judges expect alternatives
+        else:
+            fields[field] = cell_text(cell)
+    return fields
+
+
+def _input(cell: object, value: object) -> object:
+    if isinstance(value, dict) and list(value) == ["messages"]:
+        value = value["messages"]
+    if isinstance(value, list) and all(isinstance(turn, dict) and "role" in turn for turn in value):
+        return value if value or not isinstance(cell, str) else str(cell)
+    return cell_text(cell)
+
+
+def _context(cell: Any, typed: bool) -> str | list[str]:
+    if isinstance(cell, list):
+        return [cell_text(passage) for passage in cell if not is_missing(passage)]
+    passages = None if typed else list_in(cell)
+    if isinstance(passages, list) and all(isinstance(passage, str) for passage in passages):
+        return passages
+    return cell_text(cell)
+
+
+def _metadata(row: Row, cell: object, others: list[str]) -> dict[str, Any]:
+    found = literal(cell) if isinstance(cell, str) and cell.lstrip().startswith("{") else cell
+    metadata = dict(found) if isinstance(found, dict) else {} if is_blank(cell) else {"metadata": cell}
+    for column in others:
+        value = row.cells[column]
+        if is_missing(value):
+            continue
+        key = (column[9:] if column[:9].casefold() == "metadata." else column).strip() or column
+        if key in metadata and cell_name(metadata[key]) != cell_name(value):
+            raise InputError(
+                f"{row.place}: the metadata {quoted(key)} is given twice, as {quoted(metadata[key])} and "
+                f"{quoted(value)}. Rename the column {quoted(column)}."
+            )
+        metadata.setdefault(key, value)
+    return metadata
