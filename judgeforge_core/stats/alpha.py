@@ -67,10 +67,11 @@ def alpha(ratings: ArrayLike, level: Level, *, groups: ArrayLike | None = None) 
         result: Floats = 1 - observed * n * (1 - 1 / counts.sum()) / by_chance
         return result
 
-    sums = np.hstack([bootstrap.sums(apart / (raters - 1), raters), totals])
-    size = raters.mean()
+    disagreement = apart / (raters - 1)
+    sums = np.hstack([bootstrap.sums(disagreement, raters), totals])
+    size, cluster = raters.mean(), bootstrap.cluster_size(disagreement.round(9))
     evenly_split = np.array([miss * size**2 / (2 * (size - 1)), size, *unseen * size])
     unanimous = np.array([0, size, *unseen * size])
-    low, high = bootstrap.interval(statistic, sums, evenly_split, unanimous)
+    low, high = bootstrap.interval(statistic, sums, cluster * evenly_split, cluster * unanimous)
     value = float(statistic(sums[:1])[0])
     return Alpha(value, (min(max(low, -1.0), value), min(high, 1.0)), len(matrix))

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from judgeforge_core.stats.intervals import Floats, Interval, Ints, Z, student
+from judgeforge_core.stats.intervals import Floats, Interval, Ints, Z, effective_size, student
 
 DRAWS = 2000
 MAX_BLOCKS = 1000
@@ -24,11 +24,10 @@ class Bootstrap:
     """
 
     def __init__(self, groups: Ints) -> None:
-        self._groups = int(groups.max()) + 1
-        self._group_size = len(groups) / self._groups
-        self._count = min(self._groups, MAX_BLOCKS)
+        self._groups, self._group_count = groups, int(groups.max()) + 1
+        self._count = min(self._group_count, MAX_BLOCKS)
         # Groups pooled at random are still independent, and the cost stops growing with their number.
-        self._blocks = np.random.default_rng(SEED).permutation(self._groups)[groups] % self._count
+        self._blocks = np.random.default_rng(SEED).permutation(self._group_count)[groups] % self._count
 
     def sums(self, *columns: Floats) -> Floats:
         """The weighted sum of each column of per-item values."""
@@ -40,16 +39,20 @@ class Bootstrap:
         cells = (self._blocks[:, None] * k + labels)[labels >= 0]
         return self._weigh(np.bincount(cells, minlength=self._count * k).reshape(-1, k).astype(float))
 
+    def cluster_size(self, values: Floats) -> float:
+        """How many items tend to move as one, going by these per-item values. 1 without groups."""
+        return len(values) / effective_size(values, self._groups)
+
     def interval(
         self, statistic: Callable[[Floats], Floats], sums: Floats, worst: Floats, best: Floats
     ) -> Interval:
         """The 95% interval of a statistic of `sums`.
 
         Resampling cannot produce what the sample lacks, so 10 agreements in 10 would give a point. As in
-        the Clopper-Pearson interval, the lower end therefore allows for one unseen group of items that
-        each add `worst` to the sums, and the upper end for one of items that add `best`.
+        the Clopper-Pearson interval, the lower end therefore allows for one unseen cluster of items
+        that adds `worst` to the sums, and the upper end for one that adds `best`.
         """
-        unseen = _weights()[-1, 1:, None] * self._group_size
+        unseen = _weights()[-1, 1:, None]
         value = float(statistic(sums[:1])[0])
         low = float(np.quantile(statistic(sums[1:] + unseen * worst), 0.025))
         high = float(np.quantile(statistic(sums[1:] + unseen * best), 0.975))
@@ -62,16 +65,18 @@ class Bootstrap:
 
     def _widen(self, value: float, low: float, high: float) -> Interval:
         # A few groups understate their own spread, as a few values do in a t-test.
-        factor = math.sqrt(student(self._groups - 1) / Z)
+        factor = math.sqrt(student(self._group_count - 1) / Z)
         return (value - factor * max(value - low, 0), value + factor * max(high - value, 0))
 
     def _weigh(self, table: Floats) -> Floats:
-        return (table.T @ _weights()[: self._count]).T
+        # Not `@`: on a busy machine BLAS threads wait for each other, many times longer than this takes.
+        sums: Floats = np.einsum("bc,bd->cd", table, _weights()[: self._count]).T
+        return sums
 
 
 @cache
 def _weights() -> Floats:
-    """A row for each block and a last one for the unseen group; the first column is the sample itself."""
+    """A row for each block and a last one for the unseen cluster; the first column is the sample itself."""
     weights = np.random.default_rng(SEED).standard_exponential((MAX_BLOCKS + 1, DRAWS + 1))
     weights[:, 0] = 1
     return weights

@@ -91,7 +91,8 @@ class KappaDraws:
         misses = np.outer(used, used) * cost
         misses /= misses.sum()
         labels = np.tile(misses.sum(axis=0), 2)
-        self._miss, self._hit = np.append((misses * cost).sum(), labels), np.append(0, labels)
+        size = bootstrap.cluster_size(costs)
+        self._miss, self._hit = size * np.append((misses * cost).sum(), labels), size * np.append(0, labels)
 
     def interval(self) -> Interval:
         low, high = self._bootstrap.interval(self._kappa, self._sums, self._miss, self._hit)

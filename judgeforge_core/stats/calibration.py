@@ -1,0 +1,157 @@
+"""Learn from labels which human grade a judge's or a jury's values stand for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.stats.intervals import Floats, Ints
+
+# A finer scale is learned in this many bands; the cuts still reach each of its grades.
+MAX_BANDS = 11
+# Past this many weights a Newton step costs more than scikit-learn's whole fit.
+MAX_NEWTON_WEIGHTS = 300
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Plain data: store `asdict(calibration)` as JSON, and read it back with `Calibration(**data)`.
+
+    The model has one class for each of `levels` (grades, or the mean grades of bands), and `weights` has a
+    column for each class and a row for each feature, then one of intercepts. On an ordered scale `fill`
+    stands in for a member's gap, and `cuts` turn the expected grade into a grade; categories have neither.
+    """
+
+    k: int
+    ordered: bool
+    levels: list[float]
+    weights: list[list[float]]
+    fill: list[float]
+    cuts: list[float]
+    n: int
+
+
+def fit(values: ArrayLike, reference: ArrayLike, k: int, *, ordered: bool) -> Calibration:
+    """Fit an L2-regularised (C = 1) logistic model from items x members values to the reference's grades.
+
+    On an ordered scale (graded or boolean) the values are numbers in any unit, and the model's expected
+    grade is cut so that grades occur as often as in the labels. Otherwise they are grade indexes, and the
+    likeliest category wins. Gaps are NaN. Without a labelled item that has a value it raises `InputError`.
+    """
+    matrix, grades = np.asarray(values, dtype=float), np.asarray(reference, dtype=np.int64)
+    kept = (grades >= 0) & ~np.isnan(matrix).all(axis=1)
+    matrix, grades = matrix[kept], grades[kept]
+    if not len(grades):
+        raise InputError("Calibration needs items that have both a human label and a judge's score.")
+    bands = grades * MAX_BANDS // k if ordered and k > MAX_BANDS else grades
+    classes = np.unique(bands, return_inverse=True)[1]
+    levels = np.bincount(classes, grades) / np.bincount(classes)
+
+    if not ordered:
+        weights = _logistic(_one_hot(matrix, k), classes)
+        return Calibration(k, False, levels.tolist(), weights.tolist(), [], [], len(grades))
+    fill = np.nansum(matrix, axis=0) / np.maximum((~np.isnan(matrix)).sum(axis=0), 1)
+    features = np.where(np.isnan(matrix), fill, matrix)
+    # Standard scores keep the penalty the same on every scale; the stored weights take raw values.
+    deviation = np.where(np.ptp(features, axis=0) > 1e-9, features.std(axis=0), 1)
+    weights = _logistic((features - fill) / deviation, classes)
+    weights[:-1] /= deviation[:, None]
+    weights[-1] -= fill @ weights[:-1]
+    cuts = _matched_cuts(_chances(features, weights) @ levels, grades, k)
+    return Calibration(k, True, levels.tolist(), weights.tolist(), fill.tolist(), cuts, len(grades))
+
+
+def predict(calibration: Calibration, values: ArrayLike) -> Ints:
+    """The grade of each row of values, with members in the order of the fit. -1 for a row without any."""
+    matrix = np.asarray(values, dtype=float)
+    gaps, weights, levels = np.isnan(matrix), np.array(calibration.weights), np.array(calibration.levels)
+    if calibration.ordered:
+        expected = _chances(np.where(gaps, calibration.fill, matrix), weights) @ levels
+        grades = np.searchsorted(calibration.cuts, expected)
+    else:
+        chances = _chances(_one_hot(matrix, calibration.k), weights)
+        tied = (chances >= chances.max(axis=1, keepdims=True) - 1e-9).sum(axis=1) > 1
+        grades = np.where(tied, -1, levels[chances.argmax(axis=1)])
+    return np.where(gaps.all(axis=1), -1, grades).astype(np.int64)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """On a busy machine, BLAS threads that wait for each other made many small fits twenty times slower."""
+    with threadpool_limits(1):
+        yield
+
+
+def _one_hot(matrix: Floats, k: int) -> Floats:
+    return np.equal.outer(matrix, np.arange(k)).reshape(len(matrix), matrix.shape[1] * k).astype(float)
+
+
+def _chances(features: Floats, weights: Floats) -> Floats:
+    # Classes run along the first axis here, where numpy reduces a short axis many times faster.
+    logits = weights[:-1].T @ features.T + weights[-1][:, None]
+    odds = np.exp(logits - logits.max(axis=0))
+    chances: Floats = (odds / odds.sum(axis=0)).T
+    return chances
+
+
+def _matched_cuts(expected: Floats, grades: Ints, k: int) -> list[float]:
+    """Items with the same score cannot be parted, so each cut takes the gap nearest to its share."""
+    scores, counts = np.unique(expected.round(9), return_counts=True)
+    gaps = np.concatenate([[-1], (scores[:-1] + scores[1:]) / 2, [k]])
+    below, wanted = np.append(0, counts.cumsum()), np.bincount(grades, minlength=k).cumsum()[:-1]
+    return [float(gaps[np.abs(below - count).argmin()]) for count in wanted]
+
+
+def _logistic(features: Floats, classes: Ints) -> Floats:
+    """Multinomial weights with the intercepts, which are not penalised, in the last row."""
+    count = int(classes.max()) + 1
+    weights = np.zeros((features.shape[1] + 1, count))
+    used = np.append(features.any(axis=0), True)
+    if count == 1:
+        return weights
+    features = features[:, used[:-1]]
+    if count == 2 or used.sum() * count <= MAX_NEWTON_WEIGHTS:
+        weights[used] = _newton(features, classes, count)
+    else:
+        from sklearn.linear_model import LogisticRegression
+
+        with one_thread():
+            model = LogisticRegression(max_iter=1000).fit(features, classes)
+        weights[used] = np.vstack([model.coef_.T, model.intercept_])
+    return weights
+
+
+def _newton(features: Floats, classes: Ints, count: int) -> Floats:
+    """The same fit as scikit-learn's, without its import time and its overhead on each of many folds."""
+    design = np.column_stack([features, np.ones(len(features))])
+    n, width = design.shape
+    # With two classes, the first keeps zero weights, as in ordinary logistic regression.
+    first = int(count == 2)
+    free, target = count - first, np.eye(count)[classes]
+    penalty = np.append(np.ones(width - 1), 1e-6)[:, None]
+
+    def assess(weights: Floats) -> tuple[float, Floats]:
+        chances = _chances(features, weights)
+        misfit = -np.log(chances[np.arange(n), classes] + 1e-300).sum()
+        return float(misfit + (penalty * weights**2).sum() / 2), chances
+
+    weights = np.zeros((width, count))
+    loss, chances = assess(weights)
+    for _ in range(50):
+        gradient = (design.T @ (chances - target) + penalty * weights)[:, first:].T.ravel()
+        weighted = (chances[:, first:, None] * design[:, None, :]).reshape(n, -1)
+        same_class = np.kron(np.eye(free), np.ones((width, width))) * np.tile(weighted.T @ design, free)
+        hessian = same_class - weighted.T @ weighted + np.diag(np.tile(penalty[:, 0], free))
+        direction = np.linalg.solve(hessian, gradient)
+        step = np.zeros_like(weights)
+        step[:, first:] = direction.reshape(free, width).T
+        if gradient @ direction < 1e-4:
+            return weights - step
+        while (trial := assess(weights - step))[0] > loss:
+            step /= 2
+        weights, (loss, chances) = weights - step, trial
+    return weights

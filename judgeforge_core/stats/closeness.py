@@ -1,0 +1,39 @@
+"""How far apart two raters' numbers are, in the metric's own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from judgeforge_core.stats.intervals import Mean, Share, mean_of
+
+
+@dataclass(frozen=True)
+class Closeness:
+    within: Share
+    mean_absolute: Mean
+    mean_signed: Mean
+
+
+def closeness(
+    reference: ArrayLike,
+    rated: ArrayLike,
+    low: float,
+    high: float,
+    tolerance: float,
+    *,
+    groups: ArrayLike | None = None,
+) -> Closeness:
+    """Rated minus reference on the scale low..high, over the items where neither is NaN.
+
+    `within` includes a difference of exactly the tolerance. A positive `mean_signed` says that the rater
+    scores higher. None of the three allows for chance, as kappa does. Without items all are None.
+    """
+    differences = np.asarray(rated, dtype=float) - np.asarray(reference, dtype=float)
+    distances, span = np.abs(differences), high - low
+    within = np.where(np.isnan(distances), np.nan, distances <= tolerance + 1e-9 * span)
+    return Closeness(
+        within=mean_of(within, groups=groups),
+        mean_absolute=mean_of(distances, 0, span, groups=groups),
+        mean_signed=mean_of(differences, -span, span, groups=groups),
+    )
