@@ -25,6 +25,7 @@ import json
 import re
 import threading
 from collections import deque
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,7 +49,7 @@ class Text:
 
 @dataclass
 class Http:
-    """`body` is sent as it is when it is str or bytes, and as JSON otherwise."""
+    """`body` is sent as it is when it is str, bytes or an async iterator of bytes, and as JSON otherwise."""
 
     status: int = 200
     body: Any = ""
@@ -198,7 +199,7 @@ def _text(asked, answer):
 
 
 def _response(http):
-    if isinstance(http.body, str | bytes):
+    if isinstance(http.body, str | bytes | AsyncIterator):
         body = http.body.encode() if isinstance(http.body, str) else http.body
         return web.Response(status=http.status, body=body, headers=http.headers)
     return web.json_response(http.body, status=http.status, headers=http.headers)

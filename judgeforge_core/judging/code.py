@@ -11,7 +11,7 @@ from judgeforge_core.domain.text import shorten
 from judgeforge_core.domain.verdicts import Verdict
 
 _ARTICLES = {"a", "an", "the"}
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_INNER_MARKS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))|(?<=\b[^\W\d])\.(?=[^\W\d]\b)")  # 1,000 and U.S.A.
 _UNSPACED = (("\u0e00", "\u0e7f"), ("\u3040", "\u30ff"), ("\u3400", "\u9fff"))
 
 
@@ -51,26 +51,34 @@ def judge_by_code(judge: Judge, item: Item, metric: Metric) -> Verdict:
 
 
 def _shares(judge: Judge, output: list[str], references: list[list[str]]) -> list[float]:
-    if judge.provider == "exact-match":
-        return [float(output == reference) for reference in references]
-    if judge.provider == "contains":
-        text = f" {' '.join(output)} "
-        return [float(f" {' '.join(reference)} " in text) for reference in references]
-    counts = Counter(output)
-    return [
-        2 * (Counter(reference) & counts).total() / (len(output) + len(reference) or 1)
-        for reference in references
-    ]
+    # A reference such as "A" is nothing but an article, so articles count when it is compared.
+    forms = {True: _without_articles(output), False: output}
+    texts = {form: f" {' '.join(words)} " for form, words in forms.items()}
+    counts = {form: Counter(words) for form, words in forms.items()}
+    shares = []
+    for reference in references:
+        form = not _ARTICLES.issuperset(reference)
+        words = _without_articles(reference) if form else reference
+        if judge.provider == "exact-match":
+            shares.append(float(words == forms[form]))
+        elif judge.provider == "contains":
+            shares.append(float(f" {' '.join(words)} " in texts[form]))
+        else:
+            shares.append(2 * (Counter(words) & counts[form]).total() / (len(forms[form]) + len(words) or 1))
+    return shares
+
+
+def _without_articles(words: list[str]) -> list[str]:
+    return [word for word in words if word not in _ARTICLES]
 
 
 def _tokens(text: str) -> list[str]:
-    """Words without case, punctuation and English articles. Scripts without spaces count by character."""
+    """Words without case and punctuation. Scripts without spaces count by character."""
     folded = unicodedata.normalize("NFKC", text).casefold().replace("\u2212", "-")
-    folded = _THOUSANDS.sub("", folded)
+    folded = _INNER_MARKS.sub("", folded)
     padded = f" {folded} "
     words = "".join(map(_kept, padded, folded, padded[2:])).split()
-    # An answer such as "A" or "?" would otherwise be nothing, and equal to any other nothing.
-    return [word for word in words if word not in _ARTICLES] or words or folded.split()
+    return words or folded.split()  # or "?" would equal "!"
 
 
 def _kept(before: str, character: str, after: str) -> str:
@@ -83,6 +91,6 @@ def _kept(before: str, character: str, after: str) -> str:
     if after.isdigit() and character == "-" and not before.isalnum():
         return character
     kind = unicodedata.category(character)
-    if character in ".'’" or kind == "Cf":
-        return "" if before.isalpha() or kind == "Cf" else " "
+    if kind == "Cf":
+        return ""
     return character if kind[0] == "M" else " "

@@ -36,7 +36,11 @@ class Client(Protocol):
 def open_client(
     judge: Judge, address: str | None, key: str | None, env: Mapping[str, str] = os.environ
 ) -> Client:
-    """Call this inside the event loop that will use the client. `env` is for the claude program alone."""
+    """A client for one event loop. `env` is for the claude program alone.
+
+    The first client of a kind imports its SDK, which takes seconds. A loop that has other work
+    can run this in a thread.
+    """
     key = (key or "").strip() or None
     return _Guarded(judge, key, _back_end(judge, address, key, env))
 
@@ -48,7 +52,7 @@ def request_hash(judge: Judge, address: str | None, prompt: Prompt) -> bytes:
 
 
 def _back_end(judge: Judge, address: str | None, key: str | None, env: Mapping[str, str]) -> Client:
-    # Each SDK takes about a second to import, so only the one in use is loaded.
+    # The SDKs are slow to import, so only the one in use is loaded.
     if judge.provider == "claude-cli":
         from judgeforge_core.judging.providers.claude_cli import ClaudeProgram
 

@@ -10,6 +10,7 @@ from typing import Any
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers.bodies import TOKENS_PER_VERDICT, Body, output_limit
+from judgeforge_core.judging.providers.fields import count, dig, objects
 from judgeforge_core.judging.providers.presets import dialect
 from judgeforge_core.judging.replies import CallError
 
@@ -72,10 +73,8 @@ class ServerWindow:
             path, listing, name, size = "/api/ps", "models", "name", "context_length"
         else:
             path, listing, name, size = "/api/v0/models", "data", "id", "loaded_context_length"
-        answer = await self._native(path, None)
-        models = answer.get(listing) if isinstance(answer, dict) else None
         wanted = self._judge.model.casefold().removesuffix(":latest")
-        for model in models if isinstance(models, list) else []:
-            if isinstance(model, dict) and str(model.get(name)).casefold().removesuffix(":latest") == wanted:
-                return model[size] if isinstance(model.get(size), int) else None
+        for model in objects(dig(await self._native(path, None), listing)):
+            if str(model.get(name)).casefold().removesuffix(":latest") == wanted:
+                return count(model.get(size))
         return None

@@ -1,0 +1,111 @@
+"""OpenAI's chat completions, and every server that imitates them."""
+
+from typing import Any
+
+import httpx2
+import openai
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.judging.prompt import Prompt
+from judgeforge_core.judging.providers import transport
+from judgeforge_core.judging.providers.bodies import Body, request_body
+from judgeforge_core.judging.providers.errors import not_a_reply
+from judgeforge_core.judging.providers.fields import content_text, count, dig, parse, string
+from judgeforge_core.judging.providers.presets import dialect
+from judgeforge_core.judging.providers.window import ServerWindow
+from judgeforge_core.judging.replies import CallError, Reply
+
+
+class _Sdk(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """The SDK's own would add the organisation, the project and any header in the environment."""
+        return dict(transport.HEADERS)
+
+
+class _UnreachableError(Exception):
+    def __init__(self, error: CallError) -> None:
+        self.error = error
+
+
+class ChatCompletions:
+    def __init__(self, judge: Judge, address: str, key: str | None) -> None:
+        self._judge = judge
+        self._address = address
+        options = transport.http_options(address)
+        base_url, _, query = address.partition("?")
+        self._sdk = _Sdk(
+            api_key=key or transport.NO_KEY,
+            admin_api_key="",
+            base_url=base_url,
+            default_query=dict(httpx2.QueryParams(query)),
+            max_retries=0,
+            timeout=options["timeout"],
+            http_client=openai.DefaultAioHttpClient(**options),
+        )
+        self._poster = transport.Poster(judge, lambda body: self._request("/chat/completions", body))
+        self.notes = self._poster.notes
+        cuts_silently = dialect(judge) in ("ollama", "lmstudio") and judge.context_tokens is None
+        self._window = ServerWindow(judge, self._native) if cuts_silently else None
+
+    async def ask(self, prompt: Prompt) -> Reply | CallError:
+        try:
+            if self._window and (error := await self._window.overflow(prompt)):
+                return error
+        except _UnreachableError as unreachable:
+            return unreachable.error
+        content = await self._poster.send(request_body(self._judge, prompt))
+        return content if isinstance(content, CallError) else self._reply(content)
+
+    async def list_models(self) -> list[str] | CallError:
+        if dialect(self._judge) == "azure":
+            return []  # Azure lists the models that it sells, while a call names a deployment
+        return transport.model_names(await self._request("/models", None))
+
+    async def aclose(self) -> None:
+        await self._sdk.close()
+
+    async def _request(self, path: str, body: Body | None) -> transport.Answer:
+        # The typed methods cost more processor time than all the rest of a call, and validate nothing.
+        if body is None:
+            return await transport.answer_of(self._sdk.get(path, cast_to=httpx2.Response), self._address)
+        return await transport.answer_of(
+            self._sdk.post(path, cast_to=httpx2.Response, body=body), self._address
+        )
+
+    async def _native(self, path: str, body: Body | None) -> Any:
+        answer = await self._request(self._address.removesuffix("/v1") + path, body)
+        if isinstance(answer, CallError):
+            raise _UnreachableError(answer)
+        return parse(answer.content)
+
+    def _reply(self, content: bytes) -> Reply | CallError:
+        body = parse(content)
+        message = dig(body, "choices", 0, "message")
+        finish = string(dig(body, "choices", 0, "finish_reason"))
+        if not isinstance(message, dict) and not finish:
+            return not_a_reply(content)
+        if finish == "error":
+            return CallError("retry", "provider_error", "The provider failed while the model was writing.")
+        text = content_text(dig(message, "content"))
+        if not text and dialect(self._judge) == "lmstudio" and self._judge.output_mode == "schema":
+            # LM Studio applies the schema to a reasoning model's thinking, which then is the verdict.
+            thinking = string(dig(message, "reasoning_content")) or ""
+            text = thinking if isinstance(parse(thinking.encode(errors="replace")), dict) else text
+        refusal = string(dig(message, "refusal")) or None
+        usage = dig(body, "usage")
+        sent, written, total = (
+            count(dig(usage, f"{part}_tokens")) for part in ("prompt", "completion", "total")
+        )
+        if sent is not None and total is not None:
+            written = max(written or 0, total - sent)  # Gemini counts thinking only in the total
+        return Reply(
+            text=refusal or text,
+            finish_reason="refusal" if refusal else finish,
+            model=string(dig(body, "model")),
+            input_tokens=sent or None,  # a gateway that does not count gives zeros
+            output_tokens=written if sent else written or None,
+            cached_tokens=count(dig(usage, "prompt_tokens_details", "cached_tokens")),
+            cache_write_tokens=count(dig(usage, "prompt_tokens_details", "cache_write_tokens")),
+            refusal=refusal,
+        )

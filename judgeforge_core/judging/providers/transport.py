@@ -1,0 +1,141 @@
+"""HTTP as every back end needs it: many open connections, no redirects, and a cap on the reply."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+import httpx2
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.judging.providers.bodies import Body
+from judgeforge_core.judging.providers.errors import call_error, not_a_reply, refuses
+from judgeforge_core.judging.providers.fields import dig, objects, parse, string
+from judgeforge_core.judging.replies import MAX_REPLY_BYTES, OVERSIZED, CallError
+
+HEADERS = {
+    "Accept": "application/json",
+    "Accept-Encoding": "identity",
+    "Content-Type": "application/json",
+    "User-Agent": "JudgeForge",
+}
+NO_KEY = "local"  # given none, an SDK would look for one in the environment
+MAX_CONNECTIONS = 1024
+MAX_COMPRESSED_BYTES = 32_000  # from a server that compresses although asked not to; it may grow 1,000-fold
+CONNECT_SECONDS = 10
+
+Answer = httpx2.Response | CallError
+
+
+class _OversizedError(Exception):
+    """The body passed the cap."""
+
+
+class _Capped(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream, limit: int) -> None:
+        self._stream = stream
+        self._left = limit
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._stream:
+            self._left -= len(chunk)
+            if self._left < 0:
+                raise _OversizedError
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def http_options(address: str) -> dict[str, Any]:
+    """Arguments for an SDK's aiohttp client. The caller keeps the time limit of the whole call."""
+    return {
+        "follow_redirects": False,  # a redirect would take the key or the judged text to another address
+        "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
+        # Idle connections close before the 5 s after which many servers drop them.
+        "limits": httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=4),
+        "trust_env": urlsplit(address).hostname not in ("localhost", "127.0.0.1", "::1"),
+        "event_hooks": {"response": [_cap]},
+    }
+
+
+async def answer_of(request: Awaitable[httpx2.Response], address: str) -> Answer:
+    """The response, whatever its status, or the reason that there is none."""
+    try:
+        response = await request
+    except Exception as error:
+        if isinstance(refused := getattr(error, "response", None), httpx2.Response):
+            return refused
+        causes: list[BaseException] = [error]
+        while cause := causes[-1].__cause__:
+            causes.append(cause)
+        if any(isinstance(cause, _OversizedError) for cause in causes):
+            return OVERSIZED
+        if not any(isinstance(cause, httpx2.HTTPError | aiohttp.ClientError | OSError) for cause in causes):
+            raise
+        advice = (
+            f"The connection to {urlsplit(address).netloc} failed. Check base_url, and that the server runs."
+        )
+        return CallError("retry", "connection", f"{advice} {causes[-1] or type(causes[-1]).__name__}")
+    return response if len(response.content) <= MAX_REPLY_BYTES else OVERSIZED
+
+
+def content_of(answer: Answer) -> bytes | CallError:
+    if isinstance(answer, CallError):
+        return answer
+    return (
+        answer.content
+        if answer.is_success
+        else call_error(answer.status_code, answer.headers, answer.content)
+    )
+
+
+def model_names(answer: Answer) -> list[str] | CallError:
+    content = content_of(answer)
+    if isinstance(content, CallError):
+        return content
+    body = parse(content)
+    models = body if isinstance(body, list) else dig(body, "data")
+    if not isinstance(models, list):
+        return not_a_reply(content)
+    # Gemini lists `models/NAME` and takes `NAME`. A llama.cpp name may be a path that starts the same way.
+    names = ((string(model.get("id")), model.get("owned_by") == "google") for model in objects(models))
+    return sorted({name.removeprefix("models/") if google else name for name, google in names if name})
+
+
+class Poster:
+    """Posts bodies, and learns which of our defaults this model refuses. No list of models could tell."""
+
+    def __init__(self, judge: Judge, post: Callable[[Body], Awaitable[Answer]]) -> None:
+        self.notes: list[str] = []
+        self._judge = judge
+        self._post = post
+        self._refused: set[str] = set()
+
+    async def send(self, body: Body) -> bytes | CallError:
+        while True:
+            sent = {name: value for name, value in body.items() if name not in self._refused}
+            if "max_tokens" in self._refused:
+                sent["max_completion_tokens"] = body["max_tokens"]
+            answer = await self._post(sent)
+            if isinstance(answer, CallError) or answer.is_success or not self._learn(sent, answer):
+                return content_of(answer)
+
+    def _learn(self, sent: Body, response: httpx2.Response) -> bool:
+        lessons = {"temperature": "The model refuses a temperature, so none is sent."}
+        if b"max_completion_tokens" in response.content and b"unsupported_parameter" in response.content:
+            lessons["max_tokens"] = "The model refuses max_tokens, so max_completion_tokens is sent."
+        for field, note in lessons.items():
+            ours = field in sent and field not in self._judge.parameters
+            if ours and refuses(field, response.status_code, response.content):
+                if field not in self._refused:
+                    self._refused.add(field)
+                    self.notes.append(note)
+                return True
+        return False
+
+
+async def _cap(response: httpx2.Response) -> None:
+    plain = response.headers.get("content-encoding", "identity") == "identity"
+    assert isinstance(response.stream, httpx2.AsyncByteStream)
+    response.stream = _Capped(response.stream, MAX_REPLY_BYTES if plain else MAX_COMPRESSED_BYTES)
