@@ -1,0 +1,52 @@
+"""The smallest fall that a monitor's volume could show, so that a quiet bot does not pass for healthy."""
+
+import numpy as np
+
+from judgeforge_core.stats import change_scan as scan
+from judgeforge_core.stats.changes import SMALLEST_MEAN_CHANGE
+
+_NINE_IN_TEN = 1.2816
+
+
+def detectable_fall(
+    daily_items: float,
+    level: float,
+    low: float = 0.0,
+    high: float = 1.0,
+    *,
+    deviation: float | None = None,
+    wobble: float | None = None,
+    days: int = 7,
+    baseline_days: int = 30,
+    higher_is_better: bool = True,
+) -> float | None:
+    """The smallest lasting turn for the worse that `changes` finds within `days`, about nine times in ten.
+
+    The answer is a positive distance on the metric's scale. Leave `deviation`, the items' standard
+    deviation, out for a rate. `wobble` is `Drift.wobble`. It comes from the detector's own likelihood ratio,
+    whose root is about normal. None when no fall at all would show: too few items, or too short a history.
+    """
+    too_few = daily_items * min(days, baseline_days) < scan.LEAST_ITEMS
+    if too_few or days < scan.LASTING_DAYS or baseline_days < scan.FIRST_DAYS:
+        return None
+    width = high - low
+    before = ((level - low) if higher_is_better else (high - level)) / width
+    most = before * (1 - before)
+    spread = 1.0 if deviation is None or most <= 0 else min(1.0, max(1e-3, (deviation / width) ** 2 / most))
+    relative = scan.LEAST_WOBBLE
+    if wobble and most > 0:
+        relative = max(relative, (wobble / width) ** 2 / (most * spread))
+    weight = scan.weights(np.array([float(daily_items)]), spread, relative)
+    baseline_days = min(baseline_days, scan.MEMORY_DAYS)
+
+    # The fall as it is seen must clear the threshold, and nine times in ten it is no smaller than this.
+    falls = np.linspace(0, max(0.0, before), 1001)
+    after = before - falls
+    noise = np.sqrt((after * (1 - after) / days + most / baseline_days) / weight)
+    seen = falls - _NINE_IN_TEN * noise
+    gain = scan.split_gain(weight * baseline_days, np.array([before]), weight * days, before - seen)
+    share = spread * relative * float(weight[0])
+    enough = scan.discounted(gain, baseline_days + days - 2, share, days) >= scan.THRESHOLD
+    smallest = scan.smallest_change(before, None if deviation is None else SMALLEST_MEAN_CHANGE)
+    found = falls[enough & (seen >= smallest)]
+    return float(found[0] * width) if len(found) else None
