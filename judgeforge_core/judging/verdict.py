@@ -22,6 +22,7 @@ from judgeforge_core.judging.replies import Reply
 
 MAX_WRAPPERS = 4
 MAX_OBJECTS = 2000
+MAX_BRACKETS = 50_000
 
 _NORMAL = ("", "stop", "end_turn", "eos", "eos_token")
 _CUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
@@ -108,6 +109,8 @@ def _find(text: str, names: list[str]) -> dict[str, list[Members]]:
 
 def _values(text: str, names: list[str]) -> tuple[list[object], bool]:
     """The JSON values outside the model's thinking, and whether the reply is nothing but them."""
+    if text.count("{") + text.count("[") > MAX_BRACKETS:
+        raise TooTangledError
     try:
         return [STRICT.decode(text)], True
     except (ValueError, RecursionError):

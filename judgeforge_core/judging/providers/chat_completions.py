@@ -1,5 +1,6 @@
 """OpenAI's chat completions, and every server that imitates them."""
 
+import json
 from typing import Any
 
 import httpx2
@@ -31,19 +32,20 @@ class _UnreachableError(Exception):
 class ChatCompletions:
     def __init__(self, judge: Judge, address: str, key: str | None) -> None:
         self._judge = judge
-        self._address = address
         options = transport.http_options(address)
-        base_url, _, query = address.partition("?")
+        self._address, _, query = address.partition("?")
         self._sdk = _Sdk(
             api_key=key or transport.NO_KEY,
             admin_api_key="",
-            base_url=base_url,
+            base_url=self._address,
             default_query=dict(httpx2.QueryParams(query)),
             max_retries=0,
             timeout=options["timeout"],
             http_client=openai.DefaultAioHttpClient(**options),
         )
-        self._poster = transport.Poster(judge, lambda body: self._request("/chat/completions", body))
+        self._poster = transport.Poster(
+            judge, lambda body: self._request(f"{self._address}/chat/completions", body)
+        )
         self.notes = self._poster.notes
         cuts_silently = dialect(judge) in ("ollama", "lmstudio") and judge.context_tokens is None
         self._window = ServerWindow(judge, self._native) if cuts_silently else None
@@ -60,18 +62,20 @@ class ChatCompletions:
     async def list_models(self) -> list[str] | CallError:
         if dialect(self._judge) == "azure":
             return []  # Azure lists the models that it sells, while a call names a deployment
-        return transport.model_names(await self._request("/models", None))
+        return transport.model_names(await self._request(f"{self._address}/models", None))
 
     async def aclose(self) -> None:
         await self._sdk.close()
 
-    async def _request(self, path: str, body: Body | None) -> transport.Answer:
-        # The typed methods cost more processor time than all the rest of a call, and validate nothing.
+    async def _request(self, url: str, body: Body | None) -> transport.Answer:
+        # A whole URL and ready bytes spare processor time, and the typed methods would validate nothing.
         if body is None:
-            return await transport.answer_of(self._sdk.get(path, cast_to=httpx2.Response), self._address)
-        return await transport.answer_of(
-            self._sdk.post(path, cast_to=httpx2.Response, body=body), self._address
-        )
+            request = self._sdk.get(url, cast_to=httpx2.Response)
+        else:
+            request = self._sdk.post(
+                url, cast_to=httpx2.Response, content=json.dumps(body, default=str).encode()
+            )
+        return await transport.answer_of(request, self._address)
 
     async def _native(self, path: str, body: Body | None) -> Any:
         answer = await self._request(self._address.removesuffix("/v1") + path, body)
