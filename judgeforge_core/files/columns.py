@@ -17,8 +17,9 @@ def header_key(header: str) -> str:
     return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", header).casefold())
 
 
-def tidy_header(header: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", clean(header)).replace("\ufeff", "").split())
+def tidy_name(name: str) -> str:
+    """Without the differences that cannot be seen: kinds of space, and accents stored apart."""
+    return " ".join(unicodedata.normalize("NFC", clean(name)).replace("\ufeff", "").split())
 
 
 class Headers:

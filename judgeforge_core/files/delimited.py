@@ -76,8 +76,8 @@ def _from_header(top: list[str], separator: str, spaced: bool) -> list[list[str]
 def _fit(top: list[str], separator: str) -> tuple[int, bool, float, int]:
     """The right separator gives known headers, and rows as long as the header."""
     rows = _from_header(top, separator, spaced=True)
-    if not rows:
-        return 0, False, 0, 0
+    if not rows:  # the file holds nothing but this separator
+        return 0, True, 1, 0
     width = len(rows[0])
     even = sum(len(cells) == width for cells in rows) / len(rows)
     return known_fields(rows[0][:MAX_COLUMNS]), width > 1, even, width
@@ -88,4 +88,6 @@ def _is_spaced(top: list[str], separator: str) -> bool:
     rows = _from_header(top, separator, spaced=False)
     if len(rows) < 2 or len(rows[0]) < 2:
         return False
-    return all(cell[0] == " " for cell in rows[0][1:] + rows[1][1:2] if cell)
+    # Most, not all: a quoted cell may have no space before it, or be split by this reading.
+    below = [cell[0] == " " for cells in rows[1:] for cell in cells[1:] if cell]
+    return all(cell[0] == " " for cell in rows[0][1:] if cell) and sum(below) * 2 >= len(below)

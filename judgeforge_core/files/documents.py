@@ -105,7 +105,7 @@ def _values(text: str, line: int | None = None) -> list[Any]:
             near = quoted(text[max(error.pos - 20, 0) : error.pos + 20])
             raise InputError(
                 f"line {line or error.lineno}: not valid JSON at character {error.colno}, near {near}: "
-                f"{error.msg.removesuffix(' at').removesuffix(' starting')}."
+                f"{_cause(error)}."
             ) from None
         except (ValueError, RecursionError) as error:
             cause = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
@@ -113,6 +113,15 @@ def _values(text: str, line: int | None = None) -> list[Any]:
             raise InputError(f"{place}: {error if isinstance(error, InputError) else cause}.") from None
         values.append(value)
     return values
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+    if rest.startswith(("//", "/*", "#", "```")):
+        return "remove the comment or code fence"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return "remove the comma before the closing bracket"
+    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 def _row(place: str, record: object) -> Row:

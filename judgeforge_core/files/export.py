@@ -23,7 +23,8 @@ _EXACT = {"input", "output", "output_b", "reference", "context"}
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|\A\s')
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
+# xlsx spells a carriage return _x000D_, so text that looks like such a spelling is escaped as well.
+_ESCAPED = re.compile("\r|_(?=x[0-9A-Fa-f]{4}[_\r])")
 
 
 def jsonl_lines(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
@@ -126,7 +127,7 @@ def _xlsx_value(value: Any) -> Any:
     if isinstance(value, float | Decimal) or (isinstance(value, int) and abs(value) < 10**15):
         return value
     whole = _text(value)
-    text = _LIKE_AN_ESCAPE.sub("_x005F_", _NOT_IN_XML.sub(_picture, whole))
+    text = _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", _NOT_IN_XML.sub(_picture, whole))
     units = text.encode("utf-16-le")  # the limit counts an emoji as two
     if len(units) <= 2 * MAX_CELL_CHARACTERS:
         return text

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from judgeforge_core.domain.errors import InputError, TooLargeError
-from judgeforge_core.files.columns import known_fields, tidy_header
+from judgeforge_core.files.columns import known_fields, tidy_name
 from judgeforge_core.files.inert import Plain
 from judgeforge_core.files.rows import MAX_COLUMNS, Row, Table, quoted
 
@@ -77,7 +77,7 @@ def _has_content(cells: list[str]) -> bool:
 
 
 def _names(number: int, header: list[str]) -> dict[int, str]:
-    names = {position: name for position, cell in enumerate(header) if (name := tidy_header(cell))}
+    names = {position: name for position, cell in enumerate(header) if (name := tidy_name(cell))}
     if len(names) > MAX_COLUMNS:
         raise TooLargeError(f"row {number}: the header has more than the limit of {MAX_COLUMNS:,} columns.")
     first: dict[str, int] = {}

@@ -61,7 +61,7 @@ def read_items(
     """A fault in the columns is raised at once, and one in a row when that row is reached."""
     labels = [replace(label, column=_column(table, label.column)) for label in labels]
     taken = {label.column for label in labels}
-    layout = Layout(ITEM_HEADERS, set(table.columns), _mapping(table, mapping or {}, taken), taken)
+    layout = Layout(ITEM_HEADERS, set(table.columns), full_mapping(table, mapping, labels), taken)
     advice = " If the column holds no dates, leave it unmapped (--map created_at=)."
     dates = DateColumn(lambda: layout.column(table, "created_at"), day_first, advice)
     return _item_rows(table, layout, labels, dates)
@@ -109,14 +109,18 @@ def _column(table: Table, name: str) -> str:
         return find_column(name, list(dict.fromkeys(key for row in table.rows() for key in row.cells)))
 
 
-def _mapping(table: Table, chosen: Mapping[str, str], labels: set[str]) -> dict[str, str]:
+def full_mapping(
+    table: Table, chosen: Mapping[str, str] | None = None, labels: Sequence[LabelColumn] = ()
+) -> dict[str, str]:
+    """The mapping that `read_items` uses: the chosen columns as the file spells them, and guesses."""
     mapping = {}
-    for name, column in chosen.items():
+    for name, column in (chosen or {}).items():
         field = next((field for field in ITEM_FIELDS if header_key(field) == header_key(name)), None)
         if field is None:
             raise InputError(f"{quoted(name)} is not a field of an item. Use {', '.join(ITEM_FIELDS)}.")
         mapping[field] = _column(table, column) if column.strip() else ""
-    free = [column for column in table.columns if column not in labels and column not in mapping.values()]
+    taken = {*mapping.values(), *(_column(table, label.column) for label in labels)}
+    free = [column for column in table.columns if column not in taken]
     for field, best in ITEM_HEADERS.candidates(free).items():
         if field in mapping:
             continue

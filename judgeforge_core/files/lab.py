@@ -81,6 +81,8 @@ def _entry(section: str, number: int, fields: Any) -> Entry:
         for key, value in fields.items()
         if value is not None or key == "temperature" or key not in model.model_fields
     }
+    if isinstance(given.get("type"), str):
+        given["type"] = name_key(given["type"])
     try:
         return model.model_validate(given)
     except ValidationError as error:

@@ -12,6 +12,7 @@ from judgeforge_core.files.columns import (
     has_input_column,
     has_rating_columns,
     header_key,
+    tidy_name,
 )
 from judgeforge_core.files.dates import DateColumn
 from judgeforge_core.files.rows import Table, cell_name, cell_text, is_blank, listed, quoted, raw_value
@@ -65,8 +66,8 @@ def _ratings(table: Table, layout: Layout, dates: DateColumn, kind: RaterKind | 
                 continue
             rating = Rating(
                 item_id=_name(row.place, cells, "item_id"),
-                metric=_name(row.place, cells, "metric"),
-                rater=_name(row.place, cells, "rater"),
+                metric=tidy_name(_name(row.place, cells, "metric")),
+                rater=tidy_name(_name(row.place, cells, "rater")),
                 rater_kind=_word(row.place, cells, "rater_kind", _KINDS) or kind or _no_kind(row.place),
                 value=raw_value(cells.get("value")),
                 explanation=cell_text(cells.get("explanation")),

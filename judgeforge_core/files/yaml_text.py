@@ -59,7 +59,9 @@ def load(text: str) -> Any:
         if "'\\t'" in problem:
             problem = "a tab is used to indent; use spaces"
         elif "mapping values are not allowed" in problem:
-            problem = "check the indentation, and put quotes around text that holds a colon"
+            problem = (
+                "check the indentation, put an ordinary space after each key, and quote text with a colon"
+            )
         raise InputError(f"line {marks[0]}: not valid YAML{start}: {problem}.") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
