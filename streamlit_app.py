@@ -1,0 +1,56 @@
+"""The app: `judgeforge serve`, or `streamlit run streamlit_app.py`.
+
+The entry point is a function. With a script, Streamlit would run a deep link's page without this frame.
+"""
+
+import streamlit as st
+
+from judgeforge_core.ui import frame
+from judgeforge_core.web import wiring
+
+SECTIONS = {
+    "Monitor": [
+        ("overview", "Overview", "monitoring"),
+        ("explorer", "Explorer", "search"),
+        ("drift", "Drift", "trending_down"),
+        ("weekly", "Weekly review", "calendar_month"),
+        ("queue", "Queue", "pending_actions"),
+    ],
+    "Lab": [
+        ("score", "Score a file", "grading"),
+        ("runs", "Golden runs", "verified"),
+        ("review", "Review", "rate_review"),
+        ("jury", "Jury comparison", "groups"),
+        ("lab", "Prompt lab", "science"),
+    ],
+    "Set up": [
+        ("data", "Data", "database"),
+        ("metrics", "Metrics", "straighten"),
+        ("judges", "Judges", "gavel"),
+        ("monitors", "Monitors", "sensors"),
+        ("faq", "FAQ", "help"),
+    ],
+}
+
+
+def main() -> None:
+    pages = {
+        section: [
+            st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "overview")
+            for name, title, icon in entries
+        ]
+        for section, entries in SECTIONS.items()
+    }
+    page = st.navigation(pages, position="hidden")
+    st.set_page_config(page_title=f"{page.title} · JudgeForge", page_icon=frame.ICON, layout="wide")
+    frame.show(page, pages)
+
+
+wiring.configure_streamlit()
+app = st.App(
+    main,
+    lifespan=wiring.lifespan,
+    routes=wiring.routes(),
+    middleware=wiring.middleware(),
+    on_script_error=frame.on_error,
+)

@@ -133,9 +133,7 @@ def seeded(name):
 def show(name, simulate, target=""):
     hits = simulate(seeded(name))
     low, high = wilson(sum(hits), len(hits))
-    print(
-        f"| {name} | {np.mean(hits):.1%} | {low:.1%} to {high:.1%} | {len(hits):,} | {target} |", flush=True
-    )
+    print(f"| {name} | {np.mean(hits):.1%} | {low:.1%} to {high:.1%} | {len(hits):,} | {target} |", flush=True)
 
 
 def heading(title):

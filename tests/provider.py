@@ -178,9 +178,7 @@ class StandIn:
             counts = ("input_tokens", "output_tokens")
         else:
             message = {"role": "assistant", "content": reply.text}
-            body["choices"] = [
-                {"index": 0, "message": message, "finish_reason": reply.finish_reason or "stop"}
-            ]
+            body["choices"] = [{"index": 0, "message": message, "finish_reason": reply.finish_reason or "stop"}]
             counts = ("prompt_tokens", "completion_tokens")
         if self.usage:
             body["usage"] = dict(zip(counts, self.usage, strict=True))

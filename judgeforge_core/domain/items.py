@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.errors import InputError, describe
 from judgeforge_core.domain.text import clean
 
 Split = Literal["dev", "test"]
@@ -89,6 +89,14 @@ class Item(BaseModel):
         if value is not None and not 1970 <= value.year <= 2200:
             raise ValueError("must lie between the years 1970 and 2200")
         return value
+
+    @classmethod
+    def parse(cls, fields: object) -> "Item":
+        """Validate, raising `InputError` with a message for users."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
 
     @property
     def input_text(self) -> str:

@@ -26,6 +26,8 @@ Provider = Literal[
     "recorded",
 ]
 CODE_PROVIDERS = ("exact-match", "contains", "token-overlap")
+# Judges that an MCP client named by their model. They never start watching live traffic by themselves.
+MCP_PREFIX = "mcp/"
 _SPELLINGS = {
     "azure-openai": "azure",
     "lm-studio": "lmstudio",
@@ -95,6 +97,22 @@ class Judge(Spec):
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both input_price and output_price, or neither")
         return self
+
+    @property
+    def as_judged(self) -> dict[str, Any]:
+        """What its answers depend on. Limits and prices change no score."""
+        limits = {
+            "timeout",
+            "max_in_flight",
+            "max_per_minute",
+            "context_tokens",
+            "input_price",
+            "output_price",
+        }
+        return self.model_dump(exclude=limits)
+
+    def is_tuned_for(self, metric: str) -> bool:
+        return bool(self.instructions.get(metric) or self.examples.get(metric) or self.template)
 
     @property
     def makes_calls(self) -> bool:

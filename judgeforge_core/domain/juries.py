@@ -75,7 +75,7 @@ def without_quorum(jury: Jury, metric: Metric, members: Mapping[str, Verdict]) -
 def combine(strategy: Strategy, metric: Metric, members: Mapping[str, Verdict]) -> Verdict:
     """Reduce the members' values by any strategy but `calibrated`."""
     values = [verdict.value for verdict in members.values() if verdict.value is not None]
-    votes = ", ".join(f"{name} {metric.show(v.value) or v.status}" for name, v in members.items())
+    votes = listed(metric, members)
     value: Value | None
     if strategy == "majority":
         value = majority([metric.grades[metric.grade(v)] for v in values] if metric.step else values)
@@ -85,3 +85,7 @@ def combine(strategy: Strategy, metric: Metric, members: Mapping[str, Verdict]) 
         number = _REDUCERS[strategy]([float(v) for v in values])
         value = bool(number) if metric.type == "boolean" else number
     return Verdict("ok", value, f"{strategy.capitalize()} of: {votes}.")
+
+
+def listed(metric: Metric, members: Mapping[str, Verdict]) -> str:
+    return ", ".join(f"{name} {metric.show(verdict.value) or verdict.status}" for name, verdict in members.items())

@@ -61,6 +61,11 @@ class Metric(Spec):
         return (self.type, self.min, self.max, self.step, frozenset(self.categories))
 
     @property
+    def as_judged(self) -> dict[str, Any]:
+        """What a judge's answer depends on. A new explanation for people changes no score."""
+        return self.model_dump(exclude={"good"} | ({"explanation"} if self.judge_instructions else set()))
+
+    @property
     def grades(self) -> tuple[Value, ...]:
         """Every value that agreement counts, in order. Empty for text and for scales without a step."""
         if self.type == "boolean":
@@ -91,6 +96,17 @@ class Metric(Spec):
         if self.type in ("numeric", "boolean"):
             return float(value)
         return float(value in self.good) if self.good else None
+
+    def bucket(self, value: Value) -> str:
+        """The bar of a histogram that holds a value: its label, its grade, or the start of its tenth."""
+        if self.type == "boolean":
+            return "true" if value else "false"
+        if self.type != "numeric":
+            return "" if self.type == "text" else str(value)
+        if self.step:
+            return self.show(self.min + self.grade(value) * self.step)
+        tenth = min(math.floor((float(value) - self.min) / (self.max - self.min) * 10 + 1e-9), 9)
+        return self.show(round(self.min + tenth * (self.max - self.min) / 10, 9))
 
     @property
     def has_direction(self) -> bool:

@@ -1,6 +1,8 @@
 """A monitor judges a dataset's new items as they arrive."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,6 +12,7 @@ from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name
 
 LIVE = "live"
+Origin = Literal["user", "default", "jury"]
 
 
 class Monitor(Strict):
@@ -35,9 +38,7 @@ class Monitor(Strict):
     def _as_text(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        return {
-            key: str(wanted).lower() if isinstance(wanted, bool) else wanted for key, wanted in value.items()
-        }
+        return {key: str(wanted).lower() if isinstance(wanted, bool) else wanted for key, wanted in value.items()}
 
     @model_validator(mode="after")
     def _one_rater(self) -> Self:
@@ -56,3 +57,14 @@ class Monitor(Strict):
     @property
     def tags(self) -> list[str]:
         return Item(input="-", metadata=self.where).tags()
+
+
+@dataclass(frozen=True)
+class StoredMonitor:
+    id: int
+    dataset_id: int
+    origin: Origin
+    spec: Monitor
+    pins: dict[str, Any] | None
+    swept_to: int
+    created_at: datetime

@@ -42,6 +42,13 @@ class BucketRule(Strict):
             raise ValueError("a bucket rule needs at_least or at_most")
         return self
 
+    def holds(self, number: float) -> bool:
+        return (self.at_least is None or number >= self.at_least) and (self.at_most is None or number <= self.at_most)
+
+    def __str__(self) -> str:
+        bounds = {"at least": self.at_least, "at most": self.at_most}
+        return f"{self.metric or 'total'} " + " and ".join(f"{w} {n:g}" for w, n in bounds.items() if n is not None)
+
 
 class Rubric(Spec):
     metrics: tuple[RubricMetric, ...] = Field(min_length=1, max_length=50)
@@ -125,6 +132,22 @@ class Weighing:
         if value <= self.poor_at:
             return Total(value, "poor", partial, under)
         return Total(value, "good" if value >= self.good_at and not under else "fair", partial, under)
+
+    def blind_spots(self) -> dict[str, float]:
+        """The metrics that can be at their worst, with the others at their best, and the item still be good.
+
+        Each comes with a floor that would prevent it: the middle of its scale, or a pass.
+        """
+        ends = {m.name: sorted((m.min, m.max), key=m.goodness) for _, m in self.entries}
+        best = {name: pair[1] for name, pair in ends.items()}
+        found = {}
+        for _, metric in self.entries:
+            total = self.weigh(best | {metric.name: ends[metric.name][0]})
+            if total and total.verdict == "good":
+                middle = metric.grades[(len(metric.grades) - 1) // 2] if metric.step else (metric.min + metric.max) / 2
+                is_graded = metric.type == "numeric" and middle != ends[metric.name][0]
+                found[metric.name] = float(middle) if is_graded else best[metric.name]
+        return found
 
     def _on_scale(self, share: float) -> float:
         # Rounded, so that a total of exactly 7 is not 6.999999999999999.

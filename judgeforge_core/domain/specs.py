@@ -18,17 +18,20 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _storable(cls, data: Any) -> Any:
-        return clean_all(data)
+        try:
+            return clean_all(data)
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
 
     @classmethod
-    def parse(cls, **fields: Any) -> Self:
+    def parse(cls, /, **fields: Any) -> Self:
         """Validate, raising `InputError` with a message for users."""
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
             raise InputError(describe(error)) from None
 
-    def changed(self, **fields: Any) -> Self:
+    def changed(self, /, **fields: Any) -> Self:
         """A validated copy with other values."""
         return self.parse(**(self.model_dump() | fields))
 
@@ -56,3 +59,8 @@ class Versioned(Generic[S]):
     @property
     def name(self) -> str:
         return self.spec.name
+
+    @property
+    def title(self) -> str:
+        """The name, as commands take it: a draft is `name@label`."""
+        return self.name if self.version else f"{self.name}@{self.label}"

@@ -1,11 +1,14 @@
 """Text that Postgres and the model SDKs can take."""
 
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W{_UNSPACED}]{{1,40}}|[{_UNSPACED}]")
 
 
 def clean(text: str) -> str:
@@ -42,3 +45,13 @@ Name = Annotated[
     BeforeValidator(clean_all),
     AfterValidator(_printable),
 ]
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in letter case or outer spaces are one name."""
+    return unicodedata.normalize("NFC", clean(name)).strip().casefold()
+
+
+def words(text: str) -> list[str]:
+    """The distinct words that search matches. Scripts without spaces match by character."""
+    return list(dict.fromkeys(_WORD.findall(unicodedata.normalize("NFC", text).casefold())))

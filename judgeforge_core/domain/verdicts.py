@@ -23,7 +23,6 @@ Failure = Literal[
     "no_verdict",  # a recorded judge's null
     "no_quorum",
     "no_majority",
-    "stale_calibration",
     "internal",
 ]
 

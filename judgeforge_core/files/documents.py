@@ -104,8 +104,7 @@ def _values(text: str, line: int | None = None) -> list[Any]:
         except json.JSONDecodeError as error:
             near = quoted(text[max(error.pos - 20, 0) : error.pos + 20])
             raise InputError(
-                f"line {line or error.lineno}: not valid JSON at character {error.colno}, near {near}: "
-                f"{_cause(error)}."
+                f"line {line or error.lineno}: not valid JSON at character {error.colno}, near {near}: {_cause(error)}."
             ) from None
         except (ValueError, RecursionError) as error:
             cause = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"

@@ -32,9 +32,7 @@ class ItemIds:
 
     def _count(self, name: str, digest: bytes, place: str) -> int:
         """Record the id, and return how often it has come."""
-        if self._seen.execute(
-            "INSERT OR IGNORE INTO seen VALUES (?, ?, ?, 1)", (name, digest, place)
-        ).rowcount:
+        if self._seen.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, 1)", (name, digest, place)).rowcount:
             return 1
         self._seen.execute("UPDATE seen SET times = times + 1 WHERE id = ?", (name,))
         found = self._seen.execute("SELECT digest, place, times FROM seen WHERE id = ?", (name,))

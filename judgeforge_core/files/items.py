@@ -67,9 +67,7 @@ def read_items(
     return _item_rows(table, layout, labels, dates)
 
 
-def _item_rows(
-    table: Table, layout: Layout, labels: list[LabelColumn], dates: DateColumn
-) -> Iterator[ItemRow]:
+def _item_rows(table: Table, layout: Layout, labels: list[LabelColumn], dates: DateColumn) -> Iterator[ItemRow]:
     with closing(ItemIds()) as ids:
         for row in table.rows():
             try:
@@ -83,9 +81,7 @@ def _item_rows(
             except ValidationError as error:
                 raise InputError(f"{row.place}: {_explained(error)}") from None
             except RecursionError:
-                raise InputError(
-                    f"{row.place}: nested deeper than the limit of {MAX_DEPTH} levels."
-                ) from None
+                raise InputError(f"{row.place}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
             yield ItemRow(row.place, item, ratings)
 
 

@@ -56,7 +56,5 @@ def text_lines(file: BinaryIO, encoding: str) -> Iterator[str]:
         while line := text.readline(MAX_LINE_CHARACTERS + 1):
             number += 1
             if len(line) > MAX_LINE_CHARACTERS:
-                raise TooLargeError(
-                    f"line {number}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
-                )
+                raise TooLargeError(f"line {number}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters.")
             yield line

@@ -59,9 +59,7 @@ def load(text: str) -> Any:
         if "'\\t'" in problem:
             problem = "a tab is used to indent; use spaces"
         elif "mapping values are not allowed" in problem:
-            problem = (
-                "check the indentation, put an ordinary space after each key, and quote text with a colon"
-            )
+            problem = "check the indentation, put an ordinary space after each key, and quote text with a colon"
         raise InputError(f"line {marks[0]}: not valid YAML{start}: {problem}.") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -93,9 +91,7 @@ class _Builder:
                 f"values, {MAX_CHARACTERS:,} characters or {MAX_DEPTH} levels."
             )
         if node.tag not in _KINDS:
-            raise InputError(
-                f"{_line(node)}: YAML tags are not read. Put quotes around text that starts with !."
-            )
+            raise InputError(f"{_line(node)}: YAML tags are not read. Put quotes around text that starts with !.")
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, path, depth + 1)
         if isinstance(node, yaml.SequenceNode):

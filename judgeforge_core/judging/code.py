@@ -25,9 +25,7 @@ def can_judge(judge: Judge, metric: Metric) -> bool:
 def judge_by_code(judge: Judge, item: Item, metric: Metric) -> Verdict:
     """The best match among the reference's alternatives, which ` | ` separates."""
     if judge.provider not in CODE_PROVIDERS or not can_judge(judge, metric):
-        return Verdict.skipped(
-            "A code judge takes only boolean and numeric metrics that require a reference."
-        )
+        return Verdict.skipped("A code judge takes only boolean and numeric metrics that require a reference.")
     if reason := metric.skip_reason(item):
         return Verdict.skipped(reason)
     output = _tokens(item.output or "")

@@ -100,16 +100,13 @@ def item_text(item: Item, metrics: Sequence[Metric], order: Order = "AB") -> str
         "output_b": second,
     }
     return "\n\n".join(
-        f"<item_{part}>\n{_OWN_TAG.sub('&lt;', texts[part] or '')}\n</item_{part}>"
-        for part in _parts(metrics)
+        f"<item_{part}>\n{_OWN_TAG.sub('&lt;', texts[part] or '')}\n</item_{part}>" for part in _parts(metrics)
     )
 
 
 def prompt_for(judge: Judge, item: Item, metrics: Sequence[Metric], order: Order = "AB") -> Prompt:
     """A whole prompt for one call, such as a preview or a test."""
-    return Prompt(
-        instructions_for(judge, metrics), item_text(item, metrics, order), item, tuple(metrics), order
-    )
+    return Prompt(instructions_for(judge, metrics), item_text(item, metrics, order), item, tuple(metrics), order)
 
 
 def djb2(text: str) -> str:
@@ -165,9 +162,7 @@ def _examples_text(judge: Judge, metrics: Sequence[Metric]) -> str:
             # An example from before a change of scale would teach a value that is now refused.
             if verdict.value is None or verdict.mark:
                 continue
-            reason = (
-                f"Explanation: {_OWN_TAG.sub('&lt;', example.explanation)}" if example.explanation else ""
-            )
+            reason = f"Explanation: {_OWN_TAG.sub('&lt;', example.explanation)}" if example.explanation else ""
             lines = [f"Example for {metric.name}:", item_text(example.item, [metric]), reason]
             blocks.append("\n".join([*filter(None, lines), f"Right value: {_json(verdict.value)}"]))
     return "\n\n".join(blocks)
@@ -175,8 +170,7 @@ def _examples_text(judge: Judge, metrics: Sequence[Metric]) -> str:
 
 def _schema(metrics: Sequence[Metric]) -> dict[str, Any]:
     verdicts = {
-        metric.name: _object({"explanation": {"type": "string"}, "value": _value_schema(metric)})
-        for metric in metrics
+        metric.name: _object({"explanation": {"type": "string"}, "value": _value_schema(metric)}) for metric in metrics
     }
     return verdicts[metrics[0].name] if len(metrics) == 1 else _object(verdicts)
 

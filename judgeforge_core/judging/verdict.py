@@ -61,9 +61,7 @@ def read_verdicts(reply: Reply, metrics: Sequence[Metric], order: Order = "AB") 
             failure = Verdict.failed("unreadable", "The reply is too tangled to hold one clear verdict.")
     if failure is None and not found:
         refused = "{" not in text and _APOLOGY.search(text, 0, 300)
-        failure = Verdict.failed(
-            "refused" if refused else "unreadable", f"The reply holds no verdict: {_quoted(text)}"
-        )
+        failure = Verdict.failed("refused" if refused else "unreadable", f"The reply holds no verdict: {_quoted(text)}")
     return {m.name: failure or _decide(m, found.get(_fold(m.name), []), order) for m in metrics}
 
 
@@ -72,9 +70,7 @@ def _unfinished(text: str, finish_reason: str) -> Verdict | None:
     if finish == "refusal":
         return Verdict.failed("refused", f"The model refused: {_quoted(text)}")
     if finish.startswith("content_filter") or finish == "safety":
-        return Verdict.failed(
-            "filtered", f"The provider's filter stopped the reply: {_quoted(finish_reason)}"
-        )
+        return Verdict.failed("filtered", f"The provider's filter stopped the reply: {_quoted(finish_reason)}")
     if finish in _CUT:
         advice = "Raise the judge's max_tokens, or the model's context size."
         return Verdict.failed("cut_off", f"The reply was cut off at the token limit. {advice}")
@@ -203,9 +199,7 @@ def _decide(metric: Metric, entries: list[Members], order: Order) -> Verdict:
         explanation = next(filter(None, map(_text, _under(entry, _EXPLANATION))), "")
         for raw in _under(entry, ("value",)) or [None]:
             if raw is None:
-                verdicts.append(
-                    Verdict.failed("unreadable", f"The verdict has no value: {_quoted(explanation)}")
-                )
+                verdicts.append(Verdict.failed("unreadable", f"The verdict has no value: {_quoted(explanation)}"))
             elif isinstance(raw, list):
                 verdicts.append(Verdict.failed("invalid_value", "The value is a list or an object."))
             else:

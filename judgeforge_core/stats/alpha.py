@@ -61,9 +61,7 @@ def alpha(ratings: ArrayLike, level: Level, *, groups: ArrayLike | None = None) 
 
     def statistic(sums: Floats) -> Floats:
         observed, n, rest = sums[:, 0], sums[:, 1], sums[:, 2:]
-        by_chance = (
-            n**2 - (rest**2).sum(axis=1) if level == "nominal" else 2 * (n * rest[:, 1] - rest[:, 0] ** 2)
-        )
+        by_chance = n**2 - (rest**2).sum(axis=1) if level == "nominal" else 2 * (n * rest[:, 1] - rest[:, 0] ** 2)
         result: Floats = 1 - observed * n * (1 - 1 / counts.sum()) / by_chance
         return result
 

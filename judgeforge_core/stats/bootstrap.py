@@ -43,9 +43,7 @@ class Bootstrap:
         """How many items tend to move as one, going by these per-item values. 1 without groups."""
         return len(values) / effective_size(values, self._groups)
 
-    def interval(
-        self, statistic: Callable[[Floats], Floats], sums: Floats, worst: Floats, best: Floats
-    ) -> Interval:
+    def interval(self, statistic: Callable[[Floats], Floats], sums: Floats, worst: Floats, best: Floats) -> Interval:
         """The 95% interval of a statistic of `sums`.
 
         Resampling cannot produce what the sample lacks, so 10 agreements in 10 would give a point. As in

@@ -61,9 +61,7 @@ def breakout(
     """
     matrix, span = np.asarray(values, dtype=float), 1 if nominal else high - low
     distances = _distances(matrix, nominal)
-    members = tuple(
-        _evidence(matrix, distances, member, span, nominal, groups) for member in range(matrix.shape[1])
-    )
+    members = tuple(_evidence(matrix, distances, member, span, nominal, groups) for member in range(matrix.shape[1]))
     level: Literal["nominal", "interval"] = "nominal" if nominal else "interval"
     agreement = alpha(matrix, level, groups=groups)
     distance = mean_of(spread(matrix, nominal=nominal), 0, span, groups=groups)

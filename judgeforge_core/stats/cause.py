@@ -34,9 +34,7 @@ class Attribution:
     moved: bool = False
 
 
-def cause_of(
-    change: Change, days: ArrayLike, anchors: ArrayLike, low: float = 0.0, high: float = 1.0
-) -> Attribution:
+def cause_of(change: Change, days: ArrayLike, anchors: ArrayLike, low: float = 0.0, high: float = 1.0) -> Attribution:
     """Put a change in the traffic down to the product, the judge or both.
 
     `anchors` is anchors x `days`, with NaN for a missing verdict; for a change of category, 1 where the

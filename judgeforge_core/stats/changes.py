@@ -114,8 +114,7 @@ def category_changes(days: ArrayLike, counts: ArrayLike, categories: Sequence[st
     series = [_series(n, column, column, None, 0) for column in columns]
     found = _changes(series)
     shares = {
-        name: _describe(numbers, one, found, 0.0, 1.0, name)
-        for name, one in zip(categories, series, strict=True)
+        name: _describe(numbers, one, found, 0.0, 1.0, name) for name, one in zip(categories, series, strict=True)
     }
     candidates = zip(*(drift.changes for drift in shares.values()), strict=True)
     return CategoryDrift(tuple(max(same, key=_clarity) for same in candidates), shares)
@@ -154,9 +153,7 @@ def _changes(series: Sequence[Series]) -> list[tuple[int, int]]:
         parts = [one[since : min(following, detected + 1 + _HINDSIGHT_DAYS)] for one in series]
         cut = start - since
         w = scan.weights(parts[0].n, 1.0, scan.LEAST_WOBBLE)
-        moved = max(
-            parts, key=lambda part: w @ scan.divergence(scan.levels(w, part.mean, [0, cut]), _mean(part))
-        )
+        moved = max(parts, key=lambda part: w @ scan.divergence(scan.levels(w, part.mean, [0, cut]), _mean(part)))
         n = scan.without_odd_days(moved, scan.spread_of(moved), [0, cut])
         w = scan.weights(n, 1.0, scan.LEAST_WOBBLE)
         placed.append((since + scan.best_split(w, moved.mean, earliest - since, detected - since), detected))
@@ -194,9 +191,7 @@ def _describe(
         # Half an item more, since counts move in whole items.
         reach = Z * np.sqrt(variance * (1 / part.n + wobble)) + 0.5 * np.sqrt(spread) / part.n
         bands = low + width * np.clip([mean - reach, mean + reach], 0, 1)
-        rows = zip(
-            numbers[first:end].tolist(), part.n.tolist(), part.mean.tolist(), bands.T.tolist(), strict=True
-        )
+        rows = zip(numbers[first:end].tolist(), part.n.tolist(), part.mean.tolist(), bands.T.tolist(), strict=True)
         days += [Day(day, round(n), low + width * seen, value, tuple(band)) for day, n, seen, band in rows]
     changes = tuple(
         Change(after.first, int(numbers[detected]), before, after, category)

@@ -45,9 +45,7 @@ def folds(groups: Ints, seed: int) -> Ints:
 class HeldOut:
     """Cross-validation over cases that all have a reference. Values are on the scale of grade indexes."""
 
-    def __init__(
-        self, values: Floats, reference: Ints, k: int, scale: Scale, groups: Ints, seed: int
-    ) -> None:
+    def __init__(self, values: Floats, reference: Ints, k: int, scale: Scale, groups: Ints, seed: int) -> None:
         self._values, self._reference, self._k, self._scale = values, reference, k, scale
         self.weights: Weights = "quadratic" if scale == "graded" else "none"
         self._singles = [vote(column[:, None], k, scale) for column in values.T]

@@ -138,9 +138,7 @@ def jury_options(
         recommended=next(name for name, trial in headlines.items() if trial is winner),
         recommended_option=_recommend(compared).option,
         options=tuple(trial.option for trial in compared),
-        losses=tuple(
-            Loss(member, loss(vote, member), loss(calibrated, member)) for member in everyone if jury
-        ),
+        losses=tuple(Loss(member, loss(vote, member), loss(calibrated, member)) for member in everyone if jury),
     )
 
 

@@ -109,9 +109,7 @@ def breakdown(before: Sums, after: Sums, low: float = 0.0, high: float = 1.0) ->
     )
 
 
-def explaining_keys(
-    keys: Mapping[str, tuple[Sums, Sums]], low: float = 0.0, high: float = 1.0
-) -> list[Explanation]:
+def explaining_keys(keys: Mapping[str, tuple[Sums, Sums]], low: float = 0.0, high: float = 1.0) -> list[Explanation]:
     """The keys that explain a change, best first, from each key's sums before and after. Often none.
 
     Under an unrelated key every segment changes alike. So a key is named only if some of its segments
@@ -161,9 +159,7 @@ def _part(value: float, variance: float) -> Part:
     return Part(float(value), (float(value) - reach, float(value) + reach))
 
 
-def _explain(
-    key: str, before: Sums, after: Sums, low: float, high: float, chance: float
-) -> Explanation | None:
+def _explain(key: str, before: Sums, after: Sums, low: float, high: float, chance: float) -> Explanation | None:
     sides, parts = _sides(before, after, low, high), breakdown(before, after, low, high)
     if sides is None or parts is None or parts.change == 0:
         return None
@@ -193,9 +189,7 @@ def _explain(
     explained = float(new.share @ changed - rest @ changed / rest.sum()) / size
 
     mix = float(sign * (new.share @ expected - old.overall))
-    mix_variance = (
-        (new.share - old.share) ** 2 @ past_error + old.mix_variance(expected) + new.mix_variance(expected)
-    )
+    mix_variance = (new.share - old.share) ** 2 @ past_error + old.mix_variance(expected) + new.mix_variance(expected)
     mix_evidence = mix**2 / float(mix_variance + 1e-12 * size**2)
     mix_moved = mix > size * _LEAST_EXPLAINED / 2 and mix_evidence > NormalDist().inv_cdf(1 - chance) ** 2
     if mix_moved:

@@ -39,9 +39,7 @@ def read(*values, day_first=None):
     ],
 )
 def test_spellings_of_one_moment(spellings, expected):
-    assert {text: read(text)[0] for text in spellings.split("|")} == dict.fromkeys(
-        spellings.split("|"), expected
-    )
+    assert {text: read(text)[0] for text in spellings.split("|")} == dict.fromkeys(spellings.split("|"), expected)
 
 
 def test_a_later_row_settles_the_order():

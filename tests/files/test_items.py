@@ -66,9 +66,7 @@ def test_only_a_list_of_messages_is_a_conversation():
 
 def test_json_values_become_text():
     record = {"id": 7.0, "input": 2, "output": {"a": True}, "reference": ["x", "y"], "n": float("nan")}
-    assert items(lines(record), "a.json") == [
-        Item(id="7", input="2", output='{"a": true}', reference="x | y")
-    ]
+    assert items(lines(record), "a.json") == [Item(id="7", input="2", output='{"a": true}', reference="x | y")]
 
 
 def test_keys_that_first_appear_late_in_json_are_mapped():

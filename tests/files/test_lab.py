@@ -81,9 +81,7 @@ def test_the_starter_set_reads_back():
     assert lab.metrics and read(write_lab(lab)) == lab
 
 
-words = (
-    st.sampled_from(["yes", "null", "~", "1e3", "007", "<<", "true", "a: b", " a\n", "\x85", ""]) | st.text()
-)
+words = st.sampled_from(["yes", "null", "~", "1e3", "007", "<<", "true", "a: b", " a\n", "\x85", ""]) | st.text()
 values = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | words
 
 

@@ -28,17 +28,13 @@ def test_a_rater_is_the_same_however_the_accent_is_stored():
 
 def test_values_stay_raw():
     row = '{"item_id": 1, "metric": "m", "rater": "j", "rater_kind": "judge", "value": VALUE}\n'
-    text = "".join(
-        row.replace("VALUE", value) for value in ["false", "0", "4.5", '"N/A"', "null", "NaN", '""']
-    )
+    text = "".join(row.replace("VALUE", value) for value in ["false", "0", "4.5", '"N/A"', "null", "NaN", '""'])
     assert repr([r.value for r in ratings(text, "a.jsonl")]) == "[False, 0, 4.5, 'N/A', None, None, None]"
 
 
 def test_exported_scores_read_back_without_the_skipped_ones():
     shared = {"item_id": "1", "metric": "m", "rater": "j", "judge_prompt_hash": "5381"}
-    scores = [
-        shared | {"status": s, "value": v} for s, v in [("ok", "A"), ("skipped", None), ("failed", None)]
-    ]
+    scores = [shared | {"status": s, "value": v} for s, v in [("ok", "A"), ("skipped", None), ("failed", None)]]
     for name, lines in [("a.csv", csv_lines(scores, list(scores[0]))), ("a.jsonl", jsonl_lines(scores))]:
         assert [(r.rater_kind, r.value) for r in ratings("".join(lines), name)] == [
             ("judge", "A"),

@@ -9,9 +9,7 @@ from judgeforge_core.judging.providers.client import request_hash
 from tests.judging.calls import BETTER, CORRECT, ITEM, STARS, TONE
 
 JUDGE = Judge(name="j", provider="openai", model="m")
-FULL = Item(
-    input="IN", output="OUT", output_b="OTHER", reference="REF", context=["CTX"], metadata={"k": "META"}
-)
+FULL = Item(input="IN", output="OUT", output_b="OTHER", reference="REF", context=["CTX"], metadata={"k": "META"})
 REFERENCED = CORRECT.changed(name="referenced", requires_reference=True)
 
 
@@ -27,9 +25,7 @@ def test_a_call_stays_within_a_hundred_properties():
 
 def test_a_metric_sees_only_what_it_requires():
     def seen(metric):
-        return [
-            word for word in ("IN", "OUT", "OTHER", "REF", "CTX", "META") if word in item_text(FULL, [metric])
-        ]
+        return [word for word in ("IN", "OUT", "OTHER", "REF", "CTX", "META") if word in item_text(FULL, [metric])]
 
     assert seen(CORRECT) == ["IN", "OUT"]
     assert seen(REFERENCED) == ["IN", "OUT", "REF"]
@@ -52,9 +48,7 @@ def test_fault_32_judged_text_is_inserted_once_and_unchanged():
 
 
 def test_fault_33_a_template_replaces_known_names_only():
-    judge = JUDGE.changed(
-        template='Like {"a": {b}}: {metrics}', instructions={"correct": "Say {format} \\1."}
-    )
+    judge = JUDGE.changed(template='Like {"a": {b}}: {metrics}', instructions={"correct": "Say {format} \\1."})
     system = instructions_for(judge, [CORRECT]).system
     assert system.startswith('Like {"a": {b}}: ')
     assert "Say {format} \\1." in system

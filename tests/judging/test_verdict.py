@@ -88,9 +88,7 @@ def test_fault_3_no_prefix_of_a_verdict_is_completed(length):
 
 def test_faults_4_5_6_only_the_whole_value_counts():
     metric = Metric(name="m", type="categorical", categories=("relevant", "irrelevant"))
-    assert (
-        read('{"explanation": "Not relevant.", "value": " IRRELEVANT\u200b"}', metric).value == "irrelevant"
-    )
+    assert read('{"explanation": "Not relevant.", "value": " IRRELEVANT\u200b"}', metric).value == "irrelevant"
     assert read(said("not relevant"), metric).failure == "invalid_value"
     assert read("The passage is relevant.", metric).failure == "unreadable"
 
@@ -277,8 +275,6 @@ def test_any_text_gives_storable_verdicts(text):
             assert clean(verdict.explanation) == verdict.explanation
 
 
-@pytest.mark.parametrize(
-    "piece", ["{", "[", '{"a":', '{"a":"', '{"value":"x" ', "<think>", "{ ", '"value":', "{a:1}"]
-)
+@pytest.mark.parametrize("piece", ["{", "[", '{"a":', '{"a":"', '{"value":"x" ', "<think>", "{ ", '"value":', "{a:1}"])
 def test_a_huge_tangled_reply_is_a_failure(piece):
     assert read(piece * (1_000_000 // len(piece))).failure == "unreadable"

@@ -13,9 +13,7 @@ def graders(noise, shift=0, n=150, seed=0):
     return (rng.uniform(1, 5, (n, 1)) + shift + rng.normal(0, noise, (n, len(noise)))).round().clip(1, 5)
 
 
-@pytest.mark.parametrize(
-    ("noise", "shift", "direction"), [(0.4, 1, "higher"), (0.4, -1, "lower"), (1.5, 0, "noisier")]
-)
+@pytest.mark.parametrize(("noise", "shift", "direction"), [(0.4, 1, "higher"), (0.4, -1, "lower"), (1.5, 0, "noisier")])
 def test_a_planted_member_is_found_with_its_direction(noise, shift, direction):
     result = breakout(graders([0.4, 0.4, noise, 0.4], [0, 0, shift, 0]), 1, 5)
     assert (result.finding, result.member) == ("member", 2)

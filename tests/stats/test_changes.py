@@ -140,6 +140,4 @@ def test_levels_are_ordered_and_share_out_all_items(history):
 def test_counting_failures_finds_the_same_changes(history):
     days, n, passed = counts_of(history)
     mirrored = rate_changes(days, n, n - passed, higher_is_better=False)
-    assert [c.detected for c in mirrored.changes] == [
-        c.detected for c in rate_changes(days, n, passed).changes
-    ]
+    assert [c.detected for c in mirrored.changes] == [c.detected for c in rate_changes(days, n, passed).changes]

@@ -11,9 +11,7 @@ from judgeforge_core.stats.detectable import detectable_fall
 @pytest.mark.parametrize(("n", "level"), [(10, 0.85), (100, 0.85), (100, 0.99), (500, 0.5)])
 def test_the_stated_fall_is_found_and_half_of_it_mostly_is_not(n, level):
     fall, rng = detectable_fall(n, level), np.random.default_rng(n)
-    found, half = (
-        np.mean(sim.detections(rng, 150, (30, 30), n, level, level - d, 7)) for d in (fall, fall / 2)
-    )
+    found, half = (np.mean(sim.detections(rng, 150, (30, 30), n, level, level - d, 7)) for d in (fall, fall / 2))
     assert found >= 0.84
     assert half <= 0.6
 

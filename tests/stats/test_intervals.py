@@ -45,9 +45,7 @@ def test_mean_intervals_cover(n, chances):
 
 def test_grouped_shares_cover():
     rng, groups = np.random.default_rng(2), np.arange(200) // 10
-    intervals = [
-        mean_of(rng.random(200) < rng.beta(2, 0.5, 20)[groups], groups=groups).interval for _ in range(500)
-    ]
+    intervals = [mean_of(rng.random(200) < rng.beta(2, 0.5, 20)[groups], groups=groups).interval for _ in range(500)]
     assert np.mean([low <= 0.8 <= high for low, high in intervals]) >= 0.93
 
 

@@ -43,9 +43,7 @@ def test_the_cheaper_of_two_equal_judges_wins_and_unknown_costs_count_calls():
 def test_abstaining_on_hard_items_does_not_flatter():
     rng = np.random.default_rng(1)
     truth, hard = rng.integers(2, size=2000), np.arange(2000) % 2 == 0
-    values = np.column_stack(
-        [np.where(hard, np.nan, truth), np.where(hard, rng.integers(2, size=2000), truth)]
-    )
+    values = np.column_stack([np.where(hard, np.nan, truth), np.where(hard, rng.integers(2, size=2000), truth)])
     abstains, guesses = (o for o in jury_options(values, truth, 2, "boolean").options if o.method == "single")
     assert (abstains.no_verdict, abstains.kappa.n) == (1000, 2000)
     assert abstains.kappa.value == pytest.approx(guesses.kappa.value, abs=0.05)
@@ -98,9 +96,7 @@ def test_calibration_pays_on_hanna(reference_data, grouped):
     results = []
     for metric in public_sets.HANNA_METRICS:
         groups = public_sets.hanna(reference_data, metric).groups("prompt_id") if grouped else None
-        results.append(
-            jury_options(*public_sets.hanna_jury(reference_data, metric), 5, "graded", groups=groups)
-        )
+        results.append(jury_options(*public_sets.hanna_jury(reference_data, metric), 5, "graded", groups=groups))
     assert np.mean([result.calibrated.kappa.value for result in results]) >= 0.49
     assert {result.recommended for result in results} == {"calibrated"}
 

@@ -83,9 +83,7 @@ def test_intervals_cover_the_true_parts():
         return found.mix, found.quality, found.segments[0].contribution
 
     truth = parts(
-        breakdown(
-            *(sums(s, np.multiply(s, r)) for s, r in zip(np.multiply(shares, 1000), rates, strict=True))
-        )
+        breakdown(*(sums(s, np.multiply(s, r)) for s, r in zip(np.multiply(shares, 1000), rates, strict=True)))
     )
     covered = []
     for _ in range(400):

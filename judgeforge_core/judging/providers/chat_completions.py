@@ -43,9 +43,7 @@ class ChatCompletions:
             timeout=options["timeout"],
             http_client=openai.DefaultAioHttpClient(**options),
         )
-        self._poster = transport.Poster(
-            judge, lambda body: self._request(f"{self._address}/chat/completions", body)
-        )
+        self._poster = transport.Poster(judge, lambda body: self._request(f"{self._address}/chat/completions", body))
         self.notes = self._poster.notes
         cuts_silently = dialect(judge) in ("ollama", "lmstudio") and judge.context_tokens is None
         self._window = ServerWindow(judge, self._native) if cuts_silently else None
@@ -72,9 +70,7 @@ class ChatCompletions:
         if body is None:
             request = self._sdk.get(url, cast_to=httpx2.Response)
         else:
-            request = self._sdk.post(
-                url, cast_to=httpx2.Response, content=json.dumps(body, default=str).encode()
-            )
+            request = self._sdk.post(url, cast_to=httpx2.Response, content=json.dumps(body, default=str).encode())
         return await transport.answer_of(request, self._address)
 
     async def _native(self, path: str, body: Body | None) -> Any:
@@ -98,9 +94,7 @@ class ChatCompletions:
             text = thinking if isinstance(parse(thinking.encode(errors="replace")), dict) else text
         refusal = string(dig(message, "refusal")) or None
         usage = dig(body, "usage")
-        sent, written, total = (
-            count(dig(usage, f"{part}_tokens")) for part in ("prompt", "completion", "total")
-        )
+        sent, written, total = (count(dig(usage, f"{part}_tokens")) for part in ("prompt", "completion", "total"))
         if sent is not None and total is not None:
             written = max(written or 0, total - sent)  # Gemini counts thinking only in the total
         return Reply(

@@ -40,9 +40,7 @@ _FAILURES = (
     (r"\b(429|529)\b|overloaded|rate.limit", CallError("slow_down", "provider_error", "Claude is busy.")),
     (
         r"usage limit|hit your .{0,20}limit|limit reached|credit balance",
-        CallError(
-            "pause", "rejected", "The subscription's limit is reached. Resume the judge when it resets."
-        ),
+        CallError("pause", "rejected", "The subscription's limit is reached. Resume the judge when it resets."),
     ),
     (
         r"log ?in\b|logged in|authenticat|api key|\b40[13]\b",
@@ -62,22 +60,16 @@ class ClaudeProgram:
         self.notes: list[str] = []
         self._judge = judge
         # With an API key in sight, the program would bill that key and not the subscription.
-        self._env = {
-            name: value for name, value in env.items() if name == _LOGIN or not _PRIVATE.search(name)
-        }
+        self._env = {name: value for name, value in env.items() if name == _LOGIN or not _PRIVATE.search(name)}
         self._env |= {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(judge.max_tokens)} if judge.max_tokens else {}
 
     async def ask(self, prompt: Prompt) -> Reply | CallError:
         program = shutil.which("claude", path=self._env.get("PATH", ""))
         model = self._judge.model.strip()
         if program is None:
-            return CallError(
-                "pause", "rejected", "The claude program is not on the worker's PATH. Install it."
-            )
+            return CallError("pause", "rejected", "The claude program is not on the worker's PATH. Install it.")
         if model and not _MODEL.fullmatch(model):
-            return CallError(
-                "pause", "rejected", f"'{model}' is not a model's name. Correct it, or leave it empty."
-            )
+            return CallError("pause", "rejected", f"'{model}' is not a model's name. Correct it, or leave it empty.")
         with tempfile.TemporaryDirectory(prefix="judgeforge-", ignore_cleanup_errors=True) as temporary:
             folder = Path(temporary)
             (folder / "system").write_bytes(prompt.instructions.system.encode())

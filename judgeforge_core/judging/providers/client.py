@@ -33,9 +33,7 @@ class Client(Protocol):
     async def aclose(self) -> None: ...
 
 
-def open_client(
-    judge: Judge, address: str | None, key: str | None, env: Mapping[str, str] = os.environ
-) -> Client:
+def open_client(judge: Judge, address: str | None, key: str | None, env: Mapping[str, str] = os.environ) -> Client:
     """A client for one event loop. `env` is for the claude program alone.
 
     The first client of a kind imports its SDK, which takes seconds. A loop that has other work

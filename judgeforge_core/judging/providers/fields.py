@@ -47,9 +47,7 @@ def content_text(content: Any) -> str | None:
 
 def anthropic_usage(reply: Reply, usage: Any) -> Reply:
     """Add the counts to a reply. Anthropic's `input_tokens` leaves out both kinds of cached tokens."""
-    fresh, read, written = (
-        count(dig(usage, f"{kind}input_tokens")) for kind in ("", "cache_read_", "cache_creation_")
-    )
+    fresh, read, written = (count(dig(usage, f"{kind}input_tokens")) for kind in ("", "cache_read_", "cache_creation_"))
     return replace(
         reply,
         input_tokens=None if fresh is None else fresh + (read or 0) + (written or 0),

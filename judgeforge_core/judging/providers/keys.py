@@ -80,14 +80,8 @@ def _completed(provider: Provider, url: str | None) -> str | None:
     if not url or provider == "webhook":
         return url or None
     if provider == "azure":
-        return (
-            re.sub(r"(?<!/)/openai(/.*)?$|(?<!/)/v1$", "", url.partition("?")[0].rstrip("/")) + "/openai/v1"
-        )
+        return re.sub(r"(?<!/)/openai(/.*)?$|(?<!/)/v1$", "", url.partition("?")[0].rstrip("/")) + "/openai/v1"
     if provider == "anthropic":
         return url.removesuffix("/messages").removesuffix("/v1")
     url = url.removesuffix("/chat/completions")
-    return (
-        f"{url}/v1"
-        if url.count("/") == 2 and provider in ("openai", "mistral", "ollama", "lmstudio")
-        else url
-    )
+    return f"{url}/v1" if url.count("/") == 2 and provider in ("openai", "mistral", "ollama", "lmstudio") else url

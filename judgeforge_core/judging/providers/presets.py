@@ -67,9 +67,7 @@ PRESETS: dict[Provider, Preset] = {
         max_tokens=8192,
         temperature=None,  # Google advises against setting one on its current models
     ),
-    "ollama": Preset(
-        "Ollama", "Start Ollama and pull a model; no key is needed.", "http://localhost:11434/v1"
-    ),
+    "ollama": Preset("Ollama", "Start Ollama and pull a model; no key is needed.", "http://localhost:11434/v1"),
     "lmstudio": Preset(
         "LM Studio",
         "Start LM Studio's server and load a model; no key is needed.",

@@ -73,9 +73,7 @@ async def answer_of(request: Awaitable[httpx2.Response], address: str) -> Answer
             return OVERSIZED
         if not any(isinstance(cause, httpx2.HTTPError | aiohttp.ClientError | OSError) for cause in causes):
             raise
-        advice = (
-            f"The connection to {urlsplit(address).netloc} failed. Check base_url, and that the server runs."
-        )
+        advice = f"The connection to {urlsplit(address).netloc} failed. Check base_url, and that the server runs."
         return CallError("retry", "connection", f"{advice} {causes[-1] or type(causes[-1]).__name__}")
     return response if len(response.content) <= MAX_REPLY_BYTES else OVERSIZED
 
@@ -83,11 +81,7 @@ async def answer_of(request: Awaitable[httpx2.Response], address: str) -> Answer
 def content_of(answer: Answer) -> bytes | CallError:
     if isinstance(answer, CallError):
         return answer
-    return (
-        answer.content
-        if answer.is_success
-        else call_error(answer.status_code, answer.headers, answer.content)
-    )
+    return answer.content if answer.is_success else call_error(answer.status_code, answer.headers, answer.content)
 
 
 def model_names(answer: Answer) -> list[str] | CallError:

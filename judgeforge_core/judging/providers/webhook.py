@@ -28,9 +28,7 @@ class Webhook:
             return not_a_reply(content)
         if len(content) < 100 and dig(parse(content), "message") == "Workflow was started":
             advice = "Set the Webhook node to respond when the last node finishes."
-            return CallError(
-                "pause", "rejected", f"The n8n workflow answers before it has a verdict. {advice}"
-            )
+            return CallError("pause", "rejected", f"The n8n workflow answers before it has a verdict. {advice}")
         return Reply(content.decode(errors="replace"), "stop", self._judge.model or None)
 
     async def list_models(self) -> list[str]:
@@ -43,11 +41,7 @@ class Webhook:
         address = self._address
         answer = await transport.answer_of(self._http.post(address, json=body), address)
         # A judge's address is kept without its final slash, which some web frameworks insist on.
-        if (
-            not isinstance(answer, CallError)
-            and answer.next_request
-            and answer.next_request.url == f"{address}/"
-        ):
+        if not isinstance(answer, CallError) and answer.next_request and answer.next_request.url == f"{address}/":
             self._address = f"{address}/"
             return await transport.answer_of(self._http.post(self._address, json=body), address)
         return answer

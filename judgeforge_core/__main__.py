@@ -1,0 +1,3 @@
+from judgeforge_core.cli.main import main
+
+main()

@@ -1,0 +1,103 @@
+"""The figures that the pages and commands show."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+
+from judgeforge_core.api.common import OfDataset, Selected
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.specs import Strict
+from judgeforge_core.files.report import as_html, as_markdown
+from judgeforge_core.services import (
+    agreement,
+    catalog,
+    comparison,
+    corrected,
+    datasets,
+    documents,
+    drift,
+    jury_choice,
+    links,
+    markers,
+    overview,
+    reports,
+    run_reports,
+    runs,
+)
+from judgeforge_core.services.documents import Document
+from judgeforge_core.settings import today
+
+router = APIRouter(prefix="/analytics", tags=["Analytics"])
+Days = Annotated[int, Query(ge=1, le=3660)]
+
+
+class NewReleaseNote(Strict):
+    text: str
+    day: date | None = None
+
+
+@router.get("/overview")
+def get_overview(dataset: OfDataset, days: Days = 7, segment: str = "", judge: str | None = None) -> Document:
+    """Each metric over the last `days`, against as many before. A segment is written KEY=VALUE."""
+    return documents.overview(overview.of(dataset, Period.ending(today(), days), segment, judge))
+
+
+@router.get("/runs/{run_id}")
+def get_run_scorecard(run_id: int) -> Document:
+    return run_reports.document(runs.get(run_id))
+
+
+@router.get("/agreement")
+def get_agreement(dataset: OfDataset, metric: str, selection: Selected, against: str | None = None) -> Document:
+    return agreement.document(agreement.measure(dataset, catalog.stored(Metric, metric), selection, against))
+
+
+@router.get("/jury")
+def get_jury(dataset: OfDataset, metric: str, selection: Selected, against: str | None = None) -> Document:
+    return jury_choice.document(jury_choice.compare(dataset, catalog.stored(Metric, metric), selection, (), against))
+
+
+@router.get("/compare")
+def get_comparison(
+    dataset: OfDataset, metric: str, a: str, b: str, selection: Selected, against: str | None = None
+) -> Document:
+    return comparison.document(comparison.compare(dataset, catalog.stored(Metric, metric), a, b, selection, against))
+
+
+@router.get("/estimate")
+def get_corrected_rate(dataset: OfDataset, metric: str | None = None, judge: str | None = None) -> Document:
+    """What people would have said of all the traffic, from the audit labels."""
+    return corrected.document(corrected.of_dataset(dataset, metric=metric, judge=judge))
+
+
+@router.get("/drift")
+def get_drift(
+    dataset: OfDataset, metric: str | None = None, judge: str | None = None, anchors: str | None = None
+) -> Document:
+    return drift.document(drift.watches(dataset, metric, judge, datasets.get(anchors) if anchors else None))
+
+
+@router.post("/release-notes", status_code=201)
+def add_release_note(dataset: OfDataset, note: NewReleaseNote) -> Document:
+    """Marks the drift charts. Call it from your deployment."""
+    day = note.day or today()
+    markers.add_release_note(dataset, day, note.text)
+    return {"day": day}
+
+
+@router.get("/report")
+def get_report(
+    week: date | None = None, dataset: str | None = None, format: Literal["json", "html", "markdown"] = "json"
+) -> Response:
+    """Of the week that holds this day; the last full week by default."""
+    report = reports.of_week(week or reports.last_full_week().first, datasets.get(dataset) if dataset else None)
+    if format == "json":
+        return JSONResponse(report.model_dump(mode="json"))
+    return (
+        HTMLResponse(as_html(report, links.url))
+        if format == "html"
+        else PlainTextResponse(as_markdown(report, links.url))
+    )

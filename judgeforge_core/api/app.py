@@ -1,0 +1,69 @@
+"""The HTTP API: its routes, and how errors become answers."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import APIKeyHeader
+from fastapi_offline import FastAPIOffline
+
+from judgeforge_core.api import analytics, data, definitions, ingest, runs
+from judgeforge_core.api.common import PROBLEMS
+from judgeforge_core.api.guard import Guard
+from judgeforge_core.domain.errors import (
+    ConflictError,
+    NotFoundError,
+    TooLargeError,
+    UnavailableError,
+    UserError,
+)
+from judgeforge_core.domain.text import clean
+from judgeforge_core.services import startup
+
+PATHS = ("/api", "/docs", "/docs-assets", "/openapi.json")
+_STATUS = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413, UnavailableError: 503}
+
+
+def create() -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="JudgeForge",
+        version=version("judgeforge"),
+        description="Send the key as `X-API-Key`. `INGEST_API_KEY` opens `POST /api/ingest` alone; "
+        "`ADMIN_API_KEY` opens everything. `judgeforge keys` prints both.",
+        redoc_url=None,
+        static_url="/docs-assets",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    # `Guard` checks the key, before a body is read. This dependency only documents it.
+    keyed = APIRouter(dependencies=[Depends(APIKeyHeader(name="X-API-Key", auto_error=False))], responses=PROBLEMS)
+    for module in (ingest, definitions, data, runs, analytics):
+        keyed.include_router(module.router)
+    app.include_router(keyed, prefix="/api")
+    app.get("/api/health", tags=["Health"])(health)
+    app.add_middleware(Guard)
+    app.exception_handler(UserError)(_user_error)
+    app.exception_handler(RequestValidationError)(_invalid)
+    return app
+
+
+def health() -> dict[str, str]:
+    """200 when the database answers, else 503. Needs no key."""
+    try:
+        startup.check_database()
+    except UnavailableError:
+        raise UnavailableError("The database cannot be reached.") from None
+    return {"status": "ok"}
+
+
+async def _user_error(_: Request, error: UserError) -> JSONResponse:
+    status = _STATUS.get(type(error), 422)
+    return JSONResponse({"detail": clean(str(error))}, status, {"Retry-After": "2"} if status == 503 else None)
+
+
+async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    problems = [
+        f"{'.'.join(map(str, problem['loc'][1:] or problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in error.errors()[:5]
+    ]
+    return JSONResponse({"detail": clean("; ".join(problems))}, 422)

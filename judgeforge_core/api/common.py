@@ -1,0 +1,68 @@
+"""Parameters and answers that several routes share."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Query
+from pydantic import BaseModel
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.items import Split, parse_filter
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import datasets
+from judgeforge_core.services.documents import Document
+
+T = TypeVar("T")
+MAX_PAGE = 1000
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class Page(BaseModel):
+    """Pass `next` as `after` to get the following page; it is null on the last."""
+
+    data: list[dict[str, Any]]
+    next: int | None
+
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Problem, "description": description}
+    for status, description in {
+        400: "The body cannot be read",
+        401: "No valid key",
+        403: "The ingest key cannot do this",
+        404: "No such name or id",
+        409: "Someone else changed it first",
+        413: "Past a size limit",
+        422: "Bad input; nothing was stored",
+        503: "The database cannot be reached; try again",
+    }.items()
+}
+
+
+def _dataset(dataset: Annotated[str, Query(examples=["live"])]) -> Dataset:
+    return datasets.get(dataset)
+
+
+def _selection(
+    split: Split | None = None,
+    where: Annotated[list[str] | None, Query(description="Metadata, as KEY=VALUE.")] = None,
+) -> Selection:
+    return Selection(split=split, tags=tuple(map(parse_filter, where or ())))
+
+
+OfDataset = Annotated[Dataset, Depends(_dataset)]
+Selected = Annotated[Selection, Depends(_selection)]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+After = Annotated[int, Query(ge=0, lt=2**62, description="The `next` of the page before.")]
+
+
+def page(found: Sequence[T], limit: int, document: Callable[[T], Document], cursor: Callable[[T], int]) -> Page:
+    """`found` holds one more than `limit` when there is a further page."""
+    return Page(data=list(map(document, found[:limit])), next=cursor(found[limit - 1]) if found[limit:] else None)
+
+
+def page_of_list(every: Sequence[T], after: int, limit: int, document: Callable[[T], Document]) -> Page:
+    return page(every[after : after + limit + 1], limit, document, lambda _: after + limit)

@@ -1,0 +1,83 @@
+"""Metrics, rubrics, judges, juries and monitors, in the shape that lab.yaml gives them."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from judgeforge_core.api.common import After, Limit, Page, page_of_list
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.lab import Lab
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.monitors import Monitor
+from judgeforge_core.domain.rubrics import Rubric
+from judgeforge_core.domain.specs import Spec
+from judgeforge_core.services import catalog, definitions, documents, lab, monitors, runs
+from judgeforge_core.services.documents import Document
+from judgeforge_core.services.lab import Applied
+
+router = APIRouter()
+BasedOn = Annotated[int | None, Query(ge=0, description="The version you edited; 409 if there is a newer one.")]
+
+
+def _add_routes(plural: str, spec_type: type[Spec]) -> None:
+    kind = spec_type.__name__.lower()
+    routes = APIRouter(prefix=f"/{plural}", tags=[plural.capitalize()])
+
+    @routes.get("", name=f"List {plural}")
+    def listing(archived: bool = False, after: After = 0, limit: Limit = 100) -> Page:
+        return page_of_list(definitions.listing(spec_type, archived=archived), after, limit, documents.definition)
+
+    def save(spec: Any, based_on: BasedOn = None) -> Document:
+        """Creates or updates by name. Any difference makes a new version."""
+        saved = definitions.save(spec, based_on=based_on)
+        return documents.definition(saved.stored) | {"change": saved.change}
+
+    save.__annotations__["spec"] = spec_type
+    routes.post("", name=f"Save a {kind}")(save)
+
+    @routes.get("/{name:path}", name=f"Get a {kind} with its versions")
+    def one(name: str) -> Document:
+        versions = [documents.definition(each) for each in definitions.versions(spec_type, name)]
+        return documents.definition(catalog.stored(spec_type, name)) | {"versions": versions}
+
+    @routes.delete("/{name:path}", name=f"Archive a {kind}", status_code=204)
+    def archive(name: str) -> None:
+        """Its scores stay. Saving it again restores it."""
+        definitions.set_archived(spec_type, name, True)
+
+    router.include_router(routes)
+
+
+for _plural, _spec_type in (("metrics", Metric), ("rubrics", Rubric), ("judges", Judge), ("juries", Jury)):
+    _add_routes(_plural, _spec_type)
+
+
+@router.get("/monitors", tags=["Monitors"])
+def list_monitors(after: After = 0, limit: Limit = 100) -> Page:
+    return page_of_list(monitors.listing(), after, limit, documents.monitor)
+
+
+@router.post("/monitors", tags=["Monitors"])
+def save_monitor(spec: Monitor) -> Document:
+    """Items that are there already wait for a backfill."""
+    return {"change": monitors.save(spec)}
+
+
+@router.delete("/monitors", tags=["Monitors"], status_code=204)
+def remove_monitor(name: str) -> None:
+    monitors.remove(monitors.get(name))
+
+
+@router.post("/monitors/backfill", tags=["Monitors"])
+def backfill(name: str, accept_cost: bool = False) -> Document:
+    """Gives the estimate for the items that came before the monitor; judges them with `accept_cost`."""
+    monitor = monitors.get(name)
+    estimate = {"estimate": monitors.backfill_estimate(monitor)}
+    return estimate | documents.run(runs.status(monitors.backfill(monitor))) if accept_cost else estimate
+
+
+@router.post("/apply", tags=["Monitors"])
+def apply_lab(content: Lab) -> list[Applied]:
+    """A whole lab.yaml, as JSON; all or nothing."""
+    return lab.apply(content)

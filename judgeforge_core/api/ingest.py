@@ -1,0 +1,149 @@
+"""`POST /api/ingest`."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from judgeforge_core.domain.errors import ConflictError, InputError, TooLargeError, UnavailableError
+from judgeforge_core.domain.items import MAX_DEPTH, MAX_ITEM_CHARACTERS, Item
+from judgeforge_core.domain.monitors import LIVE
+from judgeforge_core.domain.specs import Strict
+from judgeforge_core.domain.text import Name
+from judgeforge_core.services import ingest
+from judgeforge_core.services.ingest import Counted, Incoming
+
+MAX_BATCH = 10_000
+SMALL_BYTES = 20_000
+router = APIRouter(tags=["Ingest"])
+
+
+class Routing(Strict):
+    dataset: Name = Field(LIVE, description="One for each bot; made on first use.")
+    jury: bool | Name = Field(False, description="Also judge it with this jury; true for the only one.")
+
+
+def _body_schema() -> dict[str, Any]:
+    item = Item.model_json_schema()
+    routing = Routing.model_json_schema()["properties"]
+    item["properties"] |= routing
+    items = {"type": "array", "items": item, "maxItems": MAX_BATCH}
+    batch = {
+        "title": "Batch",
+        "type": "object",
+        "required": ["items"],
+        "properties": {"items": items, **routing},
+    }
+    example = {"id": "chat-1", "input": "Do you ship to Norway?", "output": "Yes, in 3 to 5 days."}
+    return {
+        "required": True,
+        "content": {"application/json": {"schema": {"anyOf": [item, batch]}, "example": example}},
+    }
+
+
+@router.post(
+    "/ingest",
+    status_code=202,
+    openapi_extra={"requestBody": _body_schema()},
+    description=f"One item, or up to {MAX_BATCH:,} under `items`, each of at most {MAX_ITEM_CHARACTERS:,} characters "
+    f"and {MAX_DEPTH} levels. The same id with the same content is a duplicate; with other content, a new revision. "
+    "A bad item stores none of the batch.",
+)
+async def ingest_items(request: Request) -> Counted:
+    body = await request.body()
+    if len(body) > SMALL_BYTES or b'"jury"' in body:
+        return await asyncio.to_thread(lambda: _stored([_parsed(body)])[0])
+    return await _intake.submit(_parsed(body))
+
+
+def _parsed(body: bytes) -> list[Incoming]:
+    try:
+        document = json.loads(body)
+    except RecursionError:
+        raise InputError(f"The body is nested deeper than the limit of {MAX_DEPTH} levels.") from None
+    except ValueError as error:
+        raise InputError(f"The body is not JSON: {error}") from None
+    if not isinstance(document, dict):
+        raise InputError('Send one item as an object, or several as {"items": [...]}.')
+    if "items" not in document or "input" in document:
+        return [_incoming(document, {}, set())]
+    given = document.pop("items")
+    if not isinstance(given, list):
+        raise InputError("items: must be a list")
+    if len(given) > MAX_BATCH:
+        raise TooLargeError(f"A batch holds at most {MAX_BATCH:,} items; this one has {len(given):,}.")
+    Routing.parse(**document)
+    juries: set[str | bool] = set()
+    batch = []
+    for place, fields in enumerate(given):
+        try:
+            batch.append(_incoming(fields, document, juries))
+        except InputError as error:
+            raise InputError(f"items[{place}].{error}" if ":" in str(error) else f"items[{place}]: {error}") from None
+    return batch
+
+
+def _incoming(fields: object, shared: dict[str, Any], checked_juries: set[str | bool]) -> Incoming:
+    if not isinstance(fields, dict):
+        raise InputError("an item must be an object")
+    own = {key: value for key in Routing.model_fields if (value := fields.pop(key, None)) is not None}
+    routing = Routing.parse(**(shared | own))
+    if routing.jury and routing.jury not in checked_juries:
+        ingest.check_jury(routing.jury)
+        checked_juries.add(routing.jury)
+    return Incoming(Item.parse(fields), routing.dataset, routing.jury)
+
+
+def _stored(batches: list[list[Incoming]]) -> list[Counted]:
+    everything = [incoming for batch in batches for incoming in batch]
+    try:
+        new = iter(ingest.ingest_each(everything))
+    except ConflictError:  # two batches held each other's ids; the other one has gone through by now
+        new = iter(ingest.ingest_each(everything))
+    accepted = [sum(next(new) for _ in batch) for batch in batches]
+    return [Counted(count, len(batch) - count) for count, batch in zip(accepted, batches, strict=True)]
+
+
+@dataclass
+class _Waiting:
+    batch: list[Incoming]
+    answer: asyncio.Future[Counted]
+
+
+class _Intake:
+    """Small requests that arrive during a commit share the next one. Each is answered once it is committed."""
+
+    def __init__(self) -> None:
+        self.waiting: list[_Waiting] = []
+        self.writer: asyncio.Task[None] | None = None
+
+    async def submit(self, batch: list[Incoming]) -> Counted:
+        request = _Waiting(batch, asyncio.get_running_loop().create_future())
+        self.waiting.append(request)
+        if self.writer is None or self.writer.done():
+            self.writer = asyncio.create_task(self._write_all())
+        return await asyncio.shield(request.answer)
+
+    async def _write_all(self) -> None:
+        while self.waiting:
+            requests, self.waiting = self.waiting, []
+            await self._write(requests)
+
+    async def _write(self, requests: list[_Waiting]) -> None:
+        try:
+            answers = await asyncio.to_thread(_stored, [request.batch for request in requests])
+        except Exception as error:  # handed to the request that it belongs to
+            for request in requests:
+                if len(requests) == 1 or isinstance(error, UnavailableError):
+                    request.answer.set_exception(error)
+                else:
+                    await self._write([request])
+        else:
+            for request, answer in zip(requests, answers, strict=True):
+                request.answer.set_result(answer)
+
+
+_intake = _Intake()

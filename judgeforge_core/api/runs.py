@@ -1,0 +1,71 @@
+"""Start and steer runs, and see what waits."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from judgeforge_core.api.common import After, Limit, Page, page
+from judgeforge_core.domain.items import Split, parse_filter
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.specs import Strict
+from judgeforge_core.services import datasets, documents, estimates, queue, runs
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.documents import Document
+from judgeforge_core.services.estimates import Estimate
+
+router = APIRouter(tags=["Runs"])
+
+
+class NewRun(Strict):
+    dataset: str
+    judges: list[str] = Field(max_length=25, description="Judges, or one jury.")
+    rubric: str | None = None
+    metrics: list[str] = Field([], max_length=50)
+    split: Split | None = None
+    where: list[str] = Field([], description="Metadata, as KEY=VALUE.")
+    limit: int | None = Field(None, ge=1, le=10**9)
+    fresh: bool = Field(False, description="Do not reuse stored verdicts.")
+
+    def selection(self) -> Selection:
+        return Selection(split=self.split, tags=tuple(map(parse_filter, self.where)), limit=self.limit)
+
+
+@router.post("/runs/estimate")
+def estimate_run(wanted: NewRun) -> Estimate:
+    """The calls and cost that the run would take. Spends nothing."""
+    plan = Catalog().plan(wanted.judges, rubric=wanted.rubric, metrics=wanted.metrics)
+    return estimates.estimate(datasets.get(wanted.dataset), plan, wanted.selection(), fresh=wanted.fresh)
+
+
+@router.post("/runs", status_code=202)
+def start_run(wanted: NewRun) -> Document:
+    """The workers do it."""
+    plan = Catalog().plan(wanted.judges, rubric=wanted.rubric, metrics=wanted.metrics)
+    run = runs.launch(datasets.get(wanted.dataset), plan, wanted.selection(), fresh=wanted.fresh)
+    return documents.run(runs.status(run))
+
+
+@router.get("/runs")
+def list_runs(dataset: str | None = None, after: After = 0, limit: Limit = 20) -> Page:
+    """The newest first."""
+    found = runs.recent(datasets.get(dataset) if dataset else None, None, limit + 1, after)
+    return page(found, limit, lambda run: documents.run(runs.status(run)), lambda _: after + limit)
+
+
+@router.get("/runs/{run_id}")
+def get_run(run_id: int) -> Document:
+    return documents.run(runs.status(runs.get(run_id)))
+
+
+@router.post("/runs/{run_id}/{action}")
+def steer_run(run_id: int, action: Literal["cancel", "resume", "retry"]) -> Document:
+    """`retry` queues the failed verdicts again."""
+    {"cancel": runs.cancel, "resume": runs.resume, "retry": runs.retry_failures}[action](runs.get(run_id))
+    return get_run(run_id)
+
+
+@router.get("/queue")
+def get_queue() -> Document:
+    """The workers' heartbeats, what waits and why, and the judges in trouble."""
+    return {"workers": list(queue.workers().values()), "waiting": queue.waiting(), "judges": queue.troubles()}

@@ -1,0 +1,239 @@
+"""Commands that read what has been judged."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from judgeforge_core.cli.common import (
+    Against,
+    AnyJudge,
+    AnyMetric,
+    AsJson,
+    DatasetName,
+    MetricName,
+    SplitName,
+    Where,
+    selection,
+    show,
+    table,
+    working,
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def agreement(
+    dataset: DatasetName,
+    metric: MetricName,
+    against: Against = None,
+    split: SplitName = None,
+    where: Where = None,
+    lane: Annotated[Literal["curated", "audit", "disputed"] | None, typer.Option(help="Only its labels.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """How far each judge agrees with people: accuracy, kappa and confusion matrix."""
+    with working(as_json):
+        from judgeforge_core.domain.errors import InputError
+        from judgeforge_core.domain.metrics import Metric
+        from judgeforge_core.services import agreement, catalog, datasets, grids, phrases
+
+        lanes = (lane,) if lane else grids.USUAL_LANES
+        measured = agreement.measure(
+            datasets.get(dataset), catalog.stored(Metric, metric), selection(split, where), against, lanes
+        )
+        if not (against or measured.grid.labellers):
+            raise InputError(
+                f"No item here has a human label for '{metric}'. Import some, or name a judge with --against."
+            )
+        lines = []
+        for card in measured.cards:
+            kind = "quadratic kappa" if card.quadratic_kappa else "kappa"
+            lines += [f"{card.name}: {card.conclusion}"]
+            lines += [
+                f"  {kind} {phrases.figure(card.headline.value, card.headline.interval, 4)}, n {card.n:,}, {card.failed:,} failed"
+            ]
+            if test := measured.on_test.get(card.name):
+                lines += [
+                    f"  It learnt from the dev labels, so go by the test items: {phrases.figure(test.headline.value, test.headline.interval, 4)}, n {test.n:,}"
+                ]
+            if card.labels and len(card.labels) <= 11:
+                rows = [[f"  {label}", *row] for label, row in zip(card.labels, card.confusion, strict=True)]
+                lines += [table(["  reference \\ rater", *card.labels], rows), ""]
+        if people := measured.people:
+            lines += [
+                f"Between people: alpha {phrases.figure(people.alpha.value, people.alpha.interval, 4)}, n {people.alpha.n:,}",
+                people.warning or "",
+            ]
+        show(as_json, agreement.document(measured), *lines or ["No judge has scored the labelled items yet."])
+
+
+@commands.command()
+def jury(
+    dataset: DatasetName,
+    metric: MetricName,
+    judge: Annotated[list[str] | None, typer.Option(metavar="J", help="The members; all judges by default.")] = None,
+    against: Against = None,
+    split: SplitName = None,
+    where: Where = None,
+    as_json: AsJson = False,
+) -> None:
+    """Whether a jury beats the best single judge, by cross-validation on the stored scores."""
+    with working(as_json):
+        from judgeforge_core.domain.metrics import Metric
+        from judgeforge_core.services import catalog, datasets, jury_choice, phrases
+
+        choice = jury_choice.compare(
+            datasets.get(dataset),
+            catalog.stored(Metric, metric),
+            selection(split, where),
+            judge or (),
+            against,
+        )
+        options = {name: getattr(choice.options, name) for name in ("best_single", "vote", "calibrated")}
+        rows = [
+            [name, phrases.figure(o.kappa.value, o.kappa.interval, 3), o.kappa.n, o.no_verdict]
+            for name, o in options.items()
+        ]
+        votes = f"The {len(choice.members)} judges are worth {phrases.figure(choice.votes.value, choice.votes.interval, 1)} independent votes."
+        document = jury_choice.document(choice)
+        show(
+            as_json,
+            document,
+            choice.conclusion,
+            table(["option", "kappa (95%)", "n", "no verdict"], rows),
+            votes,
+            document["warning"] or "",
+        )
+
+
+@commands.command()
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A")],
+    b: Annotated[str, typer.Argument(metavar="B")],
+    dataset: DatasetName,
+    metric: MetricName,
+    against: Against = None,
+    split: SplitName = None,
+    where: Where = None,
+    as_json: AsJson = False,
+) -> None:
+    """Is judge B more often right than A, on the same items? NAME@3 is a version, NAME@label a variant."""
+    with working(as_json):
+        from judgeforge_core.domain.metrics import Metric
+        from judgeforge_core.services import catalog, comparison, datasets
+
+        result = comparison.compare(
+            datasets.get(dataset), catalog.stored(Metric, metric), a, b, selection(split, where), against
+        )
+        show(as_json, comparison.document(result), result.conclusion)
+
+
+@commands.command()
+def estimate(
+    dataset: DatasetName,
+    metric: AnyMetric = None,
+    judge: AnyJudge = None,
+    precision: Annotated[float, typer.Option(min=0.001, max=0.5, help="The wanted ±, as a share of the scale.")] = 0.05,
+    as_json: AsJson = False,
+) -> None:
+    """What people would have said of all the traffic, from the audit labels."""
+    with working(as_json):
+        from judgeforge_core.services import corrected, datasets
+
+        found = corrected.of_dataset(datasets.get(dataset), metric=metric, judge=judge)
+        lines = [
+            f"{each.metric.name} by {each.series.rater.name}: {each.sentence} {each.advice(precision)}"
+            for each in found
+        ]
+        show(as_json, corrected.document(found, precision), *lines or ["Nothing has been scored here."])
+
+
+@commands.command()
+def drift(
+    dataset: DatasetName,
+    anchors: Annotated[str | None, typer.Option(metavar="DATASET", help="The monitor's by default.")] = None,
+    metric: AnyMetric = None,
+    judge: AnyJudge = None,
+    as_json: AsJson = False,
+) -> None:
+    """Lasting changes in the scores over the whole history, each with its cause."""
+    with working(as_json):
+        from judgeforge_core.services import datasets, drift
+
+        watches = drift.watches(datasets.get(dataset), metric, judge, datasets.get(anchors) if anchors else None)
+        lines = []
+        for watch in watches:
+            said = [f"{each.what} {each.evidence}" for each in watch.findings] + list(
+                map(watch.hidden_sentence, watch.hidden_judge_changes)
+            )
+            lines += [f"{watch.metric.name} by {watch.series.rater.name}:"]
+            lines += [
+                f"  {line}" for line in said or [f"No lasting change. {watch.sensitivity(max(watch.series.days))}"]
+            ]
+        show(as_json, drift.document(watches), *lines or ["Nothing has been scored here."])
+
+
+@commands.command()
+def report(
+    week: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Any day of it; last week by default.")
+    ] = None,
+    dataset: Annotated[str | None, typer.Option(metavar="D", help="One bot; all by default.")] = None,
+    file_format: Annotated[
+        Literal["markdown", "html"] | None,
+        typer.Option("--format", help="By the file's ending, else markdown."),
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """The weekly quality review, as Markdown or as one HTML file."""
+    with working(as_json):
+        from judgeforge_core.files.report import as_html, as_markdown
+        from judgeforge_core.services import datasets, links, reports
+
+        made = reports.of_week(
+            week.date() if week else reports.last_full_week().first,
+            datasets.get(dataset) if dataset else None,
+        )
+        html = file_format == "html" or (not file_format and output and output.suffix.lower() in (".html", ".htm"))
+        text = (as_html if html else as_markdown)(made, links.url)
+        if output:
+            output.write_text(text, encoding="utf-8")
+        show(as_json, made, f"Wrote {output}." if output else text)
+
+
+@commands.command()
+def gate(
+    run: Annotated[int | None, typer.Option(metavar="N", help="The run to check.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="D", help="Check its latest run, or its imported scores.")
+    ] = None,
+    metric: Annotated[str | None, typer.Option(metavar="M", help="Else the rubric's total.")] = None,
+    judge: AnyJudge = None,
+    threshold: Annotated[float | None, typer.Option(help="The worst acceptable mean or rate, such as 0.9.")] = None,
+    baseline: Annotated[int | None, typer.Option(metavar="RUN", help="Fail if measurably worse than it.")] = None,
+    min_kappa: Annotated[float | None, typer.Option(min=-1, max=1, help="The judge's lowest acceptable kappa.")] = None,
+    max_failed: Annotated[float, typer.Option(min=0, max=1, help="The share of verdicts that may fail.")] = 0.05,
+    against: Against = None,
+    as_json: AsJson = False,
+) -> None:
+    """Exit 1 when a run is under a threshold, worse than a baseline, or its judge agrees too little with people."""
+    with working(as_json):
+        from judgeforge_core.domain.errors import InputError
+        from judgeforge_core.services import datasets, gate, runs
+
+        if (run is None) == (dataset is None):
+            raise InputError("Give either --run or --dataset.")
+        limits = gate.Limits(threshold, None if baseline is None else runs.get(baseline), min_kappa, max_failed)
+        checked = gate.latest_run(datasets.get(dataset), metric, judge) if dataset else runs.get(run or 0)
+        if checked:
+            checks = gate.check_run(checked, limits, metric, judge, against)
+        else:
+            checks = gate.check_scores(datasets.get(dataset or ""), limits, metric, judge, against)
+        passed = all(check.passed for check in checks)
+        lines = [f"{'pass' if check.passed else 'FAIL'}  {check.detail}" for check in checks]
+        show(as_json, {"passed": passed, "run": checked and checked.id, "checks": checks}, *lines)
+    raise typer.Exit(0 if passed else 1)

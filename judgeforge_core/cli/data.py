@@ -1,0 +1,176 @@
+"""Commands that move definitions and data in and out."""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from judgeforge_core.cli.common import AsJson, DatasetName, pairs, show, table, working
+
+commands = typer.Typer()
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook that has several.")]
+Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of a text file, such as cp1252 or utf-16.")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False)
+]
+
+
+@commands.command()
+def apply(file: File, as_json: AsJson = False) -> None:
+    """Create or update metrics, rubrics, judges, juries and monitors from a lab.yaml; all or nothing."""
+    with working(as_json):
+        from judgeforge_core.services import lab
+
+        applied = lab.apply_file(file.read_bytes())
+        counts = Counter(each.change for each in applied)
+        document = {change: counts[change] for change in ("created", "updated", "unchanged")} | {"entries": applied}
+        show(as_json, document, *(f"{each.change:9}  {each.kind} {each.name}" for each in applied))
+
+
+@commands.command(name="import")
+def import_items(
+    file: File,
+    dataset: DatasetName,
+    mapped: Annotated[
+        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column is which.")
+    ] = None,
+    label: Annotated[list[str] | None, typer.Option(metavar="COLUMN=METRIC", help="A column of human labels.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = "utf-8-sig",
+    day_first: DayFirst = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import items from CSV, TSV, xlsx, JSON or JSON Lines. Nothing is judged until you ask."""
+    with working(as_json), file.open("rb") as opened:
+        from judgeforge_core.files.items import LabelColumn
+        from judgeforge_core.files.tables import open_table
+        from judgeforge_core.services import imports
+
+        labels = [LabelColumn(column, metric, column) for column, metric in pairs("--label", label).items()]
+        source = open_table(opened, file.name, encoding=encoding, sheet=sheet)
+        done = imports.import_items(source, dataset, mapping=pairs("--map", mapped), labels=labels, day_first=day_first)
+        labelled = f" {done.labels:,} labels." * bool(labels)
+        show(
+            as_json,
+            done,
+            f"{done.accepted:,} items into '{done.dataset}', {done.duplicates:,} duplicates.{labelled}",
+        )
+
+
+@commands.command()
+def import_ratings(
+    file: File,
+    dataset: DatasetName,
+    renamed: Annotated[
+        list[str] | None,
+        typer.Option("--as", metavar="NAME=METRIC", help="The metric that a name in the file means."),
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = "utf-8-sig",
+    day_first: DayFirst = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import people's labels and recorded judges' verdicts, one to a row."""
+    with working(as_json), file.open("rb") as opened:
+        from judgeforge_core.files.tables import open_table
+        from judgeforge_core.services import imports
+
+        source = open_table(opened, file.name, encoding=encoding, sheet=sheet)
+        done = imports.import_ratings(source, dataset, metrics=pairs("--as", renamed), day_first=day_first)
+        failed = f" {done.failed:,} judge ratings have no usable value and count as failures." * bool(done.failed)
+        show(
+            as_json,
+            done,
+            f"{done.accepted:,} ratings into '{done.dataset}', {done.duplicates:,} duplicates.{failed}",
+        )
+
+
+@commands.command()
+def export(
+    part: Annotated[Literal["items", "scores", "reviews"], typer.Argument()],
+    dataset: DatasetName,
+    file_format: Annotated[Literal["jsonl", "csv"], typer.Option("--format")] = "jsonl",
+    as_json: AsJson = False,
+) -> None:
+    """Write a dataset's items, scores (oldest first, with history) or reviews to stdout."""
+    with working(as_json):
+        from judgeforge_core.services import datasets, documents, exports
+
+        if not as_json:
+            sys.stdout.writelines(exports.lines(datasets.get(dataset), part, file_format))
+            return
+        records = exports.records(datasets.get(dataset), part)
+        print("[", end="")
+        for place, record in enumerate(records):
+            print("," * bool(place), json.dumps(documents.jsonable(record), ensure_ascii=False), end="")
+        print("]")
+
+
+@commands.command(name="list")
+def list_things(
+    what: Annotated[Literal["datasets", "metrics", "rubrics", "judges", "juries", "monitors"], typer.Argument()],
+    as_json: AsJson = False,
+) -> None:
+    """List what there is, by name."""
+    with working(as_json):
+        from judgeforge_core.services import listings
+
+        found = listings.of(what)
+        columns = listings.COLUMNS[what]
+        show(
+            as_json,
+            {what: found},
+            table(columns, [[listings.cell(each[c]) for c in columns] for each in found]),
+        )
+
+
+@commands.command()
+def delete(
+    dataset: DatasetName,
+    item: Annotated[str | None, typer.Option(metavar="ID", help="Only this item.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm: it cannot be undone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a dataset or one item for good, with its scores, reviews and raw calls."""
+    with working(as_json):
+        from judgeforge_core.domain.errors import InputError
+        from judgeforge_core.services import datasets, erasing, explorer
+
+        found = datasets.get(dataset)
+        stored = None if item is None else explorer.item(found, item)
+        what = erasing.extent(found, stored)
+        if not yes:
+            raise InputError(f"This deletes {what} for good. Add --yes to do it.")
+        if stored:
+            erasing.erase_item(stored)
+        else:
+            erasing.erase_dataset(found)
+        show(as_json, {"deleted": item or found.name}, f"Deleted {what}.")
+
+
+@commands.command()
+def backup(file: File, as_json: AsJson = False) -> None:
+    """Write everything in the database to one file, while JudgeForge keeps running."""
+    with working(as_json):
+        from judgeforge_core.services import backups
+
+        rows = backups.backup(file)
+        show(as_json, {"file": file, "rows": rows}, f"Wrote {sum(rows.values()):,} rows to {file}.")
+
+
+@commands.command()
+def restore(
+    file: File,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Load a backup into a JudgeForge without data of its own; all or nothing."""
+    with working(as_json, database=False):
+        from judgeforge_core.services import backups
+
+        rows = backups.restore(file, overwrite=overwrite)
+        show(as_json, {"file": file, "rows": rows}, f"Restored {sum(rows.values()):,} rows from {file}.")

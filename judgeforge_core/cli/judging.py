@@ -1,0 +1,186 @@
+"""Commands that call judges."""
+
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from judgeforge_core.cli.common import (
+    AsJson,
+    DatasetName,
+    MetricName,
+    SplitName,
+    Where,
+    selection,
+    show,
+    table,
+    working,
+)
+
+if TYPE_CHECKING:
+    from judgeforge_core.domain.runs import Run
+    from judgeforge_core.services.experiments import Bench
+    from judgeforge_core.services.runs import Status
+
+commands = typer.Typer()
+JudgeName = Annotated[str, typer.Option("--judge", metavar="J")]
+
+
+@commands.command()
+def run(
+    dataset: DatasetName,
+    metric: Annotated[list[str] | None, typer.Option(metavar="M", help="May be given several times.")] = None,
+    rubric: Annotated[str | None, typer.Option(metavar="R")] = None,
+    judge: Annotated[list[str] | None, typer.Option(metavar="J", help="May be given several times.")] = None,
+    jury: Annotated[str | None, typer.Option(metavar="J")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", min=1, max=10**9, help="The first N items.")] = None,
+    split: SplitName = None,
+    where: Where = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not reuse stored verdicts.")] = False,
+    detach: Annotated[bool, typer.Option("--detach", help="Leave the work to the workers.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only give the calls and cost.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Judge a dataset on a metric or rubric, with a judge or jury."""
+    with working(as_json):
+        from judgeforge_core.domain.errors import InputError, SetupError
+        from judgeforge_core.services import datasets, documents, estimates, judges, phrases, runs
+        from judgeforge_core.services.catalog import Catalog
+
+        if metric and rubric:
+            raise InputError("Give either --metric or --rubric.")
+        found, chosen = datasets.get(dataset), selection(split, where, limit)
+        plan = Catalog().plan([*(judge or ()), *filter(None, [jury])], rubric=rubric, metrics=metric or ())
+        if dry_run:
+            estimate = estimates.estimate(found, plan, chosen, fresh=fresh)
+            return show(as_json, estimate, phrases.estimate(estimate))
+        problems = [judges.connection(each).problem for each in plan.judges]
+        if all(problems) and not detach and not runs.workers_alive():
+            raise SetupError(problems[0])
+        started = runs.launch(found, plan, chosen, fresh=fresh, wake=detach)
+        status = runs.status(started) if detach else _complete(started)
+        if not detach and status.progress.pending:
+            raise SetupError(
+                f"{' '.join(status.waiting_for)} Run {started.id} has {status.progress.ok:,} verdicts, and "
+                f"{status.progress.pending:,} wait. Run it again once that is mended: what is done is reused."
+            )
+        document = documents.run(status)
+        rows = [
+            [
+                r.name,
+                r.progress.ok,
+                r.progress.failed,
+                r.progress.skipped,
+                r.progress.pending,
+                phrases.cost(r.spend),
+            ]
+            for r in status.raters
+        ]
+        counts = table(["judge", "ok", "failed", "skipped", "pending", "cost"], rows)
+        return show(
+            as_json,
+            document,
+            f"Run {started.id}: {started.title}",
+            counts,
+            *status.waiting_for,
+            document["url"],
+        )
+
+
+@commands.command()
+def tune(
+    dataset: DatasetName,
+    metric: MetricName,
+    judge: JudgeName,
+    max_calls: Annotated[
+        int, typer.Option(metavar="N", min=0, max=10**8, help="Of judge and proposer together.")
+    ] = 600,
+    proposer: Annotated[
+        str | None, typer.Option(metavar="J", help="Who proposes; the judge itself by default.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Look for better instructions on the dev items. Ends with a proposal or no reliable gain; promotes nothing."""
+    with working(as_json):
+        from judgeforge_core.domain.errors import SetupError
+        from judgeforge_core.services import tuning
+
+        tuning_id = tuning.request(_bench(dataset, metric, judge), proposer or judge, max_calls, in_worker=False)
+        outcome = tuning.carry_out(tuning_id, _complete)
+        if outcome.verdict == "stopped":
+            raise SetupError(outcome.conclusion)
+        tried = [each["conclusion"] for each in outcome.candidates if each["variant"] != outcome.proposal]
+        show(
+            as_json,
+            outcome,
+            outcome.conclusion,
+            *tried,
+            f"{outcome.calls:,} calls. The Prompt lab page has the variants.",
+        )
+
+
+@commands.command()
+def health(
+    dataset: DatasetName,
+    metric: MetricName,
+    judge: JudgeName,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=2000, help="Items; each is judged six times.")] = 100,
+    as_json: AsJson = False,
+) -> None:
+    """Probe a judge for flips, and for bias by length, formatting, injection, position and authorship."""
+    with working(as_json):
+        from judgeforge_core.domain.errors import SetupError
+        from judgeforge_core.services import health, phrases
+
+        bench = _bench(dataset, metric, judge)
+        passes = health.start(bench, limit, wake=False)
+        for each in passes.values():
+            if waiting := _complete(each).waiting_for:
+                raise SetupError(" ".join(waiting))
+        probes, failed = health.probes(bench, passes)
+        rows = [[p.name, p.finding, p.note or phrases.figure(p.value, p.interval), p.n] for p in probes]
+        document = {"probes": [asdict(probe) for probe in probes], "failed": failed}
+        show(
+            as_json,
+            document,
+            table(["probe", "finding", "share (95%)", "n"], rows),
+            f"{failed:,} verdicts failed.",
+        )
+
+
+def _bench(dataset: str, metric: str, judge: str) -> "Bench":
+    from judgeforge_core.services import datasets
+    from judgeforge_core.services.catalog import Catalog
+    from judgeforge_core.services.experiments import Bench
+
+    plan = Catalog().plan([judge], metrics=[metric])
+    if plan.jury:
+        from judgeforge_core.domain.errors import InputError
+
+        raise InputError(f"'{judge}' is a jury. Name one of its members.")
+    return Bench(datasets.get(dataset), plan.judges[0], plan.metrics[0])
+
+
+def _complete(started: "Run") -> "Status":
+    """With a progress bar on a terminal. Ctrl-C cancels the run, so that no worker spends on it later."""
+    import asyncio
+
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from judgeforge_core.services import runs
+    from judgeforge_core.worker import foreground
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(f"Run {started.id}", total=None)
+
+        async def report(status: "Status") -> None:
+            bar.update(task, completed=status.progress.done, total=status.progress.total)
+
+        try:
+            return asyncio.run(foreground.work_on(started, report))
+        except KeyboardInterrupt:
+            runs.cancel(started)
+            print(f"Run {started.id} is cancelled; its verdicts so far are kept.", file=sys.stderr)
+            raise

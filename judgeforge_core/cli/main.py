@@ -1,0 +1,26 @@
+"""The `judgeforge` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import io
+import sys
+
+import typer
+
+from judgeforge_core.cli import analysis, data, judging, serving
+
+app = typer.Typer(
+    name="judgeforge",
+    help="A lab and monitor for LLM judges and juries. Exit status: 0 done, 1 a gate failed, 2 bad input or set-up.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _group in (serving, data, judging, analysis):
+    app.add_typer(_group.commands)
+
+
+def main() -> None:
+    # Exports are UTF-8 with their own line ends, whatever the console's code page.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    app(prog_name="judgeforge")

@@ -1,0 +1,67 @@
+"""Commands that keep running."""
+
+from typing import Annotated
+
+import typer
+
+from judgeforge_core.cli.common import AsJson, show, working
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    demo: Annotated[bool, typer.Option("--demo", help="Load a golden set and simulated traffic first.")] = False,
+    host: Annotated[str, typer.Option(metavar="H", help="Any other than loopback needs APP_PASSWORD.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(metavar="P", min=0, max=65535, help="WEB_PORT, or 8080.")] = None,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave judging to `judgeforge worker`.")] = False,
+) -> None:
+    """Serve the pages and the API, with a worker. Ctrl-C stops it all."""
+    import os
+
+    if port:
+        os.environ["WEB_PORT"] = str(port)  # for the links that the worker writes
+    with working(database=False):
+        from judgeforge_core.services import startup, upkeep
+        from judgeforge_core.settings import settings
+        from judgeforge_core.web import server
+
+        listener = server.listen(host, settings().web_port if port is None else port)
+        startup.prepare()
+        upkeep.follow_time_zone()
+        if demo:
+            from judgeforge_core.services import demo as demo_data
+
+            demo_data.load()
+        server.serve(listener, with_worker=not no_worker)
+
+
+@commands.command()
+def worker(with_server: Annotated[bool, typer.Option("--with-server", hidden=True)] = False) -> None:
+    """Judge what is queued, and run the schedules. Start any number, on any hosts."""
+    import logging
+
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s worker: %(message)s")
+    logging.getLogger("procrastinate.blueprints").setLevel(logging.ERROR)
+    with working():
+        from judgeforge_core.worker import process
+
+        process.work(until_stdin_closes=with_server)
+
+
+@commands.command()
+def keys(as_json: AsJson = False) -> None:
+    """Print the API keys, which are generated once unless they are set."""
+    with working(as_json, database=False):
+        from judgeforge_core.settings import secret
+
+        found = {name.upper(): secret(name) for name in ("ingest_api_key", "admin_api_key")}
+        show(as_json, found, *(f"{name}={key}" for name, key in found.items()))
+
+
+@commands.command()
+def mcp() -> None:
+    """Serve the lab to an MCP client on stdio. Also installed as judge-mcp."""
+    from judgeforge_core.mcp import server
+
+    server.main()

@@ -1,0 +1,22 @@
+"""Put any text into Markdown so that it stays text."""
+
+import re
+
+# What a renderer would turn into a link, an emoji or an icon even when its punctuation is escaped.
+_ACTIVE = re.compile(r"://|www\.|\S@\S+\.|:[\w+/-]+:|<-|->|--|[<>]=|~=", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#!{}]|:(?=\S)")
+_STARTS_A_BLOCK = re.compile(r"^(?:[-+=](?= |$)|\d+(?=[.)](?: |$)))")
+
+
+def plain(text: str) -> str:
+    """On one line. Anything that looks like an address is set as code, which is never a link."""
+    escaped = " ".join(
+        _code(word) if _ACTIVE.search(word[:2000]) or word[2000:] else _MARKUP.sub(r"\\\g<0>", word)
+        for word in text.split()
+    )
+    return _STARTS_A_BLOCK.sub(lambda start: start[0] + "\\" if start[0].isdigit() else "\\" + start[0], escaped)
+
+
+def _code(word: str) -> str:
+    # In a table a bar ends the cell even inside code, so it is swapped for its look-alike, as is the backtick.
+    return "`" + word.replace("`", "ˋ").replace("|", "∣") + "`"

@@ -1,0 +1,63 @@
+"""The weekly report, as text and figures that a page, an HTML file and Markdown all draw alike."""
+
+from datetime import date
+
+from pydantic import BaseModel
+
+from judgeforge_core.domain.periods import Period
+
+
+class ChangeNote(BaseModel):
+    metric: str
+    judge: str
+    worse: bool
+    what: str
+    why: str
+
+
+class MetricLine(BaseModel):
+    metric: str
+    measure: str
+    judge: str
+    this_week: str
+    last_week: str
+    change: str
+    moved: str | None
+    failed: int
+    corrected: str
+    agreement: str
+    sensitivity: str
+    trend: list[float | None]  # by day, over the weeks up to this one
+
+
+class WorstAnswer(BaseModel):
+    """Stored as `score_id` alone; the texts are filled in for reading, so a deleted item is gone from it."""
+
+    score_id: int
+    score: str
+    item_id: str = ""
+    input: str = ""
+    output: str = ""
+    explanation: str = ""
+
+
+class BotReport(BaseModel):
+    dataset: str
+    simulated: bool
+    headline: str
+    changes: list[ChangeNote]
+    metrics: list[MetricLine]
+    worst: list[WorstAnswer]
+    operations: dict[str, str]
+    next_steps: list[str]
+
+
+class Report(BaseModel):
+    monday: date
+    finished: bool
+    summary: str
+    bots: list[BotReport]
+
+    @property
+    def title(self) -> str:
+        return f"Quality review, {Period.week_of(self.monday)}" + " (so far)" * (not self.finished)

@@ -1,0 +1,90 @@
+"""A run judges a dataset's items with pinned versions."""
+
+from dataclasses import astuple, dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.rubrics import Rubric, Weighing
+from judgeforge_core.domain.specs import Versioned
+
+Purpose = Literal["monitor", "golden", "requeue", "anchor", "experiment", "probe"]
+ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Who judges what. With a jury, `judges` are its members."""
+
+    metrics: tuple[Versioned[Metric], ...]
+    judges: tuple[Versioned[Judge], ...]
+    rubric: Versioned[Rubric] | None = None
+    jury: Versioned[Jury] | None = None
+
+    @property
+    def title(self) -> str:
+        what = self.rubric.name if self.rubric else ", ".join(metric.name for metric in self.metrics)
+        return f"{what} by {', '.join(rater.title for rater in self.deciders)}"
+
+    @property
+    def deciders(self) -> tuple[Versioned[Any], ...]:
+        """Whose scores are the result: the jury's, or each judge's."""
+        return (self.jury,) if self.jury else self.judges
+
+    @property
+    def weighing(self) -> Weighing:
+        """Without a rubric the metrics weigh the same."""
+        metrics = {metric.name: metric.spec for metric in self.metrics}
+        return Weighing(self.rubric.spec if self.rubric else Rubric.parse(name="-", metrics=list(metrics)), metrics)
+
+    def pins(self) -> dict[str, Any]:
+        return {
+            "metric_version_ids": [metric.version_id for metric in self.metrics],
+            "judge_version_ids": [judge.version_id for judge in self.judges],
+            "rubric_version_id": self.rubric.version_id if self.rubric else None,
+            "jury_version_id": self.jury.version_id if self.jury else None,
+        }
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    dataset_id: int
+    purpose: Purpose
+    title: str
+    plan: Plan
+    monitor_id: int | None
+    fresh: bool
+    attempts: int
+    alteration: str | None
+    cancelled: bool
+    created_at: datetime
+
+    @property
+    def counts(self) -> bool:
+        """Whether its scores become the items' current ones."""
+        return self.purpose in ("monitor", "golden", "requeue")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Verdicts, one for each item, metric, judge and order."""
+
+    ok: int = 0
+    failed: int = 0
+    skipped: int = 0
+    pending: int = 0
+    cancelled: int = 0
+
+    def __add__(self, other: "Progress") -> "Progress":
+        return Progress(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def done(self) -> int:
+        return self.ok + self.failed + self.skipped
+
+    @property
+    def total(self) -> int:
+        return self.done + self.pending + self.cancelled

@@ -1,0 +1,41 @@
+"""Which of a dataset's items are meant: by a run, a search or an analysis."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from judgeforge_core.domain.items import Split
+
+ItemStatus = Literal["ok", "failed", "skipped", "pending", "unjudged"]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Every condition that is given must hold. `metric` and `judge` narrow those about scores."""
+
+    split: Split | None = None
+    tags: tuple[str, ...] = ()  # metadata as key=value
+    words: str = ""
+    since: datetime | None = None
+    until: datetime | None = None  # exclusive
+    item_ids: tuple[int, ...] | None = None
+    metric: str | None = None
+    judge: str | None = None
+    status: ItemStatus | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    label: str | None = None  # as `Metric.bucket` gives it
+    labelled: bool = False  # by a reviewer, on any metric
+    limit: int | None = None  # the first so many, in the order they came
+
+    @property
+    def about_scores(self) -> bool:
+        wanted = (self.metric, self.judge, self.at_least, self.at_most, self.label, self.status)
+        return self.status not in ("pending", "unjudged") and any(part is not None for part in wanted)
+
+    def without_scores(self) -> "Selection":
+        status = self.status if self.status == "pending" else None
+        return replace(self, metric=None, judge=None, status=status, at_least=None, at_most=None, label=None)
+
+
+ALL = Selection()

@@ -1,0 +1,184 @@
+"""Every rater of a metric against a reference, and the people against each other."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import ALL, Selection
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.services import grids, phrases, splits
+from judgeforge_core.services.documents import Document
+from judgeforge_core.services.grid import Column, Floats, Grid, Reference
+from judgeforge_core.services.scorecards import Scorecard, learnt_from_labels, scorecard
+from judgeforge_core.stats.alpha import RELIABLE, Alpha, Level, alpha
+from judgeforge_core.stats.alt_test import EPSILON, AltTest, alt_test
+from judgeforge_core.store import definitions
+
+# Against a judge there may be no labels to narrow the items down.
+MOST_UNLABELLED = 100_000
+MOST_PAIRS = 15
+
+
+@dataclass(frozen=True)
+class People:
+    """Agreement between people is the ceiling: a judge cannot be shown to agree with them much better."""
+
+    names: list[str]
+    alpha: Alpha
+    pairs: list[Scorecard]
+
+    @property
+    def warning(self) -> str | None:
+        if self.alpha.value is None or self.alpha.value >= RELIABLE:
+            return None
+        return (
+            f"The labels themselves are unreliable: the reviewers' alpha is "
+            f"{phrases.figure(self.alpha.value, self.alpha.interval)} on {phrases.count(self.alpha.n, 'item')}, "
+            f"below {RELIABLE}. Sharpen the metric's wording before you blame a judge."
+        )
+
+
+@dataclass(frozen=True)
+class Agreement:
+    grid: Grid
+    reference: Reference
+    cards: list[Scorecard]
+    on_test: dict[str, Scorecard]  # for raters that learnt from the dev labels
+    people: People | None
+
+
+def measure(
+    dataset: Dataset,
+    metric: Versioned[Metric],
+    selection: Selection = ALL,
+    against: str | None = None,
+    lanes: tuple[Lane, ...] = grids.USUAL_LANES,
+) -> Agreement:
+    """Against one rater, everyone else is measured. Against the people's majority, the judges are."""
+    grid = load_against(dataset, metric, selection, against, look="Agreement", lanes=lanes)
+    reference = grid.reference(against)
+    others = [column for column in (grid.columns if against else grid.judges) if column is not reference.column]
+    tuned = [column for column in others if learnt_from_labels(column, metric.spec) and not selection.split]
+    on_test = {column.name: scorecard(grid, column, only_test(grid, reference)) for column in tuned}
+    return Agreement(grid, reference, [scorecard(grid, c, reference) for c in others], on_test, among_people(grid))
+
+
+def load_against(
+    dataset: Dataset,
+    metric: Versioned[Metric],
+    selection: Selection,
+    against: str | None,
+    *,
+    look: str,
+    sources: tuple[grids.Source, ...] = (),
+    lanes: tuple[Lane, ...] = grids.USUAL_LANES,
+) -> Grid:
+    is_judge = against is not None and definitions.is_rater(against)
+    unlabelled = MOST_UNLABELLED * is_judge
+    return grids.load(
+        dataset,
+        metric,
+        selection,
+        sources=sources,
+        current=True,
+        unlabelled=unlabelled,
+        lanes=lanes,
+        look=look,
+    )
+
+
+def only_test(grid: Grid, reference: Reference) -> Reference:
+    kept = [value if row.split == "test" else None for row, value in zip(grid.rows, reference.values, strict=True)]
+    return replace(reference, values=kept)
+
+
+def among_people(grid: Grid) -> People | None:
+    people = grid.people
+    if len(people) < 2:
+        return None
+    shared = [(a, b) for a, b in combinations(people, 2) if a.by_order["AB"].keys() & b.by_order["AB"].keys()]
+    pairs = [scorecard(grid, b, grid.reference(a.name)) for a, b in shared[:MOST_PAIRS]]
+    return People([column.name for column in people], alpha_of(grid, people), pairs) if pairs else None
+
+
+def alpha_of(grid: Grid, columns: list[Column]) -> Alpha:
+    metric = grid.metric.spec
+    level: Level = "nominal" if metric.type != "numeric" else "ordinal" if metric.step else "interval"
+    ratings = matrix(grid, columns)
+    return alpha(np.floor(ratings + 0.5 + 1e-9) if metric.step else ratings, level, groups=grid.groups)
+
+
+def matrix(grid: Grid, columns: list[Column]) -> Floats:
+    return np.column_stack([grid.positions(column.values) for column in columns])
+
+
+def could_replace_a_person(grid: Grid, judge: Column, reviewers: str = "skilled") -> AltTest | None:
+    if len(grid.people) < 2:
+        return None
+    is_graded = grid.metric.spec.type == "numeric"
+    people, given = matrix(grid, grid.people), grid.positions(judge.values)
+    return alt_test(people, given, graded=is_graded, epsilon=EPSILON[reviewers], groups=grid.groups)
+
+
+def document(of: Agreement) -> Document:
+    people = of.people
+    return {
+        "dataset": of.grid.dataset.name,
+        "metric": of.grid.metric.name,
+        "against": of.reference.name,
+        "labelled": of.reference.n,
+        "raters": [
+            card_document(card) | {"test": card_document(of.on_test[card.name]) if card.name in of.on_test else None}
+            for card in of.cards
+        ],
+        "alpha": people and people.alpha.value,
+        "warning": people and people.warning,
+        "humans": people
+        and {
+            "names": people.names,
+            "alpha": people.alpha.value,
+            "alpha_interval": people.alpha.interval,
+            "n": people.alpha.n,
+            "pairs": [card_document(pair) | {"against": pair.against} for pair in people.pairs],
+        },
+        "test_looks": len(splits.looks(of.grid.dataset, of.grid.metric)),
+    }
+
+
+def card_document(card: Scorecard) -> Document:
+    found: Document = {
+        "name": card.name,
+        "kind": card.column.kind,
+        "n": card.n,
+        "failed": card.failed,
+        "unrated": card.unrated,
+        "labels": card.labels,
+        "confusion": card.confusion,
+        "per_label": {label: asdict(quality) for label, quality in zip(card.labels, card.per_label, strict=True)},
+        "undefined": card.kappa.undefined,
+        "conclusion": card.conclusion,
+    }
+    figures: dict[str, Any] = {
+        "accuracy": card.accuracy,
+        "kappa": card.kappa,
+        "quadratic_kappa": card.quadratic_kappa,
+        "alpha": card.alpha,
+    }
+    if card.closeness:
+        figures |= {"within_tolerance": card.closeness.within, "mean_abs_diff": card.closeness.mean_absolute}
+    if card.position:
+        figures |= {
+            "position_agreement": card.position.position_agreement,
+            "first_shown_rate": card.position.first_shown_rate,
+        }
+    elif card.metric.type == "pairwise":
+        found |= {"position_agreement": None, "first_shown_rate": None}
+    for name, figure in figures.items():
+        if figure:
+            found |= {name: figure.value, f"{name}_interval": figure.interval}
+    return found

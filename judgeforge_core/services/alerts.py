@@ -1,0 +1,128 @@
+"""Tell people, once for each event, through the addresses in JUDGEFORGE_ALERT_URLS."""
+
+import hashlib
+import logging
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+from judgeforge_core.domain.errors import SetupError
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.services import (
+    budgets,
+    datasets,
+    definitions,
+    drift,
+    levels,
+    links,
+    monitors,
+    overview,
+    phrases,
+    queue,
+    reports,
+)
+from judgeforge_core.settings import settings, today
+from judgeforge_core.store import db, judge_states, watching
+from judgeforge_core.store.watching import Alert
+
+log = logging.getLogger(__name__)
+BACKLOG_AGE = timedelta(minutes=30)
+BACKLOG_ITEMS = 20
+NEWS_DAYS = 7
+DELIVER_WITHIN = timedelta(days=1)
+
+
+def targets() -> list[str]:
+    return [url for url in re.split(r"\s+|,(?=\s*\w+://)", settings().judgeforge_alert_urls) if url]
+
+
+def recent(limit: int = 30) -> list[Alert]:
+    return watching.alerts(limit)
+
+
+def notice_operations() -> None:
+    """A paused judge, a spent budget, a backlog that does not clear."""
+    states = judge_states.every()
+    for judge in definitions.listing(Judge):
+        if (state := states.get(judge.id)) and state.paused_reason:
+            # A pause that is tried again in vain is the same event: no call has been answered in between.
+            event = f"paused:{judge.version_id}:{watching.answered_calls(judge.id)}"
+            watching.add_alert(
+                event, None, f"The judge {judge.name} is paused", state.paused_reason, links.url("queue")
+            )
+    for monitor, _ in monitors.working():
+        if (spent := budgets.spent(monitor)).exhausted and spent.calls:
+            body = f"It made {phrases.count(spent.calls, 'call')} for {phrases.money(spent.cost)}. New items wait until tomorrow."
+            title, link = (
+                f"The monitor {monitor.spec.title} has spent today's budget",
+                links.url("monitors", dataset=monitor.spec.dataset),
+            )
+            watching.add_alert(f"budget:{monitor.id}:{today()}", monitor.dataset_id, title, body, link)
+    waiting = [each for each in queue.waiting() if each.purpose == "monitor"]
+    for dataset in (datasets.by_id(each) for each in {each.dataset_id for each in waiting}):
+        backlog = queue.backlog_of(dataset, waiting)
+        if backlog.oldest and backlog.items >= BACKLOG_ITEMS and datetime.now(UTC) - backlog.oldest > BACKLOG_AGE:
+            body = f"{backlog} items wait, the oldest for {phrases.age(backlog.oldest)}."
+            title, link = f"A backlog is growing in {dataset.name}", links.url("queue", dataset=dataset.name)
+            watching.add_alert(f"backlog:{dataset.id}:{backlog.oldest.timestamp()}", dataset.id, title, body, link)
+
+
+def notice_drift() -> None:
+    """Once the day of detection is over: half a day can show a change that the whole day does not."""
+    fresh = range((today() - timedelta(days=NEWS_DAYS)).toordinal(), today().toordinal())
+    for dataset in (each for each in overview.bots() if not each.simulated):
+        history = drift.history(dataset)
+        for watch in drift.watch_these(dataset, history, levels.leading(dataset, history)):
+            news = [(each.change, each.what, each.evidence) for each in watch.findings]
+            news += [
+                (move, f"The judge of {watch.metric.name} changed", watch.hidden_sentence(move))
+                for move in watch.hidden_judge_changes
+            ]
+            link = links.url("drift", dataset=dataset.name, metric=watch.metric.name, judge=watch.series.rater.name)
+            for change, title, body in (each for each in news if each[0].detected in fresh):
+                subject = f"drift:{dataset.id}:{watch.series.metric.id}:{watch.series.rater.id}:{change.shift > 0}:"
+                # Scores that come late can move a change's dates by a few days; it is still the one change.
+                if not watching.has_alert(
+                    [subject + str(change.detected + days) for days in range(-NEWS_DAYS, NEWS_DAYS + 1)]
+                ):
+                    watching.add_alert(
+                        subject + str(change.detected), dataset.id, f"{dataset.name}: {title}", body, link
+                    )
+
+
+def notice_week(monday: date) -> None:
+    report = reports.of_week(monday)
+    real = [bot for bot in report.bots if not bot.simulated and bot.metrics]
+    if real:
+        body = "\n".join(f"{bot.dataset}: {bot.headline}" for bot in real)
+        watching.add_alert(f"week:{monday}", None, report.title, body, links.url("weekly", week=monday))
+
+
+def deliver() -> None:
+    """An address that fails is tried again each minute for a day, and the others do not get it twice."""
+    for url in targets():
+        target = hashlib.sha256(url.encode()).hexdigest()[:16]
+        with suppress(SetupError):
+            for alert in reversed(watching.alerts(100)):
+                if target not in alert.sent_to and datetime.now(UTC) - alert.created_at < DELIVER_WITHIN:
+                    with db.transaction():
+                        if watching.claim_delivery(alert.id, target):
+                            _send(url, alert.title, f"{alert.body}\n{alert.link}")
+
+
+def send_test() -> int:
+    if not targets():
+        raise SetupError("Set JUDGEFORGE_ALERT_URLS to one or more Apprise addresses, and start JudgeForge again.")
+    for url in targets():
+        _send(url, "JudgeForge can reach you", f"Alerts will arrive here.\n{links.url('queue')}")
+    return len(targets())
+
+
+def _send(url: str, title: str, body: str) -> None:
+    import apprise
+
+    notifier = apprise.Apprise()
+    if not (notifier.add(url) and notifier.notify(body, title, body_format=apprise.NotifyFormat.TEXT)):
+        problem = f"Could not notify the {url.partition('://')[0][:12]} address in JUDGEFORGE_ALERT_URLS. Check it."
+        log.warning(problem)
+        raise SetupError(problem)

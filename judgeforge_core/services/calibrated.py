@@ -1,0 +1,64 @@
+"""Use a jury's stored calibration, for as long as it fits its members and its metric."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from judgeforge_core.domain import juries
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import STRATEGIES, Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.verdicts import Verdict
+from judgeforge_core.services.grid import graded, positions
+from judgeforge_core.stats.calibration import Calibration, predict
+from judgeforge_core.store import calibrations, definitions
+from judgeforge_core.store.calibrations import StoredCalibration
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`problem` says why the calibration is not in use. `members` are in the order that it takes them."""
+
+    stored: StoredCalibration | None
+    members: list[str]
+    problem: str | None
+
+
+def standing(jury: Versioned[Jury], metric: Versioned[Metric], judges: Sequence[Versioned[Judge]]) -> Standing:
+    stored = next(reversed(calibrations.history(jury.id, metric.id)), None)
+    if not stored:
+        return Standing(None, [], "No calibration has been learnt yet.")
+    then = definitions.by_version_id([stored.metric_version_id, *stored.judge_version_ids])
+    members = {then[each].name: then[each].spec.as_judged for each in stored.judge_version_ids}
+    now = {judge.name: judge.spec.as_judged for judge in judges}
+    changed = [f"the judge {name}" for name in members | now if members.get(name) != now.get(name)]
+    changed += [f"the metric {metric.name}"] * (then[stored.metric_version_id].spec.as_judged != metric.spec.as_judged)
+    problem = f"The calibration is stale: {' and '.join(changed)} changed after it was learnt." if changed else None
+    return Standing(stored, list(members), problem)
+
+
+class Calibrations:
+    """Reads each calibration once for a batch of verdicts."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, ...], Standing] = {}
+
+    def verdict(
+        self,
+        jury: Versioned[Jury],
+        metric: Versioned[Metric],
+        judges: Sequence[Versioned[Judge]],
+        votes: Mapping[str, Verdict],
+    ) -> Verdict:
+        """A stale calibration would give wrong grades, so the jury then votes plainly and says so."""
+        key = (jury.version_id, metric.version_id, *(judge.version_id for judge in judges))
+        if key not in self._known:
+            self._known[key] = standing(jury, metric, judges)
+        known = self._known[key]
+        if known.problem or not known.stored:
+            plain = juries.combine(STRATEGIES[metric.spec.type][0], metric.spec, votes)
+            return replace(plain, explanation=f"{known.problem} {plain.explanation}")
+        values = [votes[name].value if name in votes else None for name in known.members]
+        grade = predict(Calibration(**known.stored.model), [positions(metric.spec, values)])[0]
+        explanation = f"Calibration {known.stored.version} of: {juries.listed(metric.spec, votes)}."
+        return Verdict("ok", graded(metric.spec).grades[grade], explanation)

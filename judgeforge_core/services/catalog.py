@@ -1,0 +1,110 @@
+"""Look up metrics, rubrics, judges and juries by name, and make a plan of them."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from judgeforge_core.domain.errors import InputError, NotFoundError
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.rubrics import Rubric
+from judgeforge_core.domain.runs import Plan
+from judgeforge_core.domain.specs import Spec, Versioned
+from judgeforge_core.domain.text import clean, name_key, shorten
+from judgeforge_core.store import definitions
+
+S = TypeVar("S", bound=Spec)
+
+
+class Catalog:
+    """The versions in use, read once."""
+
+    def __init__(self) -> None:
+        self._entries = {(type(v.spec), name_key(v.name)): v for v in definitions.all_current()}
+
+    def every(self, spec_type: type[S]) -> list[Versioned[S]]:
+        return [entry for (kind, _), entry in self._entries.items() if kind is spec_type]
+
+    def find(self, spec_type: type[S], name: str) -> Versioned[S] | None:
+        return self._entries.get((spec_type, name_key(name)))
+
+    def get(self, spec_type: type[S], name: str) -> Versioned[S]:
+        """`name@3` is version 3, and `name@label` the newest draft with that label."""
+        found = self.find(spec_type, name) or _other_version(spec_type, name)
+        if found:
+            return found
+        kind = definitions.kind_of(spec_type)
+        if definitions.find(spec_type, name):
+            raise NotFoundError(f"The {kind} '{name}' is archived. Restore it first.")
+        raise missing(kind, name, [entry.name for entry in self.every(spec_type)])
+
+    def rater(self, name: str) -> Versioned[Any]:
+        """A judge or a jury."""
+        return self.find(Jury, name) or self.get(Judge, name)
+
+    def raters(self) -> list[Versioned[Any]]:
+        """The judges and juries that can be asked for new scores, model judges first."""
+        judges = [judge for judge in self.every(Judge) if judge.spec.provider != "recorded"]
+        juries = [
+            jury
+            for jury in self.every(Jury)
+            if {name_key(name) for name in jury.spec.judges} <= {name_key(judge.name) for judge in judges}
+        ]
+        return [*self.model_judges(), *juries, *(judge for judge in judges if not judge.spec.makes_calls)]
+
+    def model_judges(self) -> list[Versioned[Judge]]:
+        return [judge for judge in self.every(Judge) if judge.spec.makes_calls]
+
+    def metrics_of(self, rubric: Rubric) -> tuple[Versioned[Metric], ...]:
+        """Without the archived ones."""
+        return tuple(filter(None, (self.find(Metric, entry.metric) for entry in rubric.metrics)))
+
+    def plan(self, raters: Sequence[str], *, rubric: str | None = None, metrics: Sequence[str] = ()) -> Plan:
+        """`raters` are judges, or one jury. Given both a rubric and metrics, the rubric weighs those metrics."""
+        if not raters:
+            raise InputError("Name a judge or a jury.")
+        if not (rubric or metrics):
+            raise InputError("Name a metric or a rubric.")
+        weighed = self.get(Rubric, rubric) if rubric else None
+        chosen = _distinct([self.get(Metric, name) for name in metrics])
+        if weighed and not chosen:
+            chosen = self.metrics_of(weighed.spec)
+        if not chosen:
+            raise InputError(f"Every metric of the rubric '{rubric}' is archived.")
+        found = _distinct([self.rater(name) for name in raters])
+        jury = next((rater for rater in found if isinstance(rater.spec, Jury)), None)
+        if jury and len(found) > 1:
+            raise InputError("A run has either judges or one jury. A jury's members are scored too.")
+        judges = tuple(self.get(Judge, name) for name in jury.spec.judges) if jury else found
+        for judge in judges:
+            if judge.spec.provider == "recorded":
+                raise InputError(f"'{judge.name}' is a recorded judge: it has imported scores and cannot give more.")
+        return Plan(chosen, judges, weighed, jury)
+
+
+def stored(spec_type: type[S], name: str) -> Versioned[S]:
+    """For reading what has been judged: an archived definition is found too."""
+    return definitions.find(spec_type, name) or Catalog().get(spec_type, name)
+
+
+def stored_rater(name: str) -> Versioned[Any]:
+    return definitions.find(Jury, name) or stored(Judge, name)
+
+
+def missing(kind: str, name: str, known: Sequence[str]) -> NotFoundError:
+    """Says what there is instead, the likeliest first."""
+    close = get_close_matches(name[:100], known, n=12, cutoff=0)
+    hint = f"There are: {', '.join(close)}." if close else "There are none yet."
+    return NotFoundError(f"There is no {kind} named '{shorten(clean(name), 100)}'. {hint}")
+
+
+def _other_version(spec_type: type[S], name: str) -> Versioned[S] | None:
+    base, _, wanted = name.rpartition("@")
+    definition = definitions.find(spec_type, base) if base else None
+    versions = reversed(definitions.history(definition.id)) if definition else ()
+    return next((v for v in versions if str(v.version or v.label) == wanted), None)
+
+
+def _distinct(found: Sequence[Versioned[S]]) -> tuple[Versioned[S], ...]:
+    return tuple({entry.version_id: entry for entry in found}.values())

@@ -1,0 +1,124 @@
+"""Two judges, or two versions of one, on the same labelled items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import ALL, Selection
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import agreement, phrases
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.documents import Document
+from judgeforge_core.services.grid import Column, Floats, Grid, Reference
+from judgeforge_core.services.grids import Source
+from judgeforge_core.stats.paired import Comparison, Difference, compare_judges, compare_numbers
+from judgeforge_core.store import definitions
+
+
+@dataclass(frozen=True)
+class Compared:
+    """B against A. `fixed` and `broken` are the grid's rows where only B, or only A, is right."""
+
+    a: Column
+    b: Column
+    against: str
+    accuracy: Comparison
+    kappa: Difference | None
+    fixed: list[int]
+    broken: list[int]
+
+    @property
+    def conclusion(self) -> str:
+        result = self.accuracy
+        if result.difference is None or not result.interval:
+            return f"{self.a.name} and {self.b.name} have no labelled item in common."
+        low, high = (f"{end * 100:+.1f}" for end in result.interval)
+        evidence = (
+            f"accuracy {result.difference * 100:+.1f} points ({low} to {high}) on {phrases.count(result.n, 'item')}, "
+            f"with {len(self.fixed):,} fixed and {len(self.broken):,} broken"
+        )
+        if result.verdict != "inconclusive":
+            return f"{self.b.name} is {result.verdict} than {self.a.name}: {evidence}."
+        more = f" It would take about {result.more_needed:,} more labels to tell." if result.more_needed else ""
+        return f"Inconclusive: {self.b.name} against {self.a.name} gives {evidence}.{more}"
+
+
+def compare(
+    dataset: Dataset,
+    metric: Versioned[Metric],
+    a: str,
+    b: str,
+    selection: Selection = ALL,
+    against: str | None = None,
+) -> Compared:
+    """A name means a rater's current scores; `name@3` or `name@label` those of one version or variant."""
+    versions = [name for name in dict.fromkeys((a, b)) if "@" in name and not definitions.is_rater(name)]
+    sources = tuple(Source(name, Catalog().get(Judge, name)) for name in versions)
+    grid = agreement.load_against(dataset, metric, selection, against, sources=sources, look=f"Compare {a} and {b}")
+    reference = grid.reference(against)
+    if not reference.n:
+        raise InputError(f"No item here has a label for '{metric.name}', so neither judge can be called right.")
+    return of_columns(grid, grid.column(a), grid.column(b), reference)
+
+
+def of_columns(grid: Grid, a: Column, b: Column, reference: Reference) -> Compared:
+    metric = grid.metric.spec
+    right_a, right_b = rightness(grid, a, reference), rightness(grid, b, reference)
+    result, kappa = compare_numbers(right_a, right_b, groups=grid.groups), None
+    if metric.grades:
+        wanted, given_a, given_b = (grid.grades(values) for values in (reference.values, a.values, b.values))
+        weighted = bool(metric.step)
+        judged = compare_judges(
+            wanted,
+            given_a,
+            given_b,
+            len(metric.grades),
+            weights="quadratic" if weighted else "none",
+            groups=grid.groups,
+        )
+        kappa = judged.kappa
+    fixed, broken = (np.flatnonzero(changed).tolist() for changed in (right_b > right_a, right_b < right_a))
+    return Compared(a, b, reference.name, result, kappa, fixed, broken)
+
+
+def rightness(grid: Grid, column: Column, reference: Reference) -> Floats:
+    """1 where it matches the reference and 0 where not; NaN for a gap. A pair is the mean of its orders.
+
+    On a scale without steps, a value within a tenth of the range is a match.
+    """
+    wanted = grid.positions(reference.values)
+    stepless = not grid.metric.spec.grades
+    matches = []
+    for order in column.orders:
+        given = grid.positions(column.in_order(order))
+        same = (
+            abs(given - wanted) <= 1 + 1e-9
+            if stepless
+            else np.floor(given + 0.5 + 1e-9) == np.floor(wanted + 0.5 + 1e-9)
+        )
+        matches.append(np.where(np.isnan(given + wanted), np.nan, same))
+    return np.asarray(np.mean(matches, axis=0), dtype=float)
+
+
+def document(of: Compared) -> Document:
+    return {
+        "a": of.a.name,
+        "b": of.b.name,
+        "against": of.against,
+        "n": of.accuracy.n,
+        "accuracy_difference": of.accuracy.difference,
+        "interval": of.accuracy.interval,
+        "p_value": of.accuracy.p_value,
+        "verdict": of.accuracy.verdict,
+        "more_labels": of.accuracy.more_needed,
+        "kappa_difference": of.kappa and of.kappa.value,
+        "kappa_interval": of.kappa and of.kappa.interval,
+        "fixed": len(of.fixed),
+        "broken": len(of.broken),
+        "failed": {"a": len(of.a.failed), "b": len(of.b.failed)},
+        "conclusion": of.conclusion,
+    }

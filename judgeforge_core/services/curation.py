@@ -1,0 +1,65 @@
+"""Act on chosen items: judge them again, or copy them into a golden set."""
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError, TooLargeError
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.runs import Plan, Run
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import datasets, ingest, monitors, runs
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.imports import Imported, batches
+from judgeforge_core.store import datasets as dataset_store
+from judgeforge_core.store import db, items, reviews
+from judgeforge_core.store.selection import choose
+
+MAX_COPIED = 50_000
+
+
+def usual_plan(dataset: Dataset) -> Plan | None:
+    """How the dataset is judged: by its monitor, else as in its last run."""
+    watched = [plan for monitor, plan in monitors.working(dataset) if monitor.spec.sample]
+    return next(iter(watched or [run.plan for run in runs.recent(dataset, ["golden"], 1)]), None)
+
+
+def plan_like(usual: Plan, rater: str) -> Plan:
+    """The same metrics in their present versions, by this judge or jury."""
+    catalog = Catalog()
+    metrics = [metric.name for metric in usual.metrics if catalog.find(Metric, metric.name)]
+    return catalog.plan([rater], rubric=usual.rubric.name if usual.rubric else None, metrics=metrics)
+
+
+def requeue(dataset: Dataset, plan: Plan, selection: Selection) -> Run:
+    """Asks afresh: a stored verdict would only repeat what is there. A jury reuses its members' verdicts."""
+    trigger = "jury_request" if plan.jury else "manual_requeue"
+    return runs.launch(dataset, plan, selection, purpose="requeue", trigger=trigger, fresh=not plan.jury)
+
+
+def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported:
+    """With their labels, which become curated ones. An item that the set has already is left as it is."""
+    revision_ids = choose(source.id, selection).some(MAX_COPIED + 1)
+    if len(revision_ids) > MAX_COPIED:
+        raise TooLargeError(f"At most {MAX_COPIED:,} items can be copied at once. Narrow the filter.")
+    if not revision_ids:
+        raise InputError("No item matches, so there is nothing to copy.")
+    accepted = labels = 0
+    with db.transaction():
+        target = datasets.ensure(name, "golden", simulated=source.simulated)
+        if target.id == source.id or target.kind == "live" or target.simulated != source.simulated:
+            raise InputError(f"'{target.name}' cannot take these items. Name another golden set, or a new one.")
+        dataset_store.set_kind(target.id, "golden")
+        for batch in batches(iter(sorted(revision_ids))):
+            originals = list(items.by_revision_id(batch).values())
+            taken = items.by_name(target.id, [original.name for original in originals])
+            names, fresh = {}, []
+            for original in originals:
+                there = taken.get(original.name)
+                # Two bots may both number their answers from 1.
+                clash = there and not there.item.same_answer(original.item)
+                names[original.id] = f"{source.name}/{original.name}" if clash else original.name
+                if clash or not there:
+                    fresh.append(original.item.model_copy(update={"id": names[original.id], "split": original.split}))
+            accepted += len(ingest.store(target, fresh, monitored=False).made)
+            copies = items.by_name(target.id, names.values())
+            items.note_copies((original, copies[copy].id) for original, copy in names.items())
+            labels += reviews.copy({original: copies[copy] for original, copy in names.items()})
+    return Imported(target.name, accepted, len(revision_ids) - accepted, labels=labels)

@@ -1,0 +1,174 @@
+"""Save, archive and compare the versions of metrics, rubrics, judges and juries."""
+
+import difflib
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+import yaml
+
+from judgeforge_core.domain.errors import ConflictError, InputError
+from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.domain.juries import STRATEGIES, Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric, Weighing
+from judgeforge_core.domain.specs import Spec, Versioned
+from judgeforge_core.domain.values import read_value
+from judgeforge_core.judging.providers.keys import address
+from judgeforge_core.services import monitors, splits
+from judgeforge_core.services.catalog import Catalog, stored
+from judgeforge_core.settings import environment
+from judgeforge_core.store import db, definitions, jobs, judge_states
+
+S = TypeVar("S", bound=Spec)
+Change = Literal["created", "updated", "unchanged"]
+
+
+@dataclass(frozen=True)
+class Saved(Generic[S]):
+    stored: Versioned[S]
+    change: Change
+
+
+def listing(spec_type: type[S], *, archived: bool = False) -> list[Versioned[S]]:
+    return definitions.current(spec_type, archived=archived)
+
+
+def versions(spec_type: type[S], name: str) -> list[Versioned[S]]:
+    """Oldest first, without drafts."""
+    return [each for each in definitions.history(stored(spec_type, name).id) if each.version]
+
+
+def save(spec: S, *, based_on: int | None = None, label: str = "") -> Saved[S]:
+    """Make a new version, unless nothing differs. A new metric joins the default rubric.
+
+    `based_on` is the version that the editor started from, 0 for something new. If that is no longer the one
+    in use, nothing is saved.
+    """
+    with db.transaction():
+        saved = save_alone(spec, based_on=based_on, label=label)
+        if isinstance(spec, Metric) and saved.change != "unchanged":
+            if saved.change == "created":
+                join_default_rubric([spec])
+            check_rubrics()
+        return saved
+
+
+def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Saved[S]:
+    """`save`, leaving the rubrics to a caller that changes several things at once."""
+    with db.transaction():
+        db.lock("definitions")
+        before = definitions.find(type(spec), spec.name)
+        kind = definitions.kind_of(type(spec))
+        if before and based_on == 0:
+            raise ConflictError(f"There is already a {kind} named '{before.name}'. Choose another name.")
+        spec = _resolved(spec.changed(name=before.name) if before else spec)
+        if before and before.spec == spec:
+            definitions.set_archived(before.id, False)
+            return Saved(before, "updated" if before.archived else "unchanged")
+        if before and based_on not in (None, before.version):
+            raise ConflictError(
+                f"Someone saved version {before.version} of the {kind} '{spec.name}' while you were editing "
+                f"version {based_on}. Nothing was overwritten: look at their change, then save again."
+            )
+        after = definitions.add_version(spec, _schema_version(spec, before), label)
+        if isinstance(spec, Judge) and before:
+            _judge_changed(after.id, spec)
+        return Saved(after, "updated" if before else "created")
+
+
+def save_draft(spec: S, label: str) -> Versioned[S]:
+    """A version that only experiments use. The same draft is not stored twice."""
+    with db.transaction():
+        db.lock("definitions")
+        current = stored(type(spec), spec.name)
+        spec = _resolved(spec.changed(name=current.name))
+        drafts = [each for each in definitions.history(current.id) if each.label == label and not each.version]
+        if drafts and drafts[-1].spec == spec:
+            return drafts[-1]
+        return definitions.add_version(spec, _schema_version(spec, current), label, draft=True)
+
+
+def set_archived(spec_type: type[Spec], name: str, archived: bool) -> None:
+    """Archiving keeps every score. Runs under way finish with the versions that they pinned."""
+    with db.transaction():
+        db.lock("definitions")
+        definitions.set_archived(stored(spec_type, name).id, archived)
+
+
+def join_default_rubric(metrics: list[Metric]) -> None:
+    """Pairwise metrics stay out, since live traffic has one answer to an item."""
+    rubric = Catalog().find(Rubric, DEFAULT_RUBRIC)
+    joining = [metric.name for metric in metrics if metric.type != "pairwise"]
+    if rubric and joining:
+        save_alone(rubric.spec.changed(metrics=[*rubric.spec.metrics, *joining]), label="A new metric joined")
+
+
+def check_rubrics() -> None:
+    """A metric's new scale must still fit the floors and thresholds that refer to it."""
+    catalog = Catalog()
+    for rubric in catalog.every(Rubric):
+        Weighing(rubric.spec, {metric.name: metric.spec for metric in catalog.metrics_of(rubric.spec)}).check()
+
+
+def difference(before: Spec, after: Spec) -> str:
+    """A unified diff of the two as YAML."""
+    texts = [
+        yaml.safe_dump(spec.model_dump(mode="json"), sort_keys=False, allow_unicode=True) for spec in (before, after)
+    ]
+    return text_difference(*texts)
+
+
+def text_difference(before: str, after: str) -> str:
+    return "\n".join(list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=2))[2:])
+
+
+def _resolved(spec: S) -> S:
+    """Check what it refers to, and spell those names as they are stored."""
+    changes: dict[str, Any] = {}
+    if isinstance(spec, Rubric):
+        metrics = {entry.metric.casefold(): stored(Metric, entry.metric) for entry in spec.metrics}
+        changes["metrics"] = [e.changed(metric=metrics[e.metric.casefold()].name) for e in spec.metrics]
+        changes["buckets"] = [r.changed(metric=r.metric and metrics[r.metric.casefold()].name) for r in spec.buckets]
+        Weighing(spec.changed(**changes), {m.name: m.spec for m in metrics.values()}).check()
+    elif isinstance(spec, Jury):
+        changes["judges"] = [Catalog().get(Judge, name).name for name in spec.judges]
+        changes["strategies"] = {}
+        for name, strategy in spec.strategies.items():
+            metric = stored(Metric, name).spec
+            if strategy not in STRATEGIES[metric.type]:
+                suitable = ", ".join(STRATEGIES[metric.type]) or "none"
+                raise InputError(f"'{strategy}' does not suit the {metric.type} metric '{name}'. Use: {suitable}.")
+            changes["strategies"][metric.name] = strategy
+    elif isinstance(spec, Judge):
+        changes["instructions"] = {stored(Metric, name).name: text for name, text in spec.instructions.items()}
+        changes["examples"] = {
+            stored(Metric, name).name: [_typed(stored(Metric, name).spec, example) for example in shown]
+            for name, shown in spec.examples.items()
+        }
+        splits.refuse_test_items([example for shown in spec.examples.values() for example in shown])
+    return spec.changed(**changes)
+
+
+def _typed(metric: Metric, example: Example) -> Example:
+    verdict = read_value(metric, example.value)
+    if verdict.value is None:
+        raise InputError(f"In an example for '{metric.name}': {verdict.explanation}")
+    return example.changed(value=verdict.value)
+
+
+def _schema_version(spec: Spec, before: Versioned[Spec] | None) -> int:
+    if not (before and isinstance(spec, Metric) and isinstance(before.spec, Metric)):
+        return 1
+    if spec.value_schema == before.spec.value_schema:
+        return before.schema_version
+    return max(each.schema_version for each in definitions.history(before.id) if each.version) + 1
+
+
+def _judge_changed(judge_id: int, spec: Judge) -> None:
+    """The edit may be the fix that a paused judge was waiting for."""
+    if judge_states.of(judge_id).key_address not in (None, address(spec, environment())):
+        judge_states.erase_key(judge_id)
+    judge_states.resume(judge_id)
+    judge_states.update(judge_id, note=None)
+    monitors.move_waiting_work()
+    jobs.wake([judge_id])

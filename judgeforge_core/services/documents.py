@@ -1,0 +1,85 @@
+"""The JSON that the command line, the API and the MCP server all give for the same thing."""
+
+from dataclasses import asdict
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.monitors import StoredMonitor
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import budgets, datasets, exports, links, queue
+from judgeforge_core.services.explorer import Judged
+from judgeforge_core.services.overview import Overview
+from judgeforge_core.services.runs import Status
+
+Document = dict[str, Any]
+
+
+def jsonable(content: object) -> Any:
+    return to_jsonable_python(content, inf_nan_mode="null")
+
+
+def definition(stored: Versioned[Any]) -> Document:
+    about = {key: getattr(stored, key) for key in ("version", "schema_version", "label", "created_at", "archived")}
+    return {**stored.spec.model_dump(), **about}
+
+
+def dataset(of: Dataset) -> Document:
+    about = {key: getattr(of, key) for key in ("name", "kind", "simulated", "description", "created_at")}
+    return about | {"items": datasets.size(of), "segments": list(datasets.segments(of))}
+
+
+def monitor(of: StoredMonitor) -> Document:
+    state = {
+        "spent_today": asdict(budgets.spent(of)),
+        "problem": queue.monitor_problem(of),
+        "origin": of.origin,
+    }
+    return of.spec.model_dump() | {"name": of.spec.title} | state
+
+
+def item(of: Judged) -> Document:
+    scores = [exports.score_record(score) for score in of.scores]
+    return exports.item_record(of.stored) | {
+        "revision": of.stored.revision,
+        "pending": of.pending,
+        "scores": scores,
+    }
+
+
+def run(status: Status) -> Document:
+    of = datasets.by_id(status.run.dataset_id)
+    return {
+        "run": status.run.id,
+        **asdict(status.progress),
+        "state": status.state,
+        "waiting_for": status.waiting_for,
+        "dataset": of.name,
+        "title": status.run.title,
+        "purpose": status.run.purpose,
+        "created_at": status.run.created_at,
+        "raters": [{"name": r.name, **asdict(r.progress), "spend": asdict(r.spend)} for r in status.raters],
+        "url": links.url("runs", dataset=of.name, run=status.run.id),
+    }
+
+
+def overview(of: Overview) -> Document:
+    return {
+        "dataset": of.dataset.name,
+        "first_day": of.period.first,
+        "last_day": of.period.last,
+        "metrics": [
+            {
+                "metric": state.series.metric.name,
+                "judge": state.series.rater.name,
+                **asdict(state.now),
+                "before": asdict(state.before),
+                "change": state.change and asdict(state.change),
+                "moved": state.moved,
+            }
+            for state in of.metrics
+        ],
+        "backlog": asdict(of.backlog),
+        "spend": asdict(of.spend),
+    }

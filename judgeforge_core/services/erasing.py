@@ -1,0 +1,43 @@
+"""Delete an item or a dataset for good: its texts, scores, reviews, calls, copies, and the prompts that quote it."""
+
+from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.text import name_key
+from judgeforge_core.services.phrases import count
+from judgeforge_core.store import datasets, db, erasing, items
+
+
+def extent(dataset: Dataset, stored: StoredItem | None = None) -> str:
+    """What would go, for the question that comes first."""
+    copies = len(items.copies(dataset.id, stored.id if stored else None))
+    what = (
+        f"the item '{stored.name}'" if stored else f"'{dataset.name}' with {count(datasets.size(dataset.id), 'item')}"
+    )
+    return what + f", and {count(copies, 'copy', 'copies')} in other datasets" * bool(copies)
+
+
+def erase_item(stored: StoredItem) -> None:
+    with db.transaction():
+        db.lock("definitions")
+        _erase_items([stored.id, *items.copies(stored.dataset_id, stored.id)])
+
+
+def erase_dataset(dataset: Dataset) -> None:
+    with db.transaction():
+        db.lock("definitions")
+        _erase_items(items.copies(dataset.id))
+        erasing.examples(lambda example: name_key(example.dataset or "") == name_key(dataset.name))
+        erasing.dataset(dataset.id)
+
+
+def _erase_items(item_ids: list[int]) -> None:
+    names = {dataset.id: name_key(dataset.name) for dataset in datasets.listing()}
+    revisions = [revision for item_id in item_ids for revision in items.revisions(item_id)]
+    origins = {(names[each.dataset_id], each.name) for each in revisions}
+    erasing.examples(
+        lambda example: (
+            (name_key(example.dataset or ""), example.item.id) in origins
+            or any(example.item.same_answer(each.item) for each in revisions)
+        )
+    )
+    for item_id in item_ids:
+        erasing.item(item_id)

@@ -1,0 +1,156 @@
+"""Variants of a judge on a golden set: run them, rank them, and put one in use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.items import Split
+from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.runs import Plan, Run
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.specs import Spec, Versioned
+from judgeforge_core.judging.prompt import instructions_for
+from judgeforge_core.services import definitions, grids, monitors, runs, splits
+from judgeforge_core.services.grid import Grid
+from judgeforge_core.services.grids import Source
+from judgeforge_core.services.requests import calls_of
+from judgeforge_core.services.scorecards import Scorecard, scorecard
+from judgeforge_core.store import calls, items, reviews
+from judgeforge_core.store import definitions as stored
+from judgeforge_core.store.calls import Spend
+
+IN_USE = "in use"
+# Besides the instructions and anchors of the metric at hand.
+_VARIED = ("model", "temperature", "parameters", "template", "output_mode", "max_tokens")
+
+
+@dataclass(frozen=True)
+class Entry:
+    version: Versioned[Judge]
+    card: Scorecard
+    spend: Spend
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where an experiment starts: a judge, a metric, and the golden set that says who is right."""
+
+    dataset: Dataset
+    judge: Versioned[Judge]
+    metric: Versioned[Metric]
+
+    def variants(self) -> list[Versioned[Judge]]:
+        """The version in use, then the newest draft of each name."""
+        drafts = {each.label: each for each in stored.history(self.judge.id) if not each.version}
+        return [self.judge, *drafts.values()]
+
+    def plan(self, versions: Sequence[Versioned[Judge]]) -> Plan:
+        """With the metrics that share this one's call in a monitor, so that the request is the monitor's own."""
+        company = [
+            group
+            for _, watched in monitors.working()
+            if self.judge.id in {judge.id for judge in watched.judges}
+            for group, _ in calls_of(watched)
+            if self.metric.id in {metric.id for metric in group}
+        ]
+        metrics = tuple(self.metric if m.id == self.metric.id else m for m in next(iter(company), (self.metric,)))
+        return Plan(metrics, tuple(versions))
+
+    def side(self, split: Split, limit: int | None = None) -> Selection:
+        """The labelled items of one side. Dev leaves out the twins of test items."""
+        labelled = {review.item_pk for review in reviews.standing(self.dataset.id, self.metric)}
+        usable = labelled & splits.safe_to_learn_from(self.dataset) if split == "dev" else labelled
+        return Selection(split=split, item_ids=tuple(sorted(usable))[:limit])
+
+    def launch(self, versions: Sequence[Versioned[Judge]], selection: Selection, **options: Any) -> Run:
+        return runs.launch(
+            self.dataset,
+            self.plan(versions),
+            selection,
+            purpose="experiment",
+            trigger="experiment",
+            **options,
+        )
+
+    def grid(self, versions: Sequence[Versioned[Judge]], selection: Selection) -> Grid:
+        sources = [Source(title(version), version) for version in versions]
+        return grids.load(self.dataset, self.metric, selection, sources=sources, look="Prompt lab")
+
+    def leaderboard(self, grid: Grid) -> list[Entry]:
+        """The best kappa first; variants that have not been run are left out."""
+        reference = grid.reference()
+        entries = [
+            Entry(column.version, scorecard(grid, column, reference), calls.spend_behind(column.all_score_ids))
+            for column in grid.judges
+            if column.version and column.score_ids
+        ]
+        return sorted(entries, key=lambda entry: -(entry.card.headline.value or -1))
+
+    def prompt(self, version: Versioned[Judge]) -> str:
+        return instructions_for(version.spec, [metric.spec for metric in self.plan([version]).metrics]).system
+
+    def difference(self, a: Versioned[Judge], b: Versioned[Judge]) -> str:
+        """Of the prompts and the settings that are sent with them."""
+        texts = [
+            "".join(f"{field}: {getattr(each.spec, field)}\n" for field in _VARIED if field != "template")
+            + self.prompt(each)
+            for each in (a, b)
+        ]
+        return definitions.text_difference(*texts)
+
+    def examples(self, item_ids: Sequence[int]) -> list[Example]:
+        """Few-shot anchors from labelled dev items, with the reviewers' notes as their explanations."""
+        if not set(item_ids) <= set(self.side("dev").item_ids or ()):
+            raise InputError("Only labelled dev items can be few-shot anchors.")
+        grid, texts = self.grid([], Selection(item_ids=tuple(item_ids))), items.by_id(item_ids)
+        hidden: dict[str, Any] = {"metadata": {}, "created_at": None}
+        return [
+            Example(
+                item=texts[row.item_pk].item.model_copy(update=hidden),
+                value=label,
+                explanation=next((note for c in grid.labellers if (note := c.notes.get(place))), ""),
+                dataset=self.dataset.name,
+            )
+            for place, (row, label) in enumerate(zip(grid.rows, grid.reference().values, strict=True))
+            if label is not None
+        ]
+
+    def varied(self, base: Judge, instructions: str | None, examples: Sequence[Example], **settings: Any) -> Judge:
+        """Instructions that are the metric's own, or blank, leave the judge following the metric."""
+        name = self.metric.name
+        own = (instructions or "").strip()
+        wording = {name: own} if own and own != self.metric.spec.judge_instructions.strip() else {}
+        return base.changed(
+            instructions={key: text for key, text in base.instructions.items() if key != name} | wording,
+            examples={key: shown for key, shown in base.examples.items() if key != name}
+            | ({name: examples} if examples else {}),
+            **settings,
+        )
+
+    def add_variant(self, label: str, spec: Judge) -> Versioned[Judge]:
+        label = Spec.parse(name=label).name
+        if label.isdigit() or "@" in label or label == IN_USE:
+            raise InputError("Give the variant a name in words, without @.")
+        return definitions.save_draft(spec, label)
+
+    def promote(self, variant: Versioned[Judge]) -> Versioned[Judge]:
+        """Only what the lab varies is taken over, so limits or other metrics' prompts changed meanwhile stay."""
+        name, spec = self.metric.name, variant.spec
+        settings = {field: getattr(spec, field) for field in _VARIED}
+        promoted = self.varied(self.judge.spec, spec.instructions.get(name), spec.examples.get(name, ()), **settings)
+        return definitions.save(promoted, based_on=self.judge.version, label=f"Promoted {variant.label}").stored
+
+    def roll_back(self) -> Versioned[Judge]:
+        """The version before the one in use becomes a new version."""
+        earlier = definitions.versions(Judge, self.judge.name)[:-1]
+        if not earlier:
+            raise InputError(f"'{self.judge.name}' has no earlier version.")
+        label = f"Rolled back to version {earlier[-1].version}"
+        return definitions.save(earlier[-1].spec, based_on=self.judge.version, label=label).stored
+
+
+def title(version: Versioned[Judge]) -> str:
+    return IN_USE if version.version else version.label

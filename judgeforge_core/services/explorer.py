@@ -1,0 +1,161 @@
+"""Find items, and read everything about one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.errors import InputError, NotFoundError
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.probes import altered
+from judgeforge_core.domain.scores import Review, Score
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.text import clean, shorten
+from judgeforge_core.judging.prompt import item_text
+from judgeforge_core.services import catalog, splits
+from judgeforge_core.store import calls, definitions, items, reviews, scores, search
+from judgeforge_core.store.calls import Call
+
+COUNT_CAP = 1000
+
+
+@dataclass(frozen=True)
+class Found:
+    """Item ids in order; `more` when the count stopped at its cap."""
+
+    ids: list[int]
+    more: bool
+
+
+@dataclass(frozen=True)
+class Judged:
+    """An item with its current scores. `metrics` holds the version that each score was given under."""
+
+    stored: StoredItem
+    scores: list[Score]
+    pending: list[str]
+    metrics: dict[int, Versioned[Metric]]
+
+    def score(self, metric: str, rater: str) -> Score:
+        return next(score for score in self.scores if (score.metric, score.rater) == (metric, rater))
+
+    def telling_score(self, metric: str, rater: str) -> Score:
+        """The one whose explanation says most. A jury's only lists votes, so a member that agrees speaks for it."""
+        own = self.score(metric, rater)
+        if not own.by_jury:
+            return own
+        agreeing = (s for s in self.scores if s.metric == metric and s.rater != rater and s.value == own.value)
+        return next(agreeing, own)
+
+    def shown(self, score: Score) -> str:
+        return self.metrics[score.metric_version_id].spec.show(score.value) or score.status
+
+
+@dataclass(frozen=True)
+class HistoryPoint:
+    score: Score
+    metric: Metric
+    schema_changed: bool
+    prompt_changed: bool
+
+
+@dataclass(frozen=True)
+class RawCall:
+    call: Call
+    system: str
+    user: str
+    schema: dict[str, Any]
+
+
+def find(dataset: Dataset, selection: Selection, *, worst_first: bool = False, cap: int = COUNT_CAP) -> Found:
+    if selection.split:
+        splits.ensure(dataset)
+    if worst_first:
+        if not (selection.metric and selection.judge):
+            raise InputError("To sort by score, choose a metric and a judge.")
+        metric = catalog.stored(Metric, selection.metric)
+        lowest = metric.spec.goodness(metric.spec.min) == 0
+        ids = search.by_score(dataset.id, selection, metric.schema_version, cap + 1, lowest=lowest)
+    else:
+        ids = search.newest(dataset.id, selection, cap + 1)
+    return Found(ids[:cap], len(ids) > cap)
+
+
+def worst(dataset: Dataset, metric: Metric, rater: str, selection: Selection, count: int) -> list[Judged]:
+    """The lowest answers, among those in the bad half of the scale."""
+    middle = (metric.min + metric.max) / 2
+    low_is_bad = metric.goodness(metric.min) == 0
+    bad = replace(selection, at_most=middle) if low_is_bad else replace(selection, at_least=middle)
+    return judged(find(dataset, replace(bad, metric=metric.name, judge=rater), worst_first=True, cap=count).ids)
+
+
+def page_after(dataset: Dataset, selection: Selection, item_id: int, count: int) -> list[Judged]:
+    return judged(search.after(dataset.id, selection, item_id, count))
+
+
+def judged(item_ids: Sequence[int]) -> list[Judged]:
+    stored, current, pending = items.by_id(item_ids), scores.current(item_ids), search.pending(list(item_ids))
+    metrics = definitions.by_version_id({score.metric_version_id for score in current})
+    return [
+        Judged(
+            stored[each],
+            [score for score in current if score.item_pk == each],
+            pending.get(each, []),
+            metrics,
+        )
+        for each in item_ids
+        if each in stored
+    ]
+
+
+def item(dataset: Dataset, name: str) -> StoredItem:
+    found = items.by_name(dataset.id, [clean(name)]).get(name)
+    if not found:
+        raise NotFoundError(f"The dataset '{dataset.name}' has no item '{shorten(clean(name), 80)}'.")
+    return found
+
+
+def stored_items(item_ids: Sequence[int]) -> dict[int, StoredItem]:
+    return items.by_id(item_ids)
+
+
+def stored_scores(score_ids: Sequence[int]) -> dict[int, Score]:
+    return scores.by_id(score_ids)
+
+
+def revisions(stored: StoredItem) -> list[StoredItem]:
+    return items.revisions(stored.id)
+
+
+def labels(stored: StoredItem) -> list[tuple[Review, Metric]]:
+    found = reviews.standing_for([stored.id])
+    metrics = definitions.by_version_id({review.metric_version_id for review in found})
+    return [(review, metrics[review.metric_version_id].spec) for review in found]
+
+
+def history(stored: StoredItem) -> list[HistoryPoint]:
+    """Every score, oldest first, each marked where its schema or prompt differs from the judge's one before."""
+    every = [score for score in scores.history(stored.id) if score.counts]
+    metrics = definitions.by_version_id({score.metric_version_id for score in every})
+    last: dict[tuple[str, str, str], Score] = {}
+    points = []
+    for score in every:
+        before = last.get((score.metric, score.rater, score.order), score)
+        last[score.metric, score.rater, score.order] = score
+        hashes = {before.judge_prompt_hash, score.judge_prompt_hash}
+        schema_changed = before.metric_schema_version != score.metric_schema_version
+        spec = metrics[score.metric_version_id].spec
+        points.append(HistoryPoint(score, spec, schema_changed, len(hashes - {None}) == 2))
+    return points
+
+
+def raw_call(call_id: int) -> RawCall | None:
+    """The request as it was sent, and the reply. None once it is deleted."""
+    call, sent = calls.by_id(call_id), calls.sent(call_id)
+    if not (call and sent):
+        return None
+    metrics = definitions.by_version_id(sent.metric_version_ids)
+    judged_item = altered(items.by_revision_id([sent.revision_id])[sent.revision_id].item, sent.alteration)
+    user = item_text(judged_item, [metrics[each].spec for each in sent.metric_version_ids], sent.ordering)
+    return RawCall(call, sent.system, user, sent.schema)

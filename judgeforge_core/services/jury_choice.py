@@ -1,0 +1,207 @@
+"""Which single judge or jury agrees best with people for its cost, and saving that choice."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import STRATEGIES, Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import ALL, Selection
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import agreement, calibrated, catalog, definitions, grids, phrases, splits
+from judgeforge_core.services.calibrated import Standing
+from judgeforge_core.services.documents import Document
+from judgeforge_core.services.grid import Column, Floats, Grid, Ints, Reference, graded
+from judgeforge_core.stats.calibration import fit
+from judgeforge_core.stats.effective_votes import EffectiveVotes, effective_votes
+from judgeforge_core.stats.held_out import Scale
+from judgeforge_core.stats.jury_options import MIN_LABELS, JuryOptions, Option, jury_options
+from judgeforge_core.stats.pairwise import case_groups
+from judgeforge_core.store import calibrations, calls, db
+
+UNLABELLED = 3000
+_METHODS = {"single": "{} alone", "vote": "a vote of {}", "calibrated": "a calibrated {}"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    grid: Grid
+    members: list[Column]
+    reference: Reference
+    options: JuryOptions
+    votes: EffectiveVotes
+
+    def names(self, option: Option) -> list[str]:
+        return [self.members[index].name for index in option.members]
+
+    def describe(self, option: Option) -> str:
+        names = self.names(option)
+        who = (
+            ", ".join(names)
+            if len(names) <= 3
+            else f"all {len(names)}"
+            if len(names) == len(self.members)
+            else f"{len(names)} judges"
+        )
+        return _METHODS[option.method].format(
+            f"jury of {who}" if option.method == "calibrated" and len(names) > 1 else who
+        )
+
+    @property
+    def conclusion(self) -> str:
+        options, chosen = self.options, self.options.recommended_option
+        if not chosen:
+            return options.undefined or "There are too few labels to compare."
+        single, vote = options.best_single, options.vote
+        return (
+            f"Use {self.describe(chosen)}: it is the cheapest option that is not measurably worse than the best, with a "
+            f"cross-validated kappa of {phrases.figure(chosen.kappa.value, chosen.kappa.interval)}. The best single "
+            f"judge reaches {phrases.figure(single.kappa.value)}, and a plain vote of all {phrases.figure(vote.kappa.value)}."
+        )
+
+
+def load(dataset: Dataset, metric: Versioned[Metric], selection: Selection = ALL) -> Grid:
+    return grids.load(dataset, metric, selection, unlabelled=UNLABELLED, look="Jury comparison")
+
+
+def members_of(grid: Grid, names: Sequence[str] = (), against: str | None = None) -> list[Column]:
+    """The judges that were named, else every single judge with a value."""
+    excluded = grid.column(against) if against else None
+    judges = [column for column in grid.judges if column.kind == "judge" and len(column.failed) < len(column.score_ids)]
+    members = [column for column in ([grid.column(name) for name in names] or judges) if column is not excluded]
+    if not members:
+        raise InputError(f"No judge has scored '{grid.metric.name}' here. Run some, or import their ratings.")
+    return members
+
+
+def compare(
+    dataset: Dataset,
+    metric: Versioned[Metric],
+    selection: Selection,
+    names: Sequence[str],
+    against: str | None,
+) -> Choice:
+    grid = load(dataset, metric, selection)
+    return choose(grid, members_of(grid, names, against), grid.reference(against))
+
+
+def choose(grid: Grid, members: list[Column], reference: Reference) -> Choice:
+    values, wanted, groups = _cases(grid, members, reference)
+    metric = graded(grid.metric.spec)
+    scale: Scale = "graded" if metric.step else "boolean" if metric.type == "boolean" else "nominal"
+    options = jury_options(values, wanted, len(metric.grades), scale, groups=groups, costs=list(map(_cost, members)))
+    votes = effective_votes(values, np.where(wanted < 0, np.nan, wanted), graded=bool(metric.step), groups=groups)
+    return Choice(grid, members, reference, options, votes)
+
+
+def save(choice: Choice, option: Option, name: str) -> Versioned[Jury]:
+    """As a jury that a monitor or a run can name, even when it has one member."""
+    metric = choice.grid.metric
+    strategy = "calibrated" if option.method == "calibrated" else STRATEGIES[metric.spec.type][0]
+    members = choice.names(option)
+    with db.transaction():
+        before = catalog.Catalog().find(Jury, name)
+        if before and set(before.spec.judges) != set(members):
+            raise InputError(f"The jury '{before.name}' has other members. Choose another name.")
+        jury = before.spec if before else Jury.parse(name=name, judges=members)
+        saved = definitions.save(jury.changed(strategies=jury.strategies | {metric.name: strategy})).stored
+        if strategy == "calibrated":
+            calibrate(
+                saved,
+                choice.grid.dataset,
+                metric,
+                choice.reference.column.name if choice.reference.column else None,
+            )
+        return saved
+
+
+def calibrate(
+    jury: Versioned[Jury], dataset: Dataset, metric: Versioned[Metric], against: str | None = None
+) -> Standing:
+    """Learn from the dev items alone, and store that as the jury's next calibration."""
+    dev = Selection(item_ids=tuple(sorted(splits.safe_to_learn_from(dataset))))
+    grid = grids.load(dataset, metric, dev)
+    members = members_of(grid, jury.spec.judges)
+    values, wanted, _ = _cases(grid, members, grid.reference(against))
+    usable = int(((wanted >= 0) & ~np.isnan(values).all(axis=1)).sum())
+    if usable < MIN_LABELS:
+        raise InputError(
+            f"A calibration needs {MIN_LABELS} judged and labelled dev items; '{dataset.name}' has {usable}."
+        )
+    scale = graded(metric.spec)
+    model = fit(values, wanted, len(scale.grades), ordered=scale.type in ("numeric", "boolean"))
+    judges = [member.version.version_id for member in members if member.version]
+    learnt_on = min(member.metric_version_id for member in members)
+    with db.transaction():
+        definitions.save(jury.spec.changed(strategies=jury.spec.strategies | {metric.name: "calibrated"}))
+        calibrations.add(jury.id, metric.id, learnt_on, judges, dataset.name, asdict(model))
+    return standing_now(jury, metric)
+
+
+def standing_now(jury: Versioned[Jury], metric: Versioned[Metric]) -> Standing:
+    return calibrated.standing(jury, metric, [catalog.stored(Judge, name) for name in jury.spec.judges])
+
+
+def calibration_problems(jury: Versioned[Jury]) -> dict[str, str]:
+    """By metric, where the jury is set to use a calibration and cannot."""
+    wanted = [name for name, strategy in jury.spec.strategies.items() if strategy == "calibrated"]
+    return {name: why for name in wanted if (why := standing_now(jury, catalog.stored(Metric, name)).problem)}
+
+
+def document(of: Choice) -> Document:
+    def described(option: Option) -> Document:
+        figure = {"kappa": option.kappa.value, "kappa_interval": option.kappa.interval, "n": option.kappa.n}
+        return {
+            "method": option.method,
+            "judges": of.names(option),
+            "cost": option.cost,
+            "no_verdict": option.no_verdict,
+        } | figure
+
+    options, people = of.options, agreement.among_people(of.grid)
+    return {
+        "dataset": of.grid.dataset.name,
+        "metric": of.grid.metric.name,
+        "against": of.reference.name,
+        "best_single": described(options.best_single) | {"name": next(iter(of.names(options.best_single)), None)},
+        "vote": described(options.vote),
+        "calibrated": described(options.calibrated),
+        "recommended": options.recommended,
+        "recommended_option": options.recommended_option and described(options.recommended_option),
+        "options": list(map(described, options.options)),
+        "cost_unit": options.cost_unit,
+        "effective_votes": of.votes.value,
+        "effective_votes_interval": of.votes.interval,
+        "loss_without": {
+            of.members[loss.member].name: {"vote": loss.vote, "calibrated": loss.calibrated} for loss in options.losses
+        },
+        "human_alpha": people and people.alpha.value,
+        "warning": people and people.warning,
+        "conclusion": of.conclusion,
+    }
+
+
+def _cases(grid: Grid, members: list[Column], reference: Reference) -> tuple[Floats, Ints, Ints]:
+    """Members' values, the reference's grades, and groups. Each order of a pair is one case."""
+    orders = sorted({order for member in members for order in member.orders})
+    values = np.vstack([np.column_stack([grid.positions(m.in_order(order)) for m in members]) for order in orders])
+    wanted = np.nan_to_num(np.floor(grid.positions(reference.values) + 0.5 + 1e-9), nan=-1).astype(np.int64)
+    groups = grid.groups if len(orders) == 1 else case_groups(len(wanted), grid.groups)
+    judged = np.tile([any(row in member.score_ids for member in members) for row in range(len(wanted))], len(orders))
+    kept = judged.astype(bool)
+    return values[kept], np.tile(wanted, len(orders))[kept], groups[kept]
+
+
+def _cost(member: Column) -> float | None:
+    """Of one call, as paid so far. A code judge is free; a recorded one's price is unknown."""
+    spec = member.version.spec if member.version else None
+    if not isinstance(spec, Judge) or spec.provider == "recorded":
+        return None
+    if not spec.makes_calls:
+        return 0.0
+    spend = calls.spend_behind(member.all_score_ids[:500])
+    return spend.cost / spend.calls if spend.calls and not spend.unpriced else None

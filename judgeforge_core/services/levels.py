@@ -1,0 +1,191 @@
+"""A metric's level: its mean or rate with an interval, by day and over a period."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.verdicts import Verdict
+from judgeforge_core.services import catalog, monitors
+from judgeforge_core.stats.intervals import Interval, difference_interval, mean_interval, wilson
+from judgeforge_core.store import datasets, definitions, rollups
+
+
+@dataclass
+class Tally:
+    """Sums of scores. Failures and skips are counted apart, and never enter `n`."""
+
+    n: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+    failed: int = 0
+    skipped: int = 0
+    buckets: Counter[str] = field(default_factory=Counter)
+
+    def add_row(self, row: Any, metric: Metric, status: str = "ok") -> None:
+        """A rollup row. Categories are weighed here, so that changing which are good applies to the past too."""
+        if status != "ok":
+            self.failed += row.n * (status == "failed")
+            self.skipped += row.n * (status == "skipped")
+            return
+        good = row.n * (row.bucket in metric.good)
+        self.n += row.n
+        self.total += good if metric.type == "categorical" else row.total
+        self.squares += good if metric.type == "categorical" else row.squares
+        self.buckets[row.bucket] += row.n
+
+    def add_verdict(self, verdict: Verdict, metric: Metric) -> None:
+        self.failed += verdict.status == "failed"
+        self.skipped += verdict.status == "skipped"
+        if verdict.value is not None:
+            number = metric.number(verdict.value) or 0
+            self.n += 1
+            self.total += number
+            self.squares += number**2
+            self.buckets[metric.bucket(verdict.value)] += 1
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.n + other.n,
+            self.total + other.total,
+            self.squares + other.squares,
+            self.failed + other.failed,
+            self.skipped + other.skipped,
+            self.buckets + other.buckets,
+        )
+
+
+@dataclass(frozen=True)
+class Level:
+    """A mean for a numeric metric; the share that is true, or in a good category; else only `buckets`."""
+
+    value: float | None
+    interval: Interval | None
+    n: int
+    failed: int
+    skipped: int
+    buckets: dict[str, int]
+
+    @property
+    def all_skipped(self) -> bool:
+        return bool(self.skipped) and not (self.n or self.failed)
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float
+    interval: Interval
+
+    @property
+    def clear(self) -> bool:
+        """Whether its interval excludes no change."""
+        return self.interval[0] > 0 or self.interval[1] < 0
+
+
+@dataclass
+class Series:
+    """One rater's scores on one metric under one value schema, so that scales are never mixed."""
+
+    metric: Versioned[Metric]
+    rater: Versioned[Any]
+    days: dict[date, Tally] = field(default_factory=dict)
+    # The first day on which each version gave a score.
+    metric_versions: dict[int, date] = field(default_factory=dict)
+    rater_versions: dict[int, date] = field(default_factory=dict)
+
+    def tally(self, period: Period) -> Tally:
+        return sum((tally for day, tally in self.days.items() if day in period), Tally())
+
+    def level(self, period: Period) -> Level:
+        return level_of(self.metric.spec, self.tally(period))
+
+
+def level_of(metric: Metric, tally: Tally) -> Level:
+    value = interval = None
+    if tally.n and metric.has_direction:
+        value = tally.total / tally.n
+        if metric.type == "numeric":
+            interval = mean_interval(tally.n, tally.total, tally.squares, metric.min, metric.max)
+        else:
+            interval = wilson(round(tally.total), tally.n)
+    return Level(value, interval, tally.n, tally.failed, tally.skipped, dict(tally.buckets))
+
+
+def difference(before: Level, after: Level) -> Difference | None:
+    if before.value is None or after.value is None or not (before.interval and after.interval):
+        return None
+    interval = difference_interval(before.value, before.interval, after.value, after.interval)
+    return Difference(after.value - before.value, interval)
+
+
+def series(dataset: Dataset, period: Period, segment: str = "", *, first: bool = False) -> list[Series]:
+    """Of current scores, or of each item's first value, by the time of the item. Older schemas come first."""
+    if segment and segment.partition("=")[0] not in datasets.segments(dataset.id):
+        known = ", ".join(datasets.segments(dataset.id)) or "none"
+        raise InputError(f"'{dataset.name}' is not broken down by that key. Its segment keys: {known}.")
+    rows = rollups.daily(dataset.id, period, segment, first=first)
+    versions = definitions.by_version_id({each for r in rows for each in (r.metric_version_id, r.judge_version_id)})
+    newest = _newest_versions(versions.values())
+    found: dict[tuple[int, int, int], Series] = {}
+    for row in rows:
+        metric, rater = versions[row.metric_version_id], versions[row.judge_version_id]
+        key = (metric.id, rater.id, metric.schema_version)
+        if key not in found:
+            found[key] = Series(newest[metric.id, metric.schema_version], newest[rater.id, 1])
+        one = found[key]
+        one.days.setdefault(row.day, Tally()).add_row(row, one.metric.spec, row.status)
+        if row.status == "ok":
+            one.metric_versions.setdefault(metric.version_id, row.day)
+            one.rater_versions.setdefault(rater.version_id, row.day)
+    return [found[key] for key in sorted(found)]
+
+
+def narrowed(every: Sequence[Series], metric: str | None, rater: str | None) -> list[Series]:
+    """To one metric or rater where it is named. A name that does not exist is an error, not an empty result."""
+    metric_id = catalog.stored(Metric, metric).id if metric else None
+    rater_id = catalog.stored_rater(rater).id if rater else None
+    return [one for one in every if metric_id in (None, one.metric.id) and rater_id in (None, one.rater.id)]
+
+
+def leading(dataset: Dataset, every: Sequence[Series]) -> list[Series]:
+    """One series for each metric in use: on its newest scale, by the monitor's judge or jury, else the busiest."""
+    deciders = {monitor.spec.rater for monitor in monitors.listing(dataset) if monitor.spec.sample}
+
+    def rank(one: Series) -> tuple[bool, int, bool, int, bool]:
+        n = sum(tally.n for tally in one.days.values())
+        return (
+            n > 0,
+            one.metric.schema_version,
+            one.rater.name in deciders,
+            n,
+            isinstance(one.rater.spec, Jury),
+        )
+
+    best = {one.metric.id: one for one in sorted(every, key=rank) if not one.metric.archived}
+    return [best[metric_id] for metric_id in sorted(best)]
+
+
+def who_scored(dataset: Dataset) -> dict[str, list[str]]:
+    """By metric, the judges and juries that have current scores here; a monitor's own come first."""
+    deciders = {monitor.spec.rater for monitor in monitors.listing(dataset)}
+    found: dict[str, list[str]] = {}
+    for metric, rater in rollups.scorers(dataset.id):
+        found.setdefault(metric, []).append(rater)
+    return {metric: sorted(raters, key=lambda name: name not in deciders) for metric, raters in found.items()}
+
+
+def span(dataset: Dataset) -> Period | None:
+    return rollups.span(dataset.id)
+
+
+def _newest_versions(used: Iterable[Versioned[Any]]) -> dict[tuple[int, int], Versioned[Any]]:
+    """By definition and schema version, the one in use today where it has that schema."""
+    ordered = [*sorted(used, key=lambda each: each.version_id), *definitions.all_current()]
+    return {(each.id, each.schema_version): each for each in ordered}

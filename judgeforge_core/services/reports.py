@@ -1,0 +1,215 @@
+"""The weekly quality review: for each bot, what moved, why, and what to do next."""
+
+from datetime import date, timedelta
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.reports import BotReport, ChangeNote, MetricLine, Report, WorstAnswer
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import (
+    corrected,
+    drift,
+    drift_details,
+    explorer,
+    levels,
+    overview,
+    phrases,
+    reviewing,
+)
+from judgeforge_core.services.drift import Finding, Watch
+from judgeforge_core.services.overview import MetricState, Overview
+from judgeforge_core.services.scorecards import Scorecard
+from judgeforge_core.settings import today, zone
+from judgeforge_core.store import watching
+
+TREND_DAYS = 56
+WORST = 5
+# A change late in a week is only detected, and its cause only settled, in the days after.
+SETTLING_DAYS = 14
+REFRESHED_WEEKS = 12
+WEAK_KAPPA = 0.4
+_STEPS = {
+    "product": "Look into the product: open the examples of {metric} on the Drift page.",
+    "judge": "Test {judge} on the golden set again, and pin its model version; do not blame the product for {metric}.",
+    "both": "Test {judge} on the golden set again, then look into the product's share of the change in {metric}.",
+    "definition": "Do not compare {metric} across the edit. Confirm on the golden set that the edit was a gain.",
+    "unknown": "Give the monitor anchors, or more of them, so that the next change in {metric} gets a cause.",
+}
+
+
+def last_full_week() -> Period:
+    return Period.week_of(today() - timedelta(days=7))
+
+
+def of_week(day: date, dataset: Dataset | None = None) -> Report:
+    """Of the week that holds this day. A finished week is stored, and made again when labels or scores come late."""
+    if not 1971 <= day.year <= 2199:
+        raise InputError("The week must lie between the years 1971 and 2199.")
+    week = Period.week_of(day)
+    bots = [_with_texts(_of_bot(each, week)) for each in ([dataset] if dataset else overview.bots())]
+    if not bots:
+        summary = "No bot has sent traffic yet."
+    else:
+        summary = " ".join(f"{bot.dataset}{' (simulated)' * bot.simulated}: {bot.headline}" for bot in bots)
+    return Report(monday=week.first, finished=week.last < today(), summary=summary, bots=bots)
+
+
+def refresh_stored() -> None:
+    for monday in watching.stored_mondays(today() - timedelta(weeks=REFRESHED_WEEKS)):
+        of_week(monday)
+
+
+def _of_bot(dataset: Dataset, week: Period) -> BotReport:
+    if week.last >= today():
+        return _make(dataset, week)
+    settled_on = min(today(), week.last + timedelta(days=SETTLING_DAYS))
+    basis = f"{settled_on} {zone()} {watching.report_basis(dataset.id, Period(week.before.first, week.last))}"
+    stored = watching.stored_report(dataset.id, week.first)
+    if stored and stored.basis == basis:
+        return BotReport.model_validate(stored.content)
+    made = _make(dataset, week)
+    watching.store_report(dataset.id, week.first, basis, made.model_dump(mode="json"))
+    return made
+
+
+def _make(dataset: Dataset, week: Period) -> BotReport:
+    state = overview.of(dataset, week)
+    history = drift.history(dataset)
+    leading = {_key(each.series) for each in state.metrics}
+    watches = {
+        _key(w.series): w for w in drift.watch_these(dataset, history, [s for s in history if _key(s) in leading])
+    }
+    findings = [f for w in watches.values() for f in w.findings if f.start <= week.last and f.detected >= week.first]
+    notes = [_note(dataset, finding) for finding in findings]
+    notes += [
+        ChangeNote(metric=w.metric.name, judge=w.series.rater.name, worse=True, what=w.hidden_sentence(move), why="")
+        for w in watches.values()
+        for move in w.hidden_judge_changes
+        if move.start <= week.last.toordinal() and move.detected >= week.first.toordinal()
+    ]
+    cards = {
+        _key(s.series): drift_details.agreement_by_week(dataset, s.series)
+        for s in state.metrics
+        if _key(s.series) in watches
+    }
+    lines = [_line(dataset, week, s, watches.get(_key(s.series)), cards.get(_key(s.series), {})) for s in state.metrics]
+    owed = reviewing.audit_owed(dataset)
+    steps = [_STEPS[f.cause].format(metric=f.series.metric.name, judge=f.series.rater.name) for f in findings]
+    for each in state.metrics:
+        card = cards.get(_key(each.series), {}).get(week)
+        if card and card.headline.interval and card.headline.interval[1] < WEAK_KAPPA:
+            steps.append(f"{card.name} agrees poorly with people on {card.metric.name}: improve it in the Prompt lab.")
+    steps += [f"Give the {phrases.count(owed, 'audit label')} still owed, on the Review page."] * bool(owed)
+    if state.scored and not owed and not any(cards.values()):
+        steps.append("Nobody has checked the judge on this traffic: label a random sample on the Review page.")
+    steps += [f"Look at the {phrases.count(state.failed, 'failed verdict')} on the Queue page."] * bool(state.failed)
+    steps += [f"See on the Queue page why {state.backlog} items wait."] * bool(state.backlog.items)
+    steps += ["No answer was scored: check that the bot sends traffic and has a monitor."] * (not state.scored)
+    return BotReport(
+        dataset=dataset.name,
+        simulated=dataset.simulated,
+        headline=_headline(state, notes),
+        changes=notes,
+        metrics=lines,
+        worst=_worst(dataset, state),
+        operations={
+            "Answers scored": f"{state.scored:,}",
+            "Failed verdicts": f"{state.failed:,}",
+            "Backlog": str(state.backlog),
+            "Model calls": f"{state.spend.calls:,}",
+            "Spend": phrases.cost(state.spend),
+            "Audit labels owed": f"{owed:,}",
+        },
+        next_steps=list(dict.fromkeys(steps)) or ["Nothing needs attention."],
+    )
+
+
+def _key(series: levels.Series) -> tuple[int, int, int]:
+    return (series.metric.id, series.metric.schema_version, series.rater.id)
+
+
+def _headline(state: Overview, notes: list[ChangeNote]) -> str:
+    if not state.scored:
+        return "No answer was scored, so nothing can be said about quality."
+    if notes:
+        return " ".join(note.what for note in notes)
+    moved = [f"{each.series.metric.name} is {each.moved}" for each in state.metrics if each.moved]
+    if moved:
+        return f"No new lasting change was detected, though {' and '.join(moved)} than the week before."
+    return f"No change shows in {phrases.count(state.scored, 'scored answer')}."
+
+
+def _note(dataset: Dataset, finding: Finding) -> ChangeNote:
+    where = (
+        f" {drift_details.where(dataset, finding).sentence}" if finding.cause in ("product", "both", "unknown") else ""
+    )
+    return ChangeNote(
+        metric=finding.series.metric.name,
+        judge=finding.series.rater.name,
+        worse=finding.is_worse is not False,
+        what=finding.what,
+        why=finding.evidence + where,
+    )
+
+
+def _line(
+    dataset: Dataset, week: Period, state: MetricState, watch: Watch | None, cards: dict[Period, Scorecard]
+) -> MetricLine:
+    metric = state.series.metric.spec
+    card = cards.get(week)
+    agreement = "No audit labels for this week."
+    if card:
+        kappa = phrases.figure(card.headline.value, card.headline.interval)
+        same = f", same label on {phrases.percent(card.accuracy.value)}" * bool(card.labels)
+        agreement = f"Kappa {kappa}{same}, n={card.n:,}." + " Too few to conclude." * bool(card.more_labels)
+    days = [week.last - timedelta(days=back) for back in reversed(range(TREND_DAYS))]
+    return MetricLine(
+        metric=metric.name,
+        measure=phrases.measure(metric),
+        judge=state.series.rater.name,
+        this_week=phrases.level(metric, state.now),
+        last_week=phrases.level(metric, state.before),
+        change=phrases.change(metric, state.change),
+        moved=state.moved,
+        failed=state.now.failed,
+        corrected=corrected.of_series(dataset, state.series, week).sentence if metric.has_direction else "",
+        agreement=agreement,
+        sensitivity=watch.sensitivity(min(week.last, today())) if watch else "",
+        trend=[watch.series.level(Period(day, day)).value for day in days] if watch else [],
+    )
+
+
+def _worst(dataset: Dataset, state: Overview) -> list[WorstAnswer]:
+    """Taken from each metric in turn."""
+    since, until = state.period.bounds(zone())
+    found = []
+    for each in (each.series for each in state.metrics if each.series.metric.spec.has_direction):
+        worst = explorer.worst(dataset, each.metric.spec, each.rater.name, Selection(since=since, until=until), WORST)
+        for rank, judged in enumerate(worst):
+            score = judged.telling_score(each.metric.name, each.rater.name)
+            shown = judged.shown(judged.score(each.metric.name, each.rater.name))
+            found.append((rank, judged.stored.id, WorstAnswer(score_id=score.id, score=f"{each.metric.name}: {shown}")))
+    by_item: dict[int, WorstAnswer] = {}
+    for _, item_pk, answer in sorted(found, key=lambda entry: entry[0]):
+        by_item.setdefault(item_pk, answer)
+    return list(by_item.values())[:WORST]
+
+
+def _with_texts(report: BotReport) -> BotReport:
+    scores = explorer.stored_scores([answer.score_id for answer in report.worst])
+    items = explorer.stored_items([score.item_pk for score in scores.values()])
+    worst = [
+        answer.model_copy(
+            update={
+                "item_id": score.item_id,
+                "input": shorten(items[score.item_pk].item.input_text, 300),
+                "output": shorten(items[score.item_pk].item.output or "", 500),
+                "explanation": shorten(score.explanation, 400),
+            }
+        )
+        for answer in report.worst
+        if (score := scores.get(answer.score_id))
+    ]
+    return report.model_copy(update={"worst": worst})

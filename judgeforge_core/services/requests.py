@@ -1,0 +1,62 @@
+"""What it takes to judge an item: verdicts that need no call, or the prompt to send."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.runs import Plan
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.verdicts import Order, Verdict
+from judgeforge_core.judging.code import judge_by_code
+from judgeforge_core.judging.prefilter import prefilter
+from judgeforge_core.judging.prompt import Instructions, Prompt, group_metrics, instructions_for, item_text
+from judgeforge_core.judging.providers.client import request_hash
+from judgeforge_core.judging.providers.keys import address
+from judgeforge_core.settings import environment
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    prompt: Prompt | None = None
+    hash: bytes = b""
+
+
+class Asker:
+    """Prepares the requests of one judge on one group of metrics."""
+
+    def __init__(self, judge: Judge, metrics: tuple[Metric, ...]) -> None:
+        self.judge = judge
+        self.metrics = metrics
+        self.address = address(judge, environment()) if judge.makes_calls else None
+        self.instructions: Instructions = instructions_for(judge, metrics)
+        fixed = self.instructions.system + json.dumps(self.instructions.schema)
+        self.digest = hashlib.sha256(fixed.encode()).digest()
+
+    def request(self, item: Item, order: Order = "AB") -> Request:
+        """The metrics of a group need the same fields, so they are skipped or pre-filtered together."""
+        if reason := self.metrics[0].skip_reason(item):
+            return Request({metric.name: Verdict.skipped(reason) for metric in self.metrics})
+        if unchanged := {m.name: verdict for m in self.metrics if (verdict := prefilter(item, m))}:
+            return Request(unchanged)
+        if not self.judge.makes_calls:
+            return Request({metric.name: judge_by_code(self.judge, item, metric) for metric in self.metrics})
+        prompt = Prompt(self.instructions, item_text(item, self.metrics, order), item, self.metrics, order)
+        return Request({}, prompt, request_hash(self.judge, self.address, prompt))
+
+
+def calls_of(plan: Plan) -> list[tuple[tuple[Versioned[Metric], ...], Order]]:
+    """The metrics and order of each call that one judge makes for one item."""
+    by_name = {metric.name: metric for metric in plan.metrics}
+    return [
+        (tuple(by_name[metric.name] for metric in group), order)
+        for group in group_metrics([metric.spec for metric in plan.metrics])
+        for order in orders(group[0])
+    ]
+
+
+def orders(metric: Metric) -> tuple[Order, ...]:
+    return ("AB", "BA") if metric.type == "pairwise" else ("AB",)

@@ -1,0 +1,165 @@
+"""Blind review: fill a lane, hand out its items one at a time, and keep the labels.
+
+Nothing here reads a judge's verdict for the item that is being labelled.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.metrics import Metric, Value
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.review import LaneCount, ReviewTask
+from judgeforge_core.domain.specs import Spec, Versioned
+from judgeforge_core.domain.text import clean, name_key
+from judgeforge_core.domain.values import read_value
+from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.services import grids, jury_insight
+from judgeforge_core.services.grid import Grid
+from judgeforge_core.store import datasets, db, items, review_queue, reviews, rollups
+
+OVERLAP = 0.2
+DISPUTES_AMONG = 3000
+ALL_LANES: tuple[Lane, ...] = ("audit", "disputed", "curated")
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One reviewer at one lane."""
+
+    dataset: Dataset
+    metric: Versioned[Metric]
+    lane: Lane
+    rater: str
+
+    def next(self) -> tuple[ReviewTask, StoredItem] | None:
+        """Holds it for this reviewer for ten minutes."""
+        task = review_queue.claim_next(self.dataset.id, self.metric.id, self.lane, self.rater)
+        return (task, items.by_id([task.item_id])[task.item_id]) if task else None
+
+    def label(self, task: ReviewTask, stored: StoredItem, raw: object, note: str = "") -> None:
+        with db.transaction():
+            label(stored, self.metric, self.rater, raw, note, lane=self.lane, chance=task.chance)
+            review_queue.set_claim(task.id, self.rater, "done")
+
+    def skip(self, task: ReviewTask) -> None:
+        review_queue.set_claim(task.id, self.rater, "skipped")
+
+    def undo(self) -> None:
+        """Take the last label or skip back, and offer that item again. The record of both stays."""
+        with db.transaction():
+            last = review_queue.last_finished(self.dataset.id, self.metric.id, self.lane, self.rater)
+            if last and last.state == "done":
+                stored = items.by_id([last.item_id])[last.item_id]
+                reviews.add([reviews.record(stored, self.metric, self.rater, None, lane=self.lane, chance=last.chance)])
+            if last:
+                review_queue.set_claim(last.id, self.rater, "held")
+
+    def last_labelled(self) -> int | None:
+        last = review_queue.last_finished(self.dataset.id, self.metric.id, self.lane, self.rater)
+        return last.item_id if last and last.state == "done" else None
+
+
+def reviewer(name: str) -> str:
+    """The name as it was first written, so that Ana and ana are one person."""
+    known = {name_key(each): each for each in reviews.raters()}
+    return known.get(name_key(name)) or Spec.parse(name=name).name
+
+
+def label(stored: StoredItem, metric: Versioned[Metric], rater: str, raw: object, note: str = "", **more: Any) -> Value:
+    verdict = read_value(metric.spec, raw)
+    if verdict.value is None:
+        raise InputError(verdict.explanation)
+    with db.transaction():
+        reviews.add([reviews.record(stored, metric, reviewer(rater), verdict.value, note=clean(note), **more)])
+        if more.get("lane", "curated") == "curated" and datasets.by_id(stored.dataset_id).kind == "file":
+            datasets.set_kind(stored.dataset_id, "golden")
+    return verdict.value
+
+
+def lanes(dataset: Dataset, rater: str = "") -> list[LaneCount]:
+    return review_queue.counts(dataset.id, rater)
+
+
+def audit_owed(dataset: Dataset) -> int:
+    return sum(count.owed for count in lanes(dataset) if count.lane == "audit")
+
+
+def fill(desk: Desk, size: int, overlap: float) -> int:
+    """Add items to the desk's lane. Gives how many."""
+    if desk.lane == "audit":
+        return draw_audit(desk.dataset, [desk.metric], size, overlap=overlap)
+    queue = queue_disputed if desk.lane == "disputed" else queue_unlabelled
+    return queue(desk.dataset, desk.metric, size, overlap)
+
+
+def draw_audit(
+    dataset: Dataset,
+    metrics: Sequence[Versioned[Metric]],
+    size: int,
+    *,
+    period: Period | None = None,
+    judge_id: int | None = None,
+    overlap: float = OVERLAP,
+    once_key: str | None = None,
+) -> int:
+    """Draw scored items at random, of all days unless a period is given. Gives how many."""
+    period = period or rollups.span(dataset.id)
+    wanted = [metric.id for metric in metrics if metric.spec.type != "text"]
+    with db.transaction():
+        drawn = review_queue.sample(dataset.id, period, wanted, judge_id, size) if period else []
+        draw_id = period and drawn and review_queue.add_draw(dataset.id, period, drawn[0].population, once_key)
+        if not draw_id:
+            return 0
+        about = {"draw_id": draw_id, "chance": len(drawn) / drawn[0].population}
+        for metric_id in wanted:
+            _queue(
+                dataset,
+                metric_id,
+                "audit",
+                [r.item_id for r in drawn if metric_id in r.metrics],
+                overlap,
+                **about,
+            )
+    return len(drawn)
+
+
+def queue_disputed(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float = OVERLAP) -> int:
+    """The items on which the judges differ most, among the newest that nobody has labelled."""
+    grid = grids.load(dataset, metric, unlabelled=DISPUTES_AMONG, lanes=ALL_LANES)
+    members = [column for column in grid.judges if column.kind == "judge"]
+    if len(members) < 2:
+        raise InputError(f"Disputes need two judges' scores on '{metric.name}'. Run a jury first.")
+    labelled = {row for column in grid.people for row in column.by_order["AB"]}
+    rows = [row for row in jury_insight.splitting_rows(grid, members) if row not in labelled]
+    return _queue(dataset, metric.id, "disputed", [grid.rows[row].item_pk for row in rows[:size]], overlap)
+
+
+def queue_unlabelled(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float = OVERLAP) -> int:
+    return _queue(dataset, metric.id, "curated", sorted(review_queue.unlabelled(dataset.id, metric.id, size)), overlap)
+
+
+def conflicts(grid: Grid) -> list[int]:
+    """The rows where people differ and nobody has settled it."""
+    said = [grid.positions(column.values).round() for column in grid.people]
+    differing = [row for row in range(len(grid.rows)) if len({v[row] for v in said if not math.isnan(v[row])}) > 1]
+    return [row for row in differing if row not in grid.settled]
+
+
+def settle(stored: StoredItem, metric: Versioned[Metric], rater: str, raw: object) -> None:
+    """This label becomes the reference. The reviewers' own stay as they were."""
+    label(stored, metric, rater, raw, lane="disputed", settles=True)
+
+
+def _queue(dataset: Dataset, metric_id: int, lane: Lane, item_ids: list[int], overlap: float, **more: Any) -> int:
+    """An even share of the items, the first among them, asks for a second reviewer."""
+    about = {"dataset_id": dataset.id, "metric_id": metric_id, "lane": lane, **more}
+    seconds = [
+        math.ceil((place + 1) * overlap - 1e-9) - math.ceil(place * overlap - 1e-9) for place in range(len(item_ids))
+    ]
+    return review_queue.add(
+        [about | {"item_id": i, "reviewers": 1 + s} for i, s in zip(item_ids, seconds, strict=True)]
+    )

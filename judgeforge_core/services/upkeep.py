@@ -1,0 +1,61 @@
+"""What keeps the queue moving when nobody asks."""
+
+from datetime import UTC, datetime, timedelta
+
+from judgeforge_core.services import alerts, anchors, datasets, jury_scores, monitors, reports, reviewing
+from judgeforge_core.settings import settings
+from judgeforge_core.store import db, erasing, jobs, judge_states, ledger, review_queue, rollups
+
+STALLED_SECONDS = jobs.STALLED_SECONDS
+# A quota may be refilled, or a key mended at the provider, without anyone telling JudgeForge.
+TRY_PAUSED_AFTER = timedelta(minutes=10)
+
+
+def queue_address() -> str:
+    db.value("SELECT 1")
+    return db.conninfo()
+
+
+def wake_judges_with_work() -> None:
+    """Finds work whose drain job was lost with its process, or whose retry or new day has come."""
+    with db.transaction():
+        if waiting := {pair.judge_id for pair in ledger.pending_pairs()} | set(ledger.leased_judges()):
+            jobs.wake(waiting)
+
+
+def settle_juries() -> None:
+    if any(state.paused_reason or state.missing_key for state in judge_states.every().values()):
+        jury_scores.decide_without_the_stuck()
+
+
+def sweep() -> None:
+    """Once a minute."""
+    for state in judge_states.every().values():
+        if state.paused_at and datetime.now(UTC) - state.paused_at > TRY_PAUSED_AFTER:
+            judge_states.resume(state.judge_id)
+    monitors.sweep()
+    ledger.retry_after_outage()
+    anchors.check_today()
+    alerts.notice_operations()
+    alerts.deliver()
+
+
+def review() -> None:
+    """Every ten minutes. Each step does its work once, so a worker that was down on Monday catches up."""
+    week = reports.last_full_week()
+    for monitor, plan in monitors.working():
+        key = f"audit:{monitor.id}:{week.first}"
+        if monitor.spec.audit_size and not review_queue.has_draw(key):
+            dataset, decider = datasets.by_id(monitor.dataset_id), plan.deciders[0]
+            reviewing.draw_audit(
+                dataset, plan.metrics, monitor.spec.audit_size, period=week, judge_id=decider.id, once_key=key
+            )
+    alerts.notice_drift()
+    alerts.notice_week(week.first)
+    reports.refresh_stored()
+    if days := settings().judgeforge_call_retention_days:
+        erasing.old_replies(timedelta(days=days))
+
+
+def follow_time_zone() -> None:
+    rollups.follow_zone()

@@ -1,0 +1,58 @@
+"""What waits in the ledger, and what failed. Counts stop at a cap, so that they are quick under any backlog."""
+
+from collections.abc import Sequence
+
+from judgeforge_core.store import db, ledger
+
+CAP = 50_000
+
+
+def waiting() -> Sequence[db.Row]:
+    """For each judge and run with work: how many calls and items wait, and since when."""
+    pairs = {(pair.judge_id, pair.run_id) for pair in ledger.pending_pairs()}
+    pairs |= {tuple(r) for r in db.rows("SELECT DISTINCT judge_id, run_id FROM run_items WHERE state = 'leased'")}
+    if not pairs:
+        return []
+    rows = "SELECT item_id, queued_at FROM run_items WHERE (judge_id, run_id) = (p.judge_id, p.run_id) AND state ="
+    return db.rows(
+        f"""
+        SELECT p.judge_id, p.run_id, runs.dataset_id, runs.monitor_id, runs.title, runs.purpose, w.*
+        FROM unnest(%(judges)s::bigint[], %(runs)s::bigint[]) AS p (judge_id, run_id)
+        JOIN runs ON runs.id = p.run_id
+        CROSS JOIN LATERAL (
+            SELECT count(*) AS calls, count(DISTINCT item_id) AS items, min(queued_at) AS oldest
+            FROM (({rows} 'pending' ORDER BY id LIMIT {CAP}) UNION ALL {rows} 'leased') AS every
+        ) AS w
+        WHERE w.calls > 0 ORDER BY w.oldest
+        """,
+        judges=[judge_id for judge_id, _ in sorted(pairs)],
+        runs=[run_id for _, run_id in sorted(pairs)],
+    )
+
+
+def failures(dataset_id: int) -> Sequence[db.Row]:
+    """The current scores that are failures, among the newest, by judge and reason, each with an example."""
+    return db.rows(
+        """
+        SELECT s.judge_id, j.name AS judge, s.failure, count(*) AS n, max(s.explanation) AS example,
+               bool_or(s.run_id IS NOT NULL AND j.kind = 'judge') AS retryable
+        FROM (SELECT score_id FROM current_scores WHERE dataset_id = %(dataset)s AND status = 'failed'
+              ORDER BY created_at DESC LIMIT %(cap)s) AS c
+        JOIN scores s ON s.id = c.score_id JOIN definitions j ON j.id = s.judge_id
+        GROUP BY 1, 2, 3 ORDER BY n DESC
+        """,
+        dataset=dataset_id,
+        cap=CAP // 10,
+    )
+
+
+def last_errors() -> dict[int, db.Row]:
+    """By judge: `error` and `created_at` of the last call that went wrong within a day."""
+    found = db.rows(
+        """
+        SELECT j.id, c.* FROM definitions j, LATERAL (
+            SELECT error, created_at FROM calls WHERE judge_id = j.id AND error IS NOT NULL ORDER BY id DESC LIMIT 1) AS c
+        WHERE j.kind = 'judge' AND c.created_at > now() - interval '1 day'
+        """
+    )
+    return {row.id: row for row in found}

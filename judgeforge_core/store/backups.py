@@ -1,0 +1,98 @@
+"""The whole schema as a zip of COPY files. It needs no pg_dump, so it moves between any supported Postgres."""
+
+import json
+import zipfile
+from graphlib import TopologicalSorter
+from typing import IO, Any
+
+from psycopg import sql
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.store import db, migrations
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+CHUNK = 2**20
+
+
+def write(file: IO[bytes]) -> dict[str, int]:
+    """One consistent snapshot. Gives the rows of each table."""
+    with db.transaction(), zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        db.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        tables, counts = _tables(), {}
+        cursor = db.driver().cursor()
+        for name, columns in tables.items():
+            with (
+                archive.open(f"{name}.tsv", "w", force_zip64=True) as member,
+                cursor.copy(_copy(name, columns, "TO STDOUT")) as copy,
+            ):
+                buffer = bytearray()
+                for data in copy:
+                    buffer += data
+                    if len(buffer) > CHUNK:
+                        member.write(buffer)
+                        buffer.clear()
+                member.write(buffer)
+            counts[name] = cursor.rowcount
+        done = sorted(name for name in migrations.applied() if not name.startswith("procrastinate/"))
+        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "migrations": done, "rows": counts}, indent=1))
+    return counts
+
+
+def read(archive: zipfile.ZipFile) -> dict[str, int]:
+    """Replace the schema by the backup's, then migrate it. Within the caller's transaction."""
+    manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
+    if manifest["format"] > FORMAT:
+        raise InputError("This backup was written by a newer JudgeForge. Upgrade first; nothing was changed.")
+    migrations.refuse_newer(set(manifest["migrations"]))
+    db.lock("migrate")
+    db.run(f"DROP SCHEMA IF EXISTS {db.SCHEMA} CASCADE")
+    migrations.migrate(up_to=max(name for name in manifest["migrations"] if name[0].isdigit()))
+    for name in manifest["migrations"]:
+        migrations.mark(name)
+    cursor, counts = db.driver().cursor(), {}
+    for name, columns in _tables().items():
+        # What the triggers derive is in the backup already.
+        db.run(f"ALTER TABLE {name} DISABLE TRIGGER USER")
+        with archive.open(f"{name}.tsv") as member, cursor.copy(_copy(name, columns, "FROM STDIN")) as copy:
+            while data := member.read(CHUNK):
+                copy.write(data)
+        counts[name] = cursor.rowcount
+        db.run(f"ALTER TABLE {name} ENABLE TRIGGER USER")
+        if "id" in columns:
+            db.run(f"SELECT setval(pg_get_serial_sequence('{name}', 'id'), max(id)) FROM {name}")
+    if counts != manifest["rows"]:
+        raise InputError("The backup is damaged: its tables do not have the rows that it lists. Nothing was changed.")
+    migrations.migrate()
+    db.run(f"ANALYZE {', '.join(counts)}")
+    return counts
+
+
+def holds_own_data(given_labels: list[str]) -> bool:
+    """Whether there is more than what a first start puts there, which carries one of these labels."""
+    sql = "SELECT EXISTS (SELECT FROM datasets) OR EXISTS (SELECT FROM versions WHERE label <> ALL(%(labels)s))"
+    return bool(migrations.applied()) and bool(db.value(sql, labels=given_labels))
+
+
+def _tables() -> dict[str, list[str]]:
+    """Each with its columns, after those that it refers to. The job queue is rebuilt from the ledger."""
+    found = db.rows(
+        """
+        SELECT t.relname AS name,
+               ARRAY(SELECT attname::text FROM pg_attribute
+                     WHERE attrelid = t.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns,
+               ARRAY(SELECT confrelid::regclass::text FROM pg_constraint WHERE conrelid = t.oid AND contype = 'f') AS needs
+        FROM pg_class t
+        WHERE t.relnamespace = %(schema)s::regnamespace AND t.relkind = 'r'
+          AND t.relname <> 'migrations' AND NOT starts_with(t.relname, 'procrastinate_')
+        ORDER BY 1
+        """,
+        schema=db.SCHEMA,
+    )
+    columns = {table.name: table.columns for table in found}
+    return {name: columns[name] for name in TopologicalSorter({t.name: t.needs for t in found}).static_order()}
+
+
+def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+    return sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))

@@ -1,0 +1,52 @@
+"""Stored calibrations."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from judgeforge_core.store import db
+
+
+@dataclass(frozen=True)
+class StoredCalibration:
+    version: int
+    metric_version_id: int
+    judge_version_ids: list[int]
+    dataset: str
+    model: dict[str, Any]
+    created_at: datetime
+
+
+def add(
+    jury_id: int,
+    metric_id: int,
+    metric_version_id: int,
+    judges: list[int],
+    dataset: str,
+    model: dict[str, Any],
+) -> None:
+    db.run(
+        """
+        INSERT INTO calibrations (jury_id, metric_id, metric_version_id, judge_version_ids, dataset, model)
+        VALUES (%(jury)s, %(metric)s, %(version)s, %(judges)s, %(dataset)s, %(model)s)
+        """,
+        jury=jury_id,
+        metric=metric_id,
+        version=metric_version_id,
+        judges=judges,
+        dataset=dataset,
+        model=db.as_json(model),
+    )
+
+
+def history(jury_id: int, metric_id: int) -> list[StoredCalibration]:
+    """Oldest first."""
+    return db.objects(
+        StoredCalibration,
+        """
+        SELECT row_number() OVER (ORDER BY id) AS version, metric_version_id, judge_version_ids, dataset, model, created_at
+        FROM calibrations WHERE jury_id = %(jury)s AND metric_id = %(metric)s ORDER BY id
+        """,
+        jury=jury_id,
+        metric=metric_id,
+    )

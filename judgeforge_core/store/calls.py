@@ -1,0 +1,191 @@
+"""The calls that judges made, and the fixed parts of their prompts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from judgeforge_core.domain.text import clean
+from judgeforge_core.domain.verdicts import Order
+from judgeforge_core.store import db
+
+_WRITTEN = """
+    run_item_id, run_id, dataset_id, item_id, judge_id, cost, latency_ms, input_tokens, output_tokens, cached_tokens,
+    reusable, prompt_digest, request_hash, model, finish_reason, error, reply
+"""
+_SELECT = """
+    SELECT c.id, c.run_id AS run, d.name AS dataset, i.external_id AS item_id, j.name AS judge, c.created_at, c.model,
+           c.latency_ms, c.input_tokens, c.output_tokens, c.cost, c.finish_reason, c.error, c.reply
+    FROM {} c JOIN items i ON i.id = c.item_id JOIN definitions j ON j.id = c.judge_id
+    JOIN datasets d ON d.id = c.dataset_id
+"""
+
+
+@dataclass(frozen=True)
+class Call:
+    id: int
+    run: int
+    dataset: str
+    item_id: str
+    judge: str
+    created_at: datetime
+    model: str | None
+    latency_ms: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    finish_reason: str | None
+    error: str | None
+    reply: str | None
+
+
+@dataclass(frozen=True)
+class Sent:
+    """What it takes to show a call's request again."""
+
+    system: str
+    schema: dict[str, Any]
+    revision_id: int
+    metric_version_ids: list[int]
+    ordering: Order
+    alteration: str | None
+
+
+@dataclass(frozen=True)
+class Spend:
+    """`cost` covers the calls whose price is known; the others are `unpriced`, not free."""
+
+    calls: int = 0
+    unpriced: int = 0
+    cost: float = 0.0
+    median_latency_ms: float | None = None
+
+
+def add(records: Sequence[dict[str, Any]]) -> dict[int, int]:
+    """Gives the call's id for each ledger row."""
+    if not records:
+        return {}
+    sql = f"""
+        INSERT INTO calls ({_WRITTEN}) SELECT {_WRITTEN} FROM json_populate_recordset(null::calls, %(rows)s)
+        RETURNING run_item_id, id
+    """
+    return {found.run_item_id: found.id for found in db.rows(sql, rows=db.as_json(records))}
+
+
+def add_prompt(digest: bytes, judge_version_id: int, system: str, schema: dict[str, Any]) -> None:
+    db.run(
+        "INSERT INTO prompts VALUES (%(digest)s, %(judge)s, %(system)s, %(schema)s) ON CONFLICT DO NOTHING",
+        digest=digest,
+        judge=judge_version_id,
+        system=system,
+        schema=db.as_json(schema),
+    )
+
+
+def reusable(judge_id: int, request_hashes: list[bytes]) -> dict[bytes, db.Row]:
+    """The newest wholly readable reply that this judge gave to each request."""
+    found = db.rows(
+        """
+        SELECT c.* FROM unnest(%(hashes)s::bytea[]) AS h (hash), LATERAL (
+            SELECT request_hash, id, reply, finish_reason FROM calls
+            WHERE request_hash = h.hash AND reusable AND judge_id = %(judge)s ORDER BY id + 0 DESC LIMIT 1) AS c
+        """,
+        hashes=request_hashes,
+        judge=judge_id,
+    )
+    return {r.request_hash: r for r in found}
+
+
+def by_id(call_id: int) -> Call | None:
+    return next(iter(db.objects(Call, f"{_SELECT.format('calls')} WHERE c.id = %(id)s", id=call_id)), None)
+
+
+def sent(call_id: int) -> Sent | None:
+    found = db.objects(
+        Sent,
+        """
+        SELECT p.system, p.schema, w.revision_id, w.metric_version_ids, w.ordering, runs.alteration
+        FROM calls c JOIN prompts p ON p.digest = c.prompt_digest JOIN run_items w ON w.id = c.run_item_id
+        JOIN runs ON runs.id = c.run_id WHERE c.id = %(id)s
+        """,
+        id=call_id,
+    )
+    return next(iter(found), None)
+
+
+def search(
+    dataset_id: int | None, judge_id: int | None, text: str, *, only_errors: bool, window: int, limit: int
+) -> list[Call]:
+    """The newest that hold `text`, among the last `window` calls that meet the other conditions."""
+    where = "true" + " AND dataset_id = %(dataset)s" * (dataset_id is not None)
+    where += " AND judge_id = %(judge)s" * (judge_id is not None) + " AND error IS NOT NULL" * only_errors
+    recent = f"(SELECT * FROM calls WHERE {where} ORDER BY id DESC LIMIT %(window)s)"
+    holds = (
+        "strpos(lower(concat_ws(' ', i.external_id, c.model, c.finish_reason, c.error, c.reply)), lower(%(text)s)) > 0"
+    )
+    return db.objects(
+        Call,
+        f"{_SELECT.format(recent)} WHERE {holds} ORDER BY c.id DESC LIMIT %(limit)s",
+        dataset=dataset_id,
+        judge=judge_id,
+        text=clean(text.strip()),
+        window=window if text.strip() else limit,
+        limit=limit,
+    )
+
+
+def count_of_run(run_id: int) -> int:
+    return int(db.value("SELECT count(*) FROM calls WHERE run_id = %(run)s", run=run_id))
+
+
+def spend_of_run(run_id: int) -> dict[int, Spend]:
+    """What was paid in this run, by judge version."""
+    found = db.rows(
+        """
+        SELECT w.judge_version_id, count(*), count(*) - count(c.cost), coalesce(sum(c.cost), 0),
+               percentile_cont(0.5) WITHIN GROUP (ORDER BY c.latency_ms)
+        FROM calls c JOIN run_items w ON w.id = c.run_item_id
+        WHERE c.run_id = %(run)s AND c.error IS NULL GROUP BY 1
+        """,
+        run=run_id,
+    )
+    return {r[0]: Spend(*r[1:]) for r in found}
+
+
+def spend_behind(score_ids: list[int]) -> Spend:
+    """What the calls behind these scores cost when they were made."""
+    found = db.rows(
+        """
+        SELECT count(*), count(*) - count(cost), coalesce(sum(cost), 0),
+               percentile_cont(0.5) WITHIN GROUP (ORDER BY latency_ms)
+        FROM calls WHERE error IS NULL AND id IN (SELECT call_id FROM scores WHERE id = ANY(%(ids)s))
+        """,
+        ids=score_ids,
+    )
+    return Spend(*found[0])
+
+
+def spend_between(dataset_id: int, since: datetime, until: datetime) -> Spend:
+    found = db.rows(
+        """
+        SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(unpriced), 0)::bigint, coalesce(sum(cost), 0)
+        FROM call_totals WHERE dataset_id = %(dataset)s AND hour >= %(since)s AND hour < %(until)s
+        """,
+        dataset=dataset_id,
+        since=since,
+        until=until,
+    )
+    return Spend(*found[0])
+
+
+def models_first_seen(dataset_ids: list[int], judge_ids: list[int]) -> Sequence[db.Row]:
+    """Each model name that answered for a judge, with the hour in which it first did."""
+    return db.rows(
+        """
+        SELECT judge_id, model, min(hour) AS hour FROM call_totals
+        WHERE dataset_id = ANY(%(datasets)s) AND judge_id = ANY(%(judges)s) AND model <> ''
+        GROUP BY 1, 2 ORDER BY 3
+        """,
+        datasets=dataset_ids,
+        judges=judge_ids,
+    )

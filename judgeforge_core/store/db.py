@@ -1,0 +1,171 @@
+"""The connection. A statement joins the surrounding `transaction()`, or is one of its own."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import date
+from functools import cache
+from typing import Any, TypeVar
+
+import psycopg
+import sqlalchemy
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from judgeforge_core.domain.errors import ConflictError, InputError, SetupError, UnavailableError
+from judgeforge_core.settings import settings, zone
+
+SCHEMA = "judgeforge"
+T = TypeVar("T")
+Row = Any  # with one attribute for each column
+
+_current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
+
+
+def conninfo() -> str:
+    url = settings().database_url
+    if not url:
+        from judgeforge_core.store import local_postgres
+
+        url = local_postgres.url()
+    try:
+        given = conninfo_to_dict(url.strip().replace("postgresql+psycopg://", "postgresql://"))
+    except psycopg.ProgrammingError:
+        raise SetupError("DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
+    # Compiling a query takes longer than any of ours runs.
+    options = f"{given.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC -c jit=off"
+    defaults: dict[str, Any] = {
+        "connect_timeout": 5,
+        "application_name": "judgeforge",
+        "client_encoding": "utf8",
+    }
+    return make_conninfo("", **{**defaults, **given, "options": options})
+
+
+@cache
+def engine() -> sqlalchemy.Engine:
+    return sqlalchemy.create_engine(
+        "postgresql+psycopg://",
+        # Unprepared, because a plan that suited an empty table must not outlive it.
+        creator=lambda: psycopg.connect(conninfo(), prepare_threshold=None),
+        pool_size=10,
+        max_overflow=50,
+        pool_pre_ping=True,
+        pool_use_lifo=True,
+        hide_parameters=True,
+        use_native_hstore=False,
+    )
+
+
+@contextmanager
+def transaction(connection: sqlalchemy.Connection | None = None) -> Iterator[sqlalchemy.Connection]:
+    """All or nothing. Nested use joins the outer transaction."""
+    if outer := _current.get():
+        yield outer
+        return
+    with explained():
+        used = connection or engine().connect()
+        token = _current.set(used)
+        try:
+            with used.begin():
+                yield used
+        finally:
+            _current.reset(token)
+            if connection is None:
+                used.close()
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn the database's own troubles into errors that say what to do."""
+    try:
+        yield
+    except PoolTimeout:
+        raise UnavailableError("The database is too busy to answer. Try again in a moment.") from None
+    except (DBAPIError, psycopg.Error) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        if isinstance(cause, psycopg.errors.DeadlockDetected | psycopg.errors.ForeignKeyViolation):
+            raise ConflictError("Another change got in the way, and nothing was saved. Try again.") from error
+        if isinstance(cause, psycopg.DataError):
+            raise InputError(f"A value cannot be stored: {str(cause).splitlines()[0]}") from error
+        if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError):
+            detail = str(cause).strip().splitlines()[0]
+            raise UnavailableError(f"The database cannot be reached ({detail}).") from error
+        raise
+
+
+def run(sql: str, /, **values: Any) -> int:
+    """Execute, and give the number of rows affected. Placeholders are `%(name)s`."""
+    with transaction() as connection:
+        return connection.exec_driver_sql(sql, values).rowcount
+
+
+def rows(sql: str, /, **values: Any) -> Sequence[Row]:
+    with transaction() as connection:
+        return connection.exec_driver_sql(sql, values).all()
+
+
+def row(sql: str, /, **values: Any) -> Row | None:
+    return next(iter(rows(sql, **values)), None)
+
+
+def value(sql: str, /, **values: Any) -> Any:
+    found = row(sql, **values)
+    return found[0] if found else None
+
+
+def column(sql: str, /, **values: Any) -> list[Any]:
+    return [found[0] for found in rows(sql, **values)]
+
+
+def objects(build: Callable[..., T], sql: str, /, **values: Any) -> list[T]:
+    """One `build(**columns)` for each row."""
+    return [build(**found._mapping) for found in rows(sql, **values)]
+
+
+def stream(sql: str, /, **values: Any) -> Iterator[Row]:
+    """Rows from a server-side cursor on a connection of its own, so that any number fit in memory."""
+    with explained(), engine().connect() as connection:
+        yield from connection.execution_options(yield_per=1000).exec_driver_sql(sql, values)
+
+
+def driver() -> psycopg.Connection[Any]:
+    """The surrounding transaction's psycopg connection, for COPY and for scripts."""
+    connection = _current.get()
+    found = connection and connection.connection.driver_connection
+    assert isinstance(found, psycopg.Connection)
+    return found
+
+
+def lock(name: str) -> None:
+    """Wait for, and hold until the transaction ends, a lock of this name."""
+    run("SELECT pg_advisory_xact_lock(hashtextextended(%(name)s, 0))", name=f"{SCHEMA}:{name}")
+
+
+def refresh_statistics(rows_added: int) -> None:
+    """After a bulk load the next query comes sooner than autovacuum, and would be planned for empty tables."""
+    if rows_added >= 200:
+        tables = ["items", "revisions", "scores", "current_scores", "human_reviews", "run_items", "rollups"]
+        # A table that has grown by little is described well enough as it is.
+        sql = "SELECT relname FROM pg_class WHERE oid = ANY(%(tables)s::regclass[]) AND reltuples < 5 * %(added)s"
+        if outgrown := column(sql, tables=tables, added=rows_added):
+            run(f"ANALYZE (SKIP_LOCKED) {', '.join(outgrown)}")
+
+
+def as_json(content: Any) -> str:
+    """For `json_to_recordset` and json columns. Bytes are written as bytea reads them."""
+    return json.dumps(content, ensure_ascii=False, default=_encode)
+
+
+def zone_name() -> str:
+    return zone().key
+
+
+def _encode(content: object) -> str:
+    if isinstance(content, bytes):
+        return "\\x" + content.hex()
+    if isinstance(content, date):
+        return content.isoformat()
+    raise TypeError(f"{type(content).__name__} is not JSON")

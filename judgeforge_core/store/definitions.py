@@ -1,0 +1,121 @@
+"""Versions of metrics, rubrics, judges and juries."""
+
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.rubrics import Rubric
+from judgeforge_core.domain.specs import Spec, Versioned
+from judgeforge_core.domain.text import name_key
+from judgeforge_core.store import db
+
+S = TypeVar("S", bound=Spec)
+KINDS: dict[str, type[Spec]] = {"metric": Metric, "rubric": Rubric, "judge": Judge, "jury": Jury}
+_SELECT = """
+    SELECT d.id, v.id AS version_id, v.version, v.schema_version, d.kind, v.spec::text, v.label, v.created_at,
+           d.archived
+    FROM definitions d JOIN versions v ON v.definition_id = d.id
+"""
+
+
+def kind_of(spec_type: type[Spec]) -> str:
+    return spec_type.__name__.lower()
+
+
+def find(spec_type: type[S], name: str) -> Versioned[S] | None:
+    """The version in use, archived or not. Letter case does not matter."""
+    where = "d.kind = %(kind)s AND d.name_key = %(key)s AND v.version = d.version"
+    return next(iter(_load(where, kind=kind_of(spec_type), key=name_key(name))), None)
+
+
+def is_rater(name: str) -> bool:
+    return bool(find(Judge, name) or find(Jury, name))
+
+
+def current(spec_type: type[S], *, archived: bool = False) -> list[Versioned[S]]:
+    """In the order they were made; archived ones too when asked."""
+    where = "d.kind = %(kind)s AND v.version = d.version AND (%(archived)s OR NOT d.archived) ORDER BY d.id"
+    return _load(where, kind=kind_of(spec_type), archived=archived)
+
+
+def all_current() -> list[Versioned[Any]]:
+    """Every kind at once, without the archived."""
+    return _load("v.version = d.version AND NOT d.archived ORDER BY d.id")
+
+
+def history(definition_id: int) -> list[Versioned[Any]]:
+    """Every version and draft, oldest first."""
+    return _load("d.id = %(id)s ORDER BY v.id", id=definition_id)
+
+
+def by_version_id(version_ids: Iterable[int]) -> dict[int, Versioned[Any]]:
+    return {found.version_id: found for found in _load("v.id = ANY(%(ids)s)", ids=list(version_ids))}
+
+
+def by_id(definition_id: int) -> Versioned[Any]:
+    return _load("d.id = %(id)s AND v.version = d.version", id=definition_id)[0]
+
+
+def add_version(spec: S, schema_version: int, label: str = "", *, draft: bool = False) -> Versioned[S]:
+    """Store a version and, unless it is a draft, put it in use. The caller holds the lock on definitions."""
+    kind = kind_of(type(spec))
+    definition = db.row(
+        """
+        INSERT INTO definitions AS d (kind, name, name_key, version) VALUES (%(kind)s, %(name)s, %(key)s, %(step)s)
+        ON CONFLICT (replace(kind, 'jury', 'judge'), name_key) DO UPDATE
+        SET version = d.version + %(step)s, archived = d.archived AND %(step)s = 0 WHERE d.kind = excluded.kind
+        RETURNING id, version
+        """,
+        kind=kind,
+        name=spec.name,
+        key=name_key(spec.name),
+        step=0 if draft else 1,
+    )
+    if definition is None:
+        raise InputError(f"A judge and a jury cannot share the name '{spec.name}'.")
+    version_id = db.value(
+        """
+        INSERT INTO versions (definition_id, version, schema_version, label, spec)
+        VALUES (%(id)s, %(version)s, %(schema_version)s, %(label)s, %(spec)s) RETURNING id
+        """,
+        id=definition.id,
+        version=None if draft else definition.version,
+        schema_version=schema_version,
+        label=label,
+        spec=spec.model_dump_json(),
+    )
+    return by_version_id([version_id])[version_id]
+
+
+def set_archived(definition_id: int, archived: bool) -> None:
+    db.run(
+        "UPDATE definitions SET archived = %(archived)s WHERE id = %(id)s",
+        id=definition_id,
+        archived=archived,
+    )
+
+
+def _load(where: str, **values: Any) -> list[Versioned[Any]]:
+    return [
+        Versioned(
+            r.id,
+            r.version_id,
+            r.version,
+            r.schema_version,
+            _parse(r.kind, r.spec),
+            r.label,
+            r.created_at,
+            r.archived,
+        )
+        for r in db.rows(f"{_SELECT} WHERE {where}", **values)
+    ]
+
+
+@lru_cache(maxsize=512)
+def _parse(kind: str, text: str) -> Spec:
+    return KINDS[kind].model_validate(json.loads(text))

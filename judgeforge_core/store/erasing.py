@@ -1,0 +1,80 @@
+"""Delete on purpose. Everything else only ever adds."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.store import db
+
+BATCH = 5000
+
+
+def item(item_id: int) -> None:
+    # First, while the rollup trigger can still read the scores that it takes out.
+    db.run("DELETE FROM current_scores WHERE item_id = %(id)s", id=item_id)
+    revisions = db.rows("SELECT dataset_id, tags FROM revisions WHERE item_id = %(id)s", id=item_id)
+    db.run("DELETE FROM items WHERE id = %(id)s", id=item_id)
+    for revision in revisions:
+        _forget_tags(revision.dataset_id, revision.tags)
+
+
+def dataset(dataset_id: int) -> None:
+    # Without revisions the rollup trigger finds nothing to subtract; the rollups go with the dataset.
+    db.run("DELETE FROM revisions WHERE dataset_id = %(id)s", id=dataset_id)
+    db.run("DELETE FROM current_scores WHERE dataset_id = %(id)s", id=dataset_id)
+    db.run("DELETE FROM datasets WHERE id = %(id)s", id=dataset_id)
+
+
+def examples(quotes: Callable[[Example], bool]) -> None:
+    """Take few-shot anchors out of every judge version, with the stored prompts that showed them."""
+    db.run("SET LOCAL judgeforge.erasing = 'on'")
+    sql = "SELECT v.id, v.spec FROM versions v JOIN definitions d ON d.id = v.definition_id WHERE d.kind = 'judge'"
+    for version in db.rows(sql):
+        judge = Judge.model_validate(version.spec)
+        kept = {name: tuple(e for e in shown if not quotes(e)) for name, shown in judge.examples.items()}
+        if kept != judge.examples:
+            spec = judge.changed(examples=kept).model_dump_json()
+            db.run("UPDATE versions SET spec = %(spec)s WHERE id = %(id)s", id=version.id, spec=spec)
+            db.run("DELETE FROM prompts WHERE judge_version_id = %(id)s", id=version.id)
+
+
+def old_replies(age: timedelta) -> int:
+    """Blank raw replies and error texts past their retention. Scores, tokens and cost stay."""
+    blanked = 0
+    while done := db.run(
+        """
+        UPDATE calls SET reply = NULL, reusable = false, error = CASE WHEN error IS NOT NULL THEN '' END
+        WHERE id IN (SELECT id FROM calls WHERE created_at < now() - %(age)s AND (reply IS NOT NULL OR error <> '')
+                     LIMIT %(batch)s)
+        """,
+        age=age,
+        batch=BATCH,
+    ):
+        blanked += done
+    return blanked
+
+
+def _forget_tags(dataset_id: int, tags: list[str]) -> None:
+    """Metadata values that no other item has are the item's text too."""
+    sql = """
+        SELECT tag FROM unnest(%(tags)s::text[]) AS tag WHERE NOT EXISTS (
+            SELECT FROM revisions WHERE dataset_id = %(dataset)s AND latest AND tags @> ARRAY[tag])
+    """
+    gone = db.column(sql, dataset=dataset_id, tags=tags)
+    db.run(
+        """
+        DELETE FROM rollups WHERE dataset_id = %(dataset)s AND segment = ANY(%(gone)s)
+          AND (n = 0 AND first_n = 0 OR split_part(segment, '=', 1) IN (
+              SELECT key FROM segments WHERE dataset_id = %(dataset)s AND NOT tracked))
+        """,
+        dataset=dataset_id,
+        gone=gone,
+    )
+    db.run(
+        """
+        UPDATE segments SET tags = ARRAY(SELECT unnest(tags) EXCEPT SELECT unnest(%(gone)s::text[]))
+        WHERE dataset_id = %(dataset)s AND tags && %(gone)s::text[]
+        """,
+        dataset=dataset_id,
+        gone=gone,
+    )

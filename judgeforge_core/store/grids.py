@@ -1,0 +1,75 @@
+"""The items and scores of one metric, as narrow rows for statistics."""
+
+from collections.abc import Sequence
+
+from judgeforge_core.store import db
+from judgeforge_core.store.scores import OF_FINISHED_ROW
+from judgeforge_core.store.selection import Chosen
+from judgeforge_core.store.splits import ANSWER, QUESTION
+
+_SCORE = """
+    s.item_id, s.judge_id, s.judge_version_id, s.metric_version_id, s.ordering, s.status, s.value, s.id, s.revision
+"""
+_THESE = "s.item_id = ANY(%(items)s) AND s.metric_id = %(metric)s AND s.metric_schema_version = %(schema)s"
+
+
+def rows(chosen: Chosen, labelled: list[int], others: int) -> Sequence[db.Row]:
+    """The chosen among the labelled items, and the newest `others` besides, in the order they came."""
+    matching = f"SELECT r.id FROM revisions r WHERE {chosen.where}"
+    return db.rows(
+        f"""
+        SELECT i.id, i.external_id, r.group_key, {QUESTION} AS question, {ANSWER} AS answer,
+               coalesce(r.split, i.assigned_split) AS split, r.answer_since, r.created_at
+        FROM revisions r JOIN items i ON i.id = r.item_id
+        WHERE r.id = ANY(ARRAY(
+            {matching} AND r.item_id = ANY(%(labelled)s::bigint[])
+            UNION ALL ({matching} ORDER BY r.created_at DESC, r.item_id DESC LIMIT %(others)s)))
+        ORDER BY i.id
+        """,
+        labelled=labelled,
+        others=others,
+        **chosen.values,
+    )
+
+
+def current_scores(item_ids: list[int], metric_id: int, schema_version: int) -> Sequence[db.Row]:
+    return db.rows(
+        f"""
+        SELECT {_SCORE} FROM current_scores c JOIN scores s ON s.id = c.score_id
+        WHERE c.item_id = ANY(%(items)s) AND c.metric_id = %(metric)s AND c.schema_version = %(schema)s
+        """,
+        items=item_ids,
+        metric=metric_id,
+        schema=schema_version,
+    )
+
+
+def scores_of_run(item_ids: list[int], metric_id: int, schema_version: int, run_id: int) -> Sequence[db.Row]:
+    sql = f"SELECT {_SCORE} FROM scores s WHERE {_THESE} AND s.run_id = %(run)s AND {OF_FINISHED_ROW} ORDER BY s.id"
+    return db.rows(sql, items=item_ids, metric=metric_id, schema=schema_version, run=run_id)
+
+
+def scores_of_version(item_ids: list[int], metric_version_ids: list[int], judge_version_id: int) -> Sequence[db.Row]:
+    """From any run but a probe. The last row for an item is its latest value, or failing that its latest failure."""
+    return db.rows(
+        f"""
+        SELECT {_SCORE} FROM scores s LEFT JOIN runs ON runs.id = s.run_id
+        WHERE s.item_id = ANY(%(items)s) AND s.metric_version_id = ANY(%(metrics)s) AND s.judge_version_id = %(judge)s
+          AND runs.purpose IS DISTINCT FROM 'probe'
+        ORDER BY s.revision, s.status = 'ok', s.id
+        """,
+        items=item_ids,
+        metrics=metric_version_ids,
+        judge=judge_version_id,
+    )
+
+
+def questions(item_ids: list[int]) -> dict[int, str]:
+    """A value for each item that is equal where the inputs are."""
+    sql = f"SELECT r.item_id, {QUESTION} FROM revisions r WHERE r.item_id = ANY(%(ids)s) AND r.latest"
+    return {found[0]: found[1] for found in db.rows(sql, ids=item_ids)}
+
+
+def items_of_run(run_id: int, limit: int) -> list[int]:
+    sql = "SELECT DISTINCT item_id FROM run_items WHERE run_id = %(run)s ORDER BY 1 LIMIT %(limit)s"
+    return db.column(sql, run=run_id, limit=limit)

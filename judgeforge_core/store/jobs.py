@@ -1,0 +1,49 @@
+"""procrastinate's tables, as far as other transactions write or read them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from judgeforge_core.store import db
+
+STALLED_SECONDS = 20
+
+
+def defer(task: str, once: str, **arguments: Any) -> None:
+    """Queue a job in the caller's transaction, unless one named `once` is waiting already."""
+    db.run(
+        """
+        INSERT INTO procrastinate_jobs (queue_name, task_name, queueing_lock, args)
+        VALUES ('default', %(task)s, %(once)s, %(arguments)s) ON CONFLICT DO NOTHING
+        """,
+        task=task,
+        once=once,
+        arguments=db.as_json(arguments),
+    )
+
+
+def wake(judge_ids: Iterable[int]) -> None:
+    """Ask for a drain job for each judge that nobody is draining.
+
+    The job has no queueing lock, because a transaction that waits on another's uncommitted job would make
+    ingest requests take turns. A second job finds the judge taken, and ends.
+    """
+    db.run(
+        """
+        INSERT INTO procrastinate_jobs (queue_name, task_name, args)
+        SELECT 'default', 'drain', jsonb_build_object('judge_id', id) FROM unnest(%(ids)s::bigint[]) AS j (id)
+        WHERE NOT EXISTS (
+            SELECT FROM procrastinate_jobs p LEFT JOIN procrastinate_workers w ON w.id = p.worker_id
+            WHERE task_name = 'drain' AND args = jsonb_build_object('judge_id', j.id)
+              AND (status = 'todo' OR status = 'doing' AND w.last_heartbeat > now() - make_interval(secs => %(stalled)s)))
+          AND NOT EXISTS (SELECT FROM judge_states WHERE judge_id = j.id AND paused_reason IS NOT NULL)
+        """,
+        ids=sorted(set(judge_ids)),
+        stalled=STALLED_SECONDS,
+    )
+
+
+def heartbeats() -> dict[int, datetime]:
+    """When each live worker last reported."""
+    sql = "SELECT id, last_heartbeat FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => %(s)s)"
+    return {found.id: found.last_heartbeat for found in db.rows(f"{sql} ORDER BY id", s=STALLED_SECONDS)}

@@ -1,0 +1,39 @@
+"""The lease on a judge. One process holds it, so the judge's limits hold across all workers.
+
+It is an advisory lock on the connection that also stores the verdicts. It ends at once when the holder is
+killed, and after `LEASE_SECONDS` when the holder hangs or is cut off; either way the holder can store no more.
+"""
+
+import sqlalchemy
+
+from judgeforge_core.store import db
+
+LEASE_SECONDS = 30
+
+
+class JudgeLock:
+    def __init__(self, connection: sqlalchemy.Connection) -> None:
+        self.connection = connection
+
+    @classmethod
+    def take(cls, judge_id: int) -> "JudgeLock | None":
+        with db.explained():
+            lock = cls(db.engine().connect())
+        try:
+            with db.transaction(lock.connection):
+                name = f"{db.SCHEMA}:judge:{judge_id}"
+                if db.value("SELECT pg_try_advisory_lock(hashtextextended(%(name)s, 0))", name=name):
+                    db.run(f"SET idle_session_timeout = '{LEASE_SECONDS}s'")
+                    db.run(f"SET idle_in_transaction_session_timeout = '{LEASE_SECONDS}s'")
+                    # Everything here is a look-up by key, whatever the statistics of a young table say.
+                    db.run("SET enable_seqscan = off")
+                    return lock
+        except BaseException:
+            lock.release()
+            raise
+        lock.connection.close()
+        return None
+
+    def release(self) -> None:
+        self.connection.invalidate()
+        self.connection.close()

@@ -1,0 +1,70 @@
+"""What changes about a judge without making a version: its pasted key, and whether it can work."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from judgeforge_core.settings import secret
+from judgeforge_core.store import db
+
+
+@dataclass(frozen=True)
+class JudgeState:
+    judge_id: int
+    key_address: str | None = None
+    paused_reason: str | None = None
+    paused_at: datetime | None = None
+    missing_key: str | None = None
+    note: str | None = None
+    next_call_at: datetime | None = None
+
+
+def every() -> dict[int, JudgeState]:
+    columns = "judge_id, key_address, paused_reason, paused_at, missing_key, note, next_call_at"
+    return {state.judge_id: state for state in db.objects(JudgeState, f"SELECT {columns} FROM judge_states")}
+
+
+def of(judge_id: int) -> JudgeState:
+    return every().get(judge_id, JudgeState(judge_id))
+
+
+def update(judge_id: int, **columns: Any) -> None:
+    names = ", ".join(columns)
+    db.run(
+        f"""
+        INSERT INTO judge_states (judge_id, {names}) VALUES (%(id)s, {", ".join(f"%({c})s" for c in columns)})
+        ON CONFLICT (judge_id) DO UPDATE SET ({names}) = ROW({", ".join(f"excluded.{c}" for c in columns)})
+        """,
+        id=judge_id,
+        **columns,
+    )
+
+
+def resume(judge_id: int) -> None:
+    update(judge_id, paused_reason=None, paused_at=None, missing_key=None)
+
+
+def set_key(judge_id: int, address: str, key: str) -> None:
+    update(judge_id, key_cipher=_cipher().encrypt(key.encode()).decode(), key_address=address)
+
+
+def erase_key(judge_id: int) -> None:
+    update(judge_id, key_cipher=None, key_address=None)
+
+
+def key(judge_id: int, address: str | None) -> str | None:
+    """The pasted key, for the address it was pasted for, where this process has the secret that opens it."""
+    sql = "SELECT key_cipher FROM judge_states WHERE judge_id = %(id)s AND key_address = %(address)s"
+    stored = db.value(sql, id=judge_id, address=address)
+    try:
+        return _cipher().decrypt(stored).decode() if stored else None
+    except InvalidToken:
+        return None
+
+
+def _cipher() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(secret("judgeforge_secret_key").encode()).digest()))

@@ -1,0 +1,288 @@
+"""`run_items`, the ledger of work: add rows, claim them, finish them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from judgeforge_core.domain.runs import Run
+from judgeforge_core.domain.verdicts import Order, Verdict
+from judgeforge_core.store import db
+from judgeforge_core.store.selection import Chosen
+
+_COLUMNS = """
+    w.id, w.run_id, w.item_id, w.revision_id, w.judge_version_id, w.metric_version_ids, w.ordering, w.repeat,
+    w.lease, w.attempts, w.pending_trigger
+"""
+SAME_CALL = """
+    ({a}.item_id, {a}.run_id, {a}.revision_id, {a}.metric_version_ids, {a}.ordering, {a}.repeat)
+    = ({b}.item_id, {b}.run_id, {b}.revision_id, {b}.metric_version_ids, {b}.ordering, {b}.repeat)
+"""
+# A failure that nothing has made good since: it is still an item's current score.
+STILL_FAILED = """
+    EXISTS (SELECT FROM scores s JOIN current_scores c ON c.item_id = s.item_id AND c.score_id = s.id
+            WHERE (s.run_id, s.run_item_id, s.lease) = (w.run_id, w.id, w.lease) AND s.status = 'failed' OFFSET 0)
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    id: int
+    run_id: int
+    item_id: int
+    revision_id: int
+    judge_version_id: int
+    metric_version_ids: list[int]
+    ordering: Order
+    repeat: int
+    lease: int
+    attempts: int
+    pending_trigger: str
+
+
+def add(run_id: int, chosen: Chosen, calls: Sequence[dict[str, Any]], trigger: str) -> int:
+    """One row for each chosen revision and each of `calls`. An edit not yet judged names its own trigger."""
+    return db.run(
+        f"""
+        INSERT INTO run_items (run_id, item_id, revision_id, judge_id, judge_version_id, metric_version_ids, ordering,
+                               repeat, state, pending_trigger)
+        SELECT %(run)s, r.item_id, r.id, c.judge_id, c.judge_version_id, c.metric_version_ids, c.ordering, c.repeat,
+               c.state,
+               CASE WHEN r.edit IS NULL THEN %(trigger)s
+                    WHEN EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
+                                 AND s.judge_id = c.judge_id OFFSET 0) THEN %(trigger)s
+                    ELSE r.edit END
+        FROM {chosen.revisions} AS r CROSS JOIN json_populate_recordset(null::run_items, %(calls)s) AS c
+        ORDER BY r.item_id
+        ON CONFLICT DO NOTHING
+        """,
+        run=run_id,
+        calls=db.as_json(calls),
+        trigger=trigger,
+        **chosen.values,
+    )
+
+
+def drop_superseded(revision_ids: list[int]) -> None:
+    """Monitors need not pay for the earlier revisions of these, unless a call has started."""
+    db.run(
+        """
+        DELETE FROM run_items w USING revisions r, runs
+        WHERE r.id = ANY(%(ids)s) AND w.item_id = r.item_id AND w.revision_id < r.id AND w.lease = 0
+          AND runs.id = w.run_id AND runs.purpose = 'monitor'
+        """,
+        ids=revision_ids,
+    )
+
+
+def pending_pairs(judge_id: int | None = None) -> Sequence[db.Row]:
+    """Each (judge_id, run_id) that has pending rows, by skipping along the index instead of reading it."""
+    only = " AND judge_id = %(judge)s" * (judge_id is not None)
+    step = f"SELECT judge_id, run_id FROM run_items WHERE state = 'pending'{only} {{}} ORDER BY 1, 2 LIMIT 1"
+    later = "AND run_id > pair.run_id" if only else "AND (judge_id, run_id) > (pair.judge_id, pair.run_id)"
+    return db.rows(
+        f"""
+        WITH RECURSIVE pair AS (
+            ({step.format("")}) UNION ALL SELECT next.* FROM pair, LATERAL ({step.format(later)}) AS next)
+        SELECT * FROM pair
+        """,
+        judge=judge_id,
+    )
+
+
+def leased_judges() -> list[int]:
+    return db.column("SELECT DISTINCT judge_id FROM run_items WHERE state = 'leased'")
+
+
+def claim(judge_id: int, run_id: int, count: int, *, newest_first: bool) -> list[Work]:
+    found = db.rows(
+        f"""
+        UPDATE run_items w SET state = 'leased', lease = lease + 1
+        WHERE id = ANY(ARRAY(
+            SELECT id FROM run_items
+            WHERE judge_id = %(judge)s AND run_id = %(run)s AND state = 'pending'
+              AND (not_before IS NULL OR not_before <= now())
+            ORDER BY id {"DESC" if newest_first else ""} LIMIT %(count)s FOR UPDATE SKIP LOCKED))
+        RETURNING {_COLUMNS}
+        """,
+        judge=judge_id,
+        run=run_id,
+        count=count,
+    )
+    return sorted((Work(*r) for r in found), key=lambda work: work.id)
+
+
+def ending(work: Work, verdicts: Mapping[str, Verdict] | None, attempts: int = 0, delay: float = 0) -> dict[str, Any]:
+    """A row for `finish`. Without verdicts the work goes back to the queue."""
+    statuses = [verdict.status for verdict in (verdicts or {}).values()]
+    return {
+        "id": work.id,
+        "lease": work.lease,
+        "state": "done" if verdicts else "pending",
+        "attempts": attempts,
+        "delay": 0 if verdicts else delay,
+        "failure": next((verdict.failure for verdict in (verdicts or {}).values() if verdict.failure), None),
+        **{status: statuses.count(status) for status in ("ok", "failed", "skipped")},
+    }
+
+
+def origin(work: Work, run: Run) -> dict[str, Any]:
+    """The columns that tie a score to the row that made it."""
+    return {
+        "run_id": run.id,
+        "run_item_id": work.id,
+        "lease": work.lease,
+        "pending_trigger": work.pending_trigger,
+        "counts": run.counts,
+    }
+
+
+def finish(endings: Sequence[dict[str, Any]]) -> set[int]:
+    """Set rows' state, for the holder of their lease alone. Gives the ids of those that it held."""
+    return set(
+        db.column(
+            """
+            UPDATE run_items w
+            SET state = CASE WHEN e.state = 'pending' AND (SELECT cancelled FROM runs WHERE id = w.run_id)
+                             THEN 'cancelled' ELSE e.state END,
+                attempts = e.attempts, ok = e.ok, failed = e.failed, skipped = e.skipped, failure = e.failure,
+                not_before = now() + make_interval(secs => e.delay)
+            FROM json_to_recordset(%(rows)s) AS e (id bigint, lease integer, state text, attempts smallint,
+                ok smallint, failed smallint, skipped smallint, failure text, delay float8)
+            WHERE w.id = ANY(%(ids)s) AND w.id = e.id AND w.lease = e.lease AND w.state || '' = 'leased'
+            RETURNING w.id
+            """,
+            rows=db.as_json(endings),
+            ids=[ending["id"] for ending in endings],
+        )
+    )
+
+
+def release(judge_id: int) -> None:
+    """Take back the claims of whoever held this judge before."""
+    db.run(
+        """
+        UPDATE run_items w
+        SET state = CASE WHEN (SELECT cancelled FROM runs WHERE id = w.run_id) THEN 'cancelled' ELSE 'pending' END
+        WHERE judge_id = %(judge)s AND state = 'leased'
+        """,
+        judge=judge_id,
+    )
+
+
+def retry_failed(
+    *,
+    run_id: int | None = None,
+    dataset_id: int | None = None,
+    judge_id: int | None = None,
+    failure: str | None = None,
+) -> int:
+    """Queue failed rows again. A jury's row follows by itself when a member has judged anew."""
+    conditions = {
+        "w.run_id = %(run)s": run_id,
+        "runs.dataset_id = %(dataset)s": dataset_id,
+        "w.judge_id = %(judge)s": judge_id,
+        "w.failure = %(failure)s": failure,
+        STILL_FAILED: run_id is None,
+    }
+    where = " AND ".join(sql for sql, wanted in conditions.items() if wanted)
+    return _retry(where, run=run_id, dataset=dataset_id, judge=judge_id, failure=failure)
+
+
+def retry_after_outage() -> int:
+    """Queue the last day's live items again that a provider dropped, now that it answers. At most twice each."""
+    return _retry(
+        f"""
+        runs.purpose = 'monitor' AND NOT runs.cancelled AND w.failure IN ('timeout', 'connection', 'provider_error')
+        AND w.queued_at > now() - interval '1 day' AND w.lease < 10 AND {STILL_FAILED}
+        AND (SELECT max(id) FROM calls WHERE item_id = w.item_id AND run_item_id = w.id) < (
+            SELECT max(id) FROM (SELECT * FROM calls ORDER BY id DESC LIMIT 1000) AS recent
+            WHERE judge_id = w.judge_id AND error IS NULL)
+        AND w.not_before < now() - interval '1 minute'
+        """
+    )
+
+
+def _retry(where: str, **values: Any) -> int:
+    return db.run(
+        f"""
+        UPDATE run_items w SET state = 'pending', attempts = 0, not_before = NULL, pending_trigger = 'retry'
+        FROM runs
+        WHERE runs.id = w.run_id AND w.state = 'done' AND w.failed > 0
+          AND w.judge_version_id IS DISTINCT FROM runs.jury_version_id AND {where}
+        """,
+        **values,
+    )
+
+
+def take_out_superseded_judges(monitor_id: int, judge_version_ids: list[int]) -> list[int]:
+    """Take out the rows that a monitor queued for other judge versions. Gives their revisions."""
+    return db.column(
+        """
+        WITH taken AS (
+            DELETE FROM run_items WHERE state IN ('pending', 'waiting') AND run_id IN (
+                SELECT id FROM runs WHERE monitor_id = %(monitor)s AND purpose = 'monitor'
+                  AND judge_version_ids <> %(judges)s::bigint[])
+            RETURNING revision_id)
+        SELECT DISTINCT revision_id FROM taken
+        """,
+        monitor=monitor_id,
+        judges=judge_version_ids,
+    )
+
+
+def lock_jury_rows(member_row_ids: list[int]) -> list[Work]:
+    """The jury rows that these rows feed. Members that finish together take turns here."""
+    found = db.rows(
+        f"""
+        SELECT {_COLUMNS} FROM run_items w
+        WHERE w.id = ANY(ARRAY(
+            SELECT j.id FROM run_items m JOIN runs ON runs.id = m.run_id,
+            LATERAL (SELECT id FROM run_items j
+                     WHERE {SAME_CALL.format(a="j", b="m")} AND j.judge_version_id = runs.jury_version_id OFFSET 0) AS j
+            WHERE m.id = ANY(%(ids)s)))
+        ORDER BY w.id FOR UPDATE
+        """,
+        ids=member_row_ids,
+    )
+    return [Work(*r) for r in found]
+
+
+def lock_waiting_jury_rows(after: int, count: int) -> list[Work]:
+    """Jury rows that wait only for members who cannot work now, or for nobody."""
+    found = db.rows(
+        f"""
+        SELECT {_COLUMNS} FROM run_items w
+        WHERE w.state = 'waiting' AND w.id > %(after)s AND NOT EXISTS (
+            SELECT FROM run_items m WHERE {SAME_CALL.format(a="m", b="w")} AND m.state IN ('pending', 'leased')
+              AND m.judge_id NOT IN (SELECT judge_id FROM judge_states WHERE coalesce(paused_reason, missing_key) > '')
+            OFFSET 0)
+        ORDER BY w.id LIMIT %(count)s FOR UPDATE SKIP LOCKED
+        """,
+        after=after,
+        count=count,
+    )
+    return [Work(*r) for r in found]
+
+
+def members(jury_row_ids: list[int]) -> Sequence[db.Row]:
+    """Each member's row with its scores, if it has any yet."""
+    return db.rows(
+        f"""
+        SELECT w.id AS jury_row, m.judge_version_id, m.state, s.metric_version_id, s.status, s.value, s.explanation,
+               m.judge_id IN (SELECT judge_id FROM judge_states WHERE coalesce(paused_reason, missing_key) > '')
+                   AS stuck
+        FROM run_items w
+        CROSS JOIN LATERAL (
+            SELECT * FROM run_items m WHERE {SAME_CALL.format(a="m", b="w")} AND m.id <> w.id OFFSET 0) AS m
+        LEFT JOIN LATERAL (
+            SELECT * FROM scores s
+            WHERE (s.run_id, s.run_item_id, s.lease) = (m.run_id, m.id, m.lease) AND m.state = 'done' OFFSET 0
+        ) AS s ON true
+        WHERE w.id = ANY(%(ids)s)
+        """,
+        ids=jury_row_ids,
+    )
+
+
+def lease_jury_rows(ids: list[int]) -> None:
+    db.run("UPDATE run_items SET state = 'leased', lease = lease + 1 WHERE id = ANY(%(ids)s)", ids=ids)

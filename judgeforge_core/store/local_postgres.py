@@ -1,0 +1,167 @@
+"""A private Postgres in the data folder. It runs while any JudgeForge process uses it."""
+
+import atexit
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import FileLock, Timeout
+
+from judgeforge_core.domain.errors import SetupError
+from judgeforge_core.settings import IS_ROOT, home, secret
+from judgeforge_core.store import programs
+
+USER = "judgeforge"
+START_SECONDS = 120
+# TCP with a generated password works alike on every platform, and only the owner can read the password.
+_CONFIGURATION = """
+listen_addresses = '127.0.0.1'
+unix_socket_directories = ''
+max_connections = 200
+shared_buffers = 256MB
+work_mem = 16MB
+max_wal_size = 2GB
+random_page_cost = 1.1
+log_checkpoints = off
+log_error_verbosity = terse
+log_min_error_statement = panic
+"""
+
+
+def url() -> str:
+    """The cluster's address. Makes and starts the cluster where needed, also after it has died."""
+    return _cluster(home()).url()
+
+
+class _Cluster:
+    def __init__(self, folder: Path) -> None:
+        self.data = folder / "postgres"
+        self.log = folder / "postgres.log"
+        self.users = folder / "postgres-users"
+        self.users.mkdir(mode=0o700, exist_ok=True)
+        self.guard = folder / "postgres.lock"
+        self.password = secret("postgres_password")
+        # The system frees this lock however the process ends, so it tells who still uses the cluster.
+        self.in_use = FileLock(self.users / uuid.uuid4().hex, thread_local=False)
+        with FileLock(self.guard):
+            self.in_use.acquire()
+        atexit.register(self.leave)
+
+    def url(self) -> str:
+        with FileLock(self.guard):
+            if not self.data.exists():
+                self._create()
+            port = self._port() or self._start()
+        return f"postgresql://{USER}:{self.password}@127.0.0.1:{port}/postgres"
+
+    def leave(self) -> None:
+        """Stop the cluster, unless another process uses it."""
+        if not self.users.exists():
+            return
+        with FileLock(self.guard):
+            self.in_use.release()
+            for path in list(self.users.iterdir()):
+                try:
+                    with FileLock(path, timeout=0):
+                        pass
+                except Timeout:
+                    return
+                path.unlink(missing_ok=True)
+            if self._port():
+                self._run(self.data, "pg_ctl", "stop", "--mode=fast")
+
+    def _port(self) -> int | None:
+        """The port of the running server. A file left by a dead one is removed."""
+        pid_file = self.data / "postmaster.pid"
+        with suppress(FileNotFoundError):
+            lines = pid_file.read_text().splitlines()
+            with suppress(psutil.Error, ValueError, IndexError):
+                server = psutil.Process(int(lines[0]))
+                if server.name().startswith("postgres") and server.status() != psutil.STATUS_ZOMBIE:
+                    # After a reboot the number may belong to another cluster's process.
+                    if Path(server.cwd()).name == self.data.name and self.data.samefile(server.cwd()):
+                        return int(lines[3])
+                    return None
+            pid_file.unlink()
+        return None
+
+    def _create(self) -> None:
+        draft = self.data.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(mode=0o700)
+        if IS_ROOT:
+            os.chown(draft, *_unprivileged())
+        if not self._run(draft, "initdb", f"--username={USER}", "--auth=reject", "-E", "UTF8", "--no-locale"):
+            raise self._failure("create")
+        with (draft / "postgresql.conf").open("a") as file:
+            file.write(_CONFIGURATION)
+        (draft / "pg_hba.conf").write_text(f"host all {USER} 127.0.0.1/32 scram-sha-256\n")
+        set_password = f"ALTER ROLE {USER} PASSWORD '{self.password}'\n"
+        if not self._run(draft, "postgres", "--single", "postgres", text=set_password):
+            raise self._failure("create")
+        draft.rename(self.data)
+
+    def _start(self) -> int:
+        # The children of a killed server need a moment to notice and let go of the folder.
+        for wait in (0, 0.5, 1, 2, 4):
+            time.sleep(wait)
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                port: int = probe.getsockname()[1]
+            if self._run(self.data, "pg_ctl", "start", "-o", f"-p {port}", f"--timeout={START_SECONDS}"):
+                return port
+        raise self._failure("start")
+
+    def _run(self, data: Path, program: str, *arguments: str, text: str = "") -> bool:
+        version = data / "PG_VERSION"
+        folder = programs.folder(version.read_text().strip() if version.exists() else programs.MAJOR)
+        # No keys, and no PG* variable meant for another server, reach this one.
+        kept = ("PATH", "SYSTEMROOT", "COMSPEC", "TEMP", "LD_LIBRARY_PATH")
+        env = {name: os.environ[name] for name in kept if name in os.environ}
+        env |= {"LC_ALL": "C", "PGDATA": str(data)}
+        options: dict[str, Any] = {"start_new_session": True}  # Ctrl-C is for JudgeForge, which then stops it
+        if sys.platform == "win32":
+            options = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+        elif IS_ROOT:
+            options |= {"user": data.stat().st_uid, "group": data.stat().st_gid, "extra_groups": []}
+            if sys.platform == "linux":
+                # Reaches the folder without passing through its parents, which may be closed to that user.
+                env["PGDATA"] = "/proc/self/cwd"
+        self.log.touch(mode=0o600)
+        with self.log.open("ab") as log:
+            command = [str(folder / program), *arguments]
+            try:
+                done = subprocess.run(
+                    command, cwd=data, env=env, input=text.encode(), stdout=log, stderr=log, **options
+                )
+            except OSError as error:
+                raise SetupError(f"Cannot run {command[0]}: {error.strerror}.") from None
+        return done.returncode == 0
+
+    def _failure(self, verb: str) -> SetupError:
+        tail = "\n".join(self.log.read_text(errors="replace").splitlines()[-6:])
+        return SetupError(f"Could not {verb} the local Postgres. The end of {self.log}:\n{tail}")
+
+
+@cache
+def _cluster(folder: Path) -> _Cluster:
+    return _Cluster(folder)
+
+
+def _unprivileged() -> tuple[int, int]:
+    """Postgres refuses to run as root."""
+    import pwd
+
+    for name in ("judgeforge", "postgres", "nobody"):
+        with suppress(KeyError):
+            account = pwd.getpwnam(name)
+            return account.pw_uid, account.pw_gid
+    raise SetupError("Postgres cannot run as root. Create a user named judgeforge, or set DATABASE_URL.")

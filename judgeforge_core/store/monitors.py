@@ -1,0 +1,152 @@
+"""Monitors, and what each has spent today."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from judgeforge_core.domain.monitors import Monitor, Origin, StoredMonitor
+from judgeforge_core.domain.text import name_key
+from judgeforge_core.store import db
+from judgeforge_core.store.selection import Chosen
+
+SETTLE_SECONDS = 120
+
+
+def every(dataset_id: int | None = None) -> list[StoredMonitor]:
+    where = "WHERE dataset_id = %(dataset)s" if dataset_id is not None else ""
+    return [
+        StoredMonitor(r.id, r.dataset_id, r.origin, Monitor.model_validate(r.spec), r.pins, r.swept_to, r.created_at)
+        for r in db.rows(f"SELECT * FROM monitors {where} ORDER BY id", dataset=dataset_id)
+    ]
+
+
+def add(spec: Monitor, dataset_id: int, origin: Origin, pins: dict[str, Any] | None = None) -> None:
+    db.run(
+        """
+        INSERT INTO monitors (name_key, dataset_id, origin, spec, pins, swept_to)
+        VALUES (%(key)s, %(dataset)s, %(origin)s, %(spec)s, %(pins)s, (SELECT coalesce(max(id), 0) FROM revisions))
+        ON CONFLICT DO NOTHING
+        """,
+        dataset=dataset_id,
+        origin=origin,
+        **_values(spec, pins),
+    )
+
+
+def change(monitor_id: int, spec: Monitor, origin: Origin, pins: dict[str, Any] | None) -> None:
+    """What came before the change is not swept up under the new terms; it waits for a backfill."""
+    db.run(
+        """
+        UPDATE monitors SET name_key = %(key)s, origin = %(origin)s, spec = %(spec)s, pins = %(pins)s,
+                            swept_to = (SELECT coalesce(max(id), 0) FROM revisions)
+        WHERE id = %(id)s
+        """,
+        id=monitor_id,
+        origin=origin,
+        **_values(spec, pins),
+    )
+
+
+def remove(monitor_id: int) -> None:
+    """Its scores stay. Its queued work is cancelled, since no budget would hold it back."""
+    db.run("UPDATE runs SET cancelled = true WHERE monitor_id = %(id)s", id=monitor_id)
+    db.run(
+        """
+        UPDATE run_items SET state = 'cancelled'
+        WHERE state IN ('pending', 'waiting') AND run_id IN (SELECT id FROM runs WHERE monitor_id = %(id)s)
+        """,
+        id=monitor_id,
+    )
+    db.run("DELETE FROM monitors WHERE id = %(id)s", id=monitor_id)
+
+
+def watched(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
+    """Those that pass its filter and fall in its sample. An item is in the sample for good, or out."""
+    if monitor.spec.where:
+        chosen = chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=monitor.spec.tags)
+    if monitor.spec.sample < 1:
+        chosen = chosen.narrowed(
+            "(hashint8extended(r.item_id, 1) & 1048575) < %(sample)s * 1048576", sample=monitor.spec.sample
+        )
+    return chosen
+
+
+def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
+    """Those on which the rater has neither work nor a score for any of these metrics."""
+    return chosen.narrowed(
+        """
+        NOT EXISTS (SELECT FROM run_items w JOIN runs ON runs.id = w.run_id
+                    WHERE w.item_id = r.item_id AND w.revision_id = r.id AND w.judge_id = %(rater)s
+                      AND w.state IN ('pending', 'leased', 'waiting')
+                      AND runs.purpose IN ('monitor', 'golden', 'requeue') OFFSET 0)
+        AND NOT EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
+                          AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s) AND s.counts OFFSET 0)
+        """,
+        rater=rater_id,
+        metrics=metric_ids,
+    )
+
+
+def missed(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
+    """Those that came as traffic since its mark, and that it never queued."""
+    return chosen.narrowed(
+        """
+        r.monitored AND r.id > %(mark)s AND NOT EXISTS (
+            SELECT FROM run_items w JOIN runs ON runs.id = w.run_id
+            WHERE w.item_id = r.item_id AND w.revision_id = r.id AND runs.monitor_id = %(monitor)s OFFSET 0)
+        """,
+        mark=monitor.swept_to,
+        monitor=monitor.id,
+    )
+
+
+def advance(monitor: StoredMonitor) -> None:
+    """Move its mark up to the revisions that are too old for a slow request to still commit below them."""
+    db.run(
+        """
+        UPDATE monitors SET swept_to = greatest(swept_to, (
+            SELECT id FROM revisions WHERE id > %(mark)s AND received_at < now() - make_interval(secs => %(settle)s)
+            ORDER BY id DESC LIMIT 1))
+        WHERE id = %(id)s
+        """,
+        id=monitor.id,
+        mark=monitor.swept_to,
+        settle=SETTLE_SECONDS,
+    )
+
+
+def spend(monitor_id: int, day: date) -> Sequence[db.Row]:
+    """One row for each judge: `calls`, `settled`, `cost`."""
+    return db.rows("SELECT * FROM monitor_spend WHERE monitor_id = %(id)s AND day = %(day)s", id=monitor_id, day=day)
+
+
+def charge(monitor_id: int, day: date, judge_id: int, calls: int, settled: int = 0, cost: float = 0) -> None:
+    db.run(
+        """
+        INSERT INTO monitor_spend AS s SELECT id, %(day)s, %(judge)s, %(calls)s, %(settled)s, %(cost)s
+        FROM monitors WHERE id = %(id)s
+        ON CONFLICT (monitor_id, day, judge_id) DO UPDATE
+        SET calls = s.calls + excluded.calls, settled = s.settled + excluded.settled, cost = s.cost + excluded.cost
+        """,
+        id=monitor_id,
+        day=day,
+        judge=judge_id,
+        calls=calls,
+        settled=settled,
+        cost=cost,
+    )
+
+
+def write_off(judge_id: int) -> None:
+    """Count the calls that a dead worker had claimed as made, at the day's average price."""
+    db.run(
+        """
+        UPDATE monitor_spend SET cost = cost + (calls - settled) * cost / greatest(settled, 1), settled = calls
+        WHERE judge_id = %(judge)s AND calls > settled
+        """,
+        judge=judge_id,
+    )
+
+
+def _values(spec: Monitor, pins: dict[str, Any] | None) -> dict[str, Any]:
+    return {"key": name_key(spec.title), "spec": spec.model_dump_json(), "pins": pins and db.as_json(pins)}

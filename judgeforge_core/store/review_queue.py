@@ -1,0 +1,190 @@
+"""Review tasks, who holds them, and the random draws that audit tasks come from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.review import LaneCount, ReviewTask
+from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.settings import zone
+from judgeforge_core.store import db
+
+HOLD_MINUTES = 10
+_TAKEN = f"""
+    (SELECT count(*) FROM review_claims o WHERE o.task_id = t.id AND o.rater <> %(rater)s
+     AND (o.state = 'done' OR o.state = 'held' AND o.since > now() - interval '{HOLD_MINUTES} minutes'))
+"""
+_LANE = "t.dataset_id = %(dataset)s AND t.metric_id = %(metric)s AND t.lane = %(lane)s"
+
+
+def add(tasks: Sequence[dict[str, Any]]) -> int:
+    """In the order in which they will be offered."""
+    columns = "dataset_id, item_id, metric_id, lane, draw_id, chance, reviewers"
+    return db.run(
+        f"""
+        INSERT INTO review_tasks ({columns})
+        SELECT {columns} FROM json_populate_recordset(null::review_tasks, %(rows)s) ON CONFLICT DO NOTHING
+        """,
+        rows=db.as_json(tasks),
+    )
+
+
+def claim_next(dataset_id: int, metric_id: int, lane: Lane, rater: str) -> ReviewTask | None:
+    """The task that this reviewer took last, else the first that needs another reviewer."""
+    with db.transaction():
+        db.lock(f"review:{dataset_id}:{metric_id}:{lane}")
+        found = db.objects(
+            ReviewTask,
+            f"""
+            SELECT t.id, t.item_id, t.lane, t.chance FROM review_tasks t
+            LEFT JOIN review_claims mine ON mine.task_id = t.id AND mine.rater = %(rater)s
+            WHERE {_LANE} AND coalesce(mine.state, 'held') = 'held' AND {_TAKEN} < t.reviewers
+            ORDER BY mine.since DESC NULLS LAST, t.id LIMIT 1
+            """,
+            dataset=dataset_id,
+            metric=metric_id,
+            lane=lane,
+            rater=rater,
+        )
+        if found:
+            set_claim(found[0].id, rater, "held")
+        return next(iter(found), None)
+
+
+def set_claim(task_id: int, rater: str, state: str) -> None:
+    db.run(
+        """
+        INSERT INTO review_claims VALUES (%(task)s, %(rater)s, %(state)s, clock_timestamp())
+        ON CONFLICT (task_id, rater) DO UPDATE SET state = excluded.state, since = excluded.since
+        """,
+        task=task_id,
+        rater=rater,
+        state=state,
+    )
+
+
+def mark_done(item_ids: list[int], metric_id: int, rater: str) -> None:
+    """For audit tasks whose labels came another way than through the Review page."""
+    db.run(
+        """
+        INSERT INTO review_claims SELECT id, %(rater)s, 'done', now() FROM review_tasks
+        WHERE item_id = ANY(%(items)s) AND metric_id = %(metric)s AND lane = 'audit'
+        ON CONFLICT (task_id, rater) DO UPDATE SET state = 'done'
+        """,
+        items=item_ids,
+        metric=metric_id,
+        rater=rater,
+    )
+
+
+def last_finished(dataset_id: int, metric_id: int, lane: Lane, rater: str) -> db.Row | None:
+    """The task that this reviewer labelled or skipped last, with that `state`."""
+    return db.row(
+        f"""
+        SELECT t.id, t.item_id, t.chance, c.state FROM review_tasks t JOIN review_claims c ON c.task_id = t.id
+        WHERE {_LANE} AND c.rater = %(rater)s AND c.state <> 'held' ORDER BY c.since DESC LIMIT 1
+        """,
+        dataset=dataset_id,
+        metric=metric_id,
+        lane=lane,
+        rater=rater,
+    )
+
+
+def counts(dataset_id: int, rater: str = "") -> list[LaneCount]:
+    return db.objects(
+        LaneCount,
+        f"""
+        SELECT m.name AS metric, t.lane, count(*) AS tasks,
+               count(*) FILTER (WHERE NOT EXISTS (SELECT FROM review_claims WHERE task_id = t.id AND state = 'done')) AS owed,
+               count(*) FILTER (WHERE coalesce(mine.state, 'held') = 'held' AND {_TAKEN} < t.reviewers) AS open_to_me,
+               count(*) FILTER (WHERE mine.state = 'done') AS mine
+        FROM review_tasks t JOIN definitions m ON m.id = t.metric_id AND NOT m.archived
+        LEFT JOIN review_claims mine ON mine.task_id = t.id AND mine.rater = %(rater)s
+        WHERE t.dataset_id = %(dataset)s GROUP BY m.id, t.lane ORDER BY m.id, t.lane
+        """,
+        dataset=dataset_id,
+        rater=rater,
+    )
+
+
+def unlabelled(dataset_id: int, metric_id: int, count: int) -> list[int]:
+    return db.column(
+        """
+        SELECT r.item_id FROM revisions r WHERE r.dataset_id = %(dataset)s AND r.latest AND r.output IS NOT NULL
+          AND NOT EXISTS (SELECT FROM human_reviews WHERE item_id = r.item_id AND metric_id = %(metric)s AND NOT by_model)
+          AND NOT EXISTS (SELECT FROM review_tasks WHERE item_id = r.item_id AND metric_id = %(metric)s)
+        ORDER BY r.created_at DESC, r.item_id DESC LIMIT %(count)s
+        """,
+        dataset=dataset_id,
+        metric=metric_id,
+        count=count,
+    )
+
+
+def sample(dataset_id: int, period: Period, metric_ids: list[int], judge_id: int | None, size: int) -> Sequence[db.Row]:
+    """Scored items that are not in an audit yet, each as likely as any other.
+
+    Each row has the `metrics` that it was scored on, and the `population` that it was drawn from.
+    """
+    since, until = period.bounds(zone())
+    return db.rows(
+        f"""
+        SELECT item_id, metrics, count(*) OVER () AS population FROM (
+            SELECT item_id, array_agg(DISTINCT metric_id) AS metrics FROM current_scores c
+            WHERE dataset_id = %(dataset)s AND metric_id = ANY(%(metrics)s) AND status = 'ok'
+              AND created_at >= %(since)s AND created_at < %(until)s {"AND judge_id = %(judge)s" * bool(judge_id)}
+              AND item_id NOT IN (SELECT item_id FROM review_tasks
+                                  WHERE dataset_id = %(dataset)s AND metric_id = ANY(%(metrics)s) AND lane = 'audit')
+            GROUP BY item_id) AS scored
+        ORDER BY random() LIMIT %(size)s
+        """,
+        dataset=dataset_id,
+        metrics=metric_ids,
+        judge=judge_id,
+        since=since,
+        until=until,
+        size=size,
+    )
+
+
+def add_draw(dataset_id: int, period: Period, population: int, once_key: str | None) -> int | None:
+    made: int | None = db.value(
+        """
+        INSERT INTO audit_draws (dataset_id, first_day, last_day, population, once_key)
+        VALUES (%(dataset)s, %(first)s, %(last)s, %(population)s, %(key)s) ON CONFLICT DO NOTHING RETURNING id
+        """,
+        dataset=dataset_id,
+        first=period.first,
+        last=period.last,
+        population=population,
+        key=once_key,
+    )
+    return made
+
+
+def has_draw(once_key: str) -> bool:
+    return bool(db.value("SELECT count(*) FROM audit_draws WHERE once_key = %(key)s", key=once_key))
+
+
+def audited(dataset_id: int, metric_id: int, schema_version: int, judge_id: int) -> Sequence[db.Row]:
+    """Each item with audit labels and a current value from this judge: both, its day, and its draw if it has one."""
+    return db.rows(
+        """
+        SELECT h.labels, h.by_model, s.value, (c.created_at AT TIME ZONE %(zone)s)::date AS day,
+               d.id AS draw, d.first_day, d.last_day
+        FROM (SELECT item_id, jsonb_agg(value) AS labels, bool_and(by_model) AS by_model FROM standing_reviews
+              WHERE dataset_id = %(dataset)s AND metric_id = %(metric)s AND metric_schema_version = %(schema)s
+                AND lane = 'audit' GROUP BY item_id) AS h
+        JOIN current_scores c ON (c.item_id, c.metric_id, c.judge_id) = (h.item_id, %(metric)s, %(judge)s)
+        JOIN scores s ON s.id = c.score_id
+        LEFT JOIN review_tasks t ON (t.item_id, t.metric_id, t.lane) = (h.item_id, %(metric)s, 'audit')
+        LEFT JOIN audit_draws d ON d.id = t.draw_id
+        WHERE c.status = 'ok' AND c.schema_version = %(schema)s
+        """,
+        dataset=dataset_id,
+        metric=metric_id,
+        schema=schema_version,
+        judge=judge_id,
+        zone=db.zone_name(),
+    )

@@ -1,0 +1,116 @@
+"""The labels that reviewers gave."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.metrics import Metric, Value
+from judgeforge_core.domain.scores import Review
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.store import db
+
+_WRITTEN = """
+    dataset_id, item_id, revision, metric_id, metric_version_id, metric_schema_version, rater, by_model, value, note,
+    lane, chance, settles, fingerprint
+"""
+_SELECT = """
+    SELECT h.id, h.item_id AS item_pk, i.external_id AS item_id, m.name AS metric, h.metric_version_id, h.rater,
+           h.by_model, h.value, h.note, h.lane, h.chance, h.settles, h.rated_at
+    FROM {} h JOIN items i ON i.id = h.item_id JOIN definitions m ON m.id = h.metric_id
+"""
+_ALL = _SELECT.format("human_reviews")
+_STANDING = _SELECT.format("standing_reviews")
+
+
+def record(item: StoredItem, metric: Versioned[Metric], rater: str, value: Value | None, **more: Any) -> dict[str, Any]:
+    """A row for `add`. `more` names further columns."""
+    return {
+        "dataset_id": item.dataset_id,
+        "item_id": item.id,
+        "revision": item.revision,
+        "metric_id": metric.id,
+        "metric_version_id": metric.version_id,
+        "metric_schema_version": metric.schema_version,
+        "rater": rater,
+        "value": value,
+        "by_model": False,
+        "note": "",
+        "lane": "curated",
+        "settles": False,
+        **more,
+    }
+
+
+def add(records: Sequence[dict[str, Any]]) -> int:
+    """Gives how many were new: an imported label that is there already is passed over."""
+    if not records:
+        return 0
+    return db.run(
+        f"""
+        INSERT INTO human_reviews ({_WRITTEN}, rated_at)
+        SELECT {_WRITTEN}, coalesce(rated_at, clock_timestamp())
+        FROM json_populate_recordset(null::human_reviews, %(rows)s)
+        ON CONFLICT (fingerprint) DO NOTHING
+        """,
+        rows=db.as_json(records),
+    )
+
+
+def copy(copies: Mapping[int, StoredItem]) -> int:
+    """Give each copy the standing labels of its original, by item id, once. They are no random sample there."""
+    return db.run(
+        f"""
+        INSERT INTO human_reviews ({_WRITTEN}, rated_at)
+        SELECT c.dataset_id, c.item_id, c.revision, h.metric_id, h.metric_version_id, h.metric_schema_version, h.rater,
+               h.by_model, h.value, h.note, 'curated', NULL, h.settles,
+               sha256(convert_to('copy:' || h.id || ':' || c.item_id, 'UTF8')), h.rated_at
+        FROM json_to_recordset(%(rows)s) AS c (original bigint, dataset_id bigint, item_id bigint, revision integer)
+        JOIN standing_reviews h ON h.item_id = c.original
+        ON CONFLICT (fingerprint) DO NOTHING
+        """,
+        rows=db.as_json(
+            [
+                {
+                    "original": original,
+                    "dataset_id": made.dataset_id,
+                    "item_id": made.id,
+                    "revision": made.revision,
+                }
+                for original, made in copies.items()
+            ]
+        ),
+    )
+
+
+def standing(dataset_id: int, metric: Versioned[Metric]) -> list[Review]:
+    """The labels that count on this metric's scale."""
+    where = "h.dataset_id = %(dataset)s AND h.metric_id = %(metric)s AND h.metric_schema_version = %(schema)s"
+    sql = f"{_STANDING} WHERE {where} ORDER BY h.id"
+    return [Review(*r) for r in db.rows(sql, dataset=dataset_id, metric=metric.id, schema=metric.schema_version)]
+
+
+def standing_for(item_ids: Sequence[int]) -> list[Review]:
+    return db.objects(Review, f"{_STANDING} WHERE h.item_id = ANY(%(ids)s) ORDER BY h.id", ids=list(item_ids))
+
+
+def counts(dataset_id: int) -> dict[tuple[int, int], int]:
+    """Items with a label, by metric id and schema version."""
+    sql = """
+        SELECT metric_id, metric_schema_version, count(DISTINCT item_id) FROM standing_reviews
+        WHERE dataset_id = %(dataset)s GROUP BY 1, 2
+    """
+    return {(metric, schema): n for metric, schema, n in db.rows(sql, dataset=dataset_id)}
+
+
+def raters() -> list[str]:
+    return db.column("SELECT DISTINCT rater FROM human_reviews WHERE NOT by_model ORDER BY 1")
+
+
+def every(dataset_id: int) -> Iterator[Review]:
+    sql = f"{_ALL} WHERE h.dataset_id = %(id)s ORDER BY h.rated_at, h.id"
+    return (Review(*found) for found in db.stream(sql, id=dataset_id))
+
+
+def after(dataset_id: int, review_id: int, limit: int) -> list[Review]:
+    sql = f"{_ALL} WHERE h.dataset_id = %(id)s AND h.id > %(after)s ORDER BY h.id LIMIT %(limit)s"
+    return db.objects(Review, sql, id=dataset_id, after=review_id, limit=limit)

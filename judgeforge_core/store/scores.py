@@ -1,0 +1,111 @@
+"""Scores. Triggers keep `current_scores` and the rollups in step with what is added here."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.scores import Score
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.verdicts import Order, Verdict
+from judgeforge_core.store import db
+
+_WRITTEN = """
+    item_id, revision, metric_id, metric_version_id, metric_schema_version, judge_id, judge_version_id, ordering,
+    status, value, number, bucket, explanation, failure, mark, judge_prompt_hash, pending_trigger, run_id,
+    run_item_id, lease, call_id, fingerprint
+"""
+_SELECT = """
+    SELECT s.id, s.item_id AS item_pk, i.external_id AS item_id, s.revision, m.name AS metric, s.metric_version_id,
+           s.metric_schema_version, j.name AS rater, j.kind = 'jury' AS by_jury, s.judge_version_id,
+           s.ordering AS "order", s.status, s.value,
+           s.explanation, s.failure, s.mark, s.judge_prompt_hash, s.pending_trigger, s.scored_at, s.run_id AS run,
+           s.call_id, s.reused, s.counts, c.score_id IS NOT DISTINCT FROM s.id AS current
+    FROM scores s
+    JOIN items i ON i.id = s.item_id
+    JOIN definitions m ON m.id = s.metric_id
+    JOIN definitions j ON j.id = s.judge_id
+    LEFT JOIN current_scores c
+        ON (c.item_id, c.metric_id, c.judge_id, c.ordering) = (s.item_id, s.metric_id, s.judge_id, s.ordering)
+"""
+# A retried row has scores from earlier leases too; the last try is the run's result.
+OF_FINISHED_ROW = "EXISTS (SELECT FROM run_items w WHERE (w.id, w.lease, w.state) = (s.run_item_id, s.lease, 'done'))"
+
+
+def record(
+    item: StoredItem,
+    metric: Versioned[Metric],
+    rater: Versioned[Any],
+    order: Order,
+    verdict: Verdict,
+    **more: Any,
+) -> dict[str, Any]:
+    """A row for `add`. `more` names further columns."""
+    value = verdict.value
+    return {
+        "item_id": item.id,
+        "revision": item.revision,
+        "metric_id": metric.id,
+        "metric_version_id": metric.version_id,
+        "metric_schema_version": metric.schema_version,
+        "judge_id": rater.id,
+        "judge_version_id": rater.version_id,
+        "ordering": order,
+        "status": verdict.status,
+        "value": value,
+        "number": None if value is None else metric.spec.number(value),
+        "bucket": "" if value is None else metric.spec.bucket(value),
+        "explanation": verdict.explanation,
+        "failure": verdict.failure,
+        "mark": verdict.mark,
+        **more,
+    }
+
+
+def add(records: Sequence[dict[str, Any]]) -> int:
+    """Gives how many were new: an imported rating that is there already is passed over."""
+    if not records:
+        return 0
+    return db.run(
+        f"""
+        INSERT INTO scores ({_WRITTEN}, scored_at, counts, reused)
+        SELECT {_WRITTEN}, coalesce(scored_at, clock_timestamp()), coalesce(counts, true), coalesce(reused, false)
+        FROM json_populate_recordset(null::scores, %(rows)s)
+        ON CONFLICT (fingerprint) WHERE fingerprint IS NOT NULL DO NOTHING
+        """,
+        rows=db.as_json(records),
+    )
+
+
+def by_id(score_ids: Iterable[int]) -> dict[int, Score]:
+    found = db.objects(Score, f"{_SELECT} WHERE s.id = ANY(%(ids)s)", ids=list(score_ids))
+    return {score.id: score for score in found}
+
+
+def history(item_id: int) -> list[Score]:
+    return db.objects(Score, f"{_SELECT} WHERE s.item_id = %(id)s ORDER BY s.scored_at, s.id", id=item_id)
+
+
+def current(item_ids: Iterable[int]) -> list[Score]:
+    where = "s.item_id = ANY(%(ids)s) AND c.item_id = ANY(%(ids)s) AND c.score_id = s.id"
+    return db.objects(Score, f"{_SELECT} WHERE {where} ORDER BY s.item_id, m.id, j.id", ids=list(item_ids))
+
+
+def of_run(run_id: int) -> Iterator[Score]:
+    """Item by item."""
+    sql = f"{_SELECT} WHERE s.run_id = %(run)s AND {OF_FINISHED_ROW} ORDER BY s.item_id, s.id"
+    return (Score(*found) for found in db.stream(sql, run=run_id))
+
+
+def every(dataset_id: int) -> Iterator[Score]:
+    """History included, oldest first."""
+    sql = f"{_SELECT} WHERE i.dataset_id = %(id)s ORDER BY s.scored_at, s.id"
+    return (Score(*found) for found in db.stream(sql, id=dataset_id))
+
+
+def after(dataset_id: int, score_id: int, limit: int, *, item_id: int | None, only_current: bool) -> list[Score]:
+    """A page, by id."""
+    where = "i.dataset_id = %(dataset)s AND s.id > %(after)s"
+    where += " AND s.item_id = %(item)s" * (item_id is not None) + " AND c.score_id = s.id" * only_current
+    sql = f"{_SELECT} WHERE {where} ORDER BY s.id LIMIT %(limit)s"
+    return db.objects(Score, sql, dataset=dataset_id, after=score_id, limit=limit, item=item_id)

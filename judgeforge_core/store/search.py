@@ -1,0 +1,65 @@
+"""Find items. Every query here reads a bounded number of rows, however large the dataset is."""
+
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.store import db
+from judgeforge_core.store.selection import choose, score_conditions
+
+RECENT = 20_000
+
+
+def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
+    """Item ids, the latest answer first.
+
+    The planner cannot tell a rare word or score from a common one, so this finds out: common matches are among
+    the recent items, and rare ones are few enough to fetch through their own index and sort.
+    """
+    chosen = choose(dataset_id, selection)
+    dated = choose(dataset_id, Selection(since=selection.since, until=selection.until))
+    order = "ORDER BY r.created_at DESC, r.item_id DESC"
+    with db.transaction():
+        db.run("SET LOCAL enable_seqscan = off")
+        recent = f"(SELECT * FROM revisions r WHERE {dated.where} {order} LIMIT {RECENT})"
+        sql = f"SELECT r.item_id FROM {recent} AS r WHERE {chosen.where} {order} LIMIT %(count)s"
+        found = db.column(sql, count=count, **chosen.values)
+        if len(found) < count and dated.count(RECENT) == RECENT:
+            matches = f"(SELECT r.item_id, r.created_at FROM revisions r WHERE {chosen.where} OFFSET 0)"
+            found = db.column(
+                f"SELECT item_id FROM {matches} AS r {order} LIMIT %(count)s", count=count, **chosen.values
+            )
+        db.run("RESET enable_seqscan")
+        return found
+
+
+def by_score(dataset_id: int, selection: Selection, schema_version: int, count: int, *, lowest: bool) -> list[int]:
+    """Item ids by the score of the selection's metric and judge, the latest first among equals."""
+    chosen = choose(dataset_id, selection)
+    return db.column(
+        f"""
+        SELECT c.item_id FROM current_scores c
+        WHERE {score_conditions(selection)} AND c.number IS NOT NULL AND c.schema_version = %(schema)s
+          AND c.item_id IN (SELECT r.item_id FROM revisions r WHERE {choose(dataset_id, selection.without_scores()).where})
+        ORDER BY c.number {"" if lowest else "DESC"}, c.created_at DESC LIMIT %(count)s
+        """,
+        schema=schema_version,
+        count=count,
+        **chosen.values,
+    )
+
+
+def after(dataset_id: int, selection: Selection, item_id: int, count: int) -> list[int]:
+    """A page of item ids, in the order they came."""
+    chosen = choose(dataset_id, selection)
+    sql = f"SELECT r.item_id FROM revisions r WHERE {chosen.where} AND r.item_id > %(after)s ORDER BY 1 LIMIT %(count)s"
+    return db.column(sql, after=item_id, count=count, **chosen.values)
+
+
+def pending(item_ids: list[int]) -> dict[int, list[str]]:
+    """For those of these items that wait: the triggers of their work."""
+    found = db.rows(
+        """
+        SELECT item_id, array_agg(DISTINCT pending_trigger) FROM run_items
+        WHERE item_id = ANY(%(ids)s) AND state || '' IN ('pending', 'leased', 'waiting') GROUP BY 1
+        """,
+        ids=item_ids,
+    )
+    return {row[0]: row[1] for row in found}

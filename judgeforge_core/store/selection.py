@@ -1,0 +1,107 @@
+"""A `Selection` as SQL over `revisions r`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.text import clean, name_key, words
+from judgeforge_core.store import db
+
+MAX_SEARCH_WORDS = 20
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A condition on `revisions r`, with the values of its placeholders."""
+
+    where: str
+    values: dict[str, Any] = field(default_factory=dict)
+    limit: int | None = None
+
+    @property
+    def revisions(self) -> str:
+        """A subquery of the chosen revisions."""
+        first = " ORDER BY r.item_id LIMIT " + str(int(self.limit)) if self.limit is not None else ""
+        return f"(SELECT r.id, r.item_id, r.revision, r.edit FROM revisions r WHERE {self.where}{first})"
+
+    def narrowed(self, condition: str, **values: Any) -> "Chosen":
+        return Chosen(f"{self.where} AND {condition}", self.values | values, self.limit)
+
+    def among_newest(self, count: int) -> "Chosen":
+        """Looks no further back than the dataset's newest `count` items, which bounds the work."""
+        newest = """
+            SELECT id FROM revisions WHERE dataset_id = %(dataset)s AND latest
+            ORDER BY created_at DESC, item_id DESC LIMIT %(newest)s
+        """
+        return self.narrowed(f"r.id = ANY(ARRAY({newest}))", newest=count)
+
+    def some(self, count: int) -> list[int]:
+        """Revision ids, whichever come first."""
+        return db.column(f"SELECT id FROM {self.revisions} AS chosen LIMIT %(count)s", count=count, **self.values)
+
+    def count(self, cap: int | None = None) -> int:
+        sql = f"SELECT count(*) FROM (SELECT FROM {self.revisions} AS chosen LIMIT %(cap)s) AS counted"
+        return int(db.value(sql, cap=cap, **self.values))
+
+
+def of_revisions(revision_ids: list[int]) -> Chosen:
+    return Chosen("r.id = ANY(%(revision_ids)s)", {"revision_ids": revision_ids})
+
+
+def choose(dataset_id: int, selection: Selection) -> Chosen:
+    s = selection
+    values = {
+        "dataset": dataset_id,
+        "split": s.split,
+        "tags": [clean(tag) for tag in s.tags],
+        # Each word also matches longer ones that start with it. `words` leaves nothing to escape.
+        "query": " & ".join(f"'{word}':*" for word in words(s.words)[:MAX_SEARCH_WORDS]),
+        "since": s.since,
+        "until": s.until,
+        "item_ids": list(s.item_ids or ()),
+        "status": s.status,
+        "at_least": s.at_least,
+        "at_most": s.at_most,
+        "label": s.label and clean(s.label),
+        "metric_id": _definition(s.metric, "metric"),
+        "judge_id": _definition(s.judge, "judge"),
+    }
+    scored = f"SELECT FROM current_scores c WHERE c.item_id = r.item_id AND {score_conditions(s)}"
+    queued = "SELECT item_id FROM run_items WHERE state = '{}'" + " AND judge_id = %(judge_id)s" * bool(s.judge)
+    conditions = {
+        "r.dataset_id = %(dataset)s AND r.latest": True,
+        "coalesce(r.split, (SELECT assigned_split FROM items WHERE id = r.item_id)) = %(split)s": s.split,
+        "r.tags @> %(tags)s::text[]": s.tags,
+        "r.words @@ %(query)s::tsquery": values["query"],
+        "false": s.words.strip() and not values["query"],
+        "r.created_at >= %(since)s": s.since,
+        "r.created_at < %(until)s": s.until,
+        "r.item_id = ANY(%(item_ids)s::bigint[])": s.item_ids is not None,
+        "r.item_id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(dataset)s)": s.labelled,
+        f"EXISTS ({scored})": s.about_scores,
+        f"NOT EXISTS ({scored})": s.status == "unjudged",
+        f"r.item_id IN ({queued.format('pending')} UNION ALL {queued.format('leased')})": s.status == "pending",
+    }
+    return Chosen(" AND ".join(sql for sql, wanted in conditions.items() if wanted), values, s.limit)
+
+
+def score_conditions(s: Selection) -> str:
+    """On `current_scores c`, with the placeholders of `choose`."""
+    conditions = {
+        "c.dataset_id = %(dataset)s": True,
+        "c.metric_id = %(metric_id)s": s.metric,
+        "c.judge_id = %(judge_id)s": s.judge,
+        "c.status = %(status)s": s.status in ("ok", "failed", "skipped"),
+        "c.number >= %(at_least)s": s.at_least is not None,
+        "c.number <= %(at_most)s": s.at_most is not None,
+        "c.bucket = %(label)s": s.label is not None,
+        "c.created_at >= %(since)s": s.since,
+        "c.created_at < %(until)s": s.until,
+    }
+    return " AND ".join(sql for sql, wanted in conditions.items() if wanted)
+
+
+def _definition(name: str | None, kind: str) -> int:
+    """An id rather than a join, so that the planner can tell how rare a match is. 0 matches nothing."""
+    sql = "SELECT id FROM definitions WHERE replace(kind, 'jury', 'judge') = %(kind)s AND name_key = %(key)s"
+    return (name and db.value(sql, kind=kind, key=name_key(name))) or 0

@@ -1,0 +1,198 @@
+"""The charts of the Drift page."""
+
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from judgeforge_core.domain.periods import ALWAYS
+from judgeforge_core.services import corrected, drift_details, phrases
+from judgeforge_core.services.drift import Finding, Watch
+from judgeforge_core.services.levels import Difference
+from judgeforge_core.stats.changes import Drift
+from judgeforge_core.ui import charts, items, text, urls
+
+MOST_SEGMENTS = 8
+_MARK_WORDS = {"prompt": "prompt edit", "schema": "new scale", "model": "new model", "release": "release"}
+
+
+def level(watch: Watch, category: str | None) -> None:
+    """The daily level in the band of its time, with the volume under it."""
+    rows = _days(watch.charts[category])
+    if not rows:
+        st.info("This judge has no values on this metric, only failures or skips.")
+        return
+    marks = [
+        {"day": charts.at(m.day), "kind": m.kind, "label": _MARK_WORDS[m.kind], "text": m.text} for m in watch.markers
+    ]
+    marks += [
+        {"day": charts.at(f.start), "kind": "change", "label": f"change: {f.cause}", "text": f.what}
+        for f in watch.findings
+    ]
+    x = charts.DAY | {
+        "scale": {
+            "domain": [min(r["day"] for r in rows + marks), max(r["day"] for r in rows + marks)],
+            "padding": 10,
+        }
+    }
+    title = f"share {category}" if category else phrases.measure(watch.metric)
+    expected = charts.layer(
+        rows,
+        {"type": "line", "color": charts.GREY, "interpolate": "step", "strokeWidth": 2},
+        x=x,
+        y=charts.level_axis(watch.metric, "expected", title),
+    )
+    config = {"config": {"axisY": {"minExtent": 44}}}
+    charts.draw(
+        {"layer": [*charts.banded_line(watch.metric, rows, title), expected, *charts.marks(marks, x)]} | config,
+        f"The daily level of {watch.metric.name}",
+        320,
+    )
+    volume = charts.layer(
+        rows,
+        {"type": "bar", "color": charts.GREY},
+        x=x,
+        y=charts.quantity("n", "scored", axis={"tickCount": 2}),
+        tooltip=charts.tips("n"),
+    )
+    charts.draw(volume | config, "The answers scored each day", 100)
+    whole = watch.series.tally(ALWAYS)
+    text.note(
+        f"Each answer's first score, on the day of the answer: n={whole.n:,}. The grey line is the level of its time, and the band holds about 95% of ordinary days of that volume."
+    )
+
+
+def before_and_after(watch: Watch, finding: Finding, category: str | None) -> None:
+    old, new = finding.periods
+    left, right = st.columns(2, gap="large")
+    with left:
+        text.heading("Before and after")
+        for name, side in (("Before", finding.change.before), ("After", finding.change.after)):
+            text.note(
+                f"{name}: {phrases.on_scale(watch.metric, side.value)} ({phrases.range_on_scale(watch.metric, side.interval)}, n={side.n:,})"
+            )
+        charts.distributions(
+            watch.metric,
+            {"before": watch.series.tally(old).buckets, "after": watch.series.tally(new).buckets},
+            "The values before and after",
+        )
+    with right:
+        text.heading("The anchors")
+        days = [range(side.first, side.last + 1) for side in (finding.change.before, finding.change.after)]
+        labels, counts = watch.anchors.transitions(days[0][-len(days[1]) :], days[1][: len(days[0])])
+        if not any(map(any, counts)):
+            st.caption("None were judged on both sides of this change.")
+            return
+        if watch.anchor_drift and not category:
+            charts.draw(
+                {"layer": charts.banded_line(watch.metric, _days(watch.anchor_drift))},
+                "The anchors' daily level",
+                150,
+            )
+        st.caption("Each anchor's commonest verdict, before (rows) against after (columns).")
+        text.table(
+            [
+                {"Before": label} | {f"after: {to}": n for to, n in zip(labels, row, strict=True)}
+                for label, row in zip(labels, counts, strict=True)
+            ]
+        )
+
+
+def segments(watch: Watch, finding: Finding) -> None:
+    text.heading("Where it comes from")
+    where, metric = drift_details.where(watch.dataset, finding), watch.metric
+    text.say(where.sentence)
+    for found in where.explanations[:2]:
+        text.table(
+            [
+                {
+                    found.key: each.name,
+                    "Before": f"{phrases.on_scale(metric, each.before)} (n={each.n_before:,})",
+                    "After": f"{phrases.on_scale(metric, each.after)} (n={each.n_after:,})",
+                    "Its part of the change": phrases.change(
+                        metric, Difference(each.contribution.value, each.contribution.interval)
+                    ),
+                    "From quality": phrases.shift(metric, each.quality.value),
+                    "From the mix": phrases.shift(metric, each.mix.value),
+                }
+                for each in found.breakdown.segments[:MOST_SEGMENTS]
+            ]
+        )
+    rater = finding.series.rater.name
+    items.listing(drift_details.examples(watch.dataset, finding, where.tags), metric.name, rater)
+    urls.link(
+        "explorer",
+        "More examples",
+        metric=metric.name,
+        judge=rater,
+        where=next(iter(where.tags), None),
+        sort="worst",
+        **{"from": finding.start},
+    )
+
+
+def against_people(watch: Watch) -> None:
+    text.heading("The judge against people")
+    weeks = drift_details.agreement_by_week(watch.dataset, watch.series)
+    if not weeks:
+        st.caption("There are no audit labels for this metric yet.")
+        urls.link("review", "Label a random sample", metric=watch.metric.name, lane="audit")
+        return
+    for each in corrected.of_dataset(watch.dataset, metric=watch.metric.name, judge=watch.series.rater.name):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            wanted = st.select_slider(
+                "Wanted precision, in percent of the scale", [1, 2, 3, 5, 10], 5, lambda n: f"±{n}", width=300
+            )
+            text.say(f"{each.sentence} {each.advice(wanted / 100)}")
+    rows: list[dict[str, Any]] = [
+        {
+            "day": charts.at(week.first),
+            "kappa": round(k.value, 2),
+            "low": k.interval[0],
+            "high": k.interval[1],
+            "n": card.n,
+            "week": str(week),
+        }
+        for week, card in weeks.items()
+        if (k := card.headline).value is not None and k.interval
+    ]
+    if rows:
+        y = charts.quantity(
+            "kappa",
+            "kappa",
+            scale={"domain": [min(0, *(row["low"] for row in rows)), 1]},
+            axis={"tickCount": 4},
+        )
+        bars = charts.layer(
+            rows,
+            {"type": "rule", "color": charts.BLUE, "opacity": 0.5, "strokeWidth": 2},
+            x=charts.DAY,
+            y=y | {"field": "low"},
+            y2={"field": "high"},
+        )
+        line = charts.layer(
+            rows,
+            {"type": "line", "color": charts.BLUE, "point": {"color": charts.BLUE, "size": 60}},
+            x=charts.DAY,
+            y=y,
+            tooltip=charts.tips("week", "kappa", "n"),
+        )
+        charts.draw({"layer": [bars, line]}, "Kappa against the audit labels, by week", 200)
+    undefined = f" It is undefined in {phrases.count(len(weeks) - len(rows), 'week')}." * (len(rows) < len(weeks))
+    text.note(
+        f"Kappa by week, on {phrases.count(sum(card.n for card in weeks.values()), 'audit label')} in all.{undefined} {text.KAPPA}"
+    )
+
+
+def _days(drift: Drift) -> list[dict[str, Any]]:
+    return [
+        {
+            "day": charts.at(date.fromordinal(d.day)),
+            "value": d.value,
+            "expected": d.expected,
+            "low": d.band[0],
+            "high": d.band[1],
+            "n": d.n,
+        }
+        for d in drift.days
+    ]

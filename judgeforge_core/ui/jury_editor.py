@@ -1,0 +1,94 @@
+"""Add or edit a jury: its members, its quorum, and how each metric is combined."""
+
+import streamlit as st
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import STRATEGIES, Jury
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import definitions, grids, jury_choice, phrases
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.ui import editing, frame, text, urls
+
+
+def show() -> None:
+    st.caption("A jury is not automatically better than its best member. Measure it before you pay for it.")
+    urls.link("jury", "Jury comparison")
+    opened = editing.choose("Jury", definitions.listing(Jury, archived=True), "jury", "New jury…")
+    key, catalog = editing.key_of("jury", opened), Catalog()
+    name = opened.name if opened else st.text_input("Name", key=f"{key}:name", max_chars=100)
+    before = opened.spec.judges if opened else ()
+    left, right = st.columns([3, 1])
+    members = left.multiselect(
+        "Members",
+        list(dict.fromkeys([*before, *(judge.name for judge in catalog.every(Judge))])),
+        before,
+        key=f"{key}:members",
+    )
+    st.session_state.setdefault(f"{key}:quorum", opened.spec.quorum if opened else None)
+    quorum = right.number_input(
+        "Quorum",
+        1,
+        25,
+        None,
+        key=f"{key}:quorum",
+        placeholder="Over half",
+        help="How many members must give a verdict.",
+    )
+    strategies = {}
+    with st.expander("How each metric is combined"):
+        slots = st.columns(3)
+        for place, metric in enumerate(each.spec for each in catalog.every(Metric) if each.spec.type != "text"):
+            suitable = STRATEGIES[metric.type]
+            now = opened.spec.strategy(metric) if opened else suitable[0]
+            chosen = slots[place % 3].selectbox(
+                plain(metric.name), suitable, suitable.index(now), key=f"{key}:{metric.name}"
+            )
+            if chosen != suitable[0] or (opened and metric.name in opened.spec.strategies):
+                strategies[metric.name] = chosen
+    label = editing.version_note("jury")
+    editing.affected(opened)
+    with st.container(horizontal=True):
+        pressed = st.button("Save", type="primary", key="save jury")
+        editing.archive_button("jury", opened)
+    with text.problems():
+        if pressed:
+            jury = Jury.parse(name=name, judges=members, quorum=quorum, strategies=strategies)
+            editing.saved("jury", definitions.save(jury, based_on=opened.version if opened else 0, label=label))
+        if opened:
+            _calibrations(opened, catalog)
+    editing.versions(opened)
+
+
+def _calibrations(jury: Versioned[Jury], catalog: Catalog) -> None:
+    text.heading("Calibration")
+    st.caption(
+        "Learns from a golden set's dev labels how the members' values map to the human grade. It pays most on graded scales."
+    )
+    for name in (name for name, strategy in jury.spec.strategies.items() if strategy == "calibrated"):
+        if not (metric := catalog.find(Metric, name)):
+            continue
+        standing = jury_choice.standing_now(jury, metric)
+        if standing.problem or not standing.stored:
+            text.alert(
+                "warning",
+                f"{name}: {standing.problem} The jury votes plainly until its members have judged the golden set and it is learnt again.",
+            )
+        else:
+            stored = standing.stored
+            text.say(
+                f"{name}: calibration {stored.version} is in use, learnt on {phrases.moment(stored.created_at)} from {stored.model['n']:,} dev cases of {stored.dataset}."
+            )
+    dataset = frame.current()
+    labelled = list(grids.labelled_metrics(dataset)) if dataset else []
+    if not (dataset and labelled):
+        st.caption("Choose a dataset with labels in the sidebar to learn one.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Metric to calibrate", labelled, width=300)
+        pressed = st.button(plain(f"Learn from {dataset.name}"))
+    if pressed:
+        jury_choice.calibrate(jury, dataset, catalog.get(Metric, name))
+        editing.forget("jury")
+        text.done(f"{jury.name} is calibrated for {name}.")

@@ -1,0 +1,185 @@
+"""Variants of a judge: make them, run them side by side, compare two, and put one in use."""
+
+import json
+
+import streamlit as st
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.text import shorten
+from judgeforge_core.judging.prompt import DEFAULT_TEMPLATE
+from judgeforge_core.services import comparison, estimates, experiments, explorer, phrases, runs
+from judgeforge_core.services.experiments import IN_USE, Bench, Entry
+from judgeforge_core.services.grid import Grid
+from judgeforge_core.ui import judge_editor, launching, scorecard, text, urls
+
+MOST_OFFERED_ANCHORS = 300
+Variants = dict[str, Versioned[Judge]]
+
+
+def show(bench: Bench) -> None:
+    variants = {experiments.title(each): each for each in bench.variants()}
+    dev = bench.side("dev")
+    grid = bench.grid(list(variants.values()), dev)
+    board = bench.leaderboard(grid)
+    if len(board) > 1:
+        best, reference = board[0].card.name, grid.reference()
+        gain = comparison.of_columns(grid, grid.column(IN_USE), grid.column(best), reference)
+        text.lead("The version in use has the best kappa on the dev items." if best == IN_USE else gain.conclusion)
+    text.table([_row(entry) for entry in board])
+    test_size = len(bench.side("test").item_ids or ()) - len(dev.item_ids or ())
+    text.note(
+        f"{len(grid.rows):,} labelled dev items; {test_size:,} more are held back for the test. An item that is a variant's anchor is left out of its score. {text.KAPPA if board else ''}"
+    )
+
+    with st.expander("New variant", expanded=len(variants) == 1, icon=":material/add:"), text.problems():
+        _new_variant(bench, variants, grid)
+    active = [
+        run
+        for run in runs.recent(bench.dataset, ["experiment"], 5)
+        if bench.judge.id in {j.id for j in run.plan.judges}
+    ]
+    if not active or launching.follow([run for run in active if runs.unfinished_judges(run)] or active[:1]):
+        _run(bench, variants, {entry.card.name for entry in board if not entry.card.unrated})
+    if len(board) > 1:
+        _compare(bench, grid, variants, [entry.card.name for entry in board])
+    _decide(bench, variants, [entry.card.name for entry in board])
+    scorecard.looks(grid)
+
+
+def _row(entry: Entry) -> dict[str, object]:
+    spend, latency = entry.spend, entry.spend.median_latency_ms
+    per_thousand = phrases.money(spend.cost / spend.calls * 1000) if spend.calls and not spend.unpriced else "unknown"
+    summary = scorecard.summary(entry.card)
+    return (
+        {"Variant": summary.pop("Rater")}
+        | summary
+        | {
+            "Cost of 1,000 calls": per_thousand,
+            "Latency": f"{latency / 1000:.2f} s" if latency is not None else None,
+        }
+    )
+
+
+def _new_variant(bench: Bench, variants: Variants, grid: Grid) -> None:
+    base = variants[st.selectbox("Start from", list(variants), width=300)] if len(variants) > 1 else bench.judge
+    spec, metric, reference = base.spec, bench.metric.spec, grid.reference()
+    chosen = {example.item.id for example in spec.examples.get(metric.name, ())}
+    labelled = [(row, label) for row, label in zip(grid.rows, reference.values, strict=True) if label is not None]
+    offered = sorted(labelled, key=lambda pair: pair[0].item_id not in chosen)[:MOST_OFFERED_ANCHORS]
+    texts = explorer.stored_items([row.item_pk for row, _ in offered])
+    anchors = {
+        row.item_pk: f"{row.item_id} ({metric.show(label)}): {shorten(texts[row.item_pk].item.output or '', 70)}"
+        for row, label in offered
+    }
+    with st.form(f"variant:{base.version_id}:{bench.metric.version_id}:{len(variants)}", border=False):
+        label = st.text_input("Name of the variant", f"variant {len(variants)}", 60)
+        instructions = st.text_area(
+            "Instructions", spec.instructions.get(metric.name) or metric.judge_instructions, 150
+        )
+        shots = st.multiselect(
+            "Few-shot anchors, from the dev items",
+            list(anchors),
+            [row.item_pk for row, _ in offered if row.item_id in chosen],
+            lambda pk: anchors[pk],
+            max_selections=20,
+        )
+        first, second, third = st.columns(3)
+        model = first.text_input("Model", spec.model)
+        temperature = (
+            second.text_input("Temperature", "none" if spec.temperature is None else str(spec.temperature))
+            .strip()
+            .lower()
+        )
+        parameters = third.text_input(
+            "More parameters, as JSON", json.dumps(spec.parameters) if spec.parameters else ""
+        )
+        template = st.text_area(
+            "Prompt template",
+            spec.template or DEFAULT_TEMPLATE,
+            130,
+            help="`{metrics}`, `{examples}` and `{format}` are filled in.",
+        )
+        if st.form_submit_button("Add the variant"):
+            settings = {
+                "model": model,
+                "temperature": None if temperature == "none" else temperature.replace(",", ".") or "auto",
+                "parameters": judge_editor.parameters(parameters),
+                "template": None if template.strip() in ("", DEFAULT_TEMPLATE) else template,
+            }
+            added = bench.add_variant(label, bench.varied(spec, instructions, bench.examples(shots), **settings))
+            text.done(f"Added {added.label}. Run it below.")
+
+
+def _run(bench: Bench, variants: Variants, complete: set[str]) -> None:
+    with st.container(border=True), text.problems():
+        left, right = st.columns([3, 1])
+        names = left.multiselect(
+            "Run on the dev items",
+            list(variants),
+            [name for name in variants if name not in complete][:5],
+            key=f"run:{len(variants)}:{len(complete)}",
+        )
+        limit = right.number_input("Only the first", 1, 10**6, None, placeholder="All")
+        if names:
+            versions, dev = [variants[name] for name in names], bench.side("dev", limit)
+            if launching.accept(estimates.estimate(bench.dataset, bench.plan(versions), dev), "Run", "run variants"):
+                bench.launch(versions, dev)
+                st.rerun()
+
+
+def _compare(bench: Bench, grid: Grid, variants: Variants, ranked: list[str]) -> None:
+    text.heading("Two variants on the same items")
+    with st.container(horizontal=True):
+        a = urls.pick("A", ranked, "a", default=IN_USE, resets=["page"])
+        b = urls.pick("B", [name for name in ranked if name != a], "b", resets=["page"])
+    reference = grid.reference()
+    compared = comparison.of_columns(grid, grid.column(a), grid.column(b), reference)
+    kappa = (
+        f" Kappa moves by {phrases.figure(compared.kappa.value, compared.kappa.interval)}." if compared.kappa else ""
+    )
+    text.say(compared.conclusion + kappa)
+    lists = {"Fixed": compared.fixed, "Broken": compared.broken}
+    shown = urls.view(["Prompt diff", *lists], "show", resets=["page"])
+    if shown in lists:
+        text.note(f"{phrases.count(len(lists[shown]), 'dev item')} where only {b if shown == 'Fixed' else a} is right.")
+        scorecard.cases(grid, lists[shown], [compared.a, compared.b], reference)
+    else:
+        text.code(bench.difference(variants[a], variants[b]) or "The requests are the same.", "diff")
+
+
+def _decide(bench: Bench, variants: Variants, ranked: list[str]) -> None:
+    text.heading("Test, then promote")
+    with text.problems():
+        candidates = list(dict.fromkeys([*(name for name in ranked if name != IN_USE), *variants]))
+        name = urls.pick("Variant", candidates, "variant")
+        versions, test = list({IN_USE: bench.judge, name: variants[name]}.values()), bench.side("test")
+        estimate = estimates.estimate(bench.dataset, bench.plan(versions), test)
+        seen = st.session_state.setdefault("test figures", set())
+        key = (bench.dataset.id, bench.metric.version_id, *(each.version_id for each in versions))
+        if key not in seen and launching.accept(estimate, "Measure on the test items", "measure on test"):
+            bench.launch(versions, test, title="Test items")
+            seen.add(key)
+            st.rerun()
+        if key in seen and not any(
+            runs.unfinished_judges(run) for run in runs.recent(bench.dataset, ["experiment"], 1)
+        ):
+            grid = bench.grid(versions, test)
+            if name != IN_USE:
+                text.lead(
+                    f"On the test items: {comparison.of_columns(grid, grid.column(IN_USE), grid.column(name), grid.reference()).conclusion}"
+                )
+            text.table([_row(entry) for entry in bench.leaderboard(grid)])
+        st.caption(
+            "The test figure is the one to quote. It is measured with the request that the monitor sends, and each look is counted."
+        )
+        with st.container(horizontal=True):
+            if name != IN_USE and st.button(plain(f"Promote {name}"), icon=":material/upgrade:"):
+                text.done(
+                    f"{name} is now version {bench.promote(variants[name]).version} of {bench.judge.name}, from the next item on."
+                )
+            if (bench.judge.version or 0) > 1 and st.button(
+                f"Roll back to version {(bench.judge.version or 0) - 1}", icon=":material/undo:"
+            ):
+                text.done(f"{bench.roll_back().label}, as a new version of {bench.judge.name}.")

@@ -1,0 +1,90 @@
+"""Start work with its cost in sight, and watch it."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.runs import Progress, Run
+from judgeforge_core.services import phrases, runs
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.estimates import Estimate
+from judgeforge_core.services.runs import Status
+from judgeforge_core.ui import text, urls
+
+
+def accept(estimate: Estimate, label: str, key: str) -> bool:
+    """The estimate, and the button that accepts it."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button(
+            plain(label), type="primary", key=key, disabled=not estimate.items, icon=":material/play_arrow:"
+        )
+        st.markdown(plain(phrases.estimate(estimate)))
+    return pressed
+
+
+def invite_a_model(catalog: Catalog) -> None:
+    if not catalog.model_judges():
+        with st.container(border=True):
+            st.markdown("**No model is connected yet.** The code judges only compare words with a reference.")
+            urls.link("judges", "Connect a model")
+
+
+def follow(watched: Sequence[Run]) -> bool:
+    """Progress, with cancel, resume and retry. True once nothing is left to wait for."""
+    statuses = [runs.status(run) for run in watched]
+    if any(status.active for status in statuses):
+        st.fragment(_progress, run_every=1.5)(watched)
+        return False
+    total = sum((status.progress for status in statuses), Progress())
+    failed = sum(
+        rater.progress.failed
+        for status in statuses
+        for rater in status.raters
+        if not _is_jury(status, rater.version_id)
+    )
+    cancelled = any(rater.progress.cancelled for status in statuses for rater in status.raters)
+    if cancelled or failed:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"{'Cancelled' if cancelled else 'Finished'}: {_counts(total)}.", width="content")
+            for wanted, label, act in (
+                (cancelled, "Resume", runs.resume),
+                (failed, "Retry failures", runs.retry_failures),
+            ):
+                if wanted and st.button(label, key=f"{label}:{watched[0].id}"):
+                    for run in watched:
+                        act(run)
+                    st.rerun()
+    return True
+
+
+def _progress(watched: Sequence[Run]) -> None:
+    statuses = [runs.status(run) for run in watched]
+    if not any(status.active for status in statuses):
+        st.rerun()
+    total = sum((rater.progress for status in statuses for rater in status.raters), Progress())
+    with st.container(border=True):
+        st.progress(
+            total.done / max(total.total, 1),
+            f"Judging: {total.done:,} of {total.total:,} verdicts ({_counts(total)}).",
+        )
+        for reason in dict.fromkeys(reason for status in statuses for reason in status.waiting_for):
+            text.alert("warning", f"Waiting for {reason}")
+            urls.link("judges", "Mend it on the Judges page", judge=reason.partition(": ")[0])
+        if not runs.workers_alive():
+            st.caption("No worker has reported yet. If this stays, start one: `judgeforge worker`.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Cancel", key=f"cancel:{watched[0].id}"):
+                for run in watched:
+                    runs.cancel(run)
+                st.rerun()
+            st.caption("It goes on if you close this tab.")
+
+
+def _is_jury(status: Status, version_id: int) -> bool:
+    return bool(status.run.plan.jury and status.run.plan.jury.version_id == version_id)
+
+
+def _counts(progress: Progress) -> str:
+    left = f", {progress.cancelled:,} not judged" * bool(progress.cancelled)
+    return f"{progress.ok:,} scored, {progress.failed:,} failed, {progress.skipped:,} skipped{left}"

@@ -1,0 +1,63 @@
+"""One metric on the overview: its level, its change, its trend, and the way to its worst answers."""
+
+import streamlit as st
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services import corrected, phrases
+from judgeforge_core.services.overview import MetricState
+from judgeforge_core.ui import charts, text, urls
+
+_MOVES = {
+    "better": ":blue-badge[:material/trending_up: better]",
+    "worse": ":orange-badge[:material/warning: worse]",
+    None: ":gray-badge[within chance]",
+}
+
+
+def show(dataset: Dataset, state: MetricState, period: Period, segment: str) -> None:
+    series, now, metric = state.series, state.now, state.series.metric.spec
+    with st.container(border=True, gap="xsmall", height="stretch"):
+        st.markdown(
+            f"**{plain(metric.name)}**  \n:small[:gray[{plain(f'{phrases.measure(metric)}, by {series.rater.name}')}]]"
+        )
+        if metric.has_direction:
+            st.metric(plain(metric.name), phrases.on_scale(metric, now.value), label_visibility="collapsed")
+        interval = f"{phrases.range_on_scale(metric, now.interval)}, " * metric.has_direction
+        older = f" {state.on_older_scale:,} on an earlier scale are left out." * bool(state.on_older_scale)
+        text.note(f"{interval}n={now.n:,}, {now.failed:,} failed.{older}")
+        if state.change:
+            st.markdown(f"{_MOVES[state.moved]} :small[{plain(phrases.change(metric, state.change))}]")
+        if metric.has_direction:
+            daily = [(day, series.level(Period(day, day))) for day in series.days]
+            rows = [
+                {
+                    "day": charts.at(day),
+                    "value": lv.value,
+                    "low": lv.interval[0],
+                    "high": lv.interval[1],
+                    "n": lv.n,
+                }
+                for day, lv in daily
+                if lv.interval
+            ]
+            if len(rows) > 1:
+                charts.draw({"layer": charts.banded_line(metric, rows)}, f"The daily level of {metric.name}", 130)
+        if now.n and metric.type != "text" and not (metric.has_direction and len(series.days) > 1):
+            charts.distributions(metric, {"now": now.buckets}, f"The values of {metric.name}", 130)
+        if metric.has_direction and not segment:
+            audit = corrected.lately(dataset, series, period)
+            if audit.audited:
+                text.note(f"{audit.sentence} {audit.advice()}")
+        view = {
+            "metric": metric.name,
+            "judge": series.rater.name,
+            "where": segment or None,
+            "from": period.first,
+            "to": period.last,
+        }
+        if metric.has_direction:
+            urls.link("explorer", "Worst answers", **view, sort="worst")
+        else:
+            urls.link("explorer", "See the answers", **view)

@@ -1,0 +1,104 @@
+"""How far the reviewers agree with each other, and the conflicts that are left to settle."""
+
+import streamlit as st
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import agreement, explorer, grids, phrases, reviewing
+from judgeforge_core.services.grid import Grid
+from judgeforge_core.ui import items, scorecard, text, urls
+
+PAGE = 3
+_REVIEWERS = {"skilled": "Skilled reviewers", "expert": "Experts", "crowd": "Crowd workers"}
+
+
+def show(dataset: Dataset, metric: Versioned[Metric], name: str) -> None:
+    grid = grids.load(dataset, metric, lanes=reviewing.ALL_LANES)
+    people = agreement.among_people(grid)
+    if not people:
+        st.info("No item has labels from two people yet. A set share of each lane goes to a second reviewer.")
+        return
+    alpha = people.alpha
+    text.lead(
+        f"Your reviewers agree with each other at an alpha of {phrases.figure(alpha.value, alpha.interval, 4)} on {phrases.count(alpha.n, 'item')}. That is the ceiling for any judge."
+    )
+    if people.warning:
+        text.alert("warning", people.warning)
+    st.caption("Krippendorff's alpha is kappa's cousin for several raters: 0 is chance, 1 is full agreement.")
+    rows = [{"Pair": f"{pair.against} and {pair.name}"} | scorecard.summary(pair, digits=4) for pair in people.pairs]
+    text.table([{key: value for key, value in row.items() if key not in ("Rater", "Failed")} for row in rows])
+    _alternative_annotator_test(dataset, metric)
+    _conflicts(grid, name)
+
+
+def _alternative_annotator_test(dataset: Dataset, metric: Versioned[Metric]) -> None:
+    opened = st.expander("Could a judge stand in for a person? (the alternative annotator test)", on_change="rerun")
+    if not opened.open:
+        return
+    with opened:
+        grid = grids.load(dataset, metric, look="Alternative annotator test")
+        st.caption(
+            "Each person is left out in turn. The judge passes when it matches the others about as well as at least half of the people do."
+        )
+        kind = st.selectbox(
+            "The people are",
+            list(_REVIEWERS),
+            format_func=lambda each: _REVIEWERS[each],
+            width=260,
+            help="The dearer the people, the more slack the judge gets.",
+        )
+        tests = {
+            column.name: test
+            for column in grid.judges
+            if (test := agreement.could_replace_a_person(grid, column, kind))
+        }
+        text.table(
+            [
+                {
+                    "Judge": judge,
+                    "Result": test.undefined or ("passes" if test.passed else "does not pass"),
+                    "Holds against": f"{sum(c.holds for c in test.contests)} of {len(test.contests)}",
+                    "Items": max((c.judge_wins.n for c in test.contests), default=0),
+                }
+                for judge, test in tests.items()
+            ]
+        )
+
+
+def _conflicts(grid: Grid, name: str) -> None:
+    rows, metric = reviewing.conflicts(grid), grid.metric.spec
+    text.heading(f"{phrases.count(len(rows), 'conflict')} to settle")
+    if rows:
+        st.caption(
+            "The label that you choose becomes the reference. The reviewers' own labels stay as they are."
+            if name
+            else "Type your name above to settle them."
+        )
+    shown = rows[urls.page_of(len(rows), PAGE)]
+    stored = explorer.stored_items([grid.rows[row].item_pk for row in shown])
+    for row in shown:
+        item = stored[grid.rows[row].item_pk]
+        said = {
+            person.name: (person.by_order["AB"][row], person.notes[row])
+            for person in grid.people
+            if row in person.notes
+        }
+        with st.container(border=True):
+            items.texts(item.item, metric)
+            st.text("\n".join(f"{who}: {metric.show(value)}. {note}" for who, (value, note) in said.items()))
+            with st.container(horizontal=True):
+                for value in (
+                    metric.grades
+                    if 0 < len(metric.grades) <= 11
+                    else dict.fromkeys(value for value, _ in said.values())
+                ):
+                    label = plain(f"Settle as {metric.show(value)}")
+                    st.button(
+                        label,
+                        key=f"settle:{item.id}:{value}",
+                        disabled=not name,
+                        on_click=reviewing.settle,
+                        args=(item, grid.metric, name, value),
+                    )

@@ -1,0 +1,91 @@
+"""What a run found, without labels: totals, levels, the worst answers, and the sheet to take away."""
+
+import re
+
+import streamlit as st
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.runs import Run
+from judgeforge_core.services import explorer, phrases, results, sheets
+from judgeforge_core.services.results import Results
+from judgeforge_core.ui import items, text, urls
+
+PAGE = 5
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def of_chosen_rater(run: Run) -> Results:
+    raters = {rater.title: rater for rater in run.plan.deciders}
+    name = urls.pick("Scores of", list(raters), "judge", resets=["page"]) if len(raters) > 1 else next(iter(raters))
+    return results.of_run(run, raters[name])
+
+
+def show(dataset: Dataset, run: Run, found: Results) -> None:
+    weighing = run.plan.weighing
+    totals = found.totals(weighing)
+    if totals.n:
+        counts = ", ".join(f"{totals.verdicts.get(word, 0):,} {word}" for word in ("good", "fair", "poor"))
+        mean = phrases.figure(totals.mean, totals.interval)
+        text.lead(
+            f"Of {phrases.count(totals.n, 'answer')}: {counts}. The mean total is {mean}, on a scale of {weighing.low:g} to {weighing.high:g}."
+        )
+    remarks = [f"{totals.partial:,} totals leave out a metric that did not apply."] * bool(totals.partial)
+    remarks += [f"{phrases.count(totals.missing, 'item')} had a failure or nothing to judge, and no total."] * bool(
+        totals.missing and weighing.entries
+    )
+    remarks += [f"These figures are of the first {len(found.items):,} items; the sheet has all."] * found.more
+    if remarks:
+        text.note(" ".join(remarks))
+    text.table(
+        [
+            {
+                "Metric": m.name,
+                "Measure": phrases.measure(m.spec),
+                "Level (95% interval)": phrases.level(m.spec, level),
+                "Failed": level.failed,
+                "Skipped": level.skipped,
+            }
+            for m in run.plan.metrics
+            if (level := found.levels[m.name])
+        ]
+    )
+    name = re.sub(r"[^\w.-]+", "-", dataset.name)
+    st.download_button(
+        "Download the scored sheet",
+        lambda: sheets.scored_sheet(run, found.rater.version_id),
+        f"{name}-scored.xlsx",
+        XLSX,
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    _reasons(found)
+    if worst := found.worst(weighing, 200):
+        text.heading("The worst answers")
+        shown = worst[urls.page_of(len(worst), PAGE)]
+        stored = explorer.stored_items([result.item_pk for result, _ in shown])
+        specs = {metric.name: metric.spec for metric in run.plan.metrics}
+        for result, total in shown:
+            with st.container(border=True, gap="xsmall"):
+                items.brief(stored[result.item_pk])
+                floors = f", under the floor of {', '.join(total.under_floor)}" * bool(total.under_floor)
+                text.note(f"Total {total.value:.2f}: {total.verdict}{floors}")
+                for metric, score in result.scores.items():
+                    number = None if score.value is None else specs[metric].number(score.value)
+                    if number is not None and (specs[metric].goodness(number) < 0.7 or metric in total.under_floor):
+                        items.verdict(specs[metric], score, "worst")
+
+
+def _reasons(found: Results) -> None:
+    unscored: dict[tuple[str, str, str], list[str]] = {}
+    for score in (score for result in found.items for score in result.scores.values() if score.status != "ok"):
+        unscored.setdefault((score.status, score.metric, score.failure or score.explanation), []).append(
+            score.explanation
+        )
+    if unscored:
+        with st.expander("Why some were skipped or failed"):
+            text.table(
+                [
+                    {"Status": status, "Metric": metric, "Items": len(why), "Reason": why[0][:300]}
+                    for (status, metric, _), why in unscored.items()
+                ]
+            )

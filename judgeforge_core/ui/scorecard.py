@@ -1,0 +1,253 @@
+"""A judge's scorecard, with a confusion matrix whose cells open their items."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services import agreement, explorer, phrases, scorecards, splits
+from judgeforge_core.services.grid import Column, Grid, Reference
+from judgeforge_core.services.scorecards import Scorecard
+from judgeforge_core.ui import charts, items, text, urls
+
+PAGE = 5
+MOST_BUTTON_GRADES = 11
+
+
+def judges(grid: Grid, reference: Reference, columns: Sequence[Column], chooser: DeltaGenerator) -> None:
+    """All the raters side by side, then one in full. One that learnt from the labels is shown on the test items."""
+    on_test = agreement.only_test(grid, reference)
+    tuned = {c.name for c in columns if on_test.n and scorecards.learnt_from_labels(c, grid.metric.spec)}
+    against = {c.name: on_test if c.name in tuned else reference for c in columns}
+    cards = sorted(
+        (scorecards.scorecard(grid, c, against[c.name]) for c in columns),
+        key=lambda card: (not card.column.is_judge, -(card.headline.value or -1)),
+    )
+    with chooser:
+        name = (
+            urls.pick("Judge", [card.name for card in cards], "judge", resets=["cell", "page"])
+            if len(cards) > 1
+            else cards[0].name
+        )
+    card = next(each for each in cards if each.name == name)
+    if name in tuned:
+        st.info("This judge learnt from the dev labels, so its figures here are those of the test items.")
+    show(grid, card, against[name])
+    if len(cards) > 1:
+        text.heading("Side by side")
+        known = [(c, c.headline) for c in cards if c.headline.value is not None and c.headline.interval]
+        if known:
+            rows = [
+                {"name": c.name, "value": k.value, "low": k.interval[0], "high": k.interval[1]}
+                for c, k in known
+                if k.interval
+            ]
+            charts.intervals(rows, "Kappa, with its 95% interval", "Each rater's kappa")
+        text.table([summary(each) | {"Rater": each.name + " (test items)" * (each.name in tuned)} for each in cards])
+    if (people := agreement.among_people(grid)) and people.warning:
+        text.alert("warning", people.warning)
+    looks(grid)
+
+
+def summary(card: Scorecard, digits: int = 2) -> dict[str, object]:
+    row: dict[str, object] = {"Rater": card.name + " (a person)" * (card.column.kind == "human")}
+    if card.labels:
+        row |= {
+            "Kappa": phrases.figure(card.headline.value, card.headline.interval, digits),
+            "Accuracy": f"{phrases.percent(card.accuracy.value, 1)} ({phrases.percents(card.accuracy.interval)})",
+        }
+    elif card.closeness:
+        row |= {
+            "Mean difference": phrases.figure(card.closeness.mean_absolute.value, card.closeness.mean_absolute.interval)
+        }
+    if card.position:
+        row |= {"Position agreement": phrases.percent(card.position.position_agreement.value, 1)}
+    return row | {"n": card.n, "Failed": card.failed}
+
+
+def show(grid: Grid, card: Scorecard, reference: Reference) -> None:
+    text.lead(card.conclusion)
+    if not card.n:
+        return
+    with st.container(horizontal=True, gap="small"):
+        for label, (value, detail) in _figures(card).items():
+            with st.container(border=True, gap=None, width=178, height="stretch"):
+                st.metric(label, value)
+                text.note(detail)
+    st.caption(text.KAPPA)
+    if card.labels:
+        left, right = st.columns([3, 2], gap="large") if len(card.labels) <= 3 else (st.container(), st.container())
+        with left:
+            cell = confusion(card)
+        with right:
+            st.markdown(
+                "**By label**",
+                help="Precision: of the answers given this label, how many deserved it. Recall: of those that deserved it, how many got it.",
+            )
+            qualities = zip(card.labels, card.per_label, strict=True)
+            text.table(
+                [
+                    {"Label": label, "Precision": phrases.rate(q.precision), "Recall": phrases.rate(q.recall)}
+                    for label, q in qualities
+                    if q.precision.n or q.recall.n
+                ]
+            )
+        if cell:
+            rows = scorecards.cell_rows(grid, card.column, reference, *cell)
+            text.heading(
+                f"{phrases.count(len(rows), 'item')} where {card.against} said {card.labels[cell[0]]} and {card.name} said {card.labels[cell[1]]}"
+            )
+            cases(grid, rows, [card.column], reference)
+    if failed := sorted(card.column.failed):
+        opened = st.expander(
+            f"The {phrases.count(len(failed), 'item')} on which it failed",
+            key="failed items",
+            on_change="rerun",
+        )
+        if opened.open:
+            with opened:
+                cases(grid, failed, [card.column], reference, "failed_page")
+
+
+def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
+    """Gives the cell that is open: the reference's grade, and the rater's."""
+    size = len(card.labels)
+    st.markdown(
+        f"**Confusion matrix.** {plain(f'Rows: {card.against}. Columns: {card.name}.')} Select a cell to see its items."
+    )
+    cells = {f"{row}-{column}": (row, column) for row in range(size) for column in range(size)}
+    if size > MOST_BUTTON_GRADES:
+        counts = {
+            key: card.confusion[row][column] for key, (row, column) in cells.items() if card.confusion[row][column]
+        }
+        named = {
+            key: f"{card.labels[cells[key][0]]} judged as {card.labels[cells[key][1]]}: {n:,}"
+            for key, n in counts.items()
+        }
+        return cells.get(
+            urls.maybe(
+                "Cell",
+                sorted(counts, key=lambda key: -counts[key]),
+                name,
+                "Choose a cell",
+                shown=lambda key: named[key],
+            )
+            or ""
+        )
+    styles = []
+    with st.container(gap="xsmall"):
+        for slot, label in zip(st.columns(size + 1, gap="xsmall")[1:], card.labels, strict=True):
+            slot.markdown(plain(label), text_alignment="center")
+        for row, counts_in_row in enumerate(card.confusion):
+            head, *slots = st.columns(size + 1, gap="xsmall", vertical_alignment="center")
+            head.markdown(plain(card.labels[row]), text_alignment="right")
+            for column, (slot, n) in enumerate(zip(slots, counts_in_row, strict=True)):
+                key = f"{row}-{column}"
+                slot.button(
+                    f"{n:,}",
+                    key=f"{name}_{key}",
+                    width="stretch",
+                    disabled=not n,
+                    on_click=urls.put,
+                    kwargs={name: key, "page": None},
+                )
+                # A button has no colour of its own. Blue is agreement and orange a miss, as deep as its share of the row.
+                tint = f"{charts.BLUE if row == column else charts.ORANGE}{round(20 + 150 * n / max(sum(counts_in_row), 1)) * bool(n):02x}"
+                outline = "outline: 3px solid currentColor;" * (urls.get(name) == key)
+                styles.append(
+                    f".st-key-{name}_{key} button {{ background: {tint}; min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
+                )
+    st.html(f"<style>{' '.join(styles)}</style>")
+    return cells.get(urls.get(name) or "")
+
+
+def cases(
+    grid: Grid, rows: Sequence[int], columns: Sequence[Column], reference: Reference, pager: str = "page"
+) -> None:
+    """Items with the label, and each judge's verdict side by side."""
+    metric: Metric = grid.metric.spec
+    shown = rows[urls.page_of(len(rows), PAGE, pager)]
+    stored = explorer.stored_items([grid.rows[row].item_pk for row in shown])
+    scores = explorer.stored_scores([i for row in shown for c in columns for i in c.score_ids.get(row, {}).values()])
+    for row in shown:
+        with st.container(border=True, gap="xsmall"):
+            items.brief(stored[grid.rows[row].item_pk])
+            if reference.values[row] is not None:
+                notes = " ".join(f"{c.name}: {c.notes[row]}" for c in grid.labellers if c.notes.get(row))
+                text.note(f"Label from {reference.name}: {metric.show(reference.values[row])}. {notes}")
+            said = [(column, score_id) for column in columns for score_id in column.score_ids.get(row, {}).values()]
+            for start in range(0, len(said), 3):
+                for slot, (column, score_id) in zip(
+                    st.columns(min(len(said), 3)), said[start : start + 3], strict=False
+                ):
+                    with slot, st.container(gap="xsmall"):
+                        if column.name != scores[score_id].rater:
+                            text.note(column.name)
+                        items.verdict(metric, scores[score_id], f"{pager}:{column.name}")
+
+
+def looks(grid: Grid) -> None:
+    if any(row.split == "test" for row in grid.rows) or grid.dataset.kind == "golden":
+        taken = splits.looks(grid.dataset, grid.metric)
+        with st.expander(
+            f"The test items of this metric have been looked at {phrases.count(len(taken), 'time')}",
+            type="compact",
+        ):
+            st.caption("Each look that shapes a choice makes the test figure a little too good. Tune on the dev items.")
+            text.table(
+                [
+                    {"When": phrases.moment(look.looked_at), "Through": look.door, "What": look.what}
+                    for look in taken[:20]
+                ]
+            )
+
+
+def _figures(card: Scorecard) -> dict[str, tuple[str, str]]:
+    found = {}
+    for label, kappa in {
+        "Weighted kappa": card.quadratic_kappa,
+        "Kappa": card.kappa if card.labels else None,
+    }.items():
+        if kappa:
+            found[label] = (
+                phrases.figure(kappa.value, digits=4),
+                f"{phrases.figures(kappa.interval)}, n={kappa.n:,}",
+            )
+    shares = {"Accuracy": card.accuracy if card.labels else None}
+    if card.closeness:
+        shares["Within one grade" if card.labels else "Within a tenth"] = card.closeness.within
+    if card.position:
+        shares |= {
+            "Position agreement": card.position.position_agreement,
+            "Picks the first shown": card.position.first_shown_rate,
+        }
+    for label, share in shares.items():
+        if share:
+            found[label] = (
+                phrases.percent(share.value, 1),
+                f"{phrases.percents(share.interval)}, n={share.n:,}",
+            )
+    if card.closeness:
+        gap = card.closeness.mean_absolute
+        found["Mean difference"] = (
+            phrases.figure(gap.value),
+            f"{phrases.figures(gap.interval)}, n={gap.n:,}",
+        )
+    if card.alpha:
+        found["Alpha"] = (
+            phrases.figure(card.alpha.value),
+            f"{phrases.figures(card.alpha.interval)}, n={card.alpha.n:,}",
+        )
+    if card.column.is_judge:
+        found["Failed"] = (f"{card.failed:,}", f"left out; {card.unrated:,} not judged")
+        spend = scorecards.spend(card.column)
+        if spend.calls:
+            found["Cost"] = (
+                phrases.money(spend.cost) if spend.unpriced < spend.calls else "unknown",
+                f"{phrases.count(spend.calls, 'call')}"
+                + f", {spend.unpriced:,} unpriced" * (0 < spend.unpriced < spend.calls),
+            )
+            found["Latency"] = (f"{(spend.median_latency_ms or 0) / 1000:.2f} s", "median of a call")
+    return found

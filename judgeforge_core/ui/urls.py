@@ -1,0 +1,116 @@
+"""Widgets whose state is the page's address, so that every view can be linked to."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.text import clean
+
+DATASET = "dataset"
+
+
+def get(name: str) -> str | None:
+    return clean(st.query_params.get(name) or "") or None
+
+
+def number(name: str) -> float | None:
+    try:
+        value = float(get(name) or "")
+    except ValueError:
+        return None
+    return value if abs(value) < 1e15 else None
+
+
+def day(name: str) -> date | None:
+    try:
+        found = date.fromisoformat(get(name) or "")
+    except ValueError:
+        return None
+    return found if 1971 <= found.year <= 2199 else None
+
+
+def put(**values: object) -> None:
+    """None or '' takes a parameter out."""
+    for name, value in values.items():
+        if value is None or value == "":
+            st.query_params.pop(name, None)
+        else:
+            st.query_params[name] = str(value)
+
+
+def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any]:
+    """The arguments that tie a widget to a parameter. `resets` are those that mean nothing after a change."""
+    key = f"url:{name}"
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: put(**dict.fromkeys(resets), **{name: st.session_state[key]})}
+
+
+def pick(
+    label: str,
+    options: Sequence[str],
+    name: str,
+    *,
+    default: str | None = None,
+    shown: Callable[[str], str] = str,
+    resets: Sequence[str] = (),
+) -> str:
+    """`options` must not be empty."""
+    value = next(each for each in (get(name), default, options[0]) if each in options)
+    return str(st.selectbox(label, options, format_func=shown, **bound(name, value, resets)))
+
+
+def maybe(
+    label: str,
+    options: Sequence[str],
+    name: str,
+    nothing: str,
+    *,
+    shown: Callable[[str], str] = str,
+    resets: Sequence[str] = (),
+) -> str | None:
+    """A choice that may be left open, which `nothing` then describes."""
+    return pick(label, ["", *options], name, shown=lambda each: shown(each) if each else nothing, resets=resets) or None
+
+
+def view(options: Sequence[str], name: str = "view", *, default: str | None = None, resets: Sequence[str] = ()) -> str:
+    """Like tabs, but only the open one is computed."""
+    value = next(each for each in (get(name), default, options[0]) if each in options)
+    chosen = st.segmented_control(
+        name,
+        options,
+        format_func=plain,
+        required=True,
+        label_visibility="collapsed",
+        **bound(name, value, resets),
+    )
+    return str(chosen)
+
+
+def search(label: str, name: str, placeholder: str = "", resets: Sequence[str] = ()) -> str:
+    return st.text_input(label, placeholder=placeholder, max_chars=300, **bound(name, get(name) or "", resets)) or ""
+
+
+def page_of(count: int, size: int, name: str = "page") -> slice:
+    """Draws a pager when there is more than one page."""
+    pages = max(-(-count // size), 1)
+    current = min(max(int(number(name) or 1), 1), pages)
+    if pages > 1:
+        st.pagination(pages, **bound(name, current))
+    return slice((current - 1) * size, current * size)
+
+
+def link(page: str, label: str, icon: str = "arrow_forward", /, **parameters: object) -> None:
+    """To another view, of the same dataset unless another is named."""
+    st.page_link(f"pages/{page}.py", label=plain(label), icon=f":material/{icon}:", query_params=_query(parameters))
+
+
+def go(page: str, /, **parameters: object) -> None:
+    st.switch_page(f"pages/{page}.py", query_params=_query(parameters))
+
+
+def _query(parameters: dict[str, object]) -> dict[str, Any]:
+    merged = {DATASET: get(DATASET), **parameters}
+    return {name: str(value) for name, value in merged.items() if value is not None}

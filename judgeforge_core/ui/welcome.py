@@ -1,0 +1,56 @@
+"""What to do next, for someone who has just arrived or whose answers are not being judged."""
+
+import streamlit as st
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.services import datasets, monitors, runs
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.demo import GOLDEN
+from judgeforge_core.services.queue import Waiting
+from judgeforge_core.ui import text, urls
+
+BACKFILL_LOOKED_AT = 1000
+
+
+def first_steps(catalog: Catalog, dataset: Dataset | None) -> None:
+    """Shown until a model has judged something."""
+    models, demo = catalog.model_judges(), datasets.find(GOLDEN)
+    if models and any(judge.spec.makes_calls for run in runs.recent(None, None, 30) for judge in run.plan.judges):
+        return
+    first, second, third = st.columns(3, border=True)
+    with first:
+        st.markdown("**1. Connect a model**" + " :material/check:" * bool(models))
+        st.caption("Pick a provider, paste a key, press Test. A local server works too.")
+        urls.link("judges", "Add another judge" if models else "Connect a model")
+    with second:
+        st.markdown("**2. See if it can be trusted**")
+        st.caption("Run it on labelled answers and read its scorecard.")
+        if demo:
+            urls.link("runs", "Run it on the demo set" if models else "See a demo scorecard", dataset=demo.name)
+        else:
+            urls.link("runs" if dataset else "data", "Start a golden run" if dataset else "Import labelled answers")
+    with third:
+        st.markdown("**3. Judge your own answers**")
+        st.caption("Bring a sheet, or point your bot at JudgeForge.")
+        with st.container(gap=None):
+            urls.link("score", "Score a file")
+            urls.link("data", "Send traffic", view="Send traffic")
+
+
+def why_nothing_is_judged(dataset: Dataset, waiting: list[Waiting], *, scored: bool) -> None:
+    for reason in dict.fromkeys(each.reason for each in waiting if each.reason):
+        text.alert("warning", f"Items are waiting. {reason}")
+    watching = monitors.listing(dataset)
+    if dataset.simulated:
+        return
+    if behind := max((monitors.backfill_size(each, BACKFILL_LOOKED_AT) for each in watching), default=0):
+        more = " or more" * (behind == BACKFILL_LOOKED_AT)
+        st.info(
+            f"{behind:,}{more} items came before their monitor, or from a file. They wait until someone accepts the cost."
+        )
+        urls.link("monitors", "See the cost of the backfill")
+    elif dataset.kind == "live" and not watching:
+        st.info("No monitor watches this dataset, so its items wait unjudged.")
+        urls.link("monitors", "Add a monitor")
+    elif not (scored or waiting or watching):
+        urls.link("score", "Nothing here is scored yet: score this file")

@@ -1,0 +1,46 @@
+"""`judgeforge serve`: pages and API on one port."""
+
+import runpy
+import signal
+import socket
+import sys
+
+import uvicorn
+from streamlit import config
+
+from judgeforge_core.domain.errors import SetupError
+from judgeforge_core.settings import APP_FOLDER, settings
+from judgeforge_core.web import wiring
+from judgeforge_core.web.access import is_loopback
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Before anything slow is started, so that a taken port is reported at once."""
+    if not (settings().app_password or is_loopback(host)):
+        raise SetupError(f"Set APP_PASSWORD before serving on {host}: without one, only this computer is served.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise SetupError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another with --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(listener: socket.socket, *, with_worker: bool) -> None:
+    wiring.options.with_worker = with_worker
+    host, port = listener.getsockname()[:2]
+    config.set_option("server.port", port)
+    app = runpy.run_path(str(APP_FOLDER / "streamlit_app.py"))["app"]
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                shown = "localhost" if host in ("0.0.0.0", "::", "::1") else host
+                print(f"JudgeForge is at http://{shown}:{port}  (Ctrl-C stops it)", flush=True)
+
+    # uvicorn raises the signal again once it has shut down; ending by `exit` lets Postgres be stopped too.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))
+    Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5, lifespan="on")).run([listener])

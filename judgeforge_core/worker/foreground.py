@@ -1,0 +1,67 @@
+"""Do a run's work in this process, for a command or a tool that waits for the result."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from judgeforge_core.domain.errors import ConflictError, UnavailableError
+from judgeforge_core.domain.runs import Run
+from judgeforge_core.services import jury_scores, runs
+from judgeforge_core.services.runs import Status
+from judgeforge_core.worker.drain import drain
+
+LOOK_SECONDS = 0.1
+REPORT_SECONDS = 1.0
+PATIENCE_SECONDS = 60
+# A worker may have the key that this process lacks.
+HANDOVER_SECONDS = 5
+
+
+def complete(run: Run) -> Status:
+    return asyncio.run(work_on(run))
+
+
+async def work_on(run: Run, report: Callable[[Status], Awaitable[None]] | None = None) -> Status:
+    """Returns when the run is finished or cancelled, or when only judges that cannot work are left.
+
+    Where a worker has a judge already, this waits for the worker.
+    """
+    drains: dict[int, asyncio.Task[None]] = {}
+    unfinished: list[int] = []
+    reachable_at = moving_at = reported_at = time.monotonic()
+    try:
+        while True:
+            try:
+                unfinished = await asyncio.to_thread(runs.unfinished_judges, run)
+                reachable_at = time.monotonic()
+                if not unfinished:
+                    break
+                ended = [drains.pop(judge_id) for judge_id in list(drains) if drains[judge_id].done()]
+                if ended or time.monotonic() - reported_at > REPORT_SECONDS:
+                    await asyncio.gather(*ended)
+                    status = await asyncio.to_thread(runs.status, run)
+                    reported_at = time.monotonic()
+                    if report:
+                        await report(status)
+                    if len(status.waiting_for) < len(unfinished):
+                        moving_at = reported_at
+                    elif reported_at - moving_at > HANDOVER_SECONDS or not await asyncio.to_thread(runs.workers_alive):
+                        break
+                for judge_id in set(unfinished) - drains.keys():
+                    stopping = _when_gone(judge_id, lambda: unfinished)  # noqa: B023  # reads the latest on purpose
+                    drains[judge_id] = asyncio.create_task(drain(judge_id, stopping, only_run=run.id))
+            except (UnavailableError, ConflictError):
+                if time.monotonic() - reachable_at > PATIENCE_SECONDS:
+                    raise
+                await asyncio.sleep(1)
+            await asyncio.sleep(LOOK_SECONDS)
+    finally:
+        unfinished = []
+        await asyncio.gather(*drains.values(), return_exceptions=True)
+    if run.plan.jury:
+        await asyncio.to_thread(jury_scores.decide_without_the_stuck)
+    return await asyncio.to_thread(runs.status, run)
+
+
+def _when_gone(judge_id: int, unfinished: Callable[[], list[int]]) -> Callable[[], bool]:
+    return lambda: judge_id not in unfinished()

@@ -1,0 +1,97 @@
+"""The worker: procrastinate's jobs and schedules, restarted whenever the database has been away."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+import procrastinate
+from procrastinate.jobs import Status
+
+from judgeforge_core.domain.errors import ConflictError, UnavailableError
+from judgeforge_core.services import upkeep
+from judgeforge_core.worker import schedules
+from judgeforge_core.worker.drain import STOP_SECONDS, drain
+
+log = logging.getLogger(__name__)
+JOBS_AT_ONCE = 40
+LOOK_SECONDS = 1.0
+RESTART_SECONDS = 2.0
+
+
+def work(*, until_stdin_closes: bool = False) -> None:
+    """Until SIGINT or SIGTERM. A worker that `serve` started also ends when `serve` is gone, however it went."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    if until_stdin_closes:
+        threading.Thread(target=_watch_stdin, args=(stop,), daemon=True).start()
+    # Async psycopg cannot use the loop that Windows has by default.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop if sys.platform == "win32" else None) as runner:
+        runner.run(keep_working(stop))
+
+
+async def keep_working(stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            await _work_while_connected(stop)
+        except (UnavailableError, procrastinate.exceptions.ConnectorException) as error:
+            log.warning("Waiting for the database: %s", error)
+        if not stop.is_set():
+            await asyncio.sleep(RESTART_SECONDS)
+
+
+async def _work_while_connected(stop: threading.Event) -> None:
+    ending = threading.Event()
+    app = _app(await asyncio.to_thread(upkeep.queue_address), ending)
+    async with app.open_async():
+        worker = asyncio.create_task(
+            app.run_worker_async(
+                concurrency=JOBS_AT_ONCE,
+                fetch_job_polling_interval=LOOK_SECONDS,
+                update_heartbeat_interval=3,
+                stalled_worker_timeout=upkeep.STALLED_SECONDS,
+                shutdown_graceful_timeout=STOP_SECONDS + 2,
+                delete_jobs="always",
+                install_signal_handlers=False,
+            )
+        )
+        try:
+            while not (stop.is_set() or worker.done()):
+                # Not a schedule of procrastinate's: this must go on when every job slot is taken.
+                await asyncio.to_thread(upkeep.wake_judges_with_work)
+                await asyncio.wait([worker], timeout=LOOK_SECONDS)
+        finally:
+            ending.set()
+            worker.cancel()
+            with suppress(asyncio.CancelledError):
+                await worker
+
+
+def _app(address: str, ending: threading.Event) -> procrastinate.App:
+    app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=address, min_size=1, timeout=5))
+
+    @app.task(name="drain")
+    async def drain_judge(judge_id: int) -> None:
+        with suppress(UnavailableError, ConflictError):  # the next look finds its rows again
+            await drain(judge_id, ending.is_set)
+
+    @app.periodic(cron="* * * * * */10")
+    @app.task(name="recover", queueing_lock="recover")
+    async def recover(timestamp: int) -> None:
+        for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=upkeep.STALLED_SECONDS):
+            await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
+        await app.job_manager.prune_stalled_workers(upkeep.STALLED_SECONDS * 30)
+        await asyncio.to_thread(upkeep.settle_juries)
+
+    schedules.add_to(app, ending)
+    return app
+
+
+def _watch_stdin(stop: threading.Event) -> None:
+    while os.read(0, 1024):
+        pass
+    stop.set()

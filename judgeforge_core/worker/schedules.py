@@ -1,0 +1,35 @@
+"""What the worker does by the clock, and the long jobs that pages hand it."""
+
+import threading
+import time
+
+import procrastinate
+
+from judgeforge_core.domain.errors import UnavailableError
+from judgeforge_core.domain.runs import Run
+from judgeforge_core.services import runs, tuning, upkeep
+from judgeforge_core.services.runs import Status
+
+
+def add_to(app: procrastinate.App, ending: threading.Event) -> None:
+    @app.periodic(cron="* * * * *")
+    @app.task(name="sweep", queueing_lock="sweep", lock="sweep")
+    def sweep(timestamp: int) -> None:
+        upkeep.sweep()
+
+    @app.periodic(cron="*/10 * * * *")
+    @app.task(name="review", queueing_lock="review", lock="review")
+    def review(timestamp: int) -> None:
+        upkeep.review()
+
+    def wait_for(run: Run) -> Status:
+        """The drain jobs do the work."""
+        while (status := runs.status(run)).state == "running":
+            if ending.is_set():
+                raise UnavailableError("The worker was stopped.")
+            time.sleep(0.5)
+        return status
+
+    @app.task(name="tune")
+    def tune(tuning_id: int) -> None:
+        tuning.carry_out(tuning_id, wait_for)

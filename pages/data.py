@@ -1,0 +1,85 @@
+import re
+from functools import partial
+
+import streamlit as st
+
+from judgeforge_core.domain.items import Item, parse_filter
+from judgeforge_core.domain.monitors import LIVE
+from judgeforge_core.services import datasets, erasing, exports, grids, ingest
+from judgeforge_core.ui import frame, importing, snippets, text, urls
+
+frame.open_page("Data", "Three ways in: a file, your bot's traffic over HTTP, or one item by hand.")
+view = urls.view(["Import a file", "Send traffic", "Add one item", "Datasets"])
+dataset = frame.current()
+
+if view == "Import a file":
+    if done := importing.form():
+        st.session_state["imported"] = done.dataset
+        text.done(importing.sentence(done))
+    if dataset and st.session_state.get("imported") == dataset.name:
+        if grids.labelled_metrics(dataset):
+            urls.link("runs", "See how far a judge agrees with these labels")
+        urls.link("score", "Score this file")
+        urls.link("explorer", "Look at the items")
+
+elif view == "Send traffic":
+    snippets.show(dataset.name if dataset and dataset.kind == "live" and not dataset.simulated else LIVE)
+
+elif view == "Add one item":
+    with st.form(f"item:{st.session_state.get('items added', 0)}"):
+        name = st.text_input("Dataset", dataset.name if dataset and not dataset.simulated else LIVE, max_chars=100)
+        fields = {
+            field: st.text_area(field.capitalize(), height=80) or None
+            for field in ("input", "output", "reference", "context")
+        }
+        metadata = st.text_area("Metadata, one KEY=VALUE to a line", height=70)
+        pressed = st.form_submit_button("Add", type="primary", help="The dataset's monitor judges it, if it has one.")
+    if pressed:
+        with text.problems():
+            tags = [parse_filter(line).partition("=") for line in metadata.splitlines() if line.strip()]
+            item = ingest.add_one(name, Item.parse(fields | {"metadata": {key: value for key, _, value in tags}}))
+            st.session_state["items added"] = st.session_state.get("items added", 0) + 1
+            urls.go("explorer", dataset=datasets.get(name).name, item=item)
+
+else:
+    kinds = {"live": "live traffic", "file": "file", "golden": "golden set"}
+    text.table(
+        [
+            {
+                "Dataset": each.name,
+                "Kind": kinds[each.kind] + ", simulated" * each.simulated,
+                "Items": datasets.size_in_words(each),
+                "About": each.description,
+            }
+            for each in datasets.listing()
+        ]
+    )
+    dataset = frame.need_dataset()
+    text.heading(f"Export {dataset.name}")
+    file_format: exports.Format = (
+        "csv" if st.radio("Format", ["CSV", "JSON Lines"], horizontal=True) == "CSV" else "jsonl"
+    )
+    with st.container(horizontal=True):
+        for part in exports.COLUMNS:
+            file_name = f"{re.sub(r'[^A-Za-z0-9_.-]+', '-', dataset.name)}-{part}.{file_format}"
+            too_large = datasets.size(dataset, exports.MOST_DOWNLOADED + 1) > exports.MOST_DOWNLOADED
+            st.download_button(
+                part.capitalize(),
+                partial(exports.download, dataset, part, file_format),
+                file_name,
+                icon=":material/download:",
+                on_click="ignore",
+                disabled=too_large,
+            )
+    st.caption(f"Beyond {exports.MOST_DOWNLOADED:,} items use `judgeforge export` or `/api/export`, which stream.")
+    deleting = st.expander("Delete this dataset", on_change="rerun")
+    if deleting.open:
+        with deleting:
+            text.alert(
+                "warning",
+                f"This deletes {erasing.extent(dataset)}, with all scores, labels, calls and monitors. It cannot be undone.",
+            )
+            if st.button("Delete for good", disabled=st.text_input("Type its name to confirm").strip() != dataset.name):
+                erasing.erase_dataset(dataset)
+                urls.put(dataset=None)
+                text.done(f"{dataset.name} is deleted.")

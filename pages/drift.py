@@ -1,0 +1,102 @@
+import streamlit as st
+
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.periods import day_name
+from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import drift, levels, markers
+from judgeforge_core.settings import today
+from judgeforge_core.ui import drift_views, frame, text, urls
+
+frame.open_page("Drift", "Did the scores change for good, and was it the product, the judge or an edit?")
+dataset = frame.need_dataset()
+history = drift.history(dataset)
+if not history:
+    st.info("Drift needs scores over a week or more, and this dataset has none yet.")
+    urls.link("monitors", "Have a monitor judge its traffic")
+    st.stop()
+
+leading = drift.watch_these(dataset, history, levels.leading(dataset, history) or history[:1])
+findings = sorted((each for watch in leading for each in watch.findings), key=lambda each: each.start, reverse=True)
+if findings:
+    text.lead(findings[0].what)
+    for earlier in findings[1:6]:
+        urls.link("drift", earlier.what, "history", metric=earlier.series.metric.name, change=earlier.start)
+else:
+    text.lead("No lasting change shows in any metric. Each chart says how large a fall it could show.")
+
+with st.container(horizontal=True):
+    names = list(dict.fromkeys(one.metric.name for one in history))
+    metric = urls.pick(
+        "Metric",
+        names,
+        "metric",
+        default=(findings[0].series if findings else leading[0].series).metric.name,
+        resets=["judge", "change", "schema", "category"],
+    )
+    mine = [one for one in history if one.metric.name == metric]
+    usual = next((watch.series.rater.name for watch in leading if watch.metric.name == metric), None)
+    judge = urls.pick(
+        "Judge",
+        list(dict.fromkeys(one.rater.name for one in mine)),
+        "judge",
+        default=usual,
+        resets=["change", "schema"],
+    )
+    scales = {str(one.metric.schema_version): one for one in reversed(mine) if one.rater.name == judge}
+    series = scales[
+        urls.pick("Scale", list(scales), "schema", shown=lambda key: f"Schema {key}")
+        if len(scales) > 1
+        else next(iter(scales))
+    ]
+    watch = (
+        next((each for each in leading if each.series is series), None)
+        or drift.watch_these(dataset, history, [series])[0]
+    )
+    changes = {str(each.start): each for each in reversed(watch.findings)}
+    finding = changes.get(urls.pick("Change", list(changes), "change") if len(changes) > 1 else next(iter(changes), ""))
+    categories = [each for each in watch.charts if each]
+    category = (
+        urls.pick("Share of", categories, "category", default=finding.change.category if finding else None)
+        if categories
+        else None
+    )
+
+if finding:
+    with st.container(border=True):
+        text.lead(finding.what)
+        text.say(f"{finding.evidence} It was detected on {day_name(finding.detected)}.")
+for move in watch.hidden_judge_changes:
+    text.alert("warning", watch.hidden_sentence(move))
+drift_views.level(watch, category)
+text.note(watch.sensitivity(today() if dataset.kind == "live" else max(series.days)))
+
+if finding:
+    drift_views.before_and_after(watch, finding, category)
+    if finding.cause in ("product", "both", "unknown"):
+        drift_views.segments(watch, finding)
+elif not watch.anchors.values:
+    st.info("No anchors are judged for this metric, so a change would have no cause.")
+    urls.link("monitors", "Give the monitor anchors")
+drift_views.against_people(watch)
+
+with st.expander("Markers and release notes"):
+    text.table([{"Day": each.day, "Kind": each.kind, "What": each.text} for each in reversed(watch.markers)])
+    with (
+        st.form("release note", clear_on_submit=True, border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        day = st.date_input("Day", today(), format="YYYY-MM-DD", width=160)
+        words = st.text_input("What was released", max_chars=markers.MAX_NOTE)
+        if st.form_submit_button("Add a release note"):
+            with text.problems():
+                markers.add_release_note(dataset, day, words)
+                text.done("The release note marks every chart of this dataset.")
+    for note in markers.release_notes(dataset)[-5:]:
+        st.button(
+            plain(f"Remove: {shorten(note.text, 60)}"),
+            key=f"note:{note.id}",
+            type="tertiary",
+            icon=":material/close:",
+            on_click=markers.remove_release_note,
+            args=(note,),
+        )

@@ -1,0 +1,100 @@
+import streamlit as st
+
+from judgeforge_core.domain.items import parse_filter
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import ALWAYS, Period
+from judgeforge_core.domain.selection import ItemStatus, Selection
+from judgeforge_core.services import catalog, explorer, levels
+from judgeforge_core.settings import zone
+from judgeforge_core.ui import filters, frame, item_actions, item_view, items, text, urls
+
+PAGE = 15
+STATUSES: dict[str, ItemStatus] = {
+    "scored": "ok",
+    "failed": "failed",
+    "skipped": "skipped",
+    "pending": "pending",
+    "not judged": "unjudged",
+}
+
+frame.open_page("Explorer", "Every answer, with each judge's score and reasons.")
+dataset = frame.need_dataset()
+if name := urls.get("item"):
+    item_view.show(dataset, explorer.item(dataset, name))
+    st.stop()
+
+scored = levels.who_scored(dataset)
+words, metadata, first, last = st.columns([3, 2, 1.2, 1.2])
+with words:
+    query = urls.search("Search", "q", "Words in the texts, or an id", ["page"])
+with metadata:
+    where = urls.search("Metadata", "where", "topic=billing; channel=chat", ["page"])
+with first:
+    since = filters.day("From", "from")
+with last:
+    until = filters.day("To", "to")
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    metric_name = urls.maybe("Metric", list(scored), "metric", "Any", resets=["page", "label", "min", "max"])
+    raters = scored.get(metric_name or "") or sorted({rater for raters in scored.values() for rater in raters})
+    rater = urls.maybe("Judge", raters, "judge", "Any", resets=["page"])
+    status = urls.maybe("Status", list(STATUSES), "status", "Any", resets=["page"])
+    metric = catalog.stored(Metric, metric_name).spec if metric_name else None
+    label = low = high = None
+    if metric and metric.type == "numeric":
+        low = st.number_input(
+            "At least",
+            value=None,
+            step=metric.step or 0.1,
+            format="%g",
+            **urls.bound("min", urls.number("min"), ["page"]),
+        )
+        high = st.number_input(
+            "At most",
+            value=None,
+            step=metric.step or 0.1,
+            format="%g",
+            **urls.bound("max", urls.number("max"), ["page"]),
+        )
+    elif metric and metric.grades:
+        buckets = {metric.show(grade): metric.bucket(grade) for grade in metric.grades}
+        label = buckets.get(urls.maybe("Score", list(buckets), "label", "Any", resets=["page"]) or "")
+    can_sort = bool(metric and metric.has_direction)
+    worst_first = (
+        can_sort
+        and urls.pick(
+            "Order",
+            ["newest", "worst"],
+            "sort",
+            shown=lambda each: f"{each.capitalize()} first",
+            resets=["page"],
+        )
+        == "worst"
+    )
+
+start, end = Period(since or ALWAYS.first, until or ALWAYS.last).bounds(zone())
+selection = Selection(
+    words=query,
+    tags=tuple(parse_filter(part) for part in where.split(";") if part.strip()),
+    since=start if since else None,
+    until=end if until else None,
+    metric=metric_name,
+    judge=rater or (raters[0] if worst_first else None),
+    status=STATUSES.get(status or ""),
+    at_least=low,
+    at_most=high,
+    label=label,
+)
+found = explorer.find(dataset, selection, worst_first=worst_first)
+with st.container(horizontal=True, vertical_alignment="center"):
+    count = f"{len(found.ids):,}"
+    text.lead(
+        f"More than {count} items match; narrow the filter to reach the rest." if found.more else f"{count} matching."
+    )
+    if found.ids:
+        item_actions.judge_again(dataset, selection, "Judge these")
+        item_actions.copy_to_golden(dataset, selection)
+listing = st.container()
+shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
+with listing:
+    items.listing(shown, metric_name, selection.judge)

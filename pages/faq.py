@@ -1,0 +1,50 @@
+import streamlit as st
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.values import expected
+from judgeforge_core.services import definitions, phrases
+from judgeforge_core.ui import frame, text, urls
+
+IDEAS = {
+    "What is a judge, and why test it?": "A judge is a model that grades another model's answers. It is quick and "
+    "cheap, and it can be wrong in ways that nobody notices. A golden run has it grade answers that people have "
+    "graded too, and shows how often, and where, the two differ.",
+    "What is kappa?": "If nine answers in ten are good, a judge that passes everything agrees with people 90% of the "
+    "time and is useless. Kappa takes out the agreement that luck would give: that judge gets 0, and a perfect one 1. "
+    "Under 0.4 is weak, and from about 0.6 a judge is usable. A judge can hardly be shown to agree with people better "
+    "than they agree with each other.",
+    "What do the brackets after a figure mean?": "A figure from a sample could have come out a little differently. "
+    "The brackets hold the range in which the true figure lies 19 times in 20, and n is the number of answers behind "
+    "it. Four times as many answers make the range half as wide.",
+    "What is a jury, and is it better?": "Several judges grade each answer and their grades are combined. That helps "
+    "when they make different mistakes. Models often make the same ones, and a jury can then be worse than its best "
+    "member, at several times the cost. The Jury comparison page measures which case you are in.",
+    "What is drift?": "A lasting change in a score. It can mean that your product changed, that the provider changed "
+    "the judge's model, or that someone edited the metric. To tell them apart, a frozen set of answers, the anchors, "
+    "is judged again every day. The anchors never change, so if their scores move, the judge did.",
+    "What is the corrected rate?": "People label a small random sample of the traffic each week, the audit. That "
+    "shows how far the judge leans to one side, and the judge's figure for all the traffic is corrected by that much. "
+    "It is an estimate of what people would have said had they read everything.",
+    "What is a failed verdict?": "The judge timed out, refused, or gave nothing readable. That says nothing about the "
+    "answer, so it never counts as a score, good or bad. Failures are counted beside every figure.",
+    "Why a dev and a test side?": "A prompt that is adjusted until it fits some examples will look better on them "
+    "than it is. So labelled items are divided: prompts are tuned on the dev side, and the test side is kept back for "
+    "an honest figure.",
+}
+
+frame.open_page("FAQ", "What the figures mean, in plain words.")
+ideas, metrics = st.columns(2, gap="large")
+with ideas:
+    text.heading("The ideas")
+    for question, answer in IDEAS.items():
+        st.markdown(f"**{question}**  \n{answer}")
+with metrics:
+    text.heading("Your metrics")
+    for metric in (each.spec for each in definitions.listing(Metric)):
+        with st.container(gap=None):
+            text.lead(f"What does {metric.name} measure?")
+            st.text(metric.explanation or metric.judge_instructions or "Nobody has explained it yet.")
+            needs = ["the reference"] * metric.requires_reference + ["the context"] * metric.requires_context
+            shown = f" Shown as: {phrases.measure(metric)}." * metric.has_direction
+            text.note(f"Its value is {expected(metric)}.{shown}" + f" It needs {' and '.join(needs)}." * bool(needs))
+    urls.link("metrics", "Edit these explanations")

@@ -1,0 +1,98 @@
+import streamlit as st
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services import (
+    agreement,
+    catalog,
+    grids,
+    jury_choice,
+    jury_insight,
+    levels,
+    phrases,
+    runs,
+)
+from judgeforge_core.ui import filters, frame, jury_views, launching, run_form, scorecard, text, urls
+
+frame.open_page("Jury comparison", "Which judges to trust, and whether several together beat the best one alone.")
+dataset = frame.need_dataset()
+labelled = grids.labelled_metrics(dataset)
+scored = {
+    name: raters
+    for name, raters in levels.who_scored(dataset).items()
+    if catalog.stored(Metric, name).spec.type != "text"
+}
+comparable = sorted(scored, key=lambda name: (len(scored[name]) < 2, name not in labelled))
+
+latest = runs.recent(dataset, ["golden"], 1)
+opened = st.expander(
+    "Launch a comparison",
+    expanded=not comparable,
+    icon=":material/add:",
+    on_change="rerun",
+    key=f"compare:{dataset.id}:{latest and latest[0].id}",
+)
+if opened.open:
+    with opened, text.problems():
+        every = catalog.Catalog()
+        if run_form.show(
+            dataset,
+            every,
+            list(labelled),
+            [judge.name for judge in every.model_judges()[:5] if not dataset.simulated],
+        ):
+            st.rerun()
+if latest and runs.unfinished_judges(latest[0]) and not launching.follow(latest):
+    st.stop()
+if not comparable:
+    st.info("No judge has scored this dataset yet. Launch a comparison above, or import recorded ratings.")
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    metric = catalog.stored(
+        Metric,
+        urls.pick("Metric", comparable, "metric", resets=["against", "members", "a", "b", "cell", "page"]),
+    )
+    grid = jury_choice.load(dataset, metric, filters.split_and_segment(dataset))
+    reference = filters.reference(grid)
+names = [column.name for column in jury_choice.members_of(grid)]
+asked = [name for name in st.query_params.get_all("members") if name in names]
+st.session_state["members"] = asked
+st.multiselect(
+    "Judges",
+    names,
+    key="members",
+    placeholder=f"All {len(names)}",
+    on_change=lambda: st.query_params.update(members=st.session_state["members"]),
+)
+members = jury_choice.members_of(grid, asked)
+if len(members) < 2:
+    st.info("A comparison needs two judges' scores on this metric. One judge can still be calibrated.")
+
+views = ["What to use"] * bool(reference.n) + ["Who agrees with whom", "Items that split them"] * (len(members) > 1)
+if not views:
+    st.stop()
+view = urls.view(views, resets=["page", "cell"])
+if not reference.n:
+    st.caption("Without labels this shows whether the judges agree, not who is right.")
+    urls.link("review", "Label a sample", metric=metric.name)
+if len(grid.rows) >= jury_choice.UNLABELLED:
+    text.note(f"On the labelled items and the newest {jury_choice.UNLABELLED:,} others.")
+
+if view == "What to use":
+    jury_views.choice(jury_choice.choose(grid, members, reference))
+elif view == "Who agrees with whom":
+    jury_views.agreement(grid, members, reference)
+else:
+    rows = jury_insight.splitting_rows(grid, members)
+    text.lead(f"The judges differ on {phrases.count(len(rows), 'item')}; the widest splits come first.")
+    urls.link("review", "Label the disputed items blind", metric=metric.name, lane="disputed")
+    scorecard.cases(grid, rows, members[:9], reference)
+
+if (people := agreement.among_people(grid)) and people.warning:
+    text.alert("warning", people.warning)
+elif people:
+    text.note(
+        f"The ceiling: people agree with each other at an alpha of {phrases.figure(people.alpha.value, people.alpha.interval)}, n={people.alpha.n:,}."
+    )
+st.caption(text.KAPPA)
+scorecard.looks(grid)

@@ -1,0 +1,43 @@
+import streamlit as st
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services import grids
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.experiments import Bench
+from judgeforge_core.ui import bot_comparison, frame, lab_checks, lab_variants, launching, urls
+
+frame.open_page("Prompt lab", "Improve a judge on the dev items, and let the test items say whether it worked.")
+dataset = frame.need_dataset()
+catalog = Catalog()
+view = urls.view(["Experiments", "Tuner", "Health check", "Compare two bot versions"], resets=["page", "cell"])
+if view == "Compare two bot versions":
+    bot_comparison.show(dataset, catalog)
+    st.stop()
+
+judges = {judge.name: judge for judge in catalog.model_judges()}
+if not judges:
+    launching.invite_a_model(catalog)
+    st.stop()
+labelled = list(grids.labelled_metrics(dataset))
+metrics = labelled
+if view == "Health check":
+    metrics = list(
+        dict.fromkeys([*labelled, *(each.name for each in catalog.every(Metric) if each.spec.type != "text")])
+    )
+if dataset.simulated or not metrics:
+    st.info("The lab needs a golden set: real answers with labels. Choose one in the sidebar, or make one.")
+    urls.link("data", "Import labelled answers")
+    urls.link("review", "Label some yourself")
+    st.stop()
+
+with st.container(horizontal=True):
+    judge = judges[urls.pick("Judge", list(judges), "judge", resets=["a", "b", "page"])]
+    metric = catalog.get(Metric, urls.pick("Metric", metrics, "metric", resets=["a", "b", "page"]))
+bench = Bench(dataset, judge, metric)
+
+if view == "Experiments":
+    lab_variants.show(bench)
+elif view == "Tuner":
+    lab_checks.tuner(bench, list(judges))
+else:
+    lab_checks.health_check(bench)

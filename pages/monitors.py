@@ -1,0 +1,68 @@
+import streamlit as st
+
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.services import budgets, jury_choice, monitors, phrases, queue
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.ui import frame, launching, monitor_form, text, urls, welcome
+
+frame.open_page("Monitors", "A monitor judges a bot's new answers as they arrive, within a daily budget.")
+dataset, catalog = frame.current(), Catalog()
+launching.invite_a_model(catalog)
+mine = monitors.listing(dataset) if dataset else []
+
+for monitor in mine:
+    spec, spent = monitor.spec, budgets.spent(monitor)
+    with st.container(border=True):
+        text.heading(spec.title)
+        origins = {
+            "default": "It started by itself, since there was one model judge and no monitor. ",
+            "jury": "It holds the budget for items that ask for this jury. ",
+        }
+        where = f" with {', '.join(spec.tags)}" * bool(spec.where)
+        anchors = (
+            f"Anchors: {spec.anchor_count} from {spec.anchors}."
+            if spec.anchors
+            else "It has no anchors, so a change will have no cause."
+        )
+        text.say(
+            f"{origins.get(monitor.origin, '')}Judges {phrases.percent(spec.sample)} of new items{where}{', with pinned versions' * spec.pinned}. {anchors}"
+        )
+        text.note(
+            f"Today: {spent.calls:,} of {spec.daily_calls:,} calls, and {phrases.money(spent.cost)} of {phrases.money(spec.daily_cost)} in calls of known price."
+        )
+        if problem := queue.monitor_problem(monitor):
+            text.alert("warning", problem)
+        if spec.jury and (jury := catalog.find(Jury, spec.jury)):
+            for metric, why in jury_choice.calibration_problems(jury).items():
+                text.alert("warning", f"{metric}: {why} The jury votes plainly meanwhile.")
+        if behind := monitors.backfill_size(monitor, 10 * welcome.BACKFILL_LOOKED_AT):
+            more = " or more" * (behind == 10 * welcome.BACKFILL_LOOKED_AT)
+            st.info(
+                f"{behind:,}{more} items came before this monitor, or from a file, and wait for you to accept the cost."
+            )
+            opened = st.expander("Backfill", expanded=not more, on_change="rerun", key=f"backfill:{monitor.id}")
+            if opened.open:
+                with opened, text.problems():
+                    if launching.accept(monitors.backfill_estimate(monitor), "Judge them", f"backfill:{monitor.id}:go"):
+                        monitors.backfill(monitor)
+                        text.done("Queued, outside the daily budget. The Queue page shows how far it is.")
+        editor = st.expander("Edit", on_change="rerun", key=f"edit:{monitor.id}:{spec.model_dump_json()}")
+        if editor.open:
+            with editor:
+                monitor_form.show(catalog, dataset, monitor)
+
+adding = st.expander(
+    "New monitor",
+    expanded=not mine,
+    icon=":material/add:",
+    on_change="rerun",
+    key=f"new monitor:{dataset and dataset.id}:{len(mine)}",
+)
+if adding.open:
+    with adding:
+        monitor_form.show(catalog, dataset, None)
+
+if others := [each for each in monitors.listing() if each not in mine]:
+    text.heading("Monitors of other datasets")
+    for each in others:
+        urls.link("monitors", each.spec.title, dataset=each.spec.dataset)

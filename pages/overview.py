@@ -1,0 +1,73 @@
+import streamlit as st
+
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services import levels, overview, phrases, queue
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.settings import today
+from judgeforge_core.ui import filters, frame, metric_cards, text, urls, welcome
+
+frame.open_page("Overview", "How good your bots' answers are, and whether that moved.")
+dataset = frame.current()
+welcome.first_steps(Catalog(), dataset)
+if not dataset:
+    st.stop()
+
+summary = st.container()
+text.heading(dataset.name)
+frame.need_dataset()
+span = levels.span(dataset)
+quiet = span and span.last not in Period.ending(today(), 7)
+controls = st.container(horizontal=True, vertical_alignment="bottom")
+with controls:
+    period = filters.period(Period.ending(span.last, min(span.days, 30)) if span and quiet else None)
+    segment = filters.segment(dataset)
+waiting = queue.waiting()
+state = overview.of(dataset, period, segment, waiting=waiting)
+if len(state.raters) > 1:
+    with controls:
+        if rater := urls.maybe("Judge", state.raters, "judge", "The leading one"):
+            state = overview.of(dataset, period, segment, rater, waiting=waiting)
+
+bots = overview.of_all(period, waiting)
+if bots and [each.dataset.id for each in bots] != [dataset.id]:
+    with summary:
+        text.heading(f"All bots, {period}")
+        text.table(
+            [
+                {
+                    "Bot": each.dataset.name + " (simulated)" * each.dataset.simulated,
+                    "Against the period before": each.headline,
+                    "Scored": each.scored,
+                    "Failed": each.failed,
+                    "Backlog": str(each.backlog),
+                    "Spend": phrases.cost(each.spend),
+                }
+                for each in bots
+            ]
+        )
+
+text.lead(state.headline)
+for slot, (label, value) in zip(
+    st.columns(4),
+    {
+        "Answers scored": f"{state.scored:,}",
+        "Failed verdicts": f"{state.failed:,}",
+        "Waiting": str(state.backlog),
+        "Spend": phrases.cost(state.spend),
+    }.items(),
+    strict=True,
+):
+    slot.metric(label, value.partition(" plus ")[0], help=value if " plus " in value else None)
+welcome.why_nothing_is_judged(dataset, [each for each in waiting if each.dataset_id == dataset.id], scored=bool(span))
+if state.failed or state.backlog.items:
+    urls.link("queue", "See what waits or failed, and why")
+
+shown = [each for each in state.metrics if each.now.n or each.now.failed or each.before.n]
+for start in range(0, len(shown), 3):
+    for slot, each in zip(st.columns(3), shown[start : start + 3], strict=False):
+        with slot:
+            metric_cards.show(dataset, each, period, segment)
+if skipped := [each.series.metric.name for each in state.metrics if each not in shown and each.now.skipped]:
+    text.note(f"Skipped on every item, which lack what they require: {', '.join(skipped)}.")
+if state.backlog.items and not any(each.reason for each in waiting if each.dataset_id == dataset.id):
+    frame.refresh_while_waiting()

@@ -1,0 +1,55 @@
+import streamlit as st
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import grids, reviewing
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.ui import frame, item_actions, review_desk, reviewers, text, urls
+
+LANES = {
+    "audit": "Audit: a random sample",
+    "disputed": "Disputed: where judges disagree",
+    "curated": "Curated: for a golden set",
+}
+
+frame.open_page("Review", "Label answers without seeing what the judge said.")
+dataset = frame.need_dataset()
+metrics = {each.name: each for each in Catalog().every(Metric)}
+if not metrics:
+    urls.link("metrics", "Create a metric first")
+    st.stop()
+view = urls.view(["Label", "Agreement between people", "Promote"], resets=["page"])
+
+if view == "Promote":
+    st.markdown("Copy the reviewed items, with their labels, into a golden set. It can then test and tune judges.")
+    item_actions.copy_to_golden(dataset, Selection(labelled=True), "Promote to a golden set")
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    if not urls.get("as") and st.session_state.get("reviewer"):
+        urls.put(**{"as": st.session_state["reviewer"]})
+    typed = st.session_state["reviewer"] = urls.search("Your name", "as").strip()
+    name = reviewing.reviewer(typed) if typed else ""
+    lanes = reviewing.lanes(dataset, name)
+    open_lanes = [each for each in lanes if each.open_to_me and urls.get("lane") in (None, each.lane)]
+    usual = next(iter([each.metric for each in open_lanes or lanes] or grids.labelled_metrics(dataset)), None)
+    metric = metrics[urls.pick("Metric", list(metrics), "metric", default=usual, resets=["page"])]
+    if view == "Label":
+        mine = {each.lane: each for each in lanes if each.metric == metric.name}
+        first_open = next((lane for lane, count in mine.items() if count.open_to_me), "audit")
+        chosen = urls.pick("Lane", list(LANES), "lane", default=first_open, shown=lambda lane: LANES[lane])
+        lane = next(each for each in reviewing.ALL_LANES if each == chosen)
+
+if view != "Label":
+    reviewers.show(dataset, metric, name)
+elif not name:
+    st.info(
+        "Type your name to start. Several people can label at once; each gets other items, apart from a set overlap."
+    )
+    text.table(
+        [{"Metric": each.metric, "Lane": each.lane, "Items": each.tasks, "Still to label": each.owed} for each in lanes]
+    )
+else:
+    # Or the page would slide on to another lane when this one is done.
+    urls.put(metric=metric.name, lane=lane)
+    review_desk.show(reviewing.Desk(dataset, metric, lane, name), mine.get(lane))

@@ -1,0 +1,113 @@
+import streamlit as st
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services import buckets, grids, phrases, run_reports, runs
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.ui import (
+    filters,
+    frame,
+    launching,
+    rubric_editor,
+    run_form,
+    run_results,
+    scorecard,
+    text,
+    urls,
+)
+
+CURRENT = "current"
+
+frame.open_page(
+    "Golden runs", "Have judges score answers that are labelled already, and see how far they can be trusted."
+)
+dataset = frame.need_dataset()
+catalog, labelled = Catalog(), grids.labelled_metrics(dataset)
+recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 30)}
+if (
+    (asked := urls.number("run"))
+    and str(int(asked)) not in recent
+    and (older := runs.get(int(asked))).dataset_id == dataset.id
+):
+    recent[str(older.id)] = older
+
+launching.invite_a_model(catalog)
+tried = {judge.id for run in recent.values() for judge in run.plan.judges}
+untested = [judge.name for judge in catalog.model_judges() if judge.id not in tried and not dataset.simulated]
+opened = st.expander(
+    "New run",
+    expanded=bool(untested) and not asked,
+    icon=":material/add:",
+    on_change="rerun",
+    key=f"new run:{dataset.id}:{asked}",
+)
+if opened.open:
+    with opened, text.problems():
+        if started := run_form.show(dataset, catalog, list(labelled), untested[:1]):
+            st.query_params.from_dict({"dataset": dataset.name, "run": str(started.id)})
+            st.rerun()
+
+if not (labelled or recent):
+    st.info("This dataset has no labels, so there is nothing to test a judge against yet.")
+    urls.link("data", "Import labels")
+    urls.link("review", "Label some items yourself")
+    urls.link("score", "Or score it without labels")
+    st.stop()
+
+options = ([CURRENT] if labelled else []) + list(recent)
+titles = {key: f"Run {key}, {phrases.moment(run.created_at)}: {run.title}" for key, run in recent.items()}
+left, right = st.columns([3, 2])
+with left:
+    running = next((key for key, run in list(recent.items())[:1] if runs.unfinished_judges(run)), None)
+    shown = urls.pick(
+        "Scores",
+        options,
+        "run",
+        default=running,
+        shown=lambda key: titles.get(key, "Every judge's current scores, recorded ones included"),
+        resets=["judge", "cell", "page", "metric"],
+    )
+run = recent.get(shown)
+if run and not launching.follow([run]):
+    st.stop()
+
+metrics = (
+    {each.name: each for each in run_reports.labelled_metrics(run)}
+    if run
+    else {name: catalog.get(Metric, name) for name in labelled}
+)
+views = ["Agreement with labels"] * bool(metrics) + ["Totals"] * bool(run) + ["What if"] * bool(run and run.plan.rubric)
+view = urls.view(views, resets=["judge", "page"]) if len(views) > 1 else views[0]
+
+if run and view != "Agreement with labels":
+    found = run_results.of_chosen_rater(run)
+    if view == "What if":
+        st.caption(
+            "Change weights, floors or bucket rules. The figures are computed again from the stored scores, with no calls."
+        )
+        rubric_editor.what_if(run, found)
+    else:
+        weighing = run.plan.weighing
+        if weighing.rubric.buckets and (card := buckets.card(found, weighing, buckets.labels_of(found))):
+            rubric_editor.bucket_card(card, weighing.rubric)
+        run_results.show(dataset, run, found)
+    st.stop()
+
+with right:
+    metric = metrics[urls.pick("Metric", list(metrics), "metric", resets=["judge", "cell", "page", "against"])]
+narrowing = st.container(horizontal=True, vertical_alignment="bottom")
+with narrowing:
+    selection = filters.split_and_segment(dataset)
+grid = run_reports.grid_of(run, metric, selection) if run else grids.load(dataset, metric, selection, look="Scorecard")
+with narrowing:
+    reference = filters.reference(grid)
+others = [
+    column
+    for column in (grid.columns if reference.column and not run else grid.judges)
+    if column is not reference.column
+]
+if not any(column.is_judge for column in others):
+    st.info("No judge has scored these labelled items yet. Start a run above, or import a judge's ratings.")
+else:
+    with narrowing:
+        chooser = st.container()
+    scorecard.judges(grid, reference, others, chooser)

@@ -1,0 +1,80 @@
+import streamlit as st
+
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
+from judgeforge_core.services import estimates, grids, results, reviewing, runs
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.ui import frame, importing, launching, run_results, text, urls
+
+AUDIT = 50
+
+frame.open_page(
+    "Score a file",
+    "Have a judge score a sheet of answers, and take the sheet back with scores and explanations.",
+)
+catalog = Catalog()
+with st.expander("Import a new file", expanded=not frame.current()):
+    if done := importing.form():
+        urls.put(run=None)
+        text.done(importing.sentence(done))
+if not frame.current():
+    st.stop()
+dataset = frame.need_dataset()
+recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 20)}
+run = recent.get(urls.get("run") or "") or next(iter(recent.values()), None)
+
+launching.invite_a_model(catalog)
+opened = st.expander(
+    f"Score {plain(dataset.name)}" + " again" * bool(run),
+    expanded=not run,
+    on_change="rerun",
+    key=f"score:{dataset.id}:{run and run.id}",
+)
+if opened.open and catalog.raters() and catalog.every(Rubric):
+    with opened, text.problems():
+        left, right = st.columns(2)
+        rater = catalog.rater(left.selectbox("Judge", [each.name for each in catalog.raters()]))
+        rubrics = [each.name for each in catalog.every(Rubric)]
+        rubric = right.selectbox("Rubric", rubrics, rubrics.index(DEFAULT_RUBRIC) if DEFAULT_RUBRIC in rubrics else 0)
+        apply = [each.name for each in results.metrics_that_apply(dataset, rater, rubric)]
+        every = [each.name for each in catalog.metrics_of(catalog.get(Rubric, rubric).spec)]
+        chosen = st.multiselect(
+            "Metrics that apply to this file", every, apply, key=f"metrics:{dataset.id}:{rater.id}:{rubric}"
+        )
+        if chosen:
+            plan = catalog.plan([rater.name], rubric=rubric, metrics=chosen)
+            if launching.accept(estimates.estimate(dataset, plan), "Score the file", "score"):
+                urls.put(run=runs.launch(dataset, plan).id)
+                st.rerun()
+        else:
+            st.caption("This judge can score none of the rubric's metrics on these items.")
+
+if run and launching.follow([run]):
+    text.heading(f"Run {run.id}: {run.title}")
+    found = run_results.of_chosen_rater(run)
+    labelled = grids.labelled_metrics(dataset)
+    scored = [
+        m.name
+        for m in run.plan.metrics
+        if found.levels[m.name].n and m.spec.type != "text" and catalog.find(Metric, m.name)
+    ]
+    unchecked = [name for name in scored if labelled.get(name, 0) < min(AUDIT, found.levels[name].n) / 2]
+    if unchecked:
+        with st.container(border=True):
+            text.alert(
+                "warning",
+                f"This judge is not yet validated on {', '.join(unchecked)}: nobody has checked these scores against people's.",
+            )
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                metric = st.selectbox("Check it on", unchecked, width=300)
+                if st.button(f"Label {AUDIT} at random", icon=":material/rate_review:"):
+                    if not any(
+                        each.open_to_me and (each.metric, each.lane) == (metric, "audit")
+                        for each in reviewing.lanes(dataset)
+                    ):
+                        reviewing.draw_audit(dataset, [catalog.get(Metric, metric)], AUDIT, judge_id=found.rater.id)
+                    urls.go("review", metric=metric, lane="audit")
+    if set(scored) - set(unchecked):
+        urls.link("runs", "See how far it agrees with the labels", run=run.id)
+    run_results.show(dataset, run, found)

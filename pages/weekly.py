@@ -1,0 +1,109 @@
+from datetime import timedelta
+
+import streamlit as st
+
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.files.report import as_html, as_markdown
+from judgeforge_core.services import levels, links, overview, reports
+from judgeforge_core.settings import today
+from judgeforge_core.ui import frame, text, urls
+
+frame.open_page("Weekly review", "What changed and why, bot by bot, and what to do next.")
+bots = overview.bots()
+if not bots:
+    st.info("No bot has sent traffic yet, so there is nothing to review.")
+    urls.link("data", "Send your bot's traffic", view="Send traffic")
+    st.stop()
+
+this_week, last_week = Period.week_of(today()), reports.last_full_week()
+first_day = min([today(), *(span.first for bot in bots if (span := levels.span(bot)))])
+mondays = {
+    this_week.first - timedelta(weeks=back) for back in range(min((this_week.last - first_day).days // 7 + 1, 520))
+}
+if asked := urls.day("week"):
+    mondays.add(Period.week_of(asked).first)
+    urls.put(week=Period.week_of(asked).first)
+weeks = {str(monday): Period.week_of(monday) for monday in sorted(mondays, reverse=True)}
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    week = weeks[
+        urls.pick(
+            "Week",
+            list(weeks),
+            "week",
+            default=str(last_week.first),
+            shown=lambda key: f"{weeks[key]}{' (so far)' * (weeks[key] == this_week)}",
+        )
+    ]
+    report = reports.of_week(week.first)
+    for label, render, ending in (
+        ("Download HTML", as_html, "html"),
+        ("Download Markdown", as_markdown, "md"),
+    ):
+        st.download_button(
+            label,
+            render(report, links.url),
+            f"quality-review-{week.first}.{ending}",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+text.lead(report.summary)
+for bot in report.bots:
+    st.divider()
+    st.header(plain(bot.dataset + " (simulated data)" * bot.simulated), anchor=False)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        text.heading("What changed, and why")
+        for change in bot.changes:
+            with st.container(border=True, gap="xsmall"):
+                text.lead(change.what)
+                text.say(change.why)
+                urls.link("drift", "Open the chart", dataset=bot.dataset, metric=change.metric, judge=change.judge)
+        if not bot.changes:
+            text.say(bot.headline)
+    with right:
+        text.heading("What to do next")
+        st.markdown("\n".join(f"1. {plain(step)}" for step in bot.next_steps))
+        text.table([{"This week": name, "": figure} for name, figure in bot.operations.items()])
+    if bot.metrics:
+        text.heading("Each metric against last week")
+        text.table(
+            [
+                {
+                    "Metric": f"{line.metric} ({line.measure})",
+                    "Judge": line.judge,
+                    "This week": line.this_week,
+                    "Last week": line.last_week,
+                    "Change": f"{line.change} {line.moved or ''}",
+                    "Failed": line.failed,
+                }
+                for line in bot.metrics
+            ]
+        )
+        text.heading("Do the judges still agree with people?")
+        text.table(
+            [
+                {
+                    "Metric": line.metric,
+                    "Agreement": line.agreement,
+                    "Corrected": line.corrected,
+                    "What could show": line.sensitivity,
+                }
+                for line in bot.metrics
+            ]
+        )
+        urls.link("review", "Give audit labels", dataset=bot.dataset, lane="audit")
+    if bot.worst:
+        text.heading("The worst answers")
+    for answer in bot.worst:
+        with st.container(border=True, gap="xsmall"):
+            urls.link(
+                "explorer",
+                f"{answer.item_id}, {answer.score}",
+                "open_in_new",
+                dataset=bot.dataset,
+                item=answer.item_id,
+            )
+            st.text(f"Input: {answer.input}\nOutput: {answer.output}\nJudge: {answer.explanation}")
+st.caption(text.KAPPA)
