@@ -34,16 +34,17 @@ SECTIONS = {
 
 
 def main() -> None:
-    pages = {
+    # The icons go on the links only: Streamlit would fetch a page's own icon from Google, as the tab's.
+    sections = {
         section: [
-            st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "overview")
+            (st.Page(f"pages/{name}.py", title=title, default=name == "overview"), f":material/{icon}:")
             for name, title, icon in entries
         ]
         for section, entries in SECTIONS.items()
     }
-    page = st.navigation(pages, position="hidden")
+    page = st.navigation([page for entries in sections.values() for page, _ in entries], position="hidden")
     st.set_page_config(page_title=f"{page.title} · JudgeForge", page_icon=frame.ICON, layout="wide")
-    frame.show(page, pages)
+    frame.show(page, sections)
 
 
 wiring.configure_streamlit()

@@ -1,17 +1,24 @@
+"""Every test that needs a database gets its own, cloned from a template in one real local Postgres."""
+
+import json
 import os
 import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import uuid
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.processes import Processes
+from tests.provider import StandIn
+
 settings.register_profile(
-    "quick",
-    derandomize=True,
-    max_examples=60,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
+    "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
 
@@ -24,10 +31,110 @@ _OUTSIDE = re.compile(
 for _name in [name for name in os.environ if _OUTSIDE.fullmatch(name)]:
     del os.environ[_name]
 
+# Holds the cluster until its stdin closes, however the tests end.
+_HOLD_CLUSTER = """
+import sys
+from judgeforge_core.store import local_postgres
+print(local_postgres.url(), flush=True)
+sys.stdin.read()
+"""
+
 
 @pytest.fixture(scope="session")
 def reference_data():
     folder = os.environ.get("JUDGEFORGE_REFERENCE_DATA")
     if not folder:
         pytest.skip("JUDGEFORGE_REFERENCE_DATA does not name the folder of the public sets")
-    return Path(folder)
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """The address of a Postgres with a migrated database `template`. Its zone is not UTC, on purpose."""
+    home = tempfile.mkdtemp(prefix="judgeforge-tests-")
+    env = os.environ | {"JUDGEFORGE_HOME": home}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", _HOLD_CLUSTER], env=env, cwd=home, **pipes) as holder:
+        url = holder.stdout.readline().strip().removesuffix("/postgres")
+        with psycopg.connect(f"{url}/postgres", autocommit=True) as admin:
+            for statement in ("SET fsync = off", "SET timezone = 'Asia/Kathmandu'"):
+                admin.execute(f"ALTER SYSTEM {statement}")
+            admin.execute("SELECT pg_reload_conf()")
+            admin.execute("CREATE DATABASE template")
+        first_start = [sys.executable, "-m", "judgeforge_core", "list", "datasets"]
+        subprocess.run(first_start, env=env | {"DATABASE_URL": f"{url}/template"}, cwd=home, check=True)
+        yield url
+    shutil.rmtree(home, ignore_errors=True)
+
+
+@pytest.fixture
+def configure(monkeypatch, tmp_path):
+    """`configure(NAME=value)` sets variables for this process and those it starts. No `.env` is in reach."""
+    from judgeforge_core import settings as product_settings
+
+    def set_variables(**variables):
+        for name, value in variables.items():
+            monkeypatch.delenv(name, raising=False) if value is None else monkeypatch.setenv(name, str(value))
+        product_settings.settings.cache_clear()
+
+    monkeypatch.chdir(tmp_path)
+    set_variables(JUDGEFORGE_HOME=tmp_path / "home", JUDGEFORGE_TIMEZONE="UTC")
+    yield set_variables
+    product_settings.settings.cache_clear()
+
+
+@pytest.fixture
+def new_database(cluster):
+    """Makes a database, seeded unless `empty`, and gives its address."""
+    made = []
+
+    def make(*, empty=False):
+        made.append(f"test_{uuid.uuid4().hex}")
+        with psycopg.connect(f"{cluster}/postgres", autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {made[-1]} TEMPLATE {'template0' if empty else 'template'}")
+        return f"{cluster}/{made[-1]}"
+
+    yield make
+    with psycopg.connect(f"{cluster}/postgres", autocommit=True) as admin:
+        for name in made:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def database(new_database, configure):
+    """Services and commands now work on a fresh, seeded database."""
+    from judgeforge_core.store import db
+
+    url = new_database()
+    configure(DATABASE_URL=url, INGEST_API_KEY="ingest-key", ADMIN_API_KEY="admin-key")
+    db.engine().dispose()
+    yield url
+    db.engine().dispose()
+
+
+@pytest.fixture
+def provider():
+    with StandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def cli(database):
+    """`cli("agreement", ...)` runs the command in this process with --json, and gives the document."""
+    from typer.testing import CliRunner
+
+    from judgeforge_core.cli.main import app
+
+    def run(*arguments, status=0, text=False):
+        result = CliRunner().invoke(app, [*map(str, arguments), *["--json"] * (not text)], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.stdout if text else json.loads(result.stdout)
+
+    return run
+
+
+@pytest.fixture
+def processes(configure, tmp_path):
+    """Starts real `judgeforge` processes, and ends them after the test. Ask for `database` before this."""
+    with Processes(tmp_path) as started:
+        yield started

@@ -149,6 +149,39 @@ class Weighing:
                 found[metric.name] = float(middle) if is_graded else best[metric.name]
         return found
 
+    def refitted(self, changed: Metric) -> Rubric:
+        """The rubric for a new version of one metric. A floor goes where the metric has no good direction left."""
+        before = {metric.name: metric for _, metric in self._all}
+        old, new = before[changed.name], Weighing(self.rubric, before | {changed.name: changed})
+
+        def moved(value: float | None, of_metric: bool) -> float | None:
+            ends = (
+                (old.min, old.max, changed.min, changed.max) if of_metric else (self.low, self.high, new.low, new.high)
+            )
+            if value is None or ends[:2] == ends[2:]:
+                return value
+            return round(ends[2] + (value - ends[0]) / (ends[1] - ends[0]) * (ends[3] - ends[2]), 6)
+
+        same_way = changed.has_direction and old.goodness(old.max) == changed.goodness(changed.max)
+        return self.rubric.changed(
+            metrics=[
+                entry.changed(floor=moved(entry.floor, True) if same_way else None)
+                if entry.metric == old.name
+                else entry
+                for entry in self.rubric.metrics
+            ],
+            buckets=[
+                rule.changed(
+                    at_least=moved(rule.at_least, bool(rule.metric)), at_most=moved(rule.at_most, bool(rule.metric))
+                )
+                if rule.metric in (None, old.name)
+                else rule
+                for rule in self.rubric.buckets
+            ],
+            good_at=moved(self.rubric.good_at, False),
+            poor_at=moved(self.rubric.poor_at, False),
+        )
+
     def _on_scale(self, share: float) -> float:
         # Rounded, so that a total of exactly 7 is not 6.999999999999999.
         return round(self.low + share * (self.high - self.low), 9)

@@ -46,15 +46,13 @@ def save(spec: S, *, based_on: int | None = None, label: str = "") -> Saved[S]:
     """
     with db.transaction():
         saved = save_alone(spec, based_on=based_on, label=label)
-        if isinstance(spec, Metric) and saved.change != "unchanged":
-            if saved.change == "created":
-                join_default_rubric([spec])
-            check_rubrics()
+        if isinstance(spec, Metric) and saved.change == "created":
+            join_default_rubric([spec])
         return saved
 
 
 def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Saved[S]:
-    """`save`, leaving the rubrics to a caller that changes several things at once."""
+    """`save`, without the default rubric, for a caller that changes several things at once."""
     with db.transaction():
         db.lock("definitions")
         before = definitions.find(type(spec), spec.name)
@@ -73,6 +71,8 @@ def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Save
         after = definitions.add_version(spec, _schema_version(spec, before), label)
         if isinstance(spec, Judge) and before:
             _judge_changed(after.id, spec)
+        if isinstance(spec, Metric) and before and isinstance(before.spec, Metric):
+            _refit_rubrics(before.spec, spec)
         return Saved(after, "updated" if before else "created")
 
 
@@ -103,13 +103,6 @@ def join_default_rubric(metrics: list[Metric]) -> None:
         save_alone(rubric.spec.changed(metrics=[*rubric.spec.metrics, *joining]), label="A new metric joined")
 
 
-def check_rubrics() -> None:
-    """A metric's new scale must still fit the floors and thresholds that refer to it."""
-    catalog = Catalog()
-    for rubric in catalog.every(Rubric):
-        Weighing(rubric.spec, {metric.name: metric.spec for metric in catalog.metrics_of(rubric.spec)}).check()
-
-
 def difference(before: Spec, after: Spec) -> str:
     """A unified diff of the two as YAML."""
     texts = [
@@ -129,7 +122,7 @@ def _resolved(spec: S) -> S:
         metrics = {entry.metric.casefold(): stored(Metric, entry.metric) for entry in spec.metrics}
         changes["metrics"] = [e.changed(metric=metrics[e.metric.casefold()].name) for e in spec.metrics]
         changes["buckets"] = [r.changed(metric=r.metric and metrics[r.metric.casefold()].name) for r in spec.buckets]
-        Weighing(spec.changed(**changes), {m.name: m.spec for m in metrics.values()}).check()
+        Weighing(spec.changed(**changes), {m.name: m.spec for m in metrics.values() if not m.archived}).check()
     elif isinstance(spec, Jury):
         changes["judges"] = [Catalog().get(Judge, name).name for name in spec.judges]
         changes["strategies"] = {}
@@ -162,6 +155,17 @@ def _schema_version(spec: Spec, before: Versioned[Spec] | None) -> int:
     if spec.value_schema == before.spec.value_schema:
         return before.schema_version
     return max(each.schema_version for each in definitions.history(before.id) if each.version) + 1
+
+
+def _refit_rubrics(before: Metric, after: Metric) -> None:
+    """The rubrics' floors, thresholds and bucket rules keep their place on a scale that has changed."""
+    catalog = Catalog()
+    for rubric in catalog.every(Rubric):
+        metrics = {metric.name: metric.spec for metric in catalog.metrics_of(rubric.spec)}
+        if after.name in metrics:
+            refitted = Weighing(rubric.spec, metrics | {after.name: before}).refitted(after)
+            if refitted != rubric.spec:
+                definitions.add_version(refitted, 1, f"Refitted to the new scale of {after.name}")
 
 
 def _judge_changed(judge_id: int, spec: Judge) -> None:

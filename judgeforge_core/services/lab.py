@@ -40,7 +40,6 @@ def apply(lab: Lab) -> list[Applied]:
             definitions.join_default_rubric(
                 [m for m in lab.metrics if m.name in created and name_key(m.name) not in placed]
             )
-        definitions.check_rubrics()
         return applied + [Applied("monitor", spec.title, monitors.save(spec)) for spec in lab.monitors]
 
 

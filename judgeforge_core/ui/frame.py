@@ -19,7 +19,7 @@ _WRITTEN = "dataset by default"
 _SCOPE = "scope"
 
 
-def show(page: StreamlitPage, sections: dict[str, list[StreamlitPage]]) -> None:
+def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]]]) -> None:
     """The navigation is drawn here, so that the dataset stands above it and is never scrolled out of sight."""
     enter()
     st.logo(ICON)
@@ -28,8 +28,8 @@ def show(page: StreamlitPage, sections: dict[str, list[StreamlitPage]]) -> None:
         for section, pages in sections.items():
             st.space("small")
             st.caption(section)
-            for each in pages:
-                st.page_link(each, width="stretch")
+            for each, icon in pages:
+                st.page_link(each, icon=icon, width="stretch")
         if settings().app_password:
             st.html('<p style="margin: 1rem .5rem"><a href="/logout" target="_self">Sign out</a></p>')
     try:

@@ -26,6 +26,7 @@ _STREAMLIT = {
     "client.toolbarMode": "viewer",
     "client.allowedOrigins": [],
     "client.disableDataExport": True,  # JudgeForge's own exports make formulas inert
+    "global.disableWidgetStateDuplicationWarning": True,
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,
     "server.fileWatcherType": "none",
