@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo serve test lint bench requirements
+
+demo: .venv/installed
+	$(BIN)/judgeforge serve --demo
+
+serve: .venv/installed
+	$(BIN)/judgeforge serve
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# ITEMS=100000 makes it quicker. The peer gets an environment of its own.
+ITEMS ?= 1000000
+bench: .venv/installed-dev bench/.peer/installed
+	@printf '| What | Measured | Target | |\n|---|---|---|---|\n'
+	@$(BIN)/python -m bench.starting
+	@$(BIN)/python -m bench.judging bench/.peer/bin/python
+	@$(BIN)/python -m bench.scale $(ITEMS)
+
+# After a change of the dependencies in pyproject.toml.
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+requirements: .venv/installed-dev
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "JudgeForge needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	touch $@
+
+bench/.peer/installed:
+	$(PYTHON) -m venv bench/.peer
+	bench/.peer/bin/python -m pip install --quiet arize-phoenix-evals==3.9.4 'openai[aiohttp]'
+	touch $@
