@@ -28,6 +28,7 @@ class MetricLine(BaseModel):
     agreement: str
     sensitivity: str
     trend: list[float | None]  # by day, over the weeks up to this one
+    trend_range: tuple[str, str] | None
 
 
 class WorstAnswer(BaseModel):

@@ -8,7 +8,7 @@ import jinja2
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.reports import Report
 
-WIDTH, HEIGHT = 140, 30
+WIDTH, HEIGHT = 168, 40
 # The address of a page, given its name and parameters.
 Link = Callable[..., str]
 
@@ -37,12 +37,12 @@ def _render(template: str, report: Report, link: Link, environment: jinja2.Envir
 
 
 def _sparkline(values: Sequence[float | None]) -> str:
-    """The points of an SVG polyline."""
+    """An SVG path from the lowest value to the highest, broken where a day has none."""
     known = {place: value for place, value in enumerate(values) if value is not None}
-    if len(known) < 2:
-        return ""
-    low, span = min(known.values()), max(known.values()) - min(known.values()) or 1
-    return " ".join(
-        f"{place / (len(values) - 1) * WIDTH:.1f},{HEIGHT - 2 - (value - low) / span * (HEIGHT - 4):.1f}"
-        for place, value in known.items()
-    )
+    low, high = min(known.values()), max(known.values())
+    steps = []
+    for place, value in known.items():
+        height = (value - low) / (high - low) if high > low else 0.5
+        point = f"{(place + 0.5) / len(values) * WIDTH:.1f},{HEIGHT - 3 - height * (HEIGHT - 6):.1f}"
+        steps.append(f"L{point}" if place - 1 in known else f"M{point}h0")
+    return "".join(steps)

@@ -4,13 +4,12 @@ import hashlib
 import logging
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services import (
     budgets,
-    datasets,
     definitions,
     drift,
     levels,
@@ -41,30 +40,9 @@ def recent(limit: int = 30) -> list[Alert]:
 
 
 def notice_operations() -> None:
-    """A paused judge, a spent budget, a backlog that does not clear."""
-    states = judge_states.every()
-    for judge in definitions.listing(Judge):
-        if (state := states.get(judge.id)) and state.paused_reason:
-            # A pause that is tried again in vain is the same event: no call has been answered in between.
-            event = f"paused:{judge.version_id}:{watching.answered_calls(judge.id)}"
-            watching.add_alert(
-                event, None, f"The judge {judge.name} is paused", state.paused_reason, links.url("queue")
-            )
-    for monitor, _ in monitors.working():
-        if (spent := budgets.spent(monitor)).exhausted and spent.calls:
-            body = f"It made {phrases.count(spent.calls, 'call')} for {phrases.money(spent.cost)}. New items wait until tomorrow."
-            title, link = (
-                f"The monitor {monitor.spec.title} has spent today's budget",
-                links.url("monitors", dataset=monitor.spec.dataset),
-            )
-            watching.add_alert(f"budget:{monitor.id}:{today()}", monitor.dataset_id, title, body, link)
-    waiting = [each for each in queue.waiting() if each.purpose == "monitor"]
-    for dataset in (datasets.by_id(each) for each in {each.dataset_id for each in waiting}):
-        backlog = queue.backlog_of(dataset, waiting)
-        if backlog.oldest and backlog.items >= BACKLOG_ITEMS and datetime.now(UTC) - backlog.oldest > BACKLOG_AGE:
-            body = f"{backlog} items wait, the oldest for {phrases.age(backlog.oldest)}."
-            title, link = f"A backlog is growing in {dataset.name}", links.url("queue", dataset=dataset.name)
-            watching.add_alert(f"backlog:{dataset.id}:{backlog.oldest.timestamp()}", dataset.id, title, body, link)
+    _notice_paused_judges()
+    _notice_spent_budgets()
+    _notice_backlogs()
 
 
 def notice_drift() -> None:
@@ -90,7 +68,9 @@ def notice_drift() -> None:
                     )
 
 
-def notice_week(monday: date) -> None:
+def notice_week() -> None:
+    """Making last week's report also stores it."""
+    monday = reports.last_full_week().first
     report = reports.of_week(monday)
     real = [bot for bot in report.bots if not bot.simulated and bot.metrics]
     if real:
@@ -116,6 +96,39 @@ def send_test() -> int:
     for url in targets():
         _send(url, "JudgeForge can reach you", f"Alerts will arrive here.\n{links.url('queue')}")
     return len(targets())
+
+
+def _notice_paused_judges() -> None:
+    states = judge_states.every()
+    for judge in definitions.listing(Judge):
+        if (state := states.get(judge.id)) and (reason := state.paused_reason or state.missing_key):
+            # A pause that is tried again in vain is the same event: no call has been answered in between.
+            answered = watching.answered_calls(judge.id) if state.paused_reason else "no key"
+            event = f"paused:{judge.version_id}:{answered}"
+            watching.add_alert(event, None, f"The judge {judge.name} is paused", reason, links.url("queue"))
+
+
+def _notice_spent_budgets() -> None:
+    for monitor, _ in monitors.working():
+        if (spent := budgets.spent(monitor)).exhausted and spent.calls:
+            title = f"The monitor {monitor.spec.title} has spent today's budget"
+            price = f" for {phrases.money(spent.cost)}" * bool(spent.cost)
+            body = f"It made {phrases.count(spent.calls, 'call')}{price}. New items wait until tomorrow."
+            link = links.url("monitors", dataset=monitor.spec.dataset)
+            watching.add_alert(f"budget:{monitor.id}:{today()}", monitor.dataset_id, title, body, link)
+
+
+def _notice_backlogs() -> None:
+    """A backlog is one event until it has nearly cleared, however its oldest item changes."""
+    waiting = [each for each in queue.waiting() if each.purpose == "monitor"]
+    for dataset in overview.bots():
+        backlog, event = queue.backlog_of(dataset, waiting), f"backlog:{dataset.id}"
+        if not backlog.oldest or (age := datetime.now(UTC) - backlog.oldest) < BACKLOG_AGE / 2:
+            watching.end_event(event)
+        elif backlog.items >= BACKLOG_ITEMS and age > BACKLOG_AGE:
+            body = f"{backlog} items wait, the oldest for {phrases.age(backlog.oldest)}."
+            title, link = f"A backlog is growing in {dataset.name}", links.url("queue", dataset=dataset.name)
+            watching.add_alert(event, dataset.id, title, body, link)
 
 
 def _send(url: str, title: str, body: str) -> None:

@@ -1,7 +1,7 @@
 """Anchors: a frozen set that is judged again each day. If their scores move, the judge has moved."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class AnchorLog:
     metric: Metric
     days: list[int]
     values: list[dict[int, Value]]
+    # By day, the run, or for imported verdicts the versions that they were imported under.
+    asked_with: dict[int, str] = field(default_factory=dict)
+
+    def would_show_edit(self, first: int, last: int) -> bool:
+        """False for a history imported in one go, which says nothing of an edit made before or after."""
+        return len({way for day, way in self.asked_with.items() if first <= day <= last}) > 1
 
     def matrix(self, category: str | None = None) -> Floats:
         """Anchors by days, with NaN for a gap. For a category, 1 where it was the value."""
@@ -51,19 +57,24 @@ class AnchorLog:
 
 def log_for(dataset: Dataset, series: Series, named: Dataset | None = None) -> AnchorLog:
     """From the dataset that is named, else from those of the dataset's monitors."""
-    listed = [datasets.find(each.spec.anchors) for each in monitors.listing(dataset) if each.spec.anchors]
     key = (series.metric.id, series.metric.schema_version, series.rater.id)
-    for source in [named] if named else filter(None, listed):
+    for source in [named] if named else sets_of(dataset):
         found = watching.anchor_verdicts(source.id, *key, only_checks=True)
         if not found and source.id != dataset.id:
             found = watching.anchor_verdicts(source.id, *key, only_checks=False)
         by_anchor: dict[int, dict[int, Value]] = {}
-        for anchor, day, value in found:
-            by_anchor.setdefault(anchor, {})[day.toordinal()] = value
+        for row in found:
+            by_anchor.setdefault(row.anchor, {})[row.day.toordinal()] = row.value
         if by_anchor:
-            days = sorted({day for anchor in by_anchor.values() for day in anchor})
-            return AnchorLog(series.metric.spec, days, list(by_anchor.values()))
+            asked_with = {row.day.toordinal(): row.asked_with for row in found}
+            return AnchorLog(series.metric.spec, sorted(asked_with), list(by_anchor.values()), asked_with)
     return AnchorLog(series.metric.spec, [], [])
+
+
+def sets_of(dataset: Dataset) -> list[Dataset]:
+    """The datasets that its monitors take their anchors from."""
+    named = [each.spec.anchors for each in monitors.listing(dataset) if each.spec.anchors]
+    return [found for name in named if (found := datasets.find(name))]
 
 
 def sources_for(plan: Plan) -> list[Dataset]:

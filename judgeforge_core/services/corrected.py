@@ -12,8 +12,10 @@ from judgeforge_core.services.documents import Document
 from judgeforge_core.services.levels import Level, Series, Tally
 from judgeforge_core.stats.ppi import LEAST_LABELS, Estimate, corrected_mean, more_labels
 from judgeforge_core.store import review_queue
+from judgeforge_core.store.db import Row
 
 WANTED_HALF_WIDTH = 0.05  # of the scale
+BARELY_BEGUN = 10  # labels of one draw
 
 
 @dataclass(frozen=True)
@@ -77,20 +79,11 @@ def lately(dataset: Dataset, series: Series, period: Period) -> Corrected:
 
 
 def of_series(dataset: Dataset, series: Series, period: Period) -> Corrected:
-    """`series` is of all the dataset's traffic, and holds at least the period.
-
-    An item's chance is taken as it turned out: reviewers may have got through only part of a draw. Tasks are
-    offered in random order, so the part is still a random sample.
-    """
+    """`series` is of all the dataset's traffic, and holds at least the period."""
     metric = series.metric.spec
     every = review_queue.audited(dataset.id, series.metric.id, series.metric.schema_version, series.rater.id)
-    pairs = [row for row in every if row.day in period]
-    sampled = {r.draw: Period(r.first_day, r.last_day) if r.draw else ALWAYS for r in pairs}
-    labelled = Counter(row.draw for row in pairs)
-    inside = {
-        draw: Period(max(days.first, period.first), min(days.last, period.last)) for draw, days in sampled.items()
-    }
-    chance = {draw: labelled[draw] / max(series.tally(days).n, 1) for draw, days in inside.items()}
+    pairs = _without_barely_begun([row for row in every if row.day in period], series, period)
+    sampled = _sampled(pairs)
     days = [day for day in series.days if day in period and series.days[day].n]
     covered = [day for day in days if any(day in drawn for drawn in sampled.values())]
     tally = sum((series.days[day] for day in covered), Tally())
@@ -103,14 +96,46 @@ def of_series(dataset: Dataset, series: Series, period: Period) -> Corrected:
         tally.squares - sum(value**2 for value in judged),
         metric.min,
         metric.max,
-        chances=[min(sum(chance[d] for d in sampled if row.day in sampled[d] or d == row.draw), 1) for row in pairs],
+        chances=_chances(pairs, series, period),
     )
     if not (estimate and covered):
-        return Corrected(series, series.level(period), len(pairs), None, None)
+        return Corrected(series, series.level(period), sum(row.day in period for row in every), None, None)
     covers = Period(covered[0], covered[-1]) if len(covered) < len(days) else None
     return Corrected(
         series, levels.level_of(metric, tally), len(pairs), estimate, covers, all(r.by_model for r in pairs)
     )
+
+
+def _sampled(pairs: list[Row]) -> dict[int | None, Period]:
+    """The days of each draw. Imported audit labels have no draw, and stand for all days."""
+    return {row.draw: Period(row.first_day, row.last_day) if row.draw else ALWAYS for row in pairs}
+
+
+def _chances(pairs: list[Row], series: Series, period: Period) -> list[float]:
+    """As they turned out: reviewers may have got through only part of a draw.
+
+    Tasks are offered in random order, so the part is still a random sample.
+    """
+    sampled, labelled = _sampled(pairs), Counter(row.draw for row in pairs)
+    inside = {d: Period(max(days.first, period.first), min(days.last, period.last)) for d, days in sampled.items()}
+    chance = {draw: labelled[draw] / max(series.tally(days).n, 1) for draw, days in inside.items()}
+    return [min(sum(chance[d] for d in sampled if row.day in sampled[d] or d == row.draw), 1) for row in pairs]
+
+
+def _without_barely_begun(pairs: list[Row], series: Series, period: Period) -> list[Row]:
+    """A week's first few labels would stand for all its traffic, and outweigh every finished week.
+
+    Such a draw waits until it adds precision. The choice looks at counts alone, never at what the labels say.
+    """
+
+    def worth(rows: list[Row]) -> float:
+        weights = [1 / chance for chance in _chances(rows, series, period)]
+        return sum(weights) ** 2 / sum(weight**2 for weight in weights) if rows else 0
+
+    labelled = Counter(row.draw for row in pairs)
+    begun = sorted((draw for draw, n in labelled.items() if n < BARELY_BEGUN), key=labelled.__getitem__)
+    options = [[row for row in pairs if row.draw not in begun[:count]] for count in range(len(begun) + 1)]
+    return max(options, key=worth)
 
 
 def document(found: list[Corrected], half_width: float = WANTED_HALF_WIDTH) -> Document:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 from typing import Literal
 
@@ -22,8 +22,8 @@ from judgeforge_core.stats.changes import Change, Drift, category_changes, mean_
 from judgeforge_core.stats.detectable import detectable_fall
 
 Cause = Literal["product", "judge", "both", "definition", "unknown"]
-# The start of a change is itself an estimate.
-NEAR_DAYS = 2
+# The start of a change is itself an estimate, and the less sure the longer the change took to show.
+NEAR_DAYS, FARTHEST_DAYS = 2, 7
 RECENT_DAYS = 14
 CAUSES: dict[Cause, str] = {
     "product": "the product changed",
@@ -40,6 +40,7 @@ class Finding:
     change: Change
     attribution: Attribution
     near: list[Marker]
+    anchors_saw_edit: bool
 
     @property
     def start(self) -> date:
@@ -63,8 +64,9 @@ class Finding:
 
     @property
     def cause(self) -> Cause:
-        """An edit at that time explains it, unless the anchors show that the edit moved nothing."""
-        return "definition" if self.edits and self.attribution.cause != "product" else self.attribution.cause
+        """An edit at that time explains it, unless anchors judged on both sides of the edit did not move."""
+        harmless = self.attribution.cause == "product" and self.anchors_saw_edit
+        return "definition" if self.edits and not harmless else self.attribution.cause
 
     @property
     def is_worse(self) -> bool | None:
@@ -94,11 +96,11 @@ class Finding:
             moved = f"The {found.anchors} anchors, which never change, moved by {shift}"
         traffic = phrases.shift(metric, self.change.shift)
         if self.cause == "definition":
-            return f"{self.edits[0].text} on {day_name(self.edits[0].day)}." + f" {moved}." * bool(moved) + near
+            edits = " ".join(f"{edit.text} on {day_name(edit.day)}." for edit in self.edits)
+            return edits + f" {moved}." * bool(moved and self.anchors_saw_edit) + near
         if not moved:
-            return (
-                "No anchors were judged on both sides of it, so the product and the judge cannot be told apart." + near
-            )
+            few = f"Only {found.anchors} of the {LEAST_ANCHORS} anchors needed" if found.anchors else "No anchors"
+            return f"{few} were judged on both sides of it, so the product and the judge cannot be told apart.{near}"
         reading = {
             "product": f"which rules out the traffic's {traffic}",
             "judge": f"beyond their repeat noise and in line with the traffic's {traffic}",
@@ -130,11 +132,12 @@ class Watch:
         for change in self.changes:
             matrix = self.anchors.matrix(change.category)
             attribution = cause_of(change, self.anchors.days, matrix, self.metric.min, self.metric.max)
-            start = date.fromordinal(change.start)
+            reach = min(max(change.detected - change.start, NEAR_DAYS), FARTHEST_DAYS)
             # Across a gap in the traffic, anything since the old level's last day may be the cause.
-            since = min(start - timedelta(NEAR_DAYS), date.fromordinal(change.before.last))
-            near = [marker for marker in self.markers if since <= marker.day <= start + timedelta(NEAR_DAYS)]
-            found.append(Finding(self.series, change, attribution, near))
+            since = min(change.start - reach, change.before.last)
+            near = [marker for marker in self.markers if since <= marker.day.toordinal() <= change.start + reach]
+            saw_edit = self.anchors.would_show_edit(change.before.first, change.after.last)
+            found.append(Finding(self.series, change, attribution, near, saw_edit))
         return found
 
     @cached_property
@@ -160,8 +163,9 @@ class Watch:
     def hidden_sentence(self, move: Change) -> str:
         before, after = (phrases.on_scale(self.metric, side.value) for side in (move.before, move.after))
         return (
-            f"The anchors of {self.metric.name} moved from {before} to {after} on {day_name(date.fromordinal(move.start))} "
-            f"while the traffic shows no change: {self.series.rater.name} changed, and may be hiding one in the product."
+            f"The anchors of {self.metric.name} moved from {before} to {after} on "
+            f"{day_name(date.fromordinal(move.start))} while the traffic shows no change: "
+            f"{self.series.rater.name} changed, and may be hiding a change in the product."
         )
 
     def detectable(self, until: date) -> float | None:

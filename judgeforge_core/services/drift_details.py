@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services import explorer, grids, phrases
 from judgeforge_core.services.drift import Finding
@@ -46,11 +46,13 @@ def where(dataset: Dataset, finding: Finding) -> Where:
     if not found:
         return Where([], f"No segment stands out: the change is spread alike over {', '.join(segments)}.")
     best, parts = found[0], found[0].breakdown
-    split = f"{phrases.shift(metric, parts.quality.value)} within segments, {phrases.shift(metric, parts.mix.value)} from the mix"
+    quality, mix = (phrases.shift(metric, part.value) for part in (parts.quality, parts.mix))
+    split = f"{quality} within segments, {mix} from the mix"
     if not best.culprits:
         return Where(found, f"The mix of traffic by {best.key} moved, rather than quality within segments ({split}).")
     moves = ", ".join(
-        f"{best.key}={each.name} went from {phrases.on_scale(metric, each.before)} to {phrases.on_scale(metric, each.after)}"
+        f"{best.key}={each.name} went from {phrases.on_scale(metric, each.before)} "
+        f"to {phrases.on_scale(metric, each.after)}"
         for each in parts.segments
         if each.name in best.culprits
     )
@@ -67,7 +69,7 @@ def examples(dataset: Dataset, finding: Finding, tags: tuple[str, ...], count: i
     return explorer.judged(explorer.find(dataset, replace(after, label=finding.change.category), cap=count).ids)
 
 
-def agreement_by_week(dataset: Dataset, series: Series) -> dict[Period, Scorecard]:
+def agreement_by_week(dataset: Dataset, series: Series, within: Period = ALWAYS) -> dict[Period, Scorecard]:
     """Against the audit labels, by the week of the answer."""
     grid = grids.load(dataset, series.metric, lanes=("audit",))
     column = next((each for each in grid.judges if each.name == series.rater.name), None)
@@ -76,7 +78,7 @@ def agreement_by_week(dataset: Dataset, series: Series) -> dict[Period, Scorecar
     reference = grid.reference()
     weeks = [Period.week_of(row.created_at.astimezone(zone()).date()) for row in grid.rows]
     cards = {}
-    for week in sorted(set(weeks), key=lambda each: each.first):
+    for week in sorted({each for each in weeks if each.first in within}, key=lambda each: each.first):
         labels = [value if its == week else None for its, value in zip(weeks, reference.values, strict=True)]
         cards[week] = scorecard(grid, column, replace(reference, values=labels))
     return {week: card for week, card in cards.items() if card.n}

@@ -6,8 +6,10 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS
+from judgeforge_core.domain.rubrics import Weighing
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services import (
     agreement,
     bot_versions,
@@ -64,41 +66,17 @@ def check_run(
     rater, status = raters[0], runs.status(run)
     found = results.of_run(run, rater, most=None)
     unfinished = status.progress.pending + status.progress.cancelled
-    checks = [
-        Check(
-            "finished",
-            not unfinished,
-            f"Run {run.id} is {status.state}, with {unfinished:,} verdicts not given.",
-        )
-    ]
-    checks += [
-        _failures(m.name, found.levels[m.name], limits)
-        for m in wanted
-        if not found.levels[m.name].all_skipped or len(wanted) == 1
-    ]
+    missing = f", with {phrases.count(unfinished, 'verdict')} not given" * bool(unfinished)
+    checks = [Check("finished", not unfinished, f"Run {run.id} is {status.state}{missing}.")]
+    judged = [m for m in wanted if not found.levels[m.name].all_skipped] or wanted
+    checks += [_failures(m.name, found.levels[m.name], limits) for m in judged]
     single = wanted[0].spec if len(wanted) == 1 else None
-    weighing = run.plan.weighing
     if limits.threshold is not None and single:
         checks.append(_threshold(single, found.levels[single.name], limits.threshold))
     elif limits.threshold is not None:
-        total = found.totals(weighing)
-        detail = f"The mean total is {phrases.figure(total.mean, total.interval)}, n={total.n:,}; the threshold is {limits.threshold:g}."
-        checks.append(Check("threshold", total.mean is not None and total.mean >= limits.threshold, detail))
+        checks.append(_total(found, run.plan.weighing, limits.threshold))
     if limits.baseline:
-        older = next((r for r in limits.baseline.plan.deciders if r.id == rater.id), limits.baseline.plan.deciders[0])
-        then = results.of_run(limits.baseline, older, most=None)
-        if not {(m.id, m.schema_version) for m in wanted} <= {
-            (m.id, m.schema_version) for m in limits.baseline.plan.metrics
-        }:
-            raise InputError(
-                f"The baseline run {limits.baseline.id} did not judge the same metrics on the same scales."
-            )
-        before, after = bot_versions.paired(
-            *(bot_versions.goodness_of_run(each, weighing, single) for each in (then, found))
-        )
-        result = compare_numbers(before, after)
-        detail = f"Against run {limits.baseline.id}: {result.verdict}, {phrases.figure(result.difference, result.interval, 3)} of the scale on {result.n:,} shared inputs."
-        checks.append(Check("baseline", result.n > 0 and result.verdict != "worse", detail))
+        checks += _against_baseline(run, found, limits.baseline, judged, single, limits)
     if limits.min_kappa is not None:
         dataset = datasets.by_id(run.dataset_id)
         for each in [m for m in wanted if m.name in grids.labelled_metrics(dataset)] or wanted[:1]:
@@ -133,12 +111,45 @@ def _need_a_limit(limits: Limits) -> None:
         raise InputError("Say what to check: --threshold, --baseline or --min-kappa.")
 
 
-def _failures(metric: str, level: levels.Level, limits: Limits) -> Check:
+def _failures(what: str, level: levels.Level, limits: Limits) -> Check:
     tried = level.n + level.failed
-    detail = (
-        f"{level.failed:,} of {tried:,} verdicts on {metric} failed; at most {phrases.percent(limits.max_failed)} may."
-    )
-    return Check("failures", level.n > 0 and level.failed <= limits.max_failed * tried, detail)
+    detail = f"{level.failed:,} of {tried:,} verdicts on {what} failed; at most {limits.max_failed * 100:g}% may."
+    skipped = f" {level.skipped:,} more were skipped." * bool(level.skipped)
+    return Check("failures", level.n > 0 and level.failed / tried <= limits.max_failed, detail + skipped)
+
+
+def _total(found: results.Results, weighing: Weighing, threshold: float) -> Check:
+    if not weighing.low <= threshold <= weighing.high:
+        raise InputError(f"The threshold must lie on the rubric's scale, from {weighing.low:g} to {weighing.high:g}.")
+    total = found.totals(weighing)
+    mean = phrases.figure(total.mean, total.interval)
+    detail = f"The mean total is {mean}, n={total.n:,}; the threshold is {threshold:g}."
+    return Check("threshold", total.mean is not None and total.mean >= threshold - 1e-12, detail)
+
+
+def _against_baseline(
+    run: Run,
+    found: results.Results,
+    baseline: Run,
+    metrics: list[Versioned[Metric]],
+    single: Metric | None,
+    limits: Limits,
+) -> list[Check]:
+    """The baseline's failures count too: over the few verdicts that are left, no run would look worse."""
+    if baseline.id == run.id:
+        raise InputError(f"Run {run.id} cannot be its own baseline.")
+    if single and not single.has_direction:
+        raise InputError(f"'{single.name}' has no good direction, so no run is worse on it than another.")
+    if not {(m.id, m.schema_version) for m in metrics} <= {(m.id, m.schema_version) for m in baseline.plan.metrics}:
+        raise InputError(f"The baseline run {baseline.id} did not judge the same metrics on the same scales.")
+    raters = (*baseline.plan.deciders, *baseline.plan.judges)
+    then = results.of_run(baseline, next((r for r in raters if r.id == found.rater.id), None), most=None)
+    sides = (bot_versions.goodness_of_run(each, run.plan.weighing, single) for each in (then, found))
+    result = compare_numbers(*bot_versions.paired(*sides))
+    difference = phrases.figure(result.difference, result.interval, 3)
+    detail = f"Against run {baseline.id}: {result.verdict}, {difference} of the scale on {result.n:,} shared inputs."
+    failures = [_failures(f"{m.name} in run {baseline.id}", then.levels[m.name], limits) for m in metrics]
+    return [*failures, Check("baseline", result.n > 0 and result.verdict != "worse", detail)]
 
 
 def _threshold(metric: Metric, level: levels.Level, threshold: float) -> Check:
@@ -164,5 +175,6 @@ def _kappa(grid: Grid, name: str, against: str | None, least: float) -> Check:
     tuned = learnt_from_labels(column, grid.metric.spec)
     kappa = scorecard(grid, column, agreement.only_test(grid, reference) if tuned else reference).headline
     side = " on the test items" * tuned
-    detail = f"Kappa on {grid.metric.name}{side} is {phrases.figure(kappa.value, kappa.interval)}, n={kappa.n:,}; it must be at least {least:g}."
+    figure = phrases.figure(kappa.value, kappa.interval)
+    detail = f"Kappa on {grid.metric.name}{side} is {figure}, n={kappa.n:,}; it must be at least {least:g}."
     return Check("kappa", kappa.value is not None and kappa.value >= least, detail)

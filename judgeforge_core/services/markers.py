@@ -1,7 +1,8 @@
 """What happened to a metric or its judge, and when: the marks on a drift chart."""
 
+from collections import Counter
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -9,13 +10,14 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.services import runs
 from judgeforge_core.services.levels import Series
 from judgeforge_core.services.requests import calls_of
 from judgeforge_core.settings import zone
-from judgeforge_core.store import calibrations, calls, definitions, watching
+from judgeforge_core.store import calibrations, calls, definitions, rollups, watching
 from judgeforge_core.store.watching import ReleaseNote
 
 Kind = Literal["prompt", "schema", "model", "release"]
@@ -39,6 +41,8 @@ class Markers:
         self._models = calls.models_first_seen([dataset.id], sorted({one.rater.id for one in every}))
         used = {version_id for one in every for version_id in (*one.metric_versions, *one.rater_versions)}
         self._versions = definitions.by_version_id(used)
+        edited = len(used) > len({version.id for version in self._versions.values()})
+        self._days = rollups.daily(dataset.id, ALWAYS, first=True) if edited else []
 
     def of(self, series: Series) -> list[Marker]:
         """A jury has its members' marks too."""
@@ -60,7 +64,7 @@ class Markers:
 
     def _metric_edits(self, own: list[Series]) -> list[Marker]:
         found = []
-        for day, before, after in self._steps([one.metric_versions for one in own]):
+        for day, before, after in self._steps(own, "metric_version_id"):
             if before.schema_version != after.schema_version:
                 found.append(Marker(day, "schema", f"The scale of {after.name} changed (version {after.version})"))
             elif before.spec.as_judged != after.spec.as_judged:
@@ -69,7 +73,7 @@ class Markers:
 
     def _rater_edits(self, own: list[Series]) -> list[Marker]:
         found = []
-        for day, before, after in self._steps([one.rater_versions for one in own]):
+        for day, before, after in self._steps(own, "judge_version_id"):
             if not isinstance(after.spec, Judge):
                 found.append(Marker(day, "prompt", f"The jury {after.name} was edited (version {after.version})"))
             elif before.spec.model != after.spec.model:
@@ -108,13 +112,28 @@ class Markers:
             if before != after and earlier.monitor_id == run.monitor_id
         ]
 
-    def _steps(self, firsts: list[dict[int, date]]) -> list[tuple[date, Versioned[Any], Versioned[Any]]]:
-        """Each day on which another version began to score, with the one before it."""
-        days: dict[int, date] = {}
-        for version_id, day in (pair for each in firsts for pair in each.items()):
-            days[version_id] = min(day, days.get(version_id, day))
+    def _steps(self, own: list[Series], column: str) -> list[tuple[date, Versioned[Any], Versioned[Any]]]:
+        """Each day on which another version of the metric or the judge took over, with the one before it."""
+        metric_versions = {version_id for one in own for version_id in one.metric_versions}
+        rater_versions = {version_id for one in own for version_id in one.rater_versions}
+        scored: dict[int, Counter[date]] = {}
+        for row in self._days:
+            if row.metric_version_id in metric_versions and row.judge_version_id in rater_versions:
+                scored.setdefault(getattr(row, column), Counter())[row.day] += row.n
+        days = {version_id: _took_over(version_id, scored) for version_id in scored}
         ordered = sorted(days, key=lambda version_id: (days[version_id], version_id))
         return [(days[new], self._versions[old], self._versions[new]) for old, new in pairwise(ordered)]
+
+
+def _took_over(version_id: int, scored: dict[int, Counter[date]]) -> date:
+    """The day that best parts its items from older versions'. It may have judged a few earlier items late."""
+    own = scored[version_id]
+    older = sum((days for other, days in scored.items() if other < version_id), Counter[date]())
+    misplaced, by_day = 0, {}
+    for day in sorted(own.keys() | older.keys()):
+        by_day[day] = misplaced
+        misplaced += own[day] - older[day]
+    return min(sorted(own), key=by_day.__getitem__)
 
 
 def release_notes(dataset: Dataset) -> list[ReleaseNote]:
@@ -131,6 +150,5 @@ def remove_release_note(note: ReleaseNote) -> None:
     watching.remove_release_note(note.id)
 
 
-def _day(moment: Any) -> date:
-    day: date = moment.astimezone(zone()).date()
-    return day
+def _day(moment: datetime) -> date:
+    return moment.astimezone(zone()).date()

@@ -9,7 +9,9 @@ from judgeforge_core.domain.reports import BotReport, ChangeNote, MetricLine, Re
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services import (
+    anchors,
     corrected,
+    datasets,
     drift,
     drift_details,
     explorer,
@@ -48,7 +50,7 @@ def of_week(day: date, dataset: Dataset | None = None) -> Report:
     if not 1971 <= day.year <= 2199:
         raise InputError("The week must lie between the years 1971 and 2199.")
     week = Period.week_of(day)
-    bots = [_with_texts(_of_bot(each, week)) for each in ([dataset] if dataset else overview.bots())]
+    bots = [_with_texts(_of_bot(each, week)) for each in ([dataset] if dataset else _bots_of(week))]
     if not bots:
         summary = "No bot has sent traffic yet."
     else:
@@ -61,11 +63,20 @@ def refresh_stored() -> None:
         of_week(monday)
 
 
+def _bots_of(week: Period) -> list[Dataset]:
+    """The live and watched datasets, and imported logs: files whose scored answers span weeks around this one."""
+    bots = overview.bots()
+    files = (each for each in datasets.listing() if each.kind == "file" and not each.simulated and each not in bots)
+    spans = [(each, span) for each in files if (span := levels.span(each))]
+    return bots + [each for each, s in spans if s.days > week.days and s.first <= week.last and s.last >= week.first]
+
+
 def _of_bot(dataset: Dataset, week: Period) -> BotReport:
     if week.last >= today():
         return _make(dataset, week)
-    settled_on = min(today(), week.last + timedelta(days=SETTLING_DAYS))
-    basis = f"{settled_on} {zone()} {watching.report_basis(dataset.id, Period(week.before.first, week.last))}"
+    settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))
+    anchor_sets = [each.id for each in anchors.sets_of(dataset)]
+    basis = f"{settled_on} {zone()} {watching.report_basis(dataset.id, anchor_sets, settled_on)}"
     stored = watching.stored_report(dataset.id, week.first)
     if stored and stored.basis == basis:
         return BotReport.model_validate(stored.content)
@@ -89,23 +100,19 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
         for move in w.hidden_judge_changes
         if move.start <= week.last.toordinal() and move.detected >= week.first.toordinal()
     ]
-    cards = {
-        _key(s.series): drift_details.agreement_by_week(dataset, s.series)
-        for s in state.metrics
-        if _key(s.series) in watches
-    }
-    lines = [_line(dataset, week, s, watches.get(_key(s.series)), cards.get(_key(s.series), {})) for s in state.metrics]
+    cards = {key: drift_details.agreement_by_week(dataset, w.series, week).get(week) for key, w in watches.items()}
+    lines = [_line(dataset, week, s, watches.get(_key(s.series)), cards.get(_key(s.series))) for s in state.metrics]
     owed = reviewing.audit_owed(dataset)
     steps = [_STEPS[f.cause].format(metric=f.series.metric.name, judge=f.series.rater.name) for f in findings]
-    for each in state.metrics:
-        card = cards.get(_key(each.series), {}).get(week)
+    steps += [f"Test {note.judge} on the golden set again: its anchors moved." for note in notes[len(findings) :]]
+    for card in cards.values():
         if card and card.headline.interval and card.headline.interval[1] < WEAK_KAPPA:
             steps.append(f"{card.name} agrees poorly with people on {card.metric.name}: improve it in the Prompt lab.")
     steps += [f"Give the {phrases.count(owed, 'audit label')} still owed, on the Review page."] * bool(owed)
     if state.scored and not owed and not any(cards.values()):
-        steps.append("Nobody has checked the judge on this traffic: label a random sample on the Review page.")
+        steps.append("Nobody has checked the judge on this week: label a random sample on the Review page.")
     steps += [f"Look at the {phrases.count(state.failed, 'failed verdict')} on the Queue page."] * bool(state.failed)
-    steps += [f"See on the Queue page why {state.backlog} items wait."] * bool(state.backlog.items)
+    steps += [f"See on the Queue page why items wait ({state.backlog})."] * bool(state.backlog.items)
     steps += ["No answer was scored: check that the bot sends traffic and has a monitor."] * (not state.scored)
     return BotReport(
         dataset=dataset.name,
@@ -135,6 +142,8 @@ def _headline(state: Overview, notes: list[ChangeNote]) -> str:
         return "No answer was scored, so nothing can be said about quality."
     if notes:
         return " ".join(note.what for note in notes)
+    if not any(each.before.n for each in state.metrics):
+        return f"{phrases.count(state.scored, 'answer')} scored, with none in the week before to compare with."
     moved = [f"{each.series.metric.name} is {each.moved}" for each in state.metrics if each.moved]
     if moved:
         return f"No new lasting change was detected, though {' and '.join(moved)} than the week before."
@@ -155,16 +164,17 @@ def _note(dataset: Dataset, finding: Finding) -> ChangeNote:
 
 
 def _line(
-    dataset: Dataset, week: Period, state: MetricState, watch: Watch | None, cards: dict[Period, Scorecard]
+    dataset: Dataset, week: Period, state: MetricState, watch: Watch | None, card: Scorecard | None
 ) -> MetricLine:
     metric = state.series.metric.spec
-    card = cards.get(week)
     agreement = "No audit labels for this week."
     if card:
         kappa = phrases.figure(card.headline.value, card.headline.interval)
         same = f", same label on {phrases.percent(card.accuracy.value)}" * bool(card.labels)
         agreement = f"Kappa {kappa}{same}, n={card.n:,}." + " Too few to conclude." * bool(card.more_labels)
     days = [week.last - timedelta(days=back) for back in reversed(range(TREND_DAYS))]
+    trend = [watch.series.level(Period(day, day)).value for day in days] if watch else []
+    known = [value for value in trend if value is not None]
     return MetricLine(
         metric=metric.name,
         measure=phrases.measure(metric),
@@ -177,7 +187,8 @@ def _line(
         corrected=corrected.of_series(dataset, state.series, week).sentence if metric.has_direction else "",
         agreement=agreement,
         sensitivity=watch.sensitivity(min(week.last, today())) if watch else "",
-        trend=[watch.series.level(Period(day, day)).value for day in days] if watch else [],
+        trend=trend,
+        trend_range=(phrases.on_scale(metric, min(known)), phrases.on_scale(metric, max(known))) if known else None,
     )
 
 

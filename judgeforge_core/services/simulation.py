@@ -21,14 +21,14 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Verdict
-from judgeforge_core.services import datasets, definitions, ingest, markers
+from judgeforge_core.services import datasets, definitions, erasing, ingest, markers
 from judgeforge_core.services.imports import batches
 from judgeforge_core.settings import PACKAGE, today, zone
 from judgeforge_core.store import items, monitors, review_queue, reviews, scores
 
 TRAFFIC, ANCHORS, JURY = "simulated-bot", "simulated-anchors", "sim-jury"
-DAYS, DAILY_ITEMS, ANCHOR_COUNT, WEEKLY_AUDIT = 90, 70, 50, 30
-# Days before today.
+DAYS, DAILY_ITEMS, ANCHOR_COUNT, WEEKLY_AUDIT = 90, 60, 40, 30
+# Days before today. On any weekday, the regression starts by last Sunday and is detected after the Sunday before.
 METRIC_EDIT, JUDGE_CHANGE, REGRESSION = 62, 36, 9
 BROKEN_TOPIC = "billing"
 _SIMULATED = "Simulated for the demo."
@@ -75,6 +75,7 @@ class _Simulator:
         self.last_day = today()
         lines = (PACKAGE / "builtin" / "support_golden.jsonl").read_text(encoding="utf-8").splitlines()
         self.texts = [json.loads(line) for line in lines]
+        self.fitting: dict[tuple[Value, ...], list[dict[str, Any]]] = {}
         self.metrics = [definitions.save_alone(metric).stored for metric in (RESOLVED, GROUNDED, HELPFUL)]
         self.edited = definitions.save_alone(HELPFUL.changed(judge_instructions=_STRICTER)).stored
         self.judges = [definitions.save_alone(Judge(name=name, provider="recorded")).stored for name in _ERRORS]
@@ -85,6 +86,8 @@ class _Simulator:
         definitions.save_alone(rubric)
         about = "Simulated traffic with a product regression, a silent judge change and a metric edit."
         traffic = datasets.ensure(TRAFFIC, "live", about, simulated=True)
+        if (left_over := datasets.find(ANCHORS)) and left_over.simulated:
+            erasing.erase_dataset(left_over)  # of an earlier demo, whose days were others
         anchor_set = datasets.ensure(ANCHORS, "file", "The simulated bot's anchors.", simulated=True)
         monitor = Monitor(dataset=TRAFFIC, rubric=rubric.name, jury=JURY, anchors=ANCHORS, enabled=False)
         monitors.add(monitor, traffic.id, "user")
@@ -104,29 +107,41 @@ class _Simulator:
         return self.last_day - timedelta(days=age)
 
     def _moment(self, age: int) -> datetime:
-        return datetime.combine(
-            self._day(age), time(self.chance.choice((9, 11, 14, 16)), self.chance.randrange(60)), zone()
-        )
+        return datetime.combine(self._day(age), time(self.chance.choice((10, 15)), self.chance.randrange(60)), zone())
 
     def _cases(self, dataset: Dataset, ages: Sequence[int]) -> list[_Case]:
         made: list[Item] = []
         truths: list[dict[str, Value]] = []
         for number, age in enumerate(ages, 1):
             topic = self.chance.choice(self.texts)["metadata"]["topic"]
-            resolved = self.chance.random() < (0.2 if topic == BROKEN_TOPIC and age <= REGRESSION else 0.9)
-            text = self.chance.choice(
-                [t for t in self.texts if (t["metadata"]["topic"], t["correctness"] == "pass") == (topic, resolved)]
-            )
+            resolved = self.chance.random() < (0.1 if topic == BROKEN_TOPIC and age <= REGRESSION else 0.9)
+            grounded = self.chance.random() < 0.92
+            helpful = float(self.chance.choices((1, 2, 3, 4, 5), (3, 6, 14, 37, 40))[0])
+            text = self._text(topic, resolved, grounded, helpful)
             metadata = {"topic": topic, "channel": self.chance.choice(("chat", "chat", "email"))}
             fields = {key: text[key] for key in ("input", "output", "context")}
             made.append(
                 Item.parse(fields | {"id": f"sim-{number:05}", "created_at": self._moment(age), "metadata": metadata})
             )
-            helpful = float(self.chance.choices((1, 2, 3, 4, 5), (3, 6, 14, 37, 40))[0])
-            truths.append({RESOLVED.name: resolved, GROUNDED.name: self.chance.random() < 0.92, HELPFUL.name: helpful})
+            truths.append({RESOLVED.name: resolved, GROUNDED.name: grounded, HELPFUL.name: helpful})
         ingest.store(dataset, made, monitored=False)
         stored = items.by_name(dataset.id, [item.id or "" for item in made])
         return [_Case(stored[item.id or ""], truth) for item, truth in zip(made, truths, strict=True)]
+
+    def _text(self, *truth: Value) -> dict[str, Any]:
+        """One of the golden answers whose labels come nearest to the hidden truth."""
+        topic, resolved, grounded, helpful = truth
+
+        def misfit(text: dict[str, Any]) -> tuple[bool, bool, float]:
+            unfounded, quality = text["groundedness"] == "fail", min(text["relevance"], text["completeness"])
+            wrong = text["metadata"]["topic"] != topic, (text["correctness"] == "pass") != resolved
+            return *wrong, 3 * (unfounded == grounded) + abs(quality - float(helpful)) // 2
+
+        if truth not in self.fitting:
+            least = min(map(misfit, self.texts))
+            self.fitting[truth] = [text for text in self.texts if misfit(text) == least]
+        # One draw, however many fit, so that an edit to a text does not change the rest of the simulation.
+        return self.fitting[truth][int(self.chance.random() * len(self.fitting[truth]))]
 
     def _scores(self, case: _Case, age: int) -> list[dict[str, Any]]:
         records, when = [], self._moment(age)

@@ -1,11 +1,15 @@
 """What keeps the queue moving when nobody asks."""
 
+import logging
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services import alerts, anchors, datasets, jury_scores, monitors, reports, reviewing
 from judgeforge_core.settings import settings
 from judgeforge_core.store import db, erasing, jobs, judge_states, ledger, review_queue, rollups
 
+log = logging.getLogger(__name__)
 STALLED_SECONDS = jobs.STALLED_SECONDS
 # A quota may be refilled, or a key mended at the provider, without anyone telling JudgeForge.
 TRY_PAUSED_AFTER = timedelta(minutes=10)
@@ -30,18 +34,43 @@ def settle_juries() -> None:
 
 def sweep() -> None:
     """Once a minute."""
-    for state in judge_states.every().values():
-        if state.paused_at and datetime.now(UTC) - state.paused_at > TRY_PAUSED_AFTER:
-            judge_states.resume(state.judge_id)
-    monitors.sweep()
-    ledger.retry_after_outage()
-    anchors.check_today()
-    alerts.notice_operations()
-    alerts.deliver()
+    _do_each(
+        _try_paused_judges,
+        monitors.sweep,
+        ledger.retry_after_outage,
+        anchors.check_today,
+        alerts.notice_operations,
+        alerts.deliver,
+    )
 
 
 def review() -> None:
     """Every ten minutes. Each step does its work once, so a worker that was down on Monday catches up."""
+    _do_each(_draw_audits, alerts.notice_drift, alerts.notice_week, reports.refresh_stored, _erase_old_replies)
+
+
+def follow_time_zone() -> None:
+    rollups.follow_zone()
+
+
+def _do_each(*steps: Callable[[], object]) -> None:
+    """A step that keeps failing must not silence the alerts after it."""
+    for step in steps:
+        try:
+            step()
+        except UnavailableError:
+            raise
+        except Exception:
+            log.exception("The upkeep step %s failed, and will be tried again.", step.__name__)
+
+
+def _try_paused_judges() -> None:
+    for state in judge_states.every().values():
+        if state.paused_at and datetime.now(UTC) - state.paused_at > TRY_PAUSED_AFTER:
+            judge_states.resume(state.judge_id)
+
+
+def _draw_audits() -> None:
     week = reports.last_full_week()
     for monitor, plan in monitors.working():
         key = f"audit:{monitor.id}:{week.first}"
@@ -50,12 +79,8 @@ def review() -> None:
             reviewing.draw_audit(
                 dataset, plan.metrics, monitor.spec.audit_size, period=week, judge_id=decider.id, once_key=key
             )
-    alerts.notice_drift()
-    alerts.notice_week(week.first)
-    reports.refresh_stored()
+
+
+def _erase_old_replies() -> None:
     if days := settings().judgeforge_call_retention_days:
         erasing.old_replies(timedelta(days=days))
-
-
-def follow_time_zone() -> None:
-    rollups.follow_zone()

@@ -66,7 +66,8 @@ def anchor_verdicts(
     purposes = "runs.purpose = 'anchor'" if only_checks else "coalesce(runs.purpose, '') NOT IN ('probe', 'experiment')"
     return db.rows(
         f"""
-        SELECT s.item_id * 1000000 + s.revision AS anchor, (s.scored_at AT TIME ZONE %(zone)s)::date AS day, s.value
+        SELECT s.item_id * 1000000 + s.revision AS anchor, (s.scored_at AT TIME ZONE %(zone)s)::date AS day, s.value,
+               concat_ws(' ', s.metric_version_id, s.judge_version_id, s.run_id) AS asked_with
         FROM scores s LEFT JOIN runs ON runs.id = s.run_id
         WHERE s.item_id = ANY(ARRAY({checked if only_checks else whole})) AND s.judge_id = %(judge)s
           AND s.metric_id = %(metric)s AND s.metric_schema_version = %(schema)s AND s.status = 'ok' AND NOT s.reused
@@ -102,20 +103,23 @@ def remove_release_note(note_id: int) -> None:
     db.run("DELETE FROM release_notes WHERE id = %(id)s", id=note_id)
 
 
-def report_basis(dataset_id: int, period: Period) -> str:
-    """Changes whenever a score of these days, a label or a release note does."""
-    since, until = period.bounds(zone())
+def report_basis(dataset_id: int, anchor_set_ids: list[int], last_day: date) -> str:
+    """Changes whenever a score up to this day, an anchor's verdict, a label, a note or a definition does."""
     found = db.row(
-        """
+        f"""
         SELECT (SELECT concat_ws(':', sum(n), round(sum(total)::numeric, 3), count(*)) FROM rollups
-                WHERE dataset_id = %(id)s AND segment = '' AND hour >= %(since)s AND hour < %(until)s),
+                WHERE dataset_id = %(id)s AND segment = '' AND hour < %(until)s),
+               (SELECT count(*) FROM scores WHERE scored_at < %(until)s AND item_id = ANY(ARRAY(
+                    SELECT id FROM items WHERE dataset_id = ANY(%(anchors)s) ORDER BY id LIMIT {MOST_ANCHORS}))),
                (SELECT concat_ws(':', count(*), max(id)) FROM human_reviews WHERE dataset_id = %(id)s),
                (SELECT concat_ws(':', count(*), max(id)) FROM release_notes WHERE dataset_id = %(id)s),
-               (SELECT count(*) FROM review_tasks WHERE dataset_id = %(id)s)
+               (SELECT count(*) FROM review_tasks WHERE dataset_id = %(id)s),
+               (SELECT md5(string_agg(spec::text, '' ORDER BY id)) FROM monitors WHERE dataset_id = %(id)s),
+               (SELECT max(id) FROM versions)
         """,
         id=dataset_id,
-        since=since,
-        until=until,
+        anchors=anchor_set_ids,
+        until=Period(last_day, last_day).bounds(zone())[1],
     )
     return repr(tuple(found or ()))
 
@@ -153,6 +157,11 @@ def add_alert(event: str, dataset_id: int | None, title: str, body: str, link: s
         WHERE NOT EXISTS (SELECT FROM alerts WHERE event = %(event)s) ON CONFLICT DO NOTHING
     """
     return bool(db.run(sql, event=event, dataset=dataset_id, title=title, body=body, link=link))
+
+
+def end_event(event: str) -> None:
+    """Its alert stays, and the same thing happening again is a new event."""
+    db.run("UPDATE alerts SET event = event || ':ended:' || id WHERE event = %(event)s", event=event)
 
 
 def has_alert(events: list[str]) -> bool:
