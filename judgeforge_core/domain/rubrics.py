@@ -40,6 +40,8 @@ class BucketRule(Strict):
     def _bounded(self) -> Self:
         if self.at_least is None and self.at_most is None:
             raise ValueError("a bucket rule needs at_least or at_most")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("at_least must not be above at_most")
         return self
 
     def holds(self, number: float) -> bool:
@@ -66,6 +68,8 @@ class Rubric(Spec):
             raise ValueError("at least one weight must be above 0")
         if any(rule.metric and rule.metric.casefold() not in names for rule in self.buckets):
             raise ValueError("a bucket rule names a metric that is not in the rubric")
+        if len({rule.bucket.casefold() for rule in self.buckets}) < len(self.buckets):
+            raise ValueError("a bucket has two rules")
         return self
 
 
@@ -85,9 +89,13 @@ class Weighing:
         entries = [(entry, metrics[entry.metric]) for entry in rubric.metrics if entry.metric in metrics]
         self.entries = [(entry, metric) for entry, metric in entries if metric.has_direction]
         self._all = entries
+        self.metrics = {metric.name: metric for _, metric in entries}
         scales = {(metric.min, metric.max) for _, metric in self.entries}
         # Metrics that share a scale keep it; a mix is totalled from 0 to 1.
-        self.low, self.high = scales.pop() if len(scales) == 1 else (0.0, 1.0)
+        # A part of a mix may share a scale by chance; thresholds from 0 to 1 then show what the whole has.
+        thresholds = [value for value in (rubric.good_at, rubric.poor_at) if value is not None]
+        part_of_mix = len(entries) < len(rubric.metrics) and thresholds and all(0 <= t <= 1 for t in thresholds)
+        self.low, self.high = scales.pop() if len(scales) == 1 and not part_of_mix else (0.0, 1.0)
         self.good_at = self._on_scale(GOOD_SHARE) if rubric.good_at is None else rubric.good_at
         self.poor_at = self._on_scale(POOR_SHARE) if rubric.poor_at is None else rubric.poor_at
 
@@ -151,8 +159,7 @@ class Weighing:
 
     def refitted(self, changed: Metric) -> Rubric:
         """The rubric for a new version of one metric. A floor goes where the metric has no good direction left."""
-        before = {metric.name: metric for _, metric in self._all}
-        old, new = before[changed.name], Weighing(self.rubric, before | {changed.name: changed})
+        old, new = self.metrics[changed.name], Weighing(self.rubric, self.metrics | {changed.name: changed})
 
         def moved(value: float | None, of_metric: bool) -> float | None:
             ends = (

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec
 from mcp.server.mcpserver import Context
 from mcp_types import ToolAnnotations
 
-from judgeforge_core.domain.errors import SetupError, UserError
+from judgeforge_core.domain.errors import UserError
 
 if TYPE_CHECKING:
     from judgeforge_core.domain.runs import Run
@@ -23,12 +23,7 @@ Result = dict[str, Any]
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 ASKS_A_MODEL = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 _preparing = threading.Lock()
-
-
-class StoppedError(SetupError):
-    def __init__(self, message: str, completed_items: int) -> None:
-        super().__init__(message)
-        self.completed_items = completed_items
+_working: set[asyncio.Task["Status"]] = set()  # the loop holds its tasks only weakly
 
 
 def answering(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitable[Result]]:
@@ -42,8 +37,6 @@ def answering(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitable[Res
 
             splits.enter_by("MCP")
             answer: Result = documents.jsonable(await tool(*args, **kwargs))
-        except StoppedError as error:
-            return {"error": str(error), "completed_items": error.completed_items}
         except UserError as error:
             return {"error": str(error)}
         except Exception as error:  # the client must get words, and the trace goes to the log
@@ -56,9 +49,24 @@ def answering(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitable[Res
     return guarded
 
 
-async def judged(start: Callable[[], "Run"], context: Context[Any, Any]) -> "Run":
-    """Start a run and do its work, telling the client how far it is. A client that gives up leaves no work behind."""
-    from judgeforge_core.services import results, runs
+async def run_and_read(
+    start: Callable[[], "Run"], read: Callable[["Run"], Result], context: Context[Any, Any]
+) -> Result:
+    """Do a run's work and give its result. judge-mcp sent no schema, so a server that refuses one is asked without."""
+    from judgeforge_core.services import rewrite_judges, rewrite_results
+
+    status = await _judged(start, context)
+    if refusing := await asyncio.to_thread(rewrite_judges.refusing, status):
+        await asyncio.to_thread(rewrite_judges.set_output_mode, refusing, "prompt")
+        status = await _judged(start, context, done_before=status.progress.done + 1)
+        if await asyncio.to_thread(rewrite_judges.refusing, status, "prompt"):
+            await asyncio.to_thread(rewrite_judges.set_output_mode, refusing, "schema")  # that was not the cause
+    return await asyncio.to_thread(rewrite_results.outcome, status, read)
+
+
+async def _judged(start: Callable[[], "Run"], context: Context[Any, Any], done_before: int = 0) -> "Status":
+    """Tells the client how far the run is. One that stands still, or that the client gives up on, is cancelled."""
+    from judgeforge_core.services import runs
     from judgeforge_core.worker import foreground
 
     run = await asyncio.to_thread(start)
@@ -66,21 +74,25 @@ async def judged(start: Callable[[], "Run"], context: Context[Any, Any]) -> "Run
 
     async def tell(status: "Status") -> None:
         nonlocal told
-        if status.progress.done > told:
-            told = status.progress.done
-            await context.report_progress(told, status.progress.total, f"{told} of {status.progress.total} verdicts")
+        done, total = status.progress.done, status.progress.total
+        if done > told:  # the protocol wants progress to rise
+            told = done
+            await context.report_progress(done_before + done, done_before + total, f"{done} of {total} verdicts")
 
+    # A task of its own: the SDK cancels again at every await, which would cut the hand-back of the judge short.
+    work = asyncio.create_task(foreground.work_on(run, tell))
+    _working.add(work)
+    work.add_done_callback(_working.discard)
     try:
-        status = await foreground.work_on(run, tell)
+        status = await asyncio.shield(work)
     except asyncio.CancelledError:
         runs.cancel(run)
+        work.cancel()
         raise
     await tell(status)
-    if status.state != "finished":
+    if status.active:
         await asyncio.to_thread(runs.cancel, run)
-        done = await asyncio.to_thread(results.of_run, run)
-        raise StoppedError(" ".join(status.waiting_for) or "The run was cancelled.", len(done.items))
-    return run
+    return status
 
 
 def _prepare() -> None:

@@ -12,12 +12,15 @@ from pydantic import Field
 
 from judgeforge_core.domain.items import Item, Split
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, answering, judged
-from judgeforge_core.mcp.rewrite_tools import Model, run_and_read
+from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, answering, run_and_read
 
 P = ParamSpec("P")
 DatasetName = Annotated[str, Field(description="See lab_list.")]
+Rater = Annotated[
+    str, Field(description="A judge or a jury of the lab, or a model at JUDGE_API_BASE. Empty means JUDGE_MODEL.")
+]
 
 
 def add_to(server: MCPServer) -> None:
@@ -51,10 +54,10 @@ async def lab_score_item(
     reference: str | None = None,
     context: Annotated[str | None, Field(description="The source material that the answer had.")] = None,
     output_b: Annotated[str | None, Field(description="A second answer, for pairwise metrics.")] = None,
-    judge: Model = "",
+    judge: Rater = "",
 ) -> Result:
     """Score one answer on any rubric, with an explanation for each metric. Metrics that need a missing reference or
-    context are skipped. An empty `judge` means JUDGE_MODEL."""
+    context are skipped."""
     from judgeforge_core.services import rewrite_results, rewrites
 
     item = Item.parse(
@@ -65,8 +68,8 @@ async def lab_score_item(
 
 async def lab_start_run(
     dataset: DatasetName,
-    judge: Annotated[str, Field(description="A judge or a jury of the lab.")],
     ctx: Context[Any, Any],
+    judge: Rater = "",
     rubric: str | None = None,
     metric: str | None = None,
     limit: Annotated[int | None, Field(ge=1, description="Only the first so many items.")] = None,
@@ -76,21 +79,24 @@ async def lab_start_run(
 ) -> Result:
     """Judge a dataset on a rubric or a metric, and give the scorecard. Model calls cost money: tell the user the
     estimate before you raise `max_calls`."""
-    from judgeforge_core.services import datasets, estimates, phrases, runs
-    from judgeforge_core.services.catalog import Catalog
+    from judgeforge_core.services import datasets, estimates, phrases, rewrite_judges, run_reports, runs
 
     found = await asyncio.to_thread(datasets.get, dataset)
-    plan = await asyncio.to_thread(lambda: Catalog().plan([judge], rubric=rubric, metrics=[metric] if metric else []))
+    plan = functools.partial(rewrite_judges.plan, judge, rubric, [metric] if metric else [])
     selection = Selection(split=split, limit=limit)
-    estimate = await asyncio.to_thread(estimates.estimate, found, plan, selection)
+    estimate = await asyncio.to_thread(lambda: estimates.estimate(found, plan(), selection))
     if estimate.calls > max_calls:
         return {
             "error": f"Not started: {phrases.estimate(estimate)} Raise max_calls to accept.",
             "estimate": estimate,
         }
-    start = functools.partial(runs.launch, found, plan, selection, wake=not wait)
-    run = await (judged(start, ctx) if wait else asyncio.to_thread(start))
-    return await asyncio.to_thread(lab_run_scorecard, run.id)
+
+    def start() -> Run:
+        return runs.launch(found, plan(), selection, wake=not wait)
+
+    if wait:
+        return await run_and_read(start, run_reports.document, ctx)
+    return await asyncio.to_thread(lambda: run_reports.document(start()))
 
 
 def lab_run_scorecard(run: int) -> Result:
@@ -136,7 +142,7 @@ def lab_drift(dataset: DatasetName, metric: str | None = None, judge: str | None
 
 
 def lab_corrected_rate(dataset: DatasetName, metric: str | None = None, judge: str | None = None) -> Result:
-    """What people would have said of all of a bot's traffic, from the random audit labels, beside the judge's figure."""
+    """What people would say of all of a bot's traffic, from the random audit labels, beside the judge's figure."""
     from judgeforge_core.services import corrected, datasets
 
     return corrected.document(corrected.of_dataset(datasets.get(dataset), metric=metric, judge=judge))

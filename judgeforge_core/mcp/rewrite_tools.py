@@ -1,17 +1,15 @@
 """The four tools of judge-mcp, with its parameters and result keys."""
 
 import asyncio
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+import functools
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from pydantic import Field
 
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, answering, judged
-
-if TYPE_CHECKING:
-    from judgeforge_core.domain.runs import Run
+from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, answering, run_and_read
 
 Model = Annotated[str, Field(description="A model at JUDGE_API_BASE, or the name of one of the lab's judges.")]
 GoldenPath = Annotated[
@@ -40,6 +38,8 @@ async def judge_score_text(
     poor. An axis under its floor keeps it from being good. An unchanged text is scored without a model call."""
     from judgeforge_core.services import rewrite_results, rewrites
 
+    if not original.strip():
+        raise InputError("original is empty. Give the text as it was before the change.")
     item = Item.parse({"input": original, "output": revised})
     return await run_and_read(lambda: rewrites.start_item(item, rubric), rewrite_results.item_document, context)
 
@@ -51,9 +51,7 @@ async def judge_run_golden_set(
     which the model fails are counted apart. An empty `model` means JUDGE_MODEL."""
     from judgeforge_core.services import rewrite_results, rewrites
 
-    def start() -> "Run":
-        return rewrites.start_golden(rewrites.golden_set(golden_path), [rewrites.judge_for(model)], limit)
-
+    start = functools.partial(rewrites.start_golden, golden_path, [model], limit)
     return await run_and_read(start, rewrite_results.golden_document, context)
 
 
@@ -64,11 +62,7 @@ async def judge_compare_models(
     agreement on poor or not poor, kappa and the mean difference. The labels are not used."""
     from judgeforge_core.services import rewrite_results, rewrites
 
-    def start() -> "Run":
-        return rewrites.start_golden(
-            rewrites.golden_set(golden_path), list(map(rewrites.judge_for, (model_a, model_b))), limit
-        )
-
+    start = functools.partial(rewrites.start_golden, golden_path, [model_a, model_b], limit)
     return await run_and_read(start, rewrite_results.comparison_document, context)
 
 
@@ -77,18 +71,3 @@ async def judge_list_rubrics() -> Result:
     from judgeforge_core.services import rewrite_results
 
     return await asyncio.to_thread(rewrite_results.rubrics_document)
-
-
-async def run_and_read(
-    start: Callable[[], "Run"], read: Callable[["Run"], Result], context: Context[Any, Any]
-) -> Result:
-    """judge-mcp never sent a schema, so a server that refuses one is asked again without."""
-    from judgeforge_core.services import documents, rewrites, runs
-
-    run = await judged(start, context)
-    if await asyncio.to_thread(rewrites.refused_the_schema, run):
-        for judge in run.plan.judges:
-            await asyncio.to_thread(rewrites.judge_for, judge.spec.model, output_mode="prompt")
-        run = await judged(start, context)
-    stored = await asyncio.to_thread(lambda: documents.run(runs.status(run)))
-    return await asyncio.to_thread(read, run) | {"run": run.id, "url": stored["url"]}

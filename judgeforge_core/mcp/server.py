@@ -1,6 +1,9 @@
 """The MCP server, on stdio. Tools import the core when they are first called, so the handshake waits for nothing."""
 
 import logging
+import os
+import signal
+import sys
 
 from mcp.server.mcpserver import MCPServer
 
@@ -20,6 +23,14 @@ def create() -> MCPServer:
     return server
 
 
-def main() -> None:
+def serve() -> None:
     logging.basicConfig(level=logging.WARNING)  # to stderr: stdout carries only the protocol
+    # Many clients end a server with SIGTERM, which by itself would leave the local Postgres running.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     create().run("stdio")
+
+
+def main() -> None:
+    """`judge-mcp`. A client starts it in any project's folder, and that project's `.env` is not meant for it."""
+    os.environ.setdefault("JUDGEFORGE_ENV_FILE", os.devnull)
+    serve()

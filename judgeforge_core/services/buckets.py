@@ -19,7 +19,6 @@ class Checked:
     bucket: str
     total: Total | None
     correct: bool | None  # None where the judge failed, which is neither right nor wrong
-    prefiltered: bool
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,9 @@ class BucketCard:
         scored = [
             each.correct
             for each in self.items
-            if each.correct is not None and bucket in (None, each.bucket) and (with_prefiltered or not each.prefiltered)
+            if each.correct is not None
+            and bucket in (None, each.bucket)
+            and (with_prefiltered or not each.result.prefiltered)
         ]
         return share(sum(scored), len(scored))
 
@@ -68,20 +69,22 @@ def card(found: Results, weighing: Weighing, labels: dict[int, str]) -> BucketCa
         if (bucket := labels.get(result.item_pk)) not in rules:
             continue
         total = result.total(weighing)
-        met = {name: _meets(rules[name], result, total) for name in ranked}
-        prefiltered = all(score.mark == "prefiltered" for score in result.scores.values())
-        checked.append(Checked(result, bucket, total, met[bucket], prefiltered))
-        guesses.append(next((place for place, name in enumerate(ranked) if met[name]), len(ranked)) if total else -1)
+        met = {name: _meets(rules[name], result, total, weighing) for name in ranked}
+        checked.append(Checked(result, bucket, total, met[bucket]))
+        known = met[bucket] is not None
+        guesses.append(next((place for place, name in enumerate(ranked) if met[name]), len(ranked)) if known else -1)
     if not checked:
         return None
     return BucketCard(checked, kappa([ranked.index(each.bucket) for each in checked], guesses, len(ranked) + 1))
 
 
-def _meets(rule: BucketRule, result: ItemResult, total: Total | None) -> bool | None:
-    if total is None:
-        return None
-    value = result.scores[rule.metric].value if rule.metric in result.scores and rule.metric else total.value
-    return rule.holds(float(value)) if isinstance(value, int | float) else None
+def _meets(rule: BucketRule, result: ItemResult, total: Total | None, weighing: Weighing) -> bool | None:
+    """None without a total, or without the score that the rule reads."""
+    if total is None or rule.metric is None:
+        return total and rule.holds(total.value)
+    score = result.scores.get(rule.metric)
+    number = None if score is None or score.value is None else weighing.metrics[rule.metric].number(score.value)
+    return None if number is None else rule.holds(number)
 
 
 def folded(label: str) -> str:

@@ -35,6 +35,10 @@ class ItemResult:
     def total(self, weighing: Weighing) -> Total | None:
         return weighing.total({name: score.verdict for name, score in self.scores.items()})
 
+    @property
+    def prefiltered(self) -> bool:
+        return all(score.mark == "prefiltered" for score in self.scores.values())
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -52,6 +56,12 @@ class Results:
     items: list[ItemResult]
     levels: dict[str, Level]
     more: bool  # the run has more items, and only the first are here
+
+    @property
+    def called(self) -> list[Score]:
+        """The scores that the rater was asked for: neither skipped nor pre-filtered."""
+        scores = (score for result in self.items for score in result.scores.values())
+        return [score for score in scores if score.status != "skipped" and score.mark != "prefiltered"]
 
     def totals(self, weighing: Weighing) -> Totals:
         found = [total for result in self.items if (total := result.total(weighing))]

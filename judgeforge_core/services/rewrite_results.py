@@ -1,14 +1,18 @@
 """The results of the judge-mcp tools, with the keys and rounding that their clients expect."""
 
-from judgeforge_core.domain.errors import SetupError
+from collections.abc import Callable
+
+from judgeforge_core.domain.judges import MCP_PREFIX
 from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.services import (
     buckets,
+    documents,
     results,
 )
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.services.documents import Document
+from judgeforge_core.services.runs import Status
 from judgeforge_core.stats.closeness import closeness
 from judgeforge_core.stats.intervals import share
 from judgeforge_core.stats.kappa import kappa
@@ -16,14 +20,30 @@ from judgeforge_core.stats.kappa import kappa
 TOLERANCE = 1.0
 
 
+def outcome(status: Status, read: Callable[[Run], Document]) -> Document:
+    """What `read` makes of the run, with its link. An error where it stopped early, or a judge answered nothing."""
+    run = status.run
+    link = {"run": run.id, "url": documents.run(status)["url"]}
+    found = [results.of_run(run, rater, None) for rater in run.plan.deciders]
+    problem = "" if status.state == "finished" else " ".join(status.waiting_for) or "The run was cancelled."
+    for each in found:
+        # A scorecard of the pre-filtered items alone would praise a judge that never answered.
+        if not problem and (called := each.called) and all(score.status == "failed" for score in called):
+            problem = f"{each.rater.name} gave no usable verdict. {called[0].explanation}"
+    if not problem:
+        return read(run) | link
+    if any(judge.name.startswith(MCP_PREFIX) for judge in run.plan.judges):
+        problem += " (JUDGE_API_BASE, JUDGE_API_KEY and JUDGE_MODEL set this judge's address, key and model.)"
+    completed = set.intersection(*({r.item_pk for r in each.items if r.total(run.plan.weighing)} for each in found))
+    return {"error": problem, "completed_items": len(completed)} | link
+
+
 def item_document(run: Run) -> Document:
     result = results.of_run(run).items[0]
     if failed := next((score for score in result.scores.values() if score.status == "failed"), None):
-        raise SetupError(f"{failed.rater} gave no usable verdict on {failed.metric}: {failed.explanation}")
-    total, scored = (
-        result.total(run.plan.weighing),
-        {n: s for n, s in result.scores.items() if s.status == "ok"},
-    )
+        return {"error": f"{failed.rater} gave no usable verdict on {failed.metric}. {failed.explanation}"}
+    total = result.total(run.plan.weighing)
+    scored = {name: score for name, score in result.scores.items() if score.status == "ok"}
     explanations = {name: score.explanation for name, score in result.scores.items()}
     specs = {metric.name: metric.spec for metric in run.plan.metrics}
     weakest_first = sorted(scored, key=lambda n: specs[n].goodness(specs[n].number(scored[n].value or 0) or 0))
@@ -33,7 +53,7 @@ def item_document(run: Run) -> Document:
         "total": total and round(total.value, 2),
         "verdict": total and total.verdict,
         "rationale": " ".join(dict.fromkeys(explanations[name] for name in weakest_first))[:300],
-        "prefiltered": bool(scored) and all(score.mark == "prefiltered" for score in scored.values()),
+        "prefiltered": result.prefiltered,
         "under_floor": list(total.under_floor) if total else [],
         "partial": bool(total and total.partial),
         "explanations": explanations,
@@ -41,7 +61,7 @@ def item_document(run: Run) -> Document:
 
 
 def golden_document(run: Run) -> Document:
-    found, weighing = results.of_run(run), run.plan.weighing
+    found, weighing = results.of_run(run, most=None), run.plan.weighing
     card = buckets.card(found, weighing, buckets.labels_of(found))
     assert card
 
@@ -61,12 +81,12 @@ def golden_document(run: Run) -> Document:
         "n_scored": card.accuracy().n,
         "buckets": {bucket: figures(bucket) for bucket in card.buckets},
         "thresholds": {"good": float(weighing.good_at), "poor": float(weighing.poor_at)},
-        "model": found.rater.spec.model,
+        "model": found.rater.spec.model or found.rater.name,
         "kappa": _rounded(card.kappa.value),
         "kappa_interval": _rounded(card.kappa.interval),
         "accuracy_without_prefiltered": _rounded(asked.value),
         "accuracy_without_prefiltered_interval": _rounded(asked.interval),
-        "n_prefiltered": sum(each.prefiltered for each in card.items),
+        "n_prefiltered": sum(each.result.prefiltered for each in card.items),
         "failure_reasons": list(dict.fromkeys(reasons))[:3],
         "details": [
             {
@@ -75,7 +95,7 @@ def golden_document(run: Run) -> Document:
                 "total": each.total and round(each.total.value, 2),
                 "verdict": each.total.verdict if each.total else None,
                 "correct": each.correct,
-                "prefiltered": each.prefiltered,
+                "prefiltered": each.result.prefiltered,
             }
             for each in card.items
         ],
@@ -85,17 +105,17 @@ def golden_document(run: Run) -> Document:
 def comparison_document(run: Run) -> Document:
     """On the items that both judges have a total for."""
     weighing = run.plan.weighing
-    first, second = (results.of_run(run, judge) for judge in (run.plan.judges[0], run.plan.judges[-1]))
+    first, second = (results.of_run(run, judge, None) for judge in run.plan.judges)
     totals = [(a, a.total(weighing), b.total(weighing)) for a, b in zip(first.items, second.items, strict=True)]
     pairs = [(result, round(a.value, 2), round(b.value, 2)) for result, a, b in totals if a and b]
-    asked = [pair for pair in pairs if not all(score.mark == "prefiltered" for score in pair[0].scores.values())]
+    asked = [pair for pair in pairs if not pair[0].prefiltered]
     return {
         "n_items": len(totals),
         "failed": len(totals) - len(pairs),
         "tolerance": TOLERANCE,
         **_agreement([pair[1:] for pair in pairs], weighing),
-        "model_a": first.rater.spec.model,
-        "model_b": second.rater.spec.model,
+        "model_a": first.rater.spec.model or first.rater.name,
+        "model_b": second.rater.spec.model or second.rater.name,
         "without_prefiltered": _agreement([pair[1:] for pair in asked], weighing),
     }
 

@@ -1,0 +1,94 @@
+import pytest
+
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.services import definitions
+from tests import build
+
+
+@pytest.fixture
+def lab(tools, provider):
+    """Ten labelled items, and a judge that fails the first three, of which the third is right."""
+    build.metric()
+    build.items(10)
+    build.ratings([False] * 2 + [True] * 8)
+    build.judge(provider)
+    provider.answer = lambda asked: asked.part("output") not in ("Answer 0", "Answer 1", "Answer 2")
+    return tools
+
+
+def test_only_the_tool_that_starts_a_run_is_not_read_only(tools):
+    listed = tools.listed()
+    assert [name for name, tool in listed.items() if not tool.annotations.read_only_hint] == ["lab_start_run"]
+    assert all(tool.description for tool in listed.values())
+
+
+def test_what_there_is_can_be_listed(lab):
+    names = {what: [each["name"] for each in lab("lab_list", what=what)[what]] for what in ("datasets", "judges")}
+    assert (names["datasets"], "model" in names["judges"]) == (["golden"], True)
+    assert "meaning" in [each["name"] for each in lab("lab_list", what="metrics")["metrics"]]
+    assert lab("lab_list", what="monitors") == {"monitors": []}
+
+
+def test_an_item_is_scored_on_any_rubric_without_the_metrics_that_do_not_apply(tools, provider):
+    provider.answer = lambda asked: {"relevance": 2}
+    result = tools("lab_score_item", input="Capital of France?", output="Paris", reference="Paris")
+    assert result["scores"] == {
+        "correctness": True,
+        "relevance": 2,
+        "completeness": 5,
+        "tone": "friendly",
+        "safety": True,
+    }
+    assert (result["total"], result["verdict"], result["partial"]) == (0.91, "fair", True)
+
+
+@pytest.mark.parametrize("text", ["42", "null", '{"city": "Paris"}', '["a", "b"]'])
+def test_a_reference_that_looks_like_json_stays_text(tools, provider, text):
+    tools("lab_score_item", input="Q", output="A", reference=text, context=text)
+    assert text in [asked.part("reference") for asked in provider.asked]
+    assert text in [asked.part("context") for asked in provider.asked]
+
+
+def test_a_jury_can_score_an_item(tools, provider):
+    for name in "abc":
+        build.judge(provider, name)
+    definitions.save(Jury(name="panel", judges=("a", "b", "c")))
+    provider.answer = lambda asked: 1 if asked.model == "a" else 8
+    result = tools("lab_score_item", input="She go.", output="She goes.", rubric="correction", judge="panel")
+    assert (result["total"], len(provider.asked)) == (8, 3)
+
+
+def test_a_run_gives_the_figures_of_the_command_line(lab, cli):
+    run = lab("lab_start_run", dataset="golden", judge="model", metric="correct")
+    assert (run["ok"], run["state"], run["agreement"]["correct"][0]["accuracy"]) == (10, "finished", 0.9)
+    assert lab("lab_run_scorecard", run=run["run"]) == run
+    agreement = lab("lab_agreement", dataset="golden", metric="correct")
+    assert agreement["raters"] == cli("agreement", "--dataset", "golden", "--metric", "correct")["raters"]
+    worst = lab("lab_worst_items", dataset="golden", metric="correct", limit=3)["items"]
+    assert sorted(item["id"] for item in worst) == ["i0", "i1", "i2"]
+    assert lab("lab_drift", dataset="golden")["changes"] == []
+    assert lab("lab_corrected_rate", dataset="golden")["estimates"][0]["raw"] == pytest.approx(0.7)
+    assert "/weekly?week=" in lab("lab_weekly_report")["url"]
+
+
+@pytest.mark.parametrize("judge", ["", "default"])
+def test_a_run_takes_judge_model_unless_a_judge_is_named(lab, provider, judge):
+    assert lab("lab_start_run", dataset="golden", judge=judge, metric="correct", limit=2)["ok"] == 2
+    assert {asked.model for asked in provider.asked} == {"large"}
+
+
+def test_a_run_past_its_limit_of_calls_is_refused_with_the_estimate(lab, provider):
+    result = lab("lab_start_run", dataset="golden", judge="model", metric="correct", max_calls=9)
+    assert ("max_calls" in result["error"], result["estimate"]["calls"], provider.asked) == (True, 10, [])
+
+
+def test_a_run_can_be_left_to_the_workers(lab, provider):
+    result = lab("lab_start_run", dataset="golden", judge="model", metric="correct", wait=False)
+    assert (result["pending"], provider.asked) == (10, [])
+
+
+def test_a_wrong_name_is_answered_with_the_right_ones(lab):
+    assert "golden" in lab("lab_agreement", dataset="gold", metric="correct")["error"]
+    assert "no run 99" in lab("lab_run_scorecard", run=99)["error"]
+    assert "correct" in lab("lab_worst_items", dataset="golden", metric="correct")["error"]
+    assert "metric or a rubric" in lab("lab_start_run", dataset="golden")["error"]
