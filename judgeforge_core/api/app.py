@@ -7,8 +7,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import APIKeyHeader
 from fastapi_offline import FastAPIOffline
+from starlette.requests import ClientDisconnect
 
-from judgeforge_core.api import analytics, data, definitions, ingest, runs
+from judgeforge_core.api import analytics, data, definitions, files, ingest, judges, runs
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
 from judgeforge_core.domain.errors import (
@@ -37,13 +38,15 @@ def create() -> FastAPI:
     )
     # `Guard` checks the key, before a body is read. This dependency only documents it.
     keyed = APIRouter(dependencies=[Depends(APIKeyHeader(name="X-API-Key", auto_error=False))], responses=PROBLEMS)
-    for module in (ingest, definitions, data, runs, analytics):
+    # `judges` comes before `definitions`, where a name takes the whole rest of the path.
+    for module in (ingest, judges, definitions, data, files, runs, analytics):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.get("/api/health", tags=["Health"])(health)
     app.add_middleware(Guard)
     app.exception_handler(UserError)(_user_error)
     app.exception_handler(RequestValidationError)(_invalid)
+    app.exception_handler(ClientDisconnect)(lambda *_: JSONResponse({"detail": "The body was cut off."}, 400))
     return app
 
 
@@ -62,6 +65,7 @@ async def _user_error(_: Request, error: UserError) -> JSONResponse:
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    """By field, and without the values, since one may be a key."""
     problems = [
         f"{'.'.join(map(str, problem['loc'][1:] or problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
         for problem in error.errors()[:5]

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import Split, parse_filter
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services import datasets
+from judgeforge_core.domain.specs import Strict
+from judgeforge_core.services import datasets, explorer
 from judgeforge_core.services.documents import Document
 
 T = TypeVar("T")
@@ -25,6 +26,19 @@ class Page(BaseModel):
 
     data: list[dict[str, Any]]
     next: int | None
+
+
+class Chosen(Strict):
+    """Some of a dataset's items; all of them by default."""
+
+    items: list[str] | None = Field(None, max_length=MAX_PAGE, description="Their ids.")
+    split: Split | None = None
+    where: list[str] = Field([], description="Metadata, as KEY=VALUE.")
+    limit: int | None = Field(None, ge=1, le=10**9)
+
+    def selection(self, dataset: Dataset) -> Selection:
+        ids = None if self.items is None else tuple(explorer.item(dataset, name).id for name in self.items)
+        return Selection(split=self.split, tags=tuple(map(parse_filter, self.where)), item_ids=ids, limit=self.limit)
 
 
 PROBLEMS: dict[int | str, dict[str, Any]] = {

@@ -1,42 +1,39 @@
-"""Datasets, items, scores and reviews: read, import, export, delete."""
+"""Datasets, items, scores and reviews: read, edit, copy, delete."""
 
-import asyncio
-import tempfile
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Body, Query
 from pydantic import AwareDatetime, Field
 
-from judgeforge_core.api.common import After, Limit, OfDataset, Page, Selected, page, page_of_list
+from judgeforge_core.api.common import After, Chosen, Limit, OfDataset, Page, Selected, page, page_of_list
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import ItemStatus
 from judgeforge_core.domain.specs import Strict
-from judgeforge_core.domain.text import Name
-from judgeforge_core.files.tables import Table, open_table
+from judgeforge_core.domain.text import Name, shorten
 from judgeforge_core.services import (
     catalog,
+    curation,
     datasets,
     documents,
     erasing,
     explorer,
     exports,
-    imports,
+    ingest,
+    queue,
     reviewing,
 )
 from judgeforge_core.services.documents import Document
 from judgeforge_core.services.imports import Imported
 
 router = APIRouter()
-Filename = Annotated[str, Query(description="Its ending tells the format.", examples=["answers.csv"])]
-_FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
+EDITABLE = tuple(field for field in Item.model_fields if field != "id")
+
+
+class Copy(Chosen):
+    to: Name = Field(description="The golden set; made on first use.")
 
 
 class NewReview(Strict):
@@ -92,6 +89,24 @@ def get_item(dataset: OfDataset, item_id: str) -> Document:
     return documents.item(explorer.judged([stored.id])[0]) | {"history": history}
 
 
+@router.patch("/items/{item_id:path}", tags=["Items"])
+def edit_item(
+    dataset: OfDataset, item_id: str, fields: Annotated[dict[str, Any], Body(examples=[{"reference": "Paris"}])]
+) -> Document:
+    """Changes the fields given. That makes a new revision, which the dataset's monitors judge."""
+    stored = explorer.item(dataset, item_id)
+    if unknown := fields.keys() - EDITABLE:
+        raise InputError(f"{shorten(min(unknown), 60)}: cannot be edited. Use {', '.join(EDITABLE)}.")
+    changed = ingest.edit(dataset, stored.name, **fields)
+    return get_item(dataset, item_id) | {"change": "updated" if changed else "unchanged"}
+
+
+@router.post("/items/copy", tags=["Items"])
+def copy_items(dataset: OfDataset, wanted: Copy) -> Imported:
+    """Into a golden set, with their labels."""
+    return curation.copy_to_golden(dataset, wanted.selection(dataset), wanted.to)
+
+
 @router.delete("/items/{item_id:path}", tags=["Items"], status_code=204)
 def delete_item(dataset: OfDataset, item_id: str) -> None:
     """For good, with every text that quotes it."""
@@ -112,6 +127,14 @@ def list_scores(
     return page(found, limit, exports.score_record, lambda score: score.id)
 
 
+@router.get("/calls", tags=["Scores"])
+def list_calls(
+    dataset: OfDataset, q: str = "", judge: str | None = None, only_errors: bool = False, limit: Limit = 100
+) -> list[Document]:
+    """The newest calls to judges, with their raw replies."""
+    return [asdict(call) for call in queue.call_log(dataset, q, judge, only_errors=only_errors, limit=limit)]
+
+
 @router.get("/reviews", tags=["Reviews"])
 def list_reviews(dataset: OfDataset, after: After = 0, limit: Limit = 100) -> Page:
     return page(exports.page_of_reviews(dataset, after, limit + 1), limit, exports.review_record, lambda r: r.id)
@@ -123,28 +146,3 @@ def add_review(dataset: OfDataset, review: NewReview) -> Document:
     metric = catalog.Catalog().get(Metric, review.metric)
     value = reviewing.label(explorer.item(dataset, review.item_id), metric, review.rater, review.value, review.note)
     return {"value": value}
-
-
-@router.post("/import", tags=["Files"], openapi_extra=_FILE_BODY)
-async def import_items(request: Request, dataset: str, filename: Filename, day_first: bool | None = None) -> Imported:
-    """The body is the file. Nothing is judged until you ask."""
-    return await _upload(request, filename, lambda table: imports.import_items(table, dataset, day_first=day_first))
-
-
-@router.post("/import-ratings", tags=["Files"], openapi_extra=_FILE_BODY)
-async def import_ratings(request: Request, dataset: str, filename: Filename, day_first: bool | None = None) -> Imported:
-    return await _upload(request, filename, lambda table: imports.import_ratings(table, dataset, day_first=day_first))
-
-
-@router.get("/export", tags=["Files"], response_class=StreamingResponse)
-def export(dataset: OfDataset, part: exports.Part, format: exports.Format = "jsonl") -> StreamingResponse:
-    chunks = ("".join(lines) for lines in imports.batches(exports.lines(dataset, part, format), 200))
-    return StreamingResponse(chunks, media_type="text/csv" if format == "csv" else "application/x-ndjson")
-
-
-async def _upload(request: Request, filename: str, take: Callable[[Table], Imported]) -> Imported:
-    with tempfile.TemporaryFile() as file:
-        async for chunk in request.stream():
-            file.write(chunk)
-        file.seek(0)
-        return await asyncio.to_thread(lambda: take(open_table(file, filename)))

@@ -1,8 +1,12 @@
 """Metrics, rubrics, judges, juries and monitors, in the shape that lab.yaml gives them."""
 
+import asyncio
+import json
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import PlainTextResponse
+from pydantic import BeforeValidator
 
 from judgeforge_core.api.common import After, Limit, Page, page_of_list
 from judgeforge_core.domain.judges import Judge
@@ -12,12 +16,39 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.specs import Spec
+from judgeforge_core.files.lab import lab_of, read_lab
 from judgeforge_core.services import catalog, definitions, documents, lab, monitors, runs
 from judgeforge_core.services.documents import Document
 from judgeforge_core.services.lab import Applied
 
 router = APIRouter()
 BasedOn = Annotated[int | None, Query(ge=0, description="The version you edited; 409 if there is a newer one.")]
+_READ_ONLY = {*documents.ABOUT_A_VERSION, "versions", "change", "spent_today", "problem", "origin"}
+_SECTIONS = {"metrics": "Metric", "rubrics": "Rubric", "judges": "Judge", "juries": "Jury", "monitors": "Monitor"}
+_LAB_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {
+                    "type": "object",
+                    "additionalProperties": False,
+                    "properties": {
+                        section: {"type": "array", "items": {"$ref": f"#/components/schemas/{schema}"}}
+                        for section, schema in _SECTIONS.items()
+                    },
+                }
+            },
+            "application/yaml": {"schema": {"type": "string"}},
+        },
+    }
+}
+
+
+@BeforeValidator
+def _as_it_was_read(body: Any) -> Any:
+    """What a GET gave can be edited and sent back."""
+    return {key: value for key, value in body.items() if key not in _READ_ONLY} if isinstance(body, dict) else body
 
 
 def _add_routes(plural: str, spec_type: type[Spec]) -> None:
@@ -33,7 +64,7 @@ def _add_routes(plural: str, spec_type: type[Spec]) -> None:
         saved = definitions.save(spec, based_on=based_on)
         return documents.definition(saved.stored) | {"change": saved.change}
 
-    save.__annotations__["spec"] = spec_type
+    save.__annotations__["spec"] = Annotated[spec_type, _as_it_was_read]
     routes.post("", name=f"Save a {kind}")(save)
 
     @routes.get("/{name:path}", name=f"Get a {kind} with its versions")
@@ -59,7 +90,7 @@ def list_monitors(after: After = 0, limit: Limit = 100) -> Page:
 
 
 @router.post("/monitors", tags=["Monitors"])
-def save_monitor(spec: Monitor) -> Document:
+def save_monitor(spec: Annotated[Monitor, _as_it_was_read]) -> Document:
     """Items that are there already wait for a backfill."""
     return {"change": monitors.save(spec)}
 
@@ -77,7 +108,22 @@ def backfill(name: str, accept_cost: bool = False) -> Document:
     return estimate | documents.run(runs.status(monitors.backfill(monitor))) if accept_cost else estimate
 
 
-@router.post("/apply", tags=["Monitors"])
-def apply_lab(content: Lab) -> list[Applied]:
-    """A whole lab.yaml, as JSON; all or nothing."""
-    return lab.apply(content)
+@router.post("/apply", tags=["Lab"], openapi_extra=_LAB_BODY)
+async def apply_lab(request: Request) -> list[Applied]:
+    """A whole lab.yaml, as YAML or as JSON; all or nothing."""
+    body = await request.body()
+    return await asyncio.to_thread(lambda: lab.apply(_lab(body)))
+
+
+@router.get("/lab", tags=["Lab"], response_class=PlainTextResponse)
+def get_lab() -> PlainTextResponse:
+    """The present set-up as a lab.yaml. It holds no keys."""
+    return PlainTextResponse(lab.as_yaml(), media_type="application/yaml")
+
+
+def _lab(body: bytes) -> Lab:
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        return read_lab(body)
+    return lab_of(document)

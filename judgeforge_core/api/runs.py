@@ -5,11 +5,11 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import Field
 
-from judgeforge_core.api.common import After, Limit, Page, page
-from judgeforge_core.domain.items import Split, parse_filter
+from judgeforge_core.api.common import After, Chosen, Limit, Page, page
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.domain.specs import Strict
-from judgeforge_core.services import datasets, documents, estimates, queue, runs
+from judgeforge_core.services import curation, datasets, documents, estimates, queue, runs
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.services.documents import Document
 from judgeforge_core.services.estimates import Estimate
@@ -17,33 +17,34 @@ from judgeforge_core.services.estimates import Estimate
 router = APIRouter(tags=["Runs"])
 
 
-class NewRun(Strict):
+class NewRun(Chosen):
     dataset: str
     judges: list[str] = Field(max_length=25, description="Judges, or one jury.")
     rubric: str | None = None
     metrics: list[str] = Field([], max_length=50)
-    split: Split | None = None
-    where: list[str] = Field([], description="Metadata, as KEY=VALUE.")
-    limit: int | None = Field(None, ge=1, le=10**9)
     fresh: bool = Field(False, description="Do not reuse stored verdicts.")
 
-    def selection(self) -> Selection:
-        return Selection(split=self.split, tags=tuple(map(parse_filter, self.where)), limit=self.limit)
+    def work(self) -> tuple[Dataset, Plan, Selection]:
+        dataset = datasets.get(self.dataset)
+        return dataset, Catalog().plan(self.judges, rubric=self.rubric, metrics=self.metrics), self.selection(dataset)
 
 
 @router.post("/runs/estimate")
 def estimate_run(wanted: NewRun) -> Estimate:
     """The calls and cost that the run would take. Spends nothing."""
-    plan = Catalog().plan(wanted.judges, rubric=wanted.rubric, metrics=wanted.metrics)
-    return estimates.estimate(datasets.get(wanted.dataset), plan, wanted.selection(), fresh=wanted.fresh)
+    return estimates.estimate(*wanted.work(), fresh=wanted.fresh)
 
 
 @router.post("/runs", status_code=202)
 def start_run(wanted: NewRun) -> Document:
     """The workers do it."""
-    plan = Catalog().plan(wanted.judges, rubric=wanted.rubric, metrics=wanted.metrics)
-    run = runs.launch(datasets.get(wanted.dataset), plan, wanted.selection(), fresh=wanted.fresh)
-    return documents.run(runs.status(run))
+    return documents.run(runs.status(runs.launch(*wanted.work(), fresh=wanted.fresh)))
+
+
+@router.post("/requeue", status_code=202)
+def requeue(wanted: NewRun) -> Document:
+    """Judges the items again, with the trigger `manual_requeue`. A judge is always asked afresh."""
+    return documents.run(runs.status(curation.requeue(*wanted.work())))
 
 
 @router.get("/runs")

@@ -72,12 +72,3 @@ def selection(split: str | None, where: list[str] | None, limit: int | None = No
 
     side = Item.parse({"input": "-", "split": split}).split
     return Selection(split=side, tags=tuple(map(parse_filter, where or ())), limit=limit)
-
-
-def pairs(option: str, given: list[str] | None) -> dict[str, str]:
-    """The values of an option that is written A=B."""
-    from judgeforge_core.domain.errors import InputError
-
-    if wrong := [each for each in given or () if "=" not in each]:
-        raise InputError(f"{option} is written with an equals sign, not as '{wrong[0]}'. See --help.")
-    return {left.strip(): right.strip() for left, _, right in (each.partition("=") for each in given or ())}

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from judgeforge_core.cli.common import AsJson, DatasetName, pairs, show, table, working
+from judgeforge_core.cli.common import AsJson, DatasetName, show, table, working
 
 commands = typer.Typer()
 File = Annotated[Path, typer.Argument(metavar="FILE")]
@@ -31,6 +31,18 @@ def apply(file: File, as_json: AsJson = False) -> None:
         show(as_json, document, *(f"{each.change:9}  {each.kind} {each.name}" for each in applied))
 
 
+@commands.command()
+def export_lab(as_json: AsJson = False) -> None:
+    """Write the metrics, rubrics, judges, juries and monitors to stdout as a lab.yaml. It holds no keys."""
+    with working(as_json):
+        from judgeforge_core.services import lab
+
+        if as_json:
+            show(as_json, lab.present())
+        else:
+            sys.stdout.write(lab.as_yaml())
+
+
 @commands.command(name="import")
 def import_items(
     file: File,
@@ -46,13 +58,13 @@ def import_items(
 ) -> None:
     """Import items from CSV, TSV, xlsx, JSON or JSON Lines. Nothing is judged until you ask."""
     with working(as_json), file.open("rb") as opened:
-        from judgeforge_core.files.items import LabelColumn
+        from judgeforge_core.domain.text import assignments
         from judgeforge_core.files.tables import open_table
         from judgeforge_core.services import imports
 
-        labels = [LabelColumn(column, metric, column) for column, metric in pairs("--label", label).items()]
+        labels, mapping = imports.label_columns("--label", label), assignments("--map", mapped)
         source = open_table(opened, file.name, encoding=encoding, sheet=sheet)
-        done = imports.import_items(source, dataset, mapping=pairs("--map", mapped), labels=labels, day_first=day_first)
+        done = imports.import_items(source, dataset, mapping=mapping, labels=labels, day_first=day_first)
         labelled = f" {done.labels:,} labels." * bool(labels)
         show(
             as_json,
@@ -76,11 +88,12 @@ def import_ratings(
 ) -> None:
     """Import people's labels and recorded judges' verdicts, one to a row."""
     with working(as_json), file.open("rb") as opened:
+        from judgeforge_core.domain.text import assignments
         from judgeforge_core.files.tables import open_table
         from judgeforge_core.services import imports
 
         source = open_table(opened, file.name, encoding=encoding, sheet=sheet)
-        done = imports.import_ratings(source, dataset, metrics=pairs("--as", renamed), day_first=day_first)
+        done = imports.import_ratings(source, dataset, metrics=assignments("--as", renamed), day_first=day_first)
         failed = f" {done.failed:,} judge ratings have no usable value and count as failures." * bool(done.failed)
         show(
             as_json,

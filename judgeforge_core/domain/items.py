@@ -3,14 +3,14 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from judgeforge_core.domain.errors import InputError, describe
-from judgeforge_core.domain.text import clean
+from judgeforge_core.domain.text import clean, shorten
 
 Split = Literal["dev", "test"]
 Edit = Literal["gold_edit", "context_edit", "item_edit"]
@@ -53,13 +53,16 @@ class Item(BaseModel):
         if not isinstance(data, dict):
             return data
         size = [0]
-        fields = {clean(str(key)): _storable(value, key, 0, size) for key, value in data.items()}
+        fields = {_storable(str(key), key, 0, size): _storable(value, key, 0, size) for key, value in data.items()}
         if size[0] > MAX_ITEM_CHARACTERS:
             raise ValueError(f"the item is longer than the limit of {MAX_ITEM_CHARACTERS:,} characters")
         extra = {key: fields.pop(key) for key in list(fields) if key not in cls.model_fields}
         metadata = {} if fields.get("metadata") is None else fields["metadata"]
-        fields["metadata"] = extra | metadata if isinstance(metadata, dict) else metadata
-        return fields
+        if not isinstance(metadata, dict):
+            raise InputError("metadata: must be an object")
+        if twice := [key for key in extra if metadata.get(key, extra[key]) != extra[key]]:
+            raise InputError(f"{shorten(twice[0], 60)}: has another value in metadata; keep one, or rename it")
+        return fields | {"metadata": extra | metadata}
 
     @field_validator("input", mode="before")
     @classmethod
@@ -72,6 +75,14 @@ class Item(BaseModel):
         elif isinstance(value, dict | bool):
             raise ValueError("must be text, or a list of messages with role and content")
         return value
+
+    @field_validator("context", mode="wrap")
+    @classmethod
+    def _passages(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError("must be text, or a list of texts") from None
 
     @field_validator("id", "group", "split", "created_at", mode="before")
     @classmethod
@@ -146,7 +157,7 @@ def parse_filter(condition: str) -> str:
     """A typed `KEY=VALUE` as the tag that it matches."""
     key, equals, value = clean(condition).partition("=")
     if not equals or not key.strip():
-        raise InputError(f"A metadata filter is written KEY=VALUE, not '{condition}'.")
+        raise InputError(f"A metadata filter is written KEY=VALUE, not '{shorten(clean(condition))}'.")
     return f"{key.strip().removeprefix('metadata.')}={value.strip()}"
 
 

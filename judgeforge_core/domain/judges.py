@@ -1,5 +1,7 @@
 """A judge gives scores: a model behind a provider, a piece of code, or a record of earlier verdicts."""
 
+import json
+import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -34,6 +36,16 @@ _SPELLINGS = {
     "vllm": "openai-compatible",
     "llama.cpp": "openai-compatible",
 }
+_SECRET = re.compile(r".*apikey.*|key|token|secret|password|authorization")
+
+
+def names_a_secret(fields: object) -> bool:
+    """Whether one of these fields, or of the headers among them, is named like a key."""
+    for name, value in fields.items() if isinstance(fields, dict) else ():
+        letters = re.sub(r"[\W_]+", "", name[:200].casefold())
+        if _SECRET.fullmatch(letters) or (letters.endswith("headers") and names_a_secret(value)):
+            return True
+    return False
 
 
 class Example(Strict):
@@ -81,12 +93,27 @@ class Judge(Spec):
     def _address(cls, value: str | None) -> str | None:
         if value is None or not value.strip():
             return None
-        parts = urlsplit(value.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        try:
+            parts = urlsplit(value.strip())
+            port = parts.port
+        except ValueError:  # its message quotes what it cannot read, which may be a key
+            raise ValueError("not a valid address") from None
+        if parts.scheme not in ("http", "https") or not parts.hostname or port == 0:
             raise ValueError("must be an address that starts with http:// or https://")
         if parts.username or parts.password:
             raise ValueError("must not hold a user name or password; give the key separately")
         return value.strip().rstrip("/")
+
+    @field_validator("parameters")
+    @classmethod
+    def _storable_openly(cls, value: dict[str, Any]) -> dict[str, Any]:
+        if names_a_secret(value):
+            raise ValueError("must not hold a key, since anyone can read them; give the key separately")
+        try:
+            json.dumps(value, allow_nan=False)
+        except (TypeError, ValueError):
+            raise ValueError("must be JSON, whose numbers are finite") from None
+        return value
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -18,10 +18,7 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _storable(cls, data: Any) -> Any:
-        try:
-            return clean_all(data)
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
+        return clean_all(data)
 
     @classmethod
     def parse(cls, /, **fields: Any) -> Self:

@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
+from judgeforge_core.domain.errors import InputError
+
+MAX_NESTING = 50
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]{{1,40}}|[{_UNSPACED}]")
@@ -16,15 +20,24 @@ def clean(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def clean_all(value: Any) -> Any:
+def clean_all(value: Any, depth: int = 0) -> Any:
     """`clean` every string in a JSON-like value, keys included."""
     if isinstance(value, str):
         return clean(value)
+    if depth > MAX_NESTING:
+        raise InputError(f"nested deeper than the limit of {MAX_NESTING} levels")
     if isinstance(value, dict):
-        return {clean_all(key): clean_all(child) for key, child in value.items()}
+        return {clean_all(key): clean_all(child, depth + 1) for key, child in value.items()}
     if isinstance(value, list | tuple):
-        return [clean_all(child) for child in value]
+        return [clean_all(child, depth + 1) for child in value]
     return value
+
+
+def assignments(option: str, given: Sequence[str] | None) -> dict[str, str]:
+    """The values of an option that is written A=B."""
+    if wrong := [each for each in given or () if "=" not in each]:
+        raise InputError(f"{option} is written with an equals sign, as A=B, not as '{shorten(clean(wrong[0]))}'.")
+    return {left.strip(): right.strip() for left, _, right in (clean(each).partition("=") for each in given or ())}
 
 
 def shorten(text: str, length: int = 120) -> str:
@@ -42,7 +55,7 @@ def _printable(name: str) -> str:
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
-    BeforeValidator(clean_all),
+    BeforeValidator(lambda name: clean_all(name)),
     AfterValidator(_printable),
 ]
 

@@ -1,20 +1,18 @@
 """Read and write lab.yaml."""
 
-import re
 from difflib import get_close_matches
 from typing import Any
 
 from pydantic import ValidationError
 
 from judgeforge_core.domain.errors import InputError, TooLargeError
-from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.judges import Judge, names_a_secret
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.lab import Lab
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.rubrics import Rubric
-from judgeforge_core.domain.text import name_key
-from judgeforge_core.files.columns import header_key
+from judgeforge_core.domain.text import clean_all, name_key
 from judgeforge_core.files.rows import quoted
 from judgeforge_core.files.yaml_text import dump, load, shown_key
 
@@ -28,7 +26,6 @@ _SECTIONS: dict[str, type[Entry]] = {
     "juries": Jury,
     "monitors": Monitor,
 }
-_SECRET = re.compile(r".*apikey.*|key|token|secret|password|authorization")
 
 
 def read_lab(data: bytes) -> Lab:
@@ -39,7 +36,12 @@ def read_lab(data: bytes) -> Lab:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line}: the file is not UTF-8 text. Save it as UTF-8.") from None
-    document = load(text)
+    return lab_of(load(text))
+
+
+def lab_of(document: Any) -> Lab:
+    """From parsed YAML or JSON."""
+    document = clean_all(document)
     sections = f"A lab file has the sections {', '.join(_SECTIONS)}."
     if not isinstance(document, dict):
         raise InputError(f"The file {'is empty' if document is None else 'has no sections'}. {sections}")
@@ -90,14 +92,11 @@ def _entry(section: str, number: int, fields: Any) -> Entry:
 
 
 def _refuse_secrets(place: str, fields: Any) -> None:
-    for key, value in fields.items() if isinstance(fields, dict) else ():
-        if _SECRET.fullmatch(header_key(key[:200])):
-            raise InputError(
-                f"{place}: an api_key does not belong in a lab file. Set the provider's environment variable "
-                "(such as OPENAI_API_KEY) or JUDGE_<NAME>_API_KEY, or paste the key on the Judges page."
-            )
-        if header_key(key).endswith("headers"):
-            _refuse_secrets(place, value)
+    if names_a_secret(fields):
+        raise InputError(
+            f"{place}: an api_key does not belong in a lab file. Set the provider's environment variable "
+            "(such as OPENAI_API_KEY) or JUDGE_<NAME>_API_KEY, or paste the key on the Judges page."
+        )
 
 
 def _problems(error: ValidationError, known: list[str]) -> str:
@@ -112,8 +111,6 @@ def _problems(error: ValidationError, known: list[str]) -> str:
             message = "not a known field" + (f" (is {close[0]} meant?)" if close else "")
         elif problem["type"] == "tuple_type":
             message = "must be a list, such as [one, two]"
-        elif path == ("base_url",) and not message.startswith("must"):
-            message = "not a valid address"  # the URL parser quotes what it cannot read
         field = ".".join(shown_key(part + 1 if isinstance(part, int) else part) for part in path)
         problems.append(f"{field}: {message}" if field else message)
     return "; ".join(problems[:3])

@@ -2,6 +2,7 @@
 
 import difflib
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Generic, Literal, TypeVar
 
 import yaml
@@ -21,6 +22,7 @@ from judgeforge_core.store import db, definitions, jobs, judge_states
 
 S = TypeVar("S", bound=Spec)
 Change = Literal["created", "updated", "unchanged"]
+MAX_JOINED = 50  # as many metrics as a rubric holds
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Save
         after = definitions.add_version(spec, _schema_version(spec, before), label)
         if isinstance(spec, Judge) and before:
             _judge_changed(after.id, spec)
+        if isinstance(spec, Jury) and before:
+            monitors.move_waiting_work()
         if isinstance(spec, Metric) and before and isinstance(before.spec, Metric):
             _refit_rubrics(before.spec, spec)
         return Saved(after, "updated" if before else "created")
@@ -96,11 +100,19 @@ def set_archived(spec_type: type[Spec], name: str, archived: bool) -> None:
 
 
 def join_default_rubric(metrics: list[Metric]) -> None:
-    """Pairwise metrics stay out, since live traffic has one answer to an item."""
-    rubric = Catalog().find(Rubric, DEFAULT_RUBRIC)
-    joining = [metric.name for metric in metrics if metric.type != "pairwise"]
-    if rubric and joining:
-        save_alone(rubric.spec.changed(metrics=[*rubric.spec.metrics, *joining]), label="A new metric joined")
+    """Each with the mean weight, while there is room. Pairwise metrics stay out: live traffic has one answer."""
+    catalog = Catalog()
+    found = catalog.find(Rubric, DEFAULT_RUBRIC)
+    if not found:
+        return
+    rubric = found.spec
+    joining = [metric for metric in metrics if metric.type != "pairwise"][: MAX_JOINED - len(rubric.metrics)]
+    if not joining:
+        return
+    weight = float(f"{fmean(entry.weight for entry in rubric.metrics):.2g}")
+    joined = rubric.changed(metrics=[*rubric.metrics, *({"metric": m.name, "weight": weight} for m in joining)])
+    old, new = (Weighing(r, {m.name: m.spec for m in catalog.metrics_of(r)}) for r in (rubric, joined))
+    save_alone(_on_scale(joined, old, new), label="A new metric joined")
 
 
 def difference(before: Spec, after: Spec) -> str:
@@ -166,6 +178,21 @@ def _refit_rubrics(before: Metric, after: Metric) -> None:
             refitted = Weighing(rubric.spec, metrics | {after.name: before}).refitted(after)
             if refitted != rubric.spec:
                 definitions.add_version(refitted, 1, f"Refitted to the new scale of {after.name}")
+
+
+def _on_scale(rubric: Rubric, old: Weighing, new: Weighing) -> Rubric:
+    """A metric of another range changes the total's scale, on which the thresholds keep their place."""
+
+    def moved(total: float | None) -> float | None:
+        if total is None:
+            return None
+        return round(new.low + (total - old.low) / (old.high - old.low) * (new.high - new.low), 6)
+
+    buckets = [
+        rule if rule.metric else rule.changed(at_least=moved(rule.at_least), at_most=moved(rule.at_most))
+        for rule in rubric.buckets
+    ]
+    return rubric.changed(good_at=moved(rubric.good_at), poor_at=moved(rubric.poor_at), buckets=buckets)
 
 
 def _judge_changed(judge_id: int, spec: Judge) -> None:

@@ -14,6 +14,7 @@ from judgeforge_core.services.overview import Overview
 from judgeforge_core.services.runs import Status
 
 Document = dict[str, Any]
+ABOUT_A_VERSION = ("version", "schema_version", "label", "created_at", "archived")
 
 
 def jsonable(content: object) -> Any:
@@ -21,7 +22,7 @@ def jsonable(content: object) -> Any:
 
 
 def definition(stored: Versioned[Any]) -> Document:
-    about = {key: getattr(stored, key) for key in ("version", "schema_version", "label", "created_at", "archived")}
+    about = {key: getattr(stored, key) for key in ABOUT_A_VERSION}
     return {**stored.spec.model_dump(), **about}
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from judgeforge_core.domain.datasets import DatasetKind
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.text import name_key
+from judgeforge_core.domain.text import assignments, name_key
 from judgeforge_core.files.items import LabelColumn, full_mapping, read_items
 from judgeforge_core.files.ratings import read_ratings
 from judgeforge_core.files.tables import Table
@@ -52,7 +52,10 @@ def import_items(
         fields = {column: field for field, column in full_mapping(table, mapping, labels).items()}
         given = {name_key(label.column) for label in labels}
         headers = {column: fields.get(column, "") for column in table.columns if name_key(column) not in given}
-        dataset_store.set_headers(dataset.id, headers)
+        # The scored sheet also needs the columns that only earlier files had.
+        earlier = dataset_store.headers(dataset.id)
+        kept = {c: f for c, f in earlier.items() if c not in headers and not (f and f in headers.values())}
+        dataset_store.set_headers(dataset.id, headers | kept)
     db.refresh_statistics(accepted)
     return Imported(dataset.name, accepted, total - accepted, labels=writer.accepted)
 
@@ -68,6 +71,11 @@ def import_ratings(
             writer.write([replace(r, metric=renamed.get(name_key(r.metric), r.metric)) for r in ratings])
     db.refresh_statistics(writer.accepted)
     return Imported(writer.dataset.name, writer.accepted, writer.duplicates, failed=writer.failed)
+
+
+def label_columns(option: str, given: Sequence[str] | None) -> list[LabelColumn]:
+    """Each is written COLUMN=METRIC. The column's header names the person."""
+    return [LabelColumn(column, metric, column) for column, metric in assignments(option, given).items()]
 
 
 def batches(things: Iterator[T], size: int = BATCH) -> Iterator[list[T]]:

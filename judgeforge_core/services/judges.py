@@ -74,13 +74,20 @@ def save(spec: Judge, pasted: str = "", *, based_on: int | None = None, label: s
     """Saving starts no calls, beyond those that were waiting for this judge."""
     with db.transaction():
         saved = definitions.save(spec, based_on=based_on, label=label)
-        if key := _usable(pasted):
-            address = keys.address(spec, environment())
-            if not address:
-                raise InputError("A key belongs to one address, and this judge has none.")
-            judge_states.set_key(saved.stored.id, address, key)
-            resume(saved.stored)
+        if pasted.strip():
+            set_key(saved.stored, pasted)
         return saved
+
+
+def set_key(judge: Versioned[Judge], pasted: str) -> None:
+    address, key = keys.address(judge.spec, environment()), _usable(pasted)
+    if not address:
+        raise InputError("A key belongs to one address, and this judge has none.")
+    if not key:
+        raise InputError("The key is empty.")
+    with db.transaction():
+        judge_states.set_key(judge.id, address, key)
+        resume(judge)
 
 
 def forget_key(judge: Versioned[Judge]) -> None:
@@ -98,6 +105,8 @@ def states() -> dict[int, JudgeState]:
 
 def models(spec: Judge, pasted: str = "") -> list[str]:
     """As the provider lists them today."""
+    if not spec.makes_calls:
+        return []
     listed = asyncio.run(with_client(spec, connect(spec, pasted), lambda client: client.list_models()))
     if isinstance(listed, CallError):
         raise SetupError(listed.message)
@@ -106,6 +115,8 @@ def models(spec: Judge, pasted: str = "") -> list[str]:
 
 def test(spec: Judge, pasted: str = "") -> Trial:
     """One small call. Raises `SetupError`, saying what to fix, unless it gives a verdict."""
+    if spec.provider == "recorded":
+        raise InputError(f"'{spec.name}' is a recorded judge: it has imported scores and cannot give more.")
     trial = try_out(spec, [TEST_METRIC], [TEST_ITEM], pasted)[0]
     verdict = trial.verdicts[TEST_METRIC.name]
     if verdict.status != "ok":

@@ -1,5 +1,6 @@
 """Apply a lab.yaml, or write the present set-up as one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from judgeforge_core.domain.judges import Judge
@@ -44,21 +45,40 @@ def apply(lab: Lab) -> list[Applied]:
 
 
 def as_yaml() -> str:
-    """Holds no keys."""
+    return write_lab(present())
+
+
+def present() -> Lab:
+    """Without keys, and without what is archived or cannot work for that reason, so that it applies anywhere."""
     catalog = Catalog()
-    metrics = tuple(each.spec for each in catalog.every(Metric))
-    names = {metric.name for metric in metrics}
-    rubrics = [
-        each.spec.changed(metrics=kept, buckets=[r for r in each.spec.buckets if r.metric in (None, *names)])
-        for each in catalog.every(Rubric)
-        if (kept := [entry for entry in each.spec.metrics if entry.metric in names])
-    ]
-    return write_lab(
-        Lab(
-            metrics=metrics,
-            rubrics=tuple(rubrics),
-            judges=tuple(each.spec for each in catalog.every(Judge)),
-            juries=tuple(each.spec for each in catalog.every(Jury)),
-            monitors=tuple(each.spec for each in monitors.listing() if each.origin == "user"),
+    metrics = {each.name: each.spec for each in catalog.every(Metric)}
+
+    def for_these(by_metric: Mapping[str, object]) -> dict[str, object]:
+        return {name: value for name, value in by_metric.items() if name in metrics}
+
+    rubrics = {
+        each.name: each.spec.changed(
+            metrics=kept, buckets=[r for r in each.spec.buckets if r.metric in (None, *metrics)]
         )
+        for each in catalog.every(Rubric)
+        if (kept := [entry for entry in each.spec.metrics if entry.metric in metrics]) and any(e.weight for e in kept)
+    }
+    judges = {
+        each.name: each.spec.changed(
+            instructions=for_these(each.spec.instructions), examples=for_these(each.spec.examples)
+        )
+        for each in catalog.every(Judge)
+    }
+    juries = {
+        each.name: each.spec.changed(strategies=for_these(each.spec.strategies))
+        for each in catalog.every(Jury)
+        if set(each.spec.judges) <= judges.keys()
+    }
+    watching = [each.spec for each in monitors.listing() if each.origin == "user"]
+    return Lab(
+        metrics=tuple(metrics.values()),
+        rubrics=tuple(rubrics.values()),
+        judges=tuple(judges.values()),
+        juries=tuple(juries.values()),
+        monitors=tuple(spec for spec in watching if spec.rubric in rubrics and spec.rater in (*judges, *juries)),
     )

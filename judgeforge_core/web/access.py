@@ -71,7 +71,12 @@ class Access:
             if _is_local(request):
                 return None
             return PlainTextResponse("JudgeForge serves only this computer until APP_PASSWORD is set.", 403)
-        if is_http and any(path == prefix or path.startswith(f"{prefix}/") for prefix in API_PATHS):
+        # A path with a line break matches no route of the API, and would go on to the pages.
+        if (
+            is_http
+            and path.isprintable()
+            and any(path == prefix or path.startswith(f"{prefix}/") for prefix in API_PATHS)
+        ):
             return None
         if is_http and path == "/login":
             return await self._login(Request(request.scope, receive))

@@ -1,0 +1,59 @@
+"""Connect a judge: its key, which can be set and never read, its models, and a trial call."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.specs import Strict
+from judgeforge_core.services import catalog, judges
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.documents import Document
+
+router = APIRouter(prefix="/judges/{name:path}", tags=["Judges"])
+
+
+class Key(Strict):
+    key: str = Field(min_length=1, max_length=10_000, repr=False, json_schema_extra={"writeOnly": True})
+
+
+@router.get("/connection")
+def get_connection(name: str) -> Document:
+    """Its address, where its key comes from (`pasted`, or a variable), and what keeps it from working."""
+    judge = catalog.stored(Judge, name)
+    way, state = judges.connection(judge), judges.states().get(judge.id)
+    problem = way.problem or (state and state.paused_reason)
+    return {"address": way.address, "key_source": way.key_source, "problem": problem}
+
+
+@router.put("/key")
+def set_key(name: str, given: Key) -> Document:
+    """Stored encrypted, for the judge's present address alone. A paused judge tries again."""
+    judges.set_key(Catalog().get(Judge, name), given.key)
+    return get_connection(name)
+
+
+@router.delete("/key", status_code=204)
+def forget_key(name: str) -> None:
+    judges.forget_key(catalog.stored(Judge, name))
+
+
+@router.post("/resume")
+def resume_judge(name: str) -> Document:
+    """Lets a paused judge try again."""
+    judges.resume(Catalog().get(Judge, name))
+    return get_connection(name)
+
+
+@router.get("/models")
+def list_models(name: str) -> list[str]:
+    """Asks the provider."""
+    return judges.models(Catalog().get(Judge, name).spec)
+
+
+@router.post("/test")
+def try_judge(name: str) -> Document:
+    """One small call, which is not stored. 422 says what to fix."""
+    trial = judges.test(Catalog().get(Judge, name).spec)
+    verdict = trial.verdicts[judges.TEST_METRIC.name]
+    about = {"seconds": trial.seconds, "cost": trial.cost, "notes": trial.notes}
+    return {"value": verdict.value, "explanation": verdict.explanation} | about
