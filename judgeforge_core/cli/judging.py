@@ -66,25 +66,11 @@ def run(
                 f"{status.progress.pending:,} wait. Run it again once that is mended: what is done is reused."
             )
         document = documents.run(status)
-        rows = [
-            [
-                r.name,
-                r.progress.ok,
-                r.progress.failed,
-                r.progress.skipped,
-                r.progress.pending,
-                phrases.cost(r.spend),
-            ]
-            for r in status.raters
-        ]
-        counts = table(["judge", "ok", "failed", "skipped", "pending", "cost"], rows)
+        states = ("ok", "failed", "skipped", "pending")
+        rows = [[r.name, *(getattr(r.progress, s) for s in states), phrases.cost(r.spend)] for r in status.raters]
+        counts = table(["judge", *states, "cost"], rows)
         return show(
-            as_json,
-            document,
-            f"Run {started.id}: {started.title}",
-            counts,
-            *status.waiting_for,
-            document["url"],
+            as_json, document, f"Run {started.id}: {started.title}", counts, *status.waiting_for, document["url"]
         )
 
 
@@ -104,19 +90,21 @@ def tune(
     """Look for better instructions on the dev items. Ends with a proposal or no reliable gain; promotes nothing."""
     with working(as_json):
         from judgeforge_core.domain.errors import SetupError
-        from judgeforge_core.services import tuning
+        from judgeforge_core.services import phrases, runs, tuning
 
         tuning_id = tuning.request(_bench(dataset, metric, judge), proposer or judge, max_calls, in_worker=False)
         outcome = tuning.carry_out(tuning_id, _complete)
         if outcome.verdict == "stopped":
             raise SetupError(outcome.conclusion)
+        cost = phrases.cost(runs.Spend(outcome.calls, outcome.unpriced, outcome.cost))
         tried = [each["conclusion"] for each in outcome.candidates if each["variant"] != outcome.proposal]
         show(
             as_json,
             outcome,
             outcome.conclusion,
             *tried,
-            f"{outcome.calls:,} calls. The Prompt lab page has the variants.",
+            f"{outcome.calls:,} calls ({cost}), {outcome.failed:,} failed verdicts.",
+            "The Prompt lab page has the variants.",
         )
 
 
@@ -165,6 +153,7 @@ def _bench(dataset: str, metric: str, judge: str) -> "Bench":
 def _complete(started: "Run") -> "Status":
     """With a progress bar on a terminal. Ctrl-C cancels the run, so that no worker spends on it later."""
     import asyncio
+    import signal
 
     from rich.console import Console
     from rich.progress import Progress
@@ -178,9 +167,19 @@ def _complete(started: "Run") -> "Status":
         async def report(status: "Status") -> None:
             bar.update(task, completed=status.progress.done, total=status.progress.total)
 
+        async def work() -> "Status":
+            # SIGTERM then acts as Ctrl-C does: the calls in flight are still stored.
+            loop, this = asyncio.get_running_loop(), asyncio.current_task()
+            assert this
+            before = signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(this.cancel))
+            try:
+                return await foreground.work_on(started, report)
+            finally:
+                signal.signal(signal.SIGTERM, before)
+
         try:
-            return asyncio.run(foreground.work_on(started, report))
-        except KeyboardInterrupt:
+            return asyncio.run(work())
+        except (KeyboardInterrupt, asyncio.CancelledError):
             runs.cancel(started)
             print(f"Run {started.id} is cancelled; its verdicts so far are kept.", file=sys.stderr)
-            raise
+            raise KeyboardInterrupt from None

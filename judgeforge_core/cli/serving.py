@@ -39,14 +39,28 @@ def serve(
 @commands.command()
 def worker(with_server: Annotated[bool, typer.Option("--with-server", hidden=True)] = False) -> None:
     """Judge what is queued, and run the schedules. Start any number, on any hosts."""
-    import logging
-
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s worker: %(message)s")
-    logging.getLogger("procrastinate.blueprints").setLevel(logging.ERROR)
     with working():
         from judgeforge_core.worker import process
 
         process.work(until_stdin_closes=with_server)
+
+
+@commands.command()
+def status(as_json: AsJson = False) -> None:
+    """Show the live workers, what waits, and the judges in trouble. Exits 1 when no worker is alive."""
+    with working(as_json):
+        from judgeforge_core.services import phrases, queue
+
+        workers, waiting, troubles = list(queue.workers().values()), queue.waiting(), queue.troubles()
+        show(
+            as_json,
+            {"workers": workers, "waiting": waiting, "judges": troubles},
+            *([f"A worker reported {phrases.age(beat)} ago." for beat in workers] or ["No worker is running."]),
+            *(f"Run {w.run}: {w.calls:,}{'+' * w.capped} calls wait for {w.judge}. {w.reason or ''}" for w in waiting),
+            *(f"{trouble.judge}: {trouble.reason or trouble.last_error}" for trouble in troubles),
+        )
+    if not workers:
+        raise typer.Exit(1)
 
 
 @commands.command()
@@ -64,4 +78,4 @@ def mcp() -> None:
     """Serve the lab to an MCP client on stdio. Also installed as judge-mcp."""
     from judgeforge_core.mcp import server
 
-    server.main()
+    server.serve()

@@ -1,5 +1,6 @@
 """Back everything up, and restore it."""
 
+import os
 import tempfile
 import zipfile
 import zlib
@@ -21,20 +22,31 @@ def backup(path: Path) -> dict[str, int]:
         draft.touch(mode=0o600)
         with draft.open("wb") as file:
             counts = backups.write(file)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(path)
     return counts
 
 
 def restore(path: Path, *, overwrite: bool = False) -> dict[str, int]:
-    try:
-        with zipfile.ZipFile(path) as archive, db.transaction():
+    """All or nothing. The file is checked to its end before the database is touched."""
+    damaged = InputError(f"{path} is not a JudgeForge backup, or is damaged. Nothing was changed.")
+    with path.open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            if archive.testzip():
+                raise damaged
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+            raise damaged from None
+        with db.transaction():
             if not overwrite and backups.holds_own_data([startup.STARTER, startup.FROM_ENVIRONMENT]):
                 raise InputError("This JudgeForge has data of its own. Back it up, then add --overwrite to replace it.")
-            return backups.read(archive)
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path} is not a JudgeForge backup, or is damaged. Nothing was changed.") from None
+            try:
+                return backups.read(archive)
+            except InputError:
+                raise
+            except (LookupError, TypeError, ValueError):
+                raise damaged from None
 
 
 def _is_backup(path: Path) -> bool:

@@ -10,7 +10,7 @@ from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.services import splits
 from judgeforge_core.services.requests import calls_of
 from judgeforge_core.store import calls, db, jobs, judge_states, ledger, runs
-from judgeforge_core.store.calls import Spend
+from judgeforge_core.store.calls import Spend as Spend
 from judgeforge_core.store.selection import Chosen, choose
 
 

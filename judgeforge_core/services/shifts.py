@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.probes import altered
 from judgeforge_core.domain.runs import Run
@@ -78,10 +79,17 @@ class Shift:
         return shift
 
     def store(self, finished: Sequence[Task], next_call_at: float) -> None:
-        with db.transaction(self._lock.connection):
-            tasks.store(finished)
-            if self.orders.judge.spec.max_per_minute:
-                judge_states.update(self.orders.judge.id, next_call_at=datetime.fromtimestamp(next_call_at, UTC))
+        try:
+            with db.transaction(self._lock.connection):
+                tasks.store(finished)
+                if self.orders.judge.spec.max_per_minute:
+                    judge_states.update(self.orders.judge.id, next_call_at=datetime.fromtimestamp(next_call_at, UTC))
+        except InputError:
+            # Left in the queue, a result that the database refuses would be paid for again and again.
+            if len(finished) == 1 and not finished[0].give_up("The result holds a value that cannot be stored."):
+                raise
+            for task in finished:
+                self.store([task], next_call_at)
 
     def claim(self, room: int, runs_out: set[int]) -> list[Task]:
         """Up to `room` tasks, in equal shares from the runs that have work, so that none starves another."""
@@ -128,6 +136,9 @@ class Shift:
                 pending = [run_id for run_id in pending if run_id == self._only_run]
             self._pending_runs = pending
             orders.runs = runs.by_id({*pending, *runs_out})
+        # Deleting an item changes the versions that quote it, and it must not be sent or stored again.
+        specs = {judge.version_id: judge.spec for run in orders.runs.values() for judge in run.plan.judges}
+        self._askers = {key: asker for key, asker in self._askers.items() if specs.get(key[0]) == asker.judge}
         self._refreshed = time.monotonic()
 
     def _claim_from(self, run: Run, count: int) -> list[Task]:

@@ -45,10 +45,19 @@ class Task:
             return self.request.verdicts
         if isinstance(self.answer, Reply):
             return read_verdicts(self.answer, self.asker.metrics, self.work.ordering)
-        if self.answer and (self.answer.action == "fail" or self.attempts >= self.run.attempts):
+        # A run with one attempt has a hard limit of calls, which sending a refused one again would break.
+        final = ("fail", "slow_down") if self.run.attempts == 1 else ("fail",)
+        if self.answer and (self.answer.action in final or self.attempts >= self.run.attempts):
             failure = Verdict.failed(self.answer.failure, self.answer.message)
             return {metric.name: failure for metric in self.metrics}
         return None
+
+    def give_up(self, reason: str) -> bool:
+        """Make it a failure. False if it was that already."""
+        before, self.answer = self.answer, CallError("fail", "internal", reason)
+        if not self.request.prompt:
+            self.request = Request({metric.name: Verdict.failed("internal", reason) for metric in self.metrics})
+        return before != self.answer
 
     @property
     def attempts(self) -> int:

@@ -5,10 +5,11 @@ import zipfile
 from graphlib import TopologicalSorter
 from typing import IO, Any
 
+import psycopg
 from psycopg import sql
 
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.store import db, migrations
+from judgeforge_core.store import db, judge_lock, migrations
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -35,7 +36,14 @@ def write(file: IO[bytes]) -> dict[str, int]:
                 member.write(buffer)
             counts[name] = cursor.rowcount
         done = sorted(name for name in migrations.applied() if not name.startswith("procrastinate/"))
-        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "migrations": done, "rows": counts}, indent=1))
+        # Not the highest id: a deleted row's number may still be referred to, and must not be given out again.
+        last_ids = {
+            name: db.value("SELECT pg_sequence_last_value(pg_get_serial_sequence(%(table)s, 'id'))", table=name)
+            for name, columns in tables.items()
+            if "id" in columns
+        }
+        manifest = {"format": FORMAT, "migrations": done, "rows": counts, "last_ids": last_ids}
+        archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return counts
 
 
@@ -46,7 +54,8 @@ def read(archive: zipfile.ZipFile) -> dict[str, int]:
         raise InputError("This backup was written by a newer JudgeForge. Upgrade first; nothing was changed.")
     migrations.refuse_newer(set(manifest["migrations"]))
     db.lock("migrate")
-    db.run(f"DROP SCHEMA IF EXISTS {db.SCHEMA} CASCADE")
+    judge_lock.revoke_all()
+    _empty_schema()
     migrations.migrate(up_to=max(name for name in manifest["migrations"] if name[0].isdigit()))
     for name in manifest["migrations"]:
         migrations.mark(name)
@@ -54,13 +63,17 @@ def read(archive: zipfile.ZipFile) -> dict[str, int]:
     for name, columns in _tables().items():
         # What the triggers derive is in the backup already.
         db.run(f"ALTER TABLE {name} DISABLE TRIGGER USER")
-        with archive.open(f"{name}.tsv") as member, cursor.copy(_copy(name, columns, "FROM STDIN")) as copy:
-            while data := member.read(CHUNK):
-                copy.write(data)
+        try:
+            with archive.open(f"{name}.tsv") as member, cursor.copy(_copy(name, columns, "FROM STDIN")) as copy:
+                while data := member.read(CHUNK):
+                    copy.write(data)
+        except (psycopg.DataError, psycopg.IntegrityError):
+            raise InputError(f"The backup is damaged: its {name} cannot be loaded. Nothing was changed.") from None
         counts[name] = cursor.rowcount
         db.run(f"ALTER TABLE {name} ENABLE TRIGGER USER")
         if "id" in columns:
-            db.run(f"SELECT setval(pg_get_serial_sequence('{name}', 'id'), max(id)) FROM {name}")
+            last = manifest["last_ids"][name]
+            db.run("SELECT setval(pg_get_serial_sequence(%(table)s, 'id'), %(last)s)", table=name, last=last)
     if counts != manifest["rows"]:
         raise InputError("The backup is damaged: its tables do not have the rows that it lists. Nothing was changed.")
     migrations.migrate()
@@ -74,6 +87,21 @@ def holds_own_data(given_labels: list[str]) -> bool:
     return bool(migrations.applied()) and bool(db.value(sql, labels=given_labels))
 
 
+def _empty_schema() -> None:
+    """The schema itself stays, since its owner may lack the right to create it again."""
+    found = db.rows(
+        """
+        SELECT o.type, o.identity FROM pg_depend d, pg_identify_object(d.classid, d.objid, 0) AS o
+        WHERE d.refclassid = 'pg_namespace'::regclass AND d.refobjid = to_regnamespace(%(schema)s)
+          AND o.type IN ('table', 'function', 'type')
+        """,
+        schema=db.SCHEMA,
+    )
+    for each in found:
+        # A function that takes a table's row has gone with that table.
+        db.driver().execute(f"DROP {each.type} IF EXISTS {each.identity} CASCADE".encode())
+
+
 def _tables() -> dict[str, list[str]]:
     """Each with its columns, after those that it refers to. The job queue is rebuilt from the ledger."""
     found = db.rows(
@@ -81,7 +109,8 @@ def _tables() -> dict[str, list[str]]:
         SELECT t.relname AS name,
                ARRAY(SELECT attname::text FROM pg_attribute
                      WHERE attrelid = t.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns,
-               ARRAY(SELECT confrelid::regclass::text FROM pg_constraint WHERE conrelid = t.oid AND contype = 'f') AS needs
+               ARRAY(SELECT confrelid::regclass::text FROM pg_constraint
+                     WHERE conrelid = t.oid AND contype = 'f') AS needs
         FROM pg_class t
         WHERE t.relnamespace = %(schema)s::regnamespace AND t.relkind = 'r'
           AND t.relname <> 'migrations' AND NOT starts_with(t.relname, 'procrastinate_')

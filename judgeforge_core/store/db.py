@@ -21,6 +21,12 @@ SCHEMA = "judgeforge"
 T = TypeVar("T")
 Row = Any  # with one attribute for each column
 
+_AWAY = (
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    psycopg.errors.ReadOnlySqlTransaction,  # a standby, as during a failover
+)
 _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
 
 
@@ -35,11 +41,15 @@ def conninfo() -> str:
     except psycopg.ProgrammingError:
         raise SetupError("DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
     # Compiling a query takes longer than any of ours runs.
-    options = f"{given.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC -c jit=off"
+    options = f"{given.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC -c datestyle=ISO -c jit=off"
     defaults: dict[str, Any] = {
         "connect_timeout": 5,
         "application_name": "judgeforge",
         "client_encoding": "utf8",
+        # A server that vanishes without a word is noticed in half a minute, not in two hours.
+        "keepalives_idle": 15,
+        "keepalives_interval": 5,
+        "keepalives_count": 3,
     }
     return make_conninfo("", **{**defaults, **given, "options": options})
 
@@ -88,10 +98,12 @@ def explained() -> Iterator[None]:
         cause = error.orig if isinstance(error, DBAPIError) else error
         if isinstance(cause, psycopg.errors.DeadlockDetected | psycopg.errors.ForeignKeyViolation):
             raise ConflictError("Another change got in the way, and nothing was saved. Try again.") from error
-        if isinstance(cause, psycopg.DataError):
-            raise InputError(f"A value cannot be stored: {str(cause).splitlines()[0]}") from error
-        if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError):
-            detail = str(cause).strip().splitlines()[0]
+        detail = str(cause).strip().partition("\n")[0]
+        if isinstance(cause, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
+            raise InputError(f"A value cannot be stored: {detail}") from error
+        if isinstance(cause, psycopg.errors.InsufficientPrivilege):
+            raise SetupError(f"The database user lacks a right that JudgeForge needs ({detail}).") from error
+        if isinstance(cause, _AWAY):
             raise UnavailableError(f"The database cannot be reached ({detail}).") from error
         raise
 

@@ -10,7 +10,10 @@ BATCH = 5000
 
 
 def item(item_id: int) -> None:
-    # First, while the rollup trigger can still read the scores that it takes out.
+    # The ledger first, as in a worker's transaction: once these rows are gone, no verdict under way is stored.
+    db.run("DELETE FROM run_items WHERE item_id = %(id)s", id=item_id)
+    db.run("SELECT FROM items WHERE id = %(id)s FOR UPDATE", id=item_id)
+    # Before the item, while the rollup trigger can still read the scores that it takes out.
     db.run("DELETE FROM current_scores WHERE item_id = %(id)s", id=item_id)
     revisions = db.rows("SELECT dataset_id, tags FROM revisions WHERE item_id = %(id)s", id=item_id)
     db.run("DELETE FROM items WHERE id = %(id)s", id=item_id)
@@ -19,6 +22,7 @@ def item(item_id: int) -> None:
 
 
 def dataset(dataset_id: int) -> None:
+    db.run("DELETE FROM run_items WHERE run_id IN (SELECT id FROM runs WHERE dataset_id = %(id)s)", id=dataset_id)
     # Without revisions the rollup trigger finds nothing to subtract; the rollups go with the dataset.
     db.run("DELETE FROM revisions WHERE dataset_id = %(id)s", id=dataset_id)
     db.run("DELETE FROM current_scores WHERE dataset_id = %(id)s", id=dataset_id)
@@ -61,6 +65,13 @@ def _forget_tags(dataset_id: int, tags: list[str]) -> None:
             SELECT FROM revisions WHERE dataset_id = %(dataset)s AND latest AND tags @> ARRAY[tag])
     """
     gone = db.column(sql, dataset=dataset_id, tags=tags)
+    if not gone:
+        return
+    segments = db.column("SELECT unnest(tags) FROM segments WHERE dataset_id = %(id)s AND tracked", id=dataset_id)
+    for tag in set(gone) & set(segments):
+        # A report says in which segment a change lies. It is made again when it is next read.
+        sql = "DELETE FROM reports WHERE dataset_id = %(id)s AND strpos((content -> 'changes')::text, %(name)s) > 0"
+        db.run(sql, id=dataset_id, name=db.as_json(tag.partition("=")[2])[1:-1])
     db.run(
         """
         DELETE FROM rollups WHERE dataset_id = %(dataset)s AND segment = ANY(%(gone)s)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from judgeforge_core.store import db
+from judgeforge_core.store import db, judge_lock
 
 STALLED_SECONDS = 20
 
@@ -29,21 +29,22 @@ def wake(judge_ids: Iterable[int]) -> None:
     ingest requests take turns. A second job finds the judge taken, and ends.
     """
     db.run(
-        """
+        f"""
         INSERT INTO procrastinate_jobs (queue_name, task_name, args)
         SELECT 'default', 'drain', jsonb_build_object('judge_id', id) FROM unnest(%(ids)s::bigint[]) AS j (id)
-        WHERE NOT EXISTS (
-            SELECT FROM procrastinate_jobs p LEFT JOIN procrastinate_workers w ON w.id = p.worker_id
-            WHERE task_name = 'drain' AND args = jsonb_build_object('judge_id', j.id)
-              AND (status = 'todo' OR status = 'doing' AND w.last_heartbeat > now() - make_interval(secs => %(stalled)s)))
+        WHERE id NOT IN (SELECT judge_id FROM ({judge_lock.HOLDERS}) AS holders)
+          AND NOT EXISTS (SELECT FROM procrastinate_jobs
+                          WHERE status = 'todo' AND task_name = 'drain' AND args = jsonb_build_object('judge_id', j.id))
           AND NOT EXISTS (SELECT FROM judge_states WHERE judge_id = j.id AND paused_reason IS NOT NULL)
         """,
         ids=sorted(set(judge_ids)),
-        stalled=STALLED_SECONDS,
     )
 
 
 def heartbeats() -> dict[int, datetime]:
     """When each live worker last reported."""
-    sql = "SELECT id, last_heartbeat FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => %(s)s)"
-    return {found.id: found.last_heartbeat for found in db.rows(f"{sql} ORDER BY id", s=STALLED_SECONDS)}
+    sql = """
+        SELECT id, last_heartbeat FROM procrastinate_workers
+        WHERE last_heartbeat > now() - make_interval(secs => %(stalled)s) ORDER BY id
+    """
+    return {found.id: found.last_heartbeat for found in db.rows(sql, stalled=STALLED_SECONDS)}

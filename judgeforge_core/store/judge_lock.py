@@ -9,6 +9,12 @@ import sqlalchemy
 from judgeforge_core.store import db
 
 LEASE_SECONDS = 30
+_KIND = 0x4A46  # the first of the lock's two keys; the second is the judge's id
+HOLDERS = f"""
+    SELECT objid::bigint AS judge_id, pid FROM pg_locks
+    WHERE locktype = 'advisory' AND classid = {_KIND} AND objsubid = 2
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
 
 
 class JudgeLock:
@@ -21,8 +27,7 @@ class JudgeLock:
             lock = cls(db.engine().connect())
         try:
             with db.transaction(lock.connection):
-                name = f"{db.SCHEMA}:judge:{judge_id}"
-                if db.value("SELECT pg_try_advisory_lock(hashtextextended(%(name)s, 0))", name=name):
+                if db.value(f"SELECT pg_try_advisory_lock({_KIND}, %(judge)s::integer)", judge=judge_id):
                     db.run(f"SET idle_session_timeout = '{LEASE_SECONDS}s'")
                     db.run(f"SET idle_in_transaction_session_timeout = '{LEASE_SECONDS}s'")
                     # Everything here is a look-up by key, whatever the statistics of a young table say.
@@ -37,3 +42,8 @@ class JudgeLock:
     def release(self) -> None:
         self.connection.invalidate()
         self.connection.close()
+
+
+def revoke_all() -> None:
+    """End every lease, so that no verdict under way is stored."""
+    db.run(f"SELECT pg_terminate_backend(pid) FROM ({HOLDERS}) AS holders")

@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 from filelock import FileLock, Timeout
 
-from judgeforge_core.domain.errors import SetupError
+from judgeforge_core.domain.errors import SetupError, UnavailableError
 from judgeforge_core.settings import IS_ROOT, home, secret
 from judgeforge_core.store import programs
 
@@ -48,6 +48,7 @@ class _Cluster:
         self.log = folder / "postgres.log"
         self.users = folder / "postgres-users"
         self.users.mkdir(mode=0o700, exist_ok=True)
+        self.last_port = folder / "postgres.port"
         self.guard = folder / "postgres.lock"
         self.password = secret("postgres_password")
         # The system frees this lock however the process ends, so it tells who still uses the cluster.
@@ -58,6 +59,8 @@ class _Cluster:
 
     def url(self) -> str:
         with FileLock(self.guard):
+            if not self.in_use.is_locked:  # a thread that outlives `leave` must not start the cluster again
+                raise UnavailableError("JudgeForge is stopping.")
             if not self.data.exists():
                 self._create()
             port = self._port() or self._start()
@@ -84,15 +87,23 @@ class _Cluster:
         pid_file = self.data / "postmaster.pid"
         with suppress(FileNotFoundError):
             lines = pid_file.read_text().splitlines()
-            with suppress(psutil.Error, ValueError, IndexError):
-                server = psutil.Process(int(lines[0]))
-                if server.name().startswith("postgres") and server.status() != psutil.STATUS_ZOMBIE:
-                    # After a reboot the number may belong to another cluster's process.
-                    if Path(server.cwd()).name == self.data.name and self.data.samefile(server.cwd()):
-                        return int(lines[3])
-                    return None
+            if lines and lines[0].isdigit() and self._runs_as(int(lines[0])):
+                return int(lines[3]) if len(lines) > 3 else None
             pid_file.unlink()
         return None
+
+    def _runs_as(self, pid: int) -> bool:
+        """After a reboot, or in a copied folder, the number may belong to another cluster's process."""
+        try:
+            server = psutil.Process(pid)
+            if not server.name().startswith("postgres") or server.status() == psutil.STATUS_ZOMBIE:
+                return False
+            try:
+                return self.data.samefile(server.cwd())
+            except psutil.AccessDenied:  # as root in a container, which may not look into another user's process
+                return sys.platform == "win32" or server.uids().real == self.data.stat().st_uid
+        except (psutil.Error, OSError):
+            return False
 
     def _create(self) -> None:
         draft = self.data.with_suffix(".new")
@@ -101,24 +112,36 @@ class _Cluster:
         if IS_ROOT:
             os.chown(draft, *_unprivileged())
         if not self._run(draft, "initdb", f"--username={USER}", "--auth=reject", "-E", "UTF8", "--no-locale"):
-            raise self._failure("create")
+            raise SetupError(self._failure("create"))
         with (draft / "postgresql.conf").open("a") as file:
             file.write(_CONFIGURATION)
         (draft / "pg_hba.conf").write_text(f"host all {USER} 127.0.0.1/32 scram-sha-256\n")
         set_password = f"ALTER ROLE {USER} PASSWORD '{self.password}'\n"
         if not self._run(draft, "postgres", "--single", "postgres", text=set_password):
-            raise self._failure("create")
+            raise SetupError(self._failure("create"))
         draft.rename(self.data)
 
     def _start(self) -> int:
         # The children of a killed server need a moment to notice and let go of the folder.
         for wait in (0, 0.5, 1, 2, 4):
             time.sleep(wait)
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                port: int = probe.getsockname()[1]
+            if running := self._port():  # someone else has started it meanwhile
+                return running
+            port = self._free_port()
             if self._run(self.data, "pg_ctl", "start", "-o", f"-p {port}", f"--timeout={START_SECONDS}"):
                 return port
-        raise self._failure("start")
+        raise UnavailableError(self._failure("start"))
+
+    def _free_port(self) -> int:
+        """The last one where possible, since a worker finds its way back to that soonest."""
+        try:
+            probe = socket.create_server(("127.0.0.1", int(self.last_port.read_text())))
+        except (OSError, ValueError):
+            probe = socket.create_server(("127.0.0.1", 0))
+        with probe:
+            port: int = probe.getsockname()[1]
+        self.last_port.write_text(str(port))
+        return port
 
     def _run(self, data: Path, program: str, *arguments: str, text: str = "") -> bool:
         version = data / "PG_VERSION"
@@ -146,9 +169,9 @@ class _Cluster:
                 raise SetupError(f"Cannot run {command[0]}: {error.strerror}.") from None
         return done.returncode == 0
 
-    def _failure(self, verb: str) -> SetupError:
+    def _failure(self, verb: str) -> str:
         tail = "\n".join(self.log.read_text(errors="replace").splitlines()[-6:])
-        return SetupError(f"Could not {verb} the local Postgres. The end of {self.log}:\n{tail}")
+        return f"Could not {verb} the local Postgres. The end of {self.log}:\n{tail}"
 
 
 @cache

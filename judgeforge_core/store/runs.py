@@ -37,7 +37,8 @@ def create(
         INSERT INTO runs (dataset_id, purpose, title, rubric_version_id, metric_version_ids, judge_version_ids,
                           jury_version_id, monitor_id, fresh, attempts, alteration, once_key)
         VALUES (%(dataset)s, %(purpose)s, %(title)s, %(rubric_version_id)s, %(metric_version_ids)s,
-                %(judge_version_ids)s, %(jury_version_id)s, %(monitor)s, %(fresh)s, %(attempts)s, %(alteration)s, %(key)s)
+                %(judge_version_ids)s, %(jury_version_id)s, %(monitor)s, %(fresh)s, %(attempts)s, %(alteration)s,
+                %(key)s)
         ON CONFLICT (once_key) DO NOTHING RETURNING id
         """,
         dataset=dataset_id,
@@ -60,7 +61,10 @@ def with_key(once_key: str) -> int | None:
 
 def last_of_series(prefix: str) -> dict[str, int]:
     """For keys written `prefix series:name`: the newest series' run ids, by name."""
-    sql = "SELECT id, substr(once_key, %(start)s) AS rest FROM runs WHERE starts_with(once_key, %(prefix)s) ORDER BY id DESC LIMIT 20"
+    sql = """
+        SELECT id, substr(once_key, %(start)s) AS rest FROM runs WHERE starts_with(once_key, %(prefix)s)
+        ORDER BY id DESC LIMIT 20
+    """
     found = [(*row.rest.split(":"), row.id) for row in db.rows(sql, prefix=prefix, start=len(prefix) + 1)]
     return {name: run_id for series, name, run_id in found if series == found[0][0]}
 

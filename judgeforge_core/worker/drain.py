@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from judgeforge_core.domain.errors import ConflictError
+from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.providers.client import Client, open_client
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError
@@ -40,6 +41,11 @@ async def drain(
         await loop.run(stopping, linger)
     finally:
         await loop.close()
+
+
+def _reached_as(judge: Judge) -> tuple[object, ...]:
+    """The settings for which a provider may turn every call away."""
+    return judge.provider, judge.base_url, judge.model, judge.output_mode, judge.max_tokens, judge.parameters
 
 
 class _Drain:
@@ -172,8 +178,8 @@ class _Drain:
             if self.gate.hopeless or (error.retry_after or 0) > LONGEST_RETRY_AFTER:
                 self.pause_reason = f"The provider keeps turning calls away. {error.message}"
         elif error.action == "pause":
-            if task.judge.version_id != self.shift.orders.judge.version_id:
-                return replace(error, action="fail")  # an old version or a draft must not stop the one in use
+            if _reached_as(task.judge.spec) != _reached_as(self.shift.orders.judge.spec):
+                return replace(error, action="fail")  # another version's model or address must not stop the one in use
             self.pause_reason = error.message
         return error
 

@@ -27,6 +27,7 @@ async def work_on(run: Run, report: Callable[[Status], Awaitable[None]] | None =
     Where a worker has a judge already, this waits for the worker.
     """
     drains: dict[int, asyncio.Task[None]] = {}
+    tried: set[int] = set()
     unfinished: list[int] = []
     reachable_at = moving_at = reported_at = time.monotonic()
     try:
@@ -37,8 +38,9 @@ async def work_on(run: Run, report: Callable[[Status], Awaitable[None]] | None =
                 if not unfinished:
                     break
                 ended = [drains.pop(judge_id) for judge_id in list(drains) if drains[judge_id].done()]
-                if ended or time.monotonic() - reported_at > REPORT_SECONDS:
-                    await asyncio.gather(*ended)
+                await asyncio.gather(*ended)
+                due = time.monotonic() - reported_at > REPORT_SECONDS
+                if due:  # counting a long run is not cheap
                     status = await asyncio.to_thread(runs.status, run)
                     reported_at = time.monotonic()
                     if report:
@@ -47,9 +49,10 @@ async def work_on(run: Run, report: Callable[[Status], Awaitable[None]] | None =
                         moving_at = reported_at
                     elif reported_at - moving_at > HANDOVER_SECONDS or not await asyncio.to_thread(runs.workers_alive):
                         break
-                for judge_id in set(unfinished) - drains.keys():
+                for judge_id in set(unfinished) - (drains.keys() if due else tried):
                     stopping = _when_gone(judge_id, lambda: unfinished)  # noqa: B023  # reads the latest on purpose
                     drains[judge_id] = asyncio.create_task(drain(judge_id, stopping, only_run=run.id))
+                    tried.add(judge_id)
             except (UnavailableError, ConflictError):
                 if time.monotonic() - reachable_at > PATIENCE_SECONDS:
                     raise

@@ -6,9 +6,11 @@ import os
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import procrastinate
+import psycopg
 from procrastinate.jobs import Status
 
 from judgeforge_core.domain.errors import ConflictError, UnavailableError
@@ -24,6 +26,8 @@ RESTART_SECONDS = 2.0
 
 def work(*, until_stdin_closes: bool = False) -> None:
     """Until SIGINT or SIGTERM. A worker that `serve` started also ends when `serve` is gone, however it went."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s worker: %(message)s")
+    logging.getLogger().handlers[0].addFilter(_worth_saying)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -35,10 +39,12 @@ def work(*, until_stdin_closes: bool = False) -> None:
 
 
 async def keep_working(stop: threading.Event) -> None:
+    # A thread for each job, or a few long tunings would leave the judges none to store verdicts in.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(JOBS_AT_ONCE + 8))
     while not stop.is_set():
         try:
             await _work_while_connected(stop)
-        except (UnavailableError, procrastinate.exceptions.ConnectorException) as error:
+        except (UnavailableError, ConflictError, procrastinate.exceptions.ConnectorException) as error:
             log.warning("Waiting for the database: %s", error)
         if not stop.is_set():
             await asyncio.sleep(RESTART_SECONDS)
@@ -89,6 +95,15 @@ def _app(address: str, ending: threading.Event) -> procrastinate.App:
 
     schedules.add_to(app, ending)
     return app
+
+
+def _worth_saying(record: logging.LogRecord) -> bool:
+    """An outage gets our one line, in place of a traceback from each of procrastinate's tasks."""
+    error = record.exc_info[1] if record.exc_info else None
+    outage = isinstance(
+        error, UnavailableError | procrastinate.exceptions.ConnectorException | psycopg.OperationalError
+    )
+    return not (outage or record.name in ("psycopg.pool", "procrastinate.blueprints"))
 
 
 def _watch_stdin(stop: threading.Event) -> None:

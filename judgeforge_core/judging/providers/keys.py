@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from judgeforge_core.domain.judges import Judge, Provider
+from judgeforge_core.domain.judges import MCP_PREFIX, Judge, Provider
 from judgeforge_core.judging.providers.presets import PRESETS, dialect
 
 DEFAULT_API_BASE = "https://api.openai.com/v1"
@@ -27,7 +27,8 @@ def key_from_environment(judge: Judge, env: Mapping[str, str]) -> tuple[str, str
     general = ("JUDGE_API_KEY", env.get("JUDGE_API_BASE", "").strip() or DEFAULT_API_BASE)
     usual = (PRESETS[provider].key_variable, _own_address(provider, env))
     named = (f"{prefix}_API_KEY", env.get(f"{prefix}_API_BASE"))
-    for variable, bound in (named, general, usual) if prefix == "JUDGE_DEFAULT" else (named, usual, general):
+    from_variables = prefix == "JUDGE_DEFAULT" or judge.name.startswith(MCP_PREFIX)
+    for variable, bound in (named, general, usual) if from_variables else (named, usual, general):
         key = env.get(variable or "", "").strip()
         if variable and key and same_address(target, _completed(provider, bound)):
             return variable, key

@@ -1,0 +1,107 @@
+"""Real processes that race for a run, or die in the middle of it."""
+
+import signal
+import time
+
+import pytest
+
+from judgeforge_core.domain.runs import Progress
+from judgeforge_core.services import runs
+from judgeforge_core.store import db, jobs, migrations
+from tests import build
+from tests.processes import until
+from tests.provider import HANG, StandIn
+from tests.queue.checks import Barrier, assert_whole, finished, launch
+
+RUN = ("run", "--dataset", "golden", "--metric", "correct", "--judge", "model", "--json")
+IN_FLIGHT = 8
+
+
+@pytest.fixture
+def lab(database, provider):
+    build.metric()
+    build.judge(provider, max_in_flight=IN_FLIGHT)
+    build.items(100)
+
+
+def stored(count):
+    until(lambda: db.value("SELECT count(*) FROM scores") == count, about="for the scores")
+
+
+def test_after_kill_9_of_a_run_and_then_of_a_worker_only_the_calls_in_flight_are_repeated(lab, provider, processes):
+    barrier = Barrier(provider, 30)
+    command = processes.start(*RUN)
+    barrier.wait(IN_FLIGHT)
+    stored(30)
+    command.kill()
+    barrier.after = 60 + IN_FLIGHT
+    worker = processes.start("worker")
+    barrier.wait(IN_FLIGHT)
+    stored(60)
+    worker.kill()
+    worker.wait()
+    barrier.open()
+    processes.start("worker")
+    assert finished(runs.recent(None)[0]) == Progress(ok=100)
+    assert len(provider.asked) == 100 + 2 * IN_FLIGHT
+    assert_whole()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_the_command_cancels_its_run_and_keeps_the_calls_in_flight(lab, provider, processes, number):
+    barrier = Barrier(provider, 30)
+    command = processes.start(*RUN)
+    barrier.wait(IN_FLIGHT)
+    stored(30)
+    provider.latency = 0.5
+    command.send_signal(number)
+    barrier.open()
+    assert command.wait(60) == 130
+    paid = len(provider.asked)
+    assert paid < 100
+    assert runs.status(runs.recent(None)[0]).progress == Progress(ok=paid, cancelled=100 - paid)
+    assert "Traceback" not in command.log.read_text()
+
+
+def test_four_workers_keep_each_judges_limits_and_a_dead_provider_holds_up_no_other(lab, provider, processes, cli):
+    workers = [processes.start("worker") for _ in range(4)]
+    until(lambda: len(jobs.heartbeats()) == 4, 120)
+    assert len(cli("status")["workers"]) == 4
+    provider.latency = 0.02
+    times = []
+    with StandIn(lambda asked: HANG) as dead, StandIn(lambda asked: times.append(time.monotonic())) as paced:
+        build.judge(dead, "dead", max_in_flight=64)
+        build.judge(paced, "paced", max_in_flight=64, max_per_minute=1800)
+        build.items(100, "other")
+        hanging = launch("other", ["dead"])
+        until(lambda: dead.in_flight == 64)
+        started = time.monotonic()
+        assert finished(launch(raters=["model", "paced"])) == Progress(ok=200)
+        assert (len(provider.asked), len(paced.asked), dead.peak_in_flight) == (100, 100, 64)
+        assert provider.peak_in_flight <= IN_FLIGHT
+        assert all(at - started >= (n - 1) * 60 / 1800 for n, at in enumerate(times))
+        assert_whole(per_item=2)
+        runs.cancel(hanging)
+
+    build.judge(provider, model="newer")
+    assert finished(launch()) == Progress(ok=100)
+    assert {asked.model for asked in provider.asked[100:]} == {"newer"}
+    assert [worker.log.read_text() for worker in workers] == [""] * 4
+
+
+def test_two_servers_migrate_an_empty_database_at_once(new_database, configure, processes):
+    configure(DATABASE_URL=new_database(empty=True).replace("postgresql://", "postgres://"))
+    db.engine().dispose()
+    with db.transaction():
+        db.lock("migrate")  # until both have found that there is work
+        servers = [processes.start("serve", "--port", 0, "--no-worker") for _ in range(2)]
+        waiting = """
+            SELECT count(*) FROM pg_locks
+            WHERE NOT granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        """
+        until(lambda: db.value(waiting) == 2, 120)
+    until(lambda: all("JudgeForge is at" in s.log.read_text() or s.poll() is not None for s in servers), 120)
+    assert [server.poll() for server in servers] == [None, None]
+    assert migrations.applied() >= migrations.known().keys()
+    assert db.value("SELECT max(version) FROM versions") == 1
+    db.engine().dispose()

@@ -1,0 +1,50 @@
+"""What must hold after any run, whatever went wrong in it."""
+
+import asyncio
+import threading
+
+from judgeforge_core.services import datasets, runs
+from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.store import db, rollups
+from tests.processes import until
+
+
+def launch(dataset="golden", raters=("model",), metrics=("correct",), **options):
+    return runs.launch(datasets.get(dataset), Catalog().plan(raters, metrics=metrics), **options)
+
+
+def finished(run):
+    until(lambda: not runs.unfinished_judges(run), 120, "for the run")
+    return runs.status(run).progress
+
+
+def assert_whole(dataset="golden", per_item=1):
+    """Each item has so many current scores, no row of the ledger gave two, and the rollups equal a recount."""
+    dataset_id = datasets.get(dataset).id
+    counts = """
+        SELECT DISTINCT (SELECT count(*) FROM current_scores WHERE item_id = items.id)
+        FROM items WHERE dataset_id = %(id)s
+    """
+    assert db.column(counts, id=dataset_id) == [per_item]
+    doubled = "SELECT count(*) FROM scores WHERE run_id IS NOT NULL GROUP BY run_item_id, metric_id HAVING count(*) > 1"
+    assert not db.column(doubled)
+    assert rollups.mismatches(dataset_id) == 0
+
+
+class Barrier:
+    """A provider's answer: the first `after` calls are answered, and the rest are held until `open`."""
+
+    def __init__(self, provider, after):
+        self.provider, self.after, self.opened = provider, after, threading.Event()
+        provider.answer = self
+
+    async def __call__(self, asked):
+        if self.provider.asked.index(asked) >= self.after:
+            while not self.opened.is_set():
+                await asyncio.sleep(0.01)
+
+    def wait(self, held):
+        until(lambda: len(self.provider.asked) >= self.after + held, 120, "for the calls")
+
+    def open(self):
+        self.opened.set()
