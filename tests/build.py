@@ -2,6 +2,7 @@
 
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
@@ -50,7 +51,9 @@ def send(*rows, dataset="live", jury=False):
 def run(dataset="golden", raters=("model",), metrics=("correct",), rubric=None, **options):
     """Launches a run, does its work here, and gives its status."""
     plan = Catalog().plan(raters, rubric=rubric, metrics=() if rubric else metrics)
-    return foreground.complete(runs.launch(datasets.get(dataset), plan, wake=False, **options))
+    launched = runs.launch(datasets.get(dataset), plan, wake=False, **options)
+    with ThreadPoolExecutor() as thread:  # a browser test has an event loop in this one
+        return thread.submit(foreground.complete, launched).result()
 
 
 def scores(dataset="golden"):
