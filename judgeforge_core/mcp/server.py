@@ -1,13 +1,15 @@
 """The MCP server, on stdio. Tools import the core when they are first called, so the handshake waits for nothing."""
 
+import asyncio
 import logging
 import os
 import signal
-import sys
 
 from mcp.server.mcpserver import MCPServer
 
 from judgeforge_core.mcp import lab_tools, rewrite_tools
+
+WIND_UP_SECONDS = 0.5  # a client kills a server about two seconds after it asked it to end
 
 
 def create() -> MCPServer:
@@ -25,12 +27,27 @@ def create() -> MCPServer:
 
 def serve() -> None:
     logging.basicConfig(level=logging.WARNING)  # to stderr: stdout carries only the protocol
-    # Many clients end a server with SIGTERM, which by itself would leave the local Postgres running.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    create().run("stdio")
+    # Not asyncio.run: after a signal that would wait for the SDK's read of stdin, which cannot be cancelled.
+    asyncio.new_event_loop().run_until_complete(_until_ended())
 
 
 def main() -> None:
     """`judge-mcp`. A client starts it in any project's folder, and that project's `.env` is not meant for it."""
     os.environ.setdefault("JUDGEFORGE_ENV_FILE", os.devnull)
     serve()
+
+
+async def _until_ended() -> None:
+    """Clients close stdin or send a signal. Either way runs are cancelled, and a normal exit stops Postgres."""
+    loop, ended = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(ended.set))
+    serving = asyncio.create_task(create().run_stdio_async())
+    serving.add_done_callback(lambda _: ended.set())
+    await ended.wait()
+    if left := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in left:
+            task.cancel()
+        await asyncio.wait(left, timeout=WIND_UP_SECONDS)
+    if serving.done() and not serving.cancelled():
+        serving.result()

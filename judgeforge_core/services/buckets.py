@@ -81,7 +81,7 @@ def card(found: Results, weighing: Weighing, labels: dict[int, str]) -> BucketCa
 def _meets(rule: BucketRule, result: ItemResult, total: Total | None, weighing: Weighing) -> bool | None:
     """None without a total, or without the score that the rule reads."""
     if total is None or rule.metric is None:
-        return total and rule.holds(total.value)
+        return rule.holds(total.value) if total else None
     score = result.scores.get(rule.metric)
     number = None if score is None or score.value is None else weighing.metrics[rule.metric].number(score.value)
     return None if number is None else rule.holds(number)

@@ -126,7 +126,7 @@ def test_the_handshake_loads_nothing_heavy(from_wheel, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
-def test_stdout_carries_only_the_protocol_and_sigterm_stops_postgres(from_wheel, variables, tmp_path):
+def test_stdout_carries_only_the_protocol_and_sigterm_stops_postgres(from_wheel, variables, provider, tmp_path):
     call = {"name": "judge_run_golden_set", "arguments": {"limit": 3}, "_meta": {"progressToken": 1}}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([from_wheel / "judge-mcp"], env=os.environ | variables, cwd=tmp_path, **pipes) as server:
@@ -140,11 +140,15 @@ def test_stdout_carries_only_the_protocol_and_sigterm_stops_postgres(from_wheel,
         send("tools/call", id=2, params=call)
         while messages[-1].get("id") != 2:
             messages.append(json.loads(server.stdout.readline()))
-        postgres = postgres_of(variables)
+        result, postgres = messages[-1]["result"], postgres_of(variables)
+        provider.answer = lambda asked: HANG
+        send("tools/call", id=3, params=call | {"arguments": {"golden_path": "en"}})
+        until(lambda: provider.in_flight)
         server.send_signal(signal.SIGTERM)
-        assert (server.wait(30), server.stdout.read()) == (0, "")
+        assert server.wait(30) == 0
+        messages += map(json.loads, server.stdout)
     assert {message.get("method") for message in messages} == {None, "notifications/progress"}
-    assert json.loads(messages[-1]["result"]["content"][0]["text"])["accuracy"] == 1
+    assert json.loads(result["content"][0]["text"])["accuracy"] == 1
     until(lambda: has_ended(postgres), 20, "for Postgres to stop")
 
 

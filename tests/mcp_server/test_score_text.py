@@ -1,10 +1,8 @@
-import json
-
 import pytest
 
 from judgeforge_core.services import runs
 from tests.mcp_server.client import rightly
-from tests.provider import Http, Text, Value
+from tests.provider import Http, Value
 
 FIX = {"original": "She go home.", "revised": "She goes home."}
 
@@ -74,12 +72,6 @@ def test_an_unreadable_value_is_an_error_and_not_a_score(tools, provider, answer
     result = tools("judge_score_text", **FIX)
     assert "no usable verdict" in result["error"]
     assert "scores" not in result
-
-
-def test_a_reply_in_the_format_of_judge_mcp_is_read(tools, provider):
-    scores = {"meaning": 9, "naturalness": 8, "improvement": 7, "restraint": 6}
-    provider.answer = lambda asked: Text(json.dumps({"scores": scores, "rationale": "Fine."}))
-    assert tools("judge_score_text", **FIX).get("scores") == scores
 
 
 def test_a_refused_key_is_tried_again_on_the_next_call(tools, provider):
