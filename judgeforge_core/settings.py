@@ -26,9 +26,13 @@ def _default_home() -> Path:
     return Path("/var/lib/judgeforge") if IS_ROOT else platformdirs.user_data_path("judgeforge", False)
 
 
+def _env_file() -> str:
+    return os.environ.get("JUDGEFORGE_ENV_FILE") or ".env"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
+        env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
     )
 
     judgeforge_home: Path = Field(default_factory=_default_home)
@@ -54,7 +58,7 @@ class Settings(BaseSettings):
 @cache
 def settings() -> Settings:
     try:
-        return Settings()
+        return Settings(_env_file=_env_file())
     except ValidationError as error:
         place, _, problem = describe(error).partition(":")
         raise SetupError(f"{place.upper()}:{problem}") from None
@@ -62,7 +66,7 @@ def settings() -> Settings:
 
 def environment() -> dict[str, str]:
     """All variables, for the judges' keys, whose names are not known in advance."""
-    merged = dotenv_values(".env", encoding="utf-8-sig") | dict(os.environ)
+    merged = dotenv_values(_env_file(), encoding="utf-8-sig") | dict(os.environ)
     return {name: value for name, value in merged.items() if value}
 
 

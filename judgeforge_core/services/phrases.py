@@ -20,7 +20,7 @@ def percent(value: float | None, digits: int = 0) -> str:
     """Never rounds up to 100% or down to 0% what is not."""
     if value is None:
         return NONE
-    near_an_end = 0 < value < 0.01 or 0.99 < value < 1
+    near_an_end = int(0 < value < 0.01 or 0.99 < value < 1)
     return f"{min(value, 0.999) if 0 < value < 1 else value:.{max(digits, near_an_end)}%}"
 
 
@@ -35,11 +35,11 @@ def rate(share: Share) -> str:
 def figure(value: float | None, interval: Interval | None = None, digits: int = 2) -> str:
     if value is None:
         return "undefined"
-    return f"{value:.{digits}f}" + (f" ({figures(interval, digits)})" if interval else "")
+    return f"{value:z.{digits}f}" + (f" ({figures(interval, digits)})" if interval else "")
 
 
 def figures(interval: Interval | None, digits: int = 2) -> str:
-    return f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}" if interval else NONE
+    return f"{interval[0]:z.{digits}f} to {interval[1]:z.{digits}f}" if interval else NONE
 
 
 def measure(metric: Metric) -> str:
@@ -71,7 +71,7 @@ def level(metric: Metric, of: Level) -> str:
 
 
 def shift(metric: Metric, value: float) -> str:
-    return f"{value:+.2f}" if metric.type == "numeric" else f"{value * 100:+.1f} points"
+    return f"{value:+z.2f}" if metric.type == "numeric" else f"{value * 100:+z.1f} points"
 
 
 def change(metric: Metric, difference: Difference | None) -> str:

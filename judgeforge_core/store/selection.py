@@ -77,7 +77,7 @@ def choose(dataset_id: int, selection: Selection) -> Chosen:
         "r.created_at >= %(since)s": s.since,
         "r.created_at < %(until)s": s.until,
         "r.item_id = ANY(%(item_ids)s::bigint[])": s.item_ids is not None,
-        "r.item_id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(dataset)s)": s.labelled,
+        "r.item_id IN (SELECT item_id FROM standing_reviews WHERE dataset_id = %(dataset)s)": s.labelled,
         f"EXISTS ({scored})": s.about_scores,
         f"NOT EXISTS ({scored})": s.status == "unjudged",
         f"r.item_id IN ({queued.format('pending')} UNION ALL {queued.format('leased')})": s.status == "pending",
