@@ -56,7 +56,7 @@ def where(dataset: Dataset, finding: Finding) -> Where:
         for each in parts.segments
         if each.name in best.culprits
     )
-    return Where(found, f"{moves}, which accounts for {phrases.percent(min(best.explained, 1))} of it ({split}).")
+    return Where(found, f"{moves}, which accounts for {min(best.explained, 1):.0%} of it ({split}).")
 
 
 def examples(dataset: Dataset, finding: Finding, tags: tuple[str, ...], count: int = 3) -> list[Judged]:

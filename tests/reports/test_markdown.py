@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from judgeforge_core.domain.markdown import plain
+
+RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PIECES = [
+    *"\\`*_[]()<>|~$&#!{}:-+=.@/\"' \n\t",
+    *("a", "1", "é", "    ", "```", "---", "===", "**", "1.", "2)", "&amp;", "<b>", "![", "](", "http://", "www."),
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(st.characters(exclude_characters="\0"))
+many = settings(max_examples=400)
+
+
+def inline(markdown):
+    return [token for token in RENDERER.parse(markdown) if token.type == "inline"]
+
+
+def read(token):
+    return "".join(child.content for child in token.children)
+
+
+def words(text):
+    """Inside code, a backtick and a bar are shown as their look-alikes."""
+    return text.replace("ˋ", "`").replace("∣", "|").split()
+
+
+@many
+@given(texts)
+@example("1. - > # x")
+def test_only_text_and_code_come_out(text):
+    tokens = RENDERER.parse(plain(text))
+    assert [token.type for token in tokens] in ([], ["paragraph_open", "inline", "paragraph_close"])
+    assert {child.type for token in tokens for child in token.children or ()} <= {"text", "code_inline"}
+
+
+@many
+@given(texts)
+def test_the_words_survive(text):
+    assert words(" ".join(map(read, inline(plain(text))))) == words(text)
+
+
+@many
+@given(texts)
+def test_text_stays_in_its_table_cell(text):
+    cells = inline(f"| a | b |\n|---|---|\n| {plain(text)} | end |")
+    assert [words(read(cell)) for cell in cells] == [["a"], ["b"], words(text), ["end"]]
+
+
+@pytest.mark.parametrize("word", ["https://example.test/a", "www.example.test", "ana@example.test", ":smile:"])
+def test_what_a_renderer_would_link_or_replace_is_set_as_code(word):
+    assert plain(f"see {word}") == f"see `{word}`"
