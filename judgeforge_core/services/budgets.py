@@ -1,15 +1,21 @@
 """A monitor's daily budget, in calls and in money. Calls are charged when they are claimed."""
 
-import math
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.judges import Judge
-from judgeforge_core.domain.monitors import StoredMonitor
+from judgeforge_core.domain.monitors import Monitor, StoredMonitor
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prices import cost_of
+from judgeforge_core.services.monitors import plan_of
 from judgeforge_core.settings import today
 from judgeforge_core.store import monitors
+from judgeforge_core.store.monitors import DaySpend
+
+_NOTHING = DaySpend(0, 0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -20,29 +26,53 @@ class Spent:
 
 
 def spent(monitor: StoredMonitor) -> Spent:
-    rows = monitors.spend(monitor.id, today())
-    calls, cost = sum(row.calls for row in rows), sum(row.cost for row in rows)
-    # A jury's members have equal shares, so a remainder smaller than the jury cannot be spent.
-    out_of_calls = monitor.spec.daily_calls - calls < max(len(rows), 1)
-    return Spent(calls, cost, out_of_calls or (cost > 0 and cost >= monitor.spec.daily_cost))
+    spend, paid = monitors.spend(monitor.id, today()), _paid_judges(monitor)
+    exhausted = any(not _room(monitor.spec, judge, paid, spend) for judge in paid)
+    return Spent(sum(each.calls for each in spend.values()), sum(each.cost for each in spend.values()), exhausted)
 
 
 def allowance(monitor: StoredMonitor, judge: Versioned[Judge], members: int, day: date) -> int:
-    """How many more calls this judge may start. The caller holds the monitor's budget lock.
+    """How many more calls this judge may start. The caller holds the monitor's budget lock."""
+    spend = monitors.spend(monitor.id, day)
+    room = _room(monitor.spec, judge, _paid_judges(monitor) if members > 1 else [], spend)
+    mine = spend.get(judge.id, _NOTHING)
+    if _list_price(judge) and not mine.settled:
+        return min(room, max(1 - mine.calls, 0))  # one call first, to learn the price
+    return room
 
-    Each member of a jury gets an equal share of the calls, or the quickest would leave the others none.
-    Calls under way count at the day's average price, so the money is overrun by about one call at most.
+
+def _room(
+    budget: Monitor, judge: Versioned[Judge], jury: Sequence[Versioned[Judge]], spend: dict[int, DaySpend]
+) -> int:
+    """The calls that still fit, when enough is kept back for every other member to get as far.
+
+    Otherwise the quickest member would spend the day's budget on items that never reach a quorum.
     """
-    rows = monitors.spend(monitor.id, day)
-    mine = next((row for row in rows if row.judge_id == judge.id), None)
-    made = mine.calls if mine else 0
-    left = min(monitor.spec.daily_calls - sum(row.calls for row in rows), monitor.spec.daily_calls // members - made)
-    if not cost_of(judge.spec, judge.spec.model, 1000, 100) and not (mine and mine.cost):
-        return max(left, 0)  # free or unpriced: only the calls can be counted
-    money = monitor.spec.daily_cost - sum(row.cost * row.calls / row.settled for row in rows if row.settled)
-    if money <= 0:
-        return 0
-    if not (mine and mine.settled):
-        return max(min(left, 1 - made), 0)  # one call first, to learn the price
-    affordable = math.ceil(money / members / (mine.cost / mine.settled)) if mine.cost else left
-    return max(min(left, affordable), 0)
+    members = {each.id: each for each in (*jury, judge)}
+    mine = spend.get(judge.id, _NOTHING)
+    # All members see the same texts, so one's real price tells how far off the others' guesses are.
+    length = mine.price / _list_price(judge) if mine.price and _list_price(judge) else 1
+    prices = {key: spend.get(key, _NOTHING).price or _list_price(each) * length for key, each in members.items()}
+    calls_left = budget.daily_calls - sum(each.calls for each in spend.values())
+    money_left = budget.daily_cost - sum(each.committed for each in spend.values())
+
+    def too_many(count: int) -> bool:
+        needed = {key: max(mine.calls + count - spend.get(key, _NOTHING).calls, 0) for key in members}
+        cost = sum(needed[key] * prices[key] for key in members)
+        # A guessed price does not stop a budget that has money left from making its first call.
+        trial = count == 1 and not mine.settled and money_left > 0
+        return sum(needed.values()) > calls_left or (cost > max(money_left, 0) + 1e-12 and not trial)
+
+    return bisect_left(range(1, calls_left + 1), True, key=too_many)
+
+
+def _list_price(judge: Versioned[Judge]) -> float:
+    """Of a typical call. 0 for a free or unpriced judge, of which only the calls can be counted."""
+    return cost_of(judge.spec, judge.spec.model, 1000, 100) or 0
+
+
+def _paid_judges(monitor: StoredMonitor) -> list[Versioned[Judge]]:
+    try:
+        return [judge for judge in plan_of(monitor).judges if judge.spec.makes_calls]
+    except UserError:
+        return []

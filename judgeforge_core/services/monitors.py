@@ -211,7 +211,9 @@ def _start_default(dataset: Dataset) -> bool:
     every = [each for each in monitors.every() if each.dataset_id not in simulated]
     if len(judges) != 1 or any(each.origin == "user" or not each.spec.enabled for each in every):
         return False
-    for outdated in (each for each in every if each.origin == "default"):
-        monitors.remove(outdated.id)  # its judge is archived
+    for other in every:
+        # One with this judge was started just now by another request, and has its items queued.
+        if other.origin == "default" and other.spec.judge != judges[0].name:
+            monitors.remove(other.id)  # its judge is archived
     monitors.add(Monitor(dataset=dataset.name, judge=judges[0].name), dataset.id, "default")
     return True

@@ -51,7 +51,8 @@ def last_errors() -> dict[int, db.Row]:
     found = db.rows(
         """
         SELECT j.id, c.* FROM definitions j, LATERAL (
-            SELECT error, created_at FROM calls WHERE judge_id = j.id AND error IS NOT NULL ORDER BY id DESC LIMIT 1) AS c
+            SELECT error, created_at FROM calls WHERE judge_id = j.id AND error IS NOT NULL
+            ORDER BY id DESC LIMIT 1) AS c
         WHERE j.kind = 'judge' AND c.created_at > now() - interval '1 day'
         """
     )

@@ -1,6 +1,6 @@
 """Monitors, and what each has spent today."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -10,6 +10,18 @@ from judgeforge_core.store import db
 from judgeforge_core.store.selection import Chosen
 
 SETTLE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class DaySpend:
+    calls: int  # made, or claimed and under way
+    settled: int
+    cost: float  # of the settled ones
+    price: float  # of a call lately; 0 when none has had one
+
+    @property
+    def committed(self) -> float:
+        return self.cost + (self.calls - self.settled) * self.price
 
 
 def every(dataset_id: int | None = None) -> list[StoredMonitor]:
@@ -115,9 +127,19 @@ def advance(monitor: StoredMonitor) -> None:
     )
 
 
-def spend(monitor_id: int, day: date) -> Sequence[db.Row]:
-    """One row for each judge: `calls`, `settled`, `cost`."""
-    return db.rows("SELECT * FROM monitor_spend WHERE monitor_id = %(id)s AND day = %(day)s", id=monitor_id, day=day)
+def spend(monitor_id: int, day: date) -> dict[int, DaySpend]:
+    """By judge. Failed calls are settled at no cost, so the day's average alone would understate the price."""
+    found = db.rows(
+        """
+        SELECT s.judge_id, s.calls, s.settled, s.cost, greatest(s.cost / greatest(s.settled, 1), (
+            SELECT sum(t.cost) / nullif(sum(t.calls - t.unpriced), 0) FROM call_totals t
+            WHERE t.dataset_id = m.dataset_id AND t.judge_id = s.judge_id AND t.hour > now() - interval '2 hours'))
+        FROM monitor_spend s JOIN monitors m ON m.id = s.monitor_id WHERE m.id = %(id)s AND s.day = %(day)s
+        """,
+        id=monitor_id,
+        day=day,
+    )
+    return {judge_id: DaySpend(*figures) for judge_id, *figures in found}
 
 
 def charge(monitor_id: int, day: date, judge_id: int, calls: int, settled: int = 0, cost: float = 0) -> None:
