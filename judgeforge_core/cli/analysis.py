@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,6 +20,9 @@ from judgeforge_core.cli.common import (
     table,
     working,
 )
+
+if TYPE_CHECKING:
+    from judgeforge_core.services.scorecards import Scorecard
 
 commands = typer.Typer()
 
@@ -48,26 +51,12 @@ def agreement(
             raise InputError(
                 f"No item here has a human label for '{metric}'. Import some, or name a judge with --against."
             )
-        lines = []
-        for card in measured.cards:
-            kind = "quadratic kappa" if card.quadratic_kappa else "kappa"
-            lines += [f"{card.name}: {card.conclusion}"]
-            lines += [
-                f"  {kind} {phrases.figure(card.headline.value, card.headline.interval, 4)}, n {card.n:,}, {card.failed:,} failed"
-            ]
-            if test := measured.on_test.get(card.name):
-                lines += [
-                    f"  It learnt from the dev labels, so go by the test items: {phrases.figure(test.headline.value, test.headline.interval, 4)}, n {test.n:,}"
-                ]
-            if card.labels and len(card.labels) <= 11:
-                rows = [[f"  {label}", *row] for label, row in zip(card.labels, card.confusion, strict=True)]
-                lines += [table(["  reference \\ rater", *card.labels], rows), ""]
+        lines = [line for card in measured.cards for line in _card_lines(card, measured.on_test.get(card.name))]
+        lines = lines or ["No judge has scored the labelled items yet."]
         if people := measured.people:
-            lines += [
-                f"Between people: alpha {phrases.figure(people.alpha.value, people.alpha.interval, 4)}, n {people.alpha.n:,}",
-                people.warning or "",
-            ]
-        show(as_json, agreement.document(measured), *lines or ["No judge has scored the labelled items yet."])
+            alpha = phrases.figure(people.alpha.value, people.alpha.interval, 4)
+            lines += [f"Between people: alpha {alpha}, n {people.alpha.n:,}", *filter(None, [people.warning])]
+        show(as_json, agreement.document(measured), *lines)
 
 
 @commands.command()
@@ -78,10 +67,12 @@ def jury(
     against: Against = None,
     split: SplitName = None,
     where: Where = None,
+    save: Annotated[str | None, typer.Option(metavar="NAME", help="Save the recommended option as this jury.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Whether a jury beats the best single judge, by cross-validation on the stored scores."""
     with working(as_json):
+        from judgeforge_core.domain.errors import InputError
         from judgeforge_core.domain.metrics import Metric
         from judgeforge_core.services import catalog, datasets, jury_choice, phrases
 
@@ -97,15 +88,22 @@ def jury(
             [name, phrases.figure(o.kappa.value, o.kappa.interval, 3), o.kappa.n, o.no_verdict]
             for name, o in options.items()
         ]
-        votes = f"The {len(choice.members)} judges are worth {phrases.figure(choice.votes.value, choice.votes.interval, 1)} independent votes."
+        worth = phrases.figure(choice.votes.value, choice.votes.interval, 1)
+        votes = f"Effective votes: {worth} from {phrases.count(len(choice.members), 'judge')}."
         document = jury_choice.document(choice)
+        remarks = [document["warning"]]
+        if save is not None:
+            if not choice.options.recommended_option:
+                raise InputError(choice.conclusion)
+            document["saved"] = jury_choice.save(choice, choice.options.recommended_option, save).name
+            remarks.append(f"Saved as the jury {document['saved']}.")
         show(
             as_json,
             document,
             choice.conclusion,
             table(["option", "kappa (95%)", "n", "no verdict"], rows),
             votes,
-            document["warning"] or "",
+            *filter(None, remarks),
         )
 
 
@@ -237,3 +235,23 @@ def gate(
         lines = [f"{'pass' if check.passed else 'FAIL'}  {check.detail}" for check in checks]
         show(as_json, {"passed": passed, "run": checked and checked.id, "checks": checks}, *lines)
     raise typer.Exit(0 if passed else 1)
+
+
+def _card_lines(card: "Scorecard", on_test: "Scorecard | None") -> list[str]:
+    from judgeforge_core.services import phrases
+
+    def headline(of: "Scorecard") -> str:
+        figure = of.headline if of.labels or not of.alpha else of.alpha
+        kind = "quadratic kappa" if of.quadratic_kappa else "kappa" if of.labels else "alpha"
+        return f"{kind} {phrases.figure(figure.value, figure.interval, 4)}, n {of.n:,}, {of.failed:,} failed"
+
+    lines = [f"{card.name}: {card.conclusion}", f"  {headline(card)}"]
+    if on_test:
+        lines += [f"  It learnt from the dev labels, so go by the test items: {headline(on_test)}"]
+    if card.position:
+        same, first = phrases.rate(card.position.position_agreement), phrases.rate(card.position.first_shown_rate)
+        lines += [f"  position agreement {same}; picks the first shown {first}"]
+    if 0 < len(card.labels) <= 11:
+        rows = [[f"  {label}", *row] for label, row in zip(card.labels, card.confusion, strict=True)]
+        lines += [table(["  reference \\ rater", *card.labels], rows)]
+    return [*lines, ""]

@@ -175,6 +175,7 @@ def card_document(card: Scorecard) -> Document:
         figures |= {
             "position_agreement": card.position.position_agreement,
             "first_shown_rate": card.position.first_shown_rate,
+            "accuracy_with_failures": card.accuracy_with_failures,
         }
     elif card.metric.type == "pairwise":
         found |= {"position_agreement": None, "first_shown_rate": None}

@@ -41,7 +41,6 @@ class Column:
     kind: Literal["human", "model", "judge", "jury"]
     size: int
     version: Versioned[Any] | None = None  # the newest that gave one of the scores
-    metric_version_id: int = 0
     by_order: dict[Order, dict[int, Value | None]] = field(default_factory=dict)  # None is a failure
     score_ids: dict[int, dict[Order, int]] = field(default_factory=dict)
     notes: dict[int, str] = field(default_factory=dict)
@@ -137,8 +136,8 @@ class Grid:
         return Reference("your reviewers", values)
 
     def grades(self, values: Values) -> Ints:
-        """Places in `Metric.grades`, with -1 for a gap."""
-        metric = self.metric.spec
+        """Places in the metric's grades, or its tenths, with -1 for a gap."""
+        metric = graded(self.metric.spec)
         places = {value: -1 if value is None else metric.grade(value) for value in set(values)}
         return np.array([places[value] for value in values], dtype=np.int64)
 

@@ -15,7 +15,6 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.splits import FEWEST_QUESTIONS, Member, families
-from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.verdicts import Lane
 from judgeforge_core.services import splits
 from judgeforge_core.services.grid import Column, Grid, Row
@@ -48,10 +47,12 @@ def load(
     current: bool | None = None,
     unlabelled: int = 0,
     lanes: Sequence[Lane] = USUAL_LANES,
+    up_to_date: bool = False,
     look: str | None = None,
 ) -> Grid:
     """The labelled items, and the newest `unlabelled` others. Has the current scores unless it has `sources`.
 
+    `up_to_date` leaves out the current scores that were given before a judge or the metric last changed.
     Whoever shows figures from it names that in `look`, which is counted if test items are among them.
     """
     if metric.spec.type == "text":
@@ -86,7 +87,8 @@ def load(
     ids = list(places)
     if not sources if current is None else current:
         by_judge: dict[int, list[db.Row]] = {}
-        for score in grids.current_scores(ids, metric.id, metric.schema_version):
+        scores = grids.current_scores(ids, metric.id, metric.schema_version)
+        for score in _up_to_date(scores, metric) if up_to_date else scores:
             by_judge.setdefault(score.judge_id, []).append(score)
         versions = definitions.by_version_id({s.judge_version_id for given in by_judge.values() for s in given})
         columns = [_column(None, given, versions, grid, found, places) for given in by_judge.values()]
@@ -118,8 +120,19 @@ def _scores_of(source: Source, metric: Versioned[Metric], item_ids: list[int]) -
     if source.run:
         given = grids.scores_of_run(item_ids, metric.id, metric.schema_version, source.run.id)
         return [score for score in given if score.judge_version_id == source.rater.version_id]
-    alike = [each.version_id for each in definitions.history(metric.id) if each.spec.as_judged == metric.spec.as_judged]
-    return grids.scores_of_version(item_ids, alike, source.rater.version_id)
+    return grids.scores_of_version(item_ids, _alike(metric), source.rater.version_id)
+
+
+def _up_to_date(scores: Sequence[db.Row], metric: Versioned[Metric]) -> list[db.Row]:
+    raters = [definitions.by_id(rater_id) for rater_id in {score.judge_id for score in scores}]
+    fitting = {each for judge in raters if isinstance(judge.spec, Judge) for each in _alike(judge)} | {*_alike(metric)}
+    return [score for score in scores if {score.judge_version_id, score.metric_version_id} <= fitting]
+
+
+def _alike(version: Versioned[Any]) -> list[int]:
+    """The versions of a metric or judge under which the answers are the same as under this one."""
+    every = definitions.history(version.id)
+    return [each.version_id for each in every if each.spec.as_judged == version.spec.as_judged]
 
 
 def _column(
@@ -139,23 +152,20 @@ def _column(
         len(found),
         rater,
     )
-    shown = {version_id: _anchors(versions[version_id], grid, found) for version_id in used}
-    for item_id, _, version_id, metric_version_id, order, status, value, score_id, revision in given:
+    shown = {version_id: _anchors(versions[version_id], grid) for version_id in used}
+    for item_id, _, version_id, _, order, status, value, score_id, revision in given:
         row = places[item_id]
         if status != "skipped" and revision >= found[row].answer_since and found[row].answer not in shown[version_id]:
             column.by_order.setdefault(order, {})[row] = value
             column.score_ids.setdefault(row, {})[order] = score_id
-            column.metric_version_id = max(column.metric_version_id, metric_version_id)
     return column
 
 
-def _anchors(rater: Versioned[Any], grid: Grid, found: Sequence[db.Row]) -> set[str]:
+def _anchors(rater: Versioned[Any], grid: Grid) -> set[str]:
     """The answers that a judge was shown with their labels. They, and their twins, are left out of its score."""
     if not isinstance(rater.spec, Judge):
         return set()
-    examples = rater.spec.examples.get(grid.metric.name, ())
-    names = {e.item.id for e in examples if name_key(e.dataset or grid.dataset.name) == name_key(grid.dataset.name)}
-    return {row.answer for row in found if row.external_id in names} if names else set()
+    return splits.answers_of(rater.spec.examples.get(grid.metric.name, ()))
 
 
 def _groups(found: Sequence[db.Row]) -> Any:

@@ -39,14 +39,9 @@ class Choice:
         return [self.members[index].name for index in option.members]
 
     def describe(self, option: Option) -> str:
+        """No two options read alike, since people pick one by this text."""
         names = self.names(option)
-        who = (
-            ", ".join(names)
-            if len(names) <= 3
-            else f"all {len(names)}"
-            if len(names) == len(self.members)
-            else f"{len(names)} judges"
-        )
+        who = f"all {len(names)}" if 3 < len(names) == len(self.members) else ", ".join(names)
         return _METHODS[option.method].format(
             f"jury of {who}" if option.method == "calibrated" and len(names) > 1 else who
         )
@@ -56,12 +51,18 @@ class Choice:
         options, chosen = self.options, self.options.recommended_option
         if not chosen:
             return options.undefined or "There are too few labels to compare."
-        single, vote = options.best_single, options.vote
+        figure = phrases.figure(chosen.kappa.value, chosen.kappa.interval)
+        if not any(option.kappa.interval and option.kappa.interval[0] > 0 for option in options.options):
+            return (
+                f"No judge or jury is shown to do better than guessing; {self.describe(chosen)} has a cross-validated "
+                f"kappa of {figure}. Label more items, or try other judges."
+            )
+        single, vote = (phrases.figure(option.kappa.value) for option in (options.best_single, options.vote))
+        others = f"The best single judge reaches {single}, and a plain vote of all {vote}." * (len(self.members) > 1)
         return (
-            f"Use {self.describe(chosen)}: it is the cheapest option that is not measurably worse than the best, with a "
-            f"cross-validated kappa of {phrases.figure(chosen.kappa.value, chosen.kappa.interval)}. The best single "
-            f"judge reaches {phrases.figure(single.kappa.value)}, and a plain vote of all {phrases.figure(vote.kappa.value)}."
-        )
+            f"Use {self.describe(chosen)}: it is the cheapest option that is not measurably worse than the best, "
+            f"with a cross-validated kappa of {figure}. {others}"
+        ).strip()
 
 
 def load(dataset: Dataset, metric: Versioned[Metric], selection: Selection = ALL) -> Grid:
@@ -72,7 +73,10 @@ def members_of(grid: Grid, names: Sequence[str] = (), against: str | None = None
     """The judges that were named, else every single judge with a value."""
     excluded = grid.column(against) if against else None
     judges = [column for column in grid.judges if column.kind == "judge" and len(column.failed) < len(column.score_ids)]
-    members = [column for column in ([grid.column(name) for name in names] or judges) if column is not excluded]
+    named = list({column.name: column for column in map(grid.column, names)}.values())
+    if person := next((column for column in named if not column.is_judge), None):
+        raise InputError(f"'{person.name}' gave labels and is no judge. Name it with --against.")
+    members = [column for column in named or judges if column is not excluded]
     if not members:
         raise InputError(f"No judge has scored '{grid.metric.name}' here. Run some, or import their ratings.")
     return members
@@ -124,21 +128,26 @@ def calibrate(
 ) -> Standing:
     """Learn from the dev items alone, and store that as the jury's next calibration."""
     dev = Selection(item_ids=tuple(sorted(splits.safe_to_learn_from(dataset))))
-    grid = grids.load(dataset, metric, dev)
+    grid = grids.load(dataset, metric, dev, up_to_date=True)
+    if absent := [name for name in jury.spec.judges if name not in {column.name for column in grid.judges}]:
+        raise InputError(
+            f"No labelled dev item of '{dataset.name}' has a score from the present version of {', '.join(absent)} "
+            f"on the present '{metric.name}'. Run the jury on that dataset first."
+        )
     members = members_of(grid, jury.spec.judges)
     values, wanted, _ = _cases(grid, members, grid.reference(against))
-    usable = int(((wanted >= 0) & ~np.isnan(values).all(axis=1)).sum())
+    scored = (wanted[:, None] >= 0) & ~np.isnan(values)
+    usable = int(scored.sum(axis=0).min())
     if usable < MIN_LABELS:
         raise InputError(
-            f"A calibration needs {MIN_LABELS} judged and labelled dev items; '{dataset.name}' has {usable}."
+            f"A calibration needs {MIN_LABELS} labelled dev items from each member; '{dataset.name}' has {usable}."
         )
     scale = graded(metric.spec)
     model = fit(values, wanted, len(scale.grades), ordered=scale.type in ("numeric", "boolean"))
     judges = [member.version.version_id for member in members if member.version]
-    learnt_on = min(member.metric_version_id for member in members)
     with db.transaction():
         definitions.save(jury.spec.changed(strategies=jury.spec.strategies | {metric.name: "calibrated"}))
-        calibrations.add(jury.id, metric.id, learnt_on, judges, dataset.name, asdict(model))
+        calibrations.add(jury.id, metric.id, metric.version_id, judges, dataset.name, asdict(model))
     return standing_now(jury, metric)
 
 
@@ -186,10 +195,14 @@ def document(of: Choice) -> Document:
 
 
 def _cases(grid: Grid, members: list[Column], reference: Reference) -> tuple[Floats, Ints, Ints]:
-    """Members' values, the reference's grades, and groups. Each order of a pair is one case."""
+    """Members' values, the reference's grades, and groups. Each order of a pair is one case.
+
+    A judge that was recorded in one order alone has that verdict in both.
+    """
     orders = sorted({order for member in members for order in member.orders})
-    values = np.vstack([np.column_stack([grid.positions(m.in_order(order)) for m in members]) for order in orders])
-    wanted = np.nan_to_num(np.floor(grid.positions(reference.values) + 0.5 + 1e-9), nan=-1).astype(np.int64)
+    said = [[m.in_order(order if order in m.orders else m.orders[0]) for m in members] for order in orders]
+    values = np.vstack([np.column_stack(list(map(grid.positions, in_order))) for in_order in said])
+    wanted = grid.grades(reference.values)
     groups = grid.groups if len(orders) == 1 else case_groups(len(wanted), grid.groups)
     judged = np.tile([any(row in member.score_ids for member in members) for row in range(len(wanted))], len(orders))
     kept = judged.astype(bool)

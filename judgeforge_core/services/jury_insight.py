@@ -35,9 +35,7 @@ def pairs(grid: Grid, members: list[Column], reference: Reference) -> list[Pair]
     metric = graded(grid.metric.spec)
     named = {reference.name: reference.values} if reference.n else {}
     named |= {member.name: member.values for member in members}
-    grades = {
-        name: np.nan_to_num(np.floor(grid.positions(v) + 0.5 + 1e-9), nan=-1).astype(int) for name, v in named.items()
-    }
+    grades = {name: grid.grades(values) for name, values in named.items()}
     found = []
     for a, b in combinations(grades, 2):
         table = confusion(grades[a], grades[b], len(metric.grades))

@@ -15,7 +15,7 @@ from judgeforge_core.stats.classification import LabelQuality, accuracy, confusi
 from judgeforge_core.stats.closeness import Closeness, closeness
 from judgeforge_core.stats.intervals import Share, labels_needed
 from judgeforge_core.stats.kappa import Kappa, kappa
-from judgeforge_core.stats.pairwise import PositionBias, case_groups, position_bias
+from judgeforge_core.stats.pairwise import PositionBias, both_orders_accuracy, case_groups, position_bias
 from judgeforge_core.store import calls
 from judgeforge_core.store.calls import Spend
 
@@ -44,6 +44,7 @@ class Scorecard:
     alpha: Alpha | None = None
     closeness: Closeness | None = None
     position: PositionBias | None = None
+    accuracy_with_failures: Share | None = None  # of pairs, with a failed order counted as wrong
 
     @property
     def name(self) -> str:
@@ -128,6 +129,9 @@ def scorecard(grid: Grid, column: Column, reference: Reference) -> Scorecard:
         right = Share(cases.value, cases.interval, n)
         tried = sorted(column.by_order["AB"].keys() & column.by_order["BA"].keys())
         extra["position"] = position_bias(ab[tried], ba[tried], groups=groups[tried])
+        extra["accuracy_with_failures"] = both_orders_accuracy(
+            wanted[tried], ab[tried], ba[tried], groups=groups[tried]
+        )
     table = confusion(wanted, given, k)
     return Scorecard(
         metric,

@@ -41,6 +41,8 @@ def effective_votes(
     matrix = np.asarray(values, dtype=float)
     k = matrix.shape[1]
     basis: Literal["errors", "agreement"] = "agreement"
+    if k == 1:
+        return EffectiveVotes(1, (1, 1), int((~np.isnan(matrix)).sum()), None, basis)
     if reference is not None:
         errors = matrix - np.asarray(reference, dtype=float)[:, None]
         if _shared(errors).sum() >= MIN_ITEMS:

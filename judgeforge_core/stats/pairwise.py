@@ -21,12 +21,13 @@ def position_bias(ab: ArrayLike, ba: ArrayLike, *, groups: ArrayLike | None = No
 
     Position agreement is the share of items with the same verdict in both orders; as in LLMBar (Zeng et
     al. 2024) two failures agree, so pass only items that were tried. The first-shown rate is the share of
-    wins that went to the answer shown first, which is 0.5 without bias. Empty input gives None.
+    wins that went to the answer shown first, which is 0.5 without bias. Without any verdict both are None.
     """
     ab, ba = np.asarray(ab), np.asarray(ba)
     verdicts, first_shown = np.append(ab, ba), np.append(ab == A, ba == B)
     wins = np.where((verdicts == A) | (verdicts == B), first_shown, np.nan)
-    return PositionBias(mean_of(ab == ba, groups=groups), mean_of(wins, groups=case_groups(len(ab), groups)))
+    same = np.where((verdicts >= 0).any(), ab == ba, np.nan)
+    return PositionBias(mean_of(same, groups=groups), mean_of(wins, groups=case_groups(len(ab), groups)))
 
 
 def both_orders_accuracy(

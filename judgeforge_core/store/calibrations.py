@@ -44,7 +44,8 @@ def history(jury_id: int, metric_id: int) -> list[StoredCalibration]:
     return db.objects(
         StoredCalibration,
         """
-        SELECT row_number() OVER (ORDER BY id) AS version, metric_version_id, judge_version_ids, dataset, model, created_at
+        SELECT row_number() OVER (ORDER BY id) AS version, metric_version_id, judge_version_ids, dataset, model,
+               created_at
         FROM calibrations WHERE jury_id = %(jury)s AND metric_id = %(metric)s ORDER BY id
         """,
         jury=jury_id,
