@@ -92,7 +92,8 @@ def fill(desk: Desk, size: int, overlap: float) -> int:
     """Add items to the desk's lane. Gives how many."""
     if desk.lane == "audit":
         return draw_audit(desk.dataset, [desk.metric], size, overlap=overlap)
-    queue = queue_disputed if desk.lane == "disputed" else queue_unlabelled
+    review_queue.drop_outdated(desk.dataset.id, desk.metric.id, desk.metric.schema_version)
+    queue = _queue_disputed if desk.lane == "disputed" else _queue_unlabelled
     return queue(desk.dataset, desk.metric, size, overlap)
 
 
@@ -108,8 +109,11 @@ def draw_audit(
 ) -> int:
     """Draw scored items at random, of all days unless a period is given. Gives how many."""
     period = period or rollups.span(dataset.id)
-    wanted = [metric.id for metric in metrics if metric.spec.type != "text"]
+    wanted = {metric.id: metric.schema_version for metric in metrics if metric.spec.type != "text"}
     with db.transaction():
+        db.lock(f"audit:{dataset.id}")  # two draws at once would overlap, and record the wrong chances
+        for metric_id, schema_version in wanted.items():
+            review_queue.drop_outdated(dataset.id, metric_id, schema_version)
         drawn = review_queue.sample(dataset.id, period, wanted, judge_id, size) if period else []
         draw_id = period and drawn and review_queue.add_draw(dataset.id, period, drawn[0].population, once_key)
         if not draw_id:
@@ -127,25 +131,27 @@ def draw_audit(
     return len(drawn)
 
 
-def queue_disputed(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float = OVERLAP) -> int:
-    """The items on which the judges differ most, among the newest that nobody has labelled."""
+def _queue_disputed(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float) -> int:
+    """The items on which the judges differ most, among the newest that nobody has labelled or queued."""
     grid = grids.load(dataset, metric, unlabelled=DISPUTES_AMONG, lanes=ALL_LANES)
     members = [column for column in grid.judges if column.kind == "judge"]
     if len(members) < 2:
         raise InputError(f"Disputes need two judges' scores on '{metric.name}'. Run a jury first.")
     labelled = {row for column in grid.people for row in column.by_order["AB"]}
-    rows = [row for row in jury_insight.splitting_rows(grid, members) if row not in labelled]
-    return _queue(dataset, metric.id, "disputed", [grid.rows[row].item_pk for row in rows[:size]], overlap)
+    taken = review_queue.queued(dataset.id, metric.id) | {grid.rows[row].item_pk for row in labelled}
+    split = [grid.rows[row].item_pk for row in jury_insight.splitting_rows(grid, members)]
+    return _queue(dataset, metric.id, "disputed", [item for item in split if item not in taken][:size], overlap)
 
 
-def queue_unlabelled(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float = OVERLAP) -> int:
-    return _queue(dataset, metric.id, "curated", sorted(review_queue.unlabelled(dataset.id, metric.id, size)), overlap)
+def _queue_unlabelled(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float) -> int:
+    newest = review_queue.unlabelled(dataset.id, metric.id, metric.schema_version, size)
+    return _queue(dataset, metric.id, "curated", sorted(newest), overlap)
 
 
 def conflicts(grid: Grid) -> list[int]:
     """The rows where people differ and nobody has settled it."""
-    said = [grid.positions(column.values).round() for column in grid.people]
-    differing = [row for row in range(len(grid.rows)) if len({v[row] for v in said if not math.isnan(v[row])}) > 1]
+    said = [grid.grades(column.values) for column in grid.people]
+    differing = [row for row in range(len(grid.rows)) if len({each[row] for each in said} - {-1}) > 1]
     return [row for row in differing if row not in grid.settled]
 
 

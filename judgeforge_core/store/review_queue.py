@@ -14,6 +14,11 @@ _TAKEN = f"""
     (SELECT count(*) FROM review_claims o WHERE o.task_id = t.id AND o.rater <> %(rater)s
      AND (o.state = 'done' OR o.state = 'held' AND o.since > now() - interval '{HOLD_MINUTES} minutes'))
 """
+_LABELLED = "EXISTS (SELECT FROM review_claims WHERE task_id = t.id AND state = 'done')"
+_STANDING = """
+    SELECT FROM standing_reviews WHERE item_id = t.item_id
+      AND dataset_id = %(dataset)s AND metric_id = %(metric)s AND metric_schema_version = %(schema)s
+"""
 _LANE = "t.dataset_id = %(dataset)s AND t.metric_id = %(metric)s AND t.lane = %(lane)s"
 
 
@@ -96,7 +101,7 @@ def counts(dataset_id: int, rater: str = "") -> list[LaneCount]:
         LaneCount,
         f"""
         SELECT m.name AS metric, t.lane, count(*) AS tasks,
-               count(*) FILTER (WHERE NOT EXISTS (SELECT FROM review_claims WHERE task_id = t.id AND state = 'done')) AS owed,
+               count(*) FILTER (WHERE NOT {_LABELLED}) AS owed,
                count(*) FILTER (WHERE coalesce(mine.state, 'held') = 'held' AND {_TAKEN} < t.reviewers) AS open_to_me,
                count(*) FILTER (WHERE mine.state = 'done') AS mine
         FROM review_tasks t JOIN definitions m ON m.id = t.metric_id AND NOT m.archived
@@ -108,22 +113,44 @@ def counts(dataset_id: int, rater: str = "") -> list[LaneCount]:
     )
 
 
-def unlabelled(dataset_id: int, metric_id: int, count: int) -> list[int]:
-    return db.column(
-        """
-        SELECT r.item_id FROM revisions r WHERE r.dataset_id = %(dataset)s AND r.latest AND r.output IS NOT NULL
-          AND NOT EXISTS (SELECT FROM human_reviews WHERE item_id = r.item_id AND metric_id = %(metric)s AND NOT by_model)
-          AND NOT EXISTS (SELECT FROM review_tasks WHERE item_id = r.item_id AND metric_id = %(metric)s)
-        ORDER BY r.created_at DESC, r.item_id DESC LIMIT %(count)s
+def drop_outdated(dataset_id: int, metric_id: int, schema_version: int) -> None:
+    """Forget the tasks whose labels no longer count, since the metric's scale or the item's answer changed."""
+    db.run(
+        f"""
+        DELETE FROM review_tasks t
+        WHERE dataset_id = %(dataset)s AND metric_id = %(metric)s AND {_LABELLED} AND NOT EXISTS ({_STANDING})
         """,
         dataset=dataset_id,
         metric=metric_id,
+        schema=schema_version,
+    )
+
+
+def queued(dataset_id: int, metric_id: int) -> set[int]:
+    """The items that have a task in any lane."""
+    sql = "SELECT item_id FROM review_tasks WHERE dataset_id = %(dataset)s AND metric_id = %(metric)s"
+    return set(db.column(sql, dataset=dataset_id, metric=metric_id))
+
+
+def unlabelled(dataset_id: int, metric_id: int, schema_version: int, count: int) -> list[int]:
+    return db.column(
+        f"""
+        SELECT item_id FROM revisions t WHERE dataset_id = %(dataset)s AND latest AND output IS NOT NULL
+          AND NOT EXISTS ({_STANDING} AND NOT by_model)
+          AND NOT EXISTS (SELECT FROM review_tasks WHERE item_id = t.item_id AND metric_id = %(metric)s)
+        ORDER BY created_at DESC, item_id DESC LIMIT %(count)s
+        """,
+        dataset=dataset_id,
+        metric=metric_id,
+        schema=schema_version,
         count=count,
     )
 
 
-def sample(dataset_id: int, period: Period, metric_ids: list[int], judge_id: int | None, size: int) -> Sequence[db.Row]:
-    """Scored items that are not in an audit yet, each as likely as any other.
+def sample(
+    dataset_id: int, period: Period, schemas: dict[int, int], judge_id: int | None, size: int
+) -> Sequence[db.Row]:
+    """Items that are scored on these metrics' present scales and not in an audit yet, each as likely as any other.
 
     Each row has the `metrics` that it was scored on, and the `population` that it was drawn from.
     """
@@ -133,6 +160,7 @@ def sample(dataset_id: int, period: Period, metric_ids: list[int], judge_id: int
         SELECT item_id, metrics, count(*) OVER () AS population FROM (
             SELECT item_id, array_agg(DISTINCT metric_id) AS metrics FROM current_scores c
             WHERE dataset_id = %(dataset)s AND metric_id = ANY(%(metrics)s) AND status = 'ok'
+              AND schema_version = (%(schemas)s::integer[])[array_position(%(metrics)s::bigint[], metric_id)]
               AND created_at >= %(since)s AND created_at < %(until)s {"AND judge_id = %(judge)s" * bool(judge_id)}
               AND item_id NOT IN (SELECT item_id FROM review_tasks
                                   WHERE dataset_id = %(dataset)s AND metric_id = ANY(%(metrics)s) AND lane = 'audit')
@@ -140,7 +168,8 @@ def sample(dataset_id: int, period: Period, metric_ids: list[int], judge_id: int
         ORDER BY random() LIMIT %(size)s
         """,
         dataset=dataset_id,
-        metrics=metric_ids,
+        metrics=list(schemas),
+        schemas=list(schemas.values()),
         judge=judge_id,
         since=since,
         until=until,

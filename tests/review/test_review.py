@@ -1,0 +1,185 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import agreement, catalog, curation, datasets, explorer, exports, grids, reviewing
+from judgeforge_core.store import db
+from tests import build
+
+N = 40
+
+
+@pytest.fixture(autouse=True)
+def sheet(database):
+    """The judges differ on i0 to i5."""
+    build.metric()
+    made = build.items(N, "sheet")
+    build.ratings([n % 2 == 0 for n in range(N)], "sheet", rater="judge", rater_kind="judge")
+    build.ratings([(n % 2 == 0) ^ (n < 6) for n in range(N)], "sheet", rater="other", rater_kind="judge")
+    return made
+
+
+def metric():
+    return catalog.stored(Metric, "correct")
+
+
+def desk(rater="ana", lane="audit"):
+    return reviewing.Desk(datasets.get("sheet"), metric(), lane, rater)
+
+
+def label_all(at, value=True):
+    names = []
+    while found := at.next():
+        at.label(*found, value)
+        names.append(found[1].name)
+    return names
+
+
+def at_hand(at):
+    return at.next()[1].name
+
+
+def labels():
+    return [(each["item_id"], each["value"]) for each in exports.records(datasets.get("sheet"), "reviews")]
+
+
+def everything():
+    return grids.load(datasets.get("sheet"), metric(), lanes=reviewing.ALL_LANES)
+
+
+@pytest.mark.parametrize(("overlap", "twice"), [(0, 0), (0.2, 6), (1, 30)])
+def test_reviewers_at_work_together_share_only_the_overlap(overlap, twice):
+    assert reviewing.fill(desk(), 30, overlap) == 30
+    with ThreadPoolExecutor(3) as pool:
+        done = list(pool.map(label_all, map(desk, ["ana", "ben", "cy"])))
+    assert all(len(set(names)) == len(names) for names in done)
+    assert Counter(Counter(name for names in done for name in names).values()) == Counter({1: 30 - twice, 2: twice})
+
+
+def test_an_item_is_held_across_a_reload_and_freed_when_its_reviewer_is_gone():
+    reviewing.fill(desk(), 1, 0)
+    held = at_hand(desk())
+    assert (at_hand(desk()), desk("ben").next()) == (held, None)
+    db.run("UPDATE review_claims SET since = since - interval '11 minutes'")
+    assert (at_hand(desk("ben")), desk().next()) == (held, None)
+
+
+def test_a_skipped_item_is_no_label_and_goes_to_someone_else():
+    reviewing.fill(desk(), 2, 0)
+    task, stored = desk().next()
+    desk().skip(task)
+    assert (at_hand(desk()) != stored.name, at_hand(desk("ben")), labels()) == (True, stored.name, [])
+
+
+def test_undo_walks_back_through_labels_and_skips_and_keeps_the_record(sheet):
+    reviewing.fill(desk(), 5, 0)
+    ana = desk()
+    ana.undo()
+    first = ana.next()
+    ana.label(*first, "pass", "A note")
+    second = ana.next()
+    ana.skip(second[0])
+    ana.next()
+    ana.undo()
+    assert ana.next() == second
+    ana.undo()
+    assert (ana.next(), everything().reference().n, reviewing.audit_owed(sheet)) == (first, 0, 5)
+    ana.label(*first, "fail")
+    assert [value for _, value in labels()] == [True, None, False]
+    assert (everything().reference().values, ana.next()) == ([False], second)
+
+
+def test_a_label_that_cannot_be_read_saves_nothing():
+    reviewing.fill(desk(), 1, 0)
+    found = desk().next()
+    with pytest.raises(InputError):
+        desk().label(*found, "perhaps")
+    assert (labels(), desk().next()) == ([], found)
+
+
+def test_a_name_is_one_person_whatever_its_case():
+    reviewing.fill(desk(), 1, 1)
+    label_all(desk("Ana"))
+    assert reviewing.reviewer("ANA") == "Ana"
+
+
+def test_an_audit_records_each_draws_chance_and_never_draws_an_item_twice(sheet):
+    build.items([{"id": "unscored", "input": "Q", "output": "A"}], "sheet")
+    assert [reviewing.fill(desk(), size, 0) for size in (10, 15, 99, 1)] == [10, 15, 15, 0]
+    names = label_all(desk())
+    assert sorted(names) == sorted(f"i{n}" for n in range(N)) and names != [f"i{n}" for n in range(N)]
+    recorded = Counter((each["lane"], each["chance"]) for each in exports.records(sheet, "reviews"))
+    assert recorded == {("audit", 0.25): 10, ("audit", 0.5): 15, ("audit", 1): 15}
+
+
+def test_labelling_at_random_ends_in_the_scorecard_which_disputed_labels_stay_out_of(cli):
+    assert [reviewing.fill(desk(lane="disputed"), 4, 0) for _ in range(3)] == [4, 2, 0]
+    assert desk().next() is None
+    assert sorted(label_all(desk(lane="disputed"))) == [f"i{n}" for n in range(6)]
+    reviewing.fill(desk(), 10, 0)
+    label_all(desk("ben"))
+    ask = ("--dataset", "sheet", "--metric", "correct")
+    assert [cli("agreement", *ask, *lane)["raters"][0]["n"] for lane in ([], ["--lane", "disputed"])] == [10, 6]
+    assert cli("estimate", *ask, "--judge", "judge")["estimates"][0]["audited"] == 10
+
+
+def test_disputes_need_two_judges():
+    build.metric("other metric")
+    at = reviewing.Desk(datasets.get("sheet"), catalog.stored(Metric, "other metric"), "disputed", "ana")
+    with pytest.raises(InputError, match="two judges"):
+        reviewing.fill(at, 5, 0)
+
+
+def test_the_curated_lane_takes_unlabelled_items_and_makes_a_golden_set():
+    build.ratings([True] * 37, "sheet", lane="audit")
+    assert reviewing.fill(desk(lane="curated"), 10, 0) == 3
+    assert label_all(desk(lane="curated")) == ["i37", "i38", "i39"]
+    assert datasets.get("sheet").kind == "golden"
+
+
+@pytest.mark.parametrize(("lane", "again"), [("curated", N), ("audit", 3)])
+def test_items_can_be_labelled_again_on_a_new_scale(lane, again):
+    reviewing.fill(desk(lane=lane), N, 0)
+    label_all(desk(lane=lane))
+    build.metric(type="numeric", min=1, max=5, step=1)
+    build.ratings([1, 2, 3], "sheet", rater="judge", rater_kind="judge")
+    assert reviewing.fill(desk(lane=lane), N, 0) == again == len(label_all(desk(lane=lane), 4))
+
+
+def test_a_settled_conflict_becomes_the_reference_and_hides_no_disagreement(sheet):
+    build.ratings([True, True, False], "sheet", rater="ana")
+    build.ratings([True, False, False], "sheet", rater="ben")
+    before = everything()
+    assert (reviewing.conflicts(before), before.reference().values) == ([1], [True, None, False])
+    reviewing.settle(explorer.item(sheet, "i1"), metric(), "ana", "fail")
+    after = grids.load(sheet, metric())
+    assert (reviewing.conflicts(after), after.reference().values) == ([], [True, False, False])
+    assert agreement.among_people(after).alpha == agreement.among_people(before).alpha
+
+
+def test_the_alternative_annotator_test_needs_three_people_and_tells_judges_apart(sheet):
+    truth, rng = np.arange(N) % 2 == 0, np.random.default_rng(1)
+    build.ratings((~truth).tolist(), "sheet", rater="wrong", rater_kind="judge")
+    results = []
+    for person in ("ana", "ben", "cy"):
+        build.ratings((truth ^ (rng.random(N) < 0.1)).tolist(), "sheet", rater=person)
+        grid = everything()
+        results.append([agreement.could_replace_a_person(grid, grid.column(name)) for name in ("judge", "wrong")])
+    assert results[0] == [None, None]
+    assert all(test.undefined for test in results[1])
+    assert [test.passed for test in results[2]] == [True, False]
+
+
+def test_reviewed_items_are_promoted_with_their_labels_once(sheet):
+    reviewing.fill(desk(), 5, 0)
+    names = label_all(desk())
+    desk().undo()
+    done, again = (curation.copy_to_golden(sheet, Selection(labelled=True), "gold set") for _ in range(2))
+    assert (done.accepted, done.labels, again.accepted, again.labels) == (4, 4, 0, 0)
+    copied = list(exports.records(datasets.get("gold set"), "reviews"))
+    assert {(each["item_id"], each["lane"]) for each in copied} == {(name, "curated") for name in names[:4]}
