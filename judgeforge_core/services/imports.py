@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from judgeforge_core.domain.datasets import DatasetKind
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.text import assignments, name_key
+from judgeforge_core.domain.text import assignments, clean, name_key
 from judgeforge_core.files.items import LabelColumn, full_mapping, read_items
 from judgeforge_core.files.ratings import read_ratings
 from judgeforge_core.files.tables import Table
@@ -43,15 +43,16 @@ def import_items(
     with db.transaction():
         dataset = datasets.ensure(name, kind)
         writer = RatingWriter(dataset)
-        for rows in batches(read_items(table, mapping, labels, day_first=day_first)):
-            accepted += len(ingest.store(dataset, [row.item for row in rows], monitored=False).made)
+        read = batches(read_items(table, mapping, labels, day_first=day_first))
+        for rows, new in ingest.store_file(dataset, read):
+            accepted += new
             total += len(rows)
             writer.write([rating for row in rows for rating in row.ratings])
         if not total:
             raise InputError("The file holds no items.")
         fields = {column: field for field, column in full_mapping(table, mapping, labels).items()}
         given = {name_key(label.column) for label in labels}
-        headers = {column: fields.get(column, "") for column in table.columns if name_key(column) not in given}
+        headers = {clean(column): fields.get(column, "") for column in table.columns if name_key(column) not in given}
         # The scored sheet also needs the columns that only earlier files had.
         earlier = dataset_store.headers(dataset.id)
         kept = {c: f for c, f in earlier.items() if c not in headers and not (f and f in headers.values())}

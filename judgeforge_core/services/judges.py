@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from judgeforge_core.domain.errors import InputError, SetupError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.judges import MCP_PREFIX, Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Verdict
@@ -67,7 +67,12 @@ def connect(spec: Judge, pasted: str = "", *, judge_id: int | None = None) -> Co
         judge_id = saved.id
     own = _usable(pasted) or (judge_states.key(judge_id, address) if judge_id else None)
     source, key = ("pasted", own) if own else keys.key_from_environment(spec, variables) or (None, None)
-    return Connection(address, key, source, keys.missing_key(spec, address, key))
+    problem = keys.missing_key(spec, address, key)
+    ours = keys.same_address(spec.base_url, variables.get("JUDGE_API_BASE", "").strip())
+    if spec.name.startswith(MCP_PREFIX) and not (problem or key or ours):
+        # Only a process with the MCP client's variables knows whether the address needs a key.
+        problem = f"Set JUDGE_API_BASE={spec.base_url}, and JUDGE_API_KEY if it needs one."
+    return Connection(address, key, source, problem)
 
 
 def save(spec: Judge, pasted: str = "", *, based_on: int | None = None, label: str = "") -> Saved[Judge]:
