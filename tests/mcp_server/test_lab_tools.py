@@ -1,7 +1,8 @@
 import pytest
 
 from judgeforge_core.domain.juries import Jury
-from judgeforge_core.services import definitions
+from judgeforge_core.domain.rubrics import Rubric
+from judgeforge_core.services import definitions, listings
 from tests import build
 
 
@@ -92,3 +93,19 @@ def test_a_wrong_name_is_answered_with_the_right_ones(lab):
     assert "no run 99" in lab("lab_run_scorecard", run=99)["error"]
     assert "correct" in lab("lab_worst_items", dataset="golden", metric="correct")["error"]
     assert "metric or a rubric" in lab("lab_start_run", dataset="golden")["error"]
+
+
+def test_metrics_without_a_direction_give_scores_and_no_total(tools):
+    build.metric("preference", "pairwise")
+    build.metric("advice", "text")
+    definitions.save(Rubric.parse(name="open", metrics=["preference", "advice"]))
+    result = tools("lab_score_item", input="Q", output="A", output_b="B", rubric="open")
+    assert result["scores"] == {"preference": "tie", "advice": "Nothing to add."}  # it chose the first both times
+    assert (result["total"], result["verdict"]) == (None, None)
+
+
+def test_an_unexpected_failure_gives_words_and_no_trace(tools, monkeypatch):
+    monkeypatch.setattr(listings, "of", lambda what: 1 / 0)
+    assert tools("lab_list", what="judges") == {
+        "error": "JudgeForge failed unexpectedly (ZeroDivisionError). The server's log has the details."
+    }

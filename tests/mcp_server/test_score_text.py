@@ -1,6 +1,6 @@
 import pytest
 
-from judgeforge_core.services import runs
+from judgeforge_core.services import judges, runs
 from tests.mcp_server.client import rightly
 from tests.provider import Http, Value
 
@@ -103,3 +103,11 @@ def test_calls_at_the_same_time_each_get_their_own_result(tools, provider):
     provider.answer = lambda asked: int(asked.part("output"))
     calls = [tools.begin("judge_score_text", original="zero", revised=str(n)) for n in range(1, 6)]
     assert [call.result().structured_content.get("total") for call in calls] == [1, 2, 3, 4, 5]
+
+
+def test_a_process_without_the_clients_variables_leaves_its_judge_alone(tools, configure):
+    """Such as the worker of `serve`, which would call without the key and get the judge paused."""
+    configure(JUDGE_API_KEY="secret-1")
+    [judge] = runs.get(tools("judge_score_text", **FIX)["run"]).plan.judges
+    configure(JUDGE_API_BASE=None, JUDGE_API_KEY=None, JUDGE_MODEL=None)
+    assert judges.connection(judge).problem
