@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 from judgeforge_core.domain.items import Split
@@ -49,10 +49,18 @@ def families(members: Sequence[Member]) -> list[int]:
     return [root(index) for index in range(len(members))]
 
 
-def assign(members: Sequence[Member]) -> dict[int, Split]:
+def clear_of_test(members: Sequence[Member]) -> list[Member]:
+    """Those with no test item in their family."""
+    numbered = list(zip(families(members), members, strict=True))
+    tested = {family for family, member in numbered if member.split == "test"}
+    return [member for family, member in numbered if family not in tested]
+
+
+def assign(members: Sequence[Member], anchors: Collection[str] = ()) -> dict[int, Split]:
     """Sides for the labelled members without one, and their families: half each within every label.
 
-    Nobody who has a side is moved, and the result does not depend on the order of `members`.
+    Nobody who has a side is moved, and the result does not depend on the order of `members`. `anchors` are the
+    answers that a judge already shows as examples; they go to dev.
     """
     grouped: dict[int, list[Member]] = {}
     for family, member in zip(families(members), members, strict=True):
@@ -65,7 +73,7 @@ def assign(members: Sequence[Member]) -> dict[int, Split]:
     for relatives in sorted(grouped.values(), key=_lot):
         if not any(member.stratum for member in relatives):
             continue
-        taken = {member.split for member in relatives}
+        taken = {member.split or ("dev" if member.answer in anchors else None) for member in relatives}
         waiting = [member for member in relatives if member.split is None]
         side: Split
         if taken != {None}:

@@ -1,5 +1,6 @@
 """Two versions of the user's own bot on the same inputs, compared by scores or by a pairwise judge."""
 
+import hashlib
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +14,6 @@ from judgeforge_core.domain.rubrics import Weighing
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services import datasets, grids, ingest, levels, phrases
-from judgeforge_core.services.documents import Document
 from judgeforge_core.services.imports import batches
 from judgeforge_core.services.results import Results
 from judgeforge_core.stats.paired import Comparison, compare_numbers, sign_test
@@ -72,26 +72,31 @@ def by_scores(a: Arm, b: Arm, metric: Versioned[Metric], judge: str) -> Outcome:
 
 
 def pairs_name(a: Arm, b: Arm) -> str:
-    return f"{str(a)[:45]} against {str(b)[:45]}"
+    """A long name is cut, and gets a hash so that it still names one pair of versions."""
+    name = f"{a} against {b}"
+    return name if len(name) <= 100 else f"{name[:90]} {hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
 def make_pairs(a: Arm, b: Arm) -> Dataset:
-    """A dataset with A's and B's latest answer to each shared input, for a pairwise judge. Judges nothing yet."""
+    """A dataset with A's and B's latest answer to each shared input, for a pairwise judge. Judges nothing yet.
+
+    A pair is named after its input, so that pairing again replaces it with the newer answers.
+    """
     inputs = [_by_input(dict.fromkeys(arm.item_ids(), 0.0)) for arm in (a, b)]
-    shared = [(inputs[0][key][0], inputs[1][key][0]) for key in inputs[0] if key in inputs[1]]
+    shared = [(key[:16], inputs[0][key][0], inputs[1][key][0]) for key in inputs[0] if key in inputs[1]]
     if not shared or a == b:
         raise InputError(f"'{a}' and '{b}' must be two versions with inputs in common.")
     with db.transaction():
         target = datasets.ensure(pairs_name(a, b), "file", simulated=a.dataset.simulated or b.dataset.simulated)
         for batch in batches(iter(shared)):
-            stored = items.by_id(item_id for pair in batch for item_id in pair)
+            stored = items.by_id(item_id for _, *pair in batch for item_id in pair)
             made: list[Item] = [
-                stored[first].item.model_copy(update={"output_b": stored[second].item.output})
-                for first, second in batch
+                stored[first].item.model_copy(update={"id": name, "output_b": stored[second].item.output})
+                for name, first, second in batch
             ]
             ingest.store(target, made, monitored=False)
-            copies = items.by_name(target.id, [stored[first].name for first, _ in batch])
-            items.note_copies((original, copies[stored[pair[0]].name].id) for pair in batch for original in pair)
+            copies = items.by_name(target.id, [name for name, _, _ in batch])
+            items.note_copies((original, copies[name].id) for name, *pair in batch for original in pair)
     return target
 
 
@@ -147,22 +152,6 @@ def paired(a: Mapping[int, float], b: Mapping[int, float]) -> tuple[list[float],
         for side, own in zip((a, b), inputs, strict=True)
     )
     return first, second
-
-
-def document(of: Outcome) -> Document:
-    result = of.result
-    figures = {
-        "n": result.n,
-        "difference": result.difference,
-        "interval": result.interval,
-        "p_value": result.p_value,
-    }
-    return figures | {
-        "verdict": result.verdict,
-        "wins": result.wins,
-        "losses": result.losses,
-        "conclusion": of.conclusion,
-    }
 
 
 def _goodness_of_arm(arm: Arm, metric: Versioned[Metric], judge: str) -> dict[int, float]:

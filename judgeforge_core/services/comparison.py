@@ -13,7 +13,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services import agreement, phrases
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.services.documents import Document
-from judgeforge_core.services.grid import Column, Floats, Grid, Reference
+from judgeforge_core.services.grid import Column, Floats, Grid, Reference, Values
 from judgeforge_core.services.grids import Source
 from judgeforge_core.stats.paired import Comparison, Difference, compare_judges, compare_numbers
 from judgeforge_core.store import definitions
@@ -41,6 +41,8 @@ class Compared:
             f"accuracy {result.difference * 100:+.1f} points ({low} to {high}) on {phrases.count(result.n, 'item')}, "
             f"with {len(self.fixed):,} fixed and {len(self.broken):,} broken"
         )
+        if self.a.failed or self.b.failed:
+            evidence += f" (left out as failed: {len(self.b.failed):,} against {len(self.a.failed):,})"
         if result.verdict != "inconclusive":
             return f"{self.b.name} is {result.verdict} than {self.a.name}: {evidence}."
         more = f" It would take about {result.more_needed:,} more labels to tell." if result.more_needed else ""
@@ -86,22 +88,19 @@ def of_columns(grid: Grid, a: Column, b: Column, reference: Reference) -> Compar
 
 
 def rightness(grid: Grid, column: Column, reference: Reference) -> Floats:
-    """1 where it matches the reference and 0 where not; NaN for a gap. A pair is the mean of its orders.
+    """`matches` with the reference. A pair is the mean of its orders."""
+    by_order = [matches(grid, column.in_order(order), reference.values) for order in column.orders]
+    return np.asarray(np.mean(by_order, axis=0), dtype=float)
 
-    On a scale without steps, a value within a tenth of the range is a match.
-    """
-    wanted = grid.positions(reference.values)
-    stepless = not grid.metric.spec.grades
-    matches = []
-    for order in column.orders:
-        given = grid.positions(column.in_order(order))
-        same = (
-            abs(given - wanted) <= 1 + 1e-9
-            if stepless
-            else np.floor(given + 0.5 + 1e-9) == np.floor(wanted + 0.5 + 1e-9)
-        )
-        matches.append(np.where(np.isnan(given + wanted), np.nan, same))
-    return np.asarray(np.mean(matches, axis=0), dtype=float)
+
+def matches(grid: Grid, first: Values, second: Values) -> Floats:
+    """1 for the same grade, else 0; NaN for a gap. Without steps, values within a tenth of the range match."""
+    one, other = grid.positions(first), grid.positions(second)
+    if grid.metric.spec.grades:
+        same = np.floor(one + 0.5 + 1e-9) == np.floor(other + 0.5 + 1e-9)
+    else:
+        same = abs(one - other) <= 1 + 1e-9
+    return np.asarray(np.where(np.isnan(one + other), np.nan, same), dtype=float)
 
 
 def document(of: Compared) -> Document:

@@ -1,7 +1,7 @@
 """Variants of a judge on a golden set: run them, rank them, and put one in use."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from judgeforge_core.domain.datasets import Dataset
@@ -49,15 +49,13 @@ class Bench:
 
     def plan(self, versions: Sequence[Versioned[Judge]]) -> Plan:
         """With the metrics that share this one's call in a monitor, so that the request is the monitor's own."""
-        company = [
-            group
-            for _, watched in monitors.working()
-            if self.judge.id in {judge.id for judge in watched.judges}
-            for group, _ in calls_of(watched)
-            if self.metric.id in {metric.id for metric in group}
+        watching = [
+            replace(plan, metrics=tuple(self.metric if each.id == self.metric.id else each for each in plan.metrics))
+            for _, plan in monitors.working()
+            if self.judge.id in {judge.id for judge in plan.judges}
         ]
-        metrics = tuple(self.metric if m.id == self.metric.id else m for m in next(iter(company), (self.metric,)))
-        return Plan(metrics, tuple(versions))
+        company = (group for plan in watching for group, _ in calls_of(plan) if self.metric in group)
+        return Plan(next(company, (self.metric,)), tuple(versions))
 
     def side(self, split: Split, limit: int | None = None) -> Selection:
         """The labelled items of one side. Dev leaves out the twins of test items."""
@@ -87,7 +85,7 @@ class Bench:
             for column in grid.judges
             if column.version and column.score_ids
         ]
-        return sorted(entries, key=lambda entry: -(entry.card.headline.value or -1))
+        return sorted(entries, key=lambda entry: 2 if entry.card.headline.value is None else -entry.card.headline.value)
 
     def prompt(self, version: Versioned[Judge]) -> str:
         return instructions_for(version.spec, [metric.spec for metric in self.plan([version]).metrics]).system
@@ -119,15 +117,18 @@ class Bench:
         ]
 
     def varied(self, base: Judge, instructions: str | None, examples: Sequence[Example], **settings: Any) -> Judge:
-        """Instructions that are the metric's own, or blank, leave the judge following the metric."""
-        name = self.metric.name
+        """The judge in use, with the settings of `base` that the lab varies, and then those given.
+
+        Instructions that are the metric's own, or blank, leave the judge following the metric.
+        """
+        name, in_use = self.metric.name, self.judge.spec
         own = (instructions or "").strip()
         wording = {name: own} if own and own != self.metric.spec.judge_instructions.strip() else {}
-        return base.changed(
-            instructions={key: text for key, text in base.instructions.items() if key != name} | wording,
-            examples={key: shown for key, shown in base.examples.items() if key != name}
+        return in_use.changed(
+            instructions={key: text for key, text in in_use.instructions.items() if key != name} | wording,
+            examples={key: shown for key, shown in in_use.examples.items() if key != name}
             | ({name: examples} if examples else {}),
-            **settings,
+            **{field: getattr(base, field) for field in _VARIED} | settings,
         )
 
     def add_variant(self, label: str, spec: Judge) -> Versioned[Judge]:
@@ -139,8 +140,13 @@ class Bench:
     def promote(self, variant: Versioned[Judge]) -> Versioned[Judge]:
         """Only what the lab varies is taken over, so limits or other metrics' prompts changed meanwhile stay."""
         name, spec = self.metric.name, variant.spec
-        settings = {field: getattr(spec, field) for field in _VARIED}
-        promoted = self.varied(self.judge.spec, spec.instructions.get(name), spec.examples.get(name, ()), **settings)
+        promoted = self.varied(spec, spec.instructions.get(name), spec.examples.get(name, ()))
+        moved = (promoted.provider, promoted.base_url) != (spec.provider, spec.base_url)
+        if moved or self.prompt(replace(variant, spec=promoted)) != self.prompt(variant):
+            raise InputError(
+                f"'{self.judge.name}' has changed since '{variant.label}' was made, so the monitor would not send the "
+                "request that was measured. Start a new variant from this one, and measure that."
+            )
         return definitions.save(promoted, based_on=self.judge.version, label=f"Promoted {variant.label}").stored
 
     def roll_back(self) -> Versioned[Judge]:

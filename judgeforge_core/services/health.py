@@ -12,7 +12,7 @@ from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.probes import ALTERATIONS
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services import estimates, explorer, grids, runs, splits
+from judgeforge_core.services import comparison, estimates, explorer, grids, runs, splits
 from judgeforge_core.services.estimates import Estimate
 from judgeforge_core.services.experiments import Bench
 from judgeforge_core.services.grid import Column, Floats, Grid
@@ -25,6 +25,7 @@ from judgeforge_core.store import db, search
 from judgeforge_core.store import runs as run_store
 
 SAMPLE = 100
+MOST_OFFERED = 2000
 PASSES = ("plain", "repeat", *ALTERATIONS)
 AUTHOR_KEYS = ("model", "author_model", "answer_model", "generator", "llm", "model_name", "author", "system")
 # A problem is a bias that is shown to be above the first figure; a pass, one shown to be below the second.
@@ -47,11 +48,11 @@ class Probe:
 
 
 def sample(bench: Bench, size: int = SAMPLE) -> Selection:
-    """Never test items. Labelled ones first, since self-preference needs labels."""
-    splits.ensure(bench.dataset)
+    """Never test items or their twins. Labelled ones first, since self-preference needs labels."""
     labelled = set(bench.side("dev").item_ids or ())
-    recent = explorer.stored_items([*list(labelled)[:2000], *search.newest(bench.dataset.id, Selection(), 3 * size)])
-    usable = [each for each in recent.values() if each.split != "test" and not bench.metric.spec.skip_reason(each.item)]
+    offered = [*sorted(labelled)[-MOST_OFFERED:], *search.newest(bench.dataset.id, Selection(), 3 * size)]
+    clear = explorer.stored_items(list(splits.clear_of_test(bench.dataset, offered)))
+    usable = [each for each in clear.values() if not bench.metric.spec.skip_reason(each.item)]
     usable.sort(key=lambda each: (each.id not in labelled, hashlib.sha256(each.name.encode()).digest()))
     return Selection(item_ids=tuple(sorted(each.id for each in usable[:size])))
 
@@ -66,6 +67,8 @@ def start(bench: Bench, size: int = SAMPLE, *, wake: bool = True) -> dict[str, R
     if bench.metric.spec.type == "text":
         raise InputError("A text metric has no verdict that could move.")
     chosen, series = sample(bench, size), uuid.uuid4().hex
+    if not chosen.item_ids:
+        raise InputError(f"Outside its test side, '{bench.dataset.name}' has no item to judge on {bench.metric.name}.")
     with db.transaction():
         return {
             name: runs.launch(
@@ -143,8 +146,8 @@ def _goodness(grid: Grid, column: Column) -> Floats:
 
 
 def _repeatability(grid: Grid) -> Probe:
-    first, second = (np.floor(grid.positions(grid.column(name).in_order("AB")) + 0.5) for name in ("plain", "repeat"))
-    flips = mean_of(np.where(np.isnan(first + second), np.nan, first != second), groups=grid.groups)
+    first, second = (grid.column(name).in_order("AB") for name in ("plain", "repeat"))
+    flips = mean_of(1 - comparison.matches(grid, first, second), groups=grid.groups)
     question = "How often does the verdict flip on the same item?"
     return Probe("repeatability", question, _finding(flips.interval, FLIPS), flips.value, flips.interval, flips.n)
 

@@ -7,10 +7,10 @@ from contextvars import ContextVar
 from judgeforge_core.domain import splits as rules
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.judges import Example
+from judgeforge_core.domain.judges import Example, Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.store import datasets, db, splits
+from judgeforge_core.store import datasets, db, definitions, splits
 from judgeforge_core.store.splits import Look
 
 # Who is looking: each door sets its name, and a page adds its browser session.
@@ -27,35 +27,38 @@ def ensure(dataset: Dataset) -> None:
         return
     with db.transaction():
         db.lock(f"splits:{dataset.id}")
-        splits.assign(rules.assign(members(dataset)))
-
-
-def members(dataset: Dataset) -> list[rules.Member]:
-    found = splits.members(dataset.id, only_labelled=dataset.kind != "golden")
-    return [rules.Member(*row) for row in found]
+        shown = [e for judge in definitions.current(Judge) for each in judge.spec.examples.values() for e in each]
+        splits.assign(rules.assign(_members(dataset), anchors=answers_of(shown)))
 
 
 def safe_to_learn_from(dataset: Dataset) -> set[int]:
     """The dev items, less those whose twin or group an imported split put on the test side."""
     ensure(dataset)
-    everyone = members(dataset)
-    family = rules.families(everyone)
-    tested = {number for number, member in zip(family, everyone, strict=True) if member.split == "test"}
-    return {m.id for number, m in zip(family, everyone, strict=True) if m.split == "dev" and number not in tested}
+    return {member.id for member in rules.clear_of_test(_members(dataset)) if member.split == "dev"}
+
+
+def clear_of_test(dataset: Dataset, item_ids: Sequence[int]) -> set[int]:
+    """Those of the items, labelled or not, that are neither test items nor in a family with one."""
+    ensure(dataset)
+    return {member.id for member in rules.clear_of_test(_members(dataset, item_ids))} & set(item_ids)
+
+
+def answers_of(examples: Sequence[Example]) -> set[str]:
+    """As a grid's rows have them, so that an anchor is known by its text, whatever id it was given."""
+    return set(splits.answers_of([example.item for example in examples]))
 
 
 def refuse_test_items(examples: Sequence[Example]) -> None:
-    if not examples:
-        return
-    for dataset in datasets.listing():
-        ensure(dataset)
-    for example in examples:
-        item = example.item
-        if twin := splits.test_item_like(db.as_json(item.input), item.output, item.output_b):
-            raise InputError(
-                f"The item '{twin.external_id}' is on the test side of '{twin.name}', so it cannot be a "
-                "few-shot anchor. Choose a dev item."
-            )
+    if twin := next(filter(None, _test_twins(examples)), None):
+        raise InputError(
+            f"The item '{twin.external_id}' is on the test side of '{twin.dataset}', so it cannot be a "
+            "few-shot anchor. Choose a dev item."
+        )
+
+
+def without_test_items(examples: Sequence[Example]) -> list[Example]:
+    """A dev item of one golden set can be a test item of another."""
+    return [example for example, twin in zip(examples, _test_twins(examples), strict=True) if not twin]
 
 
 def count_look(dataset: Dataset, metric: Versioned[Metric], what: str, seen: object = None) -> None:
@@ -67,3 +70,18 @@ def count_look(dataset: Dataset, metric: Versioned[Metric], what: str, seen: obj
 
 def looks(dataset: Dataset, metric: Versioned[Metric]) -> list[Look]:
     return splits.looks(dataset.id, metric.id)
+
+
+def _members(dataset: Dataset, also: Sequence[int] = ()) -> list[rules.Member]:
+    found = splits.members(dataset.id, only_labelled=dataset.kind != "golden", also=also)
+    return [rules.Member(*row) for row in found]
+
+
+def _test_twins(examples: Sequence[Example]) -> list[db.Row | None]:
+    if not examples:
+        return []
+    for dataset in datasets.listing():
+        ensure(dataset)
+    answers = splits.answers_of([example.item for example in examples])
+    twins = splits.on_test_side(answers)
+    return [twins.get(answer) for answer in answers]

@@ -12,12 +12,12 @@ from dataclasses import asdict, dataclass, field
 from judgeforge_core.domain.errors import InputError, SetupError, UserError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.runs import Run
+from judgeforge_core.domain.runs import Progress, Run
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.proposals import Case, Proposal, proposal_prompt, read_proposal
 from judgeforge_core.judging.replies import CallError
-from judgeforge_core.services import comparison, datasets, explorer, judges, runs
+from judgeforge_core.services import comparison, datasets, explorer, judges, runs, splits
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.services.documents import Document
 from judgeforge_core.services.experiments import Bench
@@ -31,10 +31,11 @@ CANDIDATES = 3
 STUDY_SHARE = 0.4
 MOST_STUDIED = 80
 MOST_CASES = 8
-FEWEST_HELD_OUT = 8
+FEWEST_HELD_OUT = 6  # five wins out of five could still be chance
 # With fewer held-out items than this for each, one candidate is a better use of the calls than three.
 ENOUGH_HELD_OUT = 40
 LEVEL = 0.05
+_INTERRUPTED = "The tuning was interrupted. Start again: finished calls are reused."
 Wait = Callable[[Run], Status]
 
 
@@ -44,6 +45,9 @@ class Outcome:
     conclusion: str = ""
     proposal: str | None = None  # the variant, as `compare` takes it
     calls: int = 0
+    cost: float = 0.0  # US dollars, of judge and proposer together
+    unpriced: int = 0  # answered calls whose price is unknown; they are not in `cost`
+    failed: int = 0  # the judge's verdicts
     studied: int = 0
     held_out: int = 0
     unusable: int = 0
@@ -57,6 +61,7 @@ def request(bench: Bench, proposer: str, max_calls: int, *, in_worker: bool) -> 
             raise InputError(f"'{judge.name}' is not a model, so it has no prompt to tune and cannot propose one.")
     if not bench.side("dev").item_ids:
         raise InputError(f"'{bench.dataset.name}' has no dev items with a label for '{bench.metric.name}'.")
+    splits.refuse_test_items([example for shown in bench.judge.spec.examples.values() for example in shown])
     with db.transaction():
         tuning_id = tunings.add(bench.dataset.id, bench.metric.name, bench.judge.name, proposer, max_calls, in_worker)
         if in_worker:
@@ -67,19 +72,10 @@ def request(bench: Bench, proposer: str, max_calls: int, *, in_worker: bool) -> 
 def latest(bench: Bench) -> Tuning | None:
     """One whose worker died is closed here, so that it does not seem to run for ever."""
     found = tunings.latest(bench.dataset.id, bench.metric.name, bench.judge.name)
-    if (
-        found
-        and found.in_worker
-        and not found.outcome
-        and not tunings.has_job(found.id)
-        and not tunings.by_id(found.id).outcome
-    ):
-        tunings.note(
-            found.id,
-            "Ended",
-            asdict(Outcome("stopped", "The worker stopped. Start again: finished calls are reused.")),
-        )
-    return found and tunings.by_id(found.id)
+    if found and found.in_worker and not found.outcome and not tunings.has_job(found.id):
+        tunings.note(found.id, "Ended", asdict(Outcome("stopped", _INTERRUPTED)))
+        return tunings.by_id(found.id)
+    return found
 
 
 def carry_out(tuning_id: int, wait: Wait) -> Outcome:
@@ -94,7 +90,10 @@ def carry_out(tuning_id: int, wait: Wait) -> Outcome:
         _Tuner(asked, bench, catalog.get(Judge, asked.proposer), wait, outcome).tune()
     except UserError as error:
         outcome.verdict, outcome.conclusion = "stopped", str(error)
-    tunings.note(tuning_id, "Ended", asdict(outcome))
+    finally:
+        if not outcome.conclusion:
+            outcome.verdict, outcome.conclusion = "stopped", _INTERRUPTED
+        tunings.note(tuning_id, "Ended", asdict(outcome))
     return outcome
 
 
@@ -112,7 +111,8 @@ class _Tuner:
         if len(held_out) < FEWEST_HELD_OUT or not study:
             return self._no_gain("there are too few labelled dev items, or too few calls allowed, to test a proposal")
         self._step(f"Judging {len(study):,} dev items to find disagreements")
-        self._judge([self.bench.judge], study)
+        if not self._judge([self.bench.judge], study).ok:
+            return self._no_gain(f"the judge failed on, or had to skip, all of the {len(study):,} dev items studied")
         cases = self._cases(study)
         if not cases:
             return self._no_gain(
@@ -147,7 +147,7 @@ class _Tuner:
         wanted = max(min(left // max(min(len(rest), ENOUGH_HELD_OUT), 1) - 1, CANDIDATES), 1)
         return study, rest[: left // (wanted + 1)], wanted
 
-    def _judge(self, versions: list[Versioned[Judge]], item_ids: list[int]) -> None:
+    def _judge(self, versions: list[Versioned[Judge]], item_ids: list[int]) -> Progress:
         """Each call is tried once, so that the budget of calls holds whatever the provider does."""
         run = self.bench.launch(
             versions,
@@ -161,9 +161,17 @@ class _Tuner:
         finally:
             if runs.unfinished_judges(run):
                 runs.cancel(run)
-        self.outcome.calls += runs.calls_made(run)
+            self._count(run)
         if status.state != "finished":
             raise SetupError(" ".join(status.waiting_for) or "The run was cancelled.")
+        return status.progress
+
+    def _count(self, run: Run) -> None:
+        status = runs.status(run)
+        self.outcome.calls += runs.calls_made(run)
+        self.outcome.cost += sum(rater.spend.cost for rater in status.raters)
+        self.outcome.unpriced += sum(rater.spend.unpriced for rater in status.raters)
+        self.outcome.failed += status.progress.failed
 
     def _cases(self, study: list[int]) -> dict[int, Case]:
         """By item id, those with a reviewer's note first."""
@@ -199,7 +207,8 @@ class _Tuner:
             if not proposal or proposal.instructions in (present.strip(), *found):
                 self.outcome.unusable += 1
                 continue
-            anchors = self.bench.examples([shown[place] for place in proposal.anchors]) or spec.examples.get(name, ())
+            chosen = self.bench.examples([shown[place] for place in proposal.anchors])
+            anchors = splits.without_test_items(chosen) or spec.examples.get(name, ())
             label = f"tuning {self.asked.id}, proposal {attempt + 1}"
             found[proposal.instructions] = self.bench.add_variant(
                 label, self.bench.varied(spec, proposal.instructions, anchors)
@@ -213,7 +222,11 @@ class _Tuner:
         answer = asyncio.run(judges.with_client(self.proposer.spec, way, lambda client: client.ask(prompt)))
         if isinstance(answer, CallError) and answer.action == "pause":
             raise SetupError(f"{self.proposer.name}: {answer.message}")
-        return None if isinstance(answer, CallError) else read_proposal(answer, len(cases))
+        if isinstance(answer, CallError):
+            return None
+        self.outcome.cost += answer.cost or 0
+        self.outcome.unpriced += answer.cost is None
+        return read_proposal(answer, len(cases))
 
     def _decide(self, variants: list[Versioned[Judge]], held_out: list[int]) -> None:
         """The best of several looks better than it is, so each must pass at the level divided by their number."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from judgeforge_core.domain.items import Split
+from judgeforge_core.domain.items import Item, Split
 from judgeforge_core.store import db
 
 # Items that differ only in letter case or spacing ask the same question.
@@ -24,15 +24,16 @@ def any_unassigned(dataset_id: int) -> bool:
     sql = """
         SELECT EXISTS (
             SELECT FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest
-            WHERE i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s)
+            WHERE i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s AND value IS NOT NULL)
               AND i.assigned_split IS NULL AND r.split IS NULL)
     """
     return bool(db.value(sql, id=dataset_id))
 
 
-def members(dataset_id: int, *, only_labelled: bool) -> Sequence[db.Row]:
+def members(dataset_id: int, *, only_labelled: bool, also: Sequence[int] = ()) -> Sequence[db.Row]:
     """Each item with what ties it to others, its side if it has one, and its first label."""
-    labelled = "AND i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s)" * only_labelled
+    few = "SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s UNION SELECT unnest(%(also)s::bigint[])"
+    labelled = f"AND i.id IN ({few})" * only_labelled
     return db.rows(
         f"""
         SELECT i.id, i.external_id, r.group_key, {QUESTION} AS question, {ANSWER} AS answer,
@@ -43,6 +44,7 @@ def members(dataset_id: int, *, only_labelled: bool) -> Sequence[db.Row]:
         WHERE i.dataset_id = %(id)s {labelled}
         """,
         id=dataset_id,
+        also=list(also),
     )
 
 
@@ -57,20 +59,36 @@ def assign(sides: Mapping[int, Split]) -> None:
     )
 
 
-def test_item_like(input_json: str, output: str | None, output_b: str | None) -> db.Row | None:
-    """A labelled test item, in any dataset, with this question and answer."""
-    given = "(SELECT %(input)s::json AS input, %(output)s::text AS output, %(output_b)s::text AS output_b) AS r"
-    return db.row(
+def answers_of(items: Sequence[Item]) -> list[str]:
+    """What `ANSWER` would be for each, stored or not."""
+    if not items:
+        return []
+    return db.column(
         f"""
-        SELECT i.external_id, d.name FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest
-        JOIN datasets d ON d.id = i.dataset_id
-        WHERE i.id IN (SELECT item_id FROM human_reviews) AND coalesce(r.split, i.assigned_split) = 'test'
-          AND {ANSWER} = (SELECT {ANSWER} FROM {given}) LIMIT 1
+        SELECT {ANSWER} FROM unnest(%(inputs)s::text[], %(outputs)s::text[], %(others)s::text[])
+        WITH ORDINALITY AS r (input, output, output_b, place) ORDER BY place
         """,
-        input=input_json,
-        output=output,
-        output_b=output_b,
+        inputs=[db.as_json(item.input) for item in items],
+        outputs=[item.output for item in items],
+        others=[item.output_b for item in items],
     )
+
+
+def on_test_side(answers: Sequence[str]) -> dict[str, db.Row]:
+    """A test item, from any dataset, for each answer that has one. Of live traffic only the labelled is read."""
+    found = db.rows(
+        f"""
+        SELECT {ANSWER} AS answer, i.external_id, d.name AS dataset
+        FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest JOIN datasets d ON d.id = i.dataset_id
+        WHERE i.id IN (
+            SELECT item_id FROM human_reviews
+            UNION SELECT item_id FROM revisions
+            WHERE dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE kind <> 'live')) AND latest AND split = 'test')
+          AND coalesce(r.split, i.assigned_split) = 'test' AND {ANSWER} = ANY(%(answers)s::text[])
+        """,
+        answers=list(answers),
+    )
+    return {row.answer: row for row in found}
 
 
 def add_look(dataset_id: int, metric_id: int, door: str, what: str, visit: str | None) -> None:

@@ -24,7 +24,8 @@ class Tuning:
 def add(dataset_id: int, metric: str, judge: str, proposer: str, max_calls: int, in_worker: bool) -> int:
     sql = """
         INSERT INTO tunings (dataset_id, metric, judge, proposer, max_calls, step, in_worker)
-        VALUES (%(dataset)s, %(metric)s, %(judge)s, %(proposer)s, %(calls)s, 'Waiting to start', %(worker)s) RETURNING id
+        VALUES (%(dataset)s, %(metric)s, %(judge)s, %(proposer)s, %(calls)s, 'Waiting to start', %(worker)s)
+        RETURNING id
     """
     return int(
         db.value(
@@ -44,15 +45,22 @@ def by_id(tuning_id: int) -> Tuning:
 
 
 def latest(dataset_id: int, metric: str, judge: str) -> Tuning | None:
-    sql = "SELECT * FROM tunings WHERE (dataset_id, metric, judge) = (%(dataset)s, %(metric)s, %(judge)s) ORDER BY id DESC LIMIT 1"
+    sql = """
+        SELECT * FROM tunings WHERE (dataset_id, metric, judge) = (%(dataset)s, %(metric)s, %(judge)s)
+        ORDER BY id DESC LIMIT 1
+    """
     return next(iter(db.objects(Tuning, sql, dataset=dataset_id, metric=metric, judge=judge)), None)
 
 
 def note(tuning_id: int, step: str, outcome: dict[str, Any] | None = None) -> None:
-    sql = "UPDATE tunings SET step = %(step)s, outcome = %(outcome)s WHERE id = %(id)s"
+    """The first outcome stands."""
+    sql = "UPDATE tunings SET step = %(step)s, outcome = %(outcome)s WHERE id = %(id)s AND outcome IS NULL"
     db.run(sql, id=tuning_id, step=step, outcome=outcome and db.as_json(outcome))
 
 
 def has_job(tuning_id: int) -> bool:
-    sql = "SELECT count(*) FROM procrastinate_jobs WHERE task_name = 'tune' AND args = jsonb_build_object('tuning_id', %(id)s::bigint)"
+    sql = """
+        SELECT count(*) FROM procrastinate_jobs WHERE task_name = 'tune' AND status IN ('todo', 'doing')
+        AND args = jsonb_build_object('tuning_id', %(id)s::bigint)
+    """
     return bool(db.value(sql, id=tuning_id))
