@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test lint bench requirements
+.PHONY: demo serve test lint docs bench requirements
 
 demo: .venv/installed
 	$(BIN)/judgeforge serve --demo
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python -m typer judgeforge_core.cli.main utils docs --name judgeforge --title Commands --output docs/commands.md
 
 # ITEMS=100000 makes it quicker. The peer gets an environment of its own.
 ITEMS ?= 1000000

@@ -77,7 +77,8 @@ else:
         with deleting:
             text.alert(
                 "warning",
-                f"This deletes {erasing.extent(dataset)}, with all scores, labels, calls and monitors. It cannot be undone.",
+                f"This deletes {erasing.extent(dataset)}, with all scores, labels, calls and monitors. It cannot "
+                "be undone.",
             )
             if st.button("Delete for good", disabled=st.text_input("Type its name to confirm").strip() != dataset.name):
                 erasing.erase_dataset(dataset)

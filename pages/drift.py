@@ -63,7 +63,8 @@ with st.container(horizontal=True):
 
 if finding:
     with st.container(border=True):
-        text.lead(finding.what)
+        if not (findings and findings[0] is finding):
+            text.lead(finding.what)
         text.say(f"{finding.evidence} It was detected on {day_name(finding.detected)}.")
 for move in watch.hidden_judge_changes:
     text.alert("warning", watch.hidden_sentence(move))

@@ -78,6 +78,10 @@ if not reference.n:
 if len(grid.rows) >= jury_choice.UNLABELLED:
     text.note(f"On the labelled items and the newest {jury_choice.UNLABELLED:,} others.")
 
+people = agreement.among_people(grid)
+if people and people.warning:
+    text.alert("warning", people.warning)
+
 if view == "What to use":
     jury_views.choice(jury_choice.choose(grid, members, reference))
 elif view == "Who agrees with whom":
@@ -88,11 +92,10 @@ else:
     urls.link("review", "Label the disputed items blind", metric=metric.name, lane="disputed")
     scorecard.cases(grid, rows, members[:9], reference)
 
-if (people := agreement.among_people(grid)) and people.warning:
-    text.alert("warning", people.warning)
-elif people:
+if people and not people.warning:
     text.note(
-        f"The ceiling: people agree with each other at an alpha of {phrases.figure(people.alpha.value, people.alpha.interval)}, n={people.alpha.n:,}."
+        "The ceiling: people agree with each other at an alpha of "
+        f"{phrases.figure(people.alpha.value, people.alpha.interval)}, n={people.alpha.n:,}."
     )
 st.caption(text.KAPPA)
 scorecard.looks(grid)

@@ -25,10 +25,12 @@ for monitor in mine:
             else "It has no anchors, so a change will have no cause."
         )
         text.say(
-            f"{origins.get(monitor.origin, '')}Judges {phrases.percent(spec.sample)} of new items{where}{', with pinned versions' * spec.pinned}. {anchors}"
+            f"{origins.get(monitor.origin, '')}Judges {phrases.percent(spec.sample)} of new "
+            f"items{where}{', with pinned versions' * spec.pinned}. {anchors}"
         )
         text.note(
-            f"Today: {spent.calls:,} of {spec.daily_calls:,} calls, and {phrases.money(spent.cost)} of {phrases.money(spec.daily_cost)} in calls of known price."
+            f"Today: {spent.calls:,} of {spec.daily_calls:,} calls, and {phrases.money(spent.cost)} of "
+            f"{phrases.money(spec.daily_cost)} in calls of known price."
         )
         if problem := queue.monitor_problem(monitor):
             text.alert("warning", problem)

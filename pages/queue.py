@@ -18,7 +18,8 @@ elif not (dataset and backlog and backlog.items):
     text.lead("Nothing is queued" + (f" in {dataset.name}." if dataset else "."))
 else:
     text.lead(
-        f"Items waiting in {dataset.name}: {backlog}. {next((each.reason for each in waiting if each.reason), 'They are being judged.')}"
+        f"Items waiting in {dataset.name}: {backlog}. "
+        f"{next((each.reason for each in waiting if each.reason), 'They are being judged.')}"
     )
 first, second, third, fourth = st.columns(4)
 first.metric("Workers", len(workers))
@@ -104,7 +105,8 @@ for monitor in monitors.listing(dataset):
 for each in waiting:
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         text.say(
-            f"{each.title}: {each.calls:,}{'+' * each.capped} calls wait for {each.judge}, the oldest for {phrases.age(each.oldest)}. {each.reason or ''}"
+            f"{each.title}: {each.calls:,}{'+' * each.capped} calls wait for {each.judge}, the oldest for "
+            f"{phrases.age(each.oldest)}. {each.reason or ''}"
         )
         if each.purpose != "monitor" and st.button("Cancel", key=f"cancel:{each.run}:{each.judge}"):
             runs.cancel(runs.get(each.run))

@@ -82,7 +82,8 @@ if run and view != "Agreement with labels":
     found = run_results.of_chosen_rater(run)
     if view == "What if":
         st.caption(
-            "Change weights, floors or bucket rules. The figures are computed again from the stored scores, with no calls."
+            "Change weights, floors or bucket rules. The figures are computed again from the stored scores, with "
+            "no calls."
         )
         rubric_editor.what_if(run, found)
     else:

@@ -64,7 +64,8 @@ if run and launching.follow([run]):
         with st.container(border=True):
             text.alert(
                 "warning",
-                f"This judge is not yet validated on {', '.join(unchecked)}: nobody has checked these scores against people's.",
+                f"This judge is not yet validated on {', '.join(unchecked)}: nobody has checked these scores "
+                "against people's.",
             )
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 metric = st.selectbox("Check it on", unchecked, width=300)

@@ -5,19 +5,13 @@ import streamlit as st
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.files.report import as_html, as_markdown
-from judgeforge_core.services import levels, links, overview, reports
+from judgeforge_core.services import datasets, levels, links, reports
 from judgeforge_core.settings import today
 from judgeforge_core.ui import frame, text, urls
 
 frame.open_page("Weekly review", "What changed and why, bot by bot, and what to do next.")
-bots = overview.bots()
-if not bots:
-    st.info("No bot has sent traffic yet, so there is nothing to review.")
-    urls.link("data", "Send your bot's traffic", view="Send traffic")
-    st.stop()
-
 this_week, last_week = Period.week_of(today()), reports.last_full_week()
-first_day = min([today(), *(span.first for bot in bots if (span := levels.span(bot)))])
+first_day = min([today(), *(span.first for each in datasets.listing() if (span := levels.span(each)))])
 mondays = {
     this_week.first - timedelta(weeks=back) for back in range(min((this_week.last - first_day).days // 7 + 1, 520))
 }
@@ -49,6 +43,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         )
 
 text.lead(report.summary)
+if not report.bots:
+    urls.link("data", "Send your bot's traffic", view="Send traffic")
+    st.stop()
 for bot in report.bots:
     st.divider()
     st.header(plain(bot.dataset + " (simulated data)" * bot.simulated), anchor=False)

@@ -14,7 +14,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.prompt import item_text
 from judgeforge_core.services import catalog, splits
-from judgeforge_core.store import calls, definitions, items, reviews, scores, search
+from judgeforge_core.store import calls, datasets, definitions, items, reviews, scores, search
 from judgeforge_core.store.calls import Call
 
 COUNT_CAP = 1000
@@ -129,8 +129,12 @@ def revisions(stored: StoredItem) -> list[StoredItem]:
 
 
 def labels(stored: StoredItem) -> list[tuple[Review, Metric]]:
+    """Reading a test item's label beside its scores is a look at the test side."""
     found = reviews.standing_for([stored.id])
     metrics = definitions.by_version_id({review.metric_version_id for review in found})
+    if stored.split == "test":
+        for metric in {each.id: each for each in metrics.values()}.values():
+            splits.count_look(datasets.by_id(stored.dataset_id), metric, "One item in the explorer", stored.id)
     return [(review, metrics[review.metric_version_id].spec) for review in found]
 
 

@@ -2,18 +2,21 @@
 
 import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.monitors import LIVE
+from judgeforge_core.files.items import ItemRow
 from judgeforge_core.services import datasets, monitors
 from judgeforge_core.settings import zone
 from judgeforge_core.store import datasets as dataset_store
 from judgeforge_core.store import db, ledger
 from judgeforge_core.store import items as item_store
+from judgeforge_core.store.items import Encoded
 from judgeforge_core.store.selection import of_revisions
 
 
@@ -87,22 +90,43 @@ def edit(dataset: Dataset, name: str, **fields: object) -> bool:
 
 def store(dataset: Dataset, given: Sequence[Item], *, monitored: bool) -> Stored:
     """Within the caller's transaction. An id that comes twice is taken in order."""
-    items = [_completed(item) for item in given]
-    result = Stored([None] * len(items))
-    dataset_store.note_tags(dataset.id, {tag for item in items for tag in item.tags()})
+    return _store(dataset, _encoded(given), monitored)
+
+
+def store_file(dataset: Dataset, batches: Iterator[list[ItemRow]]) -> Iterator[tuple[list[ItemRow], int]]:
+    """Each batch once it is stored, with how many of it were new. The next is read while Postgres writes."""
+
+    def read() -> tuple[list[ItemRow], list[Encoded]]:
+        rows = next(batches, [])
+        return rows, _encoded([row.item for row in rows])
+
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(read)
+        while (batch := coming.result())[0]:
+            coming = reader.submit(read)
+            yield batch[0], len(_store(dataset, batch[1], False).made)
+
+
+def _encoded(given: Sequence[Item]) -> list[Encoded]:
+    return [item_store.encode(_completed(item)) for item in given]
+
+
+def _store(dataset: Dataset, given: Sequence[Encoded], monitored: bool) -> Stored:
+    result = Stored([None] * len(given))
+    dataset_store.note_tags(dataset.id, {tag for each in given for tag in each.tags})
     rounds: list[dict[str, int]] = []
     seen: dict[str, int] = {}
-    for place, item in enumerate(items):
-        turn = seen[item.id or ""] = seen.get(item.id or "", -1) + 1
+    for place, each in enumerate(given):
+        turn = seen[each.name] = seen.get(each.name, -1) + 1
         if turn == len(rounds):
             rounds.append({})
-        rounds[turn][item.id or ""] = place
+        rounds[turn][each.name] = place
     for places in rounds:
-        made = item_store.add_new(dataset.id, [items[place] for place in places.values()], monitored)
+        made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
         if len(made) < len(places):
             known = item_store.by_name(dataset.id, places.keys() - made.keys(), lock=True)
-            edits = [(old, items[places[name]]) for name, old in known.items() if not _same(old, items[places[name]])]
-            if edits:
+            pairs = ((old, given[places[name]]) for name, old in known.items())
+            if edits := [(old, new) for old, new in pairs if not _same(old, new.item)]:
                 revision_ids = item_store.add_revisions(dataset.id, edits, monitored)
                 made |= {old.name: each for (old, _), each in zip(edits, revision_ids, strict=True)}
                 if monitored:

@@ -1,7 +1,10 @@
 """Items and their revisions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
+
+from pydantic_core import to_json
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
@@ -16,64 +19,99 @@ COLUMNS = """
 """
 _SELECT = f"SELECT {COLUMNS} FROM items i JOIN revisions r ON r.item_id = i.id"
 _GIVEN = """
-    json_to_recordset(%(rows)s) AS g (
-        place integer, external_id text, item_id bigint, revision integer, answer_since integer, edit text,
-        created_at timestamptz, group_key text, split text, tags text[], input json, output text,
-        output_b text, reference text, context json, metadata json, words text)
+    ROWS FROM (json_to_recordset(%(rows)s) AS (
+        external_id text, created_at timestamptz, group_key text, split text, tags text[], input json, output text,
+        output_b text, reference text, context json, metadata json, words text)) WITH ORDINALITY AS g
 """
 _INSERT = """
     INSERT INTO revisions (
-        item_id, revision, answer_since, edit, dataset_id, monitored, created_at, group_key, split, tags,
+        item_id, revision, answer_since, edit, created_at, dataset_id, monitored, group_key, split, tags,
         input, output, output_b, reference, context, metadata, words)
-    SELECT {}, g.edit, %(dataset)s, %(monitored)s, coalesce(g.created_at, now()), g.group_key, g.split,
-           g.tags, g.input, g.output, g.output_b, g.reference, g.context, g.metadata,
+    SELECT {}, %(dataset)s, %(monitored)s, g.group_key, g.split, g.tags,
+           g.input, g.output, g.output_b, g.reference, g.context, g.metadata,
            array_to_tsvector(string_to_array(g.words, ' '))
 """
 
 
-def add_new(dataset_id: int, items: Sequence[Item], monitored: bool) -> dict[str, int]:
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    """An item that has an id, as it is sent. Making it needs no connection, so it can be done ahead."""
+
+    item: Item
+    tags: list[str]
+    json: str
+
+    @property
+    def name(self) -> str:
+        return self.item.id or ""
+
+
+def encode(item: Item) -> Encoded:
+    texts = (item.id, item.output, item.output_b, item.input_text, item.reference, item.context_text)
+    tags = item.tags()
+    record = {
+        "external_id": item.id,
+        "created_at": item.created_at and item.created_at.isoformat(),
+        "group_key": item.group,
+        "split": item.split,
+        "tags": tags,
+        "input": item.input,
+        "output": item.output,
+        "output_b": item.output_b,
+        "reference": item.reference,
+        "context": item.context,
+        "metadata": item.metadata,
+        "words": " ".join(words(" ".join(filter(None, texts))))[:MAX_SEARCHED_CHARACTERS].rstrip(),
+    }
+    return Encoded(item, tags, to_json(record).decode())
+
+
+def add_new(dataset_id: int, given: Sequence[Encoded], monitored: bool) -> dict[str, int]:
     """Store those whose id the dataset lacks. Gives their revision ids by the user's id."""
     found = db.rows(
         f"""
-        WITH given AS (SELECT * FROM {_GIVEN}),
-        numbered AS (  -- numbers follow the file, while locks are taken in one order for all
-            SELECT nextval('items_id_seq') AS id, external_id FROM (SELECT external_id FROM given ORDER BY place) AS o),
+        WITH given AS (  -- numbers follow the file, while locks are taken in one order for all
+            SELECT nextval('items_id_seq') AS id, g.* FROM {_GIVEN}),
         made AS (
             INSERT INTO items (id, dataset_id, external_id)
-            SELECT id, %(dataset)s, external_id FROM numbered ORDER BY external_id
-            ON CONFLICT (dataset_id, external_id) DO NOTHING RETURNING id, external_id),
+            SELECT id, %(dataset)s, external_id FROM given ORDER BY external_id
+            ON CONFLICT (dataset_id, external_id) DO NOTHING RETURNING id),
         first AS (
-            {_INSERT.format("made.id, 1, 1")} FROM given g JOIN made USING (external_id) ORDER BY g.place
-            RETURNING id, item_id)
-        SELECT made.external_id, first.id FROM made JOIN first ON first.item_id = made.id
+            {_INSERT.format("g.id, 1, 1, NULL, coalesce(g.created_at, now())")}
+            FROM given g WHERE (g.id IN (SELECT id FROM made)) IS TRUE RETURNING id, item_id)
+        SELECT given.external_id, first.id FROM given JOIN first ON first.item_id = given.id
         """,
-        rows=db.as_json([_record(item) | {"place": place} for place, item in enumerate(items)]),
+        rows=_as_list(given),
         dataset=dataset_id,
         monitored=monitored,
     )
-    return {made.external_id: made.id for made in found}
+    return {row[0]: row[1] for row in found}
 
 
-def add_revisions(dataset_id: int, edits: Sequence[tuple[StoredItem, Item]], monitored: bool) -> list[int]:
-    """Put each item in the place of its locked latest revision."""
-    db.run(
-        "UPDATE revisions SET latest = false WHERE id = ANY(%(ids)s)",
-        ids=[old.revision_id for old, _ in edits],
-    )
-    records = [
-        _record(new)
-        | {
+def add_revisions(dataset_id: int, edits: Sequence[tuple[StoredItem, Encoded]], monitored: bool) -> list[int]:
+    """Put each item in the place of its locked latest revision. Gives the new revisions' ids, in order."""
+    db.run("UPDATE revisions SET latest = false WHERE id = ANY(%(ids)s)", ids=[old.revision_id for old, _ in edits])
+    steps = [
+        {
+            "place": place,
             "item_id": old.id,
             "revision": old.revision + 1,
-            "answer_since": old.answer_since if new.same_answer(old.item) else old.revision + 1,
-            "edit": new.edit_from(old.item),
-            "created_at": new.created_at or old.item.created_at,
+            "answer_since": old.answer_since if new.item.same_answer(old.item) else old.revision + 1,
+            "edit": new.item.edit_from(old.item),
+            "created_at": old.item.created_at,
         }
-        for old, new in edits
+        for place, (old, new) in enumerate(edits, 1)
     ]
     return db.column(
-        f"{_INSERT.format('g.item_id, g.revision, g.answer_since')} FROM {_GIVEN} RETURNING id",
-        rows=db.as_json(records),
+        f"""
+        {_INSERT.format("e.item_id, e.revision, e.answer_since, e.edit, coalesce(g.created_at, e.created_at)")}
+        FROM {_GIVEN} JOIN json_to_recordset(%(steps)s) AS e (
+            place bigint, item_id bigint, revision integer, answer_since integer, edit text, created_at timestamptz)
+            ON e.place = g.ordinality
+        ORDER BY e.place RETURNING id
+        """,
+        rows=_as_list([new for _, new in edits]),
+        steps=db.as_json(steps),
         dataset=dataset_id,
         monitored=monitored,
     )
@@ -153,20 +191,5 @@ def stored(r: db.Row) -> StoredItem:
     return StoredItem(r.id, r.dataset_id, r.revision_id, r.revision, r.answer_since, r.edit, split, item)
 
 
-def _record(item: Item) -> dict[str, Any]:
-    texts = (item.id, item.output, item.output_b, item.input_text, item.reference, item.context_text)
-    found = " ".join(words(" ".join(filter(None, texts))))
-    return {
-        "external_id": item.id,
-        "created_at": item.created_at,
-        "group_key": item.group,
-        "split": item.split,
-        "tags": item.tags(),
-        "input": item.input,
-        "output": item.output,
-        "output_b": item.output_b,
-        "reference": item.reference,
-        "context": item.context,
-        "metadata": item.metadata,
-        "words": found[:MAX_SEARCHED_CHARACTERS].rstrip(),
-    }
+def _as_list(given: Sequence[Encoded]) -> str:
+    return f"[{','.join(each.json for each in given)}]"

@@ -32,12 +32,12 @@ def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
 
 def by_score(dataset_id: int, selection: Selection, schema_version: int, count: int, *, lowest: bool) -> list[int]:
     """Item ids by the score of the selection's metric and judge, the latest first among equals."""
-    chosen = choose(dataset_id, selection)
+    chosen, others = choose(dataset_id, selection), choose(dataset_id, selection.without_scores())
     return db.column(
         f"""
         SELECT c.item_id FROM current_scores c
         WHERE {score_conditions(selection)} AND c.number IS NOT NULL AND c.schema_version = %(schema)s
-          AND c.item_id IN (SELECT r.item_id FROM revisions r WHERE {choose(dataset_id, selection.without_scores()).where})
+          AND c.item_id IN (SELECT r.item_id FROM revisions r WHERE {others.where})
         ORDER BY c.number {"" if lowest else "DESC"}, c.created_at DESC LIMIT %(count)s
         """,
         schema=schema_version,

@@ -27,7 +27,7 @@ DAY: Spec = {
     "field": "day",
     "type": "temporal",
     "title": None,
-    "axis": {"format": "%-d %b", "tickCount": 6, "grid": False},
+    "axis": {"format": "%-d %b", "tickCount": 5, "labelSeparation": 8, "grid": False},
 }
 
 
@@ -95,7 +95,8 @@ def banded_line(metric: Metric, rows: Rows, title: str | None = None) -> list[Sp
 def marks(rows: Rows, x: Spec) -> list[Spec]:
     """Labelled vertical lines. Rows have the field of `x`, a `kind` of `MARKS`, a `label` and a `text`."""
     layers = []
-    for place, (kind, (colour, dash)) in enumerate(MARKS.items()):
+    for place, kind in enumerate(kind for kind in MARKS if any(row["kind"] == kind for row in rows)):
+        colour, dash = MARKS[kind]
         if mine := [row for row in rows if row["kind"] == kind]:
             layers.append(
                 layer(
@@ -107,9 +108,8 @@ def marks(rows: Rows, x: Spec) -> list[Spec]:
             )
             words = {
                 "type": "text",
-                "align": "right",
-                "dx": -4,
-                "dy": 7 + 13 * place,
+                "align": "center",
+                "dy": -8 - 13 * place,
                 "fontSize": 11,
                 "color": ink(),
             }

@@ -58,7 +58,8 @@ def level(watch: Watch, category: str | None) -> None:
     charts.draw(volume | config, "The answers scored each day", 100)
     whole = watch.series.tally(ALWAYS)
     text.note(
-        f"Each answer's first score, on the day of the answer: n={whole.n:,}. The grey line is the level of its time, and the band holds about 95% of ordinary days of that volume."
+        f"Each answer's first score, on the day of the answer: n={whole.n:,}. The grey line is the level of its "
+        "time, and the band holds about 95% of ordinary days of that volume."
     )
 
 
@@ -69,7 +70,8 @@ def before_and_after(watch: Watch, finding: Finding, category: str | None) -> No
         text.heading("Before and after")
         for name, side in (("Before", finding.change.before), ("After", finding.change.after)):
             text.note(
-                f"{name}: {phrases.on_scale(watch.metric, side.value)} ({phrases.range_on_scale(watch.metric, side.interval)}, n={side.n:,})"
+                f"{name}: {phrases.on_scale(watch.metric, side.value)} "
+                f"({phrases.range_on_scale(watch.metric, side.interval)}, n={side.n:,})"
             )
         charts.distributions(
             watch.metric,
@@ -180,7 +182,8 @@ def against_people(watch: Watch) -> None:
         charts.draw({"layer": [bars, line]}, "Kappa against the audit labels, by week", 200)
     undefined = f" It is undefined in {phrases.count(len(weeks) - len(rows), 'week')}." * (len(rows) < len(weeks))
     text.note(
-        f"Kappa by week, on {phrases.count(sum(card.n for card in weeks.values()), 'audit label')} in all.{undefined} {text.KAPPA}"
+        f"Kappa by week, on {phrases.count(sum(card.n for card in weeks.values()), 'audit label')} in "
+        f"all.{undefined} {text.KAPPA}"
     )
 
 

@@ -14,6 +14,7 @@ from judgeforge_core.settings import PACKAGE, settings
 from judgeforge_core.ui import text, urls
 
 ICON = str(PACKAGE / "builtin" / "icon.svg")
+_LOGO = str(PACKAGE / "builtin" / "logo.svg")
 RETRY_SECONDS = 3
 _WRITTEN = "dataset by default"
 _SCOPE = "scope"
@@ -22,11 +23,11 @@ _SCOPE = "scope"
 def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]]]) -> None:
     """The navigation is drawn here, so that the dataset stands above it and is never scrolled out of sight."""
     enter()
-    st.logo(ICON)
+    st.logo(_LOGO, size="large", icon_image=ICON)
     scope = st.sidebar.container()
-    with st.sidebar.container(gap=None):
+    with st.sidebar.container(gap="xxsmall"):
         for section, pages in sections.items():
-            st.space("small")
+            st.space("xsmall")
             st.caption(section)
             for each, icon in pages:
                 st.page_link(each, icon=icon, width="stretch")

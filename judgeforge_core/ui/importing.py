@@ -42,7 +42,8 @@ def form() -> Imported | None:
     file = st.file_uploader("A file of items or of ratings", list(EXTENSIONS), key=f"upload:{round_}")
     if not file:
         st.caption(
-            "One row for each answer, with columns such as question, answer and expected. Other columns become metadata."
+            "One row for each answer, with columns such as question, answer and expected. Other columns become "
+            "metadata."
         )
         return None
     key = file.file_id

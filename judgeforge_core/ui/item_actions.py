@@ -65,5 +65,6 @@ def copy_to_golden(dataset: Dataset, selection: Selection, label: str = "Copy to
         if st.button("Copy, with their labels", type="primary") and name:
             done = curation.copy_to_golden(dataset, selection, name)
             text.done(
-                f"{done.dataset} gained {phrases.count(done.accepted, 'item')} and {phrases.count(done.labels, 'label')}."
+                f"{done.dataset} gained {phrases.count(done.accepted, 'item')} and "
+                f"{phrases.count(done.labels, 'label')}."
             )

@@ -179,7 +179,8 @@ def _history(points: list[HistoryPoint]) -> None:
             f"The scores of {name} over all re-judges",
         )
         st.caption(
-            "A solid yellow line marks a schema bump, where the scale changed and the line breaks. A dashed amber one marks a prompt change."
+            "A solid yellow line marks a schema bump, where the scale changed and the line breaks. A dashed "
+            "amber one marks a prompt change."
         )
     text.table(table[::-1][:50])
 

@@ -217,7 +217,8 @@ def _actions(opened: Versioned[Judge] | None, fields: dict[str, Any], pasted: st
             f"It works: a verdict came in {trial.seconds:.1f} s, and {cost}. {' '.join(trial.notes)}",
         )
         st.text(
-            f"Asked: {trial.item.input_text} Answer: {trial.item.output}\nVerdict: {judges.TEST_METRIC.show(verdict.value)}. {verdict.explanation}"
+            f"Asked: {trial.item.input_text} Answer: {trial.item.output}\nVerdict: "
+            f"{judges.TEST_METRIC.show(verdict.value)}. {verdict.explanation}"
         )
     if save:
         editing.saved(

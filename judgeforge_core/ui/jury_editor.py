@@ -64,7 +64,8 @@ def show() -> None:
 def _calibrations(jury: Versioned[Jury], catalog: Catalog) -> None:
     text.heading("Calibration")
     st.caption(
-        "Learns from a golden set's dev labels how the members' values map to the human grade. It pays most on graded scales."
+        "Learns from a golden set's dev labels how the members' values map to the human grade. It pays most on "
+        "graded scales."
     )
     for name in (name for name, strategy in jury.spec.strategies.items() if strategy == "calibrated"):
         if not (metric := catalog.find(Metric, name)):
@@ -73,12 +74,14 @@ def _calibrations(jury: Versioned[Jury], catalog: Catalog) -> None:
         if standing.problem or not standing.stored:
             text.alert(
                 "warning",
-                f"{name}: {standing.problem} The jury votes plainly until its members have judged the golden set and it is learnt again.",
+                f"{name}: {standing.problem} The jury votes plainly until its members have judged the golden set "
+                "and it is learnt again.",
             )
         else:
             stored = standing.stored
             text.say(
-                f"{name}: calibration {stored.version} is in use, learnt on {phrases.moment(stored.created_at)} from {stored.model['n']:,} dev cases of {stored.dataset}."
+                f"{name}: calibration {stored.version} is in use, learnt on {phrases.moment(stored.created_at)} "
+                f"from {stored.model['n']:,} dev cases of {stored.dataset}."
             )
     dataset = frame.current()
     labelled = list(grids.labelled_metrics(dataset)) if dataset else []

@@ -44,12 +44,15 @@ def choice(found: Choice) -> None:
     with right:
         text.table([{"Option": label} | _figures(getattr(options, key)) for key, label in _HEADLINES.items()])
         st.caption(
-            "Cross-validated: each option is chosen and trained on four fifths of the labels, and scored on the rest. A tie or failure counts as a guess."
+            "Cross-validated: each option is chosen and trained on four fifths of the labels, and scored on the "
+            "rest. A tie or failure counts as a guess."
         )
         votes = found.votes
         if votes.value is not None:
             text.say(
-                f"Effective votes: the {len(found.members)} judges are worth {phrases.figure(votes.value, votes.interval, 1)} independent ones, since they make some of the same mistakes (n={votes.n:,})."
+                f"Effective votes: the {len(found.members)} judges are worth "
+                f"{phrases.figure(votes.value, votes.interval, 1)} independent ones, since they make some of the "
+                f"same mistakes (n={votes.n:,})."
             )
     if options.losses:
         text.heading("What is lost by dropping each member")

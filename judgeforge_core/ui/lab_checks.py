@@ -16,7 +16,8 @@ _BADGES = {
 
 def tuner(bench: Bench, judges: list[str]) -> None:
     st.markdown(
-        "A model reads where the judge disagreed with people on some dev items, with the reviewers' notes, and proposes instructions and anchors. They are scored on other dev items. Nothing is promoted for you."
+        "A model reads where the judge disagreed with people on some dev items, with the reviewers' notes, and "
+        "proposes instructions and anchors. They are scored on other dev items. Nothing is promoted for you."
     )
     last = tuning.latest(bench)
     if last and not last.outcome:
@@ -39,8 +40,11 @@ def tuner(bench: Bench, judges: list[str]) -> None:
     if last and (outcome := last.outcome):
         text.heading(f"The tuning of {phrases.moment(last.created_at)}")
         text.lead(outcome["conclusion"])
+        spent = estimates.Estimate(calls=outcome["calls"], unpriced=outcome["unpriced"], cost=outcome["cost"])
         text.note(
-            f"{outcome['calls']:,} calls; {outcome['studied']:,} dev items to study and {outcome['held_out']:,} held out; {phrases.count(outcome['unusable'], 'unusable proposal')} skipped."
+            f"{outcome['calls']:,} calls, cost {phrases.cost(spent)}; "
+            f"{outcome['studied']:,} dev items to study and {outcome['held_out']:,} "
+            f"held out; {phrases.count(outcome['unusable'], 'unusable proposal')} skipped."
         )
         text.table([{"Proposal": each["b"], "Evidence": each["conclusion"]} for each in outcome["candidates"]])
         for variant in (each for each in bench.variants() if each.title == outcome["proposal"]):
@@ -74,7 +78,8 @@ def health_check(bench: Bench) -> None:
             st.rerun()
     if not passes:
         st.caption(
-            "It looks for flips on repeats, and for bias by length, formatting, injected instructions, position and authorship."
+            "It looks for flips on repeats, and for bias by length, formatting, injected instructions, position "
+            "and authorship."
         )
         return
     probes, failed = health.probes(bench, passes)
@@ -102,5 +107,6 @@ def health_check(bench: Bench) -> None:
                     f"The score moves by {probe.value * 100:+.0f}% of the scale ({low} to {high}, n={probe.n:,})."
                 )
     text.note(
-        f"Run on {phrases.moment(passes['plain'].created_at)}. {phrases.count(failed, 'verdict')} failed and are left out."
+        f"Run on {phrases.moment(passes['plain'].created_at)}. {phrases.count(failed, 'verdict')} failed and are "
+        "left out."
     )

@@ -30,7 +30,8 @@ def show(bench: Bench) -> None:
     text.table([_row(entry) for entry in board])
     test_size = len(bench.side("test").item_ids or ()) - len(dev.item_ids or ())
     text.note(
-        f"{len(grid.rows):,} labelled dev items; {test_size:,} more are held back for the test. An item that is a variant's anchor is left out of its score. {text.KAPPA if board else ''}"
+        f"{len(grid.rows):,} labelled dev items; {test_size:,} more are held back for the test. An item that is a "
+        f"variant's anchor is left out of its score. {text.KAPPA if board else ''}"
     )
 
     with st.expander("New variant", expanded=len(variants) == 1, icon=":material/add:"), text.problems():
@@ -167,17 +168,18 @@ def _decide(bench: Bench, variants: Variants, ranked: list[str]) -> None:
         ):
             grid = bench.grid(versions, test)
             if name != IN_USE:
-                text.lead(
-                    f"On the test items: {comparison.of_columns(grid, grid.column(IN_USE), grid.column(name), grid.reference()).conclusion}"
-                )
+                compared = comparison.of_columns(grid, grid.column(IN_USE), grid.column(name), grid.reference())
+                text.lead(f"On the test items: {compared.conclusion}")
             text.table([_row(entry) for entry in bench.leaderboard(grid)])
         st.caption(
-            "The test figure is the one to quote. It is measured with the request that the monitor sends, and each look is counted."
+            "The test figure is the one to quote. It is measured with the request that the monitor sends, and "
+            "each look is counted."
         )
         with st.container(horizontal=True):
             if name != IN_USE and st.button(plain(f"Promote {name}"), icon=":material/upgrade:"):
                 text.done(
-                    f"{name} is now version {bench.promote(variants[name]).version} of {bench.judge.name}, from the next item on."
+                    f"{name} is now version {bench.promote(variants[name]).version} of {bench.judge.name}, from "
+                    "the next item on."
                 )
             if (bench.judge.version or 0) > 1 and st.button(
                 f"Roll back to version {(bench.judge.version or 0) - 1}", icon=":material/undo:"

@@ -33,7 +33,8 @@ def show() -> None:
         draft = Metric.parse(**fields)
         if opened and draft.value_schema != opened.spec.value_schema:
             st.warning(
-                "This changes the scale. Earlier scores and labels are kept, but are not averaged or compared with new ones."
+                "This changes the scale. Earlier scores and labels are kept, but are not averaged or compared "
+                "with new ones."
             )
         catalog = Catalog()
         if opened:

@@ -79,14 +79,17 @@ def show(catalog: Catalog, dataset: Dataset | None, monitor: StoredMonitor | Non
         found = datasets.find(source) if source else None
         if found and datasets.size(found, 1):
             text.note(
-                f"The anchors are judged again each day, within the budget. Each day: {phrases.estimate(anchors.daily_estimate(found, plan, fields['anchor_count']))}"
+                "The anchors are judged again each day, within the budget. Each day: "
+                f"{phrases.estimate(anchors.daily_estimate(found, plan, fields['anchor_count']))}"
             )
         elif source:
             text.note(
-                f"The anchors are judged again each day, within the budget: up to {per_item * fields['anchor_count']:,} calls a day."
+                "The anchors are judged again each day, within the budget: up to "
+                f"{per_item * fields['anchor_count']:,} calls a day."
             )
         text.note(
-            f"Each new item takes up to {phrases.count(per_item, 'model call')}. Items that are there already wait for a backfill."
+            f"Each new item takes up to {phrases.count(per_item, 'model call')}. Items that are there already "
+            "wait for a backfill."
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             fields["enabled"] = st.checkbox("Switched on", old.enabled, key=f"{key}:on")

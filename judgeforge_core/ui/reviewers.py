@@ -22,7 +22,8 @@ def show(dataset: Dataset, metric: Versioned[Metric], name: str) -> None:
         return
     alpha = people.alpha
     text.lead(
-        f"Your reviewers agree with each other at an alpha of {phrases.figure(alpha.value, alpha.interval, 4)} on {phrases.count(alpha.n, 'item')}. That is the ceiling for any judge."
+        f"Your reviewers agree with each other at an alpha of {phrases.figure(alpha.value, alpha.interval, 4)} on "
+        f"{phrases.count(alpha.n, 'item')}. That is the ceiling for any judge."
     )
     if people.warning:
         text.alert("warning", people.warning)
@@ -40,7 +41,8 @@ def _alternative_annotator_test(dataset: Dataset, metric: Versioned[Metric]) -> 
     with opened:
         grid = grids.load(dataset, metric, look="Alternative annotator test")
         st.caption(
-            "Each person is left out in turn. The judge passes when it matches the others about as well as at least half of the people do."
+            "Each person is left out in turn. The judge passes when it matches the others about as well as at "
+            "least half of the people do."
         )
         kind = st.selectbox(
             "The people are",

@@ -120,10 +120,12 @@ def what_if(run: Run, found: Results) -> None:
 def bucket_card(card: BucketCard, rubric: Rubric) -> None:
     overall, asked = card.accuracy(), card.accuracy(with_prefiltered=False)
     text.lead(
-        f"The judge is right on {card.correct():,} of {phrases.count(overall.n, 'item')}: {phrases.rate(overall)}. Kappa is {phrases.figure(card.kappa.value, card.kappa.interval)}."
+        f"The judge is right on {card.correct():,} of {phrases.count(overall.n, 'item')}: "
+        f"{phrases.rate(overall)}. Kappa is {phrases.figure(card.kappa.value, card.kappa.interval)}."
     )
     text.note(
-        f"Without the items that the pre-filter answered: {phrases.rate(asked)}. A total between the rules counts as wrong; {card.failed():,} failed and are left out."
+        f"Without the items that the pre-filter answered: {phrases.rate(asked)}. A total between the rules counts "
+        f"as wrong; {card.failed():,} failed and are left out."
     )
     rules = {buckets.folded(rule.bucket): str(rule) for rule in rubric.buckets}
     text.table(

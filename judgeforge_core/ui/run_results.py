@@ -27,7 +27,8 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
         counts = ", ".join(f"{totals.verdicts.get(word, 0):,} {word}" for word in ("good", "fair", "poor"))
         mean = phrases.figure(totals.mean, totals.interval)
         text.lead(
-            f"Of {phrases.count(totals.n, 'answer')}: {counts}. The mean total is {mean}, on a scale of {weighing.low:g} to {weighing.high:g}."
+            f"Of {phrases.count(totals.n, 'answer')}: {counts}. The mean total is {mean}, on a scale of "
+            f"{weighing.low:g} to {weighing.high:g}."
         )
     remarks = [f"{totals.partial:,} totals leave out a metric that did not apply."] * bool(totals.partial)
     remarks += [f"{phrases.count(totals.missing, 'item')} had a failure or nothing to judge, and no total."] * bool(

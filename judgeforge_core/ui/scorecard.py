@@ -84,7 +84,8 @@ def show(grid: Grid, card: Scorecard, reference: Reference) -> None:
         with right:
             st.markdown(
                 "**By label**",
-                help="Precision: of the answers given this label, how many deserved it. Recall: of those that deserved it, how many got it.",
+                help="Precision: of the answers given this label, how many deserved it. Recall: of those that "
+                "deserved it, how many got it.",
             )
             qualities = zip(card.labels, card.per_label, strict=True)
             text.table(
@@ -97,7 +98,8 @@ def show(grid: Grid, card: Scorecard, reference: Reference) -> None:
         if cell:
             rows = scorecards.cell_rows(grid, card.column, reference, *cell)
             text.heading(
-                f"{phrases.count(len(rows), 'item')} where {card.against} said {card.labels[cell[0]]} and {card.name} said {card.labels[cell[1]]}"
+                f"{phrases.count(len(rows), 'item')} where {card.against} said {card.labels[cell[0]]} and "
+                f"{card.name} said {card.labels[cell[1]]}"
             )
             cases(grid, rows, [card.column], reference)
     if failed := sorted(card.column.failed):
@@ -153,11 +155,13 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
                     on_click=urls.put,
                     kwargs={name: key, "page": None},
                 )
-                # A button has no colour of its own. Blue is agreement and orange a miss, as deep as its share of the row.
-                tint = f"{charts.BLUE if row == column else charts.ORANGE}{round(20 + 150 * n / max(sum(counts_in_row), 1)) * bool(n):02x}"
+                # A button has no colour of its own. A cell is as deep as its share of the row.
+                depth = round(20 + 150 * n / max(sum(counts_in_row), 1)) * bool(n)
+                tint = f"{charts.BLUE if row == column else charts.ORANGE}{depth:02x}"
                 outline = "outline: 3px solid currentColor;" * (urls.get(name) == key)
                 styles.append(
-                    f".st-key-{name}_{key} button {{ background: {tint}; min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
+                    f".st-key-{name}_{key} button "
+                    f"{{ background: {tint}; min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
                 )
     st.html(f"<style>{' '.join(styles)}</style>")
     return cells.get(urls.get(name) or "")

@@ -43,7 +43,8 @@ def show(suggested: str) -> None:
         "output": "Yes, in 3 to 5 days.",
     }
     st.markdown(
-        "Put the ingest key in the variable `INGEST_API_KEY`. On the server, `judgeforge keys` prints it. It can only add items."
+        "Put the ingest key in the variable `INGEST_API_KEY`. On the server, `judgeforge keys` prints it. It can "
+        "only add items."
     )
     curl = [
         f"curl {shlex.quote(address)}",
@@ -55,6 +56,7 @@ def show(suggested: str) -> None:
     st.code(_PYTHON.format(address=json.dumps(address), dataset=json.dumps(dataset)), "python")
     st.markdown('Send many at once as `{"items": [...]}`. The [API reference](/docs) has every field and limit.')
     st.caption(
-        "With one model judge and no monitor, new items in `live` are judged on the default rubric. Any other dataset needs a monitor."
+        "With one model judge and no monitor, new items in `live` are judged on the default rubric. Any other "
+        "dataset needs a monitor."
     )
     urls.link("monitors", "Monitors")

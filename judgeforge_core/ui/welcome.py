@@ -46,7 +46,8 @@ def why_nothing_is_judged(dataset: Dataset, waiting: list[Waiting], *, scored: b
     if behind := max((monitors.backfill_size(each, BACKFILL_LOOKED_AT) for each in watching), default=0):
         more = " or more" * (behind == BACKFILL_LOOKED_AT)
         st.info(
-            f"{behind:,}{more} items came before their monitor, or from a file. They wait until someone accepts the cost."
+            f"{behind:,}{more} items came before their monitor, or from a file. They wait until someone accepts "
+            "the cost."
         )
         urls.link("monitors", "See the cost of the backfill")
     elif dataset.kind == "live" and not watching:

@@ -1,0 +1,45 @@
+from tests.browser.visitor import PAGES
+
+
+def views_of(app, page, **parameters):
+    """Opens the page, then each of its views."""
+    app.open(page, **parameters).is_free_of_errors()
+    for words in app.page.locator(".st-key-url-view button").all_inner_texts()[1:]:
+        app.press(words).is_free_of_errors()
+
+
+def test_every_page_of_an_empty_install_opens_and_the_first_leads_to_a_model(app):
+    for page in PAGES:
+        views_of(app, page)
+    app.open().follow("Connect a model").sees("Provider", "API key")
+
+
+def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
+    app = visit(processes.serve("--demo"))
+    for page in PAGES:
+        views_of(app, page)
+    app.open("runs").sees("the model-labelled reference", "of 120 answers")
+    app.open("drift").sees("the product changed", "the judge changed", "a definition was edited", "topic=billing")
+    app.open("weekly").sees("(simulated data)", "What to do next")
+    assert "the product changed" in app.download("Download HTML").read_text()
+    app.open().sees("would say").follow("Worst answers").sees("sim-resolved: fail")
+
+
+def test_the_login_guards_a_deep_link_and_survives_a_reload(chromium, database, processes, visit):
+    app = visit(processes.serve("--no-worker", APP_PASSWORD="open sesame"))
+    app.page.goto(f"{app.server.url}/metrics?metric=tone")
+    for password in ("wrong", "open sesame"):
+        assert app.received == []
+        app.page.get_by_label("Password").fill(password)
+        app.page.get_by_role("button", name="Sign in").click()
+    app.sees("Categories")
+    app.page.reload()
+    app.sees("Categories")
+    app.page.get_by_role("link", name="Sign out").click()
+    app.page.get_by_label("Password").wait_for()
+
+
+def test_the_api_reference_draws_without_the_internet(app):
+    app.page.goto(f"{app.server.url}/docs")
+    app.page.get_by_text("/api/ingest", exact=True).first.wait_for()
+    assert app.strangers == []

@@ -1,0 +1,92 @@
+"""Use the pages as a person would: by their words."""
+
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+PAGES = [
+    *("", "explorer", "drift", "weekly", "queue"),
+    *("score", "runs", "review", "jury", "lab"),
+    *("data", "metrics", "judges", "monitors", "faq"),
+]
+
+
+class Visitor:
+    def __init__(self, context, server):
+        self.server = server
+        self.page = context.new_page()
+        self.page.set_default_timeout(30_000)
+        self.main = self.page.get_by_test_id("stMain")
+        self.strangers = []  # attempts to reach another origin, also those that the browser's policy stopped
+        self.received = []  # everything that came over the websocket
+        self.page.on("request", self._requested)
+        self.page.on("console", lambda m: "Content Security Policy" in m.text and self.strangers.append(m.text))
+        self.page.on("dialog", lambda dialog: self.strangers.append(f"a script ran: {dialog.message}"))
+        self.page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: self.received.append(frame)))
+
+    def _requested(self, request):
+        if not request.url.startswith((self.server.url, "data:", "blob:")):
+            self.strangers.append(request.url)
+
+    def open(self, page="", **parameters):
+        self.page.goto(f"{self.server.url}/{page}?{urlencode(parameters)}")
+        self.main.locator("h1").wait_for()
+        return self.settle()
+
+    def settle(self):
+        for _ in range(2):
+            self.page.wait_for_timeout(120)
+            self.page.wait_for_selector("[data-test-script-state=notRunning]")
+        return self
+
+    def sees(self, *texts):
+        for text in texts:
+            expect(self.main).to_contain_text(text)
+        return self.settle()
+
+    def is_free_of_errors(self):
+        assert self.main.get_by_test_id("stAlertContentError").all_inner_texts() == [], self.page.url
+
+    def _named(self, kind, words):
+        return (
+            self.page.locator(kind).filter(has=self.page.get_by_text(words, exact=True)).locator("visible=true").first
+        )
+
+    def press(self, words):
+        self._named("button", words).click()
+        return self.settle()
+
+    def follow(self, words):
+        self.main.get_by_role("link", name=words).first.click()
+        return self.settle()
+
+    def unfold(self, words):
+        self._named("summary", words).click()
+        return self.settle()
+
+    def type(self, label, text):
+        field = self.page.get_by_label(label, exact=True).locator("visible=true").first
+        field.fill(text)
+        field.blur()
+        return self.settle()
+
+    def choose(self, label, option):
+        box = self._named("[data-testid=stSelectbox], [data-testid=stMultiSelect]", label).locator("input")
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option").filter(has_text=option).first.click()
+        box.blur()
+        return self.settle()
+
+    def upload(self, path):
+        self.main.locator("input[type=file]").set_input_files(path)
+        return self.settle()
+
+    def download(self, words):
+        with self.page.expect_download() as started:
+            self._named("button", words).click()
+        return started.value.path()
+
+    def key(self, key):
+        self.page.keyboard.press(key)
+        return self.settle()
