@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from judgeforge_core.domain.errors import SetupError, UnavailableError
-from judgeforge_core.settings import IS_ROOT, home, secret
+from judgeforge_core.settings import IS_ROOT, home, secret, settings
 from judgeforge_core.store import programs
 
 USER = "judgeforge"
@@ -130,6 +130,9 @@ class _Cluster:
             port = self._free_port()
             if self._run(self.data, "pg_ctl", "start", "-o", f"-p {port}", f"--timeout={START_SECONDS}"):
                 return port
+        if settings().judgeforge_pg_bin:
+            major = (self.data / "PG_VERSION").read_text().strip()
+            raise UnavailableError(f"{self._failure('start')}\nJUDGEFORGE_PG_BIN must hold Postgres {major}.")
         raise UnavailableError(self._failure("start"))
 
     def _free_port(self) -> int:
@@ -150,21 +153,24 @@ class _Cluster:
         kept = ("PATH", "SYSTEMROOT", "COMSPEC", "TEMP", "LD_LIBRARY_PATH")
         env = {name: os.environ[name] for name in kept if name in os.environ}
         env |= {"LC_ALL": "C", "PGDATA": str(data)}
-        options: dict[str, Any] = {"start_new_session": True}  # Ctrl-C is for JudgeForge, which then stops it
-        if sys.platform == "win32":
-            options = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
-        elif IS_ROOT:
-            options |= {"user": data.stat().st_uid, "group": data.stat().st_gid, "extra_groups": []}
-            if sys.platform == "linux":
-                # Reaches the folder without passing through its parents, which may be closed to that user.
-                env["PGDATA"] = "/proc/self/cwd"
+        options: dict[str, Any] = {"cwd": data.anchor}
         self.log.touch(mode=0o600)
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, ExitStack() as opened:
+            if sys.platform == "win32":
+                options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+            else:
+                options["start_new_session"] = True  # Ctrl-C is for JudgeForge, which then stops it
+            if IS_ROOT:
+                options |= {"user": data.stat().st_uid, "group": data.stat().st_gid, "extra_groups": []}
+            if IS_ROOT and sys.platform == "linux":
+                # Reaches the folder without passing through its parents, which may be closed to that user.
+                handle = os.open(data, os.O_RDONLY)
+                opened.callback(os.close, handle)
+                options["pass_fds"] = [handle]
+                env["PGDATA"] = f"/proc/self/fd/{handle}"
             command = [str(folder / program), *arguments]
             try:
-                done = subprocess.run(
-                    command, cwd=data, env=env, input=text.encode(), stdout=log, stderr=log, **options
-                )
+                done = subprocess.run(command, env=env, input=text.encode(), stdout=log, stderr=log, **options)
             except OSError as error:
                 raise SetupError(f"Cannot run {command[0]}: {error.strerror}.") from None
         return done.returncode == 0

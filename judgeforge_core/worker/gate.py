@@ -5,7 +5,11 @@ import time
 from collections import deque
 
 FIRST_WAVE = 16
-WAVE_SECONDS = 0.01
+WAVE_GROWTH = 1.5
+# Turns of the event loop, not a time: on a busy machine a wave's calls would not even be sent within that.
+WAVE_TICKS = 16
+TICK_SECONDS = 0.001
+TIMER_SLACK_SECONDS = 0.01
 GIVE_UP_SECONDS = 90
 LONGEST_HOLD_SECONDS = 60
 
@@ -24,7 +28,7 @@ class Gate:
         self.in_flight = 0
         self._width = float(FIRST_WAVE)
         self._safe_width: float | None = None  # None until the first refusal
-        self._widened = 0.0
+        self._ticks = 0  # since the last wave
         self._refused_since: float | None = None
         self._hold_seconds = 0.5
         self._waiting: deque[asyncio.Future[None]] = deque()
@@ -83,19 +87,19 @@ class Gate:
             if self.in_flight >= int(self._width):
                 if self._safe_width is not None:
                     return
-                if now < self._widened + WAVE_SECONDS:
-                    self._admit_in(WAVE_SECONDS)
+                if self._ticks < WAVE_TICKS:  # a refusal may be on its way
+                    self._admit_in(TICK_SECONDS)
                     return
-                self._width += FIRST_WAVE
-                self._widened = now
+                self._width *= WAVE_GROWTH
+                self._ticks = 0
             if now < self.next_call_at:
                 self._admit_in(self.next_call_at - now)
                 return
             if self.per_minute:
                 # Timers fire a little late; at high rates that must not add up.
-                self.next_call_at = max(self.next_call_at, now - WAVE_SECONDS) + 60 / self.per_minute
+                self.next_call_at = max(self.next_call_at, now - TIMER_SLACK_SECONDS) + 60 / self.per_minute
             if not self.in_flight:
-                self._widened = now
+                self._ticks = 0
             self.in_flight += 1
             self._waiting.popleft().set_result(None)
 
@@ -105,4 +109,5 @@ class Gate:
 
     def _on_time(self) -> None:
         self._timer = None
+        self._ticks += 1
         self._admit()

@@ -45,7 +45,7 @@ async def keep_working(stop: threading.Event) -> None:
         try:
             await _work_while_connected(stop)
         except (UnavailableError, ConflictError, procrastinate.exceptions.ConnectorException) as error:
-            log.warning("Waiting for the database: %s", error)
+            log.warning("Waiting for the database: %s", str(error.__cause__ or error).strip().partition("\n")[0])
         if not stop.is_set():
             await asyncio.sleep(RESTART_SECONDS)
 

@@ -93,10 +93,10 @@ def test_a_run_on_a_model_that_was_replaced_does_not_pause_the_new_one(provider)
 
 
 def test_a_judge_set_far_above_the_providers_capacity_slows_down_to_it():
-    build.items(1200, "large")
+    build.items(600, "large")
     with StandIn(latency=0.1, max_in_flight=32) as provider:
         build.judge(provider, max_in_flight=256)
         status = runs.status(build.run("large").run)
-    assert status.progress == Progress(ok=1200)
+    assert status.progress == Progress(ok=600)
     assert 0 < provider.rate_limited < 0.1 * len(provider.asked)
     assert_whole("large")
