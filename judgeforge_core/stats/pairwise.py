@@ -42,12 +42,6 @@ def both_orders_accuracy(
     return mean_of(np.where(reference >= 0, right, np.nan), groups=groups)
 
 
-def combined(ab: ArrayLike, ba: ArrayLike) -> Ints:
-    """One grade an item: a win only when both orders agree, else a tie; -1 when either order failed."""
-    ab, ba = np.asarray(ab, dtype=np.int64), np.asarray(ba, dtype=np.int64)
-    return np.where((ab < 0) | (ba < 0), -1, np.where(ab == ba, ab, TIE))
-
-
 def case_groups(n: int, groups: ArrayLike | None = None) -> Ints:
     """Groups for n AB cases followed by their n BA cases, which keep an item's two orders together."""
     return np.tile(np.arange(n) if groups is None else np.asarray(groups, dtype=np.int64), 2)

@@ -1,12 +1,8 @@
 import numpy as np
 import pytest
 
-from judgeforge_core.stats.pairwise import TIE, A, B, both_orders_accuracy, combined, position_bias
+from judgeforge_core.stats.pairwise import TIE, A, B, both_orders_accuracy, position_bias
 from tests.stats import public_sets
-
-
-def test_a_win_needs_both_orders_and_a_failure_is_no_tie():
-    assert combined([A, B, A, TIE, -1, A], [A, B, B, A, -1, -1]).tolist() == [A, B, TIE, TIE, -1, -1]
 
 
 def test_a_judge_that_always_picks_the_first_answer():
