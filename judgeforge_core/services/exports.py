@@ -7,6 +7,7 @@ from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.files.export import csv_lines, jsonl_lines
+from judgeforge_core.services import splits
 from judgeforge_core.store import items, reviews, scores
 
 Part = Literal["items", "scores", "reviews"]
@@ -37,6 +38,7 @@ def download(dataset: Dataset, part: Part, file_format: Format) -> bytes:
 
 def records(dataset: Dataset, part: Part) -> Iterator[Mapping[str, Any]]:
     if part == "items":
+        splits.ensure(dataset)
         return map(item_record, items.every(dataset.id))
     if part == "scores":
         return map(score_record, scores.every(dataset.id))

@@ -29,7 +29,7 @@ def websocket_opens(url, **headers):
         with connect(f"ws://{urlsplit(url).netloc}/_stcore/stream", additional_headers=headers, proxy=None):
             return True
     except InvalidStatus as refused:
-        assert refused.response.status_code == 403  # noqa: PT017
+        assert refused.response.status_code == 403
         return False
 
 

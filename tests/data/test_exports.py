@@ -90,3 +90,9 @@ def test_a_copy_never_replaces_another_answer_of_the_same_id(cli):
     assert [(item["id"], item["output"]) for item in items] == [("1", "kept"), ("live/1", "new")]
     with pytest.raises(InputError, match="cannot take"):
         curation.copy_to_golden(datasets.get("golden"), ALL, "live")
+
+
+def test_labelled_items_are_exported_with_their_side(cli):
+    build.items(10)
+    build.ratings([True, False] * 5, metric="correctness")
+    assert {item["split"] for item in cli("export", "items", "--dataset", "golden")} == {"dev", "test"}
