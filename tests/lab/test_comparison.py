@@ -58,7 +58,6 @@ def test_two_equally_good_noisy_judges_are_seldom_called_different(database):
             )
         results.append(comparison.compare(dataset, metric, "a", "b").accuracy)
     assert len({each.difference for each in results}) > 10
-    print("DIFFERENT", sum(each.verdict != "inconclusive" for each in results))
     assert sum(each.verdict != "inconclusive" for each in results) <= 0.05 * trials
 
 
