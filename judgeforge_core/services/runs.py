@@ -123,8 +123,9 @@ def recent(
     return runs.recent(dataset.id if dataset else None, purposes, limit, offset)
 
 
-def status(run: Run) -> Status:
-    counts, spend, states = runs.progress(run.id), calls.spend_of_run(run.id), judge_states.every()
+def status(run: Run, *, with_spend: bool = True) -> Status:
+    counts, states = runs.progress(run.id), judge_states.every()
+    spend = calls.spend_of_run(run.id) if with_spend else {}
     everyone = [*run.plan.judges, *filter(None, [run.plan.jury])]
     raters = [
         RaterProgress(r.title, r.version_id, counts.get(r.version_id, Progress()), spend.get(r.version_id, Spend()))

@@ -175,6 +175,7 @@ def retry_failed(
     dataset_id: int | None = None,
     judge_id: int | None = None,
     failure: str | None = None,
+    most: int | None = None,
 ) -> int:
     """Queue failed rows again. A jury's row follows by itself when a member has judged anew."""
     conditions = {
@@ -185,7 +186,7 @@ def retry_failed(
         STILL_FAILED: run_id is None,
     }
     where = " AND ".join(sql for sql, wanted in conditions.items() if wanted)
-    return _retry(where, run=run_id, dataset=dataset_id, judge=judge_id, failure=failure)
+    return _retry(where, most, run=run_id, dataset=dataset_id, judge=judge_id, failure=failure)
 
 
 def retry_after_outage() -> int:
@@ -202,14 +203,17 @@ def retry_after_outage() -> int:
     )
 
 
-def _retry(where: str, **values: Any) -> int:
+def _retry(where: str, most: int | None = None, **values: Any) -> int:
     return db.run(
         f"""
-        UPDATE run_items w SET state = 'pending', attempts = 0, not_before = NULL, pending_trigger = 'retry'
-        FROM runs
-        WHERE runs.id = w.run_id AND w.state = 'done' AND w.failed > 0
-          AND w.judge_version_id IS DISTINCT FROM runs.jury_version_id AND {where}
+        UPDATE run_items SET state = 'pending', attempts = 0, not_before = NULL, pending_trigger = 'retry'
+        WHERE state = 'done' AND id = ANY(ARRAY(
+            SELECT w.id FROM run_items w JOIN runs ON runs.id = w.run_id
+            WHERE w.state = 'done' AND w.failed > 0
+              AND w.judge_version_id IS DISTINCT FROM runs.jury_version_id AND {where}
+            ORDER BY w.id + 0 DESC LIMIT %(most)s))
         """,
+        most=most,
         **values,
     )
 

@@ -111,7 +111,10 @@ class _Cluster:
         draft.mkdir(mode=0o700)
         if IS_ROOT:
             os.chown(draft, *_unprivileged())
-        if not self._run(draft, "initdb", f"--username={USER}", "--auth=reject", "-E", "UTF8", "--no-locale"):
+        initdb = ("initdb", f"--username={USER}", "--auth=reject", "-E", "UTF8", "--no-locale")
+        # So that lower() knows letters beyond A to Z. Programs older than 17 refuse the option.
+        unicode = ("--locale-provider=builtin", "--builtin-locale=C.UTF-8")
+        if not (self._run(draft, *initdb, *unicode) or self._run(draft, *initdb)):
             raise SetupError(self._failure("create"))
         with (draft / "postgresql.conf").open("a") as file:
             file.write(_CONFIGURATION)

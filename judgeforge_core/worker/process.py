@@ -46,6 +46,8 @@ async def keep_working(stop: threading.Event) -> None:
             await _work_while_connected(stop)
         except (UnavailableError, ConflictError, procrastinate.exceptions.ConnectorException) as error:
             log.warning("Waiting for the database: %s", str(error.__cause__ or error).strip().partition("\n")[0])
+        except Exception:  # such as a table that a restore has just replaced
+            log.exception("Starting again after an error")
         if not stop.is_set():
             await asyncio.sleep(RESTART_SECONDS)
 

@@ -1,12 +1,13 @@
 """Real processes that race for a run, or die in the middle of it."""
 
+import json
 import signal
 import time
 
 import pytest
 
 from judgeforge_core.domain.runs import Progress
-from judgeforge_core.services import runs
+from judgeforge_core.services import runs, startup
 from judgeforge_core.store import db, jobs, migrations
 from tests import build
 from tests.processes import until
@@ -44,6 +45,34 @@ def test_after_kill_9_of_a_run_and_then_of_a_worker_only_the_calls_in_flight_are
     processes.start("worker")
     assert finished(runs.recent(None)[0]) == Progress(ok=100)
     assert len(provider.asked) == 100 + 2 * IN_FLIGHT
+    assert_whole()
+
+
+def test_a_command_finishes_its_run_although_postgres_is_killed(own_cluster, provider, processes):
+    startup.prepare()
+    build.metric()
+    build.judge(provider, max_in_flight=IN_FLIGHT)
+    build.items(100)
+    barrier = Barrier(provider, 30)
+    command = processes.start(*RUN)
+    barrier.wait(IN_FLIGHT)
+    stored(30)
+    own_cluster.server().kill()
+    barrier.open()
+    assert command.wait(120) == 0, command.log.read_text()
+    assert json.loads(command.log.read_text())["ok"] == 100
+    assert_whole()
+
+
+def test_a_worker_goes_on_with_the_work_of_a_backup_that_is_restored_under_it(lab, provider, processes, cli):
+    barrier, run = Barrier(provider, 30), launch()
+    worker = processes.start("worker")
+    barrier.wait(IN_FLIGHT)
+    cli("backup", "all.zip")
+    cli("restore", "all.zip", "--overwrite")
+    barrier.open()
+    assert finished(run) == Progress(ok=100)
+    assert worker.poll() is None
     assert_whole()
 
 
