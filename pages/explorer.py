@@ -59,7 +59,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     elif metric and metric.grades:
         buckets = {metric.show(grade): metric.bucket(grade) for grade in metric.grades}
         label = buckets.get(urls.maybe("Score", list(buckets), "label", "Any", resets=["page"]) or "")
-    can_sort = bool(metric and metric.has_direction)
+    can_sort = bool(metric and metric.has_direction) and status in (None, "scored")
     worst_first = (
         can_sort
         and urls.pick(
@@ -91,6 +91,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     text.lead(
         f"More than {count} items match; narrow the filter to reach the rest." if found.more else f"{count} matching."
     )
+    if worst_first and not rater:
+        text.note(f"By the scores of {selection.judge}.")
     if found.ids:
         item_actions.judge_again(dataset, selection, "Judge these")
         item_actions.copy_to_golden(dataset, selection)

@@ -3,7 +3,6 @@ import streamlit as st
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services import definitions, lab
-from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.ui import editing, frame, metric_editor, rubric_editor, text, urls
 
 frame.open_page(
@@ -17,12 +16,13 @@ if view == "Metrics":
 elif view == "Rubrics":
     opened = editing.choose("Rubric", definitions.listing(Rubric, archived=True), "rubric", "New rubric…")
     key = editing.key_of("rubric", opened)
-    metrics = {metric.name: metric.spec for metric in Catalog().every(Metric)}
+    listed = [entry.metric for entry in opened.spec.metrics] if opened else []
+    # An archived metric keeps its place, for when it is restored.
+    metrics = {m.name: m.spec for m in definitions.listing(Metric, archived=True) if not m.archived or m.name in listed}
     name = opened.name if opened else st.text_input("Name", key=f"{key}:name", max_chars=100)
-    description = st.text_input("Description", opened.spec.description if opened else "", key=f"{key}:about")
-    listed = [entry.metric for entry in opened.spec.metrics if entry.metric in metrics] if opened else []
+    description = st.text_area("Description", opened.spec.description if opened else "", 80, key=f"{key}:about")
     chosen = st.multiselect("Metrics", list(metrics), listed, key=f"{key}:metrics")
-    label = editing.version_note("rubric")
+    label = editing.version_note("rubric", opened)
     with text.problems():
         if chosen:
             st.caption(

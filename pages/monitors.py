@@ -37,12 +37,9 @@ for monitor in mine:
         if spec.jury and (jury := catalog.find(Jury, spec.jury)):
             for metric, why in jury_choice.calibration_problems(jury).items():
                 text.alert("warning", f"{metric}: {why} The jury votes plainly meanwhile.")
-        if behind := monitors.backfill_size(monitor, 10 * welcome.BACKFILL_LOOKED_AT):
-            more = " or more" * (behind == 10 * welcome.BACKFILL_LOOKED_AT)
-            st.info(
-                f"{behind:,}{more} items came before this monitor, or from a file, and wait for you to accept the cost."
-            )
-            opened = st.expander("Backfill", expanded=not more, on_change="rerun", key=f"backfill:{monitor.id}")
+        behind, exact = welcome.waiting_for_backfill([monitor])
+        if behind or (spec.sample and not exact and not problem):
+            opened = st.expander("Backfill", expanded=exact, on_change="rerun", key=f"backfill:{monitor.id}")
             if opened.open:
                 with opened, text.problems():
                     if launching.accept(monitors.backfill_estimate(monitor), "Judge them", f"backfill:{monitor.id}:go"):

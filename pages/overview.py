@@ -52,8 +52,8 @@ for slot, (label, value) in zip(
     {
         "Answers scored": f"{state.scored:,}",
         "Failed verdicts": f"{state.failed:,}",
-        "Waiting": str(state.backlog),
-        "Spend": phrases.cost(state.spend),
+        "Waiting" + " in all segments" * bool(segment): str(state.backlog),
+        "Spend" + " in all segments" * bool(segment): phrases.cost(state.spend),
     }.items(),
     strict=True,
 ):

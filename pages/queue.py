@@ -114,6 +114,8 @@ for each in waiting:
 
 text.heading("Failures by reason")
 failures = queue.failures(dataset)
+if sum(each.n for each in failures) >= queue.COUNTED_FAILURES:
+    st.caption(f"These are the newest {queue.COUNTED_FAILURES:,}; there are more.")
 if not failures:
     st.caption("No item's current score is a failure.")
 for failed in failures:
@@ -123,5 +125,9 @@ for failed in failures:
             width="stretch",
         )
         urls.link("explorer", "Items", judge=failed.judge, status="failed")
-        if failed.retryable and st.button("Retry", key=f"retry:{failed.judge}:{failed.failure}"):
-            text.done(f"{phrases.count(queue.retry(dataset, failed.judge, failed.failure), 'call')} queued again.")
+        if failed.retryable and st.button(
+            f"Retry {failed.n:,}", help="At most one call each.", key=f"retry:{failed.judge}:{failed.failure}"
+        ):
+            text.done(
+                f"{phrases.count(queue.retry(dataset, failed.judge, failed.failure, failed.n), 'call')} queued again."
+            )

@@ -56,7 +56,14 @@ for bot in report.bots:
             with st.container(border=True, gap="xsmall"):
                 text.lead(change.what)
                 text.say(change.why)
-                urls.link("drift", "Open the chart", dataset=bot.dataset, metric=change.metric, judge=change.judge)
+                urls.link(
+                    "drift",
+                    "Open the chart",
+                    dataset=bot.dataset,
+                    metric=change.metric,
+                    judge=change.judge,
+                    change=change.start,
+                )
         if not bot.changes:
             text.say(bot.headline)
     with right:

@@ -6,6 +6,8 @@ import re
 _ACTIVE = re.compile(r"://|www\.|\S@\S+\.|:[\w+/-]+:|<-|->|--|[<>]=|~=", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#!{}]|:(?=\S)")
 _STARTS_A_BLOCK = re.compile(r"^(?:[-+=](?= |$)|\d+(?=[.)](?: |$)))")
+# Even inside code, a bar ends a table's cell and a bracket ends a badge.
+_LOOK_ALIKES = str.maketrans("`|[]", "ˋ∣［］")
 
 
 def plain(text: str) -> str:
@@ -18,5 +20,4 @@ def plain(text: str) -> str:
 
 
 def _code(word: str) -> str:
-    # In a table a bar ends the cell even inside code, so it is swapped for its look-alike, as is the backtick.
-    return "`" + word.replace("`", "ˋ").replace("|", "∣") + "`"
+    return f"`{word.translate(_LOOK_ALIKES)}`"

@@ -13,6 +13,7 @@ class ChangeNote(BaseModel):
     worse: bool
     what: str
     why: str
+    start: date | None = None  # of a change in the traffic
 
 
 class MetricLine(BaseModel):

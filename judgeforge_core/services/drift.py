@@ -191,12 +191,14 @@ class Watch:
         if not self.metric.has_direction:
             return ""
         fall = self.detectable(until)
+        turn = "fall" if self.metric.goodness(self.metric.max) else "rise"
         if fall is None:
             return (
-                "There is too little recent traffic or history to show a fall of any size: no alarm is not good news."
+                f"There is too little recent traffic or history to show a {turn} of any size: no alarm is not "
+                "good news."
             )
         size = phrases.shift(self.metric, fall).lstrip("+")
-        return f"At the recent volume, a lasting fall of {size} would show within a week; a smaller one may not."
+        return f"At the recent volume, a lasting {turn} of {size} would show within a week; a smaller one may not."
 
 
 def watches(

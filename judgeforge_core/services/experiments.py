@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from judgeforge_core.domain.datasets import Dataset
@@ -23,6 +24,7 @@ from judgeforge_core.store import definitions as stored
 from judgeforge_core.store.calls import Spend
 
 IN_USE = "in use"
+_ROLLED_BACK = "Rolled back"
 # Besides the instructions and anchors of the metric at hand.
 _VARIED = ("model", "temperature", "parameters", "template", "output_mode", "max_tokens")
 
@@ -149,13 +151,23 @@ class Bench:
             )
         return definitions.save(promoted, based_on=self.judge.version, label=f"Promoted {variant.label}").stored
 
+    def to_roll_back_to(self) -> Versioned[Judge] | None:
+        """The last version at this address that asked differently, passing over any that were rolled back."""
+        now, every = self.judge.spec, definitions.versions(Judge, self.judge.name)
+        undone = [before.spec.as_judged for before, after in pairwise(every) if after.label.startswith(_ROLLED_BACK)]
+        here = (
+            each for each in reversed(every) if (each.spec.provider, each.spec.base_url) == (now.provider, now.base_url)
+        )
+        return next((each for each in here if each.spec.as_judged not in (now.as_judged, *undone)), None)
+
     def roll_back(self) -> Versioned[Judge]:
-        """The version before the one in use becomes a new version."""
-        earlier = definitions.versions(Judge, self.judge.name)[:-1]
+        """Its prompt and model become a new version. Limits and prices stay as they are now."""
+        earlier = self.to_roll_back_to()
         if not earlier:
-            raise InputError(f"'{self.judge.name}' has no earlier version.")
-        label = f"Rolled back to version {earlier[-1].version}"
-        return definitions.save(earlier[-1].spec, based_on=self.judge.version, label=label).stored
+            raise InputError(f"'{self.judge.name}' has no earlier version to go back to.")
+        restored = self.judge.spec.changed(**earlier.spec.as_judged)
+        label = f"{_ROLLED_BACK} to version {earlier.version}"
+        return definitions.save(restored, based_on=self.judge.version, label=label).stored
 
 
 def title(version: Versioned[Judge]) -> str:

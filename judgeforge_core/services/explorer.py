@@ -75,8 +75,15 @@ def find(dataset: Dataset, selection: Selection, *, worst_first: bool = False, c
         if not (selection.metric and selection.judge):
             raise InputError("To sort by score, choose a metric and a judge.")
         metric = catalog.stored(Metric, selection.metric)
-        lowest = metric.spec.goodness(metric.spec.min) == 0
-        ids = search.by_score(dataset.id, selection, metric.schema_version, cap + 1, lowest=lowest)
+        if metric.spec.type == "categorical":
+            # By category, not by stored number: which ones are good can have changed since.
+            ids: list[int] = []
+            for label in sorted(metric.spec.categories, key=lambda each: each in metric.spec.good):
+                if len(ids) <= cap and selection.label in (None, label):
+                    ids += search.newest(dataset.id, replace(selection, label=label), cap + 1 - len(ids))
+        else:
+            lowest = metric.spec.higher_is_better
+            ids = search.by_score(dataset.id, selection, metric.schema_version, cap + 1, lowest=lowest)
     else:
         ids = search.newest(dataset.id, selection, cap + 1)
     return Found(ids[:cap], len(ids) > cap)
@@ -84,10 +91,11 @@ def find(dataset: Dataset, selection: Selection, *, worst_first: bool = False, c
 
 def worst(dataset: Dataset, metric: Metric, rater: str, selection: Selection, count: int) -> list[Judged]:
     """The lowest answers, among those in the bad half of the scale."""
-    middle = (metric.min + metric.max) / 2
-    low_is_bad = metric.goodness(metric.min) == 0
-    bad = replace(selection, at_most=middle) if low_is_bad else replace(selection, at_least=middle)
-    return judged(find(dataset, replace(bad, metric=metric.name, judge=rater), worst_first=True, cap=count).ids)
+    found = judged(find(dataset, replace(selection, metric=metric.name, judge=rater), worst_first=True, cap=count).ids)
+    values = (each.score(metric.name, rater).value or 0 for each in found)
+    return [
+        each for each, value in zip(found, values, strict=True) if metric.goodness(metric.number(value) or 0) <= 0.5
+    ]
 
 
 def page_after(dataset: Dataset, selection: Selection, item_id: int, count: int) -> list[Judged]:

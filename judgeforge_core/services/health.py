@@ -127,7 +127,7 @@ def probes(bench: Bench, passes: dict[str, Run]) -> tuple[list[Probe], int]:
 
 
 def _prefix(bench: Bench) -> str:
-    return f"probe:{bench.dataset.id}:{bench.metric.id}:{bench.judge.version_id}:"
+    return f"probe:{bench.dataset.id}:{bench.metric.version_id}:{bench.judge.version_id}:"
 
 
 def _finding(interval: Interval | None, limits: tuple[float, float]) -> Finding:

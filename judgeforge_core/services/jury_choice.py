@@ -1,7 +1,7 @@
 """Which single judge or jury agrees best with people for its cost, and saving that choice."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from judgeforge_core.services import agreement, calibrated, catalog, definitions
 from judgeforge_core.services.calibrated import Standing
 from judgeforge_core.services.documents import Document
 from judgeforge_core.services.grid import Column, Floats, Grid, Ints, Reference, graded
+from judgeforge_core.services.scorecards import learnt_from_labels
 from judgeforge_core.stats.calibration import fit
 from judgeforge_core.stats.effective_votes import EffectiveVotes, effective_votes
 from judgeforge_core.stats.held_out import Scale
@@ -94,6 +95,10 @@ def compare(
 
 
 def choose(grid: Grid, members: list[Column], reference: Reference) -> Choice:
+    """With a member that was tuned on the dev labels, only the test items can compare them fairly."""
+    on_test = agreement.only_test(grid, reference)
+    if on_test.n and any(learnt_from_labels(member, grid.metric.spec) for member in members):
+        reference = replace(on_test, name=f"{reference.name}, on the test items")
     values, wanted, groups = _cases(grid, members, reference)
     metric = graded(grid.metric.spec)
     scale: Scale = "graded" if metric.step else "boolean" if metric.type == "boolean" else "nominal"

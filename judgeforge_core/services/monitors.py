@@ -170,9 +170,9 @@ def move_waiting_work() -> None:
 
 
 def backfill_size(monitor: StoredMonitor, cap: int) -> int:
-    """How many items wait for someone to accept the cost, among the `cap` newest."""
+    """How many items wait for someone to accept the cost, among the dataset's `cap` oldest and `cap` newest."""
     with suppress(UserError):
-        return _unjudged(monitor, plan_of(monitor)).among_newest(cap).count() if monitor.spec.sample else 0
+        return _unjudged(monitor, plan_of(monitor)).at_either_end(cap).count() if monitor.spec.sample else 0
     return 0
 
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
+from judgeforge_core.domain.selection import Selection
 from judgeforge_core.judging.prompt import group_metrics, instructions_for, item_text
+from judgeforge_core.services import explorer, splits
 from judgeforge_core.services.catalog import Catalog
 
 _PLACEHOLDERS = Item(
@@ -33,3 +36,10 @@ def preview(judge: Judge, metric: Metric, item: Item | None) -> Preview:
     instructions = instructions_for(judge, group)
     company = f"In the default rubric it shares this call with {others}." * bool(others)
     return Preview(instructions.system, item_text(item or _PLACEHOLDERS, group), instructions.prompt_hash, company)
+
+
+def items_to_try(dataset: Dataset, metric: Metric, count: int) -> list[StoredItem]:
+    """Recent items that have what the metric needs. Never a test item, nor one of its family."""
+    recent = explorer.find(dataset, Selection(), cap=50).ids
+    stored = explorer.stored_items(sorted(splits.clear_of_test(dataset, recent)))
+    return [stored[each] for each in recent if each in stored and not metric.skip_reason(stored[each].item)][:count]

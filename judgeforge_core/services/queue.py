@@ -13,6 +13,7 @@ from judgeforge_core.store.calls import Call
 from judgeforge_core.store.judge_states import JudgeState
 
 SEARCHED_CALLS = 20_000
+COUNTED_FAILURES = backlog.COUNTED_FAILURES
 
 
 @dataclass(frozen=True)
@@ -135,10 +136,11 @@ def failures(dataset: Dataset) -> list[Failures]:
     return [Failures(r.judge, r.failure, r.n, r.example, r.retryable) for r in backlog.failures(dataset.id)]
 
 
-def retry(dataset: Dataset, judge: str, failure: str) -> int:
+def retry(dataset: Dataset, judge: str, failure: str, most: int | None = None) -> int:
     judge_id = catalog.stored(Judge, judge).id
     with db.transaction():
-        queued = ledger.retry_failed(dataset_id=dataset.id, judge_id=judge_id, failure=failure)
+        queued = ledger.retry_failed(dataset_id=dataset.id, judge_id=judge_id, failure=failure, most=most)
+        monitors.move_waiting_work()  # the judge may have been mended since they failed
         jobs.wake([judge_id])
     return queued
 

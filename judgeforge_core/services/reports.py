@@ -160,6 +160,7 @@ def _note(dataset: Dataset, finding: Finding) -> ChangeNote:
         worse=finding.is_worse is not False,
         what=finding.what,
         why=finding.evidence + where,
+        start=finding.start,
     )
 
 

@@ -13,6 +13,8 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.store import datasets, db, definitions, splits
 from judgeforge_core.store.splits import Look
 
+# A set's unlabelled items get their family's side too, unless it is mostly traffic with a few labels.
+MOST_UNLABELLED = 20_000
 # Who is looking: each door sets its name, and a page adds its browser session.
 _looker: ContextVar[tuple[str, str | None]] = ContextVar("looker", default=("API", None))
 
@@ -73,7 +75,8 @@ def looks(dataset: Dataset, metric: Versioned[Metric]) -> list[Look]:
 
 
 def _members(dataset: Dataset, also: Sequence[int] = ()) -> list[rules.Member]:
-    found = splits.members(dataset.id, only_labelled=dataset.kind != "golden", also=also)
+    whole = dataset.kind == "golden" and datasets.size(dataset.id, MOST_UNLABELLED) < MOST_UNLABELLED
+    found = splits.members(dataset.id, only_labelled=not whole, also=also)
     return [rules.Member(*row) for row in found]
 
 

@@ -15,11 +15,13 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Progress, Run
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.judging.prices import cost_of
 from judgeforge_core.judging.proposals import Case, Proposal, proposal_prompt, read_proposal
 from judgeforge_core.judging.replies import CallError
-from judgeforge_core.services import comparison, datasets, explorer, judges, runs, splits
+from judgeforge_core.services import comparison, datasets, estimates, explorer, judges, runs, splits
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.services.documents import Document
+from judgeforge_core.services.estimates import Estimate
 from judgeforge_core.services.experiments import Bench
 from judgeforge_core.services.requests import orders
 from judgeforge_core.services.runs import Status
@@ -35,6 +37,7 @@ FEWEST_HELD_OUT = 6  # five wins out of five could still be chance
 # With fewer held-out items than this for each, one candidate is a better use of the calls than three.
 ENOUGH_HELD_OUT = 40
 LEVEL = 0.05
+PROPOSAL_TOKENS = (6000, 500)  # in and out, for an estimate
 _INTERRUPTED = "The tuning was interrupted. Start again: finished calls are reused."
 Wait = Callable[[Run], Status]
 
@@ -52,6 +55,17 @@ class Outcome:
     held_out: int = 0
     unusable: int = 0
     candidates: list[Document] = field(default_factory=list)
+
+
+def estimate(bench: Bench, proposer: str, max_calls: int) -> Estimate:
+    """The most that it can take: every dev item judged by the judge and each candidate, within `max_calls`."""
+    once = estimates.estimate(bench.dataset, bench.plan([bench.judge]), bench.side("dev"), fresh=True)
+    judged = max(min(once.calls * (CANDIDATES + 1), max_calls - CANDIDATES), 0)
+    spec = Catalog().get(Judge, proposer).spec
+    proposing = cost_of(spec, spec.model, *PROPOSAL_TOKENS)
+    unpriced = judged * bool(once.unpriced) + CANDIDATES * (proposing is None)
+    cost = once.cost / max(once.calls, 1) * judged + CANDIDATES * (proposing or 0)
+    return Estimate(once.items, judged + CANDIDATES, unpriced=unpriced, cost=cost)
 
 
 def request(bench: Bench, proposer: str, max_calls: int, *, in_worker: bool) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from judgeforge_core.store import db, ledger
 
 CAP = 50_000
+COUNTED_FAILURES = 2000
 
 
 def waiting() -> Sequence[db.Row]:
@@ -42,7 +43,7 @@ def failures(dataset_id: int) -> Sequence[db.Row]:
         GROUP BY 1, 2, 3 ORDER BY n DESC
         """,
         dataset=dataset_id,
-        cap=CAP // 10,
+        cap=COUNTED_FAILURES,
     )
 
 

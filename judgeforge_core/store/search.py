@@ -13,6 +13,8 @@ def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
     The planner cannot tell a rare word or score from a common one, so this finds out: common matches are among
     the recent items, and rare ones are few enough to fetch through their own index and sort.
     """
+    if selection.status == "failed":  # failures have an index in this very order
+        return _by_score_index(dataset_id, selection, "true", "c.created_at DESC, c.item_id DESC", count, once=True)
     chosen = choose(dataset_id, selection)
     dated = choose(dataset_id, Selection(since=selection.since, until=selection.until))
     order = "ORDER BY r.created_at DESC, r.item_id DESC"
@@ -32,17 +34,26 @@ def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
 
 def by_score(dataset_id: int, selection: Selection, schema_version: int, count: int, *, lowest: bool) -> list[int]:
     """Item ids by the score of the selection's metric and judge, the latest first among equals."""
-    chosen, others = choose(dataset_id, selection), choose(dataset_id, selection.without_scores())
+    scaled = f"c.number IS NOT NULL AND c.schema_version = {schema_version:d}"
+    return _by_score_index(
+        dataset_id, selection, scaled, f"c.number {'' if lowest else 'DESC'}, c.created_at DESC", count
+    )
+
+
+def _by_score_index(
+    dataset_id: int, selection: Selection, where: str, order: str, count: int, *, once: bool = False
+) -> list[int]:
+    """`once` is for where an item can have several matching scores."""
+    others = choose(dataset_id, selection.without_scores())
     return db.column(
         f"""
         SELECT c.item_id FROM current_scores c
-        WHERE {score_conditions(selection)} AND c.number IS NOT NULL AND c.schema_version = %(schema)s
+        WHERE {score_conditions(selection)} AND {where}
           AND c.item_id IN (SELECT r.item_id FROM revisions r WHERE {others.where})
-        ORDER BY c.number {"" if lowest else "DESC"}, c.created_at DESC LIMIT %(count)s
+        {"GROUP BY c.created_at, c.item_id" * once} ORDER BY {order} LIMIT %(count)s
         """,
-        schema=schema_version,
         count=count,
-        **chosen.values,
+        **choose(dataset_id, selection).values,
     )
 
 

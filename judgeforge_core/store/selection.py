@@ -27,13 +27,11 @@ class Chosen:
     def narrowed(self, condition: str, **values: Any) -> "Chosen":
         return Chosen(f"{self.where} AND {condition}", self.values | values, self.limit)
 
-    def among_newest(self, count: int) -> "Chosen":
-        """Looks no further back than the dataset's newest `count` items, which bounds the work."""
-        newest = """
-            SELECT id FROM revisions WHERE dataset_id = %(dataset)s AND latest
-            ORDER BY created_at DESC, item_id DESC LIMIT %(newest)s
-        """
-        return self.narrowed(f"r.id = ANY(ARRAY({newest}))", newest=count)
+    def at_either_end(self, count: int) -> "Chosen":
+        """Looks only at the dataset's oldest and newest `count` items, which bounds the work."""
+        end = "(SELECT id FROM revisions WHERE dataset_id = %(dataset)s AND latest ORDER BY {} LIMIT %(ends)s)"
+        both = f"{end.format('created_at, item_id')} UNION {end.format('created_at DESC, item_id DESC')}"
+        return self.narrowed(f"r.id = ANY(ARRAY({both}))", ends=count)
 
     def some(self, count: int) -> list[int]:
         """Revision ids, whichever come first."""
@@ -95,6 +93,11 @@ def score_conditions(s: Selection) -> str:
         "c.number >= %(at_least)s": s.at_least is not None,
         "c.number <= %(at_most)s": s.at_most is not None,
         "c.bucket = %(label)s": s.label is not None,
+        # A bound means something else on an earlier scale.
+        """c.schema_version = (SELECT schema_version FROM versions v JOIN definitions d ON d.id = v.definition_id
+                               WHERE d.id = %(metric_id)s AND v.version = d.version)""": (
+            s.metric and (s.at_least, s.at_most, s.label) != (None, None, None)
+        ),
         "c.created_at >= %(since)s": s.since,
         "c.created_at < %(until)s": s.until,
     }

@@ -27,7 +27,7 @@ def choose(
     chosen = known.get(urls.pick(label, [*known, NEW], name, default=NEW if start_new else None, shown=shown))
     opened: Versioned[Any] | None = st.session_state.get(f"editing:{name}")
     # The widget's state is dropped when its page is left, and a later visit starts from the version in use.
-    if not (chosen and opened and opened.id == chosen.id and st.session_state.get(f"open:{name}") is not None):
+    if not (chosen and opened and opened.id == chosen.id and f"{key_of(name, opened)}:note" in st.session_state):
         opened = st.session_state[f"editing:{name}"] = chosen
     elif opened.version_id != chosen.version_id:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -45,8 +45,8 @@ def key_of(kind: str, opened: Versioned[Any] | None) -> str:
     return f"{kind}:{opened.version_id if opened else 'new'}"
 
 
-def version_note(name: str) -> str:
-    return st.text_input("What changed (optional)", key=f"open:{name}", max_chars=200) or ""
+def version_note(name: str, opened: Versioned[Any] | None) -> str:
+    return st.text_input("What changed (optional)", key=f"{key_of(name, opened)}:note", max_chars=200) or ""
 
 
 def forget(name: str) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from judgeforge_core.domain.errors import InputError, UserError
 from judgeforge_core.domain.judges import CODE_PROVIDERS, Judge, Provider
+from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.providers.presets import PRESETS
 from judgeforge_core.services import definitions, judges, phrases
@@ -34,9 +35,7 @@ def show() -> None:
     text.note(PRESETS[provider].hint)
     old = opened.spec if opened and opened.spec.provider == provider else None
     key = f"{key}:{provider}"
-    fields: dict[str, Any] = (
-        opened.spec.model_dump(include={"template", "instructions", "examples"}) if opened else {}
-    ) | {"provider": provider}
+    fields = (_from_the_lab(opened.spec, key) if opened else {}) | {"provider": provider}
     with text.problems():
         pasted = ""
         if provider == "token-overlap":
@@ -55,9 +54,30 @@ def show() -> None:
             else st.text_input("Name", key=f"{key}:name", placeholder=suggested, max_chars=100).strip()
             or suggested[:100]
         )
-        label = editing.version_note("judge") if opened else ""
+        label = editing.version_note("judge", opened) if opened else ""
         _actions(opened, fields, pasted, label)
     editing.versions(opened)
+
+
+def _from_the_lab(judge: Judge, key: str) -> dict[str, Any]:
+    """What a promotion gave it stays, unless it is unticked."""
+    tuned = list(dict.fromkeys([*judge.instructions, *judge.examples]))
+    kept = [
+        name
+        for name in tuned
+        if st.checkbox(
+            plain(f"Keep its own instructions and anchors for {name}"),
+            True,
+            f"{key}:own:{name}",
+            "Untick to follow the metric again.",
+        )
+    ]
+    keep_template = judge.template and st.checkbox("Keep its own prompt template", True, f"{key}:template")
+    return {
+        "template": judge.template if keep_template else None,
+        "instructions": {name: own for name, own in judge.instructions.items() if name in kept},
+        "examples": {name: own for name, own in judge.examples.items() if name in kept},
+    }
 
 
 def _connection(fields: dict[str, Any], opened: Versioned[Judge] | None, old: Judge | None, key: str) -> str:
@@ -161,17 +181,7 @@ def _advanced(old: Judge, key: str, *, with_address: bool) -> dict[str, Any]:
         number(third, "timeout", "Timeout in seconds", "", 10.0)
         number(first, "max_tokens", "Tokens in a reply", "The provider's usual", 100)
         number(second, "context_tokens", "Context window in tokens", "Ask the server", 1000)
-        typed = (
-            third.text_input(
-                "Temperature",
-                "none" if old.temperature is None else str(old.temperature),
-                key=f"{key}:temperature",
-                help="A number; auto sends 0 where the model takes it; none sends nothing.",
-            )
-            .strip()
-            .lower()
-        )
-        fields["temperature"] = None if typed == "none" else typed.replace(",", ".") or "auto"
+        fields["temperature"] = temperature(third, old, f"{key}:temperature")
         number(first, "input_price", "$ for a million tokens in", "Looked up", 0.1)
         number(second, "output_price", "$ for a million tokens out", "Looked up", 0.1)
         forced = st.checkbox(
@@ -190,6 +200,15 @@ def _advanced(old: Judge, key: str, *, with_address: bool) -> dict[str, Any]:
             )
         )
     return fields | ({} if fields["timeout"] else {"timeout": old.timeout})
+
+
+def temperature(slot: Any, old: Judge, key: str) -> str | None:
+    about = "A number; auto sends 0 where the model takes it; none sends nothing."
+    typed = slot.text_input(
+        "Temperature", "none" if old.temperature is None else str(old.temperature), key=key, help=about
+    )
+    word = typed.strip().lower().replace(",", ".")
+    return None if word == "none" else word or "auto"
 
 
 def parameters(typed: str) -> Any:

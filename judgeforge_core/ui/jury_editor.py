@@ -36,18 +36,18 @@ def show() -> None:
         placeholder="Over half",
         help="How many members must give a verdict.",
     )
-    strategies = {}
+    strategies = {m: s for m, s in opened.spec.strategies.items() if not catalog.find(Metric, m)} if opened else {}
     with st.expander("How each metric is combined"):
         slots = st.columns(3)
         for place, metric in enumerate(each.spec for each in catalog.every(Metric) if each.spec.type != "text"):
             suitable = STRATEGIES[metric.type]
             now = opened.spec.strategy(metric) if opened else suitable[0]
             chosen = slots[place % 3].selectbox(
-                plain(metric.name), suitable, suitable.index(now), key=f"{key}:{metric.name}"
+                plain(metric.name), suitable, suitable.index(now), key=f"{key}:strategy:{metric.name}"
             )
             if chosen != suitable[0] or (opened and metric.name in opened.spec.strategies):
                 strategies[metric.name] = chosen
-    label = editing.version_note("jury")
+    label = editing.version_note("jury", opened)
     editing.affected(opened)
     with st.container(horizontal=True):
         pressed = st.button("Save", type="primary", key="save jury")

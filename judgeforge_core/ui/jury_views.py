@@ -22,6 +22,7 @@ _HEADLINES = {
 def choice(found: Choice) -> None:
     options = found.options
     text.lead(found.conclusion)
+    text.note(f"Against {found.reference.name}: {phrases.count(found.reference.n, 'label')}.")
     if not options.recommended_option:
         urls.link("review", "Label more items", metric=found.grid.metric.name)
         return

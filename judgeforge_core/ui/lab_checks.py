@@ -25,18 +25,13 @@ def tuner(bench: Bench, judges: list[str]) -> None:
         frame.refresh_while_waiting(2)
         if last.in_worker:
             return
-    with st.container(horizontal=True, vertical_alignment="bottom"), text.problems():
+    with st.container(horizontal=True):
         proposer = st.selectbox("Who proposes", judges, judges.index(bench.judge.name))
         max_calls = st.number_input("Calls, at most", 20, 10**6, tuning.DEFAULT_CALLS, 100)
-        if st.button("Tune", type="primary", icon=":material/play_arrow:"):
+    with text.problems():
+        if launching.accept(tuning.estimate(bench, proposer, max_calls), "Tune", "tune"):
             tuning.request(bench, proposer, max_calls, in_worker=True)
             st.rerun()
-    one = estimates.estimate(bench.dataset, bench.plan([bench.judge]), bench.side("dev", 50), fresh=True)
-    text.note(
-        f"At the judge's price that is at most about {phrases.money(one.cost / one.calls * max_calls)}."
-        if one.calls and not one.unpriced
-        else "The judge's price is unknown."
-    )
     if last and (outcome := last.outcome):
         text.heading(f"The tuning of {phrases.moment(last.created_at)}")
         text.lead(outcome["conclusion"])
@@ -89,7 +84,7 @@ def health_check(bench: Bench) -> None:
     verdict = (
         f"{bench.judge.name} has a problem with {' and '.join(problems)}."
         if problems
-        else f"No problem shows in {bench.judge.name}."
+        else f"No problem shows in {bench.judge.name}." * any(each.finding == "passes" for each in probes)
     )
     text.lead(verdict + f" Inconclusive, and in need of more items: {', '.join(open_)}." * bool(open_))
     for probe in probes:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.judging.prompt import DEFAULT_TEMPLATE
@@ -66,7 +67,9 @@ def _row(entry: Entry) -> dict[str, object]:
 def _new_variant(bench: Bench, variants: Variants, grid: Grid) -> None:
     base = variants[st.selectbox("Start from", list(variants), width=300)] if len(variants) > 1 else bench.judge
     spec, metric, reference = base.spec, bench.metric.spec, grid.reference()
-    chosen = {example.item.id for example in spec.examples.get(metric.name, ())}
+    shown, here = spec.examples.get(metric.name, ()), {(bench.dataset.name, row.item_id) for row in grid.rows}
+    chosen = {example.item.id for example in shown if (example.dataset, example.item.id) in here}
+    foreign = [example for example in shown if (example.dataset, example.item.id) not in here]
     labelled = [(row, label) for row, label in zip(grid.rows, reference.values, strict=True) if label is not None]
     offered = sorted(labelled, key=lambda pair: pair[0].item_id not in chosen)[:MOST_OFFERED_ANCHORS]
     texts = explorer.stored_items([row.item_pk for row, _ in offered])
@@ -86,13 +89,10 @@ def _new_variant(bench: Bench, variants: Variants, grid: Grid) -> None:
             lambda pk: anchors[pk],
             max_selections=20,
         )
+        keep = foreign and st.checkbox(f"Keep its {phrases.count(len(foreign), 'anchor')} from elsewhere", True)
         first, second, third = st.columns(3)
         model = first.text_input("Model", spec.model)
-        temperature = (
-            second.text_input("Temperature", "none" if spec.temperature is None else str(spec.temperature))
-            .strip()
-            .lower()
-        )
+        temperature = judge_editor.temperature(second, spec, "variant:temperature:" + str(base.version_id))
         parameters = third.text_input(
             "More parameters, as JSON", json.dumps(spec.parameters) if spec.parameters else ""
         )
@@ -105,11 +105,12 @@ def _new_variant(bench: Bench, variants: Variants, grid: Grid) -> None:
         if st.form_submit_button("Add the variant"):
             settings = {
                 "model": model,
-                "temperature": None if temperature == "none" else temperature.replace(",", ".") or "auto",
+                "temperature": temperature,
                 "parameters": judge_editor.parameters(parameters),
                 "template": None if template.strip() in ("", DEFAULT_TEMPLATE) else template,
             }
-            added = bench.add_variant(label, bench.varied(spec, instructions, bench.examples(shots), **settings))
+            examples = [*(foreign if keep else ()), *bench.examples(shots)]
+            added = bench.add_variant(label, bench.varied(spec, instructions, examples, **settings))
             text.done(f"Added {added.label}. Run it below.")
 
 
@@ -157,15 +158,13 @@ def _decide(bench: Bench, variants: Variants, ranked: list[str]) -> None:
         name = urls.pick("Variant", candidates, "variant")
         versions, test = list({IN_USE: bench.judge, name: variants[name]}.values()), bench.side("test")
         estimate = estimates.estimate(bench.dataset, bench.plan(versions), test)
-        seen = st.session_state.setdefault("test figures", set())
+        measured: dict[tuple[int, ...], Run] = st.session_state.setdefault("test runs", {})
         key = (bench.dataset.id, bench.metric.version_id, *(each.version_id for each in versions))
-        if key not in seen and launching.accept(estimate, "Measure on the test items", "measure on test"):
-            bench.launch(versions, test, title="Test items")
-            seen.add(key)
+        state = runs.status(measured[key], with_spend=False).state if key in measured else None
+        if state in (None, "cancelled") and launching.accept(estimate, "Measure on the test items", "measure on test"):
+            measured[key] = bench.launch(versions, test, title="Test items")
             st.rerun()
-        if key in seen and not any(
-            runs.unfinished_judges(run) for run in runs.recent(bench.dataset, ["experiment"], 1)
-        ):
+        if state == "finished":
             grid = bench.grid(versions, test)
             if name != IN_USE:
                 compared = comparison.of_columns(grid, grid.column(IN_USE), grid.column(name), grid.reference())
@@ -181,7 +180,6 @@ def _decide(bench: Bench, variants: Variants, ranked: list[str]) -> None:
                     f"{name} is now version {bench.promote(variants[name]).version} of {bench.judge.name}, from "
                     "the next item on."
                 )
-            if (bench.judge.version or 0) > 1 and st.button(
-                f"Roll back to version {(bench.judge.version or 0) - 1}", icon=":material/undo:"
-            ):
+            earlier = bench.to_roll_back_to()
+            if earlier and st.button(f"Roll back to version {earlier.version}", icon=":material/undo:"):
                 text.done(f"{bench.roll_back().label}, as a new version of {bench.judge.name}.")

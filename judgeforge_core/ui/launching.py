@@ -1,5 +1,6 @@
 """Start work with its cost in sight, and watch it."""
 
+import math
 from collections.abc import Sequence
 
 import streamlit as st
@@ -14,12 +15,20 @@ from judgeforge_core.ui import text, urls
 
 
 def accept(estimate: Estimate, label: str, key: str) -> bool:
-    """The estimate, and the button that accepts it."""
+    """The estimate, and the button that accepts it.
+
+    The button's key holds the size of the job and the number of presses so far. So a click counts only for the
+    estimate that was on the screen, and a double click counts once.
+    """
+    size, presses = round(math.log1p(estimate.calls) * 5), st.session_state.get(f"presses:{key}", 0)
+    button, before = f"{key}:{presses}:{size}", st.session_state.get(f"button:{key}")
+    outdated = before not in (None, button) and st.session_state.get(before)
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(
-            plain(label), type="primary", key=key, disabled=not estimate.items, icon=":material/play_arrow:"
+            plain(label), type="primary", key=button, disabled=not estimate.items, icon=":material/play_arrow:"
         )
-        st.markdown(plain(phrases.estimate(estimate)))
+        st.markdown(plain(phrases.estimate(estimate) + " That has changed, so press again." * bool(outdated)))
+    st.session_state.update({f"button:{key}": None if pressed else button, f"presses:{key}": presses + pressed})
     return pressed
 
 
@@ -32,9 +41,11 @@ def invite_a_model(catalog: Catalog) -> None:
 
 def follow(watched: Sequence[Run]) -> bool:
     """Progress, with cancel, resume and retry. True once nothing is left to wait for."""
-    statuses = [runs.status(run) for run in watched]
+    statuses = [runs.status(run, with_spend=False) for run in watched]
     if any(status.active for status in statuses):
-        st.fragment(_progress, run_every=1.5)(watched)
+        # Counting a run's rows takes longer the more it has.
+        size = sum(status.progress.total for status in statuses)
+        st.fragment(_progress, run_every=1.5 + size / 200_000)(watched)
         return False
     total = sum((status.progress for status in statuses), Progress())
     failed = sum(
@@ -59,7 +70,7 @@ def follow(watched: Sequence[Run]) -> bool:
 
 
 def _progress(watched: Sequence[Run]) -> None:
-    statuses = [runs.status(run) for run in watched]
+    statuses = [runs.status(run, with_spend=False) for run in watched]
     if not any(status.active for status in statuses):
         st.rerun()
     total = sum((rater.progress for status in statuses for rater in status.raters), Progress())

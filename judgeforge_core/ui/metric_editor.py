@@ -7,9 +7,8 @@ import streamlit as st
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric, MetricType
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
-from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.services import definitions, explorer, judges, phrases, prompts
+from judgeforge_core.services import definitions, judges, phrases, prompts
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.ui import editing, frame, items, text, urls
 
@@ -26,7 +25,7 @@ _TYPES = {
 def show() -> None:
     opened = editing.choose("Metric", definitions.listing(Metric, archived=True), "metric", "New metric…")
     fields = _fields(opened)
-    label = editing.version_note("metric")
+    label = editing.version_note("metric", opened)
     if not fields["name"].strip():
         return
     with text.problems():
@@ -37,6 +36,12 @@ def show() -> None:
                 "with new ones."
             )
         catalog = Catalog()
+        if own := [judge.name for judge in catalog.model_judges() if judge.spec.instructions.get(draft.name)]:
+            text.alert(
+                "warning",
+                f"These instructions do not reach {' or '.join(own)}, which has its own from the Prompt lab. "
+                "The Judges page can make it follow the metric again.",
+            )
         if opened:
             editing.affected(opened)
         elif draft.type != "pairwise":
@@ -127,10 +132,7 @@ def _prompt_and_trial(draft: Metric, catalog: Catalog) -> None:
     usable = {judge.name: judge.spec for judge in catalog.model_judges()}
     judge = usable[st.selectbox("With the judge", list(usable), width=400)] if usable else None
     dataset = frame.current()
-    recent = explorer.judged(explorer.find(dataset, Selection(), cap=50).ids) if dataset else []
-    sample = [
-        each.stored for each in recent if each.stored.split != "test" and not draft.skip_reason(each.stored.item)
-    ][:TRIED_ITEMS]
+    sample = prompts.items_to_try(dataset, draft, TRIED_ITEMS) if dataset else []
     with st.expander("The exact prompt"):
         shown = prompts.preview(
             judge or Judge(name="-", provider="openai", model="-"), draft, sample[0].item if sample else None

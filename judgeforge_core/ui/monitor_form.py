@@ -11,6 +11,7 @@ from judgeforge_core.domain.monitors import LIVE, Monitor, StoredMonitor
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services import anchors, datasets, monitors, phrases
 from judgeforge_core.services.catalog import Catalog
+from judgeforge_core.services.demo import GOLDEN
 from judgeforge_core.services.requests import calls_of
 from judgeforge_core.ui import frame, text
 
@@ -25,6 +26,9 @@ def show(catalog: Catalog, dataset: Dataset | None, monitor: StoredMonitor | Non
     usual = dataset.name if dataset and dataset.kind == "live" and not dataset.simulated else LIVE
     old = monitor.spec if monitor else Monitor(dataset=usual, judge=raters[0])
     key = f"monitor:{monitor.id if monitor else usual}"
+
+    if monitor:  # one that is archived stays chosen, and says so, rather than give way to another
+        raters, rubrics = list(dict.fromkeys([*raters, old.rater])), list(dict.fromkeys([*rubrics, old.rubric]))
 
     def choose(slot: Any, label: str, options: list[str], value: str) -> str:
         return str(
@@ -71,7 +75,7 @@ def show(catalog: Catalog, dataset: Dataset | None, monitor: StoredMonitor | Non
     with text.problems():
         plan = catalog.plan([rater], rubric=rubric)
         own = f"The first items of {name.strip()}"
-        sources = {each.name: each.name for each in anchors.sources_for(plan)} | {own: name}
+        sources = {each.name: each.name for each in anchors.sources_for(plan) if each.name != GOLDEN} | {own: name}
         sources |= {old.anchors: old.anchors} if old.anchors and old.anchors not in sources.values() else {}
         before = next((label for label, source in sources.items() if source == old.anchors), NO_ANCHORS)
         source = sources.get(choose(st, "Take the anchors from", [*sources, NO_ANCHORS], before if monitor else ""))

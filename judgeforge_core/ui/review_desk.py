@@ -42,7 +42,7 @@ def show(desk: Desk, count: LaneCount | None) -> None:
         )
         _controls(desk, task, stored)
         if st.toggle(
-            "Show the judges' verdicts on the item I have just labelled",
+            "Show verdicts after I label",
             help="Leave it off for an audit: seeing verdicts teaches you the judge's habits.",
         ):
             _reveal(desk)

@@ -1,15 +1,16 @@
 """Edit a rubric's weights, floors and bucket rules, and see at once what that does to a stored run."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.runs import Run
-from judgeforge_core.services import buckets, definitions, phrases
+from judgeforge_core.services import buckets, catalog, definitions, phrases
 from judgeforge_core.services.buckets import BucketCard
 from judgeforge_core.services.results import Results
-from judgeforge_core.ui import text
+from judgeforge_core.ui import editing, text
 
 TOTAL = "the total"
 
@@ -21,7 +22,6 @@ def controls(rubric: Rubric, metrics: dict[str, Metric], key: str) -> Weighing:
     for name, metric in metrics.items():
         label, weight, floor = st.columns([2, 1, 1], vertical_alignment="bottom")
         label.markdown(f"**{plain(name)}** :small[{plain(phrases.measure(metric))}]")
-        st.session_state.setdefault(f"{key}:floor:{name}", before[name].floor if name in before else None)
         entries.append(
             {
                 "metric": name,
@@ -33,35 +33,19 @@ def controls(rubric: Rubric, metrics: dict[str, Metric], key: str) -> Weighing:
                     0.05,
                     key=f"{key}:weight:{name}",
                 ),
-                "floor": floor.number_input(
-                    plain(f"Floor of {name}"),
-                    value=None,
-                    step=1.0,
-                    format="%g",
-                    key=f"{key}:floor:{name}",
-                    placeholder="None",
+                "floor": _optional(
+                    floor,
+                    f"Floor of {name}",
+                    before[name].floor if name in before else None,
+                    f"{key}:floor:{name}",
                     disabled=not metric.has_direction,
                 ),
             }
         )
     good, poor = st.columns(2)
     thresholds = {
-        "good_at": good.number_input(
-            "Good from a total of",
-            value=rubric.good_at,
-            step=0.1,
-            format="%g",
-            key=f"{key}:good",
-            placeholder="70% of the scale",
-        ),
-        "poor_at": poor.number_input(
-            "Poor up to a total of",
-            value=rubric.poor_at,
-            step=0.1,
-            format="%g",
-            key=f"{key}:poor",
-            placeholder="40% of the scale",
-        ),
+        "good_at": _optional(good, "Good from a total of", rubric.good_at, f"{key}:good", "70% of the scale"),
+        "poor_at": _optional(poor, "Poor up to a total of", rubric.poor_at, f"{key}:poor", "40% of the scale"),
     }
     weighing = Weighing(
         rubric.changed(metrics=entries, buckets=_rules(rubric, list(metrics), key), **thresholds), metrics
@@ -111,9 +95,20 @@ def what_if(run: Run, found: Results) -> None:
                     | {n: _right(card, bucket) for n, card in cards.items() if card}
                 )
             text.table(rows)
-        whole = len(run.plan.metrics) == len(run.plan.rubric.spec.metrics)
-        if st.button("Save as the rubric's next version", disabled=after.rubric == before.rubric or not whole):
-            saved = definitions.save(after.rubric, based_on=run.plan.rubric.version)
+        if after.rubric != before.rubric:
+            _offer_to_save(after.rubric)
+
+
+def _offer_to_save(tried: Rubric) -> None:
+    current = catalog.stored(Rubric, tried.name)
+    if [entry.metric for entry in current.spec.metrics] != [entry.metric for entry in tried.metrics]:
+        st.caption("The rubric has other metrics than this run, so make the change on the Metrics page.")
+    elif current.spec != tried:
+        text.code(definitions.difference(current.spec, tried), "diff")
+        editing.affected(current)
+        # The key names the version that the diff above was made against.
+        if st.button("Save as the rubric's next version", key=f"save what if:{current.version_id}"):
+            saved = definitions.save(tried, based_on=current.version)
             text.done(f"Saved version {saved.stored.version} of {saved.stored.name}.")
 
 
@@ -136,6 +131,16 @@ def bucket_card(card: BucketCard, rubric: Rubric) -> None:
     )
 
 
+def _optional(
+    slot: DeltaGenerator, label: str, value: float | None, key: str, empty: str = "None", *, disabled: bool = False
+) -> float | None:
+    """A number that can be cleared. Given as `value`, it would come back."""
+    st.session_state.setdefault(key, value)
+    return slot.number_input(
+        plain(label), value=None, step=1.0, format="%g", key=key, placeholder=empty, disabled=disabled
+    )
+
+
 def _right(card: BucketCard, bucket: str | None) -> str:
     share = card.accuracy(bucket)
     return f"{card.correct(bucket):,} of {share.n:,} ({phrases.percents(share.interval)})"
@@ -151,7 +156,7 @@ def _rules(rubric: Rubric, metrics: list[str], key: str) -> list[dict[str, objec
         for place in range(count):
             old = rubric.buckets[place] if place < len(rubric.buckets) else None
             name, on, least, most = st.columns(4)
-            options = [TOTAL, *metrics]
+            options = list(dict.fromkeys([TOTAL, *metrics, *([old.metric] if old and old.metric else [])]))
             bucket = name.text_input("Bucket", old.bucket if old else "", key=f"{key}:bucket:{place}")
             metric = on.selectbox(
                 plain(f"Rule for {bucket} is on"),
@@ -160,20 +165,10 @@ def _rules(rubric: Rubric, metrics: list[str], key: str) -> list[dict[str, objec
                 key=f"{key}:on:{place}",
             )
             bounds = {
-                "at_least": least.number_input(
-                    plain(f"{bucket} at least"),
-                    value=old.at_least if old else None,
-                    step=1.0,
-                    format="%g",
-                    key=f"{key}:least:{place}",
+                "at_least": _optional(
+                    least, f"{bucket} at least", old.at_least if old else None, f"{key}:least:{place}"
                 ),
-                "at_most": most.number_input(
-                    plain(f"{bucket} at most"),
-                    value=old.at_most if old else None,
-                    step=1.0,
-                    format="%g",
-                    key=f"{key}:most:{place}",
-                ),
+                "at_most": _optional(most, f"{bucket} at most", old.at_most if old else None, f"{key}:most:{place}"),
             }
             if bucket.strip():
                 rules.append({"bucket": bucket, "metric": None if metric == TOTAL else metric, **bounds})

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.services import datasets, monitors, runs
+from judgeforge_core.domain.monitors import StoredMonitor
+from judgeforge_core.services import datasets, monitors, phrases, runs
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.services.demo import GOLDEN
 from judgeforge_core.services.queue import Waiting
@@ -43,15 +44,22 @@ def why_nothing_is_judged(dataset: Dataset, waiting: list[Waiting], *, scored: b
     watching = monitors.listing(dataset)
     if dataset.simulated:
         return
-    if behind := max((monitors.backfill_size(each, BACKFILL_LOOKED_AT) for each in watching), default=0):
-        more = " or more" * (behind == BACKFILL_LOOKED_AT)
-        st.info(
-            f"{behind:,}{more} items came before their monitor, or from a file. They wait until someone accepts "
-            "the cost."
-        )
+    if waiting_for_backfill(watching)[0]:
         urls.link("monitors", "See the cost of the backfill")
     elif dataset.kind == "live" and not watching:
         st.info("No monitor watches this dataset, so its items wait unjudged.")
         urls.link("monitors", "Add a monitor")
     elif not (scored or waiting or watching):
         urls.link("score", "Nothing here is scored yet: score this file")
+
+
+def waiting_for_backfill(watching: list[StoredMonitor]) -> tuple[int, bool]:
+    """Says how many items wait, if any do. Gives that number, and whether the whole dataset was looked at."""
+    if not watching:
+        return 0, True
+    behind = max(monitors.backfill_size(each, BACKFILL_LOOKED_AT) for each in watching)
+    exact = datasets.size(datasets.by_id(watching[0].dataset_id), 2 * BACKFILL_LOOKED_AT + 1) <= 2 * BACKFILL_LOOKED_AT
+    if behind:
+        counted = "At least " * (not exact) + phrases.count(behind, "item")
+        st.info(f"{counted} came before the monitor, or from a file. Judging waits until someone accepts the cost.")
+    return behind, exact

@@ -2,6 +2,7 @@ import io
 
 import openpyxl
 
+from judgeforge_core.services import runs
 from tests import build
 from tests.provider import Http, Value
 
@@ -72,8 +73,13 @@ def test_a_run_is_cancelled_resumed_and_its_failures_retried(app, provider):
     provider.latency = 3
     provider.script("I would rather not say.")
 
-    app.open("runs").press("Launch").sees("Judging:").press("Cancel").sees("Cancelled:")
+    app.open("runs").type("Only the first", "1").sees("1 item, 1 model call")
+    app.page.get_by_label("Only the first").fill("12")
+    app.press("Launch").sees("12 model calls")
+    assert runs.recent(None) == []  # the click came with an estimate that had not been on the screen
+    app.main.get_by_role("button", name="Launch").dblclick()
+    app.sees("Judging:").press("Cancel").sees("Cancelled:")
     provider.latency = 0
     app.press("Resume").sees("Finished: 11 scored, 1 failed")
     app.press("Retry failures").sees("on 50% of 12 answers")
-    assert len(provider.requests) == 13
+    assert (len(provider.requests), len(runs.recent(None))) == (13, 1)

@@ -69,7 +69,7 @@ def test_rewrites_show_their_diff_and_a_bucket_rule_is_tried_on_stored_scores(ap
     assert "still good" not in app.main.inner_text()
     assert len(provider.requests) == calls
     app.open("explorer", dataset="corrections-en", item="g01")
-    assert app.main.locator("ins, del").count() > 0
+    assert app.main.locator("ins, del").first.inner_text().strip()
 
 
 def test_the_recommended_jury_is_saved_with_one_click(app):

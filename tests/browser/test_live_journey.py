@@ -10,7 +10,7 @@ from tests.provider import Value
 TRAP = (
     "![x](http://127.0.0.1:9/a.png) <img src=http://127.0.0.1:9/b.png onerror=alert(1)> **b** [l](http://127.0.0.1:9)"
 )
-NAME = "![x](//127.0.0.1:9/c.png) <b>$n$</b>"
+NAME = "--]![x](//127.0.0.1:9/c.png) <b>$n$</b>"
 
 
 def send(server, **item):

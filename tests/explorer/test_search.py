@@ -81,3 +81,17 @@ def test_an_edit_keeps_the_items_time_and_names_its_trigger(found):
     assert [each.edit for each in revisions] == [None, "gold_edit", "context_edit"]
     assert {each.item.created_at for each in revisions} == {datetime(2026, 3, 1, 12, tzinfo=UTC)}
     assert found(words="policy") == "a"
+
+
+def test_the_worst_answers_follow_a_change_of_the_good_categories(database):
+    build.metric("mood", "categorical", categories=["calm", "tense", "angry"])
+    dataset = build.items(3)
+    build.ratings(["calm", "tense", "angry"], metric="mood", rater="judge", rater_kind="judge")
+    mood = build.metric("mood", "categorical", categories=["calm", "tense", "angry"], good=["calm", "tense"]).spec
+    assert [each.stored.name for each in explorer.worst(dataset, mood, "judge", Selection(), 5)] == ["i2"]
+
+
+def test_a_bound_does_not_match_scores_on_an_earlier_scale(found):
+    build.metric("grade", "numeric", min=0, max=100)
+    build.ratings({"b": 30}, metric="grade", rater="judge", rater_kind="judge")
+    assert found(metric="grade", at_most=50) == "b"
