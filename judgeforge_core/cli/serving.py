@@ -22,13 +22,12 @@ def serve(
     if port:
         os.environ["WEB_PORT"] = str(port)  # for the links that the worker writes
     with working(database=False):
-        from judgeforge_core.services import startup, upkeep
+        from judgeforge_core.services import startup
         from judgeforge_core.settings import settings
         from judgeforge_core.web import server
 
         listener = server.listen(host, settings().web_port if port is None else port)
         startup.prepare()
-        upkeep.follow_time_zone()
         if demo:
             from judgeforge_core.services import demo as demo_data
 
