@@ -31,9 +31,7 @@ def _env_file() -> str:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
-    )
+    model_config = SettingsConfigDict(env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore")
 
     judgeforge_home: Path = Field(default_factory=_default_home)
     judgeforge_pg_bin: Path | None = None

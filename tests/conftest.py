@@ -62,7 +62,9 @@ def cluster():
             admin.execute("SELECT pg_reload_conf()")
             admin.execute("CREATE DATABASE template")
         first_start = [sys.executable, "-m", "judgeforge_core", "list", "datasets"]
-        subprocess.run(first_start, env=env | {"DATABASE_URL": f"{url}/template"}, cwd=home, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            first_start, env=env | {"DATABASE_URL": f"{url}/template"}, cwd=home, check=True, stdout=subprocess.DEVNULL
+        )
         yield url
     shutil.rmtree(home, ignore_errors=True)
 

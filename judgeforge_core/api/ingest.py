@@ -49,7 +49,7 @@ def _body_schema() -> dict[str, Any]:
     status_code=202,
     openapi_extra={"requestBody": _body_schema()},
     description=f"One item, or up to {MAX_BATCH:,} under `items`, each of at most {MAX_ITEM_CHARACTERS:,} characters "
-    f"and {MAX_DEPTH} levels. The same id with the same content is a duplicate; with other content, a new revision. "
+    f"and {MAX_DEPTH} levels. Sending an id again changes nothing, unless its content differs: that adds a revision. "
     "A bad item stores none of the batch.",
 )
 async def ingest_items(request: Request) -> Counted:

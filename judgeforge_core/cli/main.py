@@ -9,7 +9,7 @@ from judgeforge_core.cli import analysis, data, judging, serving
 
 app = typer.Typer(
     name="judgeforge",
-    help="A lab and monitor for LLM judges and juries. Exit status: 0 done, 1 a gate failed, 2 bad input or set-up.",
+    help="A lab and monitor for LLM judges and juries. Exits with 1 when a check fails, and 2 on a wrong input.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

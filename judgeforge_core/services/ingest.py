@@ -1,4 +1,4 @@
-"""Take items in. The same id with the same content is a duplicate; with other content, a new revision."""
+"""Take items in. Sending one again changes nothing, and sending it changed adds a revision."""
 
 import hashlib
 import uuid

@@ -73,7 +73,7 @@ def show(grid: Grid, card: Scorecard, reference: Reference) -> None:
         return
     with st.container(horizontal=True, gap="small"):
         for label, (value, detail) in _figures(card).items():
-            with st.container(border=True, gap=None, width=178, height="stretch"):
+            with st.container(border=True, gap=None, width=156, height="stretch"):
                 st.metric(label, value)
                 text.note(detail)
     st.caption(text.KAPPA)

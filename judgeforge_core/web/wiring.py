@@ -27,6 +27,7 @@ _STREAMLIT = {
     "client.allowedOrigins": [],
     "client.disableDataExport": True,  # JudgeForge's own exports make formulas inert
     "global.disableWidgetStateDuplicationWarning": True,
+    "logger.enableRich": False,
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,
     "server.fileWatcherType": "none",

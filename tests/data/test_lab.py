@@ -14,19 +14,19 @@ from judgeforge_core.store import db
 EXAMPLE = """
 metrics:
   - {name: correct, type: boolean, requires_reference: true, judge_instructions: "...", explanation: "..."}
-  - {name: relevance, type: numeric, min: 1, max: 5, step: 1}   # default: 0 to 1, no step
+  - {name: relevance, type: numeric, min: 1, max: 5, step: 1}
   - {name: tone, type: categorical, categories: [friendly, neutral, rude]}
   - {name: advice, type: text}
-  - {name: preference, type: pairwise}                          # values A, B, tie
+  - {name: preference, type: pairwise}
 rubrics:
   - {name: support, metrics: [{metric: correct, weight: 2}, {metric: relevance, weight: 1, floor: 3}]}
 judges:
-  - {name: local, provider: openai-compatible, base_url: "http://127.0.0.1:8089/v1", model: smollm2-1.7B, max_in_flight: 1}
+  - {name: local, provider: openai-compatible, base_url: "http://127.0.0.1:9/v1", model: small, max_in_flight: 1}
 juries:
   - {name: panel, judges: [local, other, third]}
 monitors:
   - {dataset: live, rubric: support, judge: local, sample: 1.0, anchors: golden}
-"""  # noqa: E501
+"""
 MEMBERS = "judges: [{name: other, provider: contains}, {name: third, provider: exact-match}]"
 
 

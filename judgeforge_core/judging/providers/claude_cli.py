@@ -40,7 +40,7 @@ _FAILURES = (
     (r"\b(429|529)\b|overloaded|rate.limit", CallError("slow_down", "provider_error", "Claude is busy.")),
     (
         r"usage limit|hit your .{0,20}limit|limit reached|credit balance",
-        CallError("pause", "rejected", "The subscription's limit is reached. Resume the judge when it resets."),
+        CallError("pause", "rejected", "The subscription's limit is reached. Press Try again when it resets."),
     ),
     (
         r"log ?in\b|logged in|authenticat|api key|\b40[13]\b",
