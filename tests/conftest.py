@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,9 @@ _OUTSIDE = re.compile(
 )
 for _name in [name for name in os.environ if _OUTSIDE.fullmatch(name)]:
     del os.environ[_name]
+
+# A shell's background job ignores Ctrl-C, and so would every process that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Holds the cluster until its stdin closes, however the tests end.
 _HOLD_CLUSTER = """

@@ -6,8 +6,8 @@ import re
 _ACTIVE = re.compile(r"://|www\.|\S@\S+\.|:[\w+/-]+:|<-|->|--|[<>]=|~=", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#!{}]|:(?=\S)")
 _STARTS_A_BLOCK = re.compile(r"^(?:[-+=](?= |$)|\d+(?=[.)](?: |$)))")
-# Even inside code, a bar ends a table's cell and a bracket ends a badge.
-_LOOK_ALIKES = str.maketrans("`|[]", "ˋ∣［］")
+# Even inside code, a bar ends a table's cell and a bracket ends a badge, so these stay outside it.
+_CODE_PIECES = re.compile(r"([`|\[\]])|[^`|\[\]]+")
 
 
 def plain(text: str) -> str:
@@ -20,4 +20,4 @@ def plain(text: str) -> str:
 
 
 def _code(word: str) -> str:
-    return f"`{word.translate(_LOOK_ALIKES)}`"
+    return _CODE_PIECES.sub(lambda piece: "\\" + piece[0] if piece[1] else f"`{piece[0]}`", word)

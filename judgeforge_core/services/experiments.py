@@ -80,8 +80,9 @@ class Bench:
         return grids.load(self.dataset, self.metric, selection, sources=sources, look="Prompt lab")
 
     def leaderboard(self, grid: Grid) -> list[Entry]:
-        """The best kappa first; variants that have not been run are left out."""
-        reference = grid.reference()
+        """The best kappa first, on the items that all were run on. Variants that have not been run are left out."""
+        labels, shared = grid.reference(), shared_rows(grid)
+        reference = replace(labels, values=[v if row in shared else None for row, v in enumerate(labels.values)])
         entries = [
             Entry(column.version, scorecard(grid, column, reference), calls.spend_behind(column.all_score_ids))
             for column in grid.judges
@@ -168,6 +169,11 @@ class Bench:
         restored = self.judge.spec.changed(**earlier.spec.as_judged)
         label = f"{_ROLLED_BACK} to version {earlier.version}"
         return definitions.save(restored, based_on=self.judge.version, label=label).stored
+
+
+def shared_rows(grid: Grid) -> set[int]:
+    """A variant that has met only easy items must not outrank one that has met them all."""
+    return set(range(len(grid.rows))).intersection(*(column.asked for column in grid.judges if column.score_ids))
 
 
 def title(version: Versioned[Judge]) -> str:

@@ -44,6 +44,7 @@ class Column:
     by_order: dict[Order, dict[int, Value | None]] = field(default_factory=dict)  # None is a failure
     score_ids: dict[int, dict[Order, int]] = field(default_factory=dict)
     notes: dict[int, str] = field(default_factory=dict)
+    asked: set[int] = field(default_factory=set)  # also the rows that it skipped, or has as few-shot anchors
 
     @property
     def is_judge(self) -> bool:

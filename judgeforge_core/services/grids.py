@@ -155,7 +155,10 @@ def _column(
     shown = {version_id: _anchors(versions[version_id], grid) for version_id in used}
     for item_id, _, version_id, _, order, status, value, score_id, revision in given:
         row = places[item_id]
-        if status != "skipped" and revision >= found[row].answer_since and found[row].answer not in shown[version_id]:
+        if revision < found[row].answer_since:
+            continue
+        column.asked.add(row)
+        if status != "skipped" and found[row].answer not in shown[version_id]:
             column.by_order.setdefault(order, {})[row] = value
             column.score_ids.setdefault(row, {})[order] = score_id
     return column

@@ -29,6 +29,10 @@ def show(bench: Bench) -> None:
         gain = comparison.of_columns(grid, grid.column(IN_USE), grid.column(best), reference)
         text.lead("The version in use has the best kappa on the dev items." if best == IN_USE else gain.conclusion)
     text.table([_row(entry) for entry in board])
+    complete = {column.name for column in grid.judges if len(column.asked) == len(grid.rows)}
+    if len(board) > 1 and (behind := [entry.card.name for entry in board if entry.card.name not in complete]):
+        shared = phrases.count(len(experiments.shared_rows(grid)), "item")
+        text.note(f"Ranked on the {shared} that all were run on. Run {', '.join(behind)} on the rest to use them all.")
     test_size = len(bench.side("test").item_ids or ()) - len(dev.item_ids or ())
     text.note(
         f"{len(grid.rows):,} labelled dev items; {test_size:,} more are held back for the test. An item that is a "
@@ -43,7 +47,7 @@ def show(bench: Bench) -> None:
         if bench.judge.id in {j.id for j in run.plan.judges}
     ]
     if not active or launching.follow([run for run in active if runs.unfinished_judges(run)] or active[:1]):
-        _run(bench, variants, {entry.card.name for entry in board if not entry.card.unrated})
+        _run(bench, variants, complete)
     if len(board) > 1:
         _compare(bench, grid, variants, [entry.card.name for entry in board])
     _decide(bench, variants, [entry.card.name for entry in board])

@@ -98,7 +98,8 @@ def test_the_exported_lab_applies_here_and_elsewhere(apply, cli, new_database, c
 
 
 def test_the_manuals_example_applies_and_every_field_is_named_there(apply):
-    manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
+    pages = ("metrics", "judges", "juries", "monitors")
+    manual = "".join((Path(__file__).parents[2] / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in pages)
     assert apply(manual.split("```yaml")[1].split("```")[0])["created"] == 8
     fields = {field for model in (Metric, Rubric, Judge, Jury, Monitor) for field in model.model_fields}
     assert [field for field in fields if f"`{field}`" not in manual] == []

@@ -36,6 +36,15 @@ def test_the_leaderboard_ranks_by_kappa_with_cost_and_latency(model):
     assert board[0].spend.cost == pytest.approx(16 * 0.0003)
 
 
+def test_the_leaderboard_ranks_on_the_items_that_all_variants_were_run_on(model):
+    model.answer = lambda asked: truth(asked) if max(numbers_in(asked.part("input"))) < 12 else not truth(asked)
+    at, partial = bench(), variant("partial")
+    measure([at.judge])
+    foreground.complete(at.launch([partial], at.side("dev", 6), wake=False))
+    board = at.leaderboard(at.grid(at.variants(), at.side("dev")))
+    assert [(e.card.name, e.card.n, e.card.kappa.value) for e in board] == [("in use", 6, 1), ("partial", 6, 1)]
+
+
 def test_the_difference_shows_prompt_and_settings():
     lines = bench().difference(bench().judge, variant(temperature=0.7)).splitlines()
     assert {"-Is the answer right?", f"+{RULE}", "+temperature: 0.7"} <= set(lines)

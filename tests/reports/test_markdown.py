@@ -22,11 +22,6 @@ def read(token):
     return "".join(child.content for child in token.children)
 
 
-def words(text):
-    """Inside code, a backtick and a bar are shown as their look-alikes."""
-    return text.replace("ˋ", "`").replace("∣", "|").split()
-
-
 @many
 @given(texts)
 @example("1. - > # x")
@@ -38,15 +33,16 @@ def test_only_text_and_code_come_out(text):
 
 @many
 @given(texts)
+@example("`[http://a|b``c\\]`")
 def test_the_words_survive(text):
-    assert words(" ".join(map(read, inline(plain(text))))) == words(text)
+    assert " ".join(map(read, inline(plain(text)))).split() == text.split()
 
 
 @many
 @given(texts)
 def test_text_stays_in_its_table_cell(text):
     cells = inline(f"| a | b |\n|---|---|\n| {plain(text)} | end |")
-    assert [words(read(cell)) for cell in cells] == [["a"], ["b"], words(text), ["end"]]
+    assert [read(cell).split() for cell in cells] == [["a"], ["b"], text.split(), ["end"]]
 
 
 @pytest.mark.parametrize("word", ["https://example.test/a", "www.example.test", "ana@example.test", ":smile:"])
