@@ -10,6 +10,7 @@ import sys
 import tempfile
 import uuid
 from pathlib import Path
+from unittest import mock
 
 import psycopg
 import pytest
@@ -84,8 +85,9 @@ def configure(monkeypatch, tmp_path):
         product_settings.settings.cache_clear()
 
     monkeypatch.chdir(tmp_path)
-    set_variables(JUDGEFORGE_HOME=tmp_path / "home", JUDGEFORGE_TIMEZONE="UTC")
-    yield set_variables
+    with mock.patch.dict(os.environ):  # also takes back what a command sets
+        set_variables(JUDGEFORGE_HOME=tmp_path / "home", JUDGEFORGE_TIMEZONE="UTC")
+        yield set_variables
     product_settings.settings.cache_clear()
 
 

@@ -3,7 +3,7 @@ from tests.browser.visitor import PAGES
 
 def views_of(app, page, **parameters):
     """Opens the page, then each of its views."""
-    app.open(page, **parameters).is_free_of_errors()
+    app.turn_to(page, **parameters).is_free_of_errors()
     for words in app.page.locator(".st-key-url-view button").all_inner_texts()[1:]:
         app.press(words).is_free_of_errors()
 
@@ -18,11 +18,11 @@ def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
     app = visit(processes.serve("--demo"))
     for page in PAGES:
         views_of(app, page)
-    app.open("runs").sees("the model-labelled reference", "of 120 answers")
+    app.turn_to("runs").sees("the model-labelled reference", "of 120 answers")
     app.open("drift").sees("the product changed", "the judge changed", "a definition was edited", "topic=billing")
-    app.open("weekly").sees("(simulated data)", "What to do next")
+    app.turn_to("weekly").sees("(simulated data)", "What to do next")
     assert "the product changed" in app.download("Download HTML").read_text()
-    app.open().sees("would say").follow("Worst answers").sees("sim-resolved: fail")
+    app.turn_to().sees("would say").follow("Worst answers").sees("sim-resolved: fail")
 
 
 def test_the_login_guards_a_deep_link_and_survives_a_reload(chromium, database, processes, visit):

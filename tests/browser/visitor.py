@@ -4,11 +4,11 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-PAGES = [
-    *("", "explorer", "drift", "weekly", "queue"),
-    *("score", "runs", "review", "jury", "lab"),
-    *("data", "metrics", "judges", "monitors", "faq"),
-]
+PAGES = {"": "Overview", "weekly": "Weekly review", "score": "Score a file", "runs": "Golden runs"}
+PAGES |= {"jury": "Jury comparison", "lab": "Prompt lab", "faq": "FAQ"}
+PAGES |= {
+    page: page.title() for page in ["explorer", "drift", "queue", "review", "data", "metrics", "judges", "monitors"]
+}
 
 
 class Visitor:
@@ -31,6 +31,18 @@ class Visitor:
     def open(self, page="", **parameters):
         self.page.goto(f"{self.server.url}/{page}?{urlencode(parameters)}")
         self.main.locator("h1").wait_for()
+        return self.settle()
+
+    def turn_to(self, page="", **parameters):
+        """As `open`, in the way of the browser's Forward button, which spares loading the app again."""
+        if not self.page.url.startswith(self.server.url):
+            return self.open(page, **parameters)
+        heard = len(self.received)
+        go = "to => { history.pushState({}, '', to); dispatchEvent(new PopStateEvent('popstate')) }"
+        self.page.evaluate(go, f"/{page}?{urlencode(parameters)}")
+        while len(self.received) == heard:
+            self.page.wait_for_timeout(20)
+        expect(self.main.locator("h1")).to_have_text([PAGES[page]])
         return self.settle()
 
     def settle(self):

@@ -1,6 +1,7 @@
 """HTTP as every back end needs it: many open connections, no redirects, and a cap on the reply."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,6 +26,7 @@ MAX_COMPRESSED_BYTES = 32_000  # from a server that compresses although asked no
 CONNECT_SECONDS = 10
 
 Answer = httpx2.Response | CallError
+_certificates = cache(httpx2.create_ssl_context)  # reading them costs as much as dozens of calls
 
 
 class _OversizedError(Exception):
@@ -54,6 +56,7 @@ def http_options(address: str) -> dict[str, Any]:
         "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
         # Idle connections close before the 5 s after which many servers drop them.
         "limits": httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=4),
+        "verify": _certificates(),
         "trust_env": urlsplit(address).hostname not in ("localhost", "127.0.0.1", "::1"),
         "event_hooks": {"response": [_cap]},
     }
