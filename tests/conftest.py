@@ -96,8 +96,8 @@ def new_database(cluster):
     """Makes a database, seeded unless `empty`, and gives its address."""
     made = []
 
-    def make(*, empty=False):
-        made.append(f"test_{uuid.uuid4().hex}")
+    def make(name=None, *, empty=False):
+        made.append(name or f"test_{uuid.uuid4().hex}")
         with psycopg.connect(f"{cluster}/postgres", autocommit=True) as admin:
             admin.execute(f"CREATE DATABASE {made[-1]} TEMPLATE {'template0' if empty else 'template'}")
         return f"{cluster}/{made[-1]}"
@@ -109,11 +109,16 @@ def new_database(cluster):
 
 
 @pytest.fixture
-def database(new_database, configure):
+def database_name():
+    """None for one that is used only once."""
+
+
+@pytest.fixture
+def database(new_database, database_name, configure):
     """Services and commands now work on a fresh, seeded database."""
     from judgeforge_core.store import db
 
-    url = new_database()
+    url = new_database(database_name)
     configure(DATABASE_URL=url, INGEST_API_KEY="ingest-key", ADMIN_API_KEY="admin-key")
     db.engine().dispose()
     yield url

@@ -4,8 +4,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from judgeforge_core.store import jobs
 from tests.browser.visitor import Visitor
+from tests.processes import Processes, until
 
+DATABASE = "browser"
 expect.set_options(timeout=30_000)
 
 
@@ -39,12 +42,29 @@ def visit(chromium, tmp_path):
         visitor.page.context.close()
     for visitor in visitors:
         assert visitor.strangers == []
-        assert "Traceback" not in visitor.server.log.read_text()
+        assert "Traceback" not in visitor.server.log.read_text()[visitor.log_start :]
 
 
 @pytest.fixture
-def server(chromium, database, processes):
-    return processes.serve()
+def database_name():
+    return DATABASE
+
+
+@pytest.fixture(scope="package")
+def web_processes(tmp_path_factory):
+    with Processes(tmp_path_factory.mktemp("web")) as started:
+        yield started
+
+
+@pytest.fixture
+def server(chromium, web_processes, database, configure, processes):
+    """One web process serves test after test, as each gets a new database of the same name and a new worker."""
+    configure(JUDGEFORGE_HOME=web_processes.folder / "home")
+    worker = processes.start("worker")
+    web = web_processes.started[0] if web_processes.started else web_processes.serve("--no-worker")
+    until(jobs.heartbeats, about="for the worker")
+    yield web
+    assert "Traceback" not in worker.log.read_text()
 
 
 @pytest.fixture

@@ -4,16 +4,29 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-PAGES = {"": "Overview", "weekly": "Weekly review", "score": "Score a file", "runs": "Golden runs"}
-PAGES |= {"jury": "Jury comparison", "lab": "Prompt lab", "faq": "FAQ"}
-PAGES |= {
-    page: page.title() for page in ["explorer", "drift", "queue", "review", "data", "metrics", "judges", "monitors"]
+PAGES = {
+    "": "Overview",
+    "explorer": "Explorer",
+    "drift": "Drift",
+    "weekly": "Weekly review",
+    "queue": "Queue",
+    "score": "Score a file",
+    "runs": "Golden runs",
+    "review": "Review",
+    "jury": "Jury comparison",
+    "lab": "Prompt lab",
+    "data": "Data",
+    "metrics": "Metrics",
+    "judges": "Judges",
+    "monitors": "Monitors",
+    "faq": "FAQ",
 }
 
 
 class Visitor:
     def __init__(self, context, server):
         self.server = server
+        self.log_start = len(server.log.read_text())
         self.page = context.new_page()
         self.page.set_default_timeout(30_000)
         self.main = self.page.get_by_test_id("stMain")
