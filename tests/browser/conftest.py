@@ -9,13 +9,20 @@ from tests.browser.visitor import Visitor
 from tests.processes import Processes, until
 
 DATABASE = "browser"
+# Without a graphics card, drawing them takes much of the tests' time.
+NO_ANIMATIONS = """
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("*, ::before, ::after { animation: none !important; transition: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+"""
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def chromium():
     program = os.environ.get("JUDGEFORGE_CHROMIUM") or next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+        filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"))),
+        None,
     )
     if not program:
         pytest.skip("no browser: put chromium on PATH, or name one in JUDGEFORGE_CHROMIUM")
@@ -33,7 +40,9 @@ def visit(chromium, tmp_path):
     visitors = []
 
     def arrive(server):
-        visitors.append(Visitor(chromium.new_context(viewport={"width": 1280, "height": 1400}), server))
+        context = chromium.new_context(viewport={"width": 1280, "height": 900})
+        context.add_init_script(NO_ANIMATIONS)
+        visitors.append(Visitor(context, server))
         return visitors[-1]
 
     yield arrive
