@@ -1,5 +1,6 @@
 """The `judgeforge` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
@@ -23,4 +24,6 @@ def main() -> None:
     # Exports are UTF-8 with their own line ends, whatever the console's code page.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    # With hundreds of calls in flight, the default of 700 has Python search the SDKs' objects for garbage all the time.
+    gc.set_threshold(50_000)
     app(prog_name="judgeforge")
