@@ -48,6 +48,18 @@ PAGES = {
     "Monitors": "monitors?",
     "FAQ": "faq?",
 }
+# Playwright's own waiting looks only every half second.
+DRAWN = """async title => {
+    const all = selector => [...document.querySelectorAll(selector)], end = Date.now() + 60_000;
+    const drawn = () =>
+        all("[data-test-script-state=notRunning] h1").some(heading => heading.textContent.includes(title)) &&
+        !all("[data-testid=stSkeleton]").length &&
+        all("[data-testid=stVegaLiteChart]").every(chart => chart.querySelector("svg, canvas"));
+    while (!drawn()) {
+        if (Date.now() > end) throw new Error(`${location} was not drawn`);
+        await new Promise(resolve => setTimeout(resolve, 20));
+    }
+}"""
 
 
 def measure(count: int) -> dict[str, Any]:
@@ -82,7 +94,8 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
 
     watcher = asyncio.create_task(watch_memory())
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = await playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         page = await browser.new_page()
         pages = {
             name: statistics.median([await _drawn(page, url, path) for _ in range(4)][1:])
@@ -99,10 +112,10 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
 
 
 async def _drawn(page: Page, url: str, path: str) -> float:
-    """From asking for the address until the page's script has finished, with the app's own files cached."""
+    """From asking for the address until the page's script has finished and its charts stand, with the app's own files cached."""
     started = time.perf_counter()
     await page.goto(f"{url}/{path}&dataset={seed.DATASET}")
-    await page.wait_for_selector("[data-test-script-state=notRunning] h1")
+    await page.evaluate(DRAWN, "")
     seconds = time.perf_counter() - started
     assert not await page.locator("[data-testid=stAlertContentError]").count(), path
     return seconds
@@ -116,7 +129,7 @@ async def _ten_analysts(browser: Browser, url: str) -> list[float]:
         for title in chance.sample(["Overview", "Explorer", "Drift", "Weekly review", "Queue", "Monitors"], 6):
             started = time.perf_counter()
             await page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
-            await page.wait_for_selector(f"[data-test-script-state=notRunning] h1:text('{title}')")
+            await page.evaluate(DRAWN, title)
             times.append(time.perf_counter() - started)
             await asyncio.sleep(chance.uniform(2, 8))
         return times

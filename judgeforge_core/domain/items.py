@@ -56,7 +56,8 @@ class Item(BaseModel):
         fields = {_storable(str(key), key, 0, size): _storable(value, key, 0, size) for key, value in data.items()}
         if size[0] > MAX_ITEM_CHARACTERS:
             raise ValueError(f"the item is longer than the limit of {MAX_ITEM_CHARACTERS:,} characters")
-        extra = {key: fields.pop(key) for key in list(fields) if key not in cls.model_fields}
+        named = cls.model_fields
+        extra = {key: fields.pop(key) for key in list(fields) if key not in named}
         metadata = {} if fields.get("metadata") is None else fields["metadata"]
         if not isinstance(metadata, dict):
             raise InputError("metadata: must be an object")

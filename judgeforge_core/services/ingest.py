@@ -100,7 +100,7 @@ def store_file(dataset: Dataset, batches: Iterator[list[ItemRow]]) -> Iterator[t
         rows = next(batches, [])
         return rows, _encoded([row.item for row in rows])
 
-    with ThreadPoolExecutor(1) as reader:
+    with item_store.in_bulk(), ThreadPoolExecutor(1) as reader:
         coming = reader.submit(read)
         while (batch := coming.result())[0]:
             coming = reader.submit(read)

@@ -1,6 +1,7 @@
 """Items and their revisions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,6 +65,14 @@ def encode(item: Item) -> Encoded:
         "words": " ".join(words(" ".join(filter(None, texts))))[:MAX_SEARCHED_CHARACTERS].rstrip(),
     }
     return Encoded(item, tags, to_json(record).decode())
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Within a transaction: let the search indexes take new entries in large steps, and catch up at the end."""
+    db.run("SELECT set_config('gin_pending_list_limit', '32MB', true), set_config('work_mem', '128MB', true)")
+    yield
+    db.run("SELECT gin_clean_pending_list('revisions_by_word'), gin_clean_pending_list('revisions_by_tag')")
 
 
 def add_new(dataset_id: int, given: Sequence[Encoded], monitored: bool) -> dict[str, int]:

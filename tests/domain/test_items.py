@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import MAX_ITEM_CHARACTERS, Item, parse_filter
+from judgeforge_core.domain.text import clean, words
 
 texts = st.text(st.characters() | st.sampled_from("\0\ud800\udfff"), max_size=8)
 values = st.recursive(
@@ -67,3 +68,9 @@ def test_other_fields_become_metadata_that_filters_match():
 def test_a_bad_item_names_its_field(fields, message):
     with pytest.raises(InputError, match=message):
         Item.parse({"input": "q"} | fields)
+
+
+@given(st.text(st.characters(max_codepoint=127), max_size=200))
+def test_ascii_text_has_the_same_words_and_cleaning_beside_other_scripts(text):
+    assert words(f"{text} é") == [*words(text), "é"]
+    assert clean(f"{text}é") == f"{clean(text)}é"
