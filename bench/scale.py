@@ -7,7 +7,6 @@ import argparse
 import asyncio
 import json
 import random
-import shutil
 import statistics
 import subprocess
 import sys
@@ -18,48 +17,8 @@ from typing import Any
 
 import aiohttp
 import psutil
-from playwright.async_api import Browser, Page, async_playwright
 
-from bench import rig, seed
-
-PAGES = {
-    "Overview": "?",
-    "Overview, 90 days of a segment": "?days=90&where=topic%3Dbilling",
-    "Explorer": "explorer?",
-    "Explorer, a common word": "explorer?q=order",
-    "Explorer, a rare word": f"explorer?q={seed.RARE_WORD}",
-    "Explorer, word and metadata": "explorer?q=w900x&where=topic%3Dbilling",
-    "Explorer, one user": "explorer?where=user%3Du77",
-    "Explorer, worst first": "explorer?metric=useful&sort=worst",
-    "Explorer, failed": "explorer?status=failed",
-    "Explorer, one item": "explorer?item=n5",
-    "Drift": "drift?",
-    "Weekly review": "weekly?",
-    "Queue": "queue?",
-    "Queue, searching calls": "queue?view=Calls&q=nowhere",
-    "Score a file": "score?",
-    "Golden runs": "runs?",
-    "Review": "review?as=bench",
-    "Jury comparison": "jury?",
-    "Prompt lab": "lab?",
-    "Data": "data?view=Datasets",
-    "Metrics": "metrics?",
-    "Judges": "judges?",
-    "Monitors": "monitors?",
-    "FAQ": "faq?",
-}
-# Playwright's own waiting looks only every half second.
-DRAWN = """async title => {
-    const all = selector => [...document.querySelectorAll(selector)], end = Date.now() + 60_000;
-    const drawn = () =>
-        all("[data-test-script-state=notRunning] h1").some(heading => heading.textContent.includes(title)) &&
-        !all("[data-testid=stSkeleton]").length &&
-        all("[data-testid=stVegaLiteChart]").every(chart => chart.querySelector("svg, canvas"));
-    while (!drawn()) {
-        if (Date.now() > end) throw new Error(`${location} was not drawn`);
-        await new Promise(resolve => setTimeout(resolve, 20));
-    }
-}"""
+from bench import pages, rig, seed
 
 
 def measure(count: int) -> dict[str, Any]:
@@ -93,52 +52,12 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
             await asyncio.sleep(0.5)
 
     watcher = asyncio.create_task(watch_memory())
-    async with async_playwright() as playwright:
-        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        browser = await playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-        page = await browser.new_page()
-        pages = {
-            name: statistics.median([await _drawn(page, url, path) for _ in range(4)][1:])
-            for name, path in PAGES.items()
-        }
-        await page.close()
-        together = await _ten_analysts(browser, url)
-    found = {"pages": pages, "together": together}
+    found = await pages.measure(url)
     found["singles"] = await _ingest(url, requests=3000, size=1, clients=16)
     found["batches"] = await _ingest(url, requests=100, size=500, clients=2)
     await asyncio.sleep(10)  # the worker now has a backlog of tens of thousands
     watcher.cancel()
     return found | peaks
-
-
-async def _drawn(page: Page, url: str, path: str) -> float:
-    """From asking for the address until the page's script has finished and its charts stand, with the app's own files cached."""
-    started = time.perf_counter()
-    await page.goto(f"{url}/{path}&dataset={seed.DATASET}")
-    await page.evaluate(DRAWN, "")
-    seconds = time.perf_counter() - started
-    assert not await page.locator("[data-testid=stAlertContentError]").count(), path
-    return seconds
-
-
-async def _ten_analysts(browser: Browser, url: str) -> list[float]:
-    """Ten open browsers each go to another page through the navigation, read for 2 to 8 s, and go on."""
-
-    async def analyst(page: Page, chance: random.Random) -> list[float]:
-        times = []
-        for title in chance.sample(["Overview", "Explorer", "Drift", "Weekly review", "Queue", "Monitors"], 6):
-            started = time.perf_counter()
-            await page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
-            await page.evaluate(DRAWN, title)
-            times.append(time.perf_counter() - started)
-            await asyncio.sleep(chance.uniform(2, 8))
-        return times
-
-    pages = [await browser.new_page() for _ in range(10)]
-    for page in pages:
-        await _drawn(page, url, "faq?")
-    every = await asyncio.gather(*(analyst(page, random.Random(n)) for n, page in enumerate(pages)))
-    return sorted(seconds for times in every for seconds in times)
 
 
 async def _ingest(url: str, requests: int, size: int, clients: int) -> float:
@@ -174,8 +93,14 @@ def main(count: int, home: Path) -> None:
         rig.report(
             name, f"{before:.2f} s, then {seconds:.2f} s", "under 2 s; at most double", seconds < min(2, 2 * before)
         )
-    slowest, typical = large["together"][-1], statistics.median(large["together"])
-    rig.report("Ten analysts at once", f"median {typical:.1f} s, slowest {slowest:.1f} s", "under 4 s", slowest < 4)
+    for key, what in (
+        ("connections", "Ten analysts, browsers elsewhere"),
+        ("browsers", "Ten browsers on this machine"),
+    ):
+        times = large[key]
+        rig.report(
+            what, f"median {statistics.median(times):.1f} s, slowest {times[-1]:.1f} s", "under 4 s", times[-1] < 4
+        )
     for key, what, target in (
         ("batches", "Ingest, batches of 500", 3000),
         ("singles", "Ingest, single requests", 300),
