@@ -54,6 +54,7 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
     watcher = asyncio.create_task(watch_memory())
     found = await pages.measure(url)
     found["singles"] = await _ingest(url, requests=3000, size=1, clients=16)
+    found["crowd"] = await _ingest(url, requests=6000, size=1, clients=64)
     found["batches"] = await _ingest(url, requests=100, size=500, clients=2)
     await asyncio.sleep(10)  # the worker now has a backlog of tens of thousands
     watcher.cancel()
@@ -103,7 +104,8 @@ def main(count: int, home: Path) -> None:
         )
     for key, what, target in (
         ("batches", "Ingest, batches of 500", 3000),
-        ("singles", "Ingest, single requests", 300),
+        ("singles", "Ingest, single requests from 16 clients", 300),
+        ("crowd", "Ingest, single requests from 64 clients", 300),
         ("import", "File import", 5000),
     ):
         rig.report(what, f"{small[key]:,.0f}/s, then {large[key]:,.0f}/s", f"{target:,}/s", large[key] >= target)
