@@ -163,12 +163,14 @@ class _Drain:
                 return
             if call := asyncio.current_task():
                 self.sent.add(call)
-            started = time.monotonic()
+            started, answers = time.monotonic(), self.gate.answers
             answer = await client.ask(task.request.prompt)
             task.latency_ms = round((time.monotonic() - started) * 1000)
             task.answer = self._heed(task, answer) if isinstance(answer, CallError) else answer
             if not isinstance(answer, CallError):
                 self.gate.accepted()
+            elif answer.failure == "timeout":
+                self.gate.timed_out(self.gate.answers - answers)
         finally:
             self.gate.leave()
 

@@ -26,6 +26,7 @@ class Gate:
         self.per_minute = per_minute
         self.next_call_at = next_call_at  # as time.time(), since the next shift may be on another host
         self.in_flight = 0
+        self.answers = 0
         self._width = float(FIRST_WAVE)
         self._safe_width: float | None = None  # None until the first refusal
         self._ticks = 0  # since the last wave
@@ -62,6 +63,7 @@ class Gate:
         self._admit()
 
     def accepted(self) -> None:
+        self.answers += 1
         self._refused_since = None
         self._hold_seconds = 0.5
         if self._safe_width is not None:
@@ -77,6 +79,12 @@ class Gate:
         if self.in_flight == 1:  # even one call is too many, so only waiting helps
             self._hold_seconds = min(retry_after or self._hold_seconds * 2, LONGEST_HOLD_SECONDS)
             self.next_call_at = max(self.next_call_at, time.time() + self._hold_seconds)
+
+    def timed_out(self, answered_meanwhile: int) -> None:
+        """Call before `leave`. A server that takes calls in turn has just shown how many fit into the time limit."""
+        if 0 < answered_meanwhile < self.in_flight:
+            self._width = min(self._width, answered_meanwhile)
+            self._safe_width = self._width
 
     def _admit(self) -> None:
         while self._waiting and self.in_flight < self.limit:
