@@ -73,7 +73,7 @@ def history(cluster, tmp_path_factory):
 
 @pytest.fixture
 def new_database(history):
-    return lambda: history
+    return lambda name: history
 
 
 def changes(cli, *options):

@@ -20,7 +20,7 @@ def loaded(cluster, tmp_path_factory):
 
 @pytest.fixture
 def new_database(loaded):
-    return lambda: loaded[0]
+    return lambda name: loaded[0]
 
 
 def ages(change, loaded):
