@@ -40,7 +40,7 @@ def visit(chromium, tmp_path):
     visitors = []
 
     def arrive(server):
-        context = chromium.new_context(viewport={"width": 1280, "height": 900})
+        context = chromium.new_context(viewport={"width": 1280, "height": 1400})
         context.add_init_script(NO_ANIMATIONS)
         visitors.append(Visitor(context, server))
         return visitors[-1]

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+from playwright.sync_api import TimeoutError as WaitedInVain
 from playwright.sync_api import expect
 
 PAGES = {
@@ -97,9 +98,17 @@ class Visitor:
 
     def choose(self, label, option):
         box = self._named("[data-testid=stSelectbox], [data-testid=stMultiSelect]", label).locator("input")
-        box.click()
-        box.fill(option)
-        self.page.get_by_role("option").filter(has_text=option).first.click()
+        for tries_left in reversed(range(5)):  # the list closes when the page scrolls or is drawn again
+            box.click()
+            box.fill("")
+            box.fill(option)
+            try:
+                self.page.get_by_role("option").filter(has_text=option).first.click(timeout=8000)
+                break
+            except WaitedInVain:
+                if not tries_left:
+                    raise
+                box.blur()
         box.blur()
         return self.settle()
 
