@@ -1,6 +1,6 @@
 """Every rater of a metric against a reference, and the people against each other."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
@@ -93,8 +93,7 @@ def load_against(
 
 
 def only_test(grid: Grid, reference: Reference) -> Reference:
-    kept = [value if row.split == "test" else None for row, value in zip(grid.rows, reference.values, strict=True)]
-    return replace(reference, values=kept)
+    return reference.only({place for place, row in enumerate(grid.rows) if row.split == "test"})
 
 
 def among_people(grid: Grid) -> People | None:

@@ -81,8 +81,7 @@ class Bench:
 
     def leaderboard(self, grid: Grid) -> list[Entry]:
         """The best kappa first, on the items that all were run on. Variants that have not been run are left out."""
-        labels, shared = grid.reference(), shared_rows(grid)
-        reference = replace(labels, values=[v if row in shared else None for row, v in enumerate(labels.values)])
+        reference = grid.reference().only(shared_rows(grid))
         entries = [
             Entry(column.version, scorecard(grid, column, reference), calls.spend_behind(column.all_score_ids))
             for column in grid.judges

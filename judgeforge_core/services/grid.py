@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -84,6 +84,9 @@ class Reference:
     @property
     def n(self) -> int:
         return sum(value is not None for value in self.values)
+
+    def only(self, rows: set[int]) -> "Reference":
+        return replace(self, values=[value if row in rows else None for row, value in enumerate(self.values)])
 
 
 @dataclass
