@@ -50,7 +50,7 @@ class Processes:
                 stdout=output,
                 stderr=output,
             )
-        process.log = log
+        process.log, process.log_start = log, 0
         self.started.append(process)
         return process
 

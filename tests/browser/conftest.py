@@ -51,7 +51,7 @@ def visit(chromium, tmp_path):
         visitor.page.context.close()
     for visitor in visitors:
         assert visitor.strangers == []
-        assert "Traceback" not in visitor.server.log.read_text()[visitor.log_start :]
+        assert "Traceback" not in visitor.server.log.read_text()[visitor.server.log_start :]
 
 
 @pytest.fixture
@@ -70,7 +70,11 @@ def server(chromium, web_processes, database, configure, processes):
     """One web process serves test after test, as each gets a new database of the same name and a new worker."""
     configure(JUDGEFORGE_HOME=web_processes.folder / "home")
     worker = processes.start("worker")
-    web = web_processes.started[0] if web_processes.started else web_processes.serve("--no-worker")
+    if web_processes.started:
+        web = web_processes.started[0]
+        web.log_start = len(web.log.read_text())
+    else:
+        web = web_processes.serve("--no-worker")
     until(jobs.heartbeats, about="for the worker")
     yield web
     assert "Traceback" not in worker.log.read_text()

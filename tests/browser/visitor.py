@@ -27,7 +27,6 @@ PAGES = {
 class Visitor:
     def __init__(self, context, server):
         self.server = server
-        self.log_start = len(server.log.read_text())
         self.page = context.new_page()
         self.page.set_default_timeout(30_000)
         self.main = self.page.get_by_test_id("stMain")
