@@ -43,8 +43,7 @@ def import_items(
     with db.transaction():
         dataset = datasets.ensure(name, kind)
         writer = RatingWriter(dataset)
-        read = batches(read_items(table, mapping, labels, day_first=day_first))
-        for rows, new in ingest.store_file(dataset, read):
+        for rows, new in ingest.store_file(dataset, read_items(table, mapping, labels, day_first=day_first)):
             accepted += new
             total += len(rows)
             writer.write([rating for row in rows for rating in row.ratings])

@@ -2,9 +2,11 @@
 
 import hashlib
 import uuid
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import islice
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
@@ -18,6 +20,9 @@ from judgeforge_core.store import db, ledger
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.items import Encoded
 from judgeforge_core.store.selection import of_revisions
+
+BATCH_BYTES = 1_000_000
+BATCHES_AHEAD = 12  # enough to go on reading while Postgres merges new words into its index
 
 
 @dataclass(frozen=True)
@@ -93,17 +98,21 @@ def store(dataset: Dataset, given: Sequence[Item], *, monitored: bool) -> Stored
     return _store(dataset, _encoded(given), monitored)
 
 
-def store_file(dataset: Dataset, batches: Iterator[list[ItemRow]]) -> Iterator[tuple[list[ItemRow], int]]:
-    """Each batch once it is stored, with how many of it were new. The next is read while Postgres writes."""
+def store_file(dataset: Dataset, rows: Iterator[ItemRow]) -> Iterator[tuple[list[ItemRow], int]]:
+    """The rows in batches, each once it is stored, with how many of it were new. Reading goes on meanwhile."""
 
     def read() -> tuple[list[ItemRow], list[Encoded]]:
-        rows = next(batches, [])
-        return rows, _encoded([row.item for row in rows])
+        taken, encoded, size = [], [], 0
+        while size < BATCH_BYTES and (some := list(islice(rows, 32))):
+            taken += some
+            encoded += (more := _encoded([row.item for row in some]))
+            size += sum(len(each.json) for each in more)
+        return taken, encoded
 
     with item_store.in_bulk(), ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(read)
-        while (batch := coming.result())[0]:
-            coming = reader.submit(read)
+        coming = deque(reader.submit(read) for _ in range(BATCHES_AHEAD))
+        while (batch := coming.popleft().result())[0]:
+            coming.append(reader.submit(read))
             yield batch[0], len(_store(dataset, batch[1], False).made)
 
 

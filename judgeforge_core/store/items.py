@@ -40,7 +40,7 @@ class Encoded:
 
     item: Item
     tags: list[str]
-    json: str
+    json: bytes
 
     @property
     def name(self) -> str:
@@ -64,7 +64,7 @@ def encode(item: Item) -> Encoded:
         "metadata": item.metadata,
         "words": " ".join(words(" ".join(filter(None, texts))))[:MAX_SEARCHED_CHARACTERS].rstrip(),
     }
-    return Encoded(item, tags, to_json(record).decode())
+    return Encoded(item, tags, to_json(record))
 
 
 @contextmanager
@@ -151,6 +151,17 @@ def copies(dataset_id: int, item_id: int | None = None) -> list[int]:
     )
 
 
+def held_only_by(dataset_id: int, given: Sequence[Item]) -> list[Item]:
+    """Those of the given items whose input and answers this dataset has, in any revision, and no other."""
+    sql = f"{_SELECT} WHERE coalesce(r.output, '') = ANY(%(outputs)s)"
+    holders: list[set[int]] = [set() for _ in given]
+    for found in map(stored, db.rows(sql, outputs=[item.output or "" for item in given]) if given else ()):
+        for item, datasets in zip(given, holders, strict=True):
+            if item.same_answer(found.item):
+                datasets.add(found.dataset_id)
+    return [item for item, datasets in zip(given, holders, strict=True) if datasets == {dataset_id}]
+
+
 def by_name(dataset_id: int, names: Iterable[str], *, lock: bool = False) -> dict[str, StoredItem]:
     """The latest revisions, by the user's id."""
     where = "i.dataset_id = %(dataset)s AND i.external_id = ANY(%(names)s)"
@@ -201,4 +212,4 @@ def stored(r: db.Row) -> StoredItem:
 
 
 def _as_list(given: Sequence[Encoded]) -> str:
-    return f"[{','.join(each.json for each in given)}]"
+    return f"[{b','.join(each.json for each in given).decode()}]"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.services import imports
+from judgeforge_core.services import ingest
 from judgeforge_core.store import db
 from tests import build
 from tests.provider import Value
@@ -30,11 +30,16 @@ def test_cells_stay_text(cli):
 
 
 def test_a_bad_row_after_a_stored_batch_leaves_nothing(cli):
-    rows = "".join(f"{n},q,a\n" for n in range(imports.BATCH + 5))
+    rows = "".join(f"{n},q,{'a' * (ingest.BATCH_BYTES // 50)}\n" for n in range(100))
     error = cli("import", file(f"id,input,output\n{rows}last,,a\n"), *D, status=2)["error"]
-    assert error.startswith(f"row {imports.BATCH + 7}: the input")
+    assert error.startswith("row 102: the input")
     assert cli("list", "datasets")["datasets"] == []
     assert db.value("SELECT count(*) FROM items") == 0
+
+
+def test_of_several_bad_rows_the_first_is_named(cli):
+    rows = "id,input,output,split\n1,q,a,\n1,q,b,\n2,q,a,neither\n3,,a,\n"
+    assert cli("import", file(rows), *D, status=2)["error"].startswith("row 3: the id '1'")
 
 
 def test_the_same_item_is_a_duplicate_and_an_edited_one_a_revision(cli):
