@@ -25,7 +25,14 @@ def erase_dataset(dataset: Dataset) -> None:
     with db.transaction():
         db.lock("definitions")
         _erase_items(items.copies(dataset.id))
-        erasing.examples(lambda example: name_key(example.dataset or "") == name_key(dataset.name))
+        # A few-shot anchor that was typed into lab.yaml does not say where it came from.
+        unsourced = [example.item for example in erasing.every_example() if not example.dataset]
+        only_here = items.held_only_by(dataset.id, unsourced)
+        erasing.examples(
+            lambda example: (
+                name_key(example.dataset) == name_key(dataset.name) if example.dataset else example.item in only_here
+            )
+        )
         erasing.dataset(dataset.id)
 
 

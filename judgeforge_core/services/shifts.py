@@ -170,7 +170,8 @@ class Shift:
         key = (judge.version_id, *work.metric_version_ids)
         if key not in self._askers:
             asker = Asker(judge.spec, tuple(metric.spec for metric in metrics))
-            calls.add_prompt(asker.digest, judge.version_id, asker.instructions.system, asker.instructions.schema)
+            if definitions.hold_unchanged(judge):  # else the prompt may quote an item that is being deleted
+                calls.add_prompt(asker.digest, judge.version_id, asker.instructions.system, asker.instructions.schema)
             self._askers[key] = asker
         try:
             request = self._askers[key].request(altered(item.item, run.alteration), work.ordering)

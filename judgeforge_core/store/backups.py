@@ -83,7 +83,11 @@ def read(archive: zipfile.ZipFile) -> dict[str, int]:
 
 def holds_own_data(given_labels: list[str]) -> bool:
     """Whether there is more than what a first start puts there, which carries one of these labels."""
-    sql = "SELECT EXISTS (SELECT FROM datasets) OR EXISTS (SELECT FROM versions WHERE label <> ALL(%(labels)s))"
+    sql = """
+        SELECT EXISTS (SELECT FROM datasets) OR EXISTS (SELECT FROM versions WHERE label <> ALL(%(labels)s))
+            OR EXISTS (SELECT FROM judge_states WHERE key_cipher IS NOT NULL)
+            OR EXISTS (SELECT FROM definitions WHERE archived)
+    """
     return bool(migrations.applied()) and bool(db.value(sql, labels=given_labels))
 
 

@@ -57,6 +57,12 @@ def by_version_id(version_ids: Iterable[int]) -> dict[int, Versioned[Any]]:
     return {found.version_id: found for found in _load("v.id = ANY(%(ids)s)", ids=list(version_ids))}
 
 
+def hold_unchanged(version: Versioned[Any]) -> bool:
+    """Keep the version from losing a deleted item until the transaction ends. False if that has begun already."""
+    held = _load("v.id = %(id)s FOR SHARE OF v SKIP LOCKED", id=version.version_id)
+    return [each.spec for each in held] == [version.spec]
+
+
 def by_id(definition_id: int) -> Versioned[Any]:
     return _load("d.id = %(id)s AND v.version = d.version", id=definition_id)[0]
 

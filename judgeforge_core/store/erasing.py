@@ -26,36 +26,62 @@ def dataset(dataset_id: int) -> None:
     # Without revisions the rollup trigger finds nothing to subtract; the rollups go with the dataset.
     db.run("DELETE FROM revisions WHERE dataset_id = %(id)s", id=dataset_id)
     db.run("DELETE FROM current_scores WHERE dataset_id = %(id)s", id=dataset_id)
-    db.run("DELETE FROM datasets WHERE id = %(id)s", id=dataset_id)
+    name = db.value("DELETE FROM datasets WHERE id = %(id)s RETURNING name", id=dataset_id)
+    # The weekly alert has a line for each bot.
+    _drop_alert_lines(dataset_id, "starts_with(line, %(text)s)", f"{name}: ")
+
+
+def every_example() -> list[Example]:
+    return [example for _, judge in _judge_versions() for shown in judge.examples.values() for example in shown]
 
 
 def examples(quotes: Callable[[Example], bool]) -> None:
     """Take few-shot anchors out of every judge version, with the stored prompts that showed them."""
     db.run("SET LOCAL judgeforge.erasing = 'on'")
-    sql = "SELECT v.id, v.spec FROM versions v JOIN definitions d ON d.id = v.definition_id WHERE d.kind = 'judge'"
-    for version in db.rows(sql):
-        judge = Judge.model_validate(version.spec)
+    for version_id, judge in _judge_versions():
         kept = {name: tuple(e for e in shown if not quotes(e)) for name, shown in judge.examples.items()}
         if kept != judge.examples:
             spec = judge.changed(examples=kept).model_dump_json()
-            db.run("UPDATE versions SET spec = %(spec)s WHERE id = %(id)s", id=version.id, spec=spec)
-            db.run("DELETE FROM prompts WHERE judge_version_id = %(id)s", id=version.id)
+            db.run("UPDATE versions SET spec = %(spec)s WHERE id = %(id)s", id=version_id, spec=spec)
+            db.run("DELETE FROM prompts WHERE judge_version_id = %(id)s", id=version_id)
 
 
 def old_replies(age: timedelta) -> int:
     """Blank raw replies and error texts past their retention. Scores, tokens and cost stay."""
-    blanked = 0
-    while done := db.run(
+    blanked = after = 0
+    while done := db.column(
         """
         UPDATE calls SET reply = NULL, reusable = false, error = CASE WHEN error IS NOT NULL THEN '' END
-        WHERE id IN (SELECT id FROM calls WHERE created_at < now() - %(age)s AND (reply IS NOT NULL OR error <> '')
-                     LIMIT %(batch)s)
+        WHERE id = ANY(ARRAY(
+            SELECT id FROM calls
+            WHERE id > %(after)s AND created_at < now() - %(age)s AND (reply IS NOT NULL OR error <> '')
+            ORDER BY id LIMIT %(batch)s))
+        RETURNING id
         """,
+        after=after,
         age=age,
         batch=BATCH,
     ):
-        blanked += done
+        blanked, after = blanked + len(done), max(done)
     return blanked
+
+
+def _judge_versions() -> list[tuple[int, Judge]]:
+    sql = "SELECT v.id, v.spec FROM versions v JOIN definitions d ON d.id = v.definition_id WHERE d.kind = 'judge'"
+    return [(version.id, Judge.model_validate(version.spec)) for version in db.rows(sql)]
+
+
+def _drop_alert_lines(dataset_id: int, condition: str, text: str) -> None:
+    """From the dataset's alerts and the weekly ones. The alerts stay, or their events would be announced again."""
+    lines = "string_to_table(body, chr(10)) AS line"
+    db.run(
+        f"""
+        UPDATE alerts SET body = array_to_string(ARRAY(SELECT line FROM {lines} WHERE NOT {condition}), chr(10))
+        WHERE (dataset_id = %(id)s OR starts_with(event, 'week:')) AND EXISTS (SELECT FROM {lines} WHERE {condition})
+        """,
+        id=dataset_id,
+        text=text,
+    )
 
 
 def _forget_tags(dataset_id: int, tags: list[str]) -> None:
@@ -67,11 +93,12 @@ def _forget_tags(dataset_id: int, tags: list[str]) -> None:
     gone = db.column(sql, dataset=dataset_id, tags=tags)
     if not gone:
         return
-    segments = db.column("SELECT unnest(tags) FROM segments WHERE dataset_id = %(id)s AND tracked", id=dataset_id)
+    segments = db.column("SELECT unnest(tags) FROM segments WHERE dataset_id = %(id)s", id=dataset_id)
     for tag in set(gone) & set(segments):
         # A report says in which segment a change lies. It is made again when it is next read.
         sql = "DELETE FROM reports WHERE dataset_id = %(id)s AND strpos((content -> 'changes')::text, %(name)s) > 0"
         db.run(sql, id=dataset_id, name=db.as_json(tag.partition("=")[2])[1:-1])
+        _drop_alert_lines(dataset_id, "strpos(line, %(text)s) > 0", tag)
     db.run(
         """
         DELETE FROM rollups WHERE dataset_id = %(dataset)s AND segment = ANY(%(gone)s)

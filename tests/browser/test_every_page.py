@@ -1,3 +1,6 @@
+import psycopg
+from playwright.sync_api import expect
+
 from tests.browser.visitor import PAGES
 
 
@@ -12,6 +15,18 @@ def test_every_page_of_an_empty_install_opens_and_the_first_leads_to_a_model(app
     for page in PAGES:
         views_of(app, page)
     app.open().follow("Connect a model").sees("Provider", "API key")
+
+
+def test_a_page_says_that_the_database_is_away_and_comes_back_by_itself(app, cluster, database_name):
+    app.open("metrics")
+    with psycopg.connect(f"{cluster}/postgres", autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {database_name} ALLOW_CONNECTIONS false")
+        admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [database_name])
+        app.page.get_by_role("link", name="Judges").click()
+        expect(app.page.get_by_text("The database cannot be reached")).to_be_visible()
+        admin.execute(f"ALTER DATABASE {database_name} ALLOW_CONNECTIONS true")
+    expect(app.main.locator("h1")).to_have_text(["Judges"])
+    app.settle().is_free_of_errors()
 
 
 def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):

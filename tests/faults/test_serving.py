@@ -19,7 +19,7 @@ from judgeforge_core.settings import APP_FOLDER, IS_ROOT
 from judgeforge_core.store import db, jobs
 from tests import build
 from tests.processes import COMMAND, answers, free_port, until
-from tests.queue.checks import assert_whole, finished, launch
+from tests.queue.checks import assert_whole, finished, kept, launch
 
 
 def with_worker(server):
@@ -41,6 +41,41 @@ def test_no_process_is_left_however_serve_ends_and_the_next_start_works(own_clus
             assert not own_cluster.pid_file.exists()
             until(lambda: not own_cluster.processes())
         assert "Traceback" not in server.log.read_text()
+
+
+def test_the_next_start_takes_over_the_postgres_of_a_killed_server_without_a_worker(own_cluster, processes):
+    killed = processes.serve("--no-worker")
+    postgres = own_cluster.server()
+    killed.kill()
+    killed.wait()
+    server = processes.serve("--no-worker")
+    assert own_cluster.server() == postgres
+    server.terminate()
+    until(lambda: not own_cluster.processes())
+
+
+def test_a_backup_goes_from_the_local_postgres_to_an_external_one_and_back(own_cluster, new_database, configure, cli):
+    def use(url):
+        configure(DATABASE_URL=url)
+        db.engine().dispose()
+
+    use(None)
+    startup.prepare()
+    build.metric()
+    build.items(5)
+    build.ratings({"i0": True, "i1": False})
+    before = kept()
+    cli("backup", "local.zip")
+    use(new_database(empty=True))
+    cli("restore", "local.zip")
+    assert kept() == before
+    build.items(3, "later")
+    after = kept()
+    cli("backup", "external.zip")
+    use(None)
+    cli("restore", "external.zip", "--overwrite")
+    assert own_cluster.server().is_running()
+    assert kept() == after != before
 
 
 def test_commands_share_the_cluster_and_the_last_one_stops_it(own_cluster, processes, tmp_path):

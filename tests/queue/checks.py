@@ -31,6 +31,16 @@ def assert_whole(dataset="golden", per_item=1):
     assert rollups.mismatches(dataset_id) == 0
 
 
+def everything():
+    """Every row of every table, as text."""
+    tables = db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'judgeforge'")
+    return {name: sorted(db.column(f"SELECT t::text FROM {name} t")) for name in tables}
+
+
+def kept():
+    return {name: rows for name, rows in everything().items() if not name.startswith(("procrastinate", "migrations"))}
+
+
 class Barrier:
     """A provider's answer: the first `after` calls are answered, and the rest are held until `open`."""
 

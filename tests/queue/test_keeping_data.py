@@ -3,36 +3,27 @@
 import json
 import uuid
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date
 
 import psycopg
 import pytest
 
+from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.runs import Progress
 from judgeforge_core.domain.selection import ALL
-from judgeforge_core.services import anchors, curation, datasets, definitions, monitors, upkeep
-from judgeforge_core.store import db, rollups, watching
+from judgeforge_core.services import anchors, catalog, curation, datasets, definitions, erasing, monitors, upkeep
+from judgeforge_core.store import db, judge_states, rollups, watching
 from judgeforge_core.worker import foreground
 from tests import build
 from tests.provider import Value
-from tests.queue.checks import Barrier, assert_whole, launch
+from tests.queue.checks import Barrier, assert_whole, everything, kept, launch
 
 SECRET = "quokka"
 AWKWARD = 'tab\t new\nline \\N \\. "Ünïcödé" 🦘'
-
-
-def everything():
-    """Every row of every table, as text."""
-    tables = db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'judgeforge'")
-    return {name: sorted(db.column(f"SELECT t::text FROM {name} t")) for name in tables}
-
-
-def kept():
-    return {name: rows for name, rows in everything().items() if not name.startswith(("procrastinate", "migrations"))}
 
 
 def tables_holding(word):
@@ -61,12 +52,22 @@ def history(database, provider):
     monitors.save(Monitor(rubric="only", judge="model", anchors="golden"))
     assert anchors.check_today() == 1
     watching.store_report(live.id, date(2026, 1, 5), "basis", {"changes": [{"why": f"Mostly customer = {SECRET}."}]})
-    watching.add_alert("backlog", live.id, "A backlog", "It waits.", "link")
+    watching.add_alert("drift", live.id, "A fall", f"Mostly customer={SECRET}.", "link")
+    watching.add_alert("week:1", None, "The week", f"live: It fell in customer={SECRET}.\nother: Steady.", "link")
     return live
 
 
 def test_deleting_an_item_removes_its_text_from_every_table(history, cli):
-    assert tables_holding(SECRET) >= {"revisions", "scores", "calls", "versions", "prompts", "segments", "reports"}
+    assert tables_holding(SECRET) >= {
+        "revisions",
+        "scores",
+        "calls",
+        "versions",
+        "prompts",
+        "segments",
+        "reports",
+        "alerts",
+    }
     before = kept()
     assert "--yes" in cli("delete", "--dataset", "live", "--item", "private", status=2)["error"]
     assert kept() == before
@@ -76,11 +77,42 @@ def test_deleting_an_item_removes_its_text_from_every_table(history, cli):
     assert_whole("golden")
 
 
+def test_a_report_forgets_a_deleted_value_of_a_key_that_has_outgrown_its_segments(history, cli):
+    build.send(*({"input": "q", "metadata": {"customer": f"c{n}"}} for n in range(60)))
+    assert "customer" not in datasets.segments(history)
+    cli("delete", "--dataset", "live", "--item", "private", "--yes")
+    assert tables_holding(SECRET) == set()
+
+
+def test_a_typed_few_shot_anchor_goes_with_the_last_dataset_that_has_its_text(database, provider, cli):
+    build.metric()
+    private, own = {"input": f"{SECRET}?", "output": "Yes."}, {"input": "Made up?", "output": "Yes."}
+    build.send(private, dataset="first")
+    build.send(private, dataset="second")
+    build.judge(provider, examples={"correct": [{"item": item, "value": True} for item in (private, own)]})
+    cli("delete", "--dataset", "first", "--yes")
+    assert tables_holding(SECRET) == {"revisions", "versions"}
+    cli("delete", "--dataset", "second", "--yes")
+    assert (tables_holding(SECRET), tables_holding("Made up")) == (set(), {"versions"})
+
+
+def test_a_judge_that_starts_during_a_deletion_does_not_store_the_deleted_text_in_its_prompt(history):
+    build.items(2, "unrelated")
+    run = launch("unrelated")
+    with ThreadPoolExecutor() as pool, db.transaction():
+        erasing.erase_dataset(history)
+        working = pool.submit(foreground.complete, run)
+        wait([working], timeout=10)
+    assert working.result().progress == Progress(ok=2)
+    assert tables_holding(SECRET) == set()
+
+
 def test_deleting_a_dataset_removes_its_text_from_every_table(history, cli):
     build.items(2, "unrelated")
     build.run("unrelated")
     cli("delete", "--dataset", "live", "--yes")
     assert tables_holding(SECRET) == tables_holding("🦘") == set()
+    assert [alert.body for alert in watching.alerts(10)] == ["other: Steady."]
     assert_whole("unrelated")
     assert rollups.mismatches(datasets.get("golden").id) == 0
     upkeep.sweep()
@@ -99,7 +131,8 @@ def test_a_verdict_under_way_does_not_bring_a_deleted_text_back(lab, provider, c
     assert rollups.mismatches(lab.id) == 0
 
 
-def test_retention_blanks_old_replies_and_keeps_scores_and_tokens(lab, configure, provider):
+def test_retention_blanks_old_replies_and_keeps_scores_and_tokens(lab, configure, provider, monkeypatch):
+    monkeypatch.setattr("judgeforge_core.store.erasing.BATCH", 3)
     build.run()
     db.run("UPDATE calls SET created_at = now() - interval '31 days' WHERE id <= 4")
     upkeep.review()
@@ -142,6 +175,14 @@ def test_restore_overwrites_only_when_asked_and_gives_out_no_id_twice(lab, cli):
     assert kept() == saved
     build.run(fresh=True)
     assert last_call not in db.column("SELECT id FROM calls")
+
+
+def test_restore_does_not_lose_a_pasted_key_unasked(configure, cli):
+    configure(JUDGE_API_BASE="http://127.0.0.1:9/v1", JUDGE_MODEL="any")
+    cli("backup", "all.zip")
+    cli("restore", "all.zip")
+    judge_states.set_key(catalog.stored(Judge, "default").id, "http://127.0.0.1:9/v1", "pasted")
+    assert "--overwrite" in cli("restore", "all.zip", status=2)["error"]
 
 
 def rewritten(path, name, change):
