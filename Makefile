@@ -27,6 +27,7 @@ bench: .venv/installed-dev bench/.peer/installed
 	@printf '| What | Measured | Target | |\n|---|---|---|---|\n'
 	@$(BIN)/python -m bench.starting
 	@$(BIN)/python -m bench.judging bench/.peer/bin/python
+	@$(BIN)/python -m bench.recovery
 	@$(BIN)/python -m bench.scale $(ITEMS)
 
 # After a change of the dependencies in pyproject.toml.

@@ -16,25 +16,11 @@ from typing import Any
 from bench import rig
 
 IN_FLIGHT = 256
-LAB = """
-metrics: [{{name: correct, type: boolean, judge_instructions: The answer correctly answers the question.}}]
-judges: [{{name: stub, provider: openai-compatible, base_url: "{url}/v1", model: stub, max_in_flight: 256}}]
-"""
 
 
 def main(peer_python: str | None, rounds: int) -> None:
-    from judgeforge_core.domain.items import Item
-    from judgeforge_core.services import ingest, lab, startup
-
-    startup.prepare()
     with rig.stub() as url:
-        lab.apply_file(LAB.format(url=url).encode())
-        ingest.ingest(
-            [
-                ingest.Incoming(Item(input=f"What is {n} plus {n}?", output=f"It is {2 * n}."), "sums")
-                for n in range(12_000)
-            ]
-        )
+        rig.prepare_sums(url, 12_000, IN_FLIGHT)
 
         def both(items: int, **settings: float) -> tuple[float, float | None]:
             rates = [

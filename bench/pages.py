@@ -80,12 +80,15 @@ async def measure(url: str) -> dict[str, Any]:
         for tab in tabs:
             for path in ("drift?", "explorer?", "faq?"):
                 await opened(tab, url, path)
-        browsers = await _together([partial(_click, tab) for tab in tabs])
+        first = await _together([partial(_click, tab) for tab in tabs])
+        for tab in tabs:
+            await _click(tab, "Judges")  # or a tour that starts where it ended would find its page drawn
+        again = await _together([partial(_click, tab) for tab in tabs])
     async with aiohttp.ClientSession() as session:
         stream = f"{url}/_stcore/stream"
         sockets = [await session.ws_connect(stream, protocols=["streamlit"], origin=url) for _ in range(ANALYSTS)]
         connections = await _together([partial(_ask, socket) for socket in sockets])
-    return {"pages": alone, "browsers": browsers, "connections": connections}
+    return {"pages": alone, "browsers_first": first, "browsers_again": again, "connections": connections}
 
 
 async def opened(page: Page, url: str, path: str) -> float:

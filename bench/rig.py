@@ -17,6 +17,10 @@ from typing import Any
 ROOT = Path(__file__).parent.parent
 JUDGEFORGE = [sys.executable, "-m", "judgeforge_core"]
 KEY = "bench-key"
+SUMS_LAB = """
+metrics: [{{name: correct, type: boolean, judge_instructions: The answer correctly answers the question.}}]
+judges: [{{name: stub, provider: openai-compatible, base_url: "{url}/v1", model: stub, max_in_flight: {in_flight}}}]
+"""
 
 
 def use_home(home: Path) -> None:
@@ -74,6 +78,17 @@ def stub() -> Iterator[str]:
     port = free_port()
     with running([sys.executable, "-m", "bench.stub", str(port)], f"http://127.0.0.1:{port}/stats"):
         yield f"http://127.0.0.1:{port}"
+
+
+def prepare_sums(stub_url: str, items: int, in_flight: int) -> None:
+    """The dataset `sums` of short items, the pass/fail metric `correct`, and the judge `stub`."""
+    from judgeforge_core.domain.items import Item
+    from judgeforge_core.services import ingest, lab, startup
+
+    startup.prepare()
+    lab.apply_file(SUMS_LAB.format(url=stub_url, in_flight=in_flight).encode())
+    sums = (Item(input=f"What is {n} plus {n}?", output=f"It is {2 * n}.") for n in range(items))
+    ingest.ingest([ingest.Incoming(item, "sums") for item in sums])
 
 
 @contextmanager

@@ -96,7 +96,8 @@ def main(count: int, home: Path) -> None:
         )
     for key, what in (
         ("connections", "Ten analysts, browsers elsewhere"),
-        ("browsers", "Ten browsers on this machine"),
+        ("browsers_first", "Ten browsers on this machine, first visit to each page"),
+        ("browsers_again", "The same, second visit"),
     ):
         times = large[key]
         rig.report(
@@ -108,7 +109,8 @@ def main(count: int, home: Path) -> None:
         ("crowd", "Ingest, single requests from 64 clients", 300),
         ("import", "File import", 5000),
     ):
-        rig.report(what, f"{small[key]:,.0f}/s, then {large[key]:,.0f}/s", f"{target:,}/s", large[key] >= target)
+        rates = small[key], large[key]
+        rig.report(what, "{:,.0f}/s, then {:,.0f}/s".format(*rates), f"{target:,}/s", min(rates) >= target)
     for key, what in (("web_mb", "Web"), ("worker_mb", "Worker"), ("import_mb", "Import"), ("export_mb", "Export")):
         rig.report(
             f"{what}, peak memory", f"{small[key]:.0f} MB, then {large[key]:.0f} MB", "under 600 MB", large[key] < 600
