@@ -6,12 +6,13 @@ import time
 
 import pytest
 
+from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.runs import Progress
-from judgeforge_core.services import runs, startup
+from judgeforge_core.services import definitions, judges, runs, startup
 from judgeforge_core.store import db, jobs, migrations
 from tests import build
 from tests.processes import until
-from tests.provider import HANG, StandIn
+from tests.provider import DROP, HANG, Http, StandIn
 from tests.queue.checks import Barrier, assert_whole, finished, launch
 
 RUN = ("run", "--dataset", "golden", "--metric", "correct", "--judge", "model", "--json")
@@ -116,6 +117,30 @@ def test_four_workers_keep_each_judges_limits_and_a_dead_provider_holds_up_no_ot
     assert finished(launch()) == Progress(ok=100)
     assert {asked.model for asked in provider.asked[100:]} == {"newer"}
     assert [worker.log.read_text() for worker in workers] == [""] * 4
+
+
+def test_a_worker_outlasts_a_troubled_provider_and_edits_in_mid_run(lab, provider, processes):
+    build.judge(provider, max_in_flight=IN_FLIGHT, timeout=2)
+    troubles = {
+        "Answer 1": HANG,
+        "Answer 2": DROP,
+        "Answer 3": Http(200, "<html>Sign in</html>"),
+        "Answer 4": Http(200, b"x" * 50_000_000),
+    }
+    no_quota = Http(429, {"error": {"message": "You exceeded your quota.", "code": "insufficient_quota"}})
+    provider.answer = lambda asked: troubles.get(asked.part("output"), len(provider.asked) < 50 or no_quota)
+    run, worker = launch(), processes.start("worker")
+    until(lambda: runs.status(run).state == "waiting", 120, "for the pause")
+    assert "quota is spent" in runs.status(run).waiting_for[0]
+
+    build.metric(type="numeric", min=1, max=5, judge_instructions="Something else.")
+    definitions.set_archived(Judge, "model", True)
+    provider.answer = lambda asked: troubles.get(asked.part("output"), True)
+    judges.resume(run.plan.judges[0])
+    assert finished(run) == Progress(ok=96, failed=4)
+    assert {score["metric_schema_version"] for score in build.scores()} == {1}
+    assert worker.poll() is None
+    assert_whole()
 
 
 def test_two_servers_migrate_an_empty_database_at_once(new_database, configure, processes):

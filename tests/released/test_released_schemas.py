@@ -1,6 +1,6 @@
 """Each backup here was written by a released schema, with simulated data. It must open, whole, for good.
 
-Beside each lies what its exports held then: the number of rows, and the last ones in full.
+Beside each `schema-` backup lies what its exports held then: the number of rows, and the last ones in full.
 """
 
 import json
@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from judgeforge_core.services import datasets
-from judgeforge_core.store import migrations, rollups
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services import catalog, datasets, splits
+from judgeforge_core.store import migrations, rollups, tunings, watching
 from tests import build
 
 BACKUPS = sorted(Path(__file__).parent.glob("schema-*.zip"))
@@ -34,6 +35,17 @@ def test_it_opens_through_every_later_migration_and_takes_new_work(cli, provider
     ]
     build.judge(provider)
     assert build.run().progress.ok == 44
+
+
+def test_tunings_looks_alerts_and_the_origin_of_copies_are_kept(cli):
+    cli("restore", Path(__file__).with_name("lab-006.zip"))
+    golden = datasets.get("golden")
+    assert tunings.latest(golden.id, "correct", "model").outcome["proposal"] == "model@tuning 1, proposal 1"
+    assert len(splits.looks(golden, catalog.stored(Metric, "correct"))) == 1
+    assert [alert.title for alert in watching.alerts(10)] == ["A simulated alert"]
+    assert len(cli("export", "items", "--dataset", "copied")) == 1
+    cli("delete", "--dataset", "live", "--yes")
+    assert cli("export", "items", "--dataset", "copied") == []
 
 
 def test_the_present_schema_has_its_backup():
