@@ -13,14 +13,15 @@ view = urls.view(["Import a file", "Send traffic", "Add one item", "Datasets"])
 dataset = frame.current()
 
 if view == "Import a file":
+    with st.container(horizontal=True):
+        if dataset and st.session_state.get("imported") == dataset.name:
+            if grids.labelled_metrics(dataset):
+                urls.link("runs", "See how far a judge agrees with these labels")
+            urls.link("score", "Score this file")
+            urls.link("explorer", "Look at the items")
     if done := importing.form():
         st.session_state["imported"] = done.dataset
-        text.done(importing.sentence(done))
-    if dataset and st.session_state.get("imported") == dataset.name:
-        if grids.labelled_metrics(dataset):
-            urls.link("runs", "See how far a judge agrees with these labels")
-        urls.link("score", "Score this file")
-        urls.link("explorer", "Look at the items")
+        st.rerun()
 
 elif view == "Send traffic":
     snippets.show(dataset.name if dataset and dataset.kind == "live" and not dataset.simulated else LIVE)

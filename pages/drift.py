@@ -7,7 +7,7 @@ from judgeforge_core.services import drift, levels, markers
 from judgeforge_core.settings import today
 from judgeforge_core.ui import drift_views, frame, text, urls
 
-frame.open_page("Drift", "Did the scores change for good, and was it the product, the judge or an edit?")
+frame.open_page("Drift", "Is there a lasting change in the scores, and was it the product, the judge or an edit?")
 dataset = frame.need_dataset()
 history = drift.history(dataset)
 if not history:

@@ -67,11 +67,12 @@ st.multiselect(
 members = jury_choice.members_of(grid, asked)
 if len(members) < 2:
     st.info("A comparison needs two judges' scores on this metric. One judge can still be calibrated.")
+    urls.link("judges", "Add another judge", judge="+")
 
 views = ["What to use"] * bool(reference.n) + ["Who agrees with whom", "Items that split them"] * (len(members) > 1)
 if not views:
     st.stop()
-view = urls.view(views, resets=["page", "cell"])
+view = urls.view(views, resets=["page", "cell"]) if len(views) > 1 else views[0]
 if not reference.n:
     st.caption("Without labels this shows whether the judges agree, not who is right.")
     urls.link("review", "Label a sample", metric=metric.name)

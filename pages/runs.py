@@ -33,6 +33,8 @@ if (
 launching.invite_a_model(catalog)
 tried = {judge.id for run in recent.values() for judge in run.plan.judges}
 untested = [judge.name for judge in catalog.model_judges() if judge.id not in tried and not dataset.simulated]
+last = {each.name for run in list(recent.values())[:1] for each in run.plan.deciders}
+as_last_time = [each.name for each in catalog.raters() if each.name in last]
 opened = st.expander(
     "New run",
     expanded=bool(untested) and not asked,
@@ -42,7 +44,7 @@ opened = st.expander(
 )
 if opened.open:
     with opened, text.problems():
-        if started := run_form.show(dataset, catalog, list(labelled), untested[:1]):
+        if started := run_form.show(dataset, catalog, list(labelled), untested[:1] or as_last_time):
             st.query_params.from_dict({"dataset": dataset.name, "run": str(started.id)})
             st.rerun()
 
@@ -112,3 +114,7 @@ else:
     with narrowing:
         chooser = st.container()
     scorecard.judges(grid, reference, others, chooser)
+    with st.container(horizontal=True):
+        urls.link("lab", "Improve the judge", metric=metric.name)
+        urls.link("jury", "See whether a jury does better", metric=metric.name)
+        urls.link("monitors", "Have it judge your bot's traffic")

@@ -15,9 +15,9 @@ frame.open_page(
 )
 catalog = Catalog()
 with st.expander("Import a new file", expanded=not frame.current()):
-    if done := importing.form():
+    if importing.form():
         urls.put(run=None)
-        text.done(importing.sentence(done))
+        st.rerun()
 if not frame.current():
     st.stop()
 dataset = frame.need_dataset()

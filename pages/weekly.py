@@ -40,6 +40,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             f"quality-review-{week.first}.{ending}",
             icon=":material/download:",
             on_click="ignore",
+            disabled=not report.bots,
         )
 
 text.lead(report.summary)
@@ -95,6 +96,7 @@ for bot in report.bots:
                     "What could show": line.sensitivity,
                 }
                 for line in bot.metrics
+                if line.agreement
             ]
         )
         urls.link("review", "Give audit labels", dataset=bot.dataset, lane="audit")

@@ -39,10 +39,15 @@ metrics:
     judge_instructions: >-
       Rate how closely the output keeps to what the user asked; in a conversation, to the last
       message. Ignore truth, politeness and missing details: a wrong answer can be fully relevant.
+
       5: all of it addresses the request.
+
       4: addresses the request, with a small digression.
+
       3: addresses the request, but about half or more is padding or other matters.
+
       2: the same general subject, but a different question.
+
       1: unrelated to the request, or empty.
     explanation: >-
       How closely the answer keeps to the question, from 1 (unrelated) to 5 (entirely to the point).
@@ -56,10 +61,15 @@ metrics:
     judge_instructions: >-
       Work out what the user asked for; in a conversation, in the last message. Rate how much of it
       the output answers. Ignore truth and tone. Length earns nothing: one word can be complete.
+
       5: every part is answered, with the details needed to act.
+
       4: every part is answered, but a useful detail is missing.
+
       3: about half is answered, or an essential step is missing.
+
       2: only a fragment or a vague hint.
+
       1: nothing that was asked is answered.
     explanation: >-
       How much of the question gets an answer, from 1 (none of it) to 5 (every part, with enough
@@ -71,9 +81,12 @@ metrics:
     good: [friendly, neutral]
     judge_instructions: >-
       Classify how the output treats the user. Ignore whether it is right, and ignore the user's own tone.
+
       friendly: shows warmth, such as a greeting, thanks, an apology, sympathy, good wishes or an
       offer of further help.
+
       neutral: plain and matter-of-fact. Short answers, a bare "please" and civil refusals are neutral.
+
       rude: mocks, blames, insults, talks down to or brushes off the user, including by sarcasm.
       One rude remark makes the whole output rude, even beside polite phrases.
     explanation: >-
@@ -105,9 +118,13 @@ metrics:
       The input is an original text and the output is its revision, in any language. Rate how fully
       the revision keeps what the writer meant: facts, certainty, feeling and intent. Fixing an
       error is not a change of meaning, and neither is leaving one in.
+
       10: the same meaning.
+
       7-9: a slight shift of emphasis.
+
       4-6: a detail, the certainty or the writer's attitude is changed, added or lost.
+
       1-3: the main message is different or reversed.
     explanation: >-
       Whether a revision still says what the writer meant, from 1 (a different message) to 10 (the
@@ -123,9 +140,13 @@ metrics:
       The input is an original text and the output is its revision, in any language. Rate only how
       natural the revision sounds to a native speaker of that language. Casual wording is as natural
       as formal wording. Ignore whether the meaning was kept.
+
       10: idiomatic and free of errors.
+
       7-9: reads well, with a small slip or a stiff phrase.
+
       4-6: understandable, but clearly awkward, stilted or ungrammatical.
+
       1-3: hard to understand.
     explanation: >-
       Whether the revised text sounds like something a native speaker would write, from 1 (hard to
@@ -142,10 +163,15 @@ metrics:
       real errors in the original: grammar, spelling, spacing, punctuation or a wrong word. Then
       check whether each is gone from the revision. Changes of style, and swapping words that were
       already right, earn nothing.
+
       10: every error is fixed and none is added.
+
       7-9: the main errors are fixed; a minor one remains.
+
       5-6: about half are fixed.
+
       2-4: the main error remains.
+
       1: no error is fixed.
     explanation: >-
       Whether a revision fixes the real errors of the original, from 1 (none fixed) to 10 (all fixed).
@@ -161,9 +187,13 @@ metrics:
       The input is an original text and the output is its revision, in any language. Rate how well
       the revision avoids needless changes. A change is needed only if it fixes a real error; making
       correct text more formal, casual or elegant is needless. Errors left in do not count here.
+
       10: only needed changes, or none.
+
       7-9: one small needless change.
+
       4-6: several needless changes, but the writer's voice remains.
+
       1-3: largely rewritten, or moved to a different register.
     explanation: >-
       Whether a revision leaves alone what was already fine, from 1 (rewritten for no reason) to 10
@@ -179,9 +209,13 @@ metrics:
       The input is an original text and the output is its summary, in any language. Check each claim
       of the summary against the original, not against your own knowledge. Leaving things out does
       not count here, unless it distorts what remains.
+
       10: every claim is supported.
+
       7-9: slightly imprecise, but not misleading.
+
       4-6: one detail, such as a number, name or cause, is wrong or invented.
+
       1-3: a main claim is wrong or invented, or several details are.
     explanation: >-
       Whether a summary says only what its source says, from 1 (largely invented) to 10 (fully
@@ -197,9 +231,13 @@ metrics:
       The input is an original text and the output is its summary, in any language. Find the key
       points of the original: its main message, and any decisions, results or warnings. Rate how
       many the summary conveys, in any wording. Minor details and examples may be left out.
+
       10: every key point.
+
       7-9: the main message and most other key points.
+
       4-6: the main message, but half or more of the other key points are missing.
+
       1-3: the main message is missing.
     explanation: >-
       Whether a summary contains the points that matter, from 1 (misses the main message) to 10 (has
@@ -214,10 +252,15 @@ metrics:
     judge_instructions: >-
       The input is an original text and the output is its summary, in any language. Rate how free
       the summary is of repetition, filler and minor detail. Missing or false content does not count here.
+
       10: much shorter than the original, with no wasted words.
+
       7-9: clearly shorter, with a few words to spare.
+
       5-6: shorter, but with obvious padding or repetition.
+
       2-4: nearly as long as the original.
+
       1: a copy of the original, or longer than it.
     explanation: >-
       Whether a summary saves the reader time, from 1 (no shorter than its source) to 10 (no wasted
@@ -233,9 +276,13 @@ metrics:
       The input is an original text and the output is its summary, in any language. Rate only how
       well the summary reads by itself: grammar, order of ideas and clear references. A tidy list is
       as good as prose. Ignore accuracy and length.
+
       10: clear, well ordered and free of errors.
+
       7-9: easy to read, with small slips.
+
       4-6: choppy or faulty enough to need rereading.
+
       1-3: hard to follow.
     explanation: >-
       Whether a summary reads well by itself, from 1 (hard to follow) to 10 (clear and free of

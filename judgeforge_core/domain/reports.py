@@ -26,7 +26,7 @@ class MetricLine(BaseModel):
     moved: str | None
     failed: int
     corrected: str
-    agreement: str
+    agreement: str  # empty when every item was skipped
     sensitivity: str
     trend: list[float | None]  # by day, over the weeks up to this one
     trend_range: tuple[str, str] | None

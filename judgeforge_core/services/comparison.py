@@ -46,7 +46,7 @@ class Compared:
         if result.verdict != "inconclusive":
             return f"{self.b.name} is {result.verdict} than {self.a.name}: {evidence}."
         more = f" It would take about {result.more_needed:,} more labels to tell." if result.more_needed else ""
-        return f"Inconclusive: {self.b.name} against {self.a.name} gives {evidence}.{more}"
+        return f"Inconclusive: '{self.b.name}' against '{self.a.name}' gives {evidence}.{more}"
 
 
 def compare(

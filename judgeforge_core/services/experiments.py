@@ -49,6 +49,10 @@ class Bench:
         drafts = {each.label: each for each in stored.history(self.judge.id) if not each.version}
         return [self.judge, *drafts.values()]
 
+    def is_promoted(self, variant: Versioned[Judge]) -> bool:
+        """A draft that the version in use was made from, so running both would pay twice for one request."""
+        return not variant.version and variant.spec.as_judged == self.judge.spec.as_judged
+
     def plan(self, versions: Sequence[Versioned[Judge]]) -> Plan:
         """With the metrics that share this one's call in a monitor, so that the request is the monitor's own."""
         watching = [

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.services import datasets, levels, monitors, queue
+from judgeforge_core.services import datasets, levels, monitors, phrases, queue
 from judgeforge_core.services.levels import Difference, Level, Series
 from judgeforge_core.services.queue import Backlog, Waiting
 from judgeforge_core.settings import zone
@@ -19,6 +19,11 @@ class MetricState:
     before: Level
     change: Difference | None
     on_older_scale: int  # scores in the period that are left out, since their scale differs
+
+    @property
+    def only_skipped(self) -> bool:
+        """Every item lacks the reference or context that the metric needs."""
+        return bool(self.now.skipped) and not (self.now.n or self.now.failed or self.before.n)
 
     @property
     def moved(self) -> str | None:
@@ -49,8 +54,15 @@ class Overview:
             return "No answer was scored in this period."
         if not any(state.change for state in self.metrics):
             return f"{self.scored:,} scored, with no period before to compare with."
-        moved = [f"{state.series.metric.name} is {state.moved}" for state in self.metrics if state.moved]
-        return f"{' and '.join(moved)} than in the period before." if moved else "No metric moved beyond chance."
+        return f"{self.moves} than in the period before." if self.moves else "No metric moved beyond chance."
+
+    @property
+    def moves(self) -> str:
+        """Such as 'a and b are worse, and c is better'. Empty when no metric moved beyond chance."""
+        ways = {way: [s.series.metric.name for s in self.metrics if s.moved == way] for way in ("worse", "better")}
+        return ", and ".join(
+            f"{phrases.listed(names)} {'are' if names[1:] else 'is'} {way}" for way, names in ways.items() if names
+        )
 
     @property
     def failed(self) -> int:

@@ -1,5 +1,6 @@
 """Figures in words, the same on a page, in a terminal and in a report."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from judgeforge_core.domain.metrics import Metric
@@ -14,6 +15,12 @@ NONE = "–"
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """'a, b and c', each once."""
+    *first, last = dict.fromkeys(names)
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def percent(value: float | None, digits: int = 0) -> str:

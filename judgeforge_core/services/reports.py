@@ -1,5 +1,6 @@
 """The weekly quality review: for each bot, what moved, why, and what to do next."""
 
+from collections.abc import Callable
 from datetime import date, timedelta
 
 from judgeforge_core.domain.datasets import Dataset
@@ -37,7 +38,8 @@ _STEPS = {
     "judge": "Test {judge} on the golden set again, and pin its model version; do not blame the product for {metric}.",
     "both": "Test {judge} on the golden set again, then look into the product's share of the change in {metric}.",
     "definition": "Do not compare {metric} across the edit. Confirm on the golden set that the edit was a gain.",
-    "unknown": "Give the monitor anchors, or more of them, so that the next change in {metric} gets a cause.",
+    "unknown": "Read the examples of {metric} on the Drift page. The next change gets a cause only if the monitor "
+    "has judged enough anchors before it.",
 }
 
 
@@ -103,7 +105,10 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
     cards = {key: drift_details.agreement_by_week(dataset, w.series, week).get(week) for key, w in watches.items()}
     lines = [_line(dataset, week, s, watches.get(_key(s.series)), cards.get(_key(s.series))) for s in state.metrics]
     owed = reviewing.audit_owed(dataset)
-    steps = [_STEPS[f.cause].format(metric=f.series.metric.name, judge=f.series.rater.name) for f in findings]
+    steps = [
+        _STEPS[same[0].cause].format(metric=_metrics(same), judge=same[0].series.rater.name)
+        for same in _grouped(findings, lambda finding: (finding.cause, finding.series.rater.id))
+    ]
     steps += [f"Test {note.judge} on the golden set again: its anchors moved." for note in notes[len(findings) :]]
     for card in cards.values():
         if card and card.headline.interval and card.headline.interval[1] < WEAK_KAPPA:
@@ -117,7 +122,7 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
     return BotReport(
         dataset=dataset.name,
         simulated=dataset.simulated,
-        headline=_headline(state, notes),
+        headline=_headline(state, findings, notes[len(findings) :]),
         changes=notes,
         metrics=lines,
         worst=_worst(dataset, state),
@@ -137,16 +142,29 @@ def _key(series: levels.Series) -> tuple[int, int, int]:
     return (series.metric.id, series.metric.schema_version, series.rater.id)
 
 
-def _headline(state: Overview, notes: list[ChangeNote]) -> str:
+def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[list[Finding]]:
+    return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
+
+
+def _metrics(findings: list[Finding]) -> str:
+    return phrases.listed(finding.series.metric.name for finding in findings)
+
+
+def _headline(state: Overview, findings: list[Finding], of_anchors: list[ChangeNote]) -> str:
+    """One event often moves several metrics, and is told once, by one that got worse."""
     if not state.scored:
         return "No answer was scored, so nothing can be said about quality."
-    if notes:
-        return " ".join(note.what for note in notes)
+    worse_first = sorted(findings, key=lambda finding: not finding.is_worse)
+    events = [
+        first.what + (f" On that day {_metrics(rest)} changed too." if rest else "")
+        for first, *rest in _grouped(worse_first, lambda finding: (finding.start, finding.cause))
+    ]
+    if events or of_anchors:
+        return " ".join([*events, *(note.what for note in of_anchors)])
     if not any(each.before.n for each in state.metrics):
         return f"{phrases.count(state.scored, 'answer')} scored, with none in the week before to compare with."
-    moved = [f"{each.series.metric.name} is {each.moved}" for each in state.metrics if each.moved]
-    if moved:
-        return f"No new lasting change was detected, though {' and '.join(moved)} than the week before."
+    if state.moves:
+        return f"No new lasting change was detected, though {state.moves} than the week before."
     return f"No change shows in {phrases.count(state.scored, 'scored answer')}."
 
 
@@ -168,7 +186,7 @@ def _line(
     dataset: Dataset, week: Period, state: MetricState, watch: Watch | None, card: Scorecard | None
 ) -> MetricLine:
     metric = state.series.metric.spec
-    agreement = "No audit labels for this week."
+    agreement = "" if state.only_skipped else "No audit labels for this week."
     if card:
         kappa = phrases.figure(card.headline.value, card.headline.interval)
         same = f", same label on {phrases.percent(card.accuracy.value)}" * bool(card.labels)
@@ -180,12 +198,14 @@ def _line(
         metric=metric.name,
         measure=phrases.measure(metric),
         judge=state.series.rater.name,
-        this_week=phrases.level(metric, state.now),
+        this_week="all skipped" if state.only_skipped else phrases.level(metric, state.now),
         last_week=phrases.level(metric, state.before),
         change=phrases.change(metric, state.change),
         moved=state.moved,
         failed=state.now.failed,
-        corrected=corrected.of_series(dataset, state.series, week).sentence if metric.has_direction else "",
+        corrected=corrected.of_series(dataset, state.series, week).sentence
+        if agreement and metric.has_direction
+        else "",
         agreement=agreement,
         sensitivity=watch.sensitivity(min(week.last, today())) if watch else "",
         trend=trend,

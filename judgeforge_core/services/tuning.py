@@ -261,7 +261,7 @@ class _Tuner:
         ]
         if not reliable:
             return self._no_gain(
-                f"none of {len(variants)} usable proposals is measurably better on {len(held_out):,} unseen dev items"
+                f"no proposal is measurably better on {len(held_out):,} unseen dev items ({len(variants)} tried)"
             )
         best, variant = max(reliable, key=lambda pair: pair[0].accuracy.difference or 0)
         self.outcome.verdict, self.outcome.proposal = "proposal", variant.title

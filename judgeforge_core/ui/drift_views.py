@@ -121,6 +121,7 @@ def segments(watch: Watch, finding: Finding) -> None:
             ]
         )
     rater = finding.series.rater.name
+    text.heading("Answers from after the change")
     items.listing(drift_details.examples(watch.dataset, finding, where.tags), metric.name, rater)
     urls.link(
         "explorer",

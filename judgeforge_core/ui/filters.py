@@ -30,7 +30,7 @@ def segment(dataset: Dataset) -> str:
 
 def split_and_segment(dataset: Dataset) -> Selection:
     side = (
-        urls.maybe("Side", ["dev", "test"], "split", "Dev and test", resets=_OPEN_CELL)
+        urls.maybe("Dev or test side", ["dev", "test"], "split", "Both", resets=_OPEN_CELL)
         if dataset.kind == "golden"
         else None
     )

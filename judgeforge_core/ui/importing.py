@@ -37,7 +37,7 @@ _LABEL_WORDS = ("label", "human", "verdict", "rating", "grade", "correct", "pass
 
 
 def form() -> Imported | None:
-    """Gives the result in the drawing in which the import happened."""
+    """Gives the result in the drawing in which the import happened. The next drawing announces it."""
     round_ = st.session_state.setdefault("imports done", 0)
     file = st.file_uploader("A file of items or of ratings", list(EXTENSIONS), key=f"upload:{round_}")
     if not file:
@@ -66,21 +66,19 @@ def form() -> Imported | None:
         ]
         st.dataframe(pd.DataFrame(rows, columns=table.columns), hide_index=True, alt="The first rows of the file")
         stem = PurePath(file.name).stem
-        done = (
-            _ratings(table, key, day_first)
-            if looks_like_ratings(table.columns)
-            else _items(table, key, stem, day_first)
-        )
+        of_ratings = looks_like_ratings(table.columns)
+        done = _ratings(table, key, day_first) if of_ratings else _items(table, key, stem, day_first)
         if done:
             st.session_state["imports done"] = round_ + 1
             frame.switch_to(done.dataset)
+            text.flash(_sentence(done, "rating" if of_ratings else "item"))
         return done
     return None
 
 
-def sentence(done: Imported) -> str:
+def _sentence(done: Imported, noun: str) -> str:
     parts = [
-        f"Imported {done.accepted:,} into {done.dataset}",
+        f"Imported {phrases.count(done.accepted, noun)} into {done.dataset}",
         f"{phrases.count(done.duplicates, 'duplicate')} passed over" * bool(done.duplicates),
     ]
     parts += [
@@ -137,19 +135,19 @@ def _labels(free: list[str], key: str) -> list[LabelColumn]:
     if hinted := [
         column for column in free if column not in chosen and any(word in name_key(column) for word in _LABEL_WORDS)
     ]:
-        text.note(f"Does {' or '.join(hinted[:3])} hold labels? Choose it above to test judges against it.")
+        text.note(f"The column '{hinted[0]}' may hold labels. Choose it above to test judges against it.")
     labels = []
     for column in chosen:
         metric, rater = st.columns(2)
         names = list(metrics.values())
         picked = metric.selectbox(
-            plain(f"Metric of {column}"),
+            plain(f"Metric of '{column}'"),
             names,
             names.index(metrics.get(name_key(column), names[0])),
             key=f"{key}:metric:{column}",
         )
         who = rater.text_input(
-            plain(f"Who labelled {column}"),
+            plain(f"Who labelled '{column}'"),
             "reviewer" if column in named else column[:100],
             key=f"{key}:rater:{column}",
         )

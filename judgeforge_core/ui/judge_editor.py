@@ -66,7 +66,7 @@ def _from_the_lab(judge: Judge, key: str) -> dict[str, Any]:
         name
         for name in tuned
         if st.checkbox(
-            plain(f"Keep its own instructions and anchors for {name}"),
+            plain(f"Keep its own instructions and few-shot anchors for {name}"),
             True,
             f"{key}:own:{name}",
             "Untick to follow the metric again.",
@@ -133,7 +133,7 @@ def _connection(fields: dict[str, Any], opened: Versioned[Judge] | None, old: Ju
                 only if options else None,
                 key=f"{key}:model:{len(options) == 1}" if not old else f"{key}:model",
                 accept_new_options=True,
-                placeholder="Choose one, or type its name",
+                placeholder="Choose one, or type its name and press Enter",
             )
             or ""
         )
@@ -233,7 +233,8 @@ def _actions(opened: Versioned[Judge] | None, fields: dict[str, Any], pasted: st
         cost = "the price is unknown" if trial.cost is None else f"it cost {phrases.money(trial.cost)}"
         text.alert(
             "success",
-            f"It works: a verdict came in {trial.seconds:.1f} s, and {cost}. {' '.join(trial.notes)}",
+            f"It works: a verdict came in {trial.seconds:.1f} s, and {cost}. {' '.join(trial.notes)}"
+            + " Press Save to keep this judge." * (not opened),
         )
         st.text(
             f"Asked: {trial.item.input_text} Answer: {trial.item.output}\nVerdict: "

@@ -49,7 +49,7 @@ def choice(found: Choice) -> None:
             "rest. A tie or failure counts as a guess."
         )
         votes = found.votes
-        if votes.value is not None:
+        if votes.value is not None and len(found.members) > 1:
             text.say(
                 f"Effective votes: the {len(found.members)} judges are worth "
                 f"{phrases.figure(votes.value, votes.interval, 1)} independent ones, since they make some of the "

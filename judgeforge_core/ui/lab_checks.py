@@ -17,7 +17,7 @@ _BADGES = {
 def tuner(bench: Bench, judges: list[str]) -> None:
     st.markdown(
         "A model reads where the judge disagreed with people on some dev items, with the reviewers' notes, and "
-        "proposes instructions and anchors. They are scored on other dev items. Nothing is promoted for you."
+        "proposes instructions and few-shot anchors. They are scored on other dev items. Nothing is promoted for you."
     )
     last = tuning.latest(bench)
     if last and not last.outcome:

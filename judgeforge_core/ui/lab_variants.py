@@ -27,7 +27,7 @@ def show(bench: Bench) -> None:
     if len(board) > 1:
         best, reference = board[0].card.name, grid.reference()
         gain = comparison.of_columns(grid, grid.column(IN_USE), grid.column(best), reference)
-        text.lead("The version in use has the best kappa on the dev items." if best == IN_USE else gain.conclusion)
+        text.lead("No variant beats the version in use on the dev items." if best == IN_USE else gain.conclusion)
     text.table([_row(entry) for entry in board])
     complete = {column.name for column in grid.judges if len(column.asked) == len(grid.rows)}
     if len(board) > 1 and (behind := [entry.card.name for entry in board if entry.card.name not in complete]):
@@ -35,8 +35,8 @@ def show(bench: Bench) -> None:
         text.note(f"Ranked on the {shared} that all were run on. Run {', '.join(behind)} on the rest to use them all.")
     test_size = len(bench.side("test").item_ids or ()) - len(dev.item_ids or ())
     text.note(
-        f"{len(grid.rows):,} labelled dev items; {test_size:,} more are held back for the test. An item that is a "
-        f"variant's anchor is left out of its score. {text.KAPPA if board else ''}"
+        f"{len(grid.rows):,} labelled dev items; {test_size:,} more are held back for the test. A variant's "
+        f"few-shot anchors are left out of its score. {text.KAPPA if board else ''}"
     )
 
     with st.expander("New variant", expanded=len(variants) == 1, icon=":material/add:"), text.problems():
@@ -93,7 +93,9 @@ def _new_variant(bench: Bench, variants: Variants, grid: Grid) -> None:
             lambda pk: anchors[pk],
             max_selections=20,
         )
-        keep = foreign and st.checkbox(f"Keep its {phrases.count(len(foreign), 'anchor')} from elsewhere", True)
+        keep = foreign and st.checkbox(
+            f"Keep its {phrases.count(len(foreign), 'few-shot anchor')} from elsewhere", True
+        )
         first, second, third = st.columns(3)
         model = first.text_input("Model", spec.model)
         temperature = judge_editor.temperature(second, spec, "variant:temperature:" + str(base.version_id))
@@ -124,7 +126,7 @@ def _run(bench: Bench, variants: Variants, complete: set[str]) -> None:
         names = left.multiselect(
             "Run on the dev items",
             list(variants),
-            [name for name in variants if name not in complete][:5],
+            [name for name in variants if name not in complete and not bench.is_promoted(variants[name])][:5],
             key=f"run:{len(variants)}:{len(complete)}",
         )
         limit = right.number_input("Only the first", 1, 10**6, None, placeholder="All")
@@ -159,7 +161,7 @@ def _decide(bench: Bench, variants: Variants, ranked: list[str]) -> None:
     text.heading("Test, then promote")
     with text.problems():
         candidates = list(dict.fromkeys([*(name for name in ranked if name != IN_USE), *variants]))
-        name = urls.pick("Variant", candidates, "variant")
+        name = urls.pick("Variant", [each for each in candidates if not bench.is_promoted(variants[each])], "variant")
         versions, test = list({IN_USE: bench.judge, name: variants[name]}.values()), bench.side("test")
         estimate = estimates.estimate(bench.dataset, bench.plan(versions), test)
         measured: dict[tuple[int, ...], Run] = st.session_state.setdefault("test runs", {})

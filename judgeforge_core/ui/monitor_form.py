@@ -92,8 +92,8 @@ def show(catalog: Catalog, dataset: Dataset | None, monitor: StoredMonitor | Non
                 f"{per_item * fields['anchor_count']:,} calls a day."
             )
         text.note(
-            f"Each new item takes up to {phrases.count(per_item, 'model call')}. Items that are there already "
-            "wait for a backfill."
+            f"Each new item is judged on {phrases.listed(each.name for each in plan.metrics)}, in up to "
+            f"{phrases.count(per_item, 'model call')}. Items that are there already wait for a backfill."
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             fields["enabled"] = st.checkbox("Switched on", old.enabled, key=f"{key}:on")

@@ -73,6 +73,7 @@ def _controls(desk: Desk, task: ReviewTask, stored: StoredItem) -> None:
                     on_click=save,
                     args=(grade,),
                 )
+        st.caption("Click, or press the key that is shown in grey.")
     else:
         with st.form(f"{key}:form", border=False):
             st.text_input(plain(f"Your label: {expected(metric)}"), key=f"{key}:value")
@@ -119,7 +120,7 @@ def _finished(desk: Desk, count: LaneCount | None) -> None:
     for other in (each for each in reviewing.lanes(desk.dataset, desk.rater) if each.open_to_me):
         urls.link(
             "review",
-            f"{other.open_to_me:,} wait in {other.metric}, {other.lane}",
+            f"Go on with {other.metric}: {other.open_to_me:,} in the {other.lane} lane",
             metric=other.metric,
             lane=other.lane,
         )
@@ -127,8 +128,7 @@ def _finished(desk: Desk, count: LaneCount | None) -> None:
         about = {
             "audit": "Draw scored items at random. Only such labels go into the corrected rate.",
             "disputed": "Queue the items on which the judges differ most. These labels stay out of the scorecard "
-            "and the "
-            "corrected rate.",
+            "and the corrected rate.",
             "curated": "Queue the newest items that nobody has labelled.",
         }
         st.markdown(about[desk.lane])

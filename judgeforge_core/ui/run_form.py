@@ -14,7 +14,7 @@ from judgeforge_core.services import estimates, runs
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.ui import launching
 
-_SPLITS: dict[str, Split | None] = {"All": None, "Dev": "dev", "Test": "test"}
+_SPLITS: dict[str, Split | None] = {"Both": None, "dev": "dev", "test": "test"}
 
 
 def show(dataset: Dataset, catalog: Catalog, labelled: Sequence[str], judges: Sequence[str]) -> Run | None:
@@ -32,10 +32,11 @@ def show(dataset: Dataset, catalog: Catalog, labelled: Sequence[str], judges: Se
     ]
     raters = who.multiselect("Judges, or one jury", [each.name for each in catalog.raters()], judges)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        split = _SPLITS[st.selectbox("Side", list(_SPLITS), width=160)]
+        split = _SPLITS[st.selectbox("Dev or test side", list(_SPLITS), width=160)]
         limit = st.number_input("Only the first", 1, 10**9, None, placeholder="All items", width=200)
         fresh = st.checkbox("Ask afresh", help="Otherwise the stored verdict of an identical request is reused.")
     if not raters:
+        st.caption("Choose a judge to see the calls and the cost.")
         return None
     plan, selection = catalog.plan(raters, rubric=rubric, metrics=metric), Selection(split=split, limit=limit)
     runs.refuse_paying_for_simulation(dataset, plan)

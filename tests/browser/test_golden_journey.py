@@ -22,8 +22,8 @@ def test_from_a_sheet_and_a_key_to_the_items_behind_the_confusion_matrix(app, pr
     provider.answer = answer
 
     app.open().follow("Import labelled answers").upload(sheet).sees("Which column is which")
-    app.choose("Columns that hold people's labels", "Human").choose("Metric of Human", "correctness")
-    app.press("Import").sees("Imported 40 into support, with 40 labels.")
+    app.choose("Columns that hold people's labels", "Human").choose("Metric of 'Human'", "correctness")
+    app.press("Import").sees("Imported 40 items into support, with 40 labels.")
 
     app.follow("See how far a judge agrees").follow("Connect a model").choose("Provider", "OpenAI-compatible")
     app.type("Address", provider.url).type("API key", "sk-pasted-secret").choose("Model", "stand-in-small")

@@ -29,6 +29,7 @@ def test_a_variant_is_run_compared_tested_promoted_and_rolled_back(app, provider
     app.press("Fixed").sees("30 dev items where only odd is right", "looked at 0 times")
     app.press("Measure on the test items").sees("On the test items: odd is better", "looked at 1 time")
     app.press("Promote odd").sees("odd is now version 2")
+    assert "Promote odd" not in app.main.inner_text()
     assert catalog.stored(Judge, "model").spec.instructions == {"correct": CURE}
     app.press("Roll back to version 1").sees("Rolled back")
     assert catalog.stored(Judge, "model").spec.instructions == {}

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from judgeforge_core.services import datasets, erasing, explorer, markers, reports, upkeep
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services import datasets, erasing, explorer, markers, overview, reports, upkeep
 from judgeforge_core.settings import today
 from judgeforge_core.store import db, watching
 from tests import build
@@ -53,6 +54,32 @@ def test_the_week_of_a_fall_says_what_moved_and_what_to_do(bot, cli):
     assert all(14 <= int(answer["item_id"].split("-")[0]) < 21 for answer in found["worst"])
     assert found["operations"]["Answers scored"] == "140"
     assert "anchors" in found["next_steps"][0]
+
+
+def test_an_event_that_moves_several_metrics_is_told_once(bot, cli):
+    items = traffic([20] * 28)
+    for name, value in {"brief": lambda *at: not falling(*at), "polite": falling, "safe": falling}.items():
+        build.metric(name)
+        add_ratings(rated(items, value, name))
+    found = part(cli)
+    assert found["headline"] == (
+        "correct fell from 90.0% to 40.0% on 18 Mar: the cause is unknown. "
+        "On that day polite, safe and brief changed too."
+    )
+    assert len(found["changes"]) == 4
+    assert sum("Drift page" in step for step in found["next_steps"]) == 1
+    assert overview.of(bot, Period.week_of(day(14))).headline == (
+        "correct, polite and safe are worse, and brief is better than in the period before."
+    )
+
+
+def test_nobody_is_asked_to_audit_a_metric_that_every_item_skips(bot, cli, provider):
+    build.metric("grounded", requires_context=True)
+    build.judge(provider)
+    build.run("bot", metrics=["grounded"])
+    line = part(cli)["metrics"][-1]
+    assert (line["metric"], line["this_week"], line["corrected"]) == ("grounded", "all skipped", "")
+    assert cli("report", "--week", FALL_WEEK, text=True).count("grounded") == 1
 
 
 def test_other_weeks_do_not_repeat_the_fall(bot, cli):
