@@ -14,21 +14,21 @@ dataset = frame.current()
 
 if view == "Import a file":
     with st.container(horizontal=True):
-        if dataset and st.session_state.get("imported") == dataset.name:
+        if dataset and importing.last_time(dataset):
             if grids.labelled_metrics(dataset):
                 urls.link("runs", "See how far a judge agrees with these labels")
             urls.link("score", "Score this file")
             urls.link("explorer", "Look at the items")
-    if done := importing.form():
-        st.session_state["imported"] = done.dataset
-        st.rerun()
+    importing.form()
 
 elif view == "Send traffic":
     snippets.show(dataset.name if dataset and dataset.kind == "live" and not dataset.simulated else LIVE)
 
 elif view == "Add one item":
     with st.form(f"item:{st.session_state.get('items added', 0)}"):
-        name = st.text_input("Dataset", dataset.name if dataset and not dataset.simulated else LIVE, max_chars=100)
+        name = st.text_input(
+            "Add to the dataset", dataset.name if dataset and not dataset.simulated else LIVE, max_chars=100
+        )
         fields = {
             field: st.text_area(field.capitalize(), height=80) or None
             for field in ("input", "output", "reference", "context")

@@ -113,8 +113,8 @@ if not any(column.is_judge for column in others):
 else:
     with narrowing:
         chooser = st.container()
-    scorecard.judges(grid, reference, others, chooser)
+    judge = scorecard.judges(grid, reference, others, chooser)
     with st.container(horizontal=True):
-        urls.link("lab", "Improve the judge", metric=metric.name)
+        urls.link("lab", "Improve the judge", metric=metric.name, judge=judge)
         urls.link("jury", "See whether a jury does better", metric=metric.name)
         urls.link("monitors", "Have it judge your bot's traffic")

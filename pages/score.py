@@ -15,14 +15,14 @@ frame.open_page(
 )
 catalog = Catalog()
 with st.expander("Import a new file", expanded=not frame.current()):
-    if importing.form():
-        urls.put(run=None)
-        st.rerun()
+    importing.form()
 if not frame.current():
     st.stop()
 dataset = frame.need_dataset()
 recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 20)}
-run = recent.get(urls.get("run") or "") or next(iter(recent.values()), None)
+imported = importing.last_time(dataset)
+up_to_date = (each for each in recent.values() if not imported or each.created_at > imported)
+run = recent.get(urls.get("run") or "") or next(up_to_date, None)
 
 launching.invite_a_model(catalog)
 opened = st.expander(

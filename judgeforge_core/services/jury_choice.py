@@ -59,11 +59,11 @@ class Choice:
                 f"kappa of {figure}. Label more items, or try other judges."
             )
         single, vote = (phrases.figure(option.kappa.value) for option in (options.best_single, options.vote))
-        others = f"The best single judge reaches {single}, and a plain vote of all {vote}." * (len(self.members) > 1)
+        others = f"Picking one judge by its labels reaches {single} on new items, and a plain vote of all {vote}."
         return (
             f"Use {self.describe(chosen)}: it is the cheapest option that is not measurably worse than the best, "
-            f"with a cross-validated kappa of {figure}. {others}"
-        ).strip()
+            f"with a cross-validated kappa of {figure}."
+        ) + f" {others}" * (len(self.members) > 1)
 
 
 def load(dataset: Dataset, metric: Versioned[Metric], selection: Selection = ALL) -> Grid:

@@ -1,5 +1,6 @@
 """Import a file: preview, column mapping, and label columns beside the items."""
 
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import PurePath
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
@@ -36,8 +38,8 @@ _MAIN_FIELDS = ("input", "output", "reference", "context", "id")
 _LABEL_WORDS = ("label", "human", "verdict", "rating", "grade", "correct", "pass")
 
 
-def form() -> Imported | None:
-    """Gives the result in the drawing in which the import happened. The next drawing announces it."""
+def form() -> None:
+    """Draws the page anew after an import, for the dataset that it went into."""
     round_ = st.session_state.setdefault("imports done", 0)
     file = st.file_uploader("A file of items or of ratings", list(EXTENSIONS), key=f"upload:{round_}")
     if not file:
@@ -45,7 +47,7 @@ def form() -> Imported | None:
             "One row for each answer, with columns such as question, answer and expected. Other columns become "
             "metadata."
         )
-        return None
+        return
     key = file.file_id
     with st.expander("Encoding and date order", type="compact"), st.container(horizontal=True):
         encoding = st.selectbox(
@@ -71,9 +73,14 @@ def form() -> Imported | None:
         if done:
             st.session_state["imports done"] = round_ + 1
             frame.switch_to(done.dataset)
-            text.flash(_sentence(done, "rating" if of_ratings else "item"))
-        return done
-    return None
+            st.session_state[f"imported:{done.dataset}"] = datetime.now(UTC)
+            urls.put(run=None)
+            text.done(_sentence(done, "rating" if of_ratings else "item"))
+
+
+def last_time(dataset: Dataset) -> datetime | None:
+    """When this visitor imported into it."""
+    return st.session_state.get(f"imported:{dataset.name}")
 
 
 def _sentence(done: Imported, noun: str) -> str:
@@ -109,7 +116,7 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None) -> Importe
         for slot, field in zip(st.columns(len(others)), others, strict=True):
             choose(slot, field)
     labels = _labels([column for column in table.columns if column not in mapping.values()], key)
-    name = st.text_input("Dataset", stem[:100], key=f"{key}:name", width=400)
+    name = st.text_input("Import into the dataset", stem[:100], key=f"{key}:name", width=400)
     if existing := datasets.find(name):
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."

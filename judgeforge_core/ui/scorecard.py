@@ -16,8 +16,8 @@ PAGE = 5
 MOST_BUTTON_GRADES = 11
 
 
-def judges(grid: Grid, reference: Reference, columns: Sequence[Column], chooser: DeltaGenerator) -> None:
-    """All the raters side by side, then one in full. One that learnt from the labels is shown on the test items."""
+def judges(grid: Grid, reference: Reference, columns: Sequence[Column], chooser: DeltaGenerator) -> str:
+    """Gives the name of the one that is shown in full. One that learnt from the labels is shown on the test items."""
     on_test = agreement.only_test(grid, reference)
     tuned = {c.name for c in columns if on_test.n and scorecards.learnt_from_labels(c, grid.metric.spec)}
     against = {c.name: on_test if c.name in tuned else reference for c in columns}
@@ -49,6 +49,7 @@ def judges(grid: Grid, reference: Reference, columns: Sequence[Column], chooser:
     if (people := agreement.among_people(grid)) and people.warning:
         text.alert("warning", people.warning)
     looks(grid)
+    return name
 
 
 def summary(card: Scorecard, digits: int = 2) -> dict[str, object]:

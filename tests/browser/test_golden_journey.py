@@ -65,6 +65,10 @@ def test_a_file_without_labels_is_scored_given_back_and_then_checked(app, provid
         app.sees(f"You have labelled {done}").key("5")
     app.follow("See the judge's scorecard").sees("Agrees with your reviewers on 75% of 4 answers", "inconclusive")
 
+    sheet.write_text(sheet.read_text() + "Question 4,Answer 4,007\n")
+    app.turn_to("score").unfold("Import a new file").upload(sheet).press("Import").sees("5 items, 1 model call")
+    assert "Of 4 answers" not in app.main.inner_text()
+
 
 def test_a_run_is_cancelled_resumed_and_its_failures_retried(app, provider):
     build.items([{"id": f"i{n}", "input": f"Q{n}", "output": f"A{n}", "reference": "R"} for n in range(12)])
