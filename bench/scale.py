@@ -53,6 +53,7 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
 
     watcher = asyncio.create_task(watch_memory())
     found = await pages.measure(url)
+    found["in_turn"] = await _ingest(url, requests=500, size=1, clients=1)
     found["singles"] = await _ingest(url, requests=3000, size=1, clients=16)
     found["crowd"] = await _ingest(url, requests=6000, size=1, clients=64)
     found["batches"] = await _ingest(url, requests=100, size=500, clients=2)
@@ -105,6 +106,7 @@ def main(count: int, home: Path) -> None:
         )
     for key, what, target in (
         ("batches", "Ingest, batches of 500", 3000),
+        ("in_turn", "Ingest, single requests from 1 client", 300),
         ("singles", "Ingest, single requests from 16 clients", 300),
         ("crowd", "Ingest, single requests from 64 clients", 300),
         ("import", "File import", 5000),
