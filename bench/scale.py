@@ -1,4 +1,4 @@
-"""Pages, ingest, import and memory at size: `python -m bench.scale [ITEMS] [--home FOLDER]`.
+"""Pages, ingest, import, memory and backups at size: `python -m bench.scale [ITEMS] [--home FOLDER]`.
 
 Measures a tenth of ITEMS, then ITEMS. With --home the seeded data is kept there, and used again by the next run.
 """
@@ -20,6 +20,8 @@ import psutil
 
 from bench import pages, rig, seed
 
+KEEPING = ("backup all.zip", f"delete --dataset {seed.DATASET} --yes", "restore all.zip --overwrite")
+
 
 def measure(count: int) -> dict[str, Any]:
     from judgeforge_core.services import datasets, lab, startup
@@ -39,6 +41,8 @@ def measure(count: int) -> dict[str, Any]:
         )
         with rig.server() as (url, process):
             found |= asyncio.run(_served(url, psutil.Process(process.pid)))
+    for command in KEEPING:
+        found[command] = seed.measured([*rig.JUDGEFORGE, *command.split()])
     return found
 
 
@@ -57,9 +61,20 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
     found["singles"] = await _ingest(url, requests=3000, size=1, clients=16)
     found["crowd"] = await _ingest(url, requests=6000, size=1, clients=64)
     found["batches"] = await _ingest(url, requests=100, size=500, clients=2)
-    await asyncio.sleep(10)  # the worker now has a backlog of tens of thousands
+    await asyncio.to_thread(_with_everything_queued)
     watcher.cancel()
     return found | peaks
+
+
+def _with_everything_queued() -> None:
+    """Half a minute in which the worker's backlog is the whole dataset."""
+    from judgeforge_core.services import datasets, runs
+    from judgeforge_core.services.catalog import Catalog
+
+    run = runs.launch(datasets.get(seed.DATASET), Catalog().plan(["stub"], rubric="five"), fresh=True)
+    time.sleep(30)
+    assert runs.status(run).progress.ok
+    runs.cancel(run)
 
 
 async def _ingest(url: str, requests: int, size: int, clients: int) -> float:
@@ -117,6 +132,9 @@ def main(count: int, home: Path) -> None:
         rig.report(
             f"{what}, peak memory", f"{small[key]:.0f} MB, then {large[key]:.0f} MB", "under 600 MB", large[key] < 600
         )
+    for command in KEEPING:
+        figures = ", then ".join("{:.0f} s and {:.0f} MB".format(*size[command]) for size in (small, large))
+        rig.report(f"`{command}`", figures, "", None)
 
 
 if __name__ == "__main__":
