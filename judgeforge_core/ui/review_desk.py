@@ -25,7 +25,7 @@ def show(desk: Desk, count: LaneCount | None) -> None:
         total = count.mine + count.open_to_me
         st.progress(
             count.mine / max(total, 1),
-            f"You have labelled {count.mine:,}; {count.open_to_me:,} are left for you.",
+            f"You have labelled {count.mine:,}; {count.open_to_me:,} left for you.",
         )
     if not found:
         _finished(desk, count)
