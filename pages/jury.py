@@ -11,7 +11,7 @@ from judgeforge_core.services import (
     phrases,
     runs,
 )
-from judgeforge_core.ui import filters, frame, jury_views, launching, run_form, scorecard, text, urls
+from judgeforge_core.ui import editing, filters, frame, jury_views, launching, run_form, scorecard, text, urls
 
 frame.open_page("Jury comparison", "Which judges to trust, and whether several together beat the best one alone.")
 dataset = frame.need_dataset()
@@ -67,12 +67,12 @@ st.multiselect(
 members = jury_choice.members_of(grid, asked)
 if len(members) < 2:
     st.info("A comparison needs two judges' scores on this metric. One judge can still be calibrated.")
-    urls.link("judges", "Add another judge", judge="+")
+    urls.link("judges", "Add another judge", judge=editing.NEW)
 
 views = ["What to use"] * bool(reference.n) + ["Who agrees with whom", "Items that split them"] * (len(members) > 1)
 if not views:
     st.stop()
-view = urls.view(views, resets=["page", "cell"]) if len(views) > 1 else views[0]
+view = urls.view(views, resets=["page", "cell"])
 if not reference.n:
     st.caption("Without labels this shows whether the judges agree, not who is right.")
     urls.link("review", "Label a sample", metric=metric.name)

@@ -78,7 +78,7 @@ metrics = (
     else {name: catalog.get(Metric, name) for name in labelled}
 )
 views = ["Agreement with labels"] * bool(metrics) + ["Totals"] * bool(run) + ["What if"] * bool(run and run.plan.rubric)
-view = urls.view(views, resets=["judge", "page"]) if len(views) > 1 else views[0]
+view = urls.view(views, resets=["judge", "page"])
 
 if run and view != "Agreement with labels":
     found = run_results.of_chosen_rater(run)

@@ -56,6 +56,9 @@ class Http:
     headers: dict[str, str] = field(default_factory=dict)
 
 
+NO_QUOTA = Http(429, {"error": {"message": "You exceeded your quota.", "code": "insufficient_quota"}})
+
+
 class Asked:
     """One call. `metrics` is None for a one-metric call; `names` always lists the metrics in the prompt."""
 

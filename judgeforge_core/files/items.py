@@ -72,7 +72,8 @@ def read_items(
 
 def _item_rows(table: Table, layout: Layout, labels: list[LabelColumn], dates: DateColumn) -> Iterator[ItemRow]:
     with closing(ItemIds()) as ids:
-        fields = _step(((row, row) for row in table.rows()), lambda _, row: _fields(row, layout, dates, table.typed))
+        rows = ((row, row) for row in table.rows())
+        fields = _step(rows, lambda _, row: _fields(row, layout, dates, typed=table.typed))
         items = _step(fields, lambda _, given: Item.model_validate(given))
         for row, item in _step(items, lambda row, item: ids.identified(row.place, item)):
             ratings = [
@@ -159,7 +160,7 @@ def full_mapping(
     )
 
 
-def _fields(row: Row, layout: Layout, dates: DateColumn, typed: bool) -> dict[str, Any]:
+def _fields(row: Row, layout: Layout, dates: DateColumn, *, typed: bool) -> dict[str, Any]:
     columns, others = layout.of(row.cells)
     cells = {field: cell for field, column in columns.items() if not is_missing(cell := row.cells[column])}
     question = cells.get("input")

@@ -17,6 +17,7 @@ from judgeforge_core.store import datasets as dataset_store
 from judgeforge_core.store import db
 
 BATCH = 1000
+ITEMS_A_PIECE = 32  # few, since one item may hold a megabyte
 T = TypeVar("T")
 
 
@@ -43,7 +44,8 @@ def import_items(
     with db.transaction():
         dataset = datasets.ensure(name, kind)
         writer = RatingWriter(dataset)
-        for rows, new in ingest.store_file(dataset, read_items(table, mapping, labels, day_first=day_first)):
+        pieces = batches(read_items(table, mapping, labels, day_first=day_first), ITEMS_A_PIECE)
+        for rows, new in ingest.store_file(dataset, pieces):
             accepted += new
             total += len(rows)
             writer.write([rating for row in rows for rating in row.ratings])

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import islice
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
@@ -98,12 +97,12 @@ def store(dataset: Dataset, given: Sequence[Item], *, monitored: bool) -> Stored
     return _store(dataset, _encoded(given), monitored)
 
 
-def store_file(dataset: Dataset, rows: Iterator[ItemRow]) -> Iterator[tuple[list[ItemRow], int]]:
-    """The rows in batches, each once it is stored, with how many of it were new. Reading goes on meanwhile."""
+def store_file(dataset: Dataset, pieces: Iterator[list[ItemRow]]) -> Iterator[tuple[list[ItemRow], int]]:
+    """Joins the pieces into batches, and gives each once it is stored, with how many of it were new. Reads ahead."""
 
     def read() -> tuple[list[ItemRow], list[Encoded]]:
         taken, encoded, size = [], [], 0
-        while size < BATCH_BYTES and (some := list(islice(rows, 32))):
+        while size < BATCH_BYTES and (some := next(pieces, [])):
             taken += some
             encoded += (more := _encoded([row.item for row in some]))
             size += sum(len(each.json) for each in more)

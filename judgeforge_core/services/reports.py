@@ -95,8 +95,7 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
         _key(w.series): w for w in drift.watch_these(dataset, history, [s for s in history if _key(s) in leading])
     }
     findings = [f for w in watches.values() for f in w.findings if f.start <= week.last and f.detected >= week.first]
-    notes = [_note(dataset, finding) for finding in findings]
-    notes += [
+    of_anchors = [
         ChangeNote(metric=w.metric.name, judge=w.series.rater.name, worse=True, what=w.hidden_sentence(move), why="")
         for w in watches.values()
         for move in w.hidden_judge_changes
@@ -109,7 +108,7 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
         _STEPS[same[0].cause].format(metric=_metrics(same), judge=same[0].series.rater.name)
         for same in _grouped(findings, lambda finding: (finding.cause, finding.series.rater.id))
     ]
-    steps += [f"Test {note.judge} on the golden set again: its anchors moved." for note in notes[len(findings) :]]
+    steps += [f"Test {note.judge} on the golden set again: its anchors moved." for note in of_anchors]
     for card in cards.values():
         if card and card.headline.interval and card.headline.interval[1] < WEAK_KAPPA:
             steps.append(f"{card.name} agrees poorly with people on {card.metric.name}: improve it in the Prompt lab.")
@@ -122,8 +121,8 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
     return BotReport(
         dataset=dataset.name,
         simulated=dataset.simulated,
-        headline=_headline(state, findings, notes[len(findings) :]),
-        changes=notes,
+        headline=_headline(state, findings, of_anchors),
+        changes=[_note(dataset, finding) for finding in findings] + of_anchors,
         metrics=lines,
         worst=_worst(dataset, state),
         operations={

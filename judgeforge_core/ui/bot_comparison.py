@@ -7,7 +7,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services import bot_versions, datasets, estimates, explorer, phrases, runs
 from judgeforge_core.services.bot_versions import Arm, Outcome
 from judgeforge_core.services.catalog import Catalog, stored
-from judgeforge_core.ui import items, launching, text, urls
+from judgeforge_core.ui import editing, items, launching, text, urls
 
 PAGE = 5
 
@@ -63,7 +63,7 @@ def _head_to_head(a: Arm, b: Arm, catalog: Catalog) -> Outcome | None:
     raters = [each.name for each in catalog.raters() if getattr(each.spec, "makes_calls", True)]
     if not (metrics and raters):
         st.info("This needs a model judge, and a metric of the type 'which of two answers is better'.")
-        urls.link("metrics", "Create the metric", metric="+")
+        urls.link("metrics", "Create the metric", metric=editing.NEW)
         return None
     with st.container(horizontal=True):
         metric, rater = urls.pick("Metric", metrics, "metric"), urls.pick("Judge", raters, "judge")

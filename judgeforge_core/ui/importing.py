@@ -20,7 +20,7 @@ from judgeforge_core.files.tables import EXTENSIONS, SheetError, open_table
 from judgeforge_core.services import datasets, imports, phrases
 from judgeforge_core.services.catalog import Catalog
 from judgeforge_core.services.imports import Imported
-from judgeforge_core.ui import frame, text, urls
+from judgeforge_core.ui import editing, frame, text, urls
 
 PREVIEW_ROWS = 6
 NOT_USED = "(none)"
@@ -186,7 +186,7 @@ def _ratings(table: Table, key: str, day_first: bool | None) -> Imported | None:
                 width=400,
             ):
                 renamed[name] = picked
-            urls.link("metrics", "Or create it", "add", metric="+", name=name)
+            urls.link("metrics", "Or create it", "add", metric=editing.NEW, name=name)
     if not st.button("Import", type="primary", key=f"{key}:import"):
         return None
     with st.spinner("Importing"):

@@ -76,7 +76,9 @@ def maybe(
 
 
 def view(options: Sequence[str], name: str = "view", *, default: str | None = None, resets: Sequence[str] = ()) -> str:
-    """Like tabs, but only the open one is computed."""
+    """Like tabs, but only the open one is computed. A single option needs no control."""
+    if len(options) == 1:
+        return options[0]
     value = next(each for each in (get(name), default, options[0]) if each in options)
     chosen = st.segmented_control(
         name,

@@ -12,7 +12,7 @@ from judgeforge_core.services import definitions, judges, runs, startup
 from judgeforge_core.store import db, jobs, migrations
 from tests import build
 from tests.processes import until
-from tests.provider import DROP, HANG, Http, StandIn
+from tests.provider import DROP, HANG, NO_QUOTA, Http, StandIn
 from tests.queue.checks import Barrier, assert_whole, finished, launch
 
 RUN = ("run", "--dataset", "golden", "--metric", "correct", "--judge", "model", "--json")
@@ -127,8 +127,7 @@ def test_a_worker_outlasts_a_troubled_provider_and_edits_in_mid_run(lab, provide
         "Answer 3": Http(200, "<html>Sign in</html>"),
         "Answer 4": Http(200, b"x" * 50_000_000),
     }
-    no_quota = Http(429, {"error": {"message": "You exceeded your quota.", "code": "insufficient_quota"}})
-    provider.answer = lambda asked: troubles.get(asked.part("output"), len(provider.asked) < 50 or no_quota)
+    provider.answer = lambda asked: troubles.get(asked.part("output"), len(provider.asked) < 50 or NO_QUOTA)
     run, worker = launch(), processes.start("worker")
     until(lambda: runs.status(run).state == "waiting", 120, "for the pause")
     assert "quota is spent" in runs.status(run).waiting_for[0]

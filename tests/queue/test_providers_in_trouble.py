@@ -7,12 +7,11 @@ from judgeforge_core.services import judges, runs
 from judgeforge_core.store import db
 from judgeforge_core.worker import foreground
 from tests import build
-from tests.provider import DROP, HANG, Http, StandIn
+from tests.provider import DROP, HANG, NO_QUOTA, Http, StandIn
 from tests.queue.checks import assert_whole, launch
 
 pytestmark = pytest.mark.usefixtures("lab")
 BAD_KEY = Http(401, {"error": {"message": "Incorrect API key.", "code": "invalid_api_key"}})
-NO_QUOTA = Http(429, {"error": {"message": "You exceeded your quota.", "code": "insufficient_quota"}})
 NO_MODEL = Http(404, {"error": {"message": "No such model.", "code": "model_not_found"}})
 
 
