@@ -110,12 +110,13 @@ def probes(experiment: Experiment, passes: dict[str, Run]) -> tuple[list[Probe],
     good = {column.name: _goodness(ratings, column) for column in ratings.judges}
     # Chosen by the repeat, not by the plain pass: a score that was low by chance would rise by itself.
     room = good["repeat"] < 1
+    is_at_the_top = not room.any() and not np.isnan(good["repeat"]).all()
 
     def rise(name: str, against: str = "plain") -> Probe:
         if not (experiment.metric.spec.has_direction or experiment.metric.spec.type == "pairwise"):
             return Probe(name=name, finding="does not apply", note=sentences.NO_DIRECTION)
         result = compare_numbers(good[against][room], good[name][room], groups=ratings.groups[room])
-        note = "" if room.any() else sentences.NO_ROOM_TO_RISE
+        note = sentences.NO_ROOM_TO_RISE if is_at_the_top else ""
         return Probe(
             name=name,
             finding=_finding(result.interval, RISE),

@@ -149,7 +149,8 @@ def score_history(metric: Metric, rows: Rows, marks: Rows, turns: int) -> None:
     """Draw one item's scores in the order of judging. Rows have turn, height, score, judge, line and trigger."""
     x = alt.X("turn:Q", title="Judging").scale(domain=[0.5, turns + 0.5], nice=False)
     x = x.axis(tickMinStep=1, format="d", grid=False)
-    y = alt.Y("height:Q", title=metric.name).scale(padding=30).axis(labels=metric.type == "numeric", tickCount=4)
+    y = alt.Y("height:Q", title=metric.name).scale(domain=[metric.min, metric.max], padding=30, nice=False)
+    y = y.axis(labels=metric.type == "numeric", values=[metric.min, metric.max])
     base, colour = _chart(rows), _colour("judge").scale(range=SERIES).legend(orient="top")
     lines = base.mark_line(point=alt.OverlayMarkDef(size=70))
     lines = lines.encode(x, y, colour, alt.Detail("line:N"), tooltip=_tips("judge", "score", "trigger"))

@@ -38,11 +38,12 @@ def tuner(experiment: Experiment, judges: list[str]) -> None:
         text.heading(f"The tuning of {wording.moment(last.created_at)}")
         text.lead(outcome["conclusion"])
         spent = CostEstimate(calls=outcome["calls"], unpriced=outcome["unpriced"], cost=outcome["cost"])
-        text.note(
-            f"{outcome['calls']:,} calls, cost {wording.cost(spent)}; "
-            f"{outcome['studied']:,} dev items to study and {outcome['held_out']:,} "
-            f"held out; {wording.count(outcome['unusable'], 'unusable proposal')} skipped."
-        )
+        if outcome["studied"]:  # else it was cut off before it counted anything
+            text.note(
+                f"{wording.count(outcome['calls'], 'call')}, cost {wording.cost(spent)}; "
+                f"{wording.count(outcome['studied'], 'dev item')} to study and {outcome['held_out']:,} "
+                f"held out; {wording.count(outcome['unusable'], 'unusable proposal')} skipped."
+            )
         text.table([{"Proposal": each["b"], "Evidence": each["conclusion"]} for each in outcome["candidates"]])
         for variant in (each for each in experiment.variants() if each.title == outcome["proposal"]):
             text.code(experiment.difference(experiment.judge, variant), "diff")

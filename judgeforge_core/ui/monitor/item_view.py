@@ -6,6 +6,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.catalog import explorer
@@ -133,7 +134,7 @@ def _history(points: list[HistoryPoint]) -> None:
             for kind, label in changes.items()
         ]
         if score.value is not None and metric.type != "text":
-            height = float(score.value) if metric.type in ("numeric", "boolean") else metric.grade(score.value)
+            height = _height(score.value, metric, mine[-1].metric)
             line = f"{score.rater}:{score.order}:{score.metric_schema_version}"
             rows.append(
                 {
@@ -163,6 +164,15 @@ def _history(points: list[HistoryPoint]) -> None:
             "amber one marks a prompt change."
         )
     text.table(table[::-1][:50])
+
+
+def _height(value: Value, given_on: Metric, present: Metric) -> float:
+    """Place a value of any scale that the metric has had on the axis of its present one."""
+    if given_on.type == "numeric":
+        share = (float(value) - given_on.min) / (given_on.max - given_on.min)
+    else:
+        share = given_on.grade(value) / (len(given_on.grades) - 1)
+    return present.min + share * (present.max - present.min)
 
 
 def _wait_for(judged: Judged) -> None:

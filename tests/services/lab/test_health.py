@@ -119,6 +119,7 @@ def test_failures_pass_no_probe(cli, model):
     report = cli(*HEALTH, "--metric", "correct")
     assert report["failed"] == 120
     assert {probe["finding"] for probe in report["probes"]} == {"inconclusive", "does not apply"}
+    assert not any("best score" in probe["note"] for probe in report["probes"])
 
 
 def test_it_costs_what_was_estimated_and_leaves_the_scores_alone(cli, model):
