@@ -74,10 +74,11 @@ def status(as_json: AsJson = False) -> None:
 def keys(as_json: AsJson = False) -> None:
     """Print the API keys, which are generated once unless they are set."""
     with working(as_json, database=False):
+        from judgeforge_core.schemas.keys import ApiKeys
         from judgeforge_core.settings import secret
 
-        found = {name.upper(): secret(name) for name in ("ingest_api_key", "admin_api_key")}
-        show(as_json, found, *(f"{name}={key}" for name, key in found.items()))
+        found = ApiKeys(INGEST_API_KEY=secret("ingest_api_key"), ADMIN_API_KEY=secret("admin_api_key"))
+        show(as_json, found, *(f"{name}={key}" for name, key in found))
 
 
 @commands.command()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec
 
 from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import BaseModel
 
 from judgeforge_core.domain.errors import UserError
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
+# A model of `schemas`, dumped. As a tool's return type, a model would publish a schema that a failure does not fit.
 Result = dict[str, Any]
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 # Not read-only: it spends money, and clients run read-only tools without asking.
@@ -70,7 +72,7 @@ def flagging_errors(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitab
 
 
 async def run_and_read(
-    start: Callable[[], "Run"], read: Callable[["Run"], Result], context: Context[Any, Any]
+    start: Callable[[], "Run"], read: Callable[["Run"], BaseModel], context: Context[Any, Any]
 ) -> Result:
     """Do a run's work and give its result. judge-mcp sent no schema, so a server that refuses one is asked without."""
     from judgeforge_core.schemas import rewrite_results
@@ -82,7 +84,8 @@ async def run_and_read(
         status = await _judged(start, context, done_before=status.progress.done + 1)
         if await asyncio.to_thread(rewrite_judges.refusing, status, "prompt"):
             await asyncio.to_thread(rewrite_judges.set_output_mode, refusing, "schema")  # that was not the cause
-    return await asyncio.to_thread(rewrite_results.outcome, status, read)
+    document, link = await asyncio.to_thread(rewrite_results.outcome, status, read)
+    return document.model_dump() | link.model_dump()
 
 
 async def _judged(start: Callable[[], "Run"], context: Context[Any, Any], done_before: int = 0) -> "Status":

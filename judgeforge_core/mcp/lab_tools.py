@@ -7,7 +7,7 @@ from datetime import date
 from typing import Annotated, Any, Literal, ParamSpec
 
 from mcp.server.mcpserver import Context, MCPServer
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from judgeforge_core.domain.items import Item, Split
 from judgeforge_core.domain.metrics import Metric
@@ -79,6 +79,7 @@ async def lab_start_run(
 ) -> Result:
     """Judge a dataset on a rubric or a metric, and give the scorecard. Model calls cost money: tell the user the
     estimate before you raise `max_calls`. It cannot lift the server's own limits."""
+    from judgeforge_core.schemas.tool_results import OverLimit
     from judgeforge_core.services.catalog import datasets
     from judgeforge_core.services.lab import rewrite_judges
     from judgeforge_core.services.runs import mcp_budget
@@ -92,16 +93,16 @@ async def lab_start_run(
     try:
         if wait:
             return await run_and_read(start, _read_scorecard, ctx)
-        return await asyncio.to_thread(lambda: _read_scorecard(start()))
+        return await asyncio.to_thread(lambda: _read_scorecard(start()).model_dump())
     except mcp_budget.OverLimitError as refusal:
-        return {"error": str(refusal), "estimate": refusal.estimate}
+        return OverLimit(error=str(refusal), estimate=refusal.estimate).model_dump()
 
 
 def lab_run_scorecard(run: int) -> Result:
     """A run's progress, levels and totals, and its agreement with the labels where the items have any."""
     from judgeforge_core.services.runs import runs
 
-    return _read_scorecard(runs.get(run))
+    return _read_scorecard(runs.get(run)).model_dump()
 
 
 def lab_agreement(
@@ -172,10 +173,10 @@ def lab_weekly_report(
     return LinkedReport(**dict(report), url=links.url("weekly", week=report.monday)).model_dump()
 
 
-def _read_scorecard(run: Run) -> Result:
+def _read_scorecard(run: Run) -> BaseModel:
     from judgeforge_core.schemas.run_results import RunScorecard
 
-    return RunScorecard.from_run(run).model_dump()
+    return RunScorecard.from_run(run)
 
 
 def _in_thread(tool: Callable[P, Result]) -> Callable[P, Any]:

@@ -73,4 +73,5 @@ async def judge_list_rubrics() -> Result:
     """The rubrics that judge_score_text takes, each with its axes, weights, guides and floors."""
     from judgeforge_core.schemas import rewrite_results
 
-    return await asyncio.to_thread(rewrite_results.rubrics_document)
+    rubrics = await asyncio.to_thread(rewrite_results.rubrics_document)
+    return {name: rubric.model_dump() for name, rubric in rubrics.items()}
