@@ -9,13 +9,13 @@ from typing import Literal
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.judges import Judge
-from judgeforge_core.judging.providers.client import Client, open_client
+from judgeforge_core.judging.providers.client import Client
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError
 from judgeforge_core.services.scoring import sentences
 from judgeforge_core.services.scoring.lease import Lease
 from judgeforge_core.services.scoring.tasks import Task
-from judgeforge_core.services.setup.connections import Connection
+from judgeforge_core.worker.clients import Clients
 from judgeforge_core.worker.streak import Streak, may_be_the_judges
 from judgeforge_core.worker.throttle import Throttle
 
@@ -59,9 +59,7 @@ class _Drain:
         self.lease = lease
         spec = lease.orders.judge.spec
         self.throttle = Throttle(in_flight_limit(spec), spec.max_per_minute, lease.orders.next_call_at)
-        self.clients: dict[tuple[object, ...], tuple[Connection, Client | None]] = {}
-        self.opened_under: dict[tuple[object, ...], Connection] = {}
-        self.retired: list[Client] = []
+        self.clients = Clients(lease)
         self.out: dict[asyncio.Task[None], Task] = {}
         self.probes: set[int] = set()  # the rows that were claimed as probes
         self.finished: list[Task] = []
@@ -107,8 +105,7 @@ class _Drain:
             call.cancel()
         await asyncio.gather(*self.out, return_exceptions=True)
         self.lease.end()
-        for client in [*self.retired, *(client for _, client in self.clients.values() if client)]:
-            await client.aclose()
+        await self.clients.close()
 
     def _room(self) -> int:
         spec = self.lease.orders.judge.spec
@@ -132,7 +129,7 @@ class _Drain:
 
     async def _exchange(self, room: int) -> list[Task]:
         finished, self.finished = self.finished, []
-        notes = " ".join(dict.fromkeys(n for _, client in self.clients.values() if client for n in client.notes))
+        notes = self.clients.notes()
         runs_out = {task.run.id for task in self.out.values()}
         failing, is_well = list(self.streak.rows), not self.probe
 
@@ -180,29 +177,14 @@ class _Drain:
         if not task.request.prompt:
             self.finished.append(task)
             return
-        way, client = await self._client(task)
-        if client is None:
-            task.answer = CallError("fail", "rejected", way.problem or "")
+        opened = await self.clients.for_task(task)
+        if opened.client is None:
+            task.answer = CallError("fail", "rejected", opened.way.problem or "")
             self.finished.append(task)
             return
-        call = asyncio.create_task(self._call(task, client))
+        call = asyncio.create_task(self._call(task, opened.client))
         self.out[call] = task
         call.add_done_callback(self._returned)
-
-    async def _client(self, task: Task) -> tuple[Connection, Client | None]:
-        """One for each judge version and route. A key pasted meanwhile makes a new one."""
-        spec, in_use = task.builder.judge, self.lease.orders.connection
-        key = (task.judge.version_id, task.builder.route)
-        known = self.clients.get(key)
-        if known and self.opened_under[key] == in_use:
-            return known
-        if known and known[1]:
-            self.retired.append(known[1])
-        way, client = await asyncio.to_thread(self.lease.connection_for, spec), None
-        if not way.problem:
-            client = await asyncio.to_thread(open_client, spec, way.address, way.key, extras=way.extras)
-        self.clients[key], self.opened_under[key] = (way, client), in_use
-        return way, client
 
     async def _call(self, task: Task, client: Client) -> None:
         assert task.request.prompt

@@ -9,8 +9,8 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.runs import Status
 from judgeforge_core.services.scoring import jury_scores
-from judgeforge_core.settings import settings
 from judgeforge_core.worker.drain import drain
+from judgeforge_core.worker.standstill import Standstill
 
 LOOK_SECONDS = 0.1
 REPORT_SECONDS = 1.0
@@ -26,11 +26,11 @@ async def work_on(
 
     Where a worker has a judge already, this waits for the worker. It waits `outage_wait` seconds for a held judge.
     """
-    outage_wait = settings().judgeforge_outage_wait if outage_wait is None else outage_wait
+    standstill = Standstill(outage_wait)
     drains: dict[int, asyncio.Task[None]] = {}
     tried: set[int] = set()
     unfinished: list[int] = []
-    reachable_at = moving_at = reported_at = time.monotonic()
+    reachable_at = reported_at = time.monotonic()
     try:
         while True:
             try:
@@ -47,11 +47,11 @@ async def work_on(
                     if report:
                         await report(status)
                     if len(status.waiting_for) < len(unfinished):
-                        moving_at = reported_at
+                        standstill.reset()
                     elif status.held:
-                        if reported_at - moving_at > outage_wait:
+                        if standstill.held_too_long(status):
                             break
-                    elif reported_at - moving_at > HANDOVER_SECONDS or not await asyncio.to_thread(runs.workers_alive):
+                    elif standstill.seconds > HANDOVER_SECONDS or not await asyncio.to_thread(runs.workers_alive):
                         break
                 for judge_id in set(unfinished) - (drains.keys() if due else tried):
                     stopping = _when_gone(judge_id, lambda: unfinished)  # noqa: B023  # reads the latest on purpose

@@ -12,7 +12,7 @@ from judgeforge_core.services.catalog import segments
 from judgeforge_core.services.lab import tuning
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.runs import Status
-from judgeforge_core.settings import settings
+from judgeforge_core.worker.standstill import Standstill
 
 
 def add_to(app: procrastinate.App, ending: threading.Event) -> None:
@@ -28,11 +28,11 @@ def add_to(app: procrastinate.App, ending: threading.Event) -> None:
 
     def wait_for(run: Run) -> Status:
         """The drain jobs do the work. A held judge is waited for as long as a command would."""
-        moving_at = time.monotonic()
+        standstill = Standstill()
         while (status := runs.status(run)).state == "running" or status.held:
             if not status.held:
-                moving_at = time.monotonic()
-            elif time.monotonic() - moving_at > settings().judgeforge_outage_wait:
+                standstill.reset()
+            elif standstill.held_too_long(status):
                 break
             if ending.is_set():
                 raise UnavailableError("The worker was stopped.")
