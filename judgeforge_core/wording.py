@@ -8,6 +8,7 @@ from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.costs import CostEstimate, Spend
 from judgeforge_core.domain.levels import Difference, Level
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.reports import Figure
 from judgeforge_core.settings import zone
 from judgeforge_core.stats.intervals import Interval, Share
 
@@ -89,12 +90,17 @@ def range_on_scale(metric: Metric, interval: Interval | None) -> str:
 
 
 def level(metric: Metric, of: Level) -> str:
+    return str(level_figure(metric, of))
+
+
+def level_figure(metric: Metric, of: Level) -> Figure:
     if of.value is not None:
-        return f"{on_scale(metric, of.value)} ({range_on_scale(metric, of.interval)}, n={of.n:,})"
+        return Figure(value=on_scale(metric, of.value), detail=f"{range_on_scale(metric, of.interval)}, n={of.n:,}")
     if of.n and metric.type != "text":
         shares = sorted(of.buckets.items(), key=lambda pair: -pair[1])
-        return ", ".join(f"{label} {percent(n / of.n)}" for label, n in shares[:4]) + f" (n={of.n:,})"
-    return count(of.n, "score") if of.n or metric.type == "text" else "not measured"
+        commonest = ", ".join(f"{label} {percent(n / of.n)}" for label, n in shares[:4])
+        return Figure(value=commonest, detail=f"n={of.n:,}")
+    return Figure(value=count(of.n, "score") if of.n or metric.type == "text" else "not measured")
 
 
 def basis(of: Basis) -> str:
@@ -134,10 +140,14 @@ def shift(metric: Metric, value: float) -> str:
 
 
 def change(metric: Metric, difference: Difference | None) -> str:
+    return str(change_figure(metric, difference))
+
+
+def change_figure(metric: Metric, difference: Difference | None) -> Figure:
     if difference is None:
-        return NONE
+        return Figure(value=NONE)
     low, high = (shift(metric, end).removesuffix(" points") for end in difference.interval)
-    return f"{shift(metric, difference.value)} ({low} to {high})"
+    return Figure(value=shift(metric, difference.value), detail=f"{low} to {high}")
 
 
 def money(dollars: float) -> str:

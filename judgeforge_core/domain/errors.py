@@ -1,8 +1,11 @@
 """Errors that users can act on. Every door shows their message as it is."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+
+M = TypeVar("M", bound=BaseModel)
 
 
 class UserError(Exception):
@@ -49,6 +52,26 @@ class CannotStoreError(UnavailableError):
     """The database takes no writes just now. The message is fit for a caller without a key."""
 
 
+class NamesFieldsError(ValueError):
+    """A validator's complaint that mentions fields, so that `describe` can call them what the user does."""
+
+    def __init__(self, template: str, *fields: str, **values: str) -> None:
+        """Each `{}` of the template is one of `fields`, and each `{name}` one of `values`."""
+        self._template, self._fields, self._values = template, fields, values
+        super().__init__(self.worded({}))
+
+    def worded(self, names: Mapping[str, str]) -> str:
+        return self._template.format(*(names.get(field, field) for field in self._fields), **self._values)
+
+
+def validated(model: type[M], fields: object, names: Mapping[str, str] | None = None) -> M:
+    """Validate, raising `InputError` with a message for users. `names` is as for `describe`."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(describe(error, names)) from None
+
+
 def describe(error: ValidationError, names: Mapping[str, str] | None = None) -> str:
     """Give the first problems in a line, by field, without echoing the values (one may be a key).
 
@@ -58,6 +81,9 @@ def describe(error: ValidationError, names: Mapping[str, str] | None = None) -> 
     problems = []
     for problem in error.errors(include_input=False)[:3]:
         place = ".".join(names.get(str(part), str(part)) for part in problem["loc"])
-        message = problem["msg"].removeprefix("Value error, ")
+        if isinstance(cause := problem.get("ctx", {}).get("error"), NamesFieldsError):
+            message = cause.worded(names)
+        else:
+            message = problem["msg"].removeprefix("Value error, ")
         problems.append(f"{place}: {message}" if place else message)
     return "; ".join(problems)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from judgeforge_core.domain.errors import InputError, describe
+from judgeforge_core.domain.errors import InputError, validated
 from judgeforge_core.domain.text import WrittenNumber, clean, shorten
 
 Split = Literal["dev", "test"]
@@ -110,10 +110,7 @@ class Item(BaseModel):
     @classmethod
     def parse(cls, fields: object) -> "Item":
         """Validate, raising `InputError` with a message for users."""
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise InputError(describe(error)) from None
+        return validated(cls, fields)
 
     @property
     def input_text(self) -> str:

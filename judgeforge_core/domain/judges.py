@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
+from judgeforge_core.domain.errors import NamesFieldsError
 from judgeforge_core.domain.headers import check_names, is_sendable, looks_secret, unsendable
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric, Value
@@ -135,7 +136,9 @@ class Judge(Spec):
         headers = {name: value.strip() for name, value in given.items()}
         for name, value in headers.items():
             if looks_secret(name, value):
-                raise ValueError(f"anyone can read these, so list {name} in secret_headers and give its value apart")
+                raise NamesFieldsError(
+                    "anyone can read these, so list {name} in {} and give its value apart", "secret_headers", name=name
+                )
             if not is_sendable(value):
                 raise ValueError(unsendable(name))
         return headers
@@ -157,9 +160,9 @@ class Judge(Spec):
         if self.makes_calls and self.provider not in ("webhook", "claude-cli") and not self.model.strip():
             raise ValueError("model is required")
         if self.provider in ("openai-compatible", "webhook") and not self.base_url:
-            raise ValueError(f"base_url is required for the provider {self.provider}")
+            raise NamesFieldsError("{} is required for the provider {provider}", "base_url", provider=self.provider)
         if (self.input_price is None) != (self.output_price is None):
-            raise ValueError("give both input_price and output_price, or neither")
+            raise NamesFieldsError("give both {} and {}, or neither", "input_price", "output_price")
         return self
 
     @property

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, JsonValue
 
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.costs import Spend
@@ -20,6 +20,16 @@ class ChangeNote(BaseModel):
     what: str
     why: str
     start: date | None = None  # of a change in the traffic
+
+
+class Figure(BaseModel):
+    """A figure in words, with its interval and n apart, so that they can be set smaller."""
+
+    value: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.value} ({self.detail})" if self.detail else self.value
 
 
 class MetricLine(BaseModel):
@@ -49,6 +59,13 @@ class MetricLine(BaseModel):
     accuracy: float | None = None
     labelled: int | None = None  # the items behind `kappa` and `accuracy`
     smallest_detectable_fall: float | None = None
+    # `this_week`, `last_week` and `change` in their parts. They are for layout: stored, but not published.
+    parts: list[Figure] = Field([], exclude=True)
+
+    @property
+    def figures(self) -> list[Figure]:
+        """This week's level, last week's and the change."""
+        return self.parts or [Figure(value=text) for text in (self.this_week, self.last_week, self.change)]
 
 
 class WorstAnswer(BaseModel):
@@ -75,6 +92,12 @@ class BotReport(BaseModel):
     scored: int | None = None
     failed: int | None = None
     spend: Spend | None = None
+
+    def as_stored(self) -> dict[str, JsonValue]:
+        content = self.model_dump(mode="json")
+        for stored, line in zip(content["metrics"], self.metrics, strict=True):
+            stored["parts"] = [part.model_dump() for part in line.parts]
+        return content
 
 
 class Report(BaseModel):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Self, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from judgeforge_core.domain.errors import InputError, describe
+from judgeforge_core.domain.errors import validated
 from judgeforge_core.domain.text import Name, clean_all
 from judgeforge_core.domain.version_labels import Cause, cause_of
 
@@ -22,14 +22,11 @@ class Strict(BaseModel):
         return clean_all(data)
 
     @classmethod
-    def parse(cls, /, **fields: Any) -> Self:
+    def parse(cls, /, **fields: object) -> Self:
         """Validate, raising `InputError` with a message for users."""
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise InputError(describe(error)) from None
+        return validated(cls, fields)
 
-    def changed(self, /, **fields: Any) -> Self:
+    def changed(self, /, **fields: object) -> Self:
         """Make a validated copy with other values."""
         return self.parse(**(self.model_dump() | fields))
 

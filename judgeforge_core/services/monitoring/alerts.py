@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services import links
 from judgeforge_core.services.monitoring import drift, overview, weekly
-from judgeforge_core.services.monitoring.sentences import bots as sentences
+from judgeforge_core.services.monitoring.sentences import alerts as sentences
 from judgeforge_core.services.runs import budgets, monitors, queue
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
@@ -42,13 +42,14 @@ def notice_drift() -> None:
                 for move in watch.hidden_judge_changes
             ]
             link = links.url("drift", dataset=dataset.name, metric=watch.metric.name, judge=watch.series.rater.name)
-            for change, title, body in (each for each in news if each[0].detected in fresh):
+            for change, what, body in (each for each in news if each[0].detected in fresh):
                 subject = f"drift:{dataset.id}:{watch.series.metric.id}:{watch.series.rater.id}:{change.shift > 0}:"
                 # Scores that come late can move a change's dates by a few days; it is still the one change.
                 if not alert_store.has_alert(
                     [subject + str(change.detected + days) for days in range(-NEWS_DAYS, NEWS_DAYS + 1)]
                 ):
-                    alert_store.add(subject + str(change.detected), dataset.id, f"{dataset.name}: {title}", body, link)
+                    title = sentences.of_bot(dataset.name, what)
+                    alert_store.add(subject + str(change.detected), dataset.id, title, body, link)
 
 
 def notice_week() -> None:
@@ -57,7 +58,7 @@ def notice_week() -> None:
     report = weekly.of_week(monday)
     real = [bot for bot in report.bots if not bot.simulated and bot.metrics]
     if real:
-        body = "\n".join(f"{bot.dataset}: {bot.headline}" for bot in real)
+        body = sentences.headlines(real)
         alert_store.add(f"week:{monday}", None, report.title, body, links.url("weekly", week=monday))
 
 
@@ -68,8 +69,8 @@ def _notice_paused_judges() -> None:
             # A pause that is tried again in vain is the same event: no call has been answered in between.
             answered = calls.answered_calls(judge.id) if state.paused_reason else "no key"
             event = f"paused:{judge.version_id}:{answered}"
-            body = f"{queue.HELD} {reason}" if state.probe_at else reason
-            alert_store.add(event, None, f"The judge {judge.name} is paused", body, links.url("queue"))
+            title, body = sentences.judge_paused(judge.name, reason, is_held=bool(state.probe_at))
+            alert_store.add(event, None, title, body, links.url("queue"))
 
 
 def _notice_spent_budgets() -> None:
@@ -88,6 +89,6 @@ def _notice_backlogs() -> None:
         if not backlog.oldest or (age := datetime.now(UTC) - backlog.oldest) < BACKLOG_AGE / 2:
             alert_store.end_event(event)
         elif backlog.items >= BACKLOG_ITEMS and age > BACKLOG_AGE:
-            body = sentences.items_wait(backlog, backlog.oldest)
-            title, link = f"A backlog is growing in {dataset.name}", links.url("queue", dataset=dataset.name)
+            title, body = sentences.backlog_grows(dataset.name, backlog, backlog.oldest)
+            link = links.url("queue", dataset=dataset.name)
             alert_store.add(event, dataset.id, title, body, link)

@@ -7,7 +7,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.domain.reports import PRESENT_STATE, BotReport, ChangeNote, MetricLine, Report, WorstAnswer
+from judgeforge_core.domain.reports import BotReport, ChangeNote, Figure, MetricLine, Report, WorstAnswer
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import levels, stretches
@@ -77,7 +77,7 @@ def _of_bot(dataset: Dataset, week: Period) -> BotReport:
     if stored and stored.basis == basis:
         return BotReport.model_validate(stored.content)
     made = _make(dataset, week)
-    report_store.store_report(dataset.id, week.first, basis, made.model_dump(mode="json"))
+    report_store.store_report(dataset.id, week.first, basis, made.as_stored())
     return made
 
 
@@ -108,12 +108,7 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
         changes=[_note(dataset, finding) for finding in findings] + of_anchors,
         metrics=lines,
         worst=_worst(dataset, state),
-        operations={
-            "Answers scored": f"{state.scored:,}",
-            "Failed verdicts": f"{state.failed:,}",
-            "Model calls": f"{state.spend.calls:,}",
-            "Spend": wording.cost(state.spend),
-        },
+        operations=sentences.operations(state),
         next_steps=steps,
         scored=state.scored,
         failed=state.failed,
@@ -147,7 +142,7 @@ def _with_present_state(report: BotReport, dataset: Dataset, waiting: list[Waiti
         steps.append(sentences.give_owed_labels(owed))
     if backlog.items:
         steps.append(sentences.see_why_items_wait(backlog))
-    operations = report.operations | dict(zip(PRESENT_STATE, (str(backlog), f"{owed:,}"), strict=True))
+    operations = report.operations | sentences.present_state(backlog, owed)
     return report.model_copy(update={"operations": operations, "next_steps": steps or [sentences.NOTHING_TO_DO]})
 
 
@@ -184,13 +179,16 @@ def _line(week: Period, state: MetricState, watch: Watch | None, card: Scorecard
     known = [value for value in trend if value is not None]
     rate = corrected.estimate_rate(state.traffic, state.series) if agreement and metric.has_direction else None
     estimate = rate.estimate if rate else None
+    this_week = Figure(value=sentences.ALL_SKIPPED) if state.only_skipped else wording.level_figure(metric, state.now)
+    last_week, change = wording.level_figure(metric, state.before), wording.change_figure(metric, state.change)
     return MetricLine(
         metric=metric.name,
         measure=wording.measure(metric),
         judge=state.series.rater.name,
-        this_week="all skipped" if state.only_skipped else wording.level(metric, state.now),
-        last_week=wording.level(metric, state.before),
-        change=wording.change(metric, state.change),
+        this_week=str(this_week),
+        last_week=str(last_week),
+        change=str(change),
+        parts=[this_week, last_week, change],
         moved=state.moved,
         failed=state.now.failed,
         basis=state.basis,

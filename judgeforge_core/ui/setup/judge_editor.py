@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from judgeforge_core import wording
-from judgeforge_core.domain.errors import InputError, UserError
+from judgeforge_core.domain.errors import InputError, UserError, validated
 from judgeforge_core.domain.judges import CODE_PROVIDERS, Judge, Provider
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.judging.providers.presets import PRESETS
@@ -25,7 +25,7 @@ _NEEDS_ADDRESS = ("azure", "ollama", "lmstudio", "openai-compatible", "webhook")
 _ON_THE_PAGE = {
     "base_url": "Address",
     "secret_headers": "Names of secret headers",
-    "headers:": "Headers:",
+    "headers": "Headers",
     "max_in_flight": "Calls in flight",
     "max_per_minute": "Calls a minute",
     "max_tokens": "Tokens in a reply",
@@ -71,13 +71,9 @@ def show() -> None:
 
 def _judge(fields: dict[str, Any]) -> Judge:
     """Read the form, and name a faulty field as the page does."""
-    try:
-        headers = gateway_fields.parse_headers(fields.get("headers", ""))
-        return Judge.parse(
-            **fields | {"parameters": parse_parameters(fields.get("parameters", "")), "headers": headers}
-        )
-    except InputError as error:
-        raise InputError(re.sub("|".join(_ON_THE_PAGE), lambda found: _ON_THE_PAGE[found[0]], str(error))) from None
+    headers = gateway_fields.parse_headers(fields.get("headers", ""))
+    parameters = parse_parameters(fields.get("parameters", ""))
+    return validated(Judge, fields | {"parameters": parameters, "headers": headers}, _ON_THE_PAGE)
 
 
 def _from_the_lab(judge: Judge, draft: Editor[Judge]) -> dict[str, Any]:

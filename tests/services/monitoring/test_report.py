@@ -60,6 +60,15 @@ def test_the_week_of_a_fall_says_what_moved_and_what_to_do(bot, cli):
     assert "anchors" in found["next_steps"][0]
 
 
+def test_intervals_are_set_small_in_a_new_and_in_a_stored_report(bot, cli):
+    new, stored = (cli("report", "--week", FALL_WEEK, "--format", "html", text=True) for _ in range(2))
+    (line,) = part(cli)["metrics"]
+    assert "parts" not in line
+    for name in ("this_week", "last_week", "change"):
+        cell = f"<td>{line[name].replace(' (', ' <small>(')}</small>"
+        assert cell in new and cell in stored
+
+
 def test_an_event_that_moves_several_metrics_is_told_once(bot, cli):
     items = traffic([20] * 28)
     for name, value in {"brief": lambda *at: not falling(*at), "polite": falling, "safe": falling}.items():

@@ -1,11 +1,10 @@
-"""How a bot is doing, in words: for the overview, the weekly review and alerts."""
+"""How a bot is doing, in words: for the overview and the weekly review."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
-from judgeforge_core.domain.reports import BotReport, ChangeNote
+from judgeforge_core.domain.reports import PRESENT_STATE, BotReport, ChangeNote
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.runs.queue import Backlog
@@ -24,6 +23,7 @@ _STEPS = {
 }
 START_AN_AUDIT = "No answer of this week has an audit label: label a random sample on the Review page."
 CHECK_THE_TRAFFIC = "No answer was scored: check that the bot sends traffic and has a monitor."
+ALL_SKIPPED = "all skipped"
 NOTHING_TO_DO = "Nothing needs attention."
 
 
@@ -74,29 +74,26 @@ def _event(findings: Sequence["Finding"]) -> str:
     return f"{first.what} On that day {wording.listed(each.series.metric.name for each in rest)} changed too."
 
 
+def operations(state: "Overview") -> dict[str, str]:
+    """Label the week's counts. The labels are keys of the report's JSON too."""
+    return {
+        "Answers scored": f"{state.scored:,}",
+        "Failed verdicts": f"{state.failed:,}",
+        "Model calls": f"{state.spend.calls:,}",
+        "Spend": wording.cost(state.spend),
+    }
+
+
+def present_state(backlog: Backlog, owed: int) -> dict[str, str]:
+    return dict(zip(PRESENT_STATE, (str(backlog), f"{owed:,}"), strict=True))
+
+
 def give_owed_labels(owed: int) -> str:
     return f"Give the {wording.count(owed, 'audit label')} still owed, on the Review page."
 
 
 def see_why_items_wait(backlog: Backlog) -> str:
     return f"See on the Queue page why items wait ({backlog})."
-
-
-def judge_changed(metric: str) -> str:
-    return f"The judge of {metric} changed"
-
-
-def budget_spent(monitor: str, calls: int, cost: float) -> tuple[str, str]:
-    """Give the title and the body of the alert."""
-    price = f" for {wording.money(cost)}" if cost else ""
-    return (
-        f"The monitor {monitor} has spent today's budget",
-        f"It made {wording.count(calls, 'call')}{price}. New items wait until tomorrow.",
-    )
-
-
-def items_wait(backlog: Backlog, oldest: datetime) -> str:
-    return f"{backlog} items wait, the oldest for {wording.age(oldest)}."
 
 
 def follow_up(findings: list["Finding"]) -> str:

@@ -1,0 +1,39 @@
+"""The titles and bodies of alerts."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from judgeforge_core import wording
+from judgeforge_core.domain.reports import BotReport
+from judgeforge_core.services.runs.queue import HELD, Backlog
+
+
+def of_bot(dataset: str, news: str) -> str:
+    return f"{dataset}: {news}"
+
+
+def headlines(bots: Iterable[BotReport]) -> str:
+    return "\n".join(of_bot(bot.dataset, bot.headline) for bot in bots)
+
+
+def judge_paused(judge: str, reason: str, *, is_held: bool) -> tuple[str, str]:
+    """Give the title and the body of the alert."""
+    return f"The judge {judge} is paused", f"{HELD} {reason}" if is_held else reason
+
+
+def judge_changed(metric: str) -> str:
+    return f"The judge of {metric} changed"
+
+
+def budget_spent(monitor: str, calls: int, cost: float) -> tuple[str, str]:
+    """Give the title and the body of the alert."""
+    price = f" for {wording.money(cost)}" if cost else ""
+    return (
+        f"The monitor {monitor} has spent today's budget",
+        f"It made {wording.count(calls, 'call')}{price}. New items wait until tomorrow.",
+    )
+
+
+def backlog_grows(dataset: str, backlog: Backlog, oldest: datetime) -> tuple[str, str]:
+    """Give the title and the body of the alert."""
+    return f"A backlog is growing in {dataset}", f"{backlog} items wait, the oldest for {wording.age(oldest)}."
