@@ -7,6 +7,7 @@ from fastapi import APIRouter, Body, Query
 from pydantic import AwareDatetime, Field
 
 from judgeforge_core.api.common import After, ItemChoice, Limit, OfDataset, Selected, page, page_of_list
+from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
@@ -15,7 +16,6 @@ from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name, shorten
 from judgeforge_core.schemas.base import Page
 from judgeforge_core.schemas.data import (
-    CallRecord,
     DatasetSummary,
     EditedItem,
     ItemHistory,
@@ -134,8 +134,7 @@ def list_calls(
     dataset: OfDataset, q: str = "", judge: str | None = None, only_errors: bool = False, limit: Limit = 100
 ) -> list[CallRecord]:
     """The newest calls to judges, with their raw replies."""
-    calls = queue.call_log(dataset, q, judge, only_errors=only_errors, limit=limit)
-    return [CallRecord.model_validate(call) for call in calls]
+    return queue.call_log(dataset, q, judge, only_errors=only_errors, limit=limit)
 
 
 @router.get("/reviews", tags=["Reviews"])

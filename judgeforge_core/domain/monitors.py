@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC
+from judgeforge_core.domain.runs import Pins
 from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name
 
@@ -65,6 +66,6 @@ class StoredMonitor:
     dataset_id: int
     origin: Origin
     spec: Monitor
-    pins: dict[str, Any] | None
+    pins: Pins | None
     swept_to: int
     created_at: datetime

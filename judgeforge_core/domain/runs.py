@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
@@ -13,6 +13,15 @@ from judgeforge_core.domain.specs import Versioned
 
 Purpose = Literal["monitor", "golden", "requeue", "anchor", "experiment", "probe"]
 ATTEMPTS = 4
+
+
+class Pins(TypedDict):
+    """A plan as it is stored: the ids of its versions."""
+
+    metric_version_ids: list[int]
+    judge_version_ids: list[int]
+    rubric_version_id: int | None
+    jury_version_id: int | None
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,7 @@ class Plan:
         rubric = self.rubric.spec if self.rubric else Rubric.parse(name="-", metrics=list(metrics))
         return Weighing(rubric, metrics, self.unjudged)
 
-    def pins(self) -> dict[str, Any]:
+    def pins(self) -> Pins:
         return {
             "metric_version_ids": [metric.version_id for metric in self.metrics],
             "judge_version_ids": [judge.version_id for judge in self.judges],

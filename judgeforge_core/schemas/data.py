@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from judgeforge_core.domain.datasets import Dataset, DatasetKind, StoredItem
 from judgeforge_core.domain.items import Split
@@ -122,26 +122,6 @@ class WorstItems(Schema):
 
 class StoredLabel(Schema):
     value: RatedValue
-
-
-class CallRecord(Schema):
-    model_config = ConfigDict(from_attributes=True)
-
-    id: int
-    run: int | None
-    dataset: str | None
-    item_id: str | None
-    judge: str
-    created_at: datetime
-    model: str | None
-    latency_ms: int | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    finish_reason: str | None
-    error: str | None
-    reply: str | None
-    purpose: str | None = Field(description="Of a call in no run.")
 
 
 class Deleted(Schema):

@@ -2,35 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
+from judgeforge_core.domain.calibration import Calibration
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.stats.intervals import Floats, Ints
 
 # A finer scale is learned in this many bands; the cuts still reach each of its grades.
 MAX_BANDS = 11
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """Plain data: store `asdict(calibration)` as JSON, and read it back with `Calibration(**data)`.
-
-    The model has one class for each of `levels` (grades, or the mean grades of bands), and `weights` has a
-    column for each class and a row for each feature, then one of intercepts. On an ordered scale `fill`
-    stands in for a member's gap, and `cuts` turn the expected grade into a grade; categories have neither.
-    """
-
-    k: int
-    ordered: bool
-    levels: list[float]
-    weights: list[list[float]]
-    fill: list[float]
-    cuts: list[float]
-    n: int
 
 
 def fit(values: ArrayLike, reference: ArrayLike, k: int, *, ordered: bool) -> Calibration:

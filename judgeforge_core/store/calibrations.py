@@ -1,9 +1,9 @@
 """Stored calibrations."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Any
 
+from judgeforge_core.domain.calibration import Calibration
 from judgeforge_core.store.postgres import db
 
 
@@ -13,7 +13,7 @@ class StoredCalibration:
     metric_version_id: int
     judge_version_ids: list[int]
     dataset: str
-    model: dict[str, Any]
+    model: Calibration
     created_at: datetime
 
 
@@ -23,7 +23,7 @@ def add(
     metric_version_id: int,
     judges: list[int],
     dataset: str,
-    model: dict[str, Any],
+    model: Calibration,
 ) -> None:
     db.run(
         """
@@ -35,14 +35,13 @@ def add(
         version=metric_version_id,
         judges=judges,
         dataset=dataset,
-        model=db.as_json(model),
+        model=db.as_json(asdict(model)),
     )
 
 
 def history(jury_id: int, metric_id: int) -> list[StoredCalibration]:
     """List a jury's calibrations on a metric, the oldest first."""
-    return db.objects(
-        StoredCalibration,
+    found = db.rows(
         """
         SELECT row_number() OVER (ORDER BY id) AS version, metric_version_id, judge_version_ids, dataset, model,
                created_at
@@ -51,6 +50,12 @@ def history(jury_id: int, metric_id: int) -> list[StoredCalibration]:
         jury=jury_id,
         metric=metric_id,
     )
+    return [
+        StoredCalibration(
+            r.version, r.metric_version_id, r.judge_version_ids, r.dataset, Calibration(**r.model), r.created_at
+        )
+        for r in found
+    ]
 
 
 def any_since(jury_id: int, when: datetime) -> bool:

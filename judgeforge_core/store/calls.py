@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
+from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.text import clean
 from judgeforge_core.domain.verdicts import ErrorCause, Order
@@ -23,23 +24,35 @@ _SELECT = """
 """
 
 
-@dataclass(frozen=True)
-class Call:
-    id: int
-    run: int | None
-    dataset: str | None
-    item_id: str | None
-    judge: str
-    created_at: datetime
-    model: str | None
-    latency_ms: int
+class CallAnswer(TypedDict, total=False):
+    """The columns of `calls` that say what came back."""
+
+    cost: float | None
+    saved: float | None
     input_tokens: int | None
     output_tokens: int | None
-    cost: float | None
+    cached_tokens: int | None
+    model: str | None
     finish_reason: str | None
-    error: str | None
     reply: str | None
-    purpose: str | None  # of a call in no run: a test, a try-out, a tuner's proposal or a probe
+    error: str
+    cause: ErrorCause | None
+
+
+class NewCall(CallAnswer):
+    """A row for `add`. What the answer leaves out is null."""
+
+    run_id: int | None
+    run_item_id: int | None
+    purpose: str | None  # of a call in no run
+    dataset_id: int | None
+    item_id: int | None
+    judge_id: int | None
+    unsaved_judge: str | None  # the name of a judge that has no id
+    latency_ms: int | None
+    prompt_digest: bytes
+    request_hash: bytes | None
+    reusable: bool
 
 
 @dataclass(frozen=True)
@@ -78,7 +91,7 @@ class ModelSeen(NamedTuple):
     hour: datetime
 
 
-def add(records: Sequence[dict[str, Any]]) -> dict[int, int]:
+def add(records: Sequence[NewCall]) -> dict[int, int]:
     """Store calls. Gives the call's id for each ledger row."""
     if not records:
         return {}
@@ -119,8 +132,8 @@ def with_cause(run_id: int, cause: ErrorCause) -> set[int]:
     return set(db.column("SELECT id FROM calls WHERE run_id = %(run)s AND cause = %(cause)s", run=run_id, cause=cause))
 
 
-def by_id(call_id: int) -> Call | None:
-    return next(iter(db.objects(Call, f"{_SELECT.format('calls')} WHERE c.id = %(id)s", id=call_id)), None)
+def by_id(call_id: int) -> CallRecord | None:
+    return next(iter(db.objects(CallRecord, f"{_SELECT.format('calls')} WHERE c.id = %(id)s", id=call_id)), None)
 
 
 def sent(call_id: int) -> Sent | None:
@@ -138,7 +151,7 @@ def sent(call_id: int) -> Sent | None:
 
 def search(
     dataset_id: int | None, judge_id: int | None, text: str, *, only_errors: bool, window: int, limit: int
-) -> list[Call]:
+) -> list[CallRecord]:
     """Find the newest calls that hold `text`, among the last `window` that meet the other conditions."""
     conditions = {
         "coalesce(dataset_id, %(dataset)s) = %(dataset)s": dataset_id is not None,
@@ -151,7 +164,7 @@ def search(
         "strpos(lower(concat_ws(' ', i.external_id, c.model, c.finish_reason, c.error, c.reply)), lower(%(text)s)) > 0"
     )
     return db.objects(
-        Call,
+        CallRecord,
         f"{_SELECT.format(recent)} WHERE {holds} ORDER BY c.id DESC LIMIT %(limit)s",
         dataset=dataset_id,
         judge=judge_id,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.judges import Judge
@@ -120,7 +120,7 @@ def set_archived(definition_id: int, archived: bool) -> None:
     )
 
 
-def _load(spec_type: type[S], where: str, **values: Any) -> list[Versioned[S]]:
+def _load(spec_type: type[S], where: str, **values: object) -> list[Versioned[S]]:
     return [
         Versioned(
             r.id,

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 from judgeforge_core.domain.monitors import Monitor, Origin, StoredMonitor
+from judgeforge_core.domain.runs import Pins
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
@@ -32,7 +32,7 @@ def every(dataset_id: int | None = None) -> list[StoredMonitor]:
     ]
 
 
-def add(spec: Monitor, dataset_id: int, origin: Origin, pins: dict[str, Any] | None = None) -> None:
+def add(spec: Monitor, dataset_id: int, origin: Origin, pins: Pins | None = None) -> None:
     db.run(
         """
         INSERT INTO monitors (name_key, dataset_id, origin, spec, pins, swept_to)
@@ -45,7 +45,7 @@ def add(spec: Monitor, dataset_id: int, origin: Origin, pins: dict[str, Any] | N
     )
 
 
-def change(monitor_id: int, spec: Monitor, origin: Origin, pins: dict[str, Any] | None) -> None:
+def change(monitor_id: int, spec: Monitor, origin: Origin, pins: Pins | None) -> None:
     """Store a monitor's new terms. What came before is not swept up under them; it waits for a backfill."""
     db.run(
         """
@@ -59,7 +59,7 @@ def change(monitor_id: int, spec: Monitor, origin: Origin, pins: dict[str, Any] 
     )
 
 
-def set_pins(monitor_id: int, pins: dict[str, Any]) -> None:
+def set_pins(monitor_id: int, pins: Pins) -> None:
     db.run("UPDATE monitors SET pins = %(pins)s WHERE id = %(id)s", id=monitor_id, pins=db.as_json(pins))
 
 
@@ -174,5 +174,5 @@ def write_off(judge_id: int) -> None:
     )
 
 
-def _values(spec: Monitor, pins: dict[str, Any] | None) -> dict[str, Any]:
-    return {"key": name_key(spec.title), "spec": spec.model_dump_json(), "pins": pins and db.as_json(pins)}
+def _values(spec: Monitor, pins: Pins | None) -> dict[str, str | None]:
+    return {"key": name_key(spec.title), "spec": spec.model_dump_json(), "pins": db.as_json(pins) if pins else None}

@@ -4,7 +4,7 @@ No task is marked as done. It is done while its labels stand, so it follows ever
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 from judgeforge_core.domain.review import LaneCount, ReviewStep, ReviewTask
 from judgeforge_core.domain.verdicts import Lane
@@ -57,7 +57,17 @@ def _states(which: str) -> str:
     """
 
 
-def add(tasks: Sequence[dict[str, Any]]) -> int:
+class NewTask(TypedDict):
+    dataset_id: int
+    item_id: int
+    metric_id: int
+    lane: Lane
+    draw_id: int | None  # the audit draw that chose it
+    chance: float | None  # with which it was drawn
+    reviewers: int
+
+
+def add(tasks: Sequence[NewTask]) -> int:
     """Add tasks, in the order in which they will be offered. Gives how many were new."""
     columns = "dataset_id, item_id, metric_id, lane, draw_id, chance, reviewers"
     return db.run(

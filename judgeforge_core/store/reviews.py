@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.metrics import Metric, Value
@@ -54,6 +54,24 @@ class LastImportedLabel(NamedTuple):
     before_upgrade: bool  # it was stored before a file's last word counted
 
 
+class NewLabel(TypedDict):
+    dataset_id: int
+    item_id: int
+    revision: int
+    metric_id: int
+    metric_version_id: int
+    metric_schema_version: int
+    rater: str
+    value: Value | None
+    by_model: bool
+    note: str
+    lane: Lane
+    chance: float | None
+    settles: bool
+    rated_at: datetime | None
+    fingerprint: bytes | None
+
+
 def record(
     item: StoredItem,
     metric: Versioned[Metric],
@@ -67,7 +85,7 @@ def record(
     settles: bool = False,
     rated_at: datetime | None = None,
     fingerprint: bytes | None = None,
-) -> dict[str, Any]:
+) -> NewLabel:
     """Make a row for `add`. `rated_at` is now unless given, and only an imported label has a `fingerprint`."""
     return {
         "dataset_id": item.dataset_id,
@@ -88,7 +106,7 @@ def record(
     }
 
 
-def add(records: Sequence[dict[str, Any]]) -> int:
+def add(records: Sequence[NewLabel]) -> int:
     """Store labels, and give how many were new. An imported label that is there already is passed over."""
     if not records:
         return 0

@@ -1,13 +1,13 @@
 """Runs, and how far they have come."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from datetime import datetime
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric
-from judgeforge_core.domain.runs import ATTEMPTS, Plan, Progress, Purpose, Run
+from judgeforge_core.domain.runs import ATTEMPTS, Pins, Plan, Progress, Purpose, Run
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.store import definitions
 from judgeforge_core.store.postgres import db
@@ -86,8 +86,10 @@ def recent(dataset_id: int | None, purposes: Sequence[Purpose] | None, limit: in
     return _load(f"{where} {order}", dataset=dataset_id, purposes=list(purposes or ()), limit=limit, offset=offset)
 
 
-def pinned_plan(pins: Mapping[str, Any], versions: Mapping[int, Versioned[Spec]] | None = None) -> Plan:
-    """The reverse of `Plan.pins`."""
+def pinned_plan(
+    pins: Pins, versions: Mapping[int, Versioned[Spec]] | None = None, made_at: datetime | None = None
+) -> Plan:
+    """The reverse of `Plan.pins`. `made_at` is when its run was made."""
     versions = versions or definitions.by_version_id(Spec, _version_ids(pins))
     metrics = tuple(versions[each].of_kind(Metric) for each in pins["metric_version_ids"])
     rubric = versions[pins["rubric_version_id"]].of_kind(Rubric) if pins["rubric_version_id"] else None
@@ -97,7 +99,7 @@ def pinned_plan(pins: Mapping[str, Any], versions: Mapping[int, Versioned[Spec]]
         tuple(versions[each].of_kind(Judge) for each in pins["judge_version_ids"]),
         rubric,
         versions[pins["jury_version_id"]].of_kind(Jury) if pins["jury_version_id"] else None,
-        definitions.rest_of_rubric(rubric.spec, judged, pins.get("created_at")) if rubric else (),
+        definitions.rest_of_rubric(rubric.spec, judged, made_at) if rubric else (),
     )
 
 
@@ -153,23 +155,32 @@ def resume(run: Run) -> int:
     )
 
 
-def _version_ids(pins: Mapping[str, Any]) -> list[int]:
-    single = [pins[key] for key in ("rubric_version_id", "jury_version_id") if pins[key]]
+def _pins(run: db.RawRow) -> Pins:
+    return Pins(
+        metric_version_ids=run.metric_version_ids,
+        judge_version_ids=run.judge_version_ids,
+        rubric_version_id=run.rubric_version_id,
+        jury_version_id=run.jury_version_id,
+    )
+
+
+def _version_ids(pins: Pins) -> list[int]:
+    single = [each for each in (pins["rubric_version_id"], pins["jury_version_id"]) if each]
     return [*pins["metric_version_ids"], *pins["judge_version_ids"], *single]
 
 
-def _load(where: str, **values: Any) -> list[Run]:
+def _load(where: str, **values: object) -> list[Run]:
     found = db.rows(f"SELECT * FROM runs WHERE {where}", **values)
     if not found:
         return []
-    versions = definitions.by_version_id(Spec, {each for r in found for each in _version_ids(r._asdict())})
+    versions = definitions.by_version_id(Spec, {each for r in found for each in _version_ids(_pins(r))})
     return [
         Run(
             r.id,
             r.dataset_id,
             r.purpose,
             r.title,
-            pinned_plan(r._asdict(), versions),
+            pinned_plan(_pins(r), versions, r.created_at),
             r.monitor_id,
             r.fresh,
             r.attempts,

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, Required, TypedDict, Unpack
+from typing import NamedTuple, Required, TypedDict, Unpack
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.domain.verdicts import Order, Verdict
+from judgeforge_core.domain.verdicts import Failure, Mark, Order, Status, Verdict
 from judgeforge_core.store.postgres import db
 
 _WRITTEN = """
@@ -50,6 +50,24 @@ class ScoreSource(TypedDict, total=False):
     reused: bool
 
 
+class NewScore(ScoreSource):
+    item_id: int
+    revision: int
+    metric_id: int
+    metric_version_id: int
+    metric_schema_version: int
+    judge_id: int
+    judge_version_id: int
+    ordering: Order
+    status: Status
+    value: Value | None
+    number: float | None
+    bucket: str
+    explanation: str
+    failure: Failure | None
+    mark: Mark | None
+
+
 class ImportedScore(NamedTuple):
     item_id: int
     fingerprint: bytes
@@ -77,7 +95,7 @@ def record(
     order: Order,
     verdict: Verdict,
     **source: Unpack[ScoreSource],
-) -> dict[str, Any]:
+) -> NewScore:
     """Make a row for `add`."""
     value = verdict.value
     return {
@@ -100,7 +118,7 @@ def record(
     }
 
 
-def add(records: Sequence[dict[str, Any]]) -> int:
+def add(records: Sequence[NewScore]) -> int:
     """Store scores, and give how many were new. An imported rating that is there already is passed over."""
     if not records:
         return 0

@@ -31,7 +31,7 @@ class Chosen:
         first = " ORDER BY r.item_id LIMIT " + str(int(self.limit)) if self.limit is not None else ""
         return f"(SELECT r.id, r.item_id, r.revision, r.edit FROM revisions r WHERE {self.where}{first})"
 
-    def narrowed(self, condition: str, **values: Any) -> "Chosen":
+    def narrowed(self, condition: str, **values: object) -> "Chosen":
         return Chosen(f"{self.where} AND {condition}", self.values | values, self.limit)
 
     def at_either_end(self, count: int) -> "Chosen":

@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from judgeforge_core.domain.calibration import Calibration
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.stats.calibration import Calibration, fit, predict
+from judgeforge_core.stats.calibration import fit, predict
 from tests.stats.simulated import panel, rating_matrices
 
 

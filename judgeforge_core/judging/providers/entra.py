@@ -112,11 +112,12 @@ class SignIn:
             connector=aiohttp.TCPConnector(ssl=self._certificates), proxy=proxy, auto_decompress=False
         )
         transport = AioHttpTransport(session=self._session, session_owner=False)
-        return await asyncio.to_thread(self._chosen, transport=transport, retry_total=0)  # it may read a certificate
+        return await asyncio.to_thread(self._chosen, transport)  # it may read a certificate
 
-    def _chosen(self, **options: Any) -> "AsyncTokenCredential":
+    def _chosen(self, transport: object) -> "AsyncTokenCredential":
         from azure.identity import aio
 
+        options: dict[str, Any] = {"transport": transport, "retry_total": 0}  # Azure takes them untyped
         given = self._given
         tenant, client = (given.get(name, "") for name in _APP)
         if self._choice == _MANAGED:

@@ -1,7 +1,7 @@
 """Which single judge or jury agrees best with people for its cost, and saving that choice."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -148,7 +148,7 @@ def calibrate(
         definitions.save(
             jury.spec.changed(strategies=jury.spec.strategies | {metric.name: "calibrated"}), based_on=jury.version
         )
-        calibrations.add(jury.id, metric.id, metric.version_id, judges, dataset.name, asdict(model))
+        calibrations.add(jury.id, metric.id, metric.version_id, judges, dataset.name, model)
         definitions.renew_juries()
     jury_scores.decide_again(lookup.stored(Jury, jury.name), metric)
     return standing_now(jury, metric)

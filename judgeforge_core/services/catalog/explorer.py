@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
 from judgeforge_core.domain.metrics import Metric
@@ -15,7 +16,6 @@ from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.prompt import item_text
 from judgeforge_core.services.catalog import lookup, splits
 from judgeforge_core.store import calls, datasets, definitions, items, reviews, scores, search
-from judgeforge_core.store.calls import Call
 
 COUNT_CAP = 1000
 
@@ -68,7 +68,7 @@ class HistoryPoint:
 
 @dataclass(frozen=True)
 class RawCall:
-    call: Call
+    call: CallRecord
     system: str
     user: str
     schema: dict[str, Any]

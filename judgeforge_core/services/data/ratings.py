@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
@@ -20,12 +21,14 @@ from judgeforge_core.services.catalog import meanings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
-from judgeforge_core.services.data.restatements import Record, Restatements, Round
+from judgeforge_core.services.data.restatements import LabelRound, Restatements, Rounds, ScoreRound
 from judgeforge_core.services.data.reversals import LABEL_KEY, SCORE_KEY, Reversals
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import zone
 from judgeforge_core.store import datasets, items, reviews, scores
 from judgeforge_core.store import definitions as stored
+from judgeforge_core.store.reviews import NewLabel
+from judgeforge_core.store.scores import NewScore
 
 
 class RatingWriter:
@@ -38,17 +41,18 @@ class RatingWriter:
         self._judges: dict[str, Rater] = {}
         self._people: dict[str, str] | None = None
         self._versions = Versions()
-        self._rounds: dict[tuple[int, object], Round | None] = {}
-        self._label_reversals = Reversals(LABEL_KEY, reviews.last_imported)
-        self._score_reversals = Reversals(SCORE_KEY, scores.last_imported)
-        self._undos: list[Record] = []
+        self._label_rounds = Rounds(self._label_round)
+        self._score_rounds = Rounds(self._score_round)
+        self._label_reversals = Reversals[NewLabel](LABEL_KEY, reviews.last_imported)
+        self._score_reversals = Reversals[NewScore](SCORE_KEY, scores.last_imported)
+        self._undos: list[NewLabel] = []
 
     def write(self, ratings: Sequence[Rating]) -> None:
         if not ratings:
             return
         known = items.by_name(self.dataset.id, {rating.item_id for rating in ratings})
-        labels: list[dict[str, Any]] = []
-        verdicts: list[dict[str, Any]] = []
+        labels: list[NewLabel] = []
+        verdicts: list[NewScore] = []
         for rating in ratings:
             try:
                 item = known.get(rating.item_id)
@@ -71,7 +75,8 @@ class RatingWriter:
                     labels.append(self._review(rating, item, metric))
             except InputError as error:
                 raise InputError(f"{rating.place}: {error}") from None
-        self._note_rounds([label for label in labels if label["lane"] == "audit"] + verdicts)
+        self._label_rounds.note([label for label in labels if label["lane"] == "audit"])
+        self._score_rounds.note(verdicts)
         new_labels, new_verdicts = reviews.add(labels), scores.add(verdicts)
         self._label_reversals.note(labels, all_new=new_labels == len(labels))
         self._score_reversals.note(verdicts, all_new=new_verdicts == len(verdicts))
@@ -86,35 +91,24 @@ class RatingWriter:
 
         Call it after the file's last batch. With `only_new_undos`, a file that adds nothing takes nothing back.
         """
-        again = [each.restated() for each in self._rounds.values() if each]
-        for records in (*again, self._label_reversals.found, self._score_reversals.found):
-            restated = scores.add(records) if records and "judge_id" in records[0] else reviews.add(records)
-            restated = min(restated, self.duplicates)
-            self.accepted += restated
-            self.duplicates -= restated
+        restated = sum(map(reviews.add, [*self._label_rounds.restated(), self._label_reversals.found]))
+        restated += sum(map(scores.add, [*self._score_rounds.restated(), self._score_reversals.found]))
+        restated = min(restated, self.duplicates)
+        self.accepted += restated
+        self.duplicates -= restated
         undone = reviews.add(self._undos) if self.accepted or not only_new_undos else 0
         self.accepted += undone
         self.duplicates += len(self._undos) - undone
 
-    def _note_rounds(self, records: Sequence[Record]) -> None:
-        by_subject: dict[tuple[int, object], list[Record]] = {}
-        for record in records:
-            rater = record.get("judge_version_id") or record["rater"]
-            by_subject.setdefault((record["metric_version_id"], rater), []).append(record)
-        for subject, own in by_subject.items():
-            if subject not in self._rounds:
-                self._rounds[subject] = self._new_round(own[0])
-            if followed := self._rounds[subject]:
-                followed.note(own)
+    def _label_round(self, record: NewLabel) -> LabelRound | None:
+        metric = self._versions.metric(record["metric_version_id"])
+        same = meanings.same_as(metric)
+        audited = partial(reviews.audit_labels_by, record["rater"], metric)
+        return Restatements(audited, lambda row: row.metric_version_id in same) if metric.version != 1 else None
 
-    def _new_round(self, record: Record) -> Round | None:
-        """None where nothing has an earlier version, which is the usual case."""
+    def _score_round(self, record: NewScore) -> ScoreRound | None:
         known = self._versions
         metric = known.metric(record["metric_version_id"])
-        if "judge_id" not in record:
-            same = meanings.same_as(metric)
-            audited = partial(reviews.audit_labels_by, record["rater"], metric)
-            return Restatements(audited, lambda row: row.metric_version_id in same) if metric.version != 1 else None
         judge = known.rater(record["judge_version_id"])
         if (metric.version, judge.version) == (1, 1):
             return None
@@ -124,7 +118,7 @@ class RatingWriter:
             lambda row: known.signature_of(row.metric_version_id, row.judge_version_id) == present,
         )
 
-    def _review(self, rating: Rating, item: StoredItem, metric: Versioned[Metric]) -> dict[str, Any]:
+    def _review(self, rating: Rating, item: StoredItem, metric: Versioned[Metric]) -> NewLabel:
         verdict = read_value(metric.spec, rating.value)
         if verdict.status != "ok" and not rating.takes_back:
             raise InputError(f"for the metric '{metric.name}', {verdict.explanation}")
@@ -143,11 +137,11 @@ class RatingWriter:
             lane=rating.lane,
             chance=rating.chance,
             settles=rating.settles,
-            rated_at=marks["when"],
-            fingerprint=marks["fingerprint"],
+            rated_at=marks.when,
+            fingerprint=marks.fingerprint,
         )
 
-    def _score(self, rating: Rating, item: StoredItem, metric: Versioned[Metric]) -> dict[str, Any]:
+    def _score(self, rating: Rating, item: StoredItem, metric: Versioned[Metric]) -> NewScore:
         if _blank(rating.value):
             verdict = Verdict.failed("no_verdict", clean(rating.explanation) or sentences.NO_RECORDED_VALUE)
         else:
@@ -162,8 +156,8 @@ class RatingWriter:
             rating.order if rating.order and metric.spec.type == "pairwise" else "AB",
             verdict,
             pending_trigger="import",
-            scored_at=marks["when"],
-            fingerprint=marks["fingerprint"],
+            scored_at=marks.when,
+            fingerprint=marks.fingerprint,
         )
 
     def _metric(self, name: str) -> Versioned[Metric]:
@@ -187,7 +181,12 @@ def _blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _marks(rating: Rating, item: StoredItem, metric: Versioned[Metric], verdict: Verdict) -> dict[str, Any]:
+class _Marks(NamedTuple):
+    when: datetime | None
+    fingerprint: bytes
+
+
+def _marks(rating: Rating, item: StoredItem, metric: Versioned[Metric], verdict: Verdict) -> _Marks:
     """When it was given, and what makes it the same rating in another import."""
     when = rating.rated_at
     if when and when.tzinfo is None:
@@ -197,4 +196,4 @@ def _marks(rating: Rating, item: StoredItem, metric: Versioned[Metric], verdict:
     said = (verdict.value, when and when.timestamp(), rating.order or "AB")
     # A time tells a settlement from its rater's own label. Without one, this must.
     marks = (subject, rater, said, "settles") if rating.settles and not when else (subject, rater, said)
-    return {"when": when, "fingerprint": hashlib.sha256(repr(marks).encode()).digest()[:20]}
+    return _Marks(when, hashlib.sha256(repr(marks).encode()).digest()[:20])

@@ -7,16 +7,16 @@ none is the old file, and adds nothing.
 
 import hashlib
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from judgeforge_core.store.reviews import AuditLabel
-from judgeforge_core.store.scores import ImportedScore
+from judgeforge_core.store.reviews import AuditLabel, NewLabel
+from judgeforge_core.store.scores import ImportedScore, NewScore
 
-Record = dict[str, Any]
+Record = TypeVar("Record", NewLabel, NewScore)
 R = TypeVar("R", bound=AuditLabel | ImportedScore)
 
 
-class Restatements(Generic[R]):
+class Restatements(Generic[Record, R]):
     """Follows one rater's ratings on one metric through one file."""
 
     def __init__(self, stored: Callable[[list[int]], Sequence[R]], is_present: Callable[[R], bool]) -> None:
@@ -38,12 +38,43 @@ class Restatements(Generic[R]):
 
     def restated(self) -> list[Record]:
         """Give the unchanged ratings to store again, if the file changed any other."""
-        return [record | {"fingerprint": _anew(record)} for record in self._repeated] if self._changes_any else []
+        return [refingerprinted(record, _versions(record)) for record in self._repeated] if self._changes_any else []
 
 
-Round = Restatements[AuditLabel] | Restatements[ImportedScore]
+class Rounds(Generic[Record, R]):
+    """Follows the labels, or the scores, of one file, by rater and metric."""
+
+    def __init__(self, begin: Callable[[Record], Restatements[Record, R] | None]) -> None:
+        """`begin` gives None where nothing has an earlier version, which is the usual case."""
+        self._begin: Callable[[Record], Restatements[Record, R] | None] = begin
+        self._rounds: dict[tuple[int, object], Restatements[Record, R] | None] = {}
+
+    def note(self, records: Sequence[Record]) -> None:
+        by_subject: dict[tuple[int, object], list[Record]] = {}
+        for record in records:
+            rater = record.get("judge_version_id") or record.get("rater")
+            by_subject.setdefault((record["metric_version_id"], rater), []).append(record)
+        for subject, own in by_subject.items():
+            if subject not in self._rounds:
+                self._rounds[subject] = self._begin(own[0])
+            if followed := self._rounds[subject]:
+                followed.note(own)
+
+    def restated(self) -> list[list[Record]]:
+        return [each.restated() for each in self._rounds.values() if each]
 
 
-def _anew(record: Record) -> bytes:
-    versions = repr((record["metric_version_id"], record.get("judge_version_id")))
-    return hashlib.sha256(record["fingerprint"] + versions.encode()).digest()[:20]
+LabelRound = Restatements[NewLabel, AuditLabel]
+ScoreRound = Restatements[NewScore, ImportedScore]
+
+
+def refingerprinted(record: Record, reason: str) -> Record:
+    """Copy an imported rating so that it is no duplicate of itself, but one of a copy made for the same reason."""
+    fingerprint, copy = record["fingerprint"], record.copy()
+    assert fingerprint
+    copy["fingerprint"] = hashlib.sha256(fingerprint + reason.encode()).digest()[:20]
+    return copy
+
+
+def _versions(record: NewLabel | NewScore) -> str:
+    return repr((record["metric_version_id"], record.get("judge_version_id")))

@@ -4,10 +4,11 @@ Such a rating looks like a duplicate of the old one. It is new if the last file 
 did on a page since then does not enter this, so the same file again never undoes it.
 """
 
-import hashlib
 from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Generic
 
-from judgeforge_core.services.data.restatements import Record
+from judgeforge_core.services.data.restatements import Record, refingerprinted
 from judgeforge_core.store.reviews import LastImportedLabel
 from judgeforge_core.store.scores import LastImportedScore
 
@@ -17,24 +18,25 @@ LABEL_KEY = (*_SUBJECT, "rater", "lane", "settles")
 SCORE_KEY = (*_SUBJECT, "judge_id", "ordering")
 
 
-class Reversals:
+class Reversals(Generic[Record]):
     """Follows the labels, or the scores, of one file. Its last word on each counts."""
 
     def __init__(self, key: Sequence[str], last_imported: Callable[[list[int]], Sequence[LastImported]]) -> None:
         self._key, self._last_imported = key, last_imported
+        self._key_of = itemgetter(*key)
         self._found: dict[tuple[object, ...], Record] = {}
 
     def note(self, records: Sequence[Record], *, all_new: bool) -> None:
         """Find the batch's ratings that go back to an earlier value. Call it after the batch is stored."""
-        last_words = {tuple(record[column] for column in self._key): record for record in records}
+        last_words = {self._key_of(record): record for record in records}
         for key in last_words:
             self._found.pop(key, None)
         undated = {key: r for key, r in last_words.items() if not (r.get("rated_at") or r.get("scored_at"))}
         if all_new or not undated:
             return
-        said: dict[tuple[object, ...], list[bytes]] = {}
+        said: dict[tuple[object, ...], list[bytes | None]] = {}
         for record in records:
-            said.setdefault(tuple(record[column] for column in self._key), []).append(record["fingerprint"])
+            said.setdefault(self._key_of(record), []).append(record["fingerprint"])
         for stored in self._last_imported([record["item_id"] for record in undated.values()]):
             key = tuple(getattr(stored, column) for column in self._key)
             if key not in undated or undated[key]["revision"] < stored.answer_since:
@@ -42,8 +44,7 @@ class Reversals:
             # Before last words counted, a file with several ratings of one thing may have left another of them.
             is_same_file = stored.before_upgrade and len(said.get(key, ())) > 1 and stored.fingerprint in said[key]
             if _differs(record := undated[key], stored) and not is_same_file:
-                fingerprint = hashlib.sha256(record["fingerprint"] + f"after {stored.id}".encode()).digest()[:20]
-                self._found[key] = record | {"fingerprint": fingerprint}
+                self._found[key] = refingerprinted(record, f"after {stored.id}")
 
     @property
     def found(self) -> list[Record]:
@@ -51,5 +52,6 @@ class Reversals:
 
 
 def _differs(record: Record, stored: LastImported) -> bool:
-    has_new_note = isinstance(stored, LastImportedLabel) and bool(record["note"]) and record["note"] != stored.note
+    note = record.get("note")
+    has_new_note = isinstance(stored, LastImportedLabel) and bool(note) and note != stored.note
     return has_new_note or bool(record["value"] != stored.value)

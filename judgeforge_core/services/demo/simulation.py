@@ -147,7 +147,7 @@ class _Simulator:
         # One draw, however many fit, so that an edit to a text does not change the rest of the simulation.
         return self.fitting[truth][int(self.chance.random() * len(self.fitting[truth]))]
 
-    def _scores(self, case: _Case, age: int) -> list[dict[str, Any]]:
+    def _scores(self, case: _Case, age: int) -> list[scores.NewScore]:
         records, when = [], self._moment(age)
         for metric in (*self.metrics[:2], self.edited if age <= METRIC_EDIT else self.metrics[2]):
             votes = {
@@ -202,14 +202,20 @@ class _Simulator:
             )
             labelled = drawn[:-6] if week.last >= self._day(1) else drawn
             for metric in (*self.metrics[:2], self.edited):
-                about = {
-                    "dataset_id": traffic.id,
-                    "metric_id": metric.id,
-                    "lane": "audit",
-                    "draw_id": draw_id,
-                    "chance": chance,
-                }
-                review_queue.add([about | {"item_id": case.stored.id, "reviewers": 1} for case in drawn])
+                review_queue.add(
+                    [
+                        review_queue.NewTask(
+                            dataset_id=traffic.id,
+                            item_id=case.stored.id,
+                            metric_id=metric.id,
+                            lane="audit",
+                            draw_id=draw_id,
+                            chance=chance,
+                            reviewers=1,
+                        )
+                        for case in drawn
+                    ]
+                )
                 given = [(case, self._noisy(metric.spec, case.truth[metric.name], 0.02)) for case in labelled]
                 reviews.add(
                     [

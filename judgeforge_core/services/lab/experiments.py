@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
+
+from pydantic import JsonValue
 
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.datasets import Dataset
@@ -33,6 +35,17 @@ IN_USE = "in use"
 # Drafts that JudgeForge writes again and again, so no variant may have their names.
 UNSAVED_EDIT = "edit before saving"
 REPEATED = "again"
+
+
+class VariedSettings(TypedDict, total=False):
+    """The settings of `rollbacks.SHARED`, before they are validated."""
+
+    model: str
+    temperature: float | str | None
+    parameters: JsonValue
+    template: str | None
+    output_mode: Literal["schema", "prompt"]
+    max_tokens: int | None
 
 
 @dataclass(frozen=True)
@@ -150,7 +163,9 @@ class Experiment:
             if label is not None
         ]
 
-    def varied(self, base: Judge, instructions: str | None, examples: Sequence[Example], **settings: Any) -> Judge:
+    def varied(
+        self, base: Judge, instructions: str | None, examples: Sequence[Example], **settings: Unpack[VariedSettings]
+    ) -> Judge:
         """Build the judge in use with the settings of `base` that the lab varies, and then those given.
 
         Instructions that are the metric's own, or blank, leave the judge following the metric.
@@ -162,7 +177,7 @@ class Experiment:
             instructions={key: text for key, text in in_use.instructions.items() if key != name} | wording,
             examples={key: shown for key, shown in in_use.examples.items() if key != name}
             | ({name: examples} if examples else {}),
-            **{field: getattr(base, field) for field in rollbacks.SHARED} | settings,
+            **{field: getattr(base, field) for field in rollbacks.SHARED} | dict(settings),
         )
 
     def add_variant(self, label: str, spec: Judge) -> Versioned[Judge]:

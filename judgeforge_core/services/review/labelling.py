@@ -220,10 +220,20 @@ def _queue(
     chance: float | None = None,
 ) -> int:
     """An even share of the items, the first among them, asks for a second reviewer."""
-    about = {"dataset_id": dataset.id, "metric_id": metric_id, "lane": lane, "draw_id": draw_id, "chance": chance}
     seconds = [
         math.ceil((place + 1) * overlap - 1e-9) - math.ceil(place * overlap - 1e-9) for place in range(len(item_ids))
     ]
     return review_queue.add(
-        [about | {"item_id": i, "reviewers": 1 + s} for i, s in zip(item_ids, seconds, strict=True)]
+        [
+            review_queue.NewTask(
+                dataset_id=dataset.id,
+                item_id=item_id,
+                metric_id=metric_id,
+                lane=lane,
+                draw_id=draw_id,
+                chance=chance,
+                reviewers=1 + second,
+            )
+            for item_id, second in zip(item_ids, seconds, strict=True)
+        ]
     )

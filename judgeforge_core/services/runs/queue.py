@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.judges import Judge
@@ -10,7 +11,6 @@ from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.runs import budgets, monitors, sentences
 from judgeforge_core.store import calls, definitions
-from judgeforge_core.store.calls import Call
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import backlog, jobs, judge_states, ledger
 from judgeforge_core.store.queue.backlog import WaitingWork
@@ -159,7 +159,7 @@ def retry(dataset: Dataset, judge: str, failure: str, most: int | None = None) -
 
 def call_log(
     dataset: Dataset, text: str = "", judge: str | None = None, *, only_errors: bool = False, limit: int = 100
-) -> list[Call]:
+) -> list[CallRecord]:
     judge_id = lookup.stored(Judge, judge).id if judge else None
     return calls.search(dataset.id, judge_id, text, only_errors=only_errors, window=SEARCHED_CALLS, limit=limit)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError, NotFoundError
+from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.runs import ATTEMPTS, Plan, Progress, Purpose, Run
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.services.catalog import splits
@@ -88,20 +89,17 @@ def launch(
 def queue(dataset: Dataset, run_id: int, plan: Plan, chosen: Chosen, trigger: str, *, wake: bool = True) -> int:
     """Add the chosen revisions to a run, within the caller's transaction."""
     refuse_paying_for_simulation(dataset, plan)
-    raters = [
-        *((judge, "pending") for judge in plan.judges),
-        *([(plan.jury, "waiting")] if plan.jury else []),
-    ]
-    rows = [
+    raters: Sequence[Rater] = [*plan.judges, plan.jury] if plan.jury else plan.judges
+    rows: list[ledger.PlannedCall] = [
         {
             "judge_id": rater.id,
             "judge_version_id": rater.version_id,
             "metric_version_ids": [metric.version_id for metric in metrics],
             "ordering": order,
-            "state": state,
+            "state": "waiting" if rater is plan.jury else "pending",
         }
         for metrics, order in calls_of(plan)
-        for rater, state in raters
+        for rater in raters
     ]
     added = ledger.add(run_id, chosen, rows, trigger)
     if added and wake:

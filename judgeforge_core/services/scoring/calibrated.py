@@ -10,7 +10,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.scoring import sentences
-from judgeforge_core.stats.calibration import Calibration, predict
+from judgeforge_core.stats.calibration import predict
 from judgeforge_core.stats.grades import graded, positions
 from judgeforge_core.store import calibrations, definitions
 from judgeforge_core.store.calibrations import StoredCalibration
@@ -69,6 +69,6 @@ class Calibrations:
         if known.problem or not known.stored:
             return Verdict.failed("no_calibration", sentences.needs_calibration(known.problem))
         values = [votes[name].value if name in votes else None for name in known.members]
-        grade = predict(Calibration(**known.stored.model), [positions(metric.spec, values)])[0]
+        grade = predict(known.stored.model, [positions(metric.spec, values)])[0]
         explanation = sentences.calibrated_verdict(known.stored.version, juries.listed(metric.spec, votes))
         return Verdict("ok", graded(metric.spec).grades[grade], explanation)

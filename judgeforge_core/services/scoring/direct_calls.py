@@ -53,13 +53,22 @@ def ask(spec: Judge, questions: Sequence[Question], purpose: Purpose, pasted: st
         found = asyncio.run(
             connections.with_client(spec, way, lambda client: _ask_all(client, spec, questions, starts))
         )
-    about: dict[str, object] = {"judge_id": saved.id} if saved else {"unsaved_judge": spec.name}
-    about |= {"purpose": purpose, "reusable": False, "prompt_digest": b"", "request_hash": b""}
     calls.add(
         [
-            about
-            | {"dataset_id": question.dataset_id, "item_id": question.item_pk, "latency_ms": round(each.seconds * 1000)}
-            | tasks.logged(each.answer)
+            {
+                "judge_id": saved.id if saved else None,
+                "unsaved_judge": None if saved else spec.name,
+                "run_id": None,
+                "run_item_id": None,
+                "purpose": purpose,
+                "reusable": False,
+                "prompt_digest": b"",
+                "request_hash": b"",
+                "dataset_id": question.dataset_id,
+                "item_id": question.item_pk,
+                "latency_ms": round(each.seconds * 1000),
+                **tasks.logged(each.answer),
+            }
             for question, each in zip(questions, found, strict=True)
         ]
     )

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.judges import Judge
@@ -23,7 +22,6 @@ from judgeforge_core.store.queue.ledger import Work
 
 FIRST_RETRY_SECONDS = 0.5
 MAX_RETRY_SECONDS = 60
-_PROBE = {"purpose": "probe", "run_id": None, "run_item_id": None}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -86,7 +84,7 @@ def store(tasks: Sequence[Task]) -> None:
     """Store calls, scores and the rows' states in one transaction, for the rows whose lease still holds."""
     results = [(task, task.verdicts()) for task in tasks if not task.is_repeat]
     with db.transaction():
-        calls.add([_call(task, task.answer, None) | _PROBE for task in tasks if task.is_repeat and task.answer])
+        calls.add([_probe(task, task.answer) for task in tasks if task.is_repeat and task.answer])
         held = ledger.finish([ledger.ending(task.work, got, task.attempts, task.delay) for task, got in results])
         results = [(task, verdicts) for task, verdicts in results if task.work.id in held]
         call_ids = calls.add([_call(task, task.answer, verdicts) for task, verdicts in results if task.answer])
@@ -103,22 +101,29 @@ def store(tasks: Sequence[Task]) -> None:
             jury_scores.decide(jury_rows.lock_jury_rows(voted))
 
 
-def _call(task: Task, answer: Reply | CallError, verdicts: dict[str, Verdict] | None) -> dict[str, Any]:
-    record = {
+def _call(task: Task, answer: Reply | CallError, verdicts: dict[str, Verdict] | None) -> calls.NewCall:
+    is_readable = bool(verdicts) and all(verdict.status == "ok" for verdict in (verdicts or {}).values())
+    return {
         "run_item_id": task.work.id,
         "run_id": task.run.id,
         "dataset_id": task.run.dataset_id,
         "item_id": task.item.id,
         "judge_id": task.judge.id,
+        "unsaved_judge": None,
+        "purpose": None,
         "latency_ms": task.latency_ms,
         "prompt_digest": task.builder.digest,
         "request_hash": task.request.hash,
+        "reusable": is_readable,
+        **logged(answer),
     }
-    is_readable = bool(verdicts) and all(verdict.status == "ok" for verdict in (verdicts or {}).values())
-    return record | logged(answer) | {"reusable": is_readable}
 
 
-def logged(answer: Reply | CallError) -> dict[str, Any]:
+def _probe(task: Task, answer: Reply | CallError) -> calls.NewCall:
+    return _call(task, answer, None) | {"purpose": "probe", "run_id": None, "run_item_id": None}
+
+
+def logged(answer: Reply | CallError) -> calls.CallAnswer:
     """Give the columns of `calls` that say what came back."""
     if isinstance(answer, CallError):
         discarded = logged(answer.discarded) if answer.discarded else {}
@@ -135,7 +140,7 @@ def logged(answer: Reply | CallError) -> dict[str, Any]:
     }
 
 
-def _score(task: Task, metric: Versioned[Metric], verdict: Verdict, call_id: int | None) -> dict[str, Any]:
+def _score(task: Task, metric: Versioned[Metric], verdict: Verdict, call_id: int | None) -> scores.NewScore:
     return scores.record(
         task.item,
         metric,

@@ -126,31 +126,31 @@ def explained() -> Iterator[None]:
         raise
 
 
-def run(sql: str, /, **values: Any) -> int:
+def run(sql: str, /, **values: object) -> int:
     """Execute, and give the number of rows affected. Placeholders are `%(name)s`."""
     with transaction() as connection:
         return connection.exec_driver_sql(sql, values).rowcount
 
 
-def rows(sql: str, /, **values: Any) -> Sequence[RawRow]:
+def rows(sql: str, /, **values: object) -> Sequence[RawRow]:
     with transaction() as connection:
         return connection.exec_driver_sql(sql, values).all()
 
 
-def row(sql: str, /, **values: Any) -> RawRow | None:
+def row(sql: str, /, **values: object) -> RawRow | None:
     return next(iter(rows(sql, **values)), None)
 
 
-def value(sql: str, /, **values: Any) -> Any:
+def value(sql: str, /, **values: object) -> Any:
     found = row(sql, **values)
     return found[0] if found else None
 
 
-def column(sql: str, /, **values: Any) -> list[Any]:
+def column(sql: str, /, **values: object) -> list[Any]:
     return [found[0] for found in rows(sql, **values)]
 
 
-def named_rows(kind: type[N], sql: str, /, **values: Any) -> list[N]:
+def named_rows(kind: type[N], sql: str, /, **values: object) -> list[N]:
     """Give each row as a `kind`, whose fields must be the query's columns in their order. Quicker than `objects`."""
     with transaction() as connection:
         result = connection.exec_driver_sql(sql, values)
@@ -159,12 +159,12 @@ def named_rows(kind: type[N], sql: str, /, **values: Any) -> list[N]:
         return list(map(kind._make, result.all()))
 
 
-def objects(build: Callable[..., T], sql: str, /, **values: Any) -> list[T]:
+def objects(build: Callable[..., T], sql: str, /, **values: object) -> list[T]:
     """Give one `build(**columns)` for each row."""
     return [build(**found._mapping) for found in rows(sql, **values)]
 
 
-def stream(sql: str, /, **values: Any) -> Generator[RawRow, None, None]:
+def stream(sql: str, /, **values: object) -> Generator[RawRow, None, None]:
     """Yield rows from a server-side cursor on a connection of its own, so that any number fit in memory."""
     with explained(), engine().connect() as connection:
         yield from connection.execution_options(yield_per=1000).exec_driver_sql(sql, values)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
 
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import judge_lock
@@ -10,7 +9,7 @@ from judgeforge_core.store.queue import judge_lock
 STALLED_SECONDS = 20
 
 
-def defer(task: str, once: str, **arguments: Any) -> None:
+def defer(task: str, once: str, **arguments: int) -> None:
     """Queue a job in the caller's transaction, unless one named `once` is waiting already."""
     db.run(
         """

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from judgeforge_core.domain.runs import Run
-from judgeforge_core.domain.verdicts import Order, Verdict
+from judgeforge_core.domain.verdicts import Failure, Order, Verdict
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
 
@@ -39,6 +39,28 @@ class PendingPair(NamedTuple):
     run_id: int
 
 
+class PlannedCall(TypedDict):
+    """What `add` queues for each item. A jury's row is `waiting` for its members."""
+
+    judge_id: int
+    judge_version_id: int
+    metric_version_ids: list[int]
+    ordering: Order
+    state: Literal["pending", "waiting"]
+
+
+class Ending(TypedDict):
+    id: int
+    lease: int
+    state: Literal["done", "pending"]
+    attempts: int
+    delay: float  # seconds until it may be tried again
+    failure: Failure | None
+    ok: int
+    failed: int
+    skipped: int
+
+
 class ScoreOrigin(TypedDict):
     """The columns that tie a score to the row that made it."""
 
@@ -49,7 +71,7 @@ class ScoreOrigin(TypedDict):
     counts: bool
 
 
-def add(run_id: int, chosen: Chosen, calls: Sequence[dict[str, Any]], trigger: str) -> int:
+def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str) -> int:
     """Add one row for each chosen revision and each of `calls`. An edit not yet judged names its own trigger."""
     return db.run(
         f"""
@@ -176,7 +198,7 @@ def move_unanswered_runs(judge_id: int, old_version_id: int, new_version_id: int
     )
 
 
-def ending(work: Work, verdicts: Mapping[str, Verdict] | None, attempts: int = 0, delay: float = 0) -> dict[str, Any]:
+def ending(work: Work, verdicts: Mapping[str, Verdict] | None, attempts: int = 0, delay: float = 0) -> Ending:
     """Make a row for `finish`. Without verdicts the work goes back to the queue."""
     statuses = [verdict.status for verdict in (verdicts or {}).values()]
     return {
@@ -186,7 +208,9 @@ def ending(work: Work, verdicts: Mapping[str, Verdict] | None, attempts: int = 0
         "attempts": attempts,
         "delay": 0 if verdicts else delay,
         "failure": next((verdict.failure for verdict in (verdicts or {}).values() if verdict.failure), None),
-        **{status: statuses.count(status) for status in ("ok", "failed", "skipped")},
+        "ok": statuses.count("ok"),
+        "failed": statuses.count("failed"),
+        "skipped": statuses.count("skipped"),
     }
 
 
@@ -200,7 +224,7 @@ def origin(work: Work, run: Run) -> ScoreOrigin:
     }
 
 
-def finish(endings: Sequence[dict[str, Any]]) -> set[int]:
+def finish(endings: Sequence[Ending]) -> set[int]:
     """Set rows' state, for the holder of their lease alone. Gives the ids of those that it held."""
     return set(
         db.column(
@@ -267,7 +291,7 @@ def retry_after_outage() -> int:
     )
 
 
-def _retry(where: str, most: int | None = None, **values: Any) -> int:
+def _retry(where: str, most: int | None = None, **values: object) -> int:
     return db.run(
         f"""
         UPDATE run_items SET state = 'pending', attempts = 0, not_before = NULL, pending_trigger = 'retry'

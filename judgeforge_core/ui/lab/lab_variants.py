@@ -126,7 +126,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
         pressed = st.button("Add the variant")
         drafts.discard_button(draft)
     if pressed:
-        settings = {
+        settings: experiments.VariedSettings = {
             "model": model,
             "temperature": temperature,
             "parameters": judge_editor.parse_parameters(parameters),

@@ -81,7 +81,7 @@ def _calibrations(draft: editing.Editor[Jury], jury: Versioned[Jury], catalog: C
             stored = standing.stored
             text.say(
                 f"{name}: calibration {stored.version} is in use, learnt on {wording.moment(stored.created_at)} "
-                f"from {stored.model['n']:,} dev cases of {stored.dataset}."
+                f"from {stored.model.n:,} dev cases of {stored.dataset}."
             )
     dataset = frame.current()
     labelled = list(load_ratings.labelled_metrics(dataset)) if dataset else []

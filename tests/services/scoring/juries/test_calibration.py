@@ -44,7 +44,7 @@ def problem():
 
 def test_it_is_learnt_from_dev_labels_stored_as_data_and_used_on_live_traffic():
     stored = calibrate().stored
-    assert (stored.version, stored.model["n"], calibrate().stored.version) == (1, 30, 2)
+    assert (stored.version, stored.model.n, calibrate().stored.version) == (1, 30, 2)
     assert db.value("SELECT json_typeof(model) FROM calibrations LIMIT 1") == "object"
     assert splits.looks(datasets.get("golden"), lookup.stored(Metric, "grade")) == []
     assert live_grades() == [1, 2, 3]
