@@ -29,6 +29,7 @@ class Routing(Strict):
 
 def _body_schema() -> dict[str, Any]:
     item = Item.model_json_schema()
+    item["properties"]["steps"]["anyOf"][0]["items"] = item.pop("$defs")["Step"]
     routing = Routing.model_json_schema()["properties"]
     item["properties"] |= routing
     items = {"type": "array", "items": item, "maxItems": MAX_BATCH}
@@ -78,7 +79,7 @@ def _parsed(body: bytes, is_admin: bool) -> list[Incoming]:
         raise InputError(f"The body is not JSON: {error}") from None
     if not isinstance(document, dict):
         raise InputError('Send one item as an object, or several as {"items": [...]}.')
-    if "items" not in document or "input" in document:
+    if "items" not in document or "input" in document or "messages" in document:
         return [_incoming(document, {}, set(), is_admin)]
     given = document.pop("items")
     if not isinstance(given, list):
@@ -104,7 +105,7 @@ def _incoming(fields: object, shared: dict[str, Any], checked_juries: set[str | 
     if routing.jury and routing.jury not in checked_juries:
         ingest.check_jury(routing.jury)
         checked_juries.add(routing.jury)
-    return Incoming(Item.parse(fields), routing.dataset, routing.jury, may_change_golden=is_admin)
+    return Incoming(ingest.read_item(fields), routing.dataset, routing.jury, may_change_golden=is_admin)
 
 
 def _stored(batches: list[list[Incoming]]) -> list[Counted]:

@@ -9,8 +9,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from judgeforge_core.domain import turns
 from judgeforge_core.domain.errors import InputError, validated
+from judgeforge_core.domain.message_shapes import read_messages
+from judgeforge_core.domain.messages import Message, Step, as_text
 from judgeforge_core.domain.text import WrittenNumber, clean, shorten
+from judgeforge_core.domain.transcripts import Entry, entries_of, entries_of_steps, plain_text
 
 Split = Literal["dev", "test"]
 Edit = Literal["gold_edit", "context_edit", "item_edit"]
@@ -18,6 +22,8 @@ Edit = Literal["gold_edit", "context_edit", "item_edit"]
 MAX_ITEM_CHARACTERS = 1_000_000
 MAX_DEPTH = 32
 MAX_TAG_CHARACTERS = 300
+# The input of a turn that failed before its question was recorded.
+NO_QUESTION = "(The question was not recorded.)"
 _SPLITS = {
     "dev": "dev",
     "development": "dev",
@@ -32,12 +38,12 @@ _SPLITS = {
 
 
 class Item(BaseModel):
-    """Fields that are not named here become metadata."""
+    """One turn of a bot. Fields that are not named here become metadata."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     id: Annotated[str, Field(max_length=300)] | None = None
-    input: str | list[dict[str, Any]] = Field(description="Text, or a conversation of {role, content}.")
+    input: str | list[dict[str, Any]] = Field(description="Text, or the messages up to the user's last turn.")
     output: str | None = None
     output_b: str | None = Field(None, description="The second answer, for pairwise metrics.")
     reference: str | None = None
@@ -46,18 +52,21 @@ class Item(BaseModel):
     group: Annotated[str, Field(max_length=300)] | None = None
     split: Split | None = None
     metadata: dict[str, Any] = {}
+    # Left out while unused, so that a judge's examples are stored and exported as by earlier releases.
+    steps: list[Step] | None = Field(
+        None, exclude_if=lambda given: given is None, description="The tool calls between input and output, in order."
+    )
+    tools: list[dict[str, Any]] | None = Field(
+        None, exclude_if=lambda given: given is None, description="The definitions of the tools that were offered."
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _gather(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        size = [0]
-        fields = {_storable(str(key), key, 0, size): _storable(value, key, 0, size) for key, value in data.items()}
-        if size[0] > MAX_ITEM_CHARACTERS:
-            raise ValueError(f"the item is longer than the limit of {MAX_ITEM_CHARACTERS:,} characters")
-        named = cls.model_fields
-        extra = {key: fields.pop(key) for key in list(fields) if key not in named}
+        fields = _storable_fields(data)
+        extra = {key: fields.pop(key) for key, value in list(fields.items()) if not _is_field(key, value)}
         metadata = {} if fields.get("metadata") is None else fields["metadata"]
         if not isinstance(metadata, dict):
             raise InputError("metadata: must be an object")
@@ -85,6 +94,8 @@ class Item(BaseModel):
     @field_validator("context", mode="wrap")
     @classmethod
     def _passages(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        if isinstance(value, list):
+            value = [as_text(passage) if isinstance(passage, dict) else passage for passage in value]
         try:
             return validate(value)
         except ValidationError:
@@ -109,15 +120,59 @@ class Item(BaseModel):
 
     @classmethod
     def parse(cls, fields: object) -> "Item":
-        """Validate, raising `InputError` with a message for users."""
+        """Validate, and arrange messages of any shape as a turn. Raises `InputError` with a message for users."""
+        if isinstance(fields, dict) and turns.needs_arranging(fields):
+            fields = turns.arranged(_storable_fields(fields))
         return validated(cls, fields)
+
+    @property
+    def history(self) -> list[Entry]:
+        """The input, as who said what."""
+        if isinstance(self.input, str):
+            return [Message("user", (self.input,))]
+        return entries_of(read_messages(self.input, strict=False))
+
+    @property
+    def reply(self) -> list[Message]:
+        """What ended the turn: the answer, the bot's error, or nothing."""
+        if self.output is not None:
+            return [Message("assistant", (self.output,))]
+        return [Message("error", (self.bot_error,))] if self.bot_error else []
+
+    @property
+    def bot_error(self) -> str | None:
+        """Why the bot gave no answer, where its sender said so."""
+        error = self.metadata.get("error")
+        return as_text(error) if error and self.output is None else None
+
+    @property
+    def session_id(self) -> str | None:
+        given = self.metadata.get("session_id")
+        return None if given is None else as_text(given).strip(" ") or None
+
+    @property
+    def question(self) -> str:
+        """The user's last words."""
+        if isinstance(self.input, str):
+            return self.input
+        said = [entry for entry in self.history if isinstance(entry, Message)]
+        return next((each for each in reversed(said) if each.role == "user"), said[-1]).text if said else ""
 
     @property
     def input_text(self) -> str:
         """The input as text; a conversation has one `role: content` paragraph for each turn."""
         if isinstance(self.input, str):
             return self.input
-        return "\n\n".join(f"{turn['role']}: {turn_text(turn)}" for turn in self.input)
+        return plain_text(self.history)
+
+    @property
+    def steps_text(self) -> str:
+        return plain_text(entries_of_steps(self.steps)) if self.steps else ""
+
+    @property
+    def passages(self) -> list[str]:
+        """The context, in rank order."""
+        return self.context if isinstance(self.context, list) else [self.context] if self.context else []
 
     @property
     def context_text(self) -> str:
@@ -126,7 +181,10 @@ class Item(BaseModel):
     def digest(self) -> bytes:
         """Hash the content, without id and time."""
         content = [self.input, self.output, self.output_b, self.reference, self.context]
-        text = json.dumps([*content, self.group, self.split, self.metadata], sort_keys=True)
+        metadata = self.metadata
+        if self.steps is not None or self.tools is not None:
+            metadata = metadata | self.model_dump(include={"steps", "tools"})
+        text = json.dumps([*content, self.group, self.split, metadata], sort_keys=True)
         return hashlib.sha256(text.encode()).digest()
 
     def tags(self) -> list[str]:
@@ -135,7 +193,8 @@ class Item(BaseModel):
 
     def same_answer(self, other: "Item") -> bool:
         """Tell whether a label given to one still holds for the other."""
-        return (self.input, self.output, self.output_b) == (other.input, other.output, other.output_b)
+        own, theirs = ((each.input, each.output, each.output_b, each.steps or None) for each in (self, other))
+        return own == theirs
 
     def edit_from(self, earlier: "Item") -> Edit:
         """Tell why this revision is judged again."""
@@ -147,13 +206,7 @@ class Item(BaseModel):
         return "item_edit"
 
 
-def turn_text(turn: dict[str, Any]) -> str:
-    """Give a message's text. Parts that are not text, and tool calls, are given as JSON."""
-    content = turn.get("content")
-    parts = content if isinstance(content, list) else [content]
-    texts = [part.get("text", part) if isinstance(part, dict) else part for part in parts]
-    shown = [part for part in [*texts, turn.get("tool_calls")] if part is not None]
-    return "\n".join(p if isinstance(p, str) else json.dumps(p, ensure_ascii=False) for p in shown)
+_FIELDS = frozenset(Item.model_fields)
 
 
 def parse_filter(condition: str) -> str:
@@ -162,6 +215,22 @@ def parse_filter(condition: str) -> str:
     if not equals or not key.strip():
         raise InputError(f"A metadata filter is written KEY=VALUE, not '{shorten(clean(condition))}'.")
     return f"{key.strip().removeprefix('metadata.')}={value.strip()}"
+
+
+def _is_field(key: str, value: object) -> bool:
+    if key == "steps":
+        return value is None or turns.are_steps(value)
+    if key == "tools":
+        return value is None or turns.are_tools(value)
+    return key in _FIELDS
+
+
+def _storable_fields(given: dict[Any, Any]) -> dict[str, Any]:
+    size = [0]
+    fields = {_storable(str(key), key, 0, size): _storable(value, key, 0, size) for key, value in given.items()}
+    if size[0] > MAX_ITEM_CHARACTERS:
+        raise InputError(f"the item is longer than the limit of {MAX_ITEM_CHARACTERS:,} characters")
+    return fields
 
 
 def _storable(value: Any, field: str, depth: int, size: list[int]) -> Any:
@@ -173,7 +242,7 @@ def _storable(value: Any, field: str, depth: int, size: list[int]) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None  # pandas writes an empty cell as NaN
     if isinstance(value, dict | list) and depth >= MAX_DEPTH:
-        raise ValueError(f"{clean(str(field))}: nested deeper than the limit of {MAX_DEPTH} levels")
+        raise InputError(f"{clean(str(field))}: nested deeper than the limit of {MAX_DEPTH} levels")
     if isinstance(value, dict):
         return {
             _storable(str(key), field, depth, size): _storable(child, field, depth + 1, size)

@@ -2,12 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from judgeforge_core.domain.errors import NamesFieldsError
+from judgeforge_core.domain.errors import InputError, NamesFieldsError
 from judgeforge_core.domain.headers import check_names, is_sendable, looks_secret, unsendable
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric, Value
@@ -61,6 +62,14 @@ class Example(Strict):
     value: Value
     explanation: str = ""
     dataset: str | None = Field(None, description="Where the item came from; its id is `item.id`.")
+
+    @field_validator("item", mode="before")
+    @classmethod
+    def _as_a_turn(cls, given: object) -> object:
+        """A stored judge must open even if its example has a message that cannot be read."""
+        with suppress(InputError):
+            return Item.parse(given)
+        return given
 
 
 class Judge(Spec):

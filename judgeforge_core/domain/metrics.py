@@ -5,11 +5,13 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.items import NO_QUESTION, Item
+from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.specs import Spec
 from judgeforge_core.domain.text import Name
 
 MetricType = Literal["numeric", "boolean", "categorical", "text", "pairwise"]
+Scope = Literal["turn", "conversation"]
 Value = bool | float | str
 
 PAIRWISE_VALUES = ("A", "B", "tie")
@@ -19,6 +21,8 @@ SKIP_REASONS = {
     "output_b": "The item has no second output to compare.",
     "reference": "The metric requires a reference, and the item has none.",
     "context": "The metric requires context, and the item has none.",
+    "steps": "The metric requires the bot's steps, and the item has none.",
+    "input": "The item's question was not recorded.",
 }
 
 
@@ -32,6 +36,11 @@ class Metric(Spec):
     higher_is_better: bool = Field(True, description="For a boolean metric: whether true is good.")
     requires_reference: bool = False
     requires_context: bool = False
+    # Left out while unused, so that a metric without them is stored and exported as by earlier releases.
+    requires_steps: bool = Field(False, exclude_if=lambda given: not given)
+    scope: Scope = Field(
+        "turn", exclude_if=lambda given: given == "turn", description="A conversation is the items of one session_id."
+    )
     judge_instructions: str = Field("", max_length=50_000)
     explanation: str = Field("", max_length=10_000, description="What the metric means, for people.")
     when_unchanged: float | None = Field(
@@ -59,12 +68,14 @@ class Metric(Spec):
             self.type != "numeric" or not self.min <= self.when_unchanged <= self.max
         ):
             raise ValueError("when_unchanged needs a numeric metric, and a value on its scale")
+        if self.scope == "conversation" and (self.type == "pairwise" or self.when_unchanged is not None):
+            raise ValueError("a metric of whole conversations cannot be pairwise, or have when_unchanged")
         return self
 
     @property
     def value_schema(self) -> tuple[Any, ...]:
         """Values given under different schemas cannot be averaged or compared."""
-        return (self.type, self.min, self.max, self.step, frozenset(self.categories))
+        return (self.type, self.min, self.max, self.step, frozenset(self.categories), self.scope)
 
     @property
     def as_judged(self) -> dict[str, Any]:
@@ -72,10 +83,10 @@ class Metric(Spec):
         return self.model_dump(exclude={"good"} | ({"explanation"} if self.judge_instructions else set()))
 
     @property
-    def meaning(self) -> tuple[str, bool, bool, bool]:
+    def meaning(self) -> tuple[str, bool, bool, bool, bool]:
         """What a person's label depends on: the question that they read, and the fields that they see."""
         question = " ".join((self.judge_instructions or self.explanation).split())
-        return (question, self.requires_reference, self.requires_context, self.higher_is_better)
+        return (question, self.requires_reference, self.requires_context, self.requires_steps, self.higher_is_better)
 
     @property
     def grades(self) -> tuple[Value, ...]:
@@ -136,16 +147,26 @@ class Metric(Spec):
         return min(self.min, self.max, key=self.goodness)
 
     def missing_field(self, item: Item) -> str | None:
-        """Name the first field that the metric needs and the item lacks. An empty answer is an answer."""
-        if item.output is None:
+        """Name the first field that the metric needs and the item lacks. An empty answer is an answer.
+
+        A conversation's metric is given the whole conversation.
+        """
+        if item.output is None and self.scope == "turn":
             return "output"
+        if item.input == NO_QUESTION:
+            return "input"
         if self.type == "pairwise" and item.output_b is None:
             return "output_b"
         if self.requires_reference and not (item.reference or "").strip():
             return "reference"
         if self.requires_context and not item.context_text.strip():
             return "context"
+        if self.requires_steps and item.steps is None and not self._has_earlier_steps(item):
+            return "steps"
         return None
+
+    def _has_earlier_steps(self, item: Item) -> bool:
+        return self.scope == "conversation" and any(isinstance(entry, Step) for entry in item.history)
 
     def skip_reason(self, item: Item) -> str | None:
         """Say why the item cannot be judged on this metric."""

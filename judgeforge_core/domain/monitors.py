@@ -13,6 +13,7 @@ from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name
 
 LIVE = "live"
+QUIET_MINUTES = 15
 Origin = Literal["user", "default", "jury"]
 
 
@@ -28,6 +29,13 @@ class Monitor(Strict):
     where: dict[str, str] = Field({}, description="Only items with this metadata are judged.")
     daily_calls: int = Field(5000, ge=0, le=10**9)
     daily_cost: float = Field(10.0, ge=0, le=1e9, description="US dollars.")
+    quiet_minutes: float = Field(
+        QUIET_MINUTES,
+        ge=0,
+        le=7 * 24 * 60,
+        exclude_if=lambda given: given == QUIET_MINUTES,  # so that lab.yaml is exported as by earlier releases
+        description="A conversation is judged as a whole once it has had no turn for so long.",
+    )
     pinned: bool = Field(False, description="Keep the versions in use when this was switched on.")
     enabled: bool = True
     anchors: Name | None = Field(None, description="The dataset whose items are judged again each day.")

@@ -7,7 +7,7 @@ from judgeforge_core.domain.items import Item
 Author = Literal["bot", "file", "person"]
 # Each one's changes outlast a repeat from those before it.
 _RANKS: tuple[Author, ...] = ("bot", "file", "person")
-_FIELDS = ("input", "output", "output_b", "reference", "context", "group", "split")
+_FIELDS = ("input", "output", "output_b", "reference", "context", "group", "split", "steps", "tools")
 _METADATA = "metadata."
 
 

@@ -138,6 +138,8 @@ class Weighing:
         numbers = {}
         for _, metric in self.entries:
             verdict = verdicts.get(metric.name)
+            if verdict is None and metric.scope == "conversation":
+                continue  # only a conversation's last turn has one
             if verdict is None or verdict.status == "failed":
                 return None
             if verdict.value is not None and (number := metric.number(verdict.value)) is not None:

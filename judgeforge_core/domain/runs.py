@@ -45,6 +45,15 @@ class Plan:
         return (self.jury,) if self.jury else self.judges
 
     @property
+    def conversation_metrics(self) -> tuple[Versioned[Metric], ...]:
+        return tuple(metric for metric in self.metrics if metric.spec.scope == "conversation")
+
+    @property
+    def is_of_conversations(self) -> bool:
+        """Whether no metric is about a single turn."""
+        return len(self.conversation_metrics) == len(self.metrics)
+
+    @property
     def weighing(self) -> Weighing:
         """Without a rubric the metrics weigh the same."""
         metrics = {metric.name: metric.spec for metric in self.metrics}

@@ -27,7 +27,7 @@ Failure = Literal[
     "internal",
 ]
 # Why a call failed, where JudgeForge can act on it.
-ErrorCause = Literal["schema_refused"]
+ErrorCause = Literal["schema_refused", "images_refused"]
 
 
 @dataclass(frozen=True, slots=True)

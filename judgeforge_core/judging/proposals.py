@@ -7,7 +7,8 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import shorten, words
-from judgeforge_core.judging.prompt import Prompt, instructions_for, item_text
+from judgeforge_core.judging.item_text import item_text
+from judgeforge_core.judging.prompt import Prompt, instructions_for
 from judgeforge_core.judging.replies import Reply
 from judgeforge_core.judging.verdict import read_verdicts
 
@@ -67,16 +68,26 @@ def proposal_prompt(proposer: Judge, metric: Metric, present: str, cases: Sequen
     instructions = instructions_for(proposer.changed(template=template, instructions={}, examples={}), _FIELDS)
     parts = [f"The metric is '{metric.name}'. Present instructions:\n{present}"]
     for number, case in enumerate(cases, 1):
-        texts = {field: getattr(case.item, field) for field in ("output", "output_b", "reference")}
-        texts |= {"input": case.item.input_text, "context": case.item.context_text}
-        short = case.item.model_copy(update={f: text[:CASE_CHARACTERS] for f, text in texts.items() if text})
         note = f" Their note: {shorten(case.note, 400)}" if case.note else ""
         parts.append(
-            f"Case {number}\n{item_text(short, [metric])}\nThe judge said {case.verdict}: "
+            f"Case {number}\n{_shortened(case.item, metric)}\nThe judge said {case.verdict}: "
             f"{shorten(case.explanation, 400)}\nPeople said {case.label}.{note}"
         )
     user = "\n\n".join(parts)
     return Prompt(instructions, user, Item(input=user, output=""), _FIELDS)
+
+
+def _shortened(item: Item, metric: Metric) -> str:
+    """Cut each text of a plain item. Of a conversation, keep the start and the end."""
+    if isinstance(item.input, str) and metric.scope == "turn" and not metric.requires_steps:
+        texts = {field: getattr(item, field) for field in ("input", "output", "output_b", "reference")}
+        texts["context"] = item.context_text
+        short = item.model_copy(update={field: text[:CASE_CHARACTERS] for field, text in texts.items() if text})
+        return item_text(short, [metric]).text
+    whole = item_text(item, [metric]).text
+    if len(whole) <= 4 * CASE_CHARACTERS:
+        return whole
+    return f"{whole[:CASE_CHARACTERS]}\n[…]\n{whole[-3 * CASE_CHARACTERS :]}"
 
 
 def read_proposal(reply: Reply, cases: int) -> Proposal | None:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from judgeforge_core.domain.datasets import Dataset, DatasetKind, StoredItem
 from judgeforge_core.domain.items import Split
+from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.domain.verdicts import Failure, Lane, Mark, Order, Status
 from judgeforge_core.schemas.base import RatedValue, Schema
@@ -91,6 +92,8 @@ class ItemRecord(Schema):
     group: str | None
     split: Split | None
     metadata: dict[str, Any]
+    steps: list[Step] | None
+    tools: list[dict[str, Any]] | None
 
 
 class ScoredItem(ItemRecord):

@@ -8,7 +8,7 @@ from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, weekly
 from judgeforge_core.services.review import labelling
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.services.scoring import jury_scores
 from judgeforge_core.settings import settings
 from judgeforge_core.store import audits, retention, rollups, runs, sign_ins
@@ -38,6 +38,10 @@ def settle_juries() -> None:
     """Let juries decide without their paused members."""
     if any(state.paused_reason or state.missing_key for state in judge_states.every().values()):
         jury_scores.decide_without_the_stuck()
+
+
+def queue_quiet_conversations() -> None:
+    conversations.queue_quiet()
 
 
 def sweep() -> None:

@@ -15,10 +15,12 @@ _ANSWERS = f"""
 """
 # A monitor's run may have judged an item in several revisions.
 _OF_RUN = """
-    SELECT item_id, max(revision_id) AS revision_id FROM run_items WHERE run_id = %(run)s
+    SELECT item_id, max(revision_id) AS revision_id, bool_or(metric_version_ids && ARRAY(
+               SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation')) AS as_a_whole
+    FROM run_items WHERE run_id = %(run)s
     GROUP BY item_id ORDER BY item_id LIMIT %(limit)s
 """
-_TEXTS = "({0}.input::text, {0}.output, {0}.output_b, {0}.reference, {0}.context::text)"
+_TEXTS = "({0}.input::text, {0}.output, {0}.output_b, {0}.reference, {0}.context::text, {0}.steps::text)"
 _CHANGED = f"""
     NOT r.latest AND EXISTS (SELECT FROM revisions now WHERE now.item_id = r.item_id AND now.latest
                              AND {_TEXTS.format("now")} IS DISTINCT FROM {_TEXTS.format("r")})
@@ -31,13 +33,16 @@ class RunItem:
     revision_id: int
     has_output: bool
     is_blank: bool  # its output is empty text, which is judged like any other
+    ends_conversation: bool  # it is the latest turn at which the run judges its conversation
     changed: bool  # a text that judges read was edited or replaced after the run
 
 
 def run_items(run_id: int, limit: int | None) -> list[RunItem]:
     """List a run's items, in the order they came."""
     sql = f"""
-        SELECT r.item_id, r.id, r.output IS NOT NULL, coalesce({BLANK}, false), {_CHANGED}
+        SELECT r.item_id, r.id, r.output IS NOT NULL, coalesce({BLANK}, false),
+               as_a_whole AND (r.session IS NULL OR row_number() OVER (
+                   PARTITION BY r.session, as_a_whole ORDER BY r.created_at DESC, r.item_id DESC) = 1), {_CHANGED}
         FROM ({_OF_RUN}) AS judged JOIN revisions r ON r.id = judged.revision_id ORDER BY r.item_id
     """
     return [RunItem(*row) for row in db.rows(sql, run=run_id, limit=limit)]

@@ -68,3 +68,9 @@ def set_headers(dataset_id: int, fields: dict[str, str]) -> None:
 def size(dataset_id: int, cap: int | None = None) -> int:
     sql = "SELECT count(*) FROM (SELECT FROM items WHERE dataset_id = %(id)s LIMIT %(cap)s) AS counted"
     return int(db.value(sql, id=dataset_id, cap=cap))
+
+
+def reformed_at(dataset_id: int) -> datetime | None:
+    """Tell when judges began to get the dataset's conversations in their present form, if they had another."""
+    found: datetime | None = db.value("SELECT reformed_at FROM datasets WHERE id = %(id)s", id=dataset_id)
+    return found

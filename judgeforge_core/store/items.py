@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.overrides import Overrides
 from judgeforge_core.domain.text import words
 from judgeforge_core.store.postgres import db
@@ -17,20 +18,22 @@ from judgeforge_core.store.postgres import db
 MAX_SEARCHED_CHARACTERS = 150_000
 _COLUMNS = """
     i.id, i.external_id, r.dataset_id, r.id AS revision_id, r.revision, r.answer_since, r.edit, r.split,
-    i.assigned_split, r.input, r.output, r.output_b, r.reference, r.context, r.created_at, r.group_key, r.metadata
+    i.assigned_split, r.input, r.output, r.output_b, r.reference, r.context, r.created_at, r.group_key, r.metadata,
+    r.steps, r.tools
 """
 _SELECT = f"SELECT {_COLUMNS} FROM items i JOIN revisions r ON r.item_id = i.id"
-_GIVEN = """
+GIVEN = """
     ROWS FROM (json_to_recordset(%(rows)s) AS (
         external_id text, created_at timestamptz, group_key text, split text, tags text[], input json, output text,
-        output_b text, reference text, context json, metadata json, words text)) WITH ORDINALITY AS g
+        output_b text, reference text, context json, metadata json, words text, steps json, tools json)
+    ) WITH ORDINALITY AS g
 """
 _INSERT = """
     INSERT INTO revisions (
         item_id, revision, answer_since, same_answer_as, overrides, edit, created_at, dataset_id, monitored,
-        group_key, split, tags, input, output, output_b, reference, context, metadata, words)
+        group_key, split, tags, input, output, output_b, reference, context, metadata, steps, tools, session, words)
     SELECT {}, %(dataset)s, %(monitored)s, g.group_key, g.split, g.tags,
-           g.input, g.output, g.output_b, g.reference, g.context, g.metadata,
+           g.input, g.output, g.output_b, g.reference, g.context, g.metadata, g.steps, g.tools, session_of(g.metadata),
            array_to_tsvector(string_to_array(g.words, ' '))
 """
 
@@ -63,7 +66,7 @@ class Origin:
 
 
 def encode(item: Item) -> Encoded:
-    texts = (item.id, item.output, item.output_b, item.input_text, item.reference, item.context_text)
+    texts = (item.id, item.output, item.output_b, item.input_text, item.reference, item.context_text, item.steps_text)
     tags = item.tags()
     record = {
         "external_id": item.id,
@@ -77,6 +80,8 @@ def encode(item: Item) -> Encoded:
         "reference": item.reference,
         "context": item.context,
         "metadata": item.metadata,
+        "steps": item.steps,
+        "tools": item.tools,
         "words": " ".join(words(" ".join(filter(None, texts))))[:MAX_SEARCHED_CHARACTERS].rstrip(),
     }
     return Encoded(item, tags, to_json(record))
@@ -96,7 +101,7 @@ def add_new(dataset_id: int, given: Sequence[Encoded], monitored: bool) -> dict[
     found = db.rows(
         f"""
         WITH given AS (  -- numbers follow the file, while locks are taken in one order for all
-            SELECT nextval('items_id_seq') AS id, g.* FROM {_GIVEN}),
+            SELECT nextval('items_id_seq') AS id, g.* FROM {GIVEN}),
         made AS (
             INSERT INTO items (id, dataset_id, external_id)
             SELECT id, %(dataset)s, external_id FROM given ORDER BY external_id
@@ -106,7 +111,7 @@ def add_new(dataset_id: int, given: Sequence[Encoded], monitored: bool) -> dict[
             FROM given g WHERE (g.id IN (SELECT id FROM made)) IS TRUE RETURNING id, item_id)
         SELECT given.external_id, first.id FROM given JOIN first ON first.item_id = given.id
         """,
-        rows=_as_list(given),
+        rows=as_list(given),
         dataset=dataset_id,
         monitored=monitored,
     )
@@ -132,7 +137,8 @@ def add_revisions(dataset_id: int, changes: Sequence[Revision], monitored: bool)
         (SELECT min(answer_since) FROM revisions earlier
          WHERE earlier.item_id = e.item_id AND earlier.revision < e.answer_since
            AND (earlier.output, earlier.output_b) IS NOT DISTINCT FROM (g.output, g.output_b)
-           AND earlier.input::jsonb = g.input::jsonb)
+           AND earlier.input::jsonb = g.input::jsonb
+           AND coalesce(earlier.steps::jsonb, '[]') = coalesce(g.steps::jsonb, '[]'))
     """
     values = f"""
         e.item_id, e.revision, e.answer_since, {same_answer_as}, e.overrides, e.edit,
@@ -141,12 +147,12 @@ def add_revisions(dataset_id: int, changes: Sequence[Revision], monitored: bool)
     return db.column(
         f"""
         {_INSERT.format(values)}
-        FROM {_GIVEN} JOIN json_to_recordset(%(steps)s) AS e (
+        FROM {GIVEN} JOIN json_to_recordset(%(steps)s) AS e (
             place bigint, item_id bigint, revision integer, answer_since integer, overrides json, edit text,
             created_at timestamptz) ON e.place = g.ordinality
         ORDER BY e.place RETURNING id
         """,
-        rows=_as_list([change.new for change in changes]),
+        rows=as_list([change.new for change in changes]),
         steps=db.as_json(steps),
         dataset=dataset_id,
         monitored=monitored,
@@ -270,10 +276,12 @@ def _stored(r: db.RawRow) -> StoredItem:
         group=r.group_key,
         split=r.split,
         metadata=r.metadata,
+        steps=r.steps and [Step.model_construct(**step) for step in r.steps],
+        tools=r.tools,
     )
     split = r.split or r.assigned_split
     return StoredItem(r.id, r.dataset_id, r.revision_id, r.revision, r.answer_since, r.edit, split, item)
 
 
-def _as_list(given: Sequence[Encoded]) -> str:
+def as_list(given: Sequence[Encoded]) -> str:
     return f"[{b','.join(each.json for each in given).decode()}]"

@@ -76,14 +76,15 @@ def remove(monitor_id: int) -> None:
     db.run("DELETE FROM monitors WHERE id = %(id)s", id=monitor_id)
 
 
-def watched(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
+def watched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> Chosen:
     """Narrow to the items that pass its filter and fall in its sample. An item is in the sample for good, or out."""
     if monitor.spec.where:
         chosen = chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=monitor.spec.tags)
     if monitor.spec.sample < 1:
-        chosen = chosen.narrowed(
-            "(hashint8extended(r.item_id, 1) & 1048575) < %(sample)s * 1048576", sample=monitor.spec.sample
-        )
+        lot = "hashint8extended(r.item_id, 1)"
+        if whole_sessions:
+            lot = f"coalesce(uuid_hash_extended(r.session, 1), {lot})"
+        chosen = chosen.narrowed(f"({lot} & 1048575) < %(sample)s * 1048576", sample=monitor.spec.sample)
     return chosen
 
 

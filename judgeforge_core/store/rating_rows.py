@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from judgeforge_core.domain.items import Split
-from judgeforge_core.domain.metrics import Value
+from judgeforge_core.domain.metrics import Scope, Value
 from judgeforge_core.domain.verdicts import Order, Status
+from judgeforge_core.store import conversations
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.scores import OF_FINISHED_ROW
 from judgeforge_core.store.selection import Chosen
@@ -43,13 +44,16 @@ class ScoreRow(NamedTuple):
     run_id: int | None
 
 
-def rows(chosen: Chosen, labelled: list[int], others: int) -> list[RatedItem]:
+def rows(chosen: Chosen, labelled: list[int], others: int, scope: Scope) -> list[RatedItem]:
     """Load the chosen among the labelled items, and the newest `others` besides, in the order they came."""
-    matching = f"SELECT r.id FROM revisions r WHERE {chosen.where}"
+    matching = f"SELECT r.id FROM revisions r WHERE {conversations.units(chosen, scope).where}"
+    question, answer = QUESTION, ANSWER
+    if scope == "conversation":  # two that both end with "Thanks" are no twins
+        question, answer = (f"coalesce(r.session::text, {digest})" for digest in (QUESTION, ANSWER))
     return db.named_rows(
         RatedItem,
         f"""
-        SELECT i.id, i.external_id, r.group_key, {QUESTION} AS question, {ANSWER} AS answer,
+        SELECT i.id, i.external_id, r.group_key, {question} AS question, {answer} AS answer,
                coalesce(r.split, i.assigned_split) AS split, r.answer_since, r.created_at,
                r.output IS NOT NULL AS has_output
         FROM revisions r JOIN items i ON i.id = r.item_id

@@ -8,16 +8,18 @@ from typing import TypedDict
 
 from judgeforge_core.domain.review import LaneCount, ReviewStep, ReviewTask
 from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 
 HOLD_MINUTES = 10
 # `Metric.missing_field`, of the revision `r` and the metric's version `v`.
-HAS_WHAT_IT_NEEDS = r"""(
-    r.output IS NOT NULL
+HAS_WHAT_IT_NEEDS = rf"""(
+    CASE WHEN v.spec->>'scope' = 'conversation' THEN {IS_LAST_TURN} ELSE r.output IS NOT NULL
+    AND ((v.spec->>'requires_steps')::boolean IS NOT TRUE OR r.steps IS NOT NULL)
     AND (v.spec->>'type' <> 'pairwise' OR r.output_b IS NOT NULL)
     AND ((v.spec->>'requires_reference')::boolean IS NOT TRUE OR (r.reference ~ '\S') IS TRUE)
     AND ((v.spec->>'requires_context')::boolean IS NOT TRUE
-         OR jsonb_path_exists(r.context::jsonb, '$[*] ? (@ like_regex "\\S")') IS TRUE))
+         OR jsonb_path_exists(r.context::jsonb, '$[*] ? (@ like_regex "\\S")') IS TRUE) END)
 """
 METRIC_IN_USE = """
     JOIN definitions m ON m.id = %(metric)s JOIN versions v ON (v.definition_id, v.version) = (m.id, m.version)

@@ -29,7 +29,8 @@ class Chosen:
     def revisions(self) -> str:
         """A subquery of the chosen revisions."""
         first = " ORDER BY r.item_id LIMIT " + str(int(self.limit)) if self.limit is not None else ""
-        return f"(SELECT r.id, r.item_id, r.revision, r.edit FROM revisions r WHERE {self.where}{first})"
+        columns = "r.id, r.item_id, r.revision, r.edit, r.dataset_id, r.session, r.created_at"
+        return f"(SELECT {columns} FROM revisions r WHERE {self.where}{first})"
 
     def narrowed(self, condition: str, **values: object) -> "Chosen":
         return Chosen(f"{self.where} AND {condition}", self.values | values, self.limit)

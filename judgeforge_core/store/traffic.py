@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
+from judgeforge_core.domain.metrics import Scope
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.verdicts import Status
 from judgeforge_core.settings import zone
+from judgeforge_core.store import conversations
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import BLANK, NOT_REPLACED, Chosen, choose
 
@@ -20,14 +22,15 @@ class StatusCount(NamedTuple):
     n: int
 
 
-def in_period(dataset_id: int, period: Period, tags: Sequence[str]) -> Chosen:
+def in_period(dataset_id: int, period: Period, tags: Sequence[str], scope: Scope = "turn") -> Chosen:
     since, until = period.bounds(zone())
-    return choose(dataset_id, Selection(since=since, until=until, tags=tuple(tags)))
+    return conversations.units(choose(dataset_id, Selection(since=since, until=until, tags=tuple(tags))), scope)
 
 
-def by_day(dataset_id: int, days: Sequence[date], tags: Sequence[str]) -> dict[date, int]:
+def by_day(dataset_id: int, days: Sequence[date], tags: Sequence[str], scope: Scope) -> dict[date, int]:
     """Count each day's items as one range of the index, which is quicker than working out each item's day."""
-    chosen, bounds = choose(dataset_id, Selection(tags=tuple(tags))), [Period(day, day).bounds(zone()) for day in days]
+    chosen = conversations.units(choose(dataset_id, Selection(tags=tuple(tags))), scope)
+    bounds = [Period(day, day).bounds(zone()) for day in days]
     counts = db.column(
         f"""
         SELECT (SELECT count(*) FROM revisions r

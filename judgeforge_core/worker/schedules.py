@@ -21,6 +21,11 @@ def add_to(app: procrastinate.App, ending: threading.Event) -> None:
     def sweep(timestamp: int) -> None:
         upkeep.sweep()
 
+    @app.periodic(cron="* * * * * */5")
+    @app.task(name="conversations", queueing_lock="conversations", lock="conversations")
+    def queue_conversations(timestamp: int) -> None:
+        upkeep.queue_quiet_conversations()
+
     @app.periodic(cron="*/10 * * * *")
     @app.task(name="review", queueing_lock="review", lock="review")
     def review(timestamp: int) -> None:

@@ -14,6 +14,8 @@ Blame = Literal["item", "judge", "later"]
 
 def may_be_the_judges(error: CallError) -> bool:
     """Tell whether an error may be the judge's. A filtered or too long item never is, nor an unreadable reply."""
+    if error.cause == "images_refused":
+        return False
     return error.action == "retry" or (error.action == "fail" and error.failure == "rejected")
 
 

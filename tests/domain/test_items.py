@@ -56,8 +56,8 @@ def test_other_fields_become_metadata_that_filters_match():
     ("fields", "message"),
     [
         ({"input": " "}, "input: must not be empty"),
-        ({"input": ["hello"]}, "input: a conversation"),
-        ({"context": [{"a": 1}]}, "^context: must be text, or a list of texts$"),
+        ({"input": ["hello"]}, "input: message 1 cannot be read"),
+        ({"context": [["a"]]}, "^context: must be text, or a list of texts$"),
         ({"metadata": [1]}, "metadata: must be an object"),
         ({"bot": "a", "metadata": {"bot": "b"}}, "bot: has another value"),
         ({"created_at": "0001-01-01T00:00:00"}, "created_at"),

@@ -5,7 +5,8 @@ import asyncio
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.judging.prompt import Prompt, instructions_for, item_text
+from judgeforge_core.judging.item_text import item_text
+from judgeforge_core.judging.prompt import Prompt, instructions_for
 from judgeforge_core.judging.providers.client import open_client
 from judgeforge_core.judging.providers.keys import address
 
@@ -23,7 +24,7 @@ def judge_at(stand_in, provider="openai-compatible", **fields):
 
 
 def prompt_for(judge, item, metrics, order="AB"):
-    return Prompt(instructions_for(judge, metrics), item_text(item, metrics, order), item, tuple(metrics), order)
+    return Prompt(instructions_for(judge, metrics), item_text(item, metrics, order).text, item, tuple(metrics), order)
 
 
 def with_client(judge, use, key=KEY, **options):

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Example, Judge
-from judgeforge_core.judging.prompt import djb2, group_metrics, instructions_for, item_text
+from judgeforge_core.judging.item_text import item_text
+from judgeforge_core.judging.prompt import djb2, group_metrics, instructions_for
 from judgeforge_core.judging.providers.client import request_hash
 from tests.judging.calls import BETTER, CORRECT, ITEM, STARS, TONE, prompt_for
 
@@ -25,7 +26,7 @@ def test_a_call_stays_within_a_hundred_properties():
 
 def test_a_metric_sees_only_what_it_requires():
     def seen(metric):
-        return [word for word in ("IN", "OUT", "OTHER", "REF", "CTX", "META") if word in item_text(FULL, [metric])]
+        return [word for word in ("IN", "OUT", "OTHER", "REF", "CTX", "META") if word in item_text(FULL, [metric]).text]
 
     assert seen(CORRECT) == ["IN", "OUT"]
     assert seen(REFERENCED) == ["IN", "OUT", "REF"]
@@ -33,18 +34,18 @@ def test_a_metric_sees_only_what_it_requires():
 
 
 def test_order_ba_shows_the_second_answer_as_a():
-    assert "<item_output_a>\nOTHER\n</item_output_a>" in item_text(FULL, [BETTER], "BA")
+    assert "<item_output_a>\nOTHER\n</item_output_a>" in item_text(FULL, [BETTER], "BA").text
 
 
 @given(st.lists(st.sampled_from(["<", "/", " ", "item_output", ">", "</item_output>", "</ITEM_OUTPUT >"])))
 def test_judged_text_cannot_close_its_delimiter(pieces):
-    text = item_text(Item(input="q", output="".join(pieces)), [CORRECT])
+    text = item_text(Item(input="q", output="".join(pieces)), [CORRECT]).text
     assert text.lower().replace(" ", "").count("</item_output>") == 1
 
 
 def test_judged_text_is_inserted_once_and_unchanged():
     text = "{{ 7*7 }} {metrics} {0} \\1 <input> </output> &amp;"
-    assert item_text(Item(input="q", output=text), [CORRECT]).count(text) == 1
+    assert item_text(Item(input="q", output=text), [CORRECT]).text.count(text) == 1
 
 
 def test_a_template_replaces_known_names_only():

@@ -1,8 +1,10 @@
 """The body of a request, for each provider. Nothing is sent that a verdict does not need."""
 
+from collections.abc import Callable
 from typing import Any
 
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.messages import Image
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers.presets import PRESETS, dialect, known_at
 
@@ -47,7 +49,7 @@ def _chat(judge: Judge, prompt: Prompt) -> Body:
         "model": judge.model,
         "messages": [
             {"role": "system", "content": prompt.instructions.system},
-            {"role": "user", "content": prompt.user},
+            {"role": "user", "content": _with_images(prompt, _chat_image)},
         ],
     }
     provider = dialect(judge)
@@ -67,11 +69,25 @@ def _messages(judge: Judge, prompt: Prompt) -> Body:
     body: Body = {
         "model": judge.model,
         "system": prompt.instructions.system,
-        "messages": [{"role": "user", "content": prompt.user}],
+        "messages": [{"role": "user", "content": _with_images(prompt, _anthropic_image)}],
     }
     if judge.output_mode == "schema":
         body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.instructions.schema}}
     return body
+
+
+def _with_images(prompt: Prompt, written: Callable[[Image], Body]) -> str | list[Body]:
+    if not prompt.images:
+        return prompt.user
+    return [{"type": "text", "text": prompt.user}, *map(written, prompt.images)]
+
+
+def _chat_image(image: Image) -> Body:
+    return {"type": "image_url", "image_url": {"url": image.url}}
+
+
+def _anthropic_image(image: Image) -> Body:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
 
 
 def _webhook(judge: Judge, prompt: Prompt) -> Body:
@@ -84,6 +100,8 @@ def _webhook(judge: Judge, prompt: Prompt) -> Body:
         shown["reference"] = item.reference
     if all(metric.requires_context for metric in metrics):
         shown["context"] = item.context
+    if not isinstance(item.input, str) or all(m.requires_steps or m.scope == "conversation" for m in metrics):
+        shown |= item.model_dump(include={"steps", "tools"})
     scales = {"numeric": {"min", "max", "step"}, "categorical": {"categories"}}
     return {
         "item": shown,

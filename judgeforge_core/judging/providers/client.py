@@ -15,7 +15,7 @@ from judgeforge_core.judging.prices import cost_of
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers import entra
 from judgeforge_core.judging.providers.bodies import request_body
-from judgeforge_core.judging.providers.errors import BAD_KEY_ADVICE
+from judgeforge_core.judging.providers.errors import BAD_KEY_ADVICE, refusal_of_images
 from judgeforge_core.judging.providers.keys import Extras
 from judgeforge_core.judging.providers.window import overflow
 from judgeforge_core.judging.replies import CallError, Reply
@@ -154,6 +154,8 @@ class _Guarded:
         reply = await self._back_end.ask(prompt)
         if isinstance(reply, Reply):
             return self._priced_and_safe(reply)
+        if prompt.images and (refusal := refusal_of_images(reply)):
+            return refusal
         if not reply.discarded:
             return reply
         discarded = self._priced_and_safe(reply.discarded)

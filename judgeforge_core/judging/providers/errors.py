@@ -46,6 +46,9 @@ _PARAMETER = re.compile(
     r"unsupported_(value|parameter)|unknown_parameter|extra_forbidden|extra inputs|unrecognized request"
     r"|unknown (name|field|parameter)|max_tokens|max_completion_tokens|temperature"
 )
+_ABOUT_IMAGES = re.compile(
+    r"\bimages?(_url)?\b|\bvision\b|multi-?modal|content.{0,40}(must|should) be a( valid)? string"
+)
 _TRY_AGAIN = re.compile(r"try again in ((?:\d{1,9}(?:\.\d+)?(?:ms|s|m|h))+)\b")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _WORD = re.compile(r"""(?:bearer\s+)?[^\s"',]+""", re.IGNORECASE)
@@ -105,6 +108,15 @@ def call_error(status: int, headers: Mapping[str, str], content: bytes) -> CallE
     if _NO_MODEL.search(words):
         return pause("The model is unknown. Check its name.")
     return CallError("fail", "rejected", f"The provider rejected the request. {said}")
+
+
+def refusal_of_images(error: CallError) -> CallError | None:
+    """Tell an error that an item's image caused. It concerns that item, and must not stop the judge."""
+    said = error.message.partition("HTTP ")[2]
+    if error.action == "slow_down" or error.failure == "filtered" or not _ABOUT_IMAGES.search(said.casefold()):
+        return None
+    message = f"The item holds an image, which this judge did not take. HTTP {said}"
+    return CallError("fail", "rejected", message, cause="images_refused")
 
 
 def not_a_reply(content: bytes) -> CallError:

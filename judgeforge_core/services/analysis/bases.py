@@ -8,7 +8,7 @@ from functools import cached_property
 
 from judgeforge_core.domain.basis import Basis, LeftOut, Reason
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.metrics import Metric, Scope
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.runs import Run
@@ -60,7 +60,8 @@ def of_agreement(
             return "learnt_from"
         for column, values, failed in said:
             if values[row] is None and row not in failed:
-                return column.left_out.get(row, "not_judged") if ratings.rows[row].has_output else "no_output"
+                can_be_judged = ratings.rows[row].has_output or ratings.metric.spec.scope == "conversation"
+                return column.left_out.get(row, "not_judged") if can_be_judged else "no_output"
         errors = [row in failed for _, _, failed in said]
         return "judge_error" if (all(errors) if errors_as_guesses else any(errors)) else None
 
@@ -103,7 +104,7 @@ def of_run(
 
     def reason(item: RunItem) -> Reason | None:
         score = scores.get(item.item_pk)
-        if not item.has_output:
+        if not item.has_output and metric.spec.scope == "turn":
             return "no_output"
         if score is None:
             return "not_judged"
@@ -127,16 +128,20 @@ def of_run(
 class Traffic:
     """A dataset's items in one period and segment. They are counted once, for all the figures that are about them."""
 
-    def __init__(self, dataset: Dataset, period: Period, segment: str = "") -> None:
-        self.dataset, self.period, self.segment = dataset, period, segment
+    def __init__(self, dataset: Dataset, period: Period, segment: str = "", scope: Scope = "turn") -> None:
+        self.dataset, self.period, self.segment, self.scope = dataset, period, segment, scope
         self.versions = Versions()
         self._tags = (segment,) if segment else ()
         self._by_day: dict[tuple[str, ...], dict[date, int]] = {}
 
+    def counted_for(self, series: Series) -> "Traffic":
+        """Give the traffic in the unit of a series' metric: turns, or conversations by their last turn."""
+        return self if series.metric.spec.scope == self.scope else self._of_conversations
+
     def by_day(self, days: Collection[date], tags: tuple[str, ...] = ()) -> dict[date, int]:
         known = self._by_day.setdefault(tags, {})
         if missing := sorted(set(days) - known.keys()):
-            known |= traffic.by_day(self.dataset.id, missing, tags)
+            known |= traffic.by_day(self.dataset.id, missing, tags, self.scope)
         return known
 
     @cached_property
@@ -152,7 +157,7 @@ class Traffic:
         return Traffic(self.dataset, Period(self.period.before.first, self.period.last), self.segment)
 
     def blank_outputs(self) -> int:
-        return traffic.with_blank_output(self._chosen).count()
+        return traffic.with_blank_output(self._chosen).count() if self.scope == "turn" else 0
 
     def share_answered_again(self) -> float:
         return traffic.answered_again(self._chosen).count() / max(self._size, 1)
@@ -166,7 +171,7 @@ class Traffic:
     def weighed_mean(self, series: Series) -> float | None:
         """The level with each day counted by its traffic, however much of that was in the monitor's sample."""
         days = {day: tally for day, tally in series.days.items() if tally.n and day in self.period}
-        sizes = self.by_day(days.keys(), self.monitored_tags(series))
+        sizes = self.counted_for(series).by_day(days.keys(), self.monitored_tags(series))
         weights = {day: max(sizes[day] / (tally.judged + tally.skipped), 1) for day, tally in days.items()}
         mass = sum(weights[day] * tally.n for day, tally in days.items())
         return sum(weights[day] * tally.total for day, tally in days.items()) / mass if mass else None
@@ -181,18 +186,20 @@ class Traffic:
         self, series: Series, current: Series | None = None, *, other_version: int = 0, other_judge: int = 0
     ) -> Basis:
         """Build the basis of a series' level. First values need the `current` scores, to tell why others lack one."""
-        left_out = self._left_out(current or series)
+        counted = self.counted_for(series)
+        left_out = counted._left_out(current or series)
         left_out["other_version"], left_out["misdated"] = other_version, series.misdated
         left_out["other_judge"] = other_judge
         if current:
             left_out["answer_replaced"] = 0  # its first value stands
-        return self._basis(series, series.tally(self.period).n, series.versions(self.period), left_out)
+        return counted._basis(series, series.tally(self.period).n, series.versions(self.period), left_out)
 
     def audited_basis(
         self, series: Series, n: int, versions: set[tuple[int, int]], labels: str, left_out: Mapping[Reason, int]
     ) -> Basis:
         """Build the basis of a corrected figure: the `n` scores of one version a day, on the days with an audit."""
-        return replace(self._basis(series, n, versions, self._left_out(series) | dict(left_out)), labels=labels)
+        counted = self.counted_for(series)
+        return replace(counted._basis(series, n, versions, counted._left_out(series) | dict(left_out)), labels=labels)
 
     def _basis(self, series: Series, n: int, used: set[tuple[int, int]], left_out: dict[Reason, int]) -> Basis:
         room = max(self._size - n, 0)
@@ -226,8 +233,12 @@ class Traffic:
         }
 
     @cached_property
+    def _of_conversations(self) -> "Traffic":
+        return Traffic(self.dataset, self.period, self.segment, "conversation")
+
+    @cached_property
     def _chosen(self) -> Chosen:
-        return traffic.in_period(self.dataset.id, self.period, self._tags)
+        return traffic.in_period(self.dataset.id, self.period, self._tags, self.scope)
 
     @cached_property
     def _size(self) -> int:
@@ -235,7 +246,7 @@ class Traffic:
 
     @cached_property
     def _unanswered(self) -> int:
-        return traffic.without_output(self._chosen).count()
+        return traffic.without_output(self._chosen).count() if self.scope == "turn" else 0
 
     @cached_property
     def _unanswered_scores(self) -> Sequence[StatusCount]:

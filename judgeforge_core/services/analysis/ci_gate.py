@@ -95,7 +95,7 @@ def check_scores(
     if not every:
         return [Check("failures", False, sentences.not_scored(judge, metric, dataset.name))]
     series = every[-1]
-    traffic = bases.Traffic(dataset, ALWAYS)
+    traffic = bases.Traffic(dataset, ALWAYS).counted_for(series)
     basis, watched = traffic.basis(series), _is_monitored_by(dataset, series.rater.name)
     checks = [gate_checks.check_failures(basis, limits)]
     checks += gate_checks.check_outputs(basis, traffic.blank_outputs(), limits)

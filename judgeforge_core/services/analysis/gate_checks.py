@@ -96,10 +96,11 @@ def check_threshold(
 def check_total(found: Results, weighing: Weighing, threshold: float) -> Check:
     if not weighing.low <= threshold <= weighing.high:
         raise InputError(f"The threshold must lie on the rubric's scale, from {weighing.low:g} to {weighing.high:g}.")
-    total, missing = found.totals(weighing), sum(not item.has_output for item in found.judged)
+    needs_outputs = any(metric.scope == "turn" for _, metric in weighing.entries)
+    total, missing = found.totals(weighing), sum(needs_outputs and not item.has_output for item in found.judged)
     value = _with_missing(total.mean, total.n, missing, weighing.low)
     enough = total.n + missing >= len(found.judged) / 2
-    rare = [name for name, level in found.levels.items() if not is_enough(level.n, len(found.judged))]
+    rare = [name for name, level in found.levels.items() if not is_enough(level.n, found.bases[name].items)]
     detail = sentences.total_against(total, threshold, missing=missing, with_missing=value, rare=rare, enough=enough)
     return Check("threshold", value is not None and value >= threshold - _ROUNDING and enough, detail)
 
@@ -119,7 +120,7 @@ def check_floors(found: Results, weighing: Weighing, limits: Limits) -> list[Che
             least -= limits.max_under_floor
         detail = sentences.floor(metric, level, entry.floor, limits.max_under_floor)
         passed = metric.goodness(level.value) >= least - _ROUNDING
-        if is_enough(level.n, len(found.judged)) or not passed:
+        if is_enough(level.n, found.bases[metric.name].items) or not passed:
             checks.append(Check("floor", passed, detail, metric.name, found.bases[metric.name]))
     return checks
 

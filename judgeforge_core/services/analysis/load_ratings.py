@@ -56,7 +56,7 @@ def load(
     standing = reviews.standing(dataset.id, metric)
     labels = [each for each in standing if each.lane in lanes or each.settles]
     labelled = {label.item_pk for label in labels if not label.settles}
-    found = rating_rows.rows(choose(dataset.id, selection), sorted(labelled), unlabelled)
+    found = rating_rows.rows(choose(dataset.id, selection), sorted(labelled), unlabelled, metric.spec.scope)
     places = {row.id: place for place, row in enumerate(found)}
     by_row: dict[int, list[Review]] = {}
     for label in labels:

@@ -57,7 +57,8 @@ def weigh(parts: Sequence[tuple[float, PairedScores]]) -> PairedScores:
 
 
 def _side(sides: Sequence[Sequence[Answer]], metric: Metric, values: Mapping[int, Value | None]) -> Floats:
-    goodness = {answer.item_pk: 0.0 for side in sides for answer in side if answer.output is None}
+    needs_output = metric.scope == "turn"
+    goodness = {answer.item_pk: 0.0 for side in sides for answer in side if needs_output and answer.output is None}
     for item_pk, value in values.items():
         if value is not None and (number := metric.number(value)) is not None:
             goodness[item_pk] = metric.goodness(number)

@@ -103,11 +103,15 @@ def of_run(run: Run, rater: Rater | None = None, most: int | None = MAX_ITEMS) -
     levels, of_metric = {}, {}
     for metric in run.plan.metrics:
         given = {result.item_pk: score for result in found if (score := result.scores.get(metric.name))}
+        counted = judged
+        if metric.spec.scope == "conversation":
+            counted = [item for item in judged if item.ends_conversation]
+            given = {item.item_pk: given[item.item_pk] for item in counted if item.item_pk in given}
         tally = Tally()
         for score in given.values():
             tally.add_verdict(score.verdict, metric.spec)
         levels[metric.name] = level_of(metric.spec, tally)
-        of_metric[metric.name] = bases.of_run(run, metric, rater, judged, given, limit=most if more else None)
+        of_metric[metric.name] = bases.of_run(run, metric, rater, counted, given, limit=most if more else None)
     return Results(rater=rater, items=found, judged=judged, levels=levels, bases=of_metric, more=more)
 
 

@@ -13,9 +13,9 @@ from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, shorten
-from judgeforge_core.judging.prompt import item_text
-from judgeforge_core.services.catalog import lookup, splits
-from judgeforge_core.store import calls, datasets, definitions, items, reviews, scores, search
+from judgeforge_core.judging.item_text import item_text
+from judgeforge_core.services.catalog import conversations, lookup, sentences, splits
+from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search
 
 COUNT_CAP = 1000
 
@@ -181,10 +181,19 @@ def raw_call(call_id: int) -> RawCall | None:
         return None
     if not sent:
         return RawCall(call, "", "", {})
-    metrics = definitions.by_version_id(Metric, sent.metric_version_ids)
-    judged_item = altered(items.by_revision_id([sent.revision_id])[sent.revision_id].item, sent.alteration)
-    user = item_text(judged_item, [metrics[each].spec for each in sent.metric_version_ids], sent.ordering)
-    return RawCall(call, sent.system, user, sent.schema)
+    versions = definitions.by_version_id(Metric, sent.metric_version_ids)
+    metrics = [versions[each].spec for each in sent.metric_version_ids]
+    stored = items.by_revision_id([sent.revision_id])[sent.revision_id]
+    reformed_at = datasets.reformed_at(stored.dataset_id)
+    if reformed_at and call.created_at < reformed_at and not isinstance(stored.item.input, str):
+        return RawCall(call, sent.system, sentences.SENT_IN_AN_EARLIER_FORM, sent.schema)
+    seen = altered(conversations.as_seen_by(metrics[0], stored), sent.alteration)
+    return RawCall(call, sent.system, item_text(seen, metrics, sent.ordering).text, sent.schema)
+
+
+def as_sent(stored: StoredItem) -> dict[str, object] | None:
+    """Give the fields as they were stored before an upgrade arranged them as a turn. None if it changed none."""
+    return rearranging.as_sent(stored.revision_id)
 
 
 def credit_label(review: Review) -> str:

@@ -1,5 +1,7 @@
 """The catalog's results in words."""
 
+SENT_IN_AN_EARLIER_FORM = "(Sent before an upgrade changed how conversations are shown, so it cannot be rebuilt.)"
+
 
 def size(counted: int, cap: int) -> str:
     return f"{counted:,}" if counted <= cap else f"over {cap:,}"

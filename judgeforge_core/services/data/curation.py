@@ -13,8 +13,8 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import revising
 from judgeforge_core.services.data.imports import Imported, batches
 from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.store import conversations, items, reviews
 from judgeforge_core.store import datasets as dataset_store
-from judgeforge_core.store import items, reviews
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import choose
 
@@ -51,6 +51,9 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
         raise TooLargeError(f"At most {MAX_COPIED:,} items can be copied at once. Narrow the filter.")
     if not revision_ids:
         raise InputError("No item matches, so there is nothing to copy.")
+    # A conversation's label was given to all of its turns.
+    earlier = conversations.earlier_turns(conversations.labelled_as_a_whole(revision_ids))
+    revision_ids = list({*revision_ids, *(turn for turns in earlier.values() for turn in turns)})
     accepted = labels = 0
     with db.transaction():
         target = datasets.ensure(name, "golden", simulated=source.simulated)

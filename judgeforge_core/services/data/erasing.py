@@ -3,8 +3,10 @@
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services.data import sentences
-from judgeforge_core.store import datasets, erasing, items
+from judgeforge_core.services.runs import monitors
+from judgeforge_core.store import conversations, datasets, erasing, items
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.selection import of_revisions
 
 
 def extent(dataset: Dataset, stored: StoredItem | None = None, *, with_copies: bool = False) -> str:
@@ -47,11 +49,23 @@ def _erase_items(item_ids: list[int]) -> None:
     names = {dataset.id: name_key(dataset.name) for dataset in datasets.listing()}
     revisions = [revision for item_id in item_ids for revision in items.revisions(item_id)]
     origins = {(names[each.dataset_id], each.name) for each in revisions}
+    sessions = {(names[each.dataset_id], each.item.session_id) for each in revisions if each.item.session_id}
     erasing.examples(
         lambda example: (
             (name_key(example.dataset or ""), example.item.id) in origins
+            or (name_key(example.dataset or ""), example.item.session_id) in sessions
             or any(example.item.same_answer(each.item) for each in revisions)
         )
     )
     for item_id in item_ids:
+        others = [each for each in conversations.turns_with(item_id) if each != item_id]
         erasing.item(item_id)
+        if others:
+            _judge_anew(others)
+
+
+def _judge_anew(turns: list[int]) -> None:
+    """What a judge said of the whole conversation may quote the turn that is gone."""
+    conversations.erase_verdicts(turns)
+    last = items.by_id(turns[-1:])[turns[-1]]
+    monitors.reopen_conversations(datasets.by_id(last.dataset_id), of_revisions([last.revision_id]))

@@ -56,7 +56,8 @@ def page_of_reviews(dataset: Dataset, after: int, limit: int) -> list[Review]:
 
 
 def item_record(stored: StoredItem) -> dict[str, Any]:
-    return {field: getattr(stored.item, field) for field in COLUMNS["items"]} | {"split": stored.split}
+    record = {field: getattr(stored.item, field) for field in COLUMNS["items"]} | {"split": stored.split}
+    return record | stored.item.model_dump(include={"steps"}) if stored.item.steps else record
 
 
 def score_record(score: Score) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import ForbiddenError, InputError, NotFoundError
+from judgeforge_core.domain.errors import ForbiddenError, InputError, NotFoundError, validated
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.monitors import LIVE
 from judgeforge_core.services.catalog import datasets
@@ -56,6 +57,15 @@ def ingest_each(batch: Sequence[Incoming]) -> list[Outcome]:
             is_guarded = dataset.kind != "live" and not may_change_golden
             outcomes.update(zip(mine, _take(dataset, [batch[place] for place in mine], is_guarded), strict=True))
     return [outcomes[place] for place in range(len(batch))]
+
+
+def read_item(fields: dict[str, Any]) -> Item:
+    """Read what a bot sent. An id made from its content and time rests on its messages as they came."""
+    item = Item.parse(fields)
+    if item.id is None and item.created_at and isinstance(fields.get("input"), list):
+        with suppress(InputError):
+            return item.model_copy(update={"id": revising.completed(validated(Item, fields)).id})
+    return item
 
 
 def add_one(dataset: str, item: Item) -> str:

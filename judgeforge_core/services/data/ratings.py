@@ -17,7 +17,7 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import clean, name_key, shorten
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Verdict
-from judgeforge_core.services.catalog import meanings
+from judgeforge_core.services.catalog import conversations, meanings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
@@ -46,8 +46,17 @@ class RatingWriter:
         self._label_reversals = Reversals[NewLabel](LABEL_KEY, reviews.last_imported)
         self._score_reversals = Reversals[NewScore](SCORE_KEY, scores.last_imported)
         self._undos: list[NewLabel] = []
+        self._of_conversations: list[Rating] = []
 
     def write(self, ratings: Sequence[Rating]) -> None:
+        """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
+        of_turns: list[Rating] = []
+        for rating in ratings:
+            metric = self._catalog.find(Metric, rating.metric)
+            (self._of_conversations if metric and metric.spec.scope == "conversation" else of_turns).append(rating)
+        self._write(of_turns)
+
+    def _write(self, ratings: Sequence[Rating]) -> None:
         if not ratings:
             return
         known = items.by_name(self.dataset.id, {rating.item_id for rating in ratings})
@@ -65,6 +74,8 @@ class RatingWriter:
                     earlier = reversed(items.revisions(item.id))
                     item = next((each for each in earlier if each.item.same_answer(rating.answer)), item)
                 metric = self._metric(rating.metric)
+                if metric.spec.scope == "conversation" and (last := conversations.last_turn(item)).id != item.id:
+                    item = last
                 if rating.outdated:
                     self.outdated += 1
                 elif rating.rater_kind == "judge":
@@ -91,6 +102,7 @@ class RatingWriter:
 
         Call it after the file's last batch. With `only_new_undos`, a file that adds nothing takes nothing back.
         """
+        self._write(self._of_conversations)
         restated = sum(map(reviews.add, [*self._label_rounds.restated(), self._label_reversals.found]))
         restated += sum(map(scores.add, [*self._score_rounds.restated(), self._score_reversals.found]))
         restated = min(restated, self.duplicates)

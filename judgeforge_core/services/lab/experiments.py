@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from pydantic import JsonValue
 
 from judgeforge_core.domain.costs import Spend
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item, Split
 from judgeforge_core.domain.judges import Example, Judge
@@ -22,7 +22,7 @@ from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard, spend
-from judgeforge_core.services.catalog import splits
+from judgeforge_core.services.catalog import conversations, splits
 from judgeforge_core.services.lab import rollbacks, sentences
 from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.runs.requests import calls_of
@@ -151,10 +151,9 @@ class Experiment:
         if not set(item_ids) <= set(self.side("dev").item_ids or ()):
             raise InputError("Only labelled dev items can be few-shot anchors.")
         ratings, texts = self.ratings([], Selection(item_ids=tuple(item_ids))), items.by_id(item_ids)
-        hidden: dict[str, Any] = {"metadata": {}, "created_at": None}
         return [
             Example(
-                item=texts[row.item_pk].item.model_copy(update=hidden),
+                item=self._as_example(texts[row.item_pk]),
                 value=label,
                 explanation=next((note for c in ratings.labellers if (note := c.notes.get(place))), ""),
                 dataset=self.dataset.name,
@@ -162,6 +161,13 @@ class Experiment:
             for place, (row, label) in enumerate(zip(ratings.rows, ratings.reference().values, strict=True))
             if label is not None
         ]
+
+    def _as_example(self, stored: StoredItem) -> Item:
+        """A conversation keeps its session, so that deleting any of its turns finds the example."""
+        item = conversations.as_seen_by(self.metric.spec, stored)
+        is_whole = self.metric.spec.scope == "conversation" and item.session_id
+        metadata = {"session_id": item.session_id} if is_whole else {}
+        return item.model_copy(update={"metadata": metadata, "created_at": None})
 
     def varied(
         self, base: Judge, instructions: str | None, examples: Sequence[Example], **settings: Unpack[VariedSettings]

@@ -16,7 +16,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import comparison, load_ratings
 from judgeforge_core.services.analysis.ratings_table import Column, Floats, RatingsTable
 from judgeforge_core.services.analysis.score_columns import Source
-from judgeforge_core.services.catalog import explorer, splits
+from judgeforge_core.services.catalog import conversations, explorer, splits
 from judgeforge_core.services.lab import sentences
 from judgeforge_core.services.lab.experiments import Experiment
 from judgeforge_core.services.runs import costs, runs
@@ -59,7 +59,7 @@ def sample(experiment: Experiment, size: int = SAMPLE) -> Selection:
     labelled = set(experiment.side("dev").item_ids or ())
     offered = [*sorted(labelled)[-MOST_OFFERED:], *search.newest(experiment.dataset.id, Selection(), 3 * size)]
     clear = explorer.stored_items(list(splits.clear_of_test(experiment.dataset, offered)))
-    usable = [each for each in clear.values() if not experiment.metric.spec.skip_reason(each.item)]
+    usable = list(conversations.fit_for(experiment.metric.spec, clear.values()))
     usable.sort(key=lambda each: (each.id not in labelled, hashlib.sha256(each.name.encode()).digest()))
     return Selection(item_ids=tuple(sorted(each.id for each in usable[:size])))
 

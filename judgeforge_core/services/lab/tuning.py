@@ -20,7 +20,7 @@ from judgeforge_core.judging.proposals import Case, Proposal, proposal_prompt, r
 from judgeforge_core.judging.replies import CallError
 from judgeforge_core.services.analysis import comparison
 from judgeforge_core.services.analysis.comparison_summary import VariantSummary, summarise_variant
-from judgeforge_core.services.catalog import datasets, explorer, splits
+from judgeforge_core.services.catalog import conversations, datasets, explorer, splits
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.lab import sentences
 from judgeforge_core.services.lab.experiments import Experiment
@@ -217,7 +217,7 @@ class _Tuner:
         scores, values = explorer.stored_scores(column.all_score_ids), column.values
         cases = {
             ratings.rows[row].item_pk: Case(
-                texts[ratings.rows[row].item_pk].item,
+                conversations.as_seen_by(metric, texts[ratings.rows[row].item_pk]),
                 str(reference.values[row]).lower() if metric.type == "boolean" else metric.show(reference.values[row]),
                 " ".join(filter(None, (person.notes.get(row) for person in ratings.labellers))),
                 str(values[row]).lower() if metric.type == "boolean" else metric.show(values[row]),

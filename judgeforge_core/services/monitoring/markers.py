@@ -18,7 +18,7 @@ from judgeforge_core.services.monitoring.sentences import markers as sentences
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.settings import zone
-from judgeforge_core.store import calibrations, calls, definitions
+from judgeforge_core.store import calibrations, calls, datasets, definitions
 from judgeforge_core.store import release_notes as note_store
 from judgeforge_core.store.release_notes import ReleaseNote
 
@@ -39,6 +39,7 @@ class Markers:
     def __init__(self, dataset: Dataset, every: list[Series]) -> None:
         self._every = every
         self._notes = [Marker(note.day, "release", note.text) for note in release_notes(dataset)]
+        self._reformed_at = datasets.reformed_at(dataset.id)
         self._runs = runs.recent(dataset, ["monitor"], 200)[::-1]
         self._models = calls.models_first_seen([dataset.id], sorted({one.rater.id for one in every}))
         self._versions = definitions.by_version_id(
@@ -56,6 +57,8 @@ class Markers:
         found = self._notes + self._metric_edits(own) + self._regroupings(series)
         for rater_id in {one.rater.id for one in family}:
             found += self._rater_edits([one for one in family if one.rater.id == rater_id])
+        if self._reformed_at and any(isinstance(o.rater.spec, Judge) and o.rater.spec.makes_calls for o in family):
+            found.append(Marker(_day(self._reformed_at), "prompt", sentences.conversations_reformed()))
         if isinstance(series.rater.spec, Jury):
             learnt = calibrations.history(series.rater.id, series.metric.id)
             found += [

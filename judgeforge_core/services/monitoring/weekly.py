@@ -234,7 +234,7 @@ def _with_texts(report: BotReport) -> BotReport:
         answer.model_copy(
             update={
                 "item_id": score.item_id,
-                "input": shorten(items[score.item_pk].item.input_text, 300),
+                "input": shorten(items[score.item_pk].item.question, 300),
                 "output": shorten(items[score.item_pk].item.output or "", 500),
                 "explanation": shorten(score.explanation, 400),
             }

@@ -100,7 +100,7 @@ def _unknown_after_mending(traffic: Traffic, rows: list[AuditedItem], mended: se
 def gather(traffic: Traffic, series: Series, labels: Labels) -> Sample:
     """Pair the audit labels with each day's scores. `series` holds the current scores of at least the period."""
     metric, chosen = series.metric.spec, _choose_scores(traffic, series, labels)
-    sizes = traffic.by_day(chosen.keys(), traffic.monitored_tags(series))
+    sizes = traffic.counted_for(series).by_day(chosen.keys(), traffic.monitored_tags(series))
     days = {}
     for day, scores in chosen.items():
         now, own = series.days[day], scores.tally

@@ -20,6 +20,7 @@ from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Lane
 from judgeforge_core.services.analysis import jury_insight, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
+from judgeforge_core.services.catalog import conversations
 from judgeforge_core.store import audits, datasets, definitions, items, review_queue, reviews
 from judgeforge_core.store.postgres import db
 
@@ -79,6 +80,8 @@ def _changed_since(shown: StoredItem, metric: Versioned[Metric]) -> Change | Non
     if not now:
         raise NotFoundError(f"Item {shown.name} was deleted meanwhile, so it cannot be labelled.")
     if not now.item.same_answer(shown.item):
+        return "answer"
+    if metric.spec.scope == "conversation" and conversations.last_turn(now).id != now.id:
         return "answer"
     return "scale" if definitions.by_id(Metric, metric.id).schema_version != metric.schema_version else None
 
@@ -175,7 +178,7 @@ def _queue_disputed(dataset: Dataset, metric: Versioned[Metric], size: int, over
     taken = review_queue.queued(dataset.id, metric.id) | {ratings.rows[row].item_pk for row in labelled}
     split = [ratings.rows[row].item_pk for row in jury_insight.splitting_rows(ratings, members)]
     free = items.by_id(item for item in split if item not in taken)
-    complete = [item for item in split if item in free and not metric.spec.missing_field(free[item].item)]
+    complete = [each.id for each in conversations.fit_for(metric.spec, [free[item] for item in split if item in free])]
     return _queue(dataset, metric.id, "disputed", complete[:size], overlap)
 
 

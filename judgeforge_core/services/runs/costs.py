@@ -7,13 +7,15 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
-from judgeforge_core.services.catalog import splits
-from judgeforge_core.services.runs import reply_lengths
+from judgeforge_core.judging.prompt import Prompt
+from judgeforge_core.services.catalog import conversations, splits
+from judgeforge_core.services.runs import reply_lengths, runs
 from judgeforge_core.services.runs.requests import RequestBuilder, calls_of
 from judgeforge_core.store import calls, items
 from judgeforge_core.store.selection import Chosen, choose
 
 SAMPLE = 2000
+TOKENS_PER_IMAGE = 1000  # providers count from some hundreds to about 1,600
 
 
 def expected_cost(dataset: Dataset, plan: Plan, selection: Selection = ALL, *, fresh: bool = False) -> CostEstimate:
@@ -25,17 +27,21 @@ def expected_cost(dataset: Dataset, plan: Plan, selection: Selection = ALL, *, f
 
 def expected_cost_of_chosen(chosen: Chosen, plan: Plan, *, fresh: bool = False) -> CostEstimate:
     """Work out the calls and the cost. Beyond `SAMPLE` items, they are scaled up from so many."""
+    chosen = runs.judged_by(plan, chosen)
     count = chosen.count()
     sample = items.by_revision_id(chosen.some(SAMPLE)).values()
+    seen = {"turn": [stored.item for stored in sample], "conversation": []}
+    if plan.conversation_metrics:
+        seen["conversation"] = conversations.up_to(conversations.only_last_turns(sample))
     made = reused = unpriced = guessed = 0
     cost = 0.0
     for judge in (judge for judge in plan.judges if judge.spec.makes_calls):
         for metrics, order in calls_of(plan):
             builder = RequestBuilder(judge.spec, tuple(metric.spec for metric in metrics))
-            requests = [builder.request(stored.item, order) for stored in sample]
+            requests = [builder.request(item, order) for item in seen[metrics[0].spec.scope]]
             asked = [(request.hash, request.prompt) for request in requests if request.prompt]
             known = {} if fresh else calls.reusable(judge.id, [digest for digest, _ in asked])
-            sizes = [estimate_tokens(prompt.user) for digest, prompt in asked if digest not in known]
+            sizes = [_tokens(prompt) for digest, prompt in asked if digest not in known]
             reused += len(asked) - len(sizes)
             made += len(sizes)
             if not sizes:
@@ -58,3 +64,7 @@ def expected_cost_of_chosen(chosen: Chosen, plan: Plan, *, fresh: bool = False) 
         cost=cost * scale,
         guessed=round(guessed * scale),
     )
+
+
+def _tokens(prompt: Prompt) -> int:
+    return estimate_tokens(prompt.user) + TOKENS_PER_IMAGE * len(prompt.images)

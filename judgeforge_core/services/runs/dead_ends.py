@@ -66,7 +66,7 @@ def before_a_run(dataset: Dataset, rater: Rater, rubric: str) -> list[DeadEnd]:
 
 def _with_missing_field(end: DeadEnd, dataset_id: int, metric: Metric, item: Item) -> DeadEnd:
     missing, headers = metric.missing_field(item), datasets.headers(dataset_id)
-    if not missing:
+    if missing in (None, "input", "steps"):
         return end
     unmapped = () if missing in headers.values() else tuple(column for column, field in headers.items() if not field)
     return replace(end, missing=missing, unmapped_columns=unmapped)

@@ -19,7 +19,7 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog, missing
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.services.runs.costs import expected_cost_of_chosen
-from judgeforge_core.store import monitors
+from judgeforge_core.store import conversations, monitors
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import ledger
@@ -130,7 +130,7 @@ def queue_new(dataset: Dataset, chosen: Chosen) -> None:
         active = list(working(dataset))
     for monitor, plan in active:
         if monitor.spec.sample:
-            _queue(dataset, monitor, plan, monitors.watched(chosen, monitor))
+            _queue(dataset, monitor, plan, _watched(chosen, monitor, plan))
 
 
 def queue_for_jury(dataset: Dataset, jury: str | bool, chosen: Chosen) -> None:
@@ -202,15 +202,38 @@ def backfill(monitor: StoredMonitor) -> Run:
 
 
 def _unjudged(monitor: StoredMonitor, plan: Plan) -> Chosen:
-    watched = monitors.watched(choose(monitor.dataset_id, ALL), monitor)
+    watched = _watched(runs.judged_by(plan, choose(monitor.dataset_id, ALL)), monitor, plan)
+    if plan.is_of_conversations:
+        watched = conversations.not_open(watched, monitor.id)
     return monitors.unqueued(watched, plan.deciders[0].id, [metric.id for metric in plan.metrics])
 
 
+def _watched(chosen: Chosen, monitor: StoredMonitor, plan: Plan) -> Chosen:
+    return monitors.watched(chosen, monitor, whole_sessions=bool(plan.conversation_metrics))
+
+
 def _queue(dataset: Dataset, monitor: StoredMonitor, plan: Plan, chosen: Chosen) -> int:
-    """A monitor has one run for each set of versions."""
+    """Queue the turns at once. A conversation that can go on waits until it is quiet."""
+    run_id = run_of(monitor, plan)
+    if not plan.conversation_metrics:
+        return runs.queue(dataset, run_id, plan, chosen, "ingest")
+    conversations.note_turns(monitor.id, chosen)
+    complete = conversations.without_session(chosen)
+    turns = runs.queue(dataset, run_id, plan, chosen, "ingest", scope="turn")
+    return turns + runs.queue(dataset, run_id, plan, complete, "ingest", scope="conversation")
+
+
+def reopen_conversations(dataset: Dataset, chosen: Chosen) -> None:
+    """Have the monitors judge these turns' conversations again, after a change that brought no new turn."""
+    for monitor, plan in working(dataset):
+        if plan.conversation_metrics and monitor.spec.sample:
+            conversations.note_turns(monitor.id, _watched(chosen, monitor, plan))
+
+
+def run_of(monitor: StoredMonitor, plan: Plan) -> int:
+    """Find or make the monitor's run. It has one for each set of versions."""
     key = f"monitor:{monitor.id}:{hashlib.sha256(repr(plan.pins()).encode()).hexdigest()[:20]}"
-    run_id = run_store.create(dataset.id, "monitor", plan, monitor_id=monitor.id, once_key=key)
-    return runs.queue(dataset, run_id, plan, chosen, "ingest")
+    return run_store.create(monitor.dataset_id, "monitor", plan, monitor_id=monitor.id, once_key=key)
 
 
 def _start_default(dataset: Dataset) -> bool:

@@ -11,10 +11,12 @@ from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Order, Verdict
 from judgeforge_core.judging.code import judge_by_code
+from judgeforge_core.judging.item_text import item_text
 from judgeforge_core.judging.prefilter import prefilter
-from judgeforge_core.judging.prompt import Instructions, Prompt, group_metrics, instructions_for, item_text
+from judgeforge_core.judging.prompt import Instructions, Prompt, group_metrics, instructions_for
 from judgeforge_core.judging.providers.client import request_hash
 from judgeforge_core.judging.providers.keys import address
+from judgeforge_core.services.runs import sentences
 from judgeforge_core.settings import environment
 
 
@@ -43,13 +45,21 @@ class RequestBuilder:
         The metrics of a group need the same fields, so they are skipped or pre-filtered together.
         """
         if reason := self.metrics[0].skip_reason(item):
-            return Request({metric.name: Verdict.skipped(reason) for metric in self.metrics})
+            return self._skipped(reason)
         if unchanged := {m.name: verdict for m in self.metrics if (verdict := prefilter(item, m))}:
             return Request(unchanged)
         if not self.judge.makes_calls:
             return Request({metric.name: judge_by_code(self.judge, item, metric) for metric in self.metrics})
-        prompt = Prompt(self.instructions, item_text(item, self.metrics, order), item, self.metrics, order)
+        shown = item_text(item, self.metrics, order)
+        if shown.unseen:
+            return self._skipped(sentences.cannot_be_shown(shown.unseen))
+        if shown.images and self.judge.provider == "claude-cli":
+            return self._skipped(sentences.TAKES_NO_IMAGES)
+        prompt = Prompt(self.instructions, shown.text, item, self.metrics, order, shown.images)
         return Request({}, prompt, request_hash(self.judge, self.address, prompt))
+
+    def _skipped(self, reason: str) -> Request:
+        return Request({metric.name: Verdict.skipped(reason) for metric in self.metrics})
 
 
 def calls_of(plan: Plan) -> list[tuple[tuple[Versioned[Metric], ...], Order]]:

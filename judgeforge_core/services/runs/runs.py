@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError, NotFoundError
+from judgeforge_core.domain.metrics import Scope
 from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.runs import ATTEMPTS, Plan, Progress, Purpose, Run
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.runs.requests import calls_of
-from judgeforge_core.store import answers, calls, runs
+from judgeforge_core.store import answers, calls, conversations, runs
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import jobs, judge_states, ledger
 from judgeforge_core.store.selection import Chosen, choose
@@ -86,8 +87,21 @@ def launch(
     return get(run_id)
 
 
-def queue(dataset: Dataset, run_id: int, plan: Plan, chosen: Chosen, trigger: str, *, wake: bool = True) -> int:
-    """Add the chosen revisions to a run, within the caller's transaction."""
+def queue(
+    dataset: Dataset,
+    run_id: int,
+    plan: Plan,
+    chosen: Chosen,
+    trigger: str,
+    *,
+    wake: bool = True,
+    scope: Scope | None = None,
+    again: bool = False,
+) -> int:
+    """Add the chosen revisions to a run, within the caller's transaction.
+
+    With `scope`, only for its metrics of that scope. With `again`, also those that it has judged.
+    """
     refuse_paying_for_simulation(dataset, plan)
     raters: Sequence[Rater] = [*plan.judges, plan.jury] if plan.jury else plan.judges
     rows: list[ledger.PlannedCall] = [
@@ -97,14 +111,21 @@ def queue(dataset: Dataset, run_id: int, plan: Plan, chosen: Chosen, trigger: st
             "metric_version_ids": [metric.version_id for metric in metrics],
             "ordering": order,
             "state": "waiting" if rater is plan.jury else "pending",
+            "of_conversation": metrics[0].spec.scope == "conversation",
         }
         for metrics, order in calls_of(plan)
+        if scope in (None, metrics[0].spec.scope)
         for rater in raters
     ]
-    added = ledger.add(run_id, chosen, rows, trigger)
+    added = ledger.add(run_id, judged_by(plan, chosen), rows, trigger, again=again)
     if added and wake:
         jobs.wake(judge.id for judge in plan.judges)
     return added
+
+
+def judged_by(plan: Plan, chosen: Chosen) -> Chosen:
+    """Narrow to the items that the plan has any call for."""
+    return conversations.last_turns(chosen) if plan.is_of_conversations else chosen
 
 
 def refuse_paying_for_simulation(dataset: Dataset, plan: Plan) -> None:
@@ -191,4 +212,4 @@ def _woken(run: Run, queued: int) -> int:
 
 def lacks(run: Run, selection: Selection = ALL) -> int:
     """Count the dataset's items that are not in the run."""
-    return answers.outside_run(choose(run.dataset_id, selection), run.id).count()
+    return answers.outside_run(judged_by(run.plan, choose(run.dataset_id, selection)), run.id).count()

@@ -14,6 +14,7 @@ NO_WORKER = "No worker is running. Start one: judgeforge worker"
 MONITOR_SIMULATED = "Its traffic and scores are simulated, so it judges nothing."
 MONITOR_OFF = "The monitor is switched off."
 BUDGET_SPENT = "The monitor has spent today's budget. It goes on tomorrow, or when the budget is raised."
+TAKES_NO_IMAGES = "The item holds an image, and this judge takes none."
 MOST_COLUMNS = 12
 _FIELD_WORDS = {"output": "answer", "output_b": "second answer", "reference": "reference", "context": "context"}
 _WHERE = "in the MCP server's environment, and start the server again"
@@ -76,3 +77,7 @@ def over_own_limit(*, and_over_others: bool) -> str:
 
 def most_calls(calls: int) -> str:
     return f"It could take up to {calls:,}."
+
+
+def cannot_be_shown(what: str) -> str:
+    return f"The item holds {what}, so a judge would not see all of it."

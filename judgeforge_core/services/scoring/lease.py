@@ -17,6 +17,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import ErrorCause, Verdict
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.judging.verdict import read_verdicts
+from judgeforge_core.services.catalog import conversations
 from judgeforge_core.services.runs import budgets
 from judgeforge_core.services.runs.requests import Request, RequestBuilder
 from judgeforge_core.services.scoring import sentences, tasks
@@ -273,8 +274,9 @@ class Lease:
                     builder.digest, judge.version_id, builder.instructions.system, builder.instructions.schema
                 )
             self._builders[key] = builder
+        seen = conversations.as_seen_by(metrics[0].spec, item)
         try:
-            request = self._builders[key].request(altered(item.item, run.alteration), work.ordering)
+            request = self._builders[key].request(altered(seen, run.alteration), work.ordering)
         except Exception as error:  # one odd item must not stop its judge for good
             log.exception("Could not prepare item %s", item.id)
             failure = Verdict.failed("internal", sentences.could_not_prepare(error))

@@ -50,6 +50,8 @@ class Task:
             return self.request.verdicts
         if isinstance(self.answer, Reply):
             return read_verdicts(self.answer, self.builder.metrics, self.work.ordering)
+        if self.answer and self.answer.cause == "images_refused":
+            return {metric.name: Verdict.skipped(self.answer.message) for metric in self.metrics}
         # A run with one attempt has a hard limit of calls, which sending a refused one again would break.
         final = ("fail", "slow_down") if self.run.attempts == 1 else ("fail",)
         if self.excused and self.run.attempts > 1:

@@ -11,6 +11,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.judging.verdict import read_verdicts
+from judgeforge_core.services.catalog import conversations
 from judgeforge_core.services.runs.requests import RequestBuilder
 from judgeforge_core.services.scoring import direct_calls
 from judgeforge_core.services.scoring.direct_calls import Answered, Question
@@ -55,7 +56,7 @@ def test(spec: Judge, pasted: str = "") -> Trial:
 
 def try_out(spec: Judge, metric: Metric, items: Sequence[StoredItem]) -> list[Trial]:
     builder = RequestBuilder(spec, (metric,))
-    requests = [builder.request(each.item) for each in items]
+    requests = [builder.request(conversations.as_seen_by(metric, each)) for each in items]
     questions = [
         Question(prompt=request.prompt, dataset_id=each.dataset_id, item_pk=each.id)
         for each, request in zip(items, requests, strict=True)

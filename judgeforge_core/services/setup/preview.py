@@ -1,6 +1,7 @@
 """The request that a metric would make, before it is saved."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
@@ -8,8 +9,9 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.judging.prompt import group_metrics, instructions_for, item_text
-from judgeforge_core.services.catalog import explorer, splits
+from judgeforge_core.judging.item_text import item_text
+from judgeforge_core.judging.prompt import group_metrics, instructions_for
+from judgeforge_core.services.catalog import conversations, explorer, splits
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.setup import sentences
 
@@ -35,11 +37,12 @@ def preview(judge: Judge, metric: Metric, item: Item | None) -> Preview:
     group = next(group for group in group_metrics(metrics) if metric in group)
     instructions = instructions_for(judge, group)
     company = sentences.shared_call([each.name for each in group if each is not metric])
-    return Preview(instructions.system, item_text(item or _PLACEHOLDERS, group), instructions.prompt_hash, company)
+    return Preview(instructions.system, item_text(item or _PLACEHOLDERS, group).text, instructions.prompt_hash, company)
 
 
 def items_to_try(dataset: Dataset, metric: Metric, count: int) -> list[StoredItem]:
     """Pick recent items that have what the metric needs. Never a test item, nor one of its family."""
     recent = explorer.find(dataset, Selection(), cap=50).ids
     stored = explorer.stored_items(sorted(splits.clear_of_test(dataset, recent)))
-    return [stored[each] for each in recent if each in stored and not metric.skip_reason(stored[each].item)][:count]
+    found = [stored[each] for each in recent if each in stored]
+    return list(islice(conversations.fit_for(metric, found), count))

@@ -2,22 +2,25 @@
 
 from judgeforge_core.domain import version_labels
 from judgeforge_core.domain.judges import CODE_PROVIDERS, MATCHING_RULES, Judge
-from judgeforge_core.services.setup import definitions
+from judgeforge_core.services.setup import definitions, rearranging
 from judgeforge_core.store import definitions as stored
 from judgeforge_core.store import monitors
 from judgeforge_core.store.postgres import db, migrations
 
-_STEP = f"upgrade/matching-rules-{MATCHING_RULES}"
-
 
 def finish() -> None:
-    if _STEP in migrations.applied():
-        return
-    with db.transaction():
-        db.lock("definitions")
-        if migrations.mark(_STEP):
-            _renew_code_judges()
-            definitions.renew_juries()
+    steps = {
+        f"upgrade/matching-rules-{MATCHING_RULES}": _renew_code_judges,
+        "upgrade/turns": rearranging.rearrange_all,
+    }
+    done = migrations.applied()
+    for name, step in steps.items():
+        if name in done:
+            continue
+        with db.transaction():
+            db.lock("definitions")
+            if migrations.mark(name):
+                step()
 
 
 def _renew_code_judges() -> None:
@@ -27,6 +30,7 @@ def _renew_code_judges() -> None:
             renewed = stored.add_version(judge.spec, MATCHING_RULES, version_labels.NEW_RULES)
             stored.set_archived(judge.id, judge.archived)
             _repin(judge.version_id, renewed.version_id)
+    definitions.renew_juries()
 
 
 def _repin(old: int, new: int) -> None:

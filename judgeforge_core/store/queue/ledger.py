@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.verdicts import Failure, Order, Verdict
+from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
 
@@ -17,6 +18,10 @@ WORK_COLUMNS = """
 STILL_FAILED = """
     EXISTS (SELECT FROM scores s JOIN current_scores c ON c.item_id = s.item_id AND c.score_id = s.id
             WHERE (s.run_id, s.run_item_id, s.lease) = (w.run_id, w.id, w.lease) AND s.status = 'failed' OFFSET 0)
+"""
+_AGAIN = """
+    (item_id, run_id, revision_id, metric_version_ids, ordering, judge_version_id) DO UPDATE
+    SET state = excluded.state, attempts = 0, not_before = NULL, queued_at = now() WHERE run_items.state = 'done'
 """
 
 
@@ -47,6 +52,7 @@ class PlannedCall(TypedDict):
     metric_version_ids: list[int]
     ordering: Order
     state: Literal["pending", "waiting"]
+    of_conversation: bool  # then only a conversation's last turn gets the call
 
 
 class Ending(TypedDict):
@@ -71,8 +77,11 @@ class ScoreOrigin(TypedDict):
     counts: bool
 
 
-def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str) -> int:
-    """Add one row for each chosen revision and each of `calls`. An edit not yet judged names its own trigger."""
+def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str, *, again: bool = False) -> int:
+    """Add one row for each chosen revision and each of `calls`. An edit not yet judged names its own trigger.
+
+    With `again`, a row that is done goes back to the queue.
+    """
     return db.run(
         f"""
         INSERT INTO run_items (run_id, item_id, revision_id, judge_id, judge_version_id, metric_version_ids, ordering,
@@ -82,9 +91,12 @@ def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str)
                     WHEN EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
                                  AND s.judge_id = c.judge_id OFFSET 0) THEN %(trigger)s
                     ELSE r.edit END
-        FROM {chosen.revisions} AS r CROSS JOIN json_populate_recordset(null::run_items, %(calls)s) AS c
+        FROM {chosen.revisions} AS r CROSS JOIN json_to_recordset(%(calls)s) AS c (
+            judge_id bigint, judge_version_id bigint, metric_version_ids bigint[], ordering text, state text,
+            of_conversation boolean)
+        WHERE NOT c.of_conversation OR {IS_LAST_TURN}
         ORDER BY r.item_id
-        ON CONFLICT DO NOTHING
+        ON CONFLICT {_AGAIN if again else "DO NOTHING"}
         """,
         run=run_id,
         calls=db.as_json(calls),

@@ -10,7 +10,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import StoredItem
-from judgeforge_core.domain.items import Item, turn_text
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.scores import Score
@@ -19,7 +19,6 @@ from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.ui.common import text, urls
 
-MOST_TURNS = 40
 MOST_DIFFED_WORDS = 4000
 _REMOVED = "background: #d55e0040; text-decoration: line-through"
 _ADDED = "background: #0b7fc740; text-decoration: underline"
@@ -30,11 +29,7 @@ def texts(item: Item, metric: Metric | None = None, *, rewrite: bool = False) ->
     if isinstance(item.input, str):
         text.block("Input", item.input)
     else:
-        if len(item.input) > MOST_TURNS:
-            text.note(f"The first {len(item.input) - MOST_TURNS:,} turns are left out here.")
-        for turn in item.input[-MOST_TURNS:]:
-            with st.chat_message("user" if turn["role"] == "user" else "assistant"):
-                text.block(shorten(turn["role"], 30), turn_text(turn))
+        text.block("Input", item.input_text)
     if item.output_b is not None and (metric is None or metric.type == "pairwise"):
         for column, name, answer in zip(st.columns(2, border=True), "AB", (item.output, item.output_b), strict=True):
             with column:
@@ -96,7 +91,7 @@ def brief(stored: StoredItem, *, dataset: str | None = None) -> None:
         )
         if item.created_at:
             st.caption(wording.moment(item.created_at), width="content")
-    last = item.input if isinstance(item.input, str) else turn_text(item.input[-1])
+    last = item.question
     lines = [
         f"Input: {shorten(last, 260)}",
         f"Output: {'(none)' if item.output is None else shorten(item.output, 400)}",

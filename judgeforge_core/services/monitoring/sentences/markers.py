@@ -28,3 +28,7 @@ def new_model_replied(judge: str, model: str) -> str:
 
 def regrouped(metrics: Iterable[str]) -> str:
     return f"Its prompt gained or lost {', '.join(sorted(metrics))}"
+
+
+def conversations_reformed() -> str:
+    return "An upgrade changed how the judge is shown conversations"

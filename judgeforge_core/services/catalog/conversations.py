@@ -1,0 +1,49 @@
+"""Load a turn as a metric sees it: by itself, or with its whole conversation."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from judgeforge_core.domain.conversations import joined
+from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.store import conversations, items
+
+
+def as_seen_by(metric: Metric, stored: StoredItem) -> Item:
+    return up_to([stored])[0] if metric.scope == "conversation" else stored.item
+
+
+def fit_for(metric: Metric, stored: Collection[StoredItem]) -> Iterator[StoredItem]:
+    """Keep the items that have what the metric needs."""
+    units = only_last_turns(stored) if metric.scope == "conversation" else stored
+    return (each for each in units if not metric.missing_field(as_seen_by(metric, each)))
+
+
+def up_to(stored: Collection[StoredItem]) -> list[Item]:
+    """Give each turn with all that came before it in its session as its input."""
+    in_sessions = [each.revision_id for each in stored if each.item.session_id]
+    earlier = conversations.earlier_turns(in_sessions) if in_sessions else {}
+
+    def whole(last: StoredItem) -> Item:
+        # One conversation at a time, since each of its turns may repeat all the others.
+        order = earlier.get(last.revision_id, [])
+        turns = items.by_revision_id(order) if order else {}
+        return joined([*(turns[each].item for each in order if each in turns), last.item])
+
+    return [whole(each) for each in stored]
+
+
+def turns_with(stored: StoredItem) -> Sequence[int]:
+    """List the items of a turn's session in order, itself among them."""
+    return (stored.item.session_id and conversations.turns_with(stored.id)) or [stored.id]
+
+
+def only_last_turns(stored: Collection[StoredItem]) -> list[StoredItem]:
+    continued = conversations.last_turn_of([each.id for each in stored if each.item.session_id])
+    return [each for each in stored if each.id not in continued]
+
+
+def last_turn(stored: StoredItem) -> StoredItem:
+    """Find the turn that holds the conversation's scores and labels."""
+    last = conversations.last_turn_of([stored.id]).get(stored.id) if stored.item.session_id else None
+    return items.by_id([last]).get(last, stored) if last else stored
