@@ -288,6 +288,92 @@ metrics:
       Whether a summary reads well by itself, from 1 (hard to follow) to 10 (clear and free of
       errors). It says nothing about whether the summary is accurate.
 
+  # Agents and retrieval: the judge also sees the tool calls, or the passages, behind the output.
+  - name: tool_use
+    type: boolean
+    requires_steps: true
+    judge_instructions: >-
+      Decide whether the assistant made the right tool calls for the user's last message. True: each
+      call suits the request, its arguments come from the conversation, an earlier result or a
+      sensible default, and no needed call is missing. Calling nothing is right when no tool was
+      needed, or when the assistant first had to ask for a detail or for consent. False: it uses the
+      wrong tool, gives a wrong or invented argument, leaves out a needed call, repeats a call for
+      no reason, or changes something that the user did not ask for. A tool that fails on a proper
+      call is not the assistant's fault. Ignore the wording and truth of the output.
+    explanation: >-
+      Whether the bot called the right tools with the right arguments, and left out none that it
+      needed. Calling no tool passes when none was needed. Items whose steps were not recorded are skipped.
+
+  - name: tool_faithfulness
+    type: boolean
+    requires_steps: true
+    judge_instructions: >-
+      Check what the output says about looked-up facts and about actions against the tool results,
+      including those earlier in the conversation. True: each such claim is stated in a result,
+      follows directly from one, or repeats what the user or the system prompt said. False: it
+      contradicts a result, gives a number, name, date or status as if looked up when no result has
+      it, or says that something was done when the call failed or was never made. Greetings,
+      questions, general knowledge and admitting a failure are not such claims. Ignore whether the
+      right tools were called, and whether the results are themselves true.
+    explanation: >-
+      Whether the answer is true to what the tools returned. One changed number, or claiming a
+      booking that failed, fails it. Items whose steps were not recorded are skipped.
+
+  - name: passage_relevance
+    type: numeric
+    min: 1
+    max: 5
+    step: 1
+    requires_context: true
+    judge_instructions: >-
+      Rate how well the passages of the context suit what the user asked; in a conversation, in the
+      last message. A passage is relevant if it helps to answer; sharing words or a subject is not
+      enough. Judge the passages alone: ignore the output, and whether they are true.
+
+      5: they hold what is needed, and all or nearly all are relevant.
+
+      4: they hold what is needed, among several that are not relevant.
+
+      3: they hold only part of what is needed.
+
+      2: the same general subject, but no help with this question.
+
+      1: unrelated to the request.
+    explanation: >-
+      Whether the search found the right passages, from 1 (unrelated) to 5 (what was needed, and
+      little else). It rates the retrieval, not the answer. Items without context are skipped.
+
+  # Conversations: one score for all the turns of a session.
+  - name: goal_reached
+    type: boolean
+    scope: conversation
+    judge_instructions: >-
+      Work out what the user wanted from the whole conversation; if they changed their mind, take
+      their last wish. True: by the end, each thing that they wanted is answered or done. Where tool
+      calls are shown, an action is done only if a result confirms it. False: something is left
+      open, done wrongly, only promised, refused or passed on to someone else, even for a good
+      reason, or the user gives up. Reaching a person counts only if that was the user's goal.
+      Thanks do not prove success, and silence after a full answer is not failure. Ignore tone and
+      how many turns it took.
+    explanation: >-
+      Whether the user had what they came for by the end of the conversation. A refusal or a
+      hand-over fails it, even a proper one, so it measures the outcome and not the bot's conduct.
+
+  - name: user_frustration
+    type: boolean
+    scope: conversation
+    higher_is_better: false
+    judge_instructions: >-
+      Decide from the user's own messages whether the assistant frustrated them at any point. True
+      (frustrated): they complain about its answers, show anger, impatience or sarcasm towards it,
+      have to repeat or correct the same thing more than once, or give up or demand a person because
+      it is not helping. False (not frustrated): they do none of these. Being upset about the problem
+      that they came with, writing tersely, one calm correction and an ordinary follow-up question
+      are not frustration. Do not infer it from a poor answer to which the user did not react.
+    explanation: >-
+      Whether the user showed frustration with the bot at any point in the conversation. Yes is bad,
+      so a lower rate is better. Anger at the problem that they came with does not count.
+
 rubrics:
   - name: default
     description: >-
@@ -332,6 +418,23 @@ rubrics:
       - {metric: fluency, weight: 0.15, floor: 5}
     good_at: 7
     poor_at: 5
+
+  - name: agent
+    description: >-
+      For each turn of a bot that calls tools or searches for passages, totalled from 0 to 1. A turn
+      with a wrong call, an answer that is untrue to the results, or passages under 3 is never good.
+    metrics:
+      - {metric: tool_use, weight: 0.40, floor: 1}
+      - {metric: tool_faithfulness, weight: 0.40, floor: 1}
+      - {metric: passage_relevance, weight: 0.20, floor: 3}
+
+  - name: conversation
+    description: >-
+      For whole conversations, totalled from 0 to 1. One is good if the user reached their goal
+      without frustration, fair if they reached it frustrated, and poor if they did not reach it.
+    metrics:
+      - {metric: goal_reached, weight: 0.65, floor: 1}
+      - {metric: user_frustration, weight: 0.35, floor: 0}
 
 judges:
   - {name: code-exact-match, provider: exact-match}

@@ -1,6 +1,5 @@
 """A judge gives scores: a model behind a provider, a piece of code, or a record of earlier verdicts."""
 
-import json
 import re
 from contextlib import suppress
 from typing import Any, Literal, Self
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator, model_validator
 
 from judgeforge_core.domain.errors import InputError, NamesFieldsError
+from judgeforge_core.domain.expected_tools import MAX_EXPECTED, ExpectedTool, ToolMatch, checked_json
 from judgeforge_core.domain.headers import check_names, is_sendable, looks_secret, unsendable
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric, Value
@@ -28,9 +28,19 @@ Provider = Literal[
     "exact-match",
     "contains",
     "token-overlap",
+    "expected-tools",
+    "pattern",
+    "json-schema",
     "recorded",
 ]
-CODE_PROVIDERS = ("exact-match", "contains", "token-overlap")
+# A code judge compares words with the reference, or checks a rule that these fields of its own give.
+WORD_PROVIDERS = ("exact-match", "contains", "token-overlap")
+RULE_FIELDS = {
+    "expected-tools": ("expected_tools", "tool_match"),
+    "pattern": ("pattern", "must_match"),
+    "json-schema": ("json_schema",),
+}
+CODE_PROVIDERS = (*WORD_PROVIDERS, *RULE_FIELDS)
 # Judges that an MCP client named by their model. They never start watching live traffic by themselves.
 MCP_PREFIX = "mcp/"
 # Raised when the code judges' matching changes. It is stored as their versions' `schema_version`.
@@ -99,6 +109,19 @@ class Judge(Spec):
     input_price: float | None = Field(None, ge=0, le=1e6, description="US dollars for a million tokens.")
     output_price: float | None = Field(None, ge=0, le=1e6)
     threshold: float = Field(0.5, ge=0, le=1, description="The token overlap that passes.")
+    # The rules of code judges, which are left out while unused too.
+    expected_tools: tuple[ExpectedTool, ...] | None = Field(
+        None,
+        max_length=MAX_EXPECTED,
+        exclude_if=lambda given: given is None,
+        description="Names, or names with arguments. Without it, each item's own; an empty list expects no call.",
+    )
+    tool_match: ToolMatch = Field("at-least", exclude_if=lambda given: given == "at-least")
+    pattern: str = Field("", max_length=10_000, exclude_if=lambda given: not given, description="A regular expression.")
+    must_match: bool = Field(True, exclude_if=lambda given: given, description="False passes what does not match.")
+    json_schema: dict[str, Any] | None = Field(
+        None, exclude_if=lambda given: given is None, description="What the output must fit."
+    )
     template: str | None = Field(None, max_length=50_000, description="Replaces the standard system prompt.")
     instructions: dict[str, str] = Field({}, description="By metric: replaces its `judge_instructions`.")
     examples: dict[str, tuple[Example, ...]] = Field({}, description="By metric: few-shot anchors.")
@@ -132,11 +155,12 @@ class Judge(Spec):
     def _storable_openly(cls, value: dict[str, Any]) -> dict[str, Any]:
         if names_a_secret(value):
             raise ValueError("must not hold a key, since anyone can read them; give the key separately")
-        try:
-            json.dumps(value, allow_nan=False)
-        except (TypeError, ValueError):
-            raise ValueError("must be JSON, whose numbers are finite") from None
-        return value
+        return checked_json(value)
+
+    @field_validator("json_schema")
+    @classmethod
+    def _json(cls, value: dict[str, Any] | None) -> dict[str, Any] | None:
+        return value and checked_json(value)
 
     @field_validator("headers")
     @classmethod
@@ -172,6 +196,18 @@ class Judge(Spec):
             raise NamesFieldsError("{} is required for the provider {provider}", "base_url", provider=self.provider)
         if (self.input_price is None) != (self.output_price is None):
             raise NamesFieldsError("give both {} and {}, or neither", "input_price", "output_price")
+        return self
+
+    @model_validator(mode="after")
+    def _has_its_rule(self) -> Self:
+        for provider, fields in RULE_FIELDS.items():
+            for field in fields:
+                if provider != self.provider and getattr(self, field) != Judge.model_fields[field].default:
+                    raise NamesFieldsError("{} is only for the provider {provider}", field, provider=provider)
+        if self.provider == "pattern" and not self.pattern:
+            raise NamesFieldsError("{} is required", "pattern")
+        if self.provider == "json-schema" and self.json_schema is None:
+            raise NamesFieldsError("{} is required", "json_schema")
         return self
 
     @property

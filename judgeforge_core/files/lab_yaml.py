@@ -43,7 +43,7 @@ _PLAIN = {
 }
 _KINDS = {_TAG + kind for kind in (*_PLAIN, "str", "seq", "map")}
 # Fields without a type of their own, whose numbers and booleans are as YAML spells them.
-_UNTYPED = ("parameters", "examples")
+_UNTYPED = ("parameters", "examples", "expected_tools", "json_schema")
 
 
 def read_lab(data: bytes) -> LabFile:

@@ -1,12 +1,14 @@
-"""Judges that need no model: they compare the words of the output with those of the reference."""
+"""Judges that need no model: they compare the output's words with the reference's, or check a rule."""
 
 from collections import Counter
 
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.judges import CODE_PROVIDERS, Judge
+from judgeforge_core.domain.judges import CODE_PROVIDERS, RULE_FIELDS, WORD_PROVIDERS, Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.domain.verdicts import Verdict
+from judgeforge_core.judging import patterns, tool_calls
+from judgeforge_core.judging.findings import Finding
 from judgeforge_core.judging.tokens import COMPARISONS, Token, tokens
 
 _ARTICLES = {"a", "an", "the"}
@@ -15,16 +17,57 @@ _ARTICLES = {"a", "an", "the"}
 def can_judge(judge: Judge, metric: Metric) -> bool:
     """Whether the judge can give new scores on this metric at all."""
     if judge.provider in CODE_PROVIDERS:
-        return metric.requires_reference and metric.type in ("boolean", "numeric")
+        return metric.type in ("boolean", "numeric") and (metric.requires_reference or judge.provider in RULE_FIELDS)
     return judge.makes_calls
 
 
+def check_rule(judge: Judge) -> None:
+    """Raise `InputError` if the judge's pattern or schema cannot be used."""
+    if judge.provider == "pattern":
+        patterns.compiled(judge.pattern)
+    elif judge.json_schema is not None:
+        from judgeforge_core.judging import json_schemas
+
+        json_schemas.validator_of(judge.json_schema)
+
+
 def judge_by_code(judge: Judge, item: Item, metric: Metric) -> Verdict:
-    """The best match among the reference's alternatives, which ` | ` separates."""
+    """Give the metric's good value for a pass, whichever way the metric points."""
+    if judge.provider in RULE_FIELDS and not can_judge(judge, metric):
+        return Verdict.skipped("A code judge takes only boolean and numeric metrics.")
     if judge.provider not in CODE_PROVIDERS or not can_judge(judge, metric):
         return Verdict.skipped("A code judge takes only boolean and numeric metrics that require a reference.")
     if reason := metric.skip_reason(item):
         return Verdict.skipped(reason)
+    try:
+        found = _find(judge, item, metric)
+    except TimeoutError:
+        return Verdict.failed(
+            "timeout", f"The check took over {patterns.SECONDS:g} s. Look for a repeat within a repeat, such as (a+)+."
+        )
+    if isinstance(found, Verdict):
+        return found
+    if metric.type == "boolean":
+        return Verdict("ok", found.passed == metric.higher_is_better, found.reason)
+    height = found.share if metric.higher_is_better else 1 - found.share
+    return Verdict("ok", min(metric.min + height * (metric.max - metric.min), metric.max), found.reason)
+
+
+def _find(judge: Judge, item: Item, metric: Metric) -> Finding | Verdict:
+    """A verdict here is a skip or a judge error."""
+    if judge.provider in WORD_PROVIDERS:
+        return _compare_words(judge, item)
+    if judge.provider == "expected-tools":
+        return tool_calls.check(judge, item, metric)
+    if judge.provider == "pattern":
+        return patterns.check(judge, item, metric)
+    from judgeforge_core.judging import json_schemas  # slow to import
+
+    return json_schemas.check(judge, item)
+
+
+def _compare_words(judge: Judge, item: Item) -> Finding | Verdict:
+    """Find the best match among the reference's alternatives, which ` | ` separates."""
     output = tokens(item.output or "")
     references = [text for text in (item.reference or "").split(" | ") if text.strip()]
     if not references:
@@ -39,10 +82,7 @@ def judge_by_code(judge: Judge, item: Item, metric: Metric) -> Verdict:
         passed = share == 1
         verbs = ("does not equal", "equals") if judge.provider == "exact-match" else ("lacks", "contains")
         reason = f"The output {verbs[passed]} the reference '{closest}'."
-    if metric.type == "boolean":
-        return Verdict("ok", passed == metric.higher_is_better, reason)
-    height = share if metric.higher_is_better else 1 - share
-    return Verdict("ok", min(metric.min + height * (metric.max - metric.min), metric.max), reason)
+    return Finding(passed=passed, share=share, reason=reason)
 
 
 def _match(judge: Judge, output: list[Token], reference: list[Token]) -> float:

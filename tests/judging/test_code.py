@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.judges import CODE_PROVIDERS, Judge
+from judgeforge_core.domain.judges import WORD_PROVIDERS, Judge
 from judgeforge_core.judging.code import can_judge, judge_by_code
 from judgeforge_core.judging.prefilter import prefilter
 from tests.judging.calls import CORRECT, ITEM, STARS, TONE
@@ -42,7 +42,7 @@ def test_a_code_judge_matches_the_output_with_the_reference(provider, output, re
     assert verdict(provider, output, reference).value is expected
 
 
-@pytest.mark.parametrize("provider", CODE_PROVIDERS)
+@pytest.mark.parametrize("provider", WORD_PROVIDERS)
 @pytest.mark.parametrize(
     ("output", "reference"),
     [
@@ -129,7 +129,7 @@ def test_what_code_cannot_judge_is_skipped():
     assert verdict("contains", "x", None).status == "skipped"
 
 
-@given(st.sampled_from(CODE_PROVIDERS), st.text().filter(lambda text: text.strip() and "|" not in text))
+@given(st.sampled_from(WORD_PROVIDERS), st.text().filter(lambda text: text.strip() and "|" not in text))
 def test_a_text_matches_itself(provider, text):
     assert verdict(provider, text, text, GRADED).value == 5
 

@@ -100,6 +100,13 @@ PRESETS: dict[Provider, Preset] = {
     "token-overlap": Preset(
         "Token overlap", "Scores the words that the output and the reference share.", max_in_flight=256
     ),
+    "expected-tools": Preset(
+        "Expected tools", "Passes a turn whose tool calls are the expected ones.", max_in_flight=256
+    ),
+    "pattern": Preset("Pattern", "Searches the output for a regular expression.", max_in_flight=256),
+    "json-schema": Preset(
+        "JSON schema", "Passes an output that is JSON and fits a schema, also inside a code fence.", max_in_flight=256
+    ),
     "recorded": Preset("Recorded", "Verdicts imported from a file; this judge gives no new ones."),
 }
 

@@ -11,7 +11,7 @@ from judgeforge_core.services.data import imports
 from judgeforge_core.services.demo import simulation
 from judgeforge_core.services.lab import rewrites
 from judgeforge_core.services.runs import runs
-from judgeforge_core.services.setup.startup import starter
+from judgeforge_core.services.setup.starter_set import starter
 from judgeforge_core.settings import PACKAGE
 from judgeforge_core.store.postgres import db
 

@@ -31,6 +31,7 @@ from judgeforge_core.store.queue.judge_lock import JudgeLock
 from judgeforge_core.store.queue.ledger import Work
 
 log = logging.getLogger(__name__)
+CODE_SECONDS = 2  # a code judge works while it claims, so a slow rule hands back the rest of its batch
 REFRESH_SECONDS = 0.25
 # Probes come sooner in a short outage. Those that may be billed use the budget, and come half as often.
 SOONEST_PROBE_SECONDS, LATEST_PROBE_SECONDS = 1, 15
@@ -255,7 +256,13 @@ class Lease:
         if run.monitor_id and day:
             monitors.charge(run.monitor_id, day, judge.id, calls=len(rows))
         stored = items.by_revision_id({row.revision_id for row in rows})
-        claimed = [self._task(row, run, stored[row.revision_id]) for row in rows]
+        claimed: list[Task] = []
+        deadline = time.monotonic() + CODE_SECONDS
+        for row in rows:
+            if claimed and not judge.spec.makes_calls and time.monotonic() > deadline:
+                ledger.finish([ledger.ending(left, None, left.attempts, 0) for left in rows[len(claimed) :]])
+                break
+            claimed.append(self._task(row, run, stored[row.revision_id]))
         for task in claimed:
             task.charged_on = day
         if not run.fresh:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.errors import InputError, SetupError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.judges import RULE_FIELDS, Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.verdicts import Verdict
+from judgeforge_core.judging.code import check_rule, judge_by_code
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.judging.verdict import read_verdicts
 from judgeforge_core.services.catalog import conversations
@@ -26,6 +27,10 @@ TEST_METRIC = Metric(
     judge_instructions="True if the output gives the same answer as the reference; otherwise false.",
 )
 TEST_ITEM = Item(input="How many days does a leap year have?", output="A leap year has 366 days.", reference="366")
+_RULE_METRIC = Metric(name="passes", type="boolean")
+_RULE_ITEM = Item.parse(
+    TEST_ITEM.model_dump() | {"steps": [{"name": "calendar"}], "metadata": {"expected_tools": ["calendar"]}}
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ def test(spec: Judge, pasted: str = "") -> Trial:
     """Make one small call. Raises `SetupError`, saying what to fix, unless it gives a verdict."""
     if spec.provider == "recorded":
         raise InputError(f"'{spec.name}' is a recorded judge: it has imported scores and cannot give more.")
+    if spec.provider in RULE_FIELDS:
+        return test_rule(spec, _RULE_ITEM)
     request = RequestBuilder(spec, (TEST_METRIC,)).request(TEST_ITEM)
     if request.prompt:
         (answered,) = direct_calls.ask(spec, [Question(prompt=request.prompt)], "test", pasted)
@@ -52,6 +59,15 @@ def test(spec: Judge, pasted: str = "") -> Trial:
     if saved and saved.spec == spec and judge_states.get(saved.id).probe_at:
         connections.resume(saved)
     return trial
+
+
+def test_rule(spec: Judge, item: Item) -> Trial:
+    """Tell whether an example passes a code judge's rule. Raises a `UserError` if the rule gives no verdict."""
+    check_rule(spec)
+    verdict = judge_by_code(spec, item, _RULE_METRIC)
+    if verdict.status != "ok":
+        raise SetupError(verdict.explanation)
+    return Trial(verdict)
 
 
 def try_out(spec: Judge, metric: Metric, items: Sequence[StoredItem]) -> list[Trial]:

@@ -17,6 +17,7 @@ from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric, Weighing
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.values import read_value
+from judgeforge_core.judging.code import check_rule
 from judgeforge_core.judging.providers.keys import address
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.lookup import Catalog, stored
@@ -188,6 +189,10 @@ def resolved(spec: S) -> S:
                 raise InputError(f"'{strategy}' does not suit the {metric.type} metric '{name}'. Use: {suitable}.")
             changes["strategies"][metric.name] = strategy
     elif isinstance(spec, Judge):
+        try:
+            check_rule(spec)
+        except InputError as error:
+            raise InputError(f"The judge '{spec.name}' was not saved. {error}") from None
         changes["instructions"] = {stored(Metric, name).name: text for name, text in spec.instructions.items()}
         changes["examples"] = {
             stored(Metric, name).name: [_typed(stored(Metric, name).spec, example) for example in shown]

@@ -2,11 +2,9 @@
 
 from judgeforge_core.domain import version_labels
 from judgeforge_core.domain.errors import InputError, SetupError
-from judgeforge_core.domain.judges import Judge
-from judgeforge_core.domain.lab import LabFile
-from judgeforge_core.files.lab_yaml import read_lab
-from judgeforge_core.services.setup import definitions, upgrades
-from judgeforge_core.settings import PACKAGE, environment
+from judgeforge_core.domain.judges import RULE_FIELDS, Judge
+from judgeforge_core.services.setup import definitions, starter_set, upgrades
+from judgeforge_core.settings import environment
 from judgeforge_core.store import definitions as stored
 from judgeforge_core.store.postgres import db, migrations
 
@@ -32,18 +30,11 @@ def judge_of_environment(name: str, model: str) -> Judge:
         raise SetupError(f"JUDGE_API_BASE and JUDGE_MODEL do not define a judge: {error}.") from None
 
 
-def starter() -> LabFile:
-    """Read the built-in metrics, rubrics and judges."""
-    return read_lab((PACKAGE / "builtin" / "starter.yaml").read_bytes())
-
-
 def _seed() -> None:
     """Once, so that what users edit or archive stays as they left it."""
-    lab = starter()
     with db.transaction():
         if migrations.mark(_SEEDED):
-            for spec in (*lab.metrics, *lab.rubrics, *lab.judges):
-                definitions.save_alone(spec, label=version_labels.STARTER)
+            starter_set.add_all()
 
 
 def _follow_environment() -> None:
@@ -57,5 +48,6 @@ def _follow_environment() -> None:
         followed = [v.spec for v in stored.history(current) if v.cause == "environment"] or [current.spec]
         if (followed[-1].base_url, followed[-1].model) == (wanted.base_url, wanted.model):
             return
-        wanted = current.spec.changed(provider=wanted.provider, base_url=wanted.base_url, model=model)
+        no_rule = {field: getattr(wanted, field) for field in RULE_FIELDS.get(current.spec.provider, ())}
+        wanted = current.spec.changed(provider=wanted.provider, base_url=wanted.base_url, model=model, **no_rule)
     definitions.save(wanted, label=version_labels.FROM_ENVIRONMENT)

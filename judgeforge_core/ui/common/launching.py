@@ -37,7 +37,7 @@ def accept(estimate: CostEstimate, label: str, key: str) -> bool:
 def invite_a_model(catalog: Catalog) -> None:
     if not catalog.model_judges():
         with st.container(border=True):
-            st.markdown("**No model is connected yet.** The code judges only compare words with a reference.")
+            st.markdown("**No model is connected yet.** The code judges only compare words or check a rule.")
             urls.link("judges", "Connect a model")
 
 

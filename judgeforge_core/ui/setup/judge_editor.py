@@ -10,7 +10,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.errors import InputError, UserError, validated
-from judgeforge_core.domain.judges import CODE_PROVIDERS, Judge, Provider
+from judgeforge_core.domain.judges import CODE_PROVIDERS, RULE_FIELDS, Judge, Provider
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.judging.providers.presets import PRESETS
 from judgeforge_core.services.catalog.lookup import Catalog
@@ -18,7 +18,7 @@ from judgeforge_core.services.scoring import trials
 from judgeforge_core.services.setup import connections, definitions
 from judgeforge_core.ui.common import text
 from judgeforge_core.ui.common.drafts import Draft
-from judgeforge_core.ui.setup import editing, gateway_fields
+from judgeforge_core.ui.setup import editing, gateway_fields, rule_fields
 from judgeforge_core.ui.setup.editing import Editor
 
 _NEEDS_ADDRESS = ("azure", "ollama", "lmstudio", "openai-compatible", "webhook")
@@ -26,6 +26,8 @@ _ON_THE_PAGE = {
     "base_url": "Address",
     "secret_headers": "Names of secret headers",
     "headers": "Headers",
+    "pattern": "Pattern",
+    "json_schema": "Schema",
     "max_in_flight": "Calls in flight",
     "max_per_minute": "Calls a minute",
     "max_tokens": "Tokens in a reply",
@@ -56,6 +58,8 @@ def show() -> None:
         fields["threshold"] = st.slider(
             "The overlap that passes", 0.0, 1.0, old.threshold if old else 0.5, **draft.widget("threshold")
         )
+    elif provider in RULE_FIELDS:
+        fields |= rule_fields.show(provider, draft, old)
     elif provider not in CODE_PROVIDERS:
         pasted = _connection(fields, draft, old)
         fields |= _advanced(old or Judge(name="-", provider="recorded"), draft, provider)
@@ -73,7 +77,8 @@ def _judge(fields: dict[str, Any]) -> Judge:
     """Read the form, and name a faulty field as the page does."""
     headers = gateway_fields.parse_headers(fields.get("headers", ""))
     parameters = parse_parameters(fields.get("parameters", ""))
-    return validated(Judge, fields | {"parameters": parameters, "headers": headers}, _ON_THE_PAGE)
+    read = {"parameters": parameters, "headers": headers} | rule_fields.parsed(fields)
+    return validated(Judge, fields | read, _ON_THE_PAGE)
 
 
 def _from_the_lab(judge: Judge, draft: Editor[Judge]) -> dict[str, Any]:
@@ -258,12 +263,16 @@ def _actions(draft: Editor[Judge], fields: dict[str, Any], pasted: str, label: s
         editing.show_affected_monitors(draft.opened)
         with st.container(), suppress(InputError):  # Test and Save say what is wrong
             editing.regression_offer(draft.opened, _judge(fields))
+    example = rule_fields.example(fields, draft) if fields["provider"] in RULE_FIELDS else None
     row = st.container(horizontal=True)
-    test = row.button("Test", icon=":material/bolt:", help="One small call.")
+    test = row.button("Test", icon=":material/bolt:", help="Checks your example." if example else "One small call.")
     editing.save_buttons(draft, lambda: _judge(fields), save, row)
     if test:
         with text.problems():
-            _test(_judge(fields), pasted, is_new=not draft.opened)
+            if example:
+                rule_fields.test(_judge(fields), example)
+            else:
+                _test(_judge(fields), pasted, is_new=not draft.opened)
 
 
 def _test(judge: Judge, pasted: str, *, is_new: bool) -> None:

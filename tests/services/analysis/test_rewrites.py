@@ -7,11 +7,11 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.prefilter import prefilter
 from judgeforge_core.judging.prompt import instructions_for
 from judgeforge_core.services.lab import rewrites
-from judgeforge_core.services.setup import startup
+from judgeforge_core.services.setup import starter_set
 from tests import build
 from tests.mcp_server.client import golden
 
-METRICS = {metric.name: metric for metric in startup.starter().metrics}
+METRICS = {metric.name: metric for metric in starter_set.starter().metrics}
 
 
 @pytest.mark.parametrize(

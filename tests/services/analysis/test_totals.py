@@ -6,7 +6,7 @@ from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.verdicts import Verdict
-from judgeforge_core.services.setup import startup
+from judgeforge_core.services.setup import starter_set
 
 METRICS = {
     metric.name: metric
@@ -99,9 +99,9 @@ def test_a_rubric_that_cannot_work_is_refused(metrics, fields, words):
 
 
 def test_the_weights_of_correction_hide_two_metrics_until_they_get_floors():
-    lab = startup.starter()
+    lab = starter_set.starter()
     metrics = {metric.name: metric for metric in lab.metrics}
-    assert [Weighing(rubric, metrics).blind_spots() for rubric in lab.rubrics] == [{}, {}, {}]
+    assert [Weighing(rubric, metrics).blind_spots() for rubric in lab.rubrics] == [{}] * 5
     correction = next(rubric for rubric in lab.rubrics if rubric.name == "correction")
     bare = correction.changed(metrics=[entry.changed(floor=None) for entry in correction.metrics])
     assert Weighing(bare, metrics).blind_spots() == {"naturalness": 5, "improvement": 5}
