@@ -1,0 +1,196 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import ALWAYS
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.files.items import LabelColumn
+from judgeforge_core.services.catalog import datasets, explorer, lookup
+from judgeforge_core.services.data import curation, erasing
+from judgeforge_core.services.monitoring import overview
+from judgeforge_core.services.review import labelling
+from judgeforge_core.services.runs import conversations, monitors
+from judgeforge_core.store import conversations as conversation_store
+from tests import build
+from tests.services.runs.live import edit, panel, watch, work
+from tests.store import recount
+
+LONG_AGO = datetime.now(UTC) - timedelta(hours=3)
+
+
+@pytest.fixture(autouse=True)
+def model(database, provider, monkeypatch):
+    monkeypatch.setattr(conversation_store, "SETTLE_SECONDS", 0)
+    build.metric("resolved", scope="conversation")
+    build.metric()
+    build.rubric("whole", "resolved")
+    build.rubric("both", "resolved", "correct")
+    provider.answer = lambda asked: "angry" not in asked.user
+    return build.judge(provider)
+
+
+def turn(session, number, text="", *, at=LONG_AGO, **more):
+    name = f"{session}{number}"
+    texts = {"input": f"Ask {name}. {text}", "output": f"Reply {name}."}
+    return {"id": name, "session_id": session, "created_at": at + timedelta(seconds=number)} | texts | more
+
+
+def judge_the_quiet():
+    conversations.queue_quiet()
+    work()
+
+
+def current(dataset="live", rater="model"):
+    found = (s for s in build.scores(dataset) if s["current"] and (s["metric"], s["rater"]) == ("resolved", rater))
+    return {score["item_id"]: score["value"] for score in found}
+
+
+def basis(dataset="live"):
+    (state,) = (
+        s for s in overview.summarise(datasets.get(dataset), ALWAYS).metrics if s.series.metric.name == "resolved"
+    )
+    return state.basis
+
+
+def test_a_run_gives_one_score_for_each_session_and_its_judge_sees_every_step(provider, cli):
+    step = {"name": "look_up", "arguments": {"order": 7}, "result": "lost"}
+    alone = {"id": "alone", "input": [{"role": "user", "content": "Anyone there?"}]}
+    build.items([turn("a", 1), turn("b", 0, "angry"), turn("a", 0, steps=[step]), turn("b", 1), alone], "logs")
+    done = cli("run", "--dataset", "logs", "--metric", "resolved", "--judge", "model")
+    assert current("logs") == {"a1": True, "b1": False, "alone": True}
+    seen = next(asked.part("conversation") for asked in provider.asked if "a1" in asked.user)
+    places = [seen.index(text) for text in ("Ask a0", "look_up", "lost", "Reply a0", "Ask a1", "Reply a1")]
+    assert places == sorted(places)
+    assert len(provider.asked) == 3
+    assert all(check["passed"] for check in cli("gate", "--dataset", "logs", "--threshold", 0.6)["checks"]), done
+    assert (basis("logs").n, basis("logs").items) == (3, 3)
+
+
+def test_a_monitor_waits_for_quiet_and_judges_turns_at_once(provider):
+    monitor = watch(rubric="both")
+    now = datetime.now(UTC) - timedelta(minutes=10)
+    build.send(turn("a", 0, at=now), turn("a", 1, at=now), turn("b", 0), {"id": "alone", "input": "q", "output": "a"})
+    monitors.sweep()
+    judge_the_quiet()
+    assert current() == {"b0": True, "alone": True}
+    assert (len(provider.asked), conversations.count_open(monitor)) == (6, 1)
+    watch(rubric="both", quiet_minutes=9)
+    judge_the_quiet()
+    assert current().keys() == {"a1", "b0", "alone"}
+
+
+def test_a_conversation_that_goes_on_is_judged_again_and_counts_once(provider):
+    monitor = watch(rubric="whole")
+    build.send(turn("a", 0), turn("a", 1))
+    assert (monitors.sweep(), monitors.backfill_size(monitor, 100)) == (0, 0)
+    judge_the_quiet()
+    assert current() == {"a1": True}
+    build.send(turn("a", 5, "angry"))
+    judge_the_quiet()
+    assert current() == {"a5": False}
+    assert (basis().n, basis().items, len(provider.asked)) == (1, 1, 2)
+    build.send(turn("a", 5, "angry"))
+    assert (monitors.sweep(), conversations.queue_quiet(), monitors.backfill_size(monitor, 100)) == (0, 0, 0)
+
+
+def test_a_jury_decides_again_when_a_middle_turn_comes_late(provider):
+    panel(provider)
+    watch(rubric="whole", jury="panel")
+    build.send(turn("a", 0), turn("a", 2))
+    judge_the_quiet()
+    assert current(rater="panel") == {"a2": True}
+    build.send(turn("a", 1, "angry"))
+    judge_the_quiet()
+    assert current(rater="panel") == {"a2": False}
+
+
+def test_a_sample_takes_whole_conversations():
+    watch(rubric="both", sample=0.5)
+    build.send(*(turn(f"s{session}-", number) for session in range(30) for number in range(3)))
+    judge_the_quiet()
+    turns = [score["item_id"] for score in build.scores("live") if score["metric"] == "correct"]
+    assert 3 < len(current()) < 27
+    assert sorted(turns) == sorted(f"{last[:-1]}{number}" for last in current() for number in range(3))
+
+
+def test_deleting_a_turn_takes_the_verdict_that_may_quote_it():
+    watch(rubric="whole")
+    build.send(turn("a", 0, "angry"), turn("a", 1))
+    judge_the_quiet()
+    erasing.erase_item(explorer.item(datasets.get("live"), "a0"))
+    assert build.scores("live") == []
+    judge_the_quiet()
+    assert current() == {"a1": True}
+
+
+def test_a_label_on_any_turn_is_the_conversations_until_it_goes_on(cli):
+    rows = [
+        turn(s, n, text, ok=ok if n == 0 else None) for s, text, ok in (("a", "", 1), ("b", "angry", 0)) for n in (0, 1)
+    ]
+    golden = build.items(rows, labels=[LabelColumn("ok", "resolved", "person")])
+    build.run(metrics=["resolved"])
+
+    def measured():
+        (rater,) = cli("agreement", "--dataset", "golden", "--metric", "resolved")["raters"]
+        return rater["n"], rater["accuracy"]
+
+    assert measured() == (2, 1)
+    curation.copy_to_golden(golden, Selection(words="b1"), "copied")
+    assert [item["id"] for item in cli("export", "items", "--dataset", "copied")] == ["b0", "b1"]
+    build.items([turn("a", 2)])
+    assert measured() == (1, 1)
+    reviews = cli("export", "reviews", "--dataset", "golden")
+    assert {review["item_id"]: review["answer_replaced"] for review in reviews} == {"a1": True, "b1": False}
+    desk = labelling.LabellingQueue(golden, lookup.stored(Metric, "resolved"), "curated", "person")
+    assert labelling.fill(desk, 10, 0) == 1
+    assert desk.next()[1].name == "a2"
+
+
+def test_another_scope_is_another_scale(cli):
+    build.items([turn("a", 0), turn("a", 1)])
+    build.ratings({"a0": True, "a1": True})
+    assert edit(Metric, "correct", scope="conversation").schema_version == 2
+    desk = labelling.LabellingQueue(datasets.get("golden"), lookup.stored(Metric, "correct"), "curated", "person")
+    assert labelling.fill(desk, 10, 0) == 1
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["calm", "angry", "delete", "judge"]), st.sampled_from("ab"), st.integers(0, 2)),
+        max_size=10,
+    )
+)
+def test_after_any_edits_each_conversation_has_the_score_of_all_its_turns(edits):
+    if dataset := datasets.find("live"):
+        erasing.erase_dataset(dataset)
+    watch(rubric="whole")
+    turns = {}
+    for action, session, number in edits:
+        if action == "judge":
+            judge_the_quiet()
+        elif action != "delete":
+            turns[session, number] = action
+            build.send(turn(session, number, action))
+        elif turns.pop((session, number), None):
+            erasing.erase_item(explorer.item(datasets.get("live"), f"{session}{number}"))
+    judge_the_quiet()
+    by_session = {s: {n: text for (own, n), text in turns.items() if own == s} for s, _ in turns}
+    assert current() == {f"{s}{max(own)}": "angry" not in own.values() for s, own in by_session.items()}
+    assert recount.mismatches(datasets.get("live").id) == 0
+
+
+def test_tau_benchs_conversations_are_judged_with_every_call_in_view(provider, reference_data, cli):
+    file = reference_data / "tau-airline" / "gpt-4o-airline.json"
+    assert cli("import", file, "--dataset", "tau", "--map", "input=traj", "--label", "reward=resolved")["labels"] == 200
+    assert build.run("tau", metrics=["resolved"], fresh=True).progress.ok == 200
+    assert sum(asked.user.count("<item_call ") for asked in provider.asked) == 1164
+    assert sum(asked.user.count("<item_result>") for asked in provider.asked) == 1164
+    assert (
+        len(json.loads(file.read_bytes()))
+        == cli("agreement", "--dataset", "tau", "--metric", "resolved")["raters"][0]["n"]
+    )
