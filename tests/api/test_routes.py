@@ -109,7 +109,7 @@ def test_a_monitor_backfills_only_when_the_cost_is_accepted(api):
 
 def test_pages_hold_everything_once(api, golden):
     api("POST /runs", RUN, status=202)
-    for path, size in {"items": 12, "scores": 48, "reviews": 12, "metrics": 14, "runs": 2, "datasets": 1}.items():
+    for path, size in {"items": 12, "scores": 48, "reviews": 12, "metrics": 19, "runs": 2, "datasets": 1}.items():
         limit = max(1, size // 4)
         pages = [api(f"GET /{path}", **G, limit=limit)]
         while pages[-1]["next"] is not None:
@@ -192,3 +192,10 @@ def test_files_take_the_options_of_the_commands(api, client):
     assert client.get("/api/export", params=G | {"part": "scores"}).json()["rater"] == "Two"
     exported = client.get("/api/export", params=G | {"part": "items", "format": "csv"}).text
     assert exported.splitlines()[1].startswith("1,Köln?,Ja,,,,2026-02-01T00:00:00")
+
+
+def test_a_code_judges_rule_is_checked_saved_and_tested(api):
+    api("POST /judges", {"name": "r", "provider": "json-schema", "json_schema": {"type": "text"}}, status=422)
+    api("POST /judges", {"name": "r", "provider": "expected-tools", "expected_tools": ["search"]})
+    assert api("POST /judges", api("GET /judges/r"))["change"] == "unchanged"
+    assert "search was not called" in str(api("POST /judges/r/test"))

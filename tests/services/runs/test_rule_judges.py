@@ -49,7 +49,7 @@ def test_they_judge_in_monitors_juries_runs_and_the_gate(cli):
     live.work()
     for rater in ("tools", "polite", "shape", "panel"):
         assert live.values(rater, metric="fine") == {"good": True, "bad": False}
-    build.items(ROWS)
+    build.send(*ROWS, dataset="golden")
     build.run(raters=["tools"], metrics=["fine"])
     cli("gate", "--dataset", "golden", "--threshold", 0.5)
     cli("gate", "--dataset", "golden", "--threshold", 0.6, status=1)
