@@ -31,6 +31,11 @@ def count(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
+def unit(metric: Metric, of_a_turn: str = "answer") -> str:
+    """Name what a metric has one value for."""
+    return "conversation" if metric.scope == "conversation" else of_a_turn
+
+
 def sentences(*parts: str | None) -> str:
     """Join those that have something to say."""
     return " ".join(part for part in parts if part)
@@ -93,19 +98,24 @@ def level(metric: Metric, of: Level) -> str:
     return str(level_figure(metric, of))
 
 
+def sample_size(metric: Metric, n: int) -> str:
+    return count(n, "conversation") if metric.scope == "conversation" else f"n={n:,}"
+
+
 def level_figure(metric: Metric, of: Level) -> Figure:
+    size = sample_size(metric, of.n)
     if of.value is not None:
-        return Figure(value=on_scale(metric, of.value), detail=f"{range_on_scale(metric, of.interval)}, n={of.n:,}")
+        return Figure(value=on_scale(metric, of.value), detail=f"{range_on_scale(metric, of.interval)}, {size}")
     if of.n and metric.type != "text":
         shares = sorted(of.buckets.items(), key=lambda pair: -pair[1])
         commonest = ", ".join(f"{label} {percent(n / of.n)}" for label, n in shares[:4])
-        return Figure(value=commonest, detail=f"n={of.n:,}")
+        return Figure(value=commonest, detail=size)
     return Figure(value=count(of.n, "score") if of.n or metric.type == "text" else "not measured")
 
 
 def basis(of: Basis) -> str:
     """Say what a figure stands on, and what it leaves out."""
-    what = count(of.n, "item")
+    what = count(of.n, "conversation" if of.scope == "conversation" else "item")
     place = [f"{of.split} side"] if of.split else []
     place += of.where
     if of.run:
@@ -199,6 +209,12 @@ def age(when: datetime) -> str:
         if seconds >= 2 * length:
             return count(seconds // length, unit)
     return count(seconds, "second")
+
+
+def open_conversations(n: int, quiet_minutes: float) -> str:
+    """Say how many of a monitor's conversations are not yet quiet."""
+    minutes = f"{quiet_minutes:g} minute{'' if quiet_minutes == 1 else 's'}"
+    return f"{count(n, 'conversation waits', 'conversations wait')} to be quiet for {minutes} before being judged."
 
 
 def joined(metric: str, rubric: str, monitors: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from judgeforge_core import wording
 from judgeforge_core.domain.items import parse_filter
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
@@ -95,9 +96,9 @@ selection = Selection(
 found = explorer.find(dataset, selection, worst_first=worst_first)
 with st.container(horizontal=True, vertical_alignment="center"):
     count = f"{len(found.ids):,}"
-    text.lead(
-        f"More than {count} items match; narrow the filter to reach the rest." if found.more else f"{count} matching."
-    )
+    unit = wording.unit(metric, "item") if metric and status not in ("pending", "not judged") else "item"
+    exact = f"{wording.count(len(found.ids), unit)} matching." if unit == "conversation" else f"{count} matching."
+    text.lead(f"More than {count} {unit}s match; narrow the filter to reach the rest." if found.more else exact)
     if worst_first and not rater:
         text.note(f"By the scores of {selection.judge}.")
     if found.ids:
@@ -106,4 +107,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
 listing = st.container()
 shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
 with listing:
-    items.listing(shown, metric_name, selection.judge)
+    items.listing(shown, metric, selection.judge)

@@ -26,6 +26,12 @@ IDEAS = {
     "What is the corrected rate?": "People label a small random sample of the traffic each week, the audit. That "
     "shows how far the judge leans to one side, and the judge's figure for all the traffic is corrected by that much. "
     "It is an estimate of what people would have said had they read everything.",
+    "What is judged: an answer, or a conversation?": "A metric's scope says which. Most judge each answer. One with "
+    "the scope of a conversation reads all the turns that share a session_id, once they have been quiet for a while, "
+    "and gives them one score. If the conversation goes on, it is judged again, and only the latest score counts.",
+    "What are steps?": "The tools that a bot called on its way to an answer, each with its arguments and its result. "
+    "A metric that needs the steps shows them to the judge beside the tools that were offered, and skips an item "
+    "that was sent without them.",
     "What is a failed verdict?": "The judge timed out, refused, or gave nothing readable. That says nothing about the "
     "answer, so it never counts as a score, good or bad. Failures are counted beside every figure.",
     "Why a dev and a test side?": "A prompt that is adjusted until it fits some examples will look better on them "
@@ -48,8 +54,14 @@ with metrics:
             facts = [f"Its value is {expected(metric)}."]
             if metric.has_direction:
                 facts.append(f"Shown as: {wording.measure(metric)}.")
-            needed = {"the reference": metric.requires_reference, "the context": metric.requires_context}
+            if metric.scope == "conversation":
+                facts.append("It judges each conversation as a whole.")
+            needed = {
+                "the reference": metric.requires_reference,
+                "the context": metric.requires_context,
+                "the bot's steps": metric.requires_steps,
+            }
             if needs := [part for part, is_needed in needed.items() if is_needed]:
-                facts.append(f"It needs {' and '.join(needs)}.")
+                facts.append(f"It needs {wording.listed(needs)}.")
             text.note(" ".join(facts))
     urls.link("metrics", "Edit these explanations")

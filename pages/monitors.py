@@ -5,7 +5,7 @@ from judgeforge_core.domain.juries import Jury
 from judgeforge_core.services.analysis import jury_choice
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring import onboarding
-from judgeforge_core.services.runs import budgets, monitors, queue
+from judgeforge_core.services.runs import budgets, conversations, monitors, queue
 from judgeforge_core.ui.common import frame, launching, text, urls, welcome
 from judgeforge_core.ui.setup import monitor_form
 
@@ -37,6 +37,8 @@ for monitor in mine:
             f"Today: {spent.calls:,} of {spec.daily_calls:,} calls, and {wording.money(spent.cost)} of "
             f"{wording.money(spec.daily_cost)} in calls of known price."
         )
+        if waiting := conversations.describe_open(monitor):
+            text.note(waiting)
         if problem := queue.monitor_problem(monitor):
             text.alert("warning", problem)
         if spec.jury and (jury := catalog.find(Jury, spec.jury)):

@@ -54,7 +54,7 @@ if bots and [each.dataset.id for each in bots] != [dataset.id]:
 text.lead(state.headline)
 scored, failed, backlog, spend = st.columns(4)
 scope = " in all segments" if segment else ""
-scored.metric("Answers scored", f"{state.scored:,}")
+scored.metric(f"{state.unit.capitalize()}s scored", f"{state.scored:,}")
 failed.metric("Failed verdicts", f"{state.failed:,}")
 backlog.metric(f"Waiting{scope}", str(state.backlog))
 if 0 < state.spend.unpriced < state.spend.calls:

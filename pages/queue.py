@@ -6,7 +6,7 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.monitoring import alert_delivery, alerts
-from judgeforge_core.services.runs import monitors, queue, runs
+from judgeforge_core.services.runs import conversations, monitors, queue, runs
 from judgeforge_core.services.setup import connections
 from judgeforge_core.ui.common import frame, items, text, urls, welcome
 
@@ -15,6 +15,8 @@ workers, every = queue.workers(), queue.waiting()
 dataset = frame.current()
 waiting = [each for each in every if dataset and each.dataset_id == dataset.id]
 backlog = queue.backlog_of(dataset, every) if dataset else None
+watching = monitors.listing(dataset) if dataset else []
+not_quiet = [monitor for monitor in watching if conversations.count_open(monitor)]
 
 if not workers:
     st.error("No worker is running, so nothing is judged. Start one with `judgeforge worker`.")
@@ -25,6 +27,8 @@ else:
         f"Items waiting in {dataset.name}: {backlog}. "
         f"{next((each.reason for each in waiting if each.reason), 'They are being judged.')}"
     )
+for monitor in not_quiet:
+    text.say(f"{monitor.spec.title}: {conversations.describe_open(monitor)}")
 first, second, third, fourth = st.columns(4)
 first.metric("Workers", len(workers))
 second.metric("Last heartbeat", f"{wording.age(max(workers.values()))} ago" if workers else wording.NONE)
@@ -108,7 +112,7 @@ if view == "Calls":
     st.stop()
 
 welcome.why_nothing_is_judged(dataset, [], scored=True)
-for monitor in monitors.listing(dataset):
+for monitor in watching:
     if problem := queue.monitor_problem(monitor):
         text.alert("info", f"{monitor.spec.title}: {problem}")
 for each in waiting:

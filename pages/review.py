@@ -14,7 +14,7 @@ LANES = {
     "curated": "Curated: for a golden set",
 }
 
-frame.open_page("Review", "Label answers without seeing what the judge said.")
+frame.open_page("Review", "Label answers and conversations without seeing what the judge said.")
 dataset = frame.need_dataset()
 metrics = {each.name: each for each in Catalog().every(Metric)}
 if not metrics:

@@ -73,7 +73,7 @@ for bot in report.bots:
     with right:
         text.heading("What to do next")
         st.markdown("\n".join(f"1. {plain(step)}" for step in bot.next_steps))
-        text.table([{"Operations": report.operation_title(name), "": n} for name, n in bot.operations.items()])
+        text.table([{"Operations": report.operation_title(name, bot), "": n} for name, n in bot.operations.items()])
     if bot.metrics:
         text.heading("Each metric against last week")
         text.table(
@@ -107,7 +107,7 @@ for bot in report.bots:
         )
         urls.link("review", "Give audit labels", dataset=bot.dataset, lane="audit")
     if bot.worst:
-        text.heading("The worst answers")
+        text.heading(f"The worst {bot.unit}s")
     for answer in bot.worst:
         with st.container(border=True, gap="xsmall"):
             urls.link(

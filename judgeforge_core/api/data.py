@@ -25,7 +25,7 @@ from judgeforge_core.schemas.data import (
     StoredLabel,
     item_with_history,
 )
-from judgeforge_core.services.catalog import datasets, explorer, lookup
+from judgeforge_core.services.catalog import conversations, datasets, explorer, lookup
 from judgeforge_core.services.data import curation, erasing, exports, ingest
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.services.review import labelling
@@ -144,7 +144,10 @@ def list_reviews(dataset: OfDataset, after: After = 0, limit: Limit = 100) -> Pa
 
 @router.post("/reviews", tags=["Reviews"], status_code=201)
 def add_review(dataset: OfDataset, review: NewReview) -> StoredLabel:
-    """A curated label. A rater's latest counts."""
+    """A curated label. A rater's latest counts. A conversation's goes to its last turn, whichever turn is named."""
     metric = lookup.Catalog().get(Metric, review.metric)
-    value = labelling.label(explorer.item(dataset, review.item_id), metric, review.rater, review.value, review.note)
+    stored = explorer.item(dataset, review.item_id)
+    if metric.spec.scope == "conversation":
+        stored = conversations.last_turn(stored)
+    value = labelling.label(stored, metric, review.rater, review.value, review.note)
     return StoredLabel(value=value)

@@ -4,6 +4,7 @@ from dataclasses import astuple, dataclass
 from typing import Literal
 
 from judgeforge_core.domain.items import Split
+from judgeforge_core.domain.metrics import Scope
 from judgeforge_core.domain.periods import Period
 
 Reason = Literal[
@@ -58,6 +59,7 @@ class Basis:
     where: tuple[str, ...] = ()
     split: Split | None = None
     limit: int | None = None  # set when only so many items were read
+    scope: Scope = "turn"  # whether it counts items, or conversations
 
     @property
     def items(self) -> int:

@@ -14,6 +14,7 @@ from judgeforge_core.domain.text import Name
 
 LIVE = "live"
 QUIET_MINUTES = 15
+MOST_QUIET_MINUTES = 7 * 24 * 60
 Origin = Literal["user", "default", "jury"]
 
 
@@ -32,7 +33,7 @@ class Monitor(Strict):
     quiet_minutes: float = Field(
         QUIET_MINUTES,
         ge=0,
-        le=7 * 24 * 60,
+        le=MOST_QUIET_MINUTES,
         exclude_if=lambda given: given == QUIET_MINUTES,  # so that lab.yaml is exported as by earlier releases
         description="A conversation is judged as a whole once it has had no turn for so long.",
     )

@@ -11,6 +11,7 @@ from judgeforge_core.domain.periods import Period
 
 # The operations that tell how things stand when the report is read, and not in its week.
 PRESENT_STATE = ("Backlog", "Audit labels owed")
+SCORED = "Answers scored"  # a key of the JSON, whatever was scored
 
 
 class ChangeNote(BaseModel):
@@ -92,6 +93,7 @@ class BotReport(BaseModel):
     scored: int | None = None
     failed: int | None = None
     spend: Spend | None = None
+    unit: str = "answer"  # what `scored` counts: "answer" or "conversation"
 
     def as_stored(self) -> dict[str, JsonValue]:
         content = self.model_dump(mode="json")
@@ -107,7 +109,9 @@ class Report(BaseModel):
     bots: list[BotReport]
     made: str  # when
 
-    def operation_title(self, name: str) -> str:
+    def operation_title(self, name: str, bot: BotReport) -> str:
+        if name == SCORED:
+            return f"{bot.unit.capitalize()}s scored"
         return f"{name} on {self.made}" if name in PRESENT_STATE else name
 
     @property

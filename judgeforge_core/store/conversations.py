@@ -73,6 +73,24 @@ def turns_with(item_id: int) -> list[int]:
     return db.column(sql, id=item_id)
 
 
+def turn_names(item_id: int) -> list[str]:
+    sql = f"""
+        SELECT i.external_id FROM revisions r JOIN revisions turn ON {_TURNS} JOIN items i ON i.id = turn.item_id
+        WHERE r.item_id = %(id)s AND r.latest AND r.session IS NOT NULL ORDER BY turn.created_at, turn.item_id
+    """
+    return db.column(sql, id=item_id)
+
+
+def scored_as_a_whole(item_ids: list[int]) -> list[int]:
+    """Pick the items that have a current score for their conversation."""
+    sql = """
+        SELECT DISTINCT c.item_id FROM current_scores c JOIN scores s ON s.id = c.score_id
+        JOIN versions v ON v.id = s.metric_version_id
+        WHERE c.item_id = ANY(%(ids)s) AND v.spec ->> 'scope' = 'conversation' ORDER BY 1
+    """
+    return db.column(sql, ids=item_ids)
+
+
 def labelled_as_a_whole(revision_ids: list[int]) -> list[int]:
     """Pick the revisions that have a label for their whole conversation."""
     sql = """

@@ -81,6 +81,7 @@ def of_agreement(
         run=columns[0].run,
         where=ratings.selection.tags,
         split=ratings.selection.split,
+        scope=ratings.metric.spec.scope,
     )
     return Rated(reference.only(asked), basis, held_out=bool(learnt & reasons.keys()))
 
@@ -122,6 +123,7 @@ def of_run(
         left_out=_counted(reasons),
         run=run.id,
         limit=limit,
+        scope=metric.spec.scope,
     )
 
 
@@ -218,6 +220,7 @@ class Traffic:
             left_out=_left_out(left_out | {"not_judged": room}),
             period=None if self.period == ALWAYS else self.period,
             where=self._tags,
+            scope=series.metric.spec.scope,
         )
 
     def _left_out(self, series: Series) -> dict[Reason, int]:

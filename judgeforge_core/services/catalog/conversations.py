@@ -38,6 +38,16 @@ def turns_with(stored: StoredItem) -> Sequence[int]:
     return (stored.item.session_id and conversations.turns_with(stored.id)) or [stored.id]
 
 
+def turn_names(stored: StoredItem) -> list[str]:
+    """List the users' ids of the turns of its session, in order. Empty if it names none."""
+    return conversations.turn_names(stored.id) if stored.item.session_id else []
+
+
+def earlier_scored_turns(last: StoredItem) -> list[int]:
+    """List the turns that hold a score of the conversation as it stood before it went on."""
+    return conversations.scored_as_a_whole([each for each in turns_with(last) if each != last.id])
+
+
 def only_last_turns(stored: Collection[StoredItem]) -> list[StoredItem]:
     continued = conversations.last_turn_of([each.id for each in stored if each.item.session_id])
     return [each for each in stored if each.id not in continued]

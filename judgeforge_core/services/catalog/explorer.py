@@ -53,6 +53,9 @@ class Judged:
         agreeing = (s for s in self.scores if s.metric == metric and s.rater != rater and s.value == own.value)
         return next(agreeing, own)
 
+    def is_of_conversation(self, score: Score) -> bool:
+        return self.metrics[score.metric_version_id].spec.scope == "conversation"
+
     def shown(self, score: Score) -> str:
         """Word a score's value, or give its status where it has none."""
         return self.metrics[score.metric_version_id].spec.show(score.value) or score.status

@@ -81,7 +81,10 @@ def edit(dataset: Dataset, name: str, **fields: object) -> bool:
         found = item_store.by_name(dataset.id, [name], lock=True).get(name)
         if not found:
             raise NotFoundError(f"The dataset '{dataset.name}' has no item '{name}'.")
-        made = revising.store(dataset, [Item.parse(found.item.model_dump() | fields)], "person").made
+        edited = found.item.model_dump() | fields
+        # Messages that the edit does not touch stay as they are, even one that cannot be read.
+        item = Item.parse(edited) if fields.keys() & {"input", "output", "output_b"} else validated(Item, edited)
+        made = revising.store(dataset, [item], "person").made
         if made:
             monitors.queue_new(dataset, of_revisions(made))
     return bool(made)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.datasets import Dataset
@@ -69,6 +70,12 @@ class Overview:
     @property
     def headline(self) -> str:
         return sentences.overview_headline(self)
+
+    @property
+    def unit(self) -> str:
+        """What `scored` counts: conversations if the metric with the most scores is of those."""
+        most = max(self.metrics, key=lambda each: (each.now.n, each.series.metric.spec.scope == "turn"), default=None)
+        return wording.unit(most.series.metric.spec) if most else "answer"
 
     @property
     def failed(self) -> int:

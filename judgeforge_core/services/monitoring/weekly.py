@@ -12,7 +12,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
-from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.services.catalog import datasets, excerpts, explorer
 from judgeforge_core.services.monitoring import anchors, drift, drift_details, overview
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
@@ -111,6 +111,7 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
         operations=sentences.operations(state),
         next_steps=steps,
         scored=state.scored,
+        unit=state.unit,
         failed=state.failed,
         spend=state.spend,
     )
@@ -234,8 +235,8 @@ def _with_texts(report: BotReport) -> BotReport:
         answer.model_copy(
             update={
                 "item_id": score.item_id,
-                "input": shorten(items[score.item_pk].item.question, 300),
-                "output": shorten(items[score.item_pk].item.output or "", 500),
+                "input": excerpts.question(items[score.item_pk].item, 300),
+                "output": excerpts.answer(items[score.item_pk].item, 500),
                 "explanation": shorten(score.explanation, 400),
             }
         )

@@ -27,7 +27,7 @@ from judgeforge_core.store.postgres import db
 OVERLAP = 0.2
 DISPUTES_AMONG = 3000
 ALL_LANES: tuple[Lane, ...] = ("audit", "disputed", "curated")
-Change = Literal["answer", "scale"]
+Change = Literal["answer", "conversation", "scale"]
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,11 @@ def _changed_since(shown: StoredItem, metric: Versioned[Metric]) -> Change | Non
     now = items.by_id([shown.id]).get(shown.id)
     if not now:
         raise NotFoundError(f"Item {shown.name} was deleted meanwhile, so it cannot be labelled.")
+    is_whole = metric.spec.scope == "conversation"
     if not now.item.same_answer(shown.item):
-        return "answer"
-    if metric.spec.scope == "conversation" and conversations.last_turn(now).id != now.id:
-        return "answer"
+        return "conversation" if is_whole else "answer"
+    if is_whole and conversations.last_turn(now).id != now.id:
+        return "conversation"
     return "scale" if definitions.by_id(Metric, metric.id).schema_version != metric.schema_version else None
 
 

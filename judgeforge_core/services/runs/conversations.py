@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from judgeforge_core import wording
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.services.catalog import datasets
@@ -32,3 +33,9 @@ def queue_quiet() -> int:
 def count_open(monitor: StoredMonitor) -> int:
     """Count the monitor's conversations that are not yet quiet."""
     return conversations.count_open(monitor.id)
+
+
+def describe_open(monitor: StoredMonitor) -> str:
+    """Say how many conversations wait to be quiet. Empty if none does."""
+    waiting = count_open(monitor)
+    return wording.open_conversations(waiting, monitor.spec.quiet_minutes) if waiting else ""

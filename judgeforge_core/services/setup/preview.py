@@ -6,6 +6,7 @@ from itertools import islice
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.selection import Selection
@@ -16,7 +17,13 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.setup import sentences
 
 _PLACEHOLDERS = Item(
-    input="(input)", output="(output)", output_b="(output B)", reference="(reference)", context="(context)"
+    input="(input)",
+    output="(output)",
+    output_b="(output B)",
+    reference="(reference)",
+    context="(context)",
+    steps=[Step(name="(tool)", result="(result)")],
+    tools=[{"name": "(tool)"}],
 )
 
 

@@ -64,7 +64,12 @@ def drift(metric: Metric, judge: str, rows: Rows, *, other_judges: Rows, marks: 
     own_days = {row["day"] for row in rows}
     volume = _chart([*rows, *(row for row in other_judges if row["day"] not in own_days)]).mark_bar(color=GREY)
     scored = alt.Y("n:Q", title="scored").axis(tickCount=2)
-    _draw([volume.encode(x, scored, tooltip=_tips("n"))], "The answers scored each day", 100, aligned=True)
+    _draw(
+        [volume.encode(x, scored, tooltip=_tips("n"))],
+        f"The {wording.unit(metric)}s scored each day",
+        100,
+        aligned=True,
+    )
 
 
 def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about: str, height: int = 200) -> None:

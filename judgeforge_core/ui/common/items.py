@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from html import escape
 
 import streamlit as st
@@ -12,36 +13,73 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.messages import Json, as_text, text_of
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.text import shorten
-from judgeforge_core.services.catalog import explorer
+from judgeforge_core.services.catalog import conversations, excerpts, explorer
 from judgeforge_core.services.catalog.explorer import Judged
-from judgeforge_core.ui.common import text, urls
+from judgeforge_core.services.review import blinding
+from judgeforge_core.ui.common import chat, contents, text, urls
 
 MOST_DIFFED_WORDS = 4000
 _REMOVED = "background: #d55e0040; text-decoration: line-through"
 _ADDED = "background: #0b7fc740; text-decoration: underline"
 
 
-def texts(item: Item, metric: Metric | None = None, *, rewrite: bool = False) -> None:
-    """Show an item's texts. Given a metric, show only what a judge of that metric would see."""
-    if isinstance(item.input, str):
-        text.block("Input", item.input)
+def texts(item: Item, key: str, metric: Metric | None = None, *, rewrite: bool = False, boxed: bool = False) -> None:
+    """Show an item's texts. Given a metric, leave out the reference and context that its judge would not see.
+
+    `key` tells them from others on the page. `boxed` lets a long chat scroll, so that what follows stays in sight.
+    """
+    is_pair = item.output_b is not None and (metric is None or metric.type == "pairwise")
+    is_chat = chat.is_chat(item)
+    if is_chat:
+        of_turn = metric is not None and metric.scope == "turn"
+        height = chat.BOX_HEIGHT if boxed and chat.is_long(item) else None
+        with st.container(height=height or "content", border=False, autoscroll=of_turn, key=f"chat:{key}"):
+            chat.show(item, key, with_reply=not is_pair, answer_label="Assistant: the output" if of_turn else None)
     else:
-        text.block("Input", item.input_text)
-    if item.output_b is not None and (metric is None or metric.type == "pairwise"):
+        contents.block("Input", as_text(item.input), f"{key}:input")
+    if is_pair:
         for column, name, answer in zip(st.columns(2, border=True), "AB", (item.output, item.output_b), strict=True):
             with column:
-                text.block(f"Answer {name}", answer or "")
-    else:
-        text.block("Output", "(no output)" if item.output is None else item.output)
+                contents.block(f"Answer {name}", answer or "", f"{key}:{name}")
+    elif not is_chat:
+        contents.block("Output", "(no output)" if item.output is None else item.output, f"{key}:output")
     if rewrite and item.output is not None:
-        word_diff(item.input_text, item.output)
+        word_diff(text_of([item.input_text]), text_of([item.output]))
     if item.reference and (metric is None or metric.requires_reference):
-        text.block("Reference", item.reference)
+        contents.block("Reference", item.reference, f"{key}:reference")
     if item.context and (metric is None or metric.requires_context):
-        text.block("Context", item.context_text)
+        chat.passages(item, key)
+
+
+def to_label(stored: StoredItem, metric: Metric) -> None:
+    """Show what a judge of the metric sees, and the context and metadata on request. No score is read."""
+    item, key = conversations.as_seen_by(metric, stored), f"label:{stored.revision_id}:{metric.name}"
+    texts(item, key, metric, rewrite=metric.when_unchanged is not None, boxed=True)
+    if item.context and not metric.requires_context:
+        contents.fold("Context", f"{key}:unseen", partial(_unseen_context, item, key))
+    if item.metadata:
+        contents.fold("Metadata", f"{key}:metadata", partial(_blind_metadata, item))
+
+
+def _unseen_context(item: Item, key: str) -> None:
+    st.caption("A judge of this metric does not see it.")
+    chat.passages(item, key)
+
+
+def _blind_metadata(item: Item) -> None:
+    shown = blinding.without_verdicts(item.metadata)
+    metadata(shown)
+    if withheld := len(item.metadata) - len(shown):
+        text.note(f"Withheld: {wording.count(withheld, 'column')} of a scored sheet, with a judge's verdicts.")
+
+
+def metadata(values: Json) -> None:
+    lines = (f"{key}: {text_of([contents.without_files(as_text(value))])}" for key, value in values.items())
+    text.block("Metadata", "\n".join(lines))
 
 
 def word_diff(before: str, after: str) -> None:
@@ -78,34 +116,42 @@ def badge(metric: Metric, score: Score, *, with_rater: bool = False) -> str:
     )
 
 
-def brief(stored: StoredItem, *, dataset: str | None = None) -> None:
-    """Show the link to an item, and the start of its texts."""
+def brief(stored: StoredItem, key: str, *, whole: bool = False, dataset: str | None = None) -> None:
+    """Show the link to an item, the start of its texts, and its chat on request.
+
+    With `whole` it stands for its conversation. `key` tells it from the same item elsewhere on the page.
+    """
     item = stored.item
+    place = {"dataset": dataset} if dataset else {}
+    has_session = whole and item.session_id is not None
     with st.container(horizontal=True, vertical_alignment="center"):
-        urls.link(
-            "explorer",
-            shorten(stored.name, 50),
-            "open_in_new",
-            item=stored.name,
-            **({"dataset": dataset} if dataset else {}),
-        )
+        shown = "conversation" if has_session else None
+        urls.link("explorer", shorten(stored.name, 50), "open_in_new", item=stored.name, show=shown, **place)
         if item.created_at:
             st.caption(wording.moment(item.created_at), width="content")
-    last = item.question
-    lines = [
-        f"Input: {shorten(last, 260)}",
-        f"Output: {'(none)' if item.output is None else shorten(item.output, 400)}",
-    ]
-    lines += [f"Output B: {shorten(item.output_b, 400)}"] if item.output_b else []
-    lines += [f"Reference: {shorten(item.reference, 200)}"] if item.reference else []
+        if has_session:
+            st.caption(plain(f"Conversation {shorten(item.session_id or '', 40)}, up to this turn"), width="content")
+    opening = excerpts.opening(item, 200)
+    lines = [f"Opens with: {opening}"] if opening else []
+    lines += [f"Input: {excerpts.question(item, 260)}", f"Output: {excerpts.answer(item, 400)}"]
+    lines += [f"Output B: {excerpts.line(item.output_b, 400)}"] if item.output_b else []
+    lines += [f"Reference: {excerpts.line(item.reference, 200)}"] if item.reference else []
     st.text("\n".join(lines))
+    if has_session or chat.is_chat(item):
+        key = f"{key}:{stored.revision_id}"
+        label = "The whole conversation" if whole else "The chat"
+        contents.fold(label, f"brief:{key}", partial(_in_full, stored, key, whole=whole), icon=":material/forum:")
 
 
-def listing(found: Sequence[Judged], metric: str | None = None, rater: str | None = None) -> None:
+def _in_full(stored: StoredItem, key: str, *, whole: bool) -> None:
+    texts(conversations.up_to([stored])[0] if whole else stored.item, key, boxed=True)
+
+
+def listing(found: Sequence[Judged], metric: Metric | None = None, rater: str | None = None) -> None:
     """List items with their scores. With a metric and a rater, show that score's explanation too."""
     for each in found:
         with st.container(border=True, gap="xsmall"):
-            brief(each.stored)
+            brief(each.stored, "listed", whole=metric is not None and metric.scope == "conversation")
             scores = [s for s in each.standing if s.status != "skipped" and rater in (None, s.rater)]
             shown = [s for s in scores if s.by_jury] or scores
             several = len({score.rater for score in shown}) > 1
@@ -115,8 +161,8 @@ def listing(found: Sequence[Judged], metric: str | None = None, rater: str | Non
             if each.pending:
                 badges.append(":gray-badge[:material/schedule: pending]")
             st.markdown(" ".join(badges) or ":gray-badge[not judged]")
-            if metric and rater and any((s.metric, s.rater) == (metric, rater) for s in each.standing):
-                telling = each.telling_score(metric, rater)
+            if metric and rater and any((s.metric, s.rater) == (metric.name, rater) for s in each.standing):
+                telling = each.telling_score(metric.name, rater)
                 if telling.explanation:
                     st.text(f"{telling.rater}: {shorten(telling.explanation, 400)}")
 

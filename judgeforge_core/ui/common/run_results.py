@@ -34,20 +34,20 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
     if found.changed:
         changed = wording.count(found.changed, "item")
         text.alert("warning", f"{changed} changed after this run. Its figures are of the earlier texts: score again.")
-    weighing = run.plan.weighing
+    weighing, unit = run.plan.weighing, "conversation" if run.plan.is_of_conversations else "answer"
     totals = found.totals(weighing)
     if totals.n:
         counts = ", ".join(f"{totals.verdicts.get(word, 0):,} {word}" for word in ("good", "fair", "poor"))
         mean = wording.figure(totals.mean, totals.interval)
         text.lead(
-            f"Of {wording.count(totals.n, 'answer')}: {counts}. The mean total is {mean}, on a scale of "
+            f"Of {wording.count(totals.n, unit)}: {counts}. The mean total is {mean}, on a scale of "
             f"{weighing.low:g} to {weighing.high:g}."
         )
     remarks = []
     if totals.partial:
         remarks.append(f"{totals.partial:,} totals leave out a metric that did not apply or was not run.")
     if totals.missing and weighing.entries:
-        missing = wording.count(totals.missing, "item")
+        missing = wording.count(totals.missing, unit if run.plan.is_of_conversations else "item")
         remarks.append(f"{missing} had a judge error, nothing to judge or no verdict yet, and no total.")
     if found.more:
         remarks.append(f"These figures are of the first {len(found.judged):,} items; the sheet has all.")
@@ -79,14 +79,15 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
     )
     _reasons(found)
     if worst := found.worst(weighing, 200):
-        text.heading("The worst answers")
+        text.heading(f"The worst {unit}s")
         shown = worst[urls.page_of(len(worst), PAGE)]
         revisions = {item.item_pk: item.revision_id for item in found.judged}
         stored = explorer.stored_revisions([revisions[result.item_pk] for result, _ in shown])
         specs = {metric.name: metric.spec for metric in run.plan.metrics}
         for result, total in shown:
             with st.container(border=True, gap="xsmall"):
-                items.brief(stored[revisions[result.item_pk]])
+                whole = any(specs[name].scope == "conversation" for name in result.scores)
+                items.brief(stored[revisions[result.item_pk]], "worst", whole=whole)
                 floors = f", under the floor of {', '.join(total.under_floor)}" if total.under_floor else ""
                 text.note(f"Total {total.value:.2f}: {total.verdict}{floors}")
                 for metric, score in result.scores.items():

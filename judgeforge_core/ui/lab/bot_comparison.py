@@ -95,8 +95,10 @@ def _outcome(outcome: ReleaseComparison) -> None:
     text.note(wording.count(len(pairs), "input"))
     shown = pairs[urls.page_of(len(pairs), PAGE)]
     texts = explorer.stored_items([item_id for pair in shown for item_id in pair])
-    for pair in shown:
+    whole = any(basis.scope == "conversation" for basis in outcome.bases)
+    for place, pair in enumerate(shown):
         sides = list(dict.fromkeys(pair))
         for slot, item_id in zip(st.columns(len(sides), border=True), sides, strict=True):
             with slot:
-                items.brief(texts[item_id], dataset=datasets.by_id(texts[item_id].dataset_id).name)
+                home = datasets.by_id(texts[item_id].dataset_id).name
+                items.brief(texts[item_id], f"pair:{place}", whole=whole, dataset=home)

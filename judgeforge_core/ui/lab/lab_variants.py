@@ -9,15 +9,15 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.domain.text import shorten
 from judgeforge_core.judging.prompt import DEFAULT_TEMPLATE
 from judgeforge_core.services.analysis import comparison
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
+from judgeforge_core.services.catalog import excerpts, explorer
 from judgeforge_core.services.lab import experiments, rollbacks
 from judgeforge_core.services.lab.experiments import IN_USE, Entry, Experiment
 from judgeforge_core.services.runs import costs, runs
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import confirming, drafts, launching, text, urls
+from judgeforge_core.ui.common import chat, confirming, drafts, items, launching, text, urls
 from judgeforge_core.ui.common.drafts import Draft
 from judgeforge_core.ui.lab import scorecard
 from judgeforge_core.ui.setup import judge_editor
@@ -91,7 +91,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
     usable = experiment.usable_as_examples([row.item_pk for row, _ in offered])
     offered = [(row, label) for row, label in offered if row.item_pk in usable]
     captions = {
-        row.item_pk: f"{row.item_id} ({metric.show(label)}): {shorten(usable[row.item_pk].output or '', 70)}"
+        row.item_pk: f"{row.item_id} ({metric.show(label)}): {excerpts.answer(usable[row.item_pk], 70)}"
         for row, label in offered
     }
     label = st.text_input("Name of the variant", max_chars=60, **draft.following("name", experiment.free_name()))
@@ -106,6 +106,11 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
             f"anchors:{experiment.dataset.id}", [row.item_pk for row, _ in offered if row.item_id in chosen]
         ),
     )
+    chosen_items = explorer.stored_items(shots)
+    for stored in (chosen_items[each] for each in shots if each in chosen_items):
+        if metric.scope == "conversation" or chat.is_chat(stored.item):
+            with st.container(border=True, gap="xsmall"):
+                items.brief(stored, "anchor", whole=metric.scope == "conversation")
     keep = foreign and st.checkbox(
         f"Keep its {wording.count(len(foreign), 'few-shot anchor')} from elsewhere", True, **draft.widget("foreign")
     )

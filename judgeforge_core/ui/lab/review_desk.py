@@ -45,8 +45,9 @@ def show(desk: LabellingQueue, count: LaneCount | None) -> None:
     task, stored = found
     left, right = st.columns([3, 2], gap="large")
     with left, st.container(border=True):
-        text.note(f"Item {stored.name}, which you skipped earlier" if task.skipped else f"Item {stored.name}")
-        items.texts(stored.item, metric, rewrite=metric.when_unchanged is not None)
+        title = name_of(stored, metric)
+        text.note(f"{title}, which you skipped earlier" if task.skipped else title)
+        items.to_label(stored, metric)
     with right:
         text.block(
             f"The question: {metric.name}",
@@ -59,7 +60,9 @@ def show(desk: LabellingQueue, count: LaneCount | None) -> None:
         ):
             _reveal(desk, task)
     if count and not count.open_to_me:
-        st.info("Only items that you skipped are left. Label them, or leave them to someone else.")
+        st.info(
+            f"Only {wording.unit(metric, 'item')}s that you skipped are left. Label them, or leave them to someone else."
+        )
         _ways_on(desk, count)
 
 
@@ -72,11 +75,24 @@ def _say_what_changed(desk: LabellingQueue, found: tuple[ReviewTask, StoredItem]
         task, stored = found
         now = st.session_state[_ON_SCREEN] = _Shown(task.id, stored.answer_since, desk.metric.schema_version)
         if before and before.task_id == task.id and before != now:
-            change: Change = "answer" if before.answer_since != now.answer_since else "scale"
+            of_texts: Change = "conversation" if desk.metric.spec.scope == "conversation" else "answer"
+            change = of_texts if before.answer_since != now.answer_since else "scale"
             text.alert("warning", f"{describe_change(change, stored)} Read it again, and then label it.")
 
 
+def name_of(stored: StoredItem, metric: Metric) -> str:
+    """Name what is labelled: an item, or the conversation that it ends."""
+    if metric.scope == "turn":
+        return f"Item {stored.name}"
+    session = stored.item.session_id
+    return (
+        f"Conversation {shorten(session, 60)}, up to item {stored.name}" if session else f"Conversation {stored.name}"
+    )
+
+
 def describe_change(change: Change, stored: StoredItem) -> str:
+    if change == "conversation":
+        return f"The conversation of item {stored.name} went on, or was changed, while you had it open."
     what = "answer of" if change == "answer" else "metric's scale for"
     return f"The {what} item {stored.name} was changed while you had it open."
 
@@ -95,9 +111,10 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
             return
         st.session_state.pop(_ON_SCREEN, None)
         if change:
+            again = "" if change == "conversation" else " Label it again."  # it may have left the lane
             text.flash(
                 f"{describe_change(change, stored)} Your label and note are kept for the earlier {change}, and "
-                "do not count for the new one. Label it again.",
+                f"do not count for the new one.{again}",
                 "warning",
             )
 
@@ -154,7 +171,7 @@ def _reveal(desk: LabellingQueue, at_hand: ReviewTask) -> None:
     """Never of the item at hand, which may be the last one labelled, with a new answer."""
     step = desk.last_step()
     for judged in explorer.judged([step.item_id] if step and step.review_id and step.task_id != at_hand.id else []):
-        text.note(f"On item {judged.stored.name}:")
+        text.note(f"On {wording.unit(desk.metric.spec, 'item')} {judged.stored.name}:")
         for score in (each for each in judged.scores if each.metric == desk.metric.name):
             items.verdict(judged.metrics[score.metric_version_id].spec, score, "reveal")
 
@@ -170,8 +187,9 @@ def _finished(desk: LabellingQueue, count: LaneCount | None) -> None:
 
 
 def _ways_on(desk: LabellingQueue, count: LaneCount | None) -> None:
+    unit = wording.unit(desk.metric.spec, "item")
     if count and count.incomplete:
-        text.note(f"Not offered: {wording.count(count.incomplete, 'item')} without {_needs(desk.metric.spec)}.")
+        text.note(f"Not offered: {wording.count(count.incomplete, unit)} {_unfit(desk.metric.spec)}.")
     for other in (each for each in labelling.lanes(desk.dataset, desk.rater) if each.open_to_me):
         urls.link(
             "review",
@@ -181,15 +199,15 @@ def _ways_on(desk: LabellingQueue, count: LaneCount | None) -> None:
         )
     with st.container(border=True), text.problems():
         about = {
-            "audit": "Draw judged items at random. Only such labels go into the corrected rate, and a "
-            "skipped item widens its range.",
-            "disputed": "Queue the items on which the judges differ most. These labels stay out of the scorecard "
+            "audit": f"Draw judged {unit}s at random. Only such labels go into the corrected rate, and a "
+            f"skipped {unit} widens its range.",
+            "disputed": f"Queue the {unit}s on which the judges differ most. These labels stay out of the scorecard "
             "and the corrected rate.",
-            "curated": "Queue the newest items that nobody has labelled.",
+            "curated": f"Queue the newest {unit}s that nobody has labelled.",
         }
         st.markdown(about[desk.lane])
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            size = st.number_input("Items", 1, 1000, 50, 10, width=160)
+            size = st.number_input(f"{unit.capitalize()}s", 1, 1000, 50, 10, width=160)
             overlap = (
                 st.number_input(
                     "Percent that a second person labels too",
@@ -203,21 +221,28 @@ def _ways_on(desk: LabellingQueue, count: LaneCount | None) -> None:
             )
             if st.button("Fill the lane", type="primary"):
                 if added := labelling.fill(desk, size, overlap):
-                    text.done(f"{wording.count(added, 'item')} added.")
+                    text.done(f"{wording.count(added, unit)} added.")
                 text.alert("info", _nothing_to_add(desk))
 
 
 def _nothing_to_add(desk: LabellingQueue) -> str:
+    unit = wording.unit(desk.metric.spec, "item")
     if desk.lane == "audit":
-        return "There is no such item left. An audit draws from items that a judge has scored on this metric."
-    return f"There is no such item left. Items without {_needs(desk.metric.spec)} are not offered."
+        return f"There is no such {unit} left. An audit draws from {unit}s that a judge has scored on this metric."
+    if desk.metric.spec.scope == "conversation":
+        return "There is no such conversation left."
+    return f"There is no such item left. Items {_unfit(desk.metric.spec)} are not offered."
 
 
-def _needs(metric: Metric) -> str:
+def _unfit(metric: Metric) -> str:
+    """Say which ones cannot be labelled."""
+    if metric.scope == "conversation":
+        return "that went on after being queued"
     needed = {
         "an output": True,
         "a second output": metric.type == "pairwise",
         "a reference": metric.requires_reference,
         "context": metric.requires_context,
+        "steps": metric.requires_steps,
     }
-    return " or ".join(name for name, is_needed in needed.items() if is_needed)
+    return "without " + " or ".join(name for name, is_needed in needed.items() if is_needed)

@@ -106,7 +106,8 @@ def _conflicts(ratings: RatingsTable, name: str) -> None:
             if row in person.notes
         }
         with st.container(border=True):
-            items.texts(item.item, metric)
+            text.note(review_desk.name_of(item, metric))
+            items.to_label(item, metric)
             st.text("\n".join(f"{who}: {metric.show(value)}. {note}" for who, (value, note) in said.items()))
             with st.container(horizontal=True):
                 for value in (
@@ -129,7 +130,10 @@ def _settle(item: StoredItem, metric: Versioned[Metric], name: str, value: Value
         kept = f"Your settlement is kept for the earlier {change}, and does not count for the new one."
         st.session_state[_OUTCOME] = ("warning", f"{review_desk.describe_change(change, item)} {kept}")
     else:
-        st.session_state[_OUTCOME] = ("success", f"Item {item.name} is settled as {metric.spec.show(value)}.")
+        st.session_state[_OUTCOME] = (
+            "success",
+            f"{review_desk.name_of(item, metric.spec)} is settled as {metric.spec.show(value)}.",
+        )
 
 
 def _settlements(dataset: Dataset, metric: Versioned[Metric], name: str) -> None:
@@ -141,7 +145,7 @@ def _settlements(dataset: Dataset, metric: Versioned[Metric], name: str) -> None
         st.caption("Type your name above to take one back.")
     for each in settled[urls.page_of(len(settled), SETTLEMENTS_A_PAGE, "settled_page")]:
         with st.container(horizontal=True, vertical_alignment="center"):
-            urls.link("explorer", f"Item {each.item_id}", item=each.item_id)
+            urls.link("explorer", f"{wording.unit(metric.spec, 'item').capitalize()} {each.item_id}", item=each.item_id)
             st.text(f"Settled as {metric.spec.show(each.value)} by {each.rater}, {wording.moment(each.rated_at)}")
             st.button("Take back", key=f"unsettle:{each.id}", disabled=not name, on_click=_unsettle, args=(each, name))
 

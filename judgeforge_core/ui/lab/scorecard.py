@@ -102,7 +102,7 @@ def show(ratings: RatingsTable, card: Scorecard) -> None:
         _measured(ratings, card)
     if failed := scorecards.failed_rows(card):
         opened = st.expander(
-            f"The {wording.count(len(failed), 'item')} on which it failed",
+            f"The {wording.count(len(failed), wording.unit(card.metric, 'item'))} on which it failed",
             key="failed items",
             on_change="rerun",
         )
@@ -125,8 +125,8 @@ def _measured(ratings: RatingsTable, card: Scorecard) -> None:
         with right:
             st.markdown(
                 "**By label**",
-                help="Precision: of the answers given this label, how many deserved it. Recall: of those that "
-                "deserved it, how many got it.",
+                help=f"Precision: of the {wording.unit(card.metric)}s given this label, how many deserved it. "
+                "Recall: of those that deserved it, how many got it.",
             )
             qualities = zip(card.labels, card.per_label, strict=True)
             text.table(
@@ -139,8 +139,8 @@ def _measured(ratings: RatingsTable, card: Scorecard) -> None:
         if cell:
             rows = scorecards.cell_rows(ratings, card, *cell)
             text.heading(
-                f"{wording.count(len(rows), 'item')} where {card.against} said {card.labels[cell[0]]} and "
-                f"{card.name} said {card.labels[cell[1]]}"
+                f"{wording.count(len(rows), wording.unit(card.metric, 'item'))} where {card.against} said "
+                f"{card.labels[cell[0]]} and {card.name} said {card.labels[cell[1]]}"
             )
             show_cases(ratings, rows, [card.column], card.reference)
 
@@ -148,9 +148,8 @@ def _measured(ratings: RatingsTable, card: Scorecard) -> None:
 def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
     """Draw the confusion matrix, and give the cell that is open: the reference's grade, and the rater's."""
     size = len(card.labels)
-    st.markdown(
-        f"**Confusion matrix.** {plain(f'Rows: {card.against}. Columns: {card.name}.')} Select a cell to see its items."
-    )
+    sides = plain(f"Rows: {card.against}. Columns: {card.name}.")
+    st.markdown(f"**Confusion matrix.** {sides} Select a cell to see its {wording.unit(card.metric, 'item')}s.")
     cells = {f"{row}-{column}": (row, column) for row in range(size) for column in range(size)}
     if size > MOST_BUTTON_GRADES:
         counts = {
@@ -209,7 +208,7 @@ def show_cases(
     scores = explorer.stored_scores([i for row in shown for c in columns for i in c.score_ids.get(row, {}).values()])
     for row in shown:
         with st.container(border=True, gap="xsmall"):
-            items.brief(stored[ratings.rows[row].item_pk])
+            items.brief(stored[ratings.rows[row].item_pk], pager, whole=metric.scope == "conversation")
             if reference.values[row] is not None:
                 notes = " ".join(f"{c.name}: {c.notes[row]}" for c in ratings.labellers if c.notes.get(row))
                 text.note(f"Label from {reference.name}: {metric.show(reference.values[row])}. {notes}")

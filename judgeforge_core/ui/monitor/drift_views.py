@@ -16,6 +16,10 @@ from judgeforge_core.stats.changes import Drift
 from judgeforge_core.ui.common import charts, items, text, urls
 
 MOST_SEGMENTS = 8
+_WHAT_IS_DRAWN = {
+    "turn": "Each item's first score, on its day: a later answer under the same id does not move it.",
+    "conversation": "Each conversation's score, on the day of its last judged turn.",
+}
 _MARK_WORDS = {
     "prompt": "prompt edit",
     "schema": "new scale",
@@ -49,8 +53,7 @@ def show_level(watch: Watch, category: str | None) -> None:
     title = f"share {category}" if category else wording.measure(watch.metric)
     charts.drift(watch.metric, watch.series.rater.name, rows, other_judges=others, marks=marks, title=title)
     text.note(
-        "Each item's first score, on its day: a later answer under the same id does not move it. "
-        "The grey line is the level of its time, and the band "
+        f"{_WHAT_IS_DRAWN[watch.metric.scope]} The grey line is the level of its time, and the band "
         f"holds about 95% of ordinary days of that volume. {wording.basis(watch.basis)}"
     )
 
@@ -71,7 +74,7 @@ def show_before_and_after(watch: Watch, finding: Finding, category: str | None) 
         for name, side in (("Before", finding.change.before), ("After", finding.change.after)):
             text.note(
                 f"{name}: {wording.on_scale(watch.metric, side.value)} "
-                f"({wording.range_on_scale(watch.metric, side.interval)}, n={side.n:,})"
+                f"({wording.range_on_scale(watch.metric, side.interval)}, {wording.sample_size(watch.metric, side.n)})"
             )
         charts.distributions(
             watch.metric,
@@ -117,8 +120,8 @@ def show_segments(watch: Watch, finding: Finding) -> None:
             ]
         )
     rater = finding.series.rater.name
-    text.heading("Answers from after the change")
-    items.listing(drift_details.examples(watch.dataset, finding, where.tags), metric.name, rater)
+    text.heading(f"{wording.unit(metric).capitalize()}s from after the change")
+    items.listing(drift_details.examples(watch.dataset, finding, where.tags), metric, rater)
     urls.link(
         "explorer",
         "More examples",

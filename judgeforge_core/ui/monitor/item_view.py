@@ -1,20 +1,22 @@
 """One item in the explorer: its texts, every judge's score, its history, and what can be done with it."""
 
-import json
+from functools import partial
 
 import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
-from judgeforge_core.services.catalog import explorer
+from judgeforge_core.services.catalog import conversations, explorer
 from judgeforge_core.services.catalog.explorer import HistoryPoint, Judged
 from judgeforge_core.services.data import edits, erasing
 from judgeforge_core.services.lab import rewrites
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import charts, drafts, item_actions, items, text, urls
+from judgeforge_core.ui.common import charts, chat, contents, drafts, item_actions, items, text, urls
+from judgeforge_core.ui.monitor import session_view
 
 MOST_POINTS = 200
 # How far before its score a mark stands. They differ, so that both show when they come together.
@@ -22,13 +24,17 @@ _MARK_LEAD = {"schema": 0.5, "prompt": 0.44}
 
 
 def show(dataset: Dataset, stored: StoredItem) -> None:
-    judged, item = explorer.judged([stored.id])[0], stored.item
+    if urls.get("show") == session_view.WHOLE:
+        stored = conversations.last_turn(stored)
+    judged, item, turns = explorer.judged([stored.id])[0], stored.item, conversations.turn_names(stored)
+    in_session = len(turns) > 1 and stored.name in turns
+    whole = in_session and stored.name == turns[-1] and _wants_whole(judged)
     st.button(
         "All items",
         icon=":material/arrow_back:",
         type="tertiary",
         on_click=urls.put,
-        kwargs={"item": None, "history": None},
+        kwargs={"item": None, "history": None, "show": None},
     )
     text.heading(shorten(stored.name, 80))
     about = [
@@ -49,32 +55,49 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
                 erasing.erase_item(stored)
                 urls.put(item=None)
                 text.done("The item is deleted.")
-    left, right = st.columns(2, gap="large")
+    if in_session:
+        session_view.navigation(stored, turns, whole=whole)
+    left, right = st.columns([3, 2] if whole or chat.is_chat(item) else 2, gap="large")
     with left:
         judged_as_rewrite = any(each.spec.when_unchanged is not None for each in judged.metrics.values())
-        items.texts(item, rewrite=judged_as_rewrite or rewrites.is_correction_set(dataset))
+        shown, key = conversations.up_to([stored])[0] if whole else item, f"item:{stored.revision_id}:{whole}"
+        items.texts(shown, key, rewrite=not whole and (judged_as_rewrite or rewrites.is_correction_set(dataset)))
         if item.metadata:
-            text.block(
-                "Metadata",
-                "\n".join(
-                    f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-                    for key, value in item.metadata.items()
-                ),
-            )
+            items.metadata(item.metadata)
+        if sent := explorer.as_sent(stored):
+            contents.fold("As it was sent", f"{key}:as sent", partial(_as_sent, sent))
+        if whole:
+            st.caption("The metadata, the editor and the buttons above are the last turn's.")
         _edit(dataset, stored)
     with right:
-        _scores(judged)
+        _scores(judged, in_session=in_session)
+        if whole:
+            _earlier_scores(stored, turns)
     _history(explorer.history(stored))
     if judged.pending:
         _wait_for(judged)
 
 
+def _wants_whole(judged: Judged) -> bool:
+    """Unless the address says which, a last turn opens as the conversation if that is what was judged."""
+    if asked := urls.get("show"):
+        return asked == session_view.WHOLE
+    return any(map(judged.is_of_conversation, judged.scores))
+
+
+def _as_sent(fields: dict[str, object]) -> None:
+    st.caption("An upgrade arranged this item as input, steps and output. These fields were stored before.")
+    contents.data(fields, "as sent")
+
+
 def _edit(dataset: Dataset, stored: StoredItem) -> None:
     draft = drafts.open_form("item", dataset.name, stored.name, stored=stored)
     opened, theirs = draft.opened, None
-    before = {"reference": opened.item.reference or "", "context": opened.item.context_text}
+    before = {"Reference": opened.item.reference or ""} | _context_fields(opened.item)
     with st.expander("Edit the reference or context", expanded=bool(draft.touched)):
-        typed = {name: st.text_area(name.capitalize(), old, **draft.widget(name)) for name, old in before.items()}
+        typed = {name: st.text_area(name, old, **draft.widget(name.lower())) for name, old in before.items()}
+        if isinstance(opened.item.context, list):
+            st.caption("Empty a passage to take it out.")
         st.caption("This makes a new revision, which the dataset's monitors judge again.")
         with st.container(horizontal=True):
             pressed = st.button("Save", type="primary", key="save item")
@@ -85,13 +108,31 @@ def _edit(dataset: Dataset, stored: StoredItem) -> None:
             theirs = drafts.conflict(draft, sentence, definitions.difference(opened.item, stored.item))
         if pressed or theirs:
             with outcome, text.problems():
-                changes = {name: value or None for name, value in typed.items() if value != before[name]}
+                changes = _changes(opened.item, before, typed)
                 changed = edits.edit_item(dataset, theirs or opened, **changes)
                 draft.close()
                 text.done("Saved as a new revision." if changed else "Nothing changed.")
 
 
-def _scores(judged: Judged) -> None:
+def _context_fields(item: Item) -> dict[str, str]:
+    """Give a list of passages a field for each, so that it stays a list."""
+    if not isinstance(item.context, list):
+        return {"Context": item.context_text}
+    return {f"Passage {rank}": passage for rank, passage in enumerate(item.context, start=1)} | {"A new passage": ""}
+
+
+def _changes(item: Item, before: dict[str, str], typed: dict[str, str]) -> dict[str, object]:
+    changes: dict[str, object] = {}
+    if typed["Reference"] != before["Reference"]:
+        changes["reference"] = typed["Reference"] or None
+    fields = _context_fields(item)
+    if any(typed[name] != before[name] for name in fields):
+        passages = [typed[name] for name in fields if typed[name].strip()]
+        changes["context"] = (passages if isinstance(item.context, list) else typed["Context"]) or None
+    return changes
+
+
+def _scores(judged: Judged, *, in_session: bool) -> None:
     if judged.pending:
         text.alert("info", f"Pending: {', '.join(judged.pending)}.")
     elif not judged.scores:
@@ -101,12 +142,27 @@ def _scores(judged: Judged) -> None:
         text.note(f"Label from {who}, {review.lane} lane: {metric.name} is {metric.show(review.value)}. {review.note}")
     for name in dict.fromkeys(score.metric for score in judged.scores):
         with st.container(border=True, gap="xsmall"):
-            for score in sorted((s for s in judged.scores if s.metric == name), key=lambda s: not s.by_jury):
+            scores = sorted((s for s in judged.scores if s.metric == name), key=lambda s: not s.by_jury)
+            if any(map(judged.is_of_conversation, scores)):
+                st.caption("Of the conversation up to this turn" if in_session else "Of the conversation")
+            elif in_session:
+                st.caption("Of this turn alone")
+            for score in scores:
                 items.verdict(judged.metrics[score.metric_version_id].spec, score, "item")
                 if score.answer_replaced:
                     st.caption(f"Given to the answer of revision {score.revision}, so it counts in no figure.")
                 elif score.revision < judged.stored.revision:
                     st.caption(f"Given to revision {score.revision}, before the last edit.")
+
+
+def _earlier_scores(last: StoredItem, turns: list[str]) -> None:
+    """Show the scores that a conversation got before it went on."""
+    for judged in explorer.judged(conversations.earlier_scored_turns(last)):
+        with st.container(border=True, gap="xsmall"):
+            number = turns.index(judged.stored.name) + 1 if judged.stored.name in turns else len(turns)
+            st.caption(f"Of the conversation up to turn {number}. It has gone on since.")
+            for score in filter(judged.is_of_conversation, judged.scores):
+                items.verdict(judged.metrics[score.metric_version_id].spec, score, "earlier")
 
 
 def _history(points: list[HistoryPoint]) -> None:
@@ -160,8 +216,8 @@ def _history(points: list[HistoryPoint]) -> None:
     if rows and max(turns.values()) > 1:
         charts.score_history(mine[-1].metric, rows, marks, max(turns.values()))
         st.caption(
-            "A solid yellow line marks a schema bump, where the scale changed and the line breaks. A dashed "
-            "amber one marks a prompt change."
+            "A solid yellow line marks a schema bump, where the scale or scope changed and the line breaks. "
+            "A dashed amber one marks a prompt change."
         )
     text.table(table[::-1][:50])
 

@@ -26,7 +26,8 @@ def show(state: MetricState, period: Period, segment: str) -> None:
             st.metric(plain(metric.name), wording.on_scale(metric, now.value), label_visibility="collapsed")
         interval = f"{wording.range_on_scale(metric, now.interval)}, " if now.interval else ""
         basis = state.basis
-        counts = wording.sentences(f"{interval}n={now.n:,}.", wording.left_out(basis), wording.outdated(basis))
+        size = wording.sample_size(metric, now.n)
+        counts = wording.sentences(f"{interval}{size}.", wording.left_out(basis), wording.outdated(basis))
         st.caption(plain(counts), help=plain(wording.basis(basis)))
         if state.change:
             st.markdown(f"{_MOVES[state.moved]} :small[{plain(wording.change(metric, state.change))}]")
@@ -62,6 +63,6 @@ def show(state: MetricState, period: Period, segment: str) -> None:
             "to": period.last,
         }
         if metric.has_direction:
-            urls.link("explorer", "Worst answers", **view, sort="worst")
+            urls.link("explorer", f"Worst {wording.unit(metric)}s", **view, sort="worst")
         else:
-            urls.link("explorer", "See the answers", **view)
+            urls.link("explorer", f"See the {wording.unit(metric)}s", **view)

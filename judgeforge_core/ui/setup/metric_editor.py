@@ -9,6 +9,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric, MetricType
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services.catalog import conversations
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.scoring import trials
 from judgeforge_core.services.setup import definitions, preview
@@ -24,6 +25,7 @@ _TYPES = {
     "text": "Free text",
     "pairwise": "Which of two answers is better",
 }
+_SCOPES = {"turn": "Each answer", "conversation": "Each whole conversation"}
 
 
 def show() -> None:
@@ -50,7 +52,12 @@ def show() -> None:
 
 
 def _consequences(opened: Versioned[Metric], metric: Metric, catalog: Catalog) -> None:
-    if metric.value_schema != opened.spec.value_schema:
+    if metric.scope != opened.spec.scope:
+        st.warning(
+            "This changes the scope, which makes a new scale: a value for one answer is none for a conversation. "
+            "Earlier scores and labels are kept, but are not averaged or compared with new ones."
+        )
+    elif metric.value_schema != opened.spec.value_schema:
         st.warning(
             "This changes the scale. Earlier scores and labels are kept, but are not averaged or compared "
             "with new ones."
@@ -97,6 +104,16 @@ def _fields(draft: Editor[Metric]) -> dict[str, Any]:
             "Type", types, types.index(old.type), lambda each: _TYPES[each], **draft.widget("type")
         ),
     }
+    if fields["type"] != "pairwise":
+        fields["scope"] = st.radio(
+            "What it judges",
+            list(_SCOPES),
+            list(_SCOPES).index(old.scope),
+            lambda each: _SCOPES[each],
+            help="A conversation is the items that share a session_id, or one item without any. It gets one score.",
+            horizontal=True,
+            **draft.widget("scope"),
+        )
     if fields["type"] == "numeric":
         scale = (old.min, old.max, old.step) if old.type == "numeric" else (1.0, 5.0, 1.0)
         for slot, end, label, value in zip(
@@ -135,10 +152,16 @@ def _fields(draft: Editor[Metric]) -> dict[str, Any]:
             "Needs the reference", old.requires_reference, **draft.widget("reference")
         )
         fields["requires_context"] = st.checkbox("Needs the context", old.requires_context, **draft.widget("context"))
+        fields["requires_steps"] = st.checkbox(
+            "Needs the steps",
+            old.requires_steps,
+            help="The judge sees the tools that were offered, and each call with its result.",
+            **draft.widget("steps"),
+        )
         if fields["type"] in ("numeric", "boolean"):
             good_way = "Higher is better" if fields["type"] == "numeric" else "True is good"
             fields["higher_is_better"] = st.checkbox(good_way, old.higher_is_better, **draft.widget("direction"))
-    if fields["type"] == "numeric":
+    if fields["type"] == "numeric" and fields["scope"] == "turn":
         with st.expander("For rewrites", type="compact"):
             fields["when_unchanged"] = st.number_input(
                 "The value when the output equals the input, given without a call",
@@ -153,26 +176,25 @@ def _fields(draft: Editor[Metric]) -> dict[str, Any]:
 def _prompt_and_trial(metric: Metric, catalog: Catalog) -> None:
     usable = {judge.name: judge.spec for judge in catalog.model_judges()}
     judge = usable[st.selectbox("With the judge", list(usable), width=400)] if usable else None
-    dataset = frame.current()
+    dataset, unit = frame.current(), wording.unit(metric, "item")
     sample = preview.items_to_try(dataset, metric, TRIED_ITEMS) if dataset else []
     with st.expander("The exact prompt"):
-        shown = preview.preview(
-            judge or Judge(name="-", provider="openai", model="-"), metric, sample[0].item if sample else None
-        )
+        first = conversations.as_seen_by(metric, sample[0]) if sample else None
+        shown = preview.preview(judge or Judge(name="-", provider="openai", model="-"), metric, first)
         text.note(f"System prompt (hash {shown.hash}). {shown.company}")
         text.code(shown.system)
-        st.caption("The item")
+        st.caption(f"The {unit}")
         text.code(shown.user)
     if not judge:
         urls.link("judges", "Connect a model to try this metric")
     elif not (sample and dataset) or dataset.simulated:
         st.caption("To try it, choose a dataset of real items that have what the metric needs.")
-    elif st.button(f"Try the draft on {wording.count(len(sample), 'item')}", help="One call each. No score is stored."):
+    elif st.button(f"Try the draft on {wording.count(len(sample), unit)}", help="One call each. No score is stored."):
         with st.spinner("Judging"):
             tried = trials.try_out(judge, metric, sample)
         for stored, trial in zip(sample, tried, strict=True):
             with st.container(border=True, gap="xsmall"):
-                items.brief(stored)
+                items.brief(stored, "tried", whole=metric.scope == "conversation")
                 verdict = trial.verdict
                 text.lead(metric.show(verdict.value) or verdict.status)
                 st.text(verdict.explanation)

@@ -11,7 +11,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import parse_filter
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.merging import on_top
-from judgeforge_core.domain.monitors import Monitor, StoredMonitor
+from judgeforge_core.domain.monitors import MOST_QUIET_MINUTES, Monitor, StoredMonitor
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.services.catalog import datasets
@@ -113,8 +113,13 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
     )
     fields["anchor_count"] = third.number_input("Anchors", 1, 1000, old.anchor_count, 10, **draft.widget("count"))
     source = old.anchors
+    # While its field is out of sight, the stored value stays.
+    fields["quiet_minutes"] = old.quiet_minutes
     with st.container(), text.problems():
-        source = _anchors(draft, catalog.plan([rater], rubric=rubric), old, name, fields["anchor_count"])
+        plan = catalog.plan([rater], rubric=rubric)
+        if plan.conversation_metrics:
+            fields["quiet_minutes"] = _quiet_minutes(draft, old)
+        source = _anchors(draft, plan, old, name, fields["anchor_count"])
     row = st.container(horizontal=True, vertical_alignment="center")
     fields["enabled"] = row.checkbox("Switched on", old.enabled, **draft.widget("on"))
     fields["pinned"] = row.checkbox(
@@ -130,6 +135,20 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
         )
 
     _buttons(draft, build, row)
+
+
+def _quiet_minutes(draft: Form, old: Monitor) -> float:
+    return st.number_input(
+        "Minutes of quiet that end a conversation",
+        0.0,
+        float(MOST_QUIET_MINUTES),
+        float(old.quiet_minutes),
+        5.0,
+        "%g",
+        help="It is then judged as a whole, and again if it goes on.",
+        width=320,
+        **draft.widget("quiet"),
+    )
 
 
 def _metadata(typed: str) -> dict[str, str]:
@@ -162,11 +181,22 @@ def _anchors(draft: Form, plan: Plan, old: Monitor, name: str, count: int) -> st
         )
     elif source:
         text.note(f"The anchors are judged again each day, within the budget: up to {per_item * count:,} calls a day.")
-    text.note(
-        f"Each new item is judged on {wording.listed(each.name for each in plan.metrics)}, in up to "
-        f"{wording.count(per_item, 'model call')}. Items that are there already wait for a backfill."
-    )
+    text.note(f"{_what_is_judged(plan, per_item)} Items that are there already wait for a backfill.")
     return source
+
+
+def _what_is_judged(plan: Plan, calls: int) -> str:
+    of_turns = [each.name for each in plan.metrics if each.spec.scope == "turn"]
+    of_wholes = [each.name for each in plan.conversation_metrics]
+    most = f"in up to {wording.count(calls, 'model call')}"
+    if not of_wholes:
+        return f"Each new item is judged on {wording.listed(of_turns)}, {most}."
+    if not of_turns:
+        return f"Each conversation is judged on {wording.listed(of_wholes)} once it is quiet, {most}."
+    return (
+        f"Each new item is judged on {wording.listed(of_turns)}, and each conversation on "
+        f"{wording.listed(of_wholes)} once it is quiet, {most} for a last turn."
+    )
 
 
 def _buttons(draft: Form, build: Callable[[], Monitor], row: DeltaGenerator) -> None:

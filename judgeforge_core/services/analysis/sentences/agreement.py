@@ -23,7 +23,7 @@ def scorecard(card: "Scorecard") -> str:
 
 
 def _agreement(card: "Scorecard") -> str:
-    answers = wording.count(card.n, "pair" if card.position else "answer")
+    answers = wording.count(card.n, "pair" if card.position else wording.unit(card.metric))
     if card.held_out:
         answers += " that it did not learn from"
     if not card.labels and card.closeness:
@@ -36,7 +36,7 @@ def _agreement(card: "Scorecard") -> str:
         return f"{sentence}."
     bad, good = card.per_label if card.metric.higher_is_better else card.per_label[::-1]
     errors = [
-        f"{verb} {_one_in(1 - recall, noun)}"
+        f"{verb} {_one_in(1 - recall, noun, wording.unit(card.metric))}"
         for verb, noun, recall in (
             ("fails", "good", good.recall.value),
             ("passes", "bad", bad.recall.value),
@@ -59,11 +59,11 @@ def _strength(card: "Scorecard") -> str:
     return f"Beyond chance, that agreement is {word}."
 
 
-def _one_in(share: float, adjective: str) -> str:
+def _one_in(share: float, adjective: str, unit: str) -> str:
     every = round(1 / share)
     if share > 0.4 or abs(1 / every - share) > 0.03:
-        return f"{wording.percent(share)} of {adjective} answers"
-    return f"one {adjective} answer in {_SMALL_NUMBERS[every - 2] if every <= 10 else every}"
+        return f"{wording.percent(share)} of {adjective} {unit}s"
+    return f"one {adjective} {unit} in {_SMALL_NUMBERS[every - 2] if every <= 10 else every}"
 
 
 def comparison(compared: "Compared") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
-from judgeforge_core.domain.reports import PRESENT_STATE, BotReport, ChangeNote
+from judgeforge_core.domain.reports import PRESENT_STATE, SCORED, BotReport, ChangeNote
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.runs.queue import Backlog
@@ -30,7 +30,7 @@ NOTHING_TO_DO = "Nothing needs attention."
 def overview_headline(state: "Overview") -> str:
     stalled = stretches.describe_stalls(state.stalls)
     if not state.scored:
-        return wording.sentences("No answer was scored in this period.", stalled)
+        return wording.sentences(f"No {state.unit} was scored in this period.", stalled)
     if moved := moves(state.metrics):
         finding = f"{moved} than in the period before."
     elif any(each.change for each in state.metrics):
@@ -61,10 +61,10 @@ def weekly_headline(state: "Overview", events: Sequence[Sequence["Finding"]], of
     if events or of_anchors:
         return " ".join([*map(_event, events), *(note.what for note in of_anchors)])
     if not any(each.before.n and each.now.n for each in state.metrics):
-        return f"{wording.count(state.scored, 'answer')} scored, with none in the week before to compare with."
+        return f"{wording.count(state.scored, state.unit)} scored, with none in the week before to compare with."
     if moved := moves(state.metrics):
         return f"No new lasting change was detected, though {moved} than the week before."
-    return f"No change shows in {wording.count(state.scored, 'scored answer')}."
+    return f"No change shows in {wording.count(state.scored, f'scored {state.unit}')}."
 
 
 def _event(findings: Sequence["Finding"]) -> str:
@@ -77,7 +77,7 @@ def _event(findings: Sequence["Finding"]) -> str:
 def operations(state: "Overview") -> dict[str, str]:
     """Label the week's counts. The labels are keys of the report's JSON too."""
     return {
-        "Answers scored": f"{state.scored:,}",
+        SCORED: f"{state.scored:,}",
         "Failed verdicts": f"{state.failed:,}",
         "Model calls": f"{state.spend.calls:,}",
         "Spend": wording.cost(state.spend),

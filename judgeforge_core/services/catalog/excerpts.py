@@ -1,0 +1,37 @@
+"""An item in a line or two, for lists and reports. Images and files are named."""
+
+from judgeforge_core import wording
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.messages import Message, text_of
+from judgeforge_core.domain.text import shorten
+
+
+def line(content: str, length: int) -> str:
+    return shorten(text_of([content]), length)
+
+
+def opening(item: Item, length: int) -> str | None:
+    """Give the user's first words, where they spoke more than once."""
+    asked = _said_by(item, "user")
+    return line(asked[0].text, length) if asked[1:] else None
+
+
+def question(item: Item, length: int) -> str:
+    return line(item.question, length)
+
+
+def answer(item: Item, length: int) -> str:
+    """Give the output, or else say how the turn ended."""
+    if item.output is not None:
+        return line(item.output, length)
+    if item.bot_error:
+        return line(f"(the bot failed) {item.bot_error}", length)
+    if item.steps:
+        return line(f"(none after {wording.count(len(item.steps), 'step')}, ending with {item.steps[-1].name})", length)
+    if said := _said_by(item, "assistant"):
+        return line(f"(none; the bot's last words were) {said[-1].text}", length)
+    return "(none)"
+
+
+def _said_by(item: Item, role: str) -> list[Message]:
+    return [entry for entry in item.history if isinstance(entry, Message) and entry.role == role]

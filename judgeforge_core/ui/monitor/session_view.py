@@ -1,0 +1,48 @@
+"""The way from an item to the other turns of its session, and to the whole conversation."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from judgeforge_core import wording
+from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.text import shorten
+from judgeforge_core.ui.common import text, urls
+
+TURN, WHOLE = "turn", "conversation"
+
+
+def navigation(stored: StoredItem, turns: Sequence[str], *, whole: bool) -> None:
+    """`turns` are the names of the session's items, in order."""
+    session = shorten(stored.item.session_id or "", 60)
+    numbers = {name: number for number, name in enumerate(turns, start=1)}
+    number = numbers[stored.name]
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        if whole:
+            text.say(f"The whole conversation {session}: {wording.count(len(turns), 'turn')}.")
+        else:
+            text.say(f"Turn {number:,} of {len(turns):,} in the conversation {session}.")
+            if number > 1:
+                urls.link("explorer", "Previous turn", "arrow_back", item=turns[number - 2], show=TURN)
+            if number < len(turns):
+                urls.link("explorer", "Next turn", item=turns[number], show=TURN)
+            urls.link("explorer", "Whole conversation", "forum", item=turns[-1], show=WHOLE)
+        key = f"turn:{stored.id}:{whole}"
+        st.selectbox(
+            "Open a turn",
+            turns,
+            index=None,
+            format_func=lambda name: f"Turn {numbers[name]}: {shorten(name, 40)}",
+            placeholder="Open a turn",
+            label_visibility="collapsed",
+            width=200,
+            key=key,
+            on_change=_open_turn,
+            args=(key,),
+        )
+
+
+def _open_turn(key: str) -> None:
+    if name := st.session_state[key]:
+        urls.put(item=name, show=TURN, history=None)
+        st.session_state[key] = None
