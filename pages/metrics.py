@@ -6,7 +6,8 @@ from judgeforge_core.ui.common import frame, text, urls
 from judgeforge_core.ui.setup import editing, metric_editor, rubric_editor
 
 frame.open_page(
-    "Metrics", "A metric is one question that is asked of every answer. A rubric weighs metrics into a total."
+    "Metrics",
+    "A metric is one question that is asked of every answer or conversation. A rubric weighs metrics into a total.",
 )
 view = urls.view(
     ["Metrics", "Rubrics", "lab.yaml"],

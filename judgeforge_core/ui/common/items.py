@@ -37,6 +37,8 @@ def texts(item: Item, key: str, metric: Metric | None = None, *, rewrite: bool =
     if is_chat:
         of_turn = metric is not None and metric.scope == "turn"
         height = chat.BOX_HEIGHT if boxed and chat.is_long(item) else None
+        if height:
+            st.caption("Scroll up for what came before." if of_turn else "Scroll down to read it all.")
         with st.container(height=height or "content", border=False, autoscroll=of_turn, key=f"chat:{key}"):
             chat.show(item, key, with_reply=not is_pair, answer_label="Assistant: the output" if of_turn else None)
     else:

@@ -60,9 +60,8 @@ def show(desk: LabellingQueue, count: LaneCount | None) -> None:
         ):
             _reveal(desk, task)
     if count and not count.open_to_me:
-        st.info(
-            f"Only {wording.unit(metric, 'item')}s that you skipped are left. Label them, or leave them to someone else."
-        )
+        unit = wording.unit(metric, "item")
+        st.info(f"Only {unit}s that you skipped are left. Label them, or leave them to someone else.")
         _ways_on(desk, count)
 
 

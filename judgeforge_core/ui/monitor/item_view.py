@@ -70,7 +70,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
             st.caption("The metadata, the editor and the buttons above are the last turn's.")
         _edit(dataset, stored)
     with right:
-        _scores(judged, in_session=in_session)
+        _scores(judged, in_session=in_session, whole=whole)
         if whole:
             _earlier_scores(stored, turns)
     _history(explorer.history(stored))
@@ -132,7 +132,7 @@ def _changes(item: Item, before: dict[str, str], typed: dict[str, str]) -> dict[
     return changes
 
 
-def _scores(judged: Judged, *, in_session: bool) -> None:
+def _scores(judged: Judged, *, in_session: bool, whole: bool) -> None:
     if judged.pending:
         text.alert("info", f"Pending: {', '.join(judged.pending)}.")
     elif not judged.scores:
@@ -140,13 +140,14 @@ def _scores(judged: Judged, *, in_session: bool) -> None:
     for review, metric in explorer.labels(judged.stored):
         who = explorer.credit_label(review)
         text.note(f"Label from {who}, {review.lane} lane: {metric.name} is {metric.show(review.value)}. {review.note}")
-    for name in dict.fromkeys(score.metric for score in judged.scores):
+    ranked = sorted(judged.scores, key=lambda s: (whole and not judged.is_of_conversation(s), s.status == "skipped"))
+    for name in dict.fromkeys(score.metric for score in ranked):
         with st.container(border=True, gap="xsmall"):
             scores = sorted((s for s in judged.scores if s.metric == name), key=lambda s: not s.by_jury)
             if any(map(judged.is_of_conversation, scores)):
-                st.caption("Of the conversation up to this turn" if in_session else "Of the conversation")
+                st.caption("Of the conversation up to this turn" if in_session and not whole else "Of the conversation")
             elif in_session:
-                st.caption("Of this turn alone")
+                st.caption("Of the last turn alone" if whole else "Of this turn alone")
             for score in scores:
                 items.verdict(judged.metrics[score.metric_version_id].spec, score, "item")
                 if score.answer_replaced:
