@@ -61,7 +61,8 @@ def _unknown(found: "Corrected") -> str:
         "were scored after the audit was drawn": found.audit.late,
     }
     parts = [f"{wording.percent(share)} {what}" for what, share in shares.items() if share >= _WORTH_A_WORD]
-    return f"Of the answers, {wording.listed(parts)}, which widens the range." if parts else ""
+    unit = wording.unit(found.metric)
+    return f"Of the {unit}s, {wording.listed(parts)}, which widens the range." if parts else ""
 
 
 def _rewording(found: "Corrected") -> str:
