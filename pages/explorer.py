@@ -5,9 +5,10 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import ItemStatus, Selection
 from judgeforge_core.services.analysis import levels
-from judgeforge_core.services.catalog import explorer, lookup
+from judgeforge_core.services.catalog import explorer, feedback, lookup
 from judgeforge_core.settings import zone
 from judgeforge_core.ui.common import drafts, filters, frame, item_actions, items, text, urls
+from judgeforge_core.ui.monitor import feedback as feedback_views
 from judgeforge_core.ui.monitor import item_view
 
 PAGE = 15
@@ -46,6 +47,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     raters = scored.get(metric_name or "") or sorted({rater for raters in scored.values() for rater in raters})
     rater = urls.pick_optional("Judge", raters, "judge", "Any", resets=["page"])
     status = urls.pick_optional("Status", list(STATUSES), "status", "Any", resets=["page"])
+    thumbs = feedback_views.pick_filter(dataset)
     metric = lookup.stored(Metric, metric_name).spec if metric_name else None
     label = low = high = None
     if metric and metric.type == "numeric":
@@ -66,7 +68,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     elif metric and metric.grades:
         buckets = {metric.show(grade): metric.bucket(grade) for grade in metric.grades}
         label = buckets.get(urls.pick_optional("Score", list(buckets), "label", "Any", resets=["page"]) or "")
-    can_sort = bool(metric and metric.has_direction) and status in (None, "scored")
+    can_sort = bool(metric and metric.has_direction) and status in (None, "scored") and thumbs != "down_but_passed"
     worst_first = (
         can_sort
         and urls.pick(
@@ -91,6 +93,7 @@ selection = Selection(
     at_least=low,
     at_most=high,
     label=label,
+    feedback=thumbs,
 )
 found = explorer.find(dataset, selection, worst_first=worst_first)
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -106,4 +109,5 @@ with st.container(horizontal=True, vertical_alignment="center"):
 listing = st.container()
 shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
 with listing:
-    items.listing(shown, metric_name, selection.judge)
+    given = feedback.of_items(dataset.id, [each.stored.id for each in shown])
+    items.listing(shown, metric_name, selection.judge, feedback=given)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from judgeforge_core import wording
@@ -5,10 +7,11 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.monitoring import overview
+from judgeforge_core.services.monitoring import feedback, overview
 from judgeforge_core.services.runs import queue
 from judgeforge_core.settings import today
 from judgeforge_core.ui.common import filters, frame, text, urls, welcome
+from judgeforge_core.ui.monitor import feedback as feedback_views
 from judgeforge_core.ui.monitor import metric_cards
 
 frame.open_page("Overview", "How good your bots' answers are, and whether that moved.")
@@ -28,6 +31,7 @@ with controls:
     segment = filters.segment(dataset)
 waiting = queue.waiting()
 state = overview.summarise(dataset, period, segment, waiting=waiting)
+rater = None
 if len(state.raters) > 1:
     with controls:
         if rater := urls.pick_optional("Judge", state.raters, "judge", "The leading one"):
@@ -69,10 +73,14 @@ if state.failed or state.backlog.items:
 
 shown = [each for each in state.metrics if each.now.n or each.now.failed or each.before.n]
 shown.sort(key=lambda each: not each.now.n)
-for start in range(0, len(shown), 3):
-    for slot, each in zip(st.columns(3), shown[start : start + 3], strict=False):
+cards = [partial(metric_cards.show, each, period, segment) for each in shown]
+if thumbs := feedback.summarise(dataset, period, segment, rater):
+    cards.insert(2, partial(feedback_views.card, dataset, thumbs, period, segment, rater))  # in the first row
+for start in range(0, len(cards), 3):
+    for slot, draw in zip(st.columns(3), cards[start : start + 3], strict=False):
         with slot:
-            metric_cards.show(each, period, segment)
+            draw()
+feedback_views.note_waiting(dataset)
 if skipped := [each.series.metric.name for each in state.metrics if each.only_skipped]:
     text.note(f"Not judged, since the items lack the reference or context that it takes: {wording.listed(skipped)}.")
 if state.backlog.items and not any(each.reason for each in waiting if each.dataset_id == dataset.id):

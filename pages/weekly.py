@@ -70,6 +70,10 @@ for bot in report.bots:
                 )
         if not bot.changes:
             text.say(bot.headline)
+        if bot.feedback:
+            text.say(bot.feedback)
+            days = {"from": week.first, "to": week.last}
+            urls.link("explorer", "Read the thumbs down", dataset=bot.dataset, feedback="down", **days)
     with right:
         text.heading("What to do next")
         st.markdown("\n".join(f"1. {plain(step)}" for step in bot.next_steps))

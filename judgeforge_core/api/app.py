@@ -9,7 +9,7 @@ from fastapi.security import APIKeyHeader
 from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
 
-from judgeforge_core.api import analytics, data, definitions, files, ingest, judges, runs
+from judgeforge_core.api import analytics, data, definitions, feedback, files, ingest, judges, runs
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
 from judgeforge_core.domain.errors import (
@@ -49,7 +49,7 @@ def create() -> FastAPI:
     # `Guard` checks the key, before a body is read. This dependency only documents it.
     keyed = APIRouter(dependencies=[Depends(APIKeyHeader(name="X-API-Key", auto_error=False))], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
-    for module in (ingest, judges, definitions, data, files, runs, analytics):
+    for module in (ingest, feedback, judges, definitions, data, files, runs, analytics):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.get("/api/health", tags=["Health"])(health)

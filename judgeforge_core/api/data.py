@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, Field
 from judgeforge_core.api.common import After, ItemChoice, Limit, OfDataset, Selected, page, page_of_list
 from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import ItemStatus
@@ -19,6 +20,7 @@ from judgeforge_core.schemas.data import (
     DatasetSummary,
     EditedItem,
     ItemHistory,
+    ListedItem,
     ReviewRecord,
     ScoredItem,
     ScoreRecord,
@@ -26,6 +28,7 @@ from judgeforge_core.schemas.data import (
     item_with_history,
 )
 from judgeforge_core.services.catalog import datasets, explorer, lookup
+from judgeforge_core.services.catalog.feedback import of_items as feedback_of
 from judgeforge_core.services.data import curation, erasing, exports, ingest
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.services.review import labelling
@@ -70,9 +73,10 @@ def list_items(
     at_most: Annotated[float | None, Query(allow_inf_nan=False)] = None,
     since: AwareDatetime | None = None,
     until: AwareDatetime | None = None,
+    feedback: Annotated[FeedbackFilter | None, Query(description="By end users' thumbs.")] = None,
     after: After = 0,
     limit: Limit = 100,
-) -> Page[ScoredItem]:
+) -> Page[ListedItem]:
     """In the order they came, each with its current scores."""
     scores: dict[str, Any] = {
         "metric": metric,
@@ -81,9 +85,14 @@ def list_items(
         "at_least": at_least,
         "at_most": at_most,
     }
-    wanted = replace(selection, words=q, since=since, until=until, **scores)
+    wanted = replace(selection, words=q, since=since, until=until, feedback=feedback, **scores)
     found = explorer.page_after(dataset, wanted, after, limit + 1)
-    return page(found, limit, ScoredItem.from_judged, lambda judged: judged.stored.id)
+    given = feedback_of(dataset.id, [judged.stored.id for judged in found])
+
+    def listed(judged: explorer.Judged) -> ListedItem:
+        return ListedItem(**dict(ScoredItem.from_judged(judged)), feedback=given.get(judged.stored.id))
+
+    return page(found, limit, listed, lambda judged: judged.stored.id)
 
 
 @router.get("/items/{item_id:path}", tags=["Items"])

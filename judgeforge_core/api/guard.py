@@ -26,7 +26,10 @@ class Guard:
         megabytes = MAX_IMPORT_MB if path.startswith("/api/import") else MAX_BODY_MB
         too_large = (413, f"The request is larger than the limit of {megabytes} MB.")
         left = megabytes * 2**20
-        refusal = _refusal(headers.get("x-api-key", ""), (scope["method"], path) == ("POST", "/api/ingest"))
+        refusal = _refusal(
+            headers.get("x-api-key", ""),
+            scope["method"] == "POST" and path in ("/api/ingest", "/api/feedback", "/api/public/scores"),
+        )
         if refusal or int(headers.get("content-length") or 0) > left:
             status, detail = refusal or too_large
             return await JSONResponse({"detail": detail}, status)(scope, receive, send)

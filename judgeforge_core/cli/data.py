@@ -113,12 +113,12 @@ def import_ratings(
 
 @commands.command()
 def export(
-    part: Annotated[Literal["items", "scores", "reviews"], typer.Argument()],
+    part: Annotated[Literal["items", "scores", "reviews", "feedback"], typer.Argument()],
     dataset: DatasetName,
     file_format: Annotated[Literal["jsonl", "csv"], typer.Option("--format")] = "jsonl",
     as_json: AsJson = False,
 ) -> None:
-    """Write a dataset's items, scores (oldest first, with history) or reviews to stdout."""
+    """Write a dataset's items, scores (oldest first, with history), reviews or end users' feedback to stdout."""
     with working(as_json):
         from judgeforge_core.schemas.base import jsonable
         from judgeforge_core.schemas.data import export_records

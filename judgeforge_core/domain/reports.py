@@ -88,6 +88,7 @@ class BotReport(BaseModel):
     worst: list[WorstAnswer]
     operations: dict[str, str]
     next_steps: list[str]
+    feedback: str = ""  # end users' thumbs in one line; empty without any
     # The week's numbers behind `operations`.
     scored: int | None = None
     failed: int | None = None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.items import Split
 
 ItemStatus = Literal["ok", "failed", "skipped", "pending", "unjudged"]
@@ -26,11 +27,14 @@ class Selection:
     at_most: float | None = None
     label: str | None = None  # as `Metric.bucket` gives it
     labelled: bool = False  # by a reviewer, on any metric
+    feedback: FeedbackFilter | None = None  # of end users
     limit: int | None = None  # the first so many, in the order they came
 
     @property
     def about_scores(self) -> bool:
-        wanted = (self.metric, self.judge, self.at_least, self.at_most, self.label, self.status)
+        # There they say who passed it, and a conversation's score may be on another turn.
+        named = () if self.feedback == "down_but_passed" else (self.metric, self.judge)
+        wanted = (*named, self.at_least, self.at_most, self.label, self.status)
         return self.status not in ("pending", "unjudged") and any(part is not None for part in wanted)
 
     def without_scores(self) -> "Selection":

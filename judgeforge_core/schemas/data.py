@@ -8,12 +8,13 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from judgeforge_core.domain.datasets import Dataset, DatasetKind, StoredItem
+from judgeforge_core.domain.feedback import Feedback
 from judgeforge_core.domain.items import Split
 from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.domain.verdicts import Failure, Lane, Mark, Order, Status
 from judgeforge_core.schemas.base import RatedValue, Schema
-from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.services.catalog import datasets, explorer, feedback
 from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.services.data import exports
 
@@ -81,6 +82,13 @@ class ReviewRecord(_Rating):
         return cls(**exports.review_record(review))
 
 
+class FeedbackRecord(Schema):
+    item_id: str
+    value: bool | None = Field(description="True is a thumb up. Null where there is only a comment.")
+    comment: str
+    given_at: datetime
+
+
 class ItemRecord(Schema):
     id: str | None
     input: str | list[dict[str, Any]]
@@ -111,7 +119,11 @@ class ScoredItem(ItemRecord):
         )
 
 
-class ItemHistory(ScoredItem):
+class ListedItem(ScoredItem):
+    feedback: Feedback | None = Field(description="An end user's thumb and comment.")
+
+
+class ItemHistory(ListedItem):
     history: list[ScoreRecord]
 
 
@@ -136,7 +148,12 @@ class BackupFile(Schema):
     rows: dict[str, int] = Field(description="By table.")
 
 
-_RECORDS: dict[exports.Part, type[Schema]] = {"items": ItemRecord, "scores": ScoreRecord, "reviews": ReviewRecord}
+_RECORDS: dict[exports.Part, type[Schema]] = {
+    "items": ItemRecord,
+    "scores": ScoreRecord,
+    "reviews": ReviewRecord,
+    "feedback": FeedbackRecord,
+}
 
 
 def export_records(dataset: Dataset, part: exports.Part) -> Iterator[Schema]:
@@ -145,4 +162,7 @@ def export_records(dataset: Dataset, part: exports.Part) -> Iterator[Schema]:
 
 def item_with_history(stored: StoredItem) -> ItemHistory:
     item = ScoredItem.from_judged(explorer.judged([stored.id])[0])
-    return ItemHistory(**dict(item), history=[ScoreRecord.from_score(each.score) for each in explorer.history(stored)])
+    given = feedback.of_items(stored.dataset_id, [stored.id]).get(stored.id)
+    return ItemHistory(
+        **dict(item), feedback=given, history=[ScoreRecord.from_score(each.score) for each in explorer.history(stored)]
+    )

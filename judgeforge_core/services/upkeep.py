@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
+from judgeforge_core.services.data import feedback
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, weekly
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
@@ -65,6 +66,7 @@ def review() -> None:
         alerts.notice_week,
         weekly.refresh_stored,
         _erase_old_replies,
+        feedback.expire,
         sign_ins.remove_expired,
     )
 

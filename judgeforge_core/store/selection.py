@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import clean, name_key, words
+from judgeforge_core.store import definitions
 from judgeforge_core.store.postgres import db
 
 MAX_SEARCH_WORDS = 20
@@ -14,6 +16,31 @@ NOT_REPLACED = """
     NOT EXISTS (SELECT FROM revisions edited JOIN scores given ON given.id = c.score_id
                 WHERE edited.item_id = c.item_id AND edited.latest AND edited.answer_since > 1
                   AND given.revision < edited.answer_since OFFSET 0)
+"""
+_FEEDBACK = "r.item_id IN (SELECT item_id FROM feedback WHERE dataset_id = %(dataset)s AND {})"
+# Of `revisions r`: it has a verdict, and all are in the good half of their scale. A judge error is no pass. A jury
+# speaks for the judges, unless one is named. A conversation's verdict, on a later turn, holds for this one too.
+_PASSED = f"""
+    (SELECT bool_and(c.status = 'ok' AND (
+                (c.number - m.middle) * m.direction > 0 OR c.metric_id || ':' || c.bucket = ANY(%(good)s::text[])))
+     FROM (SELECT r.item_id UNION ALL
+           SELECT later.item_id FROM revisions later
+           WHERE cardinality(%(of_conversations)s::bigint[]) > 0 AND later.latest
+             AND (later.dataset_id, later.session) = (r.dataset_id, r.session)
+             AND (later.created_at, later.item_id) > (r.created_at, r.item_id)) AS turn
+     CROSS JOIN LATERAL (SELECT * FROM current_scores WHERE item_id = turn.item_id OFFSET 0) AS c
+     JOIN unnest(%(graded)s::bigint[], %(scales)s::integer[], %(middles)s::float8[], %(directions)s::integer[])
+         AS m (id, scale, middle, direction) ON (m.id, m.scale) = (c.metric_id, c.schema_version)
+     WHERE c.status <> 'skipped' AND (c.item_id = r.item_id OR c.metric_id = ANY(%(of_conversations)s::bigint[]))
+       AND coalesce(c.judge_id = %(passed_by)s::bigint, c.judge_id = ANY(%(juries)s::bigint[]) OR NOT EXISTS (
+           SELECT FROM current_scores jury WHERE (jury.item_id, jury.metric_id) = (c.item_id, c.metric_id)
+             AND jury.schema_version = c.schema_version AND jury.judge_id = ANY(%(juries)s::bigint[]) OFFSET 0))
+       AND {NOT_REPLACED})
+"""
+_IS_DOWN = _FEEDBACK.format("NOT value")
+# The CASE keeps the planner from reading the scores of every item before it looks at the thumbs.
+_DOWN_BUT_PASSED = f"""
+    {_IS_DOWN} AND CASE WHEN (SELECT NOT value FROM feedback WHERE item_id = r.item_id) THEN {_PASSED} END
 """
 
 
@@ -72,6 +99,8 @@ def choose(dataset_id: int, selection: Selection) -> Chosen:
         "metric_id": _definition(s.metric, "metric"),
         "judge_id": _definition(s.judge, "judge"),
     }
+    if s.feedback == "down_but_passed":
+        values |= _what_passes(s)
     scored = f"SELECT FROM current_scores c WHERE c.item_id = r.item_id AND {score_conditions(s)}"
     queued = "SELECT item_id FROM run_items WHERE state = '{}'"
     if s.judge:
@@ -87,6 +116,10 @@ def choose(dataset_id: int, selection: Selection) -> Chosen:
         "r.created_at < %(until)s": s.until,
         "r.item_id = ANY(%(item_ids)s::bigint[])": s.item_ids is not None,
         "r.item_id IN (SELECT item_id FROM standing_reviews WHERE dataset_id = %(dataset)s)": s.labelled,
+        _FEEDBACK.format("(value IS NOT NULL OR comment <> '')"): s.feedback == "any",
+        _FEEDBACK.format("value"): s.feedback == "up",
+        _IS_DOWN: s.feedback == "down",
+        _DOWN_BUT_PASSED: s.feedback == "down_but_passed",
         f"EXISTS ({scored})": s.about_scores,
         f"NOT EXISTS ({scored})": s.status == "unjudged",
         f"r.item_id IN ({queued.format('pending')} UNION ALL {queued.format('leased')})": s.status == "pending",
@@ -114,6 +147,23 @@ def score_conditions(s: Selection) -> str:
         "c.created_at < %(until)s": s.until,
     }
     return db.all_of(conditions)
+
+
+def _what_passes(s: Selection) -> dict[str, Any]:
+    """Give the values for `_PASSED`. A categorical metric passes by its good categories, so it has no direction."""
+    metrics = [each.of_kind(Metric) for each in definitions.all_current() if isinstance(each.spec, Metric)]
+    metrics = [m for m in metrics if (name_key(m.name) == name_key(s.metric) if s.metric else not m.archived)]
+    metrics = [m for m in metrics if m.spec.has_direction]
+    return {
+        "graded": [m.id for m in metrics],
+        "scales": [m.schema_version for m in metrics],
+        "middles": [(m.spec.min + m.spec.max) / 2 for m in metrics],
+        "directions": [0 if m.spec.good else 1 if m.spec.higher_is_better else -1 for m in metrics],
+        "good": [f"{m.id}:{category}" for m in metrics for category in m.spec.good],
+        "of_conversations": [m.id for m in metrics if m.spec.scope == "conversation"],
+        "juries": db.column("SELECT id FROM definitions WHERE kind = 'jury'"),
+        "passed_by": _definition(s.judge, "judge") if s.judge else None,
+    }
 
 
 def _definition(name: str | None, kind: str) -> int:

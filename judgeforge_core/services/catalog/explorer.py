@@ -14,7 +14,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.item_text import item_text
-from judgeforge_core.services.catalog import conversations, lookup, sentences, splits
+from judgeforge_core.services.catalog import conversations, feedback, lookup, sentences, splits
 from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search
 
 COUNT_CAP = 1000
@@ -77,6 +77,8 @@ class RawCall:
 def find(dataset: Dataset, selection: Selection, *, worst_first: bool = False, cap: int = COUNT_CAP) -> Found:
     if selection.split:
         splits.ensure(dataset)
+    if selection.feedback:
+        feedback.catch_up(dataset.id)
     if worst_first:
         if not (selection.metric and selection.judge):
             raise InputError("To sort by score, choose a metric and a judge.")
@@ -106,6 +108,8 @@ def worst(dataset: Dataset, metric: Metric, rater: str, selection: Selection, co
 
 def page_after(dataset: Dataset, selection: Selection, item_id: int, count: int) -> list[Judged]:
     """Load the next items after this one, with their scores."""
+    if selection.feedback:
+        feedback.catch_up(dataset.id)
     return judged(search.after(dataset.id, selection, item_id, count))
 
 

@@ -1,4 +1,4 @@
-"""Give a dataset back: its items, scores and reviews, in the formats that import reads."""
+"""Give a dataset back: its items, scores and reviews in the formats that import reads, and its feedback."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
@@ -8,9 +8,10 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.files.export import csv_lines, jsonl_lines
 from judgeforge_core.services.catalog import splits
-from judgeforge_core.store import items, reviews, scores
+from judgeforge_core.services.catalog.feedback import catch_up
+from judgeforge_core.store import feedback, items, reviews, scores
 
-Part = Literal["items", "scores", "reviews"]
+Part = Literal["items", "scores", "reviews", "feedback"]
 Format = Literal["jsonl", "csv"]
 
 MOST_DOWNLOADED = 20_000
@@ -23,6 +24,7 @@ COLUMNS: dict[Part, tuple[str, ...]] = {
         *("metric_schema_version", "revision", "run", "reused", "answer_replaced"),
     ),
     "reviews": (*_RATING, "lane", "chance", "settles", "answer_replaced", "scale_replaced"),
+    "feedback": feedback.FeedbackRow._fields,
 }
 
 
@@ -42,6 +44,9 @@ def records(dataset: Dataset, part: Part) -> Iterator[Mapping[str, Any]]:
         return map(item_record, items.every(dataset.id))
     if part == "scores":
         return map(score_record, scores.every(dataset.id))
+    if part == "feedback":
+        catch_up(dataset.id)
+        return (row._asdict() for row in feedback.every(dataset.id))
     return map(review_record, reviews.every(dataset.id))
 
 

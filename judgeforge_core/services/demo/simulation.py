@@ -12,6 +12,7 @@ from typing import Any
 
 from judgeforge_core.domain import juries
 from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.feedback import SentFeedback
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
@@ -22,7 +23,7 @@ from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import erasing, revising
+from judgeforge_core.services.data import erasing, feedback, revising
 from judgeforge_core.services.data.imports import batches
 from judgeforge_core.services.monitoring import markers
 from judgeforge_core.services.setup import definitions
@@ -59,6 +60,8 @@ HELPFUL = Metric(
 _STRICTER = "How helpful is the answer, from 1 to 5? Give 5 only if it also names the next step."
 # How often each member errs. The first two share a provider, which changes its model without a word.
 _ERRORS = {"sim-judge-a": 0.05, "sim-judge-b": 0.08, "sim-judge-c": 0.2}
+_COMPLAINTS = ("That is not what I asked.", "Your site says something else.", "This did not help.")
+_OTHER_COMPLAINTS = ("I wanted to talk to a person.", "The answer took too long.", "I don't like this policy.")
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,20 @@ class _Case:
 def load() -> None:
     """Store the simulated traffic, scores and labels, within the caller's transaction."""
     _Simulator().run()
+
+
+def _give_feedback(cases: list[_Case]) -> None:
+    """Users also mind what no metric asks about. They have draws of their own, which change no other figure."""
+    chance, sent = random.Random(11), []
+    for case in cases:
+        resolved = case.truth[RESOLVED.name]
+        if chance.random() < 0.3:
+            up = chance.random() < (0.88 if resolved else 0.15)
+            complaint = chance.choice(_OTHER_COMPLAINTS if resolved else _COMPLAINTS)
+            comment = f"{complaint} (simulated)" if not up and chance.random() < 0.7 else None
+            thumb = SentFeedback(dataset=TRAFFIC, item_id=case.stored.name, value=up, comment=comment)
+            sent.append((thumb, case.stored.item.created_at))
+    feedback.receive(sent)
 
 
 class _Simulator:
@@ -104,6 +121,7 @@ class _Simulator:
         for batch in (*batches(records, 5000), *batches(checks, 5000)):
             scores.add(batch)
         self._audit(traffic, cases)
+        _give_feedback(cases)
         markers.add_release_note(traffic, self._day(REGRESSION), "New retrieval index for billing (simulated)")
 
     def _day(self, age: int) -> date:

@@ -13,11 +13,12 @@ from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.catalog import datasets, explorer
-from judgeforge_core.services.monitoring import anchors, drift, drift_details, overview
+from judgeforge_core.services.monitoring import anchors, drift, drift_details, feedback, overview
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
 from judgeforge_core.services.monitoring.sentences import bots as sentences
+from judgeforge_core.services.monitoring.sentences.feedback import weekly_line
 from judgeforge_core.services.review import corrected, labelling
 from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
@@ -43,7 +44,7 @@ def of_week(day: date, dataset: Dataset | None = None) -> Report:
         raise InputError("The week must lie between the years 1971 and 2199.")
     week = Period.week_of(day)
     covered, waiting = [dataset] if dataset else _bots_of(week), queue.waiting()
-    bots = [_with_present_state(_with_texts(_of_bot(each, week)), each, waiting) for each in covered]
+    bots = [_with_present_state(_with_texts(_with_feedback(each, week)), each, waiting) for each in covered]
     return Report(
         monday=week.first,
         finished=week.last < today(),
@@ -64,6 +65,11 @@ def _bots_of(week: Period) -> list[Dataset]:
     files = (each for each in datasets.listing() if each.kind == "file" and not each.simulated and each not in bots)
     spans = [(each, span) for each in files if (span := levels.span(each))]
     return bots + [each for each, s in spans if s.days > week.days and s.first <= week.last and s.last >= week.first]
+
+
+def _with_feedback(dataset: Dataset, week: Period) -> BotReport:
+    """Feedback comes late, so its line is never stored."""
+    return _of_bot(dataset, week).model_copy(update={"feedback": weekly_line(feedback.summarise(dataset, week))})
 
 
 def _of_bot(dataset: Dataset, week: Period) -> BotReport:

@@ -3,13 +3,14 @@
 import difflib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.feedback import Feedback
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
@@ -101,7 +102,13 @@ def brief(stored: StoredItem, *, dataset: str | None = None) -> None:
     st.text("\n".join(lines))
 
 
-def listing(found: Sequence[Judged], metric: str | None = None, rater: str | None = None) -> None:
+def listing(
+    found: Sequence[Judged],
+    metric: str | None = None,
+    rater: str | None = None,
+    *,
+    feedback: Mapping[int, Feedback] | None = None,
+) -> None:
     """List items with their scores. With a metric and a rater, show that score's explanation too."""
     for each in found:
         with st.container(border=True, gap="xsmall"):
@@ -119,6 +126,18 @@ def listing(found: Sequence[Judged], metric: str | None = None, rater: str | Non
                 telling = each.telling_score(metric, rater)
                 if telling.explanation:
                     st.text(f"{telling.rater}: {shorten(telling.explanation, 400)}")
+            if feedback and (given := feedback.get(each.stored.id)):
+                st.markdown(thumb_badge(given))
+                if given.comment:
+                    st.text(f"Comment: {shorten(given.comment, 400)}")
+
+
+def thumb_badge(given: Feedback) -> str:
+    if given.value is None:
+        return ":gray-badge[:material/comment: end user: a comment]"
+    if given.value:
+        return ":blue-badge[:material/thumb_up: end user: thumbs up]"
+    return ":orange-badge[:material/thumb_down: end user: thumbs down]"
 
 
 def verdict(metric: Metric, score: Score, key: str) -> None:

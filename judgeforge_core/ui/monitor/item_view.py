@@ -15,6 +15,7 @@ from judgeforge_core.services.data import edits, erasing
 from judgeforge_core.services.lab import rewrites
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import charts, drafts, item_actions, items, text, urls
+from judgeforge_core.ui.monitor import feedback
 
 MOST_POINTS = 200
 # How far before its score a mark stands. They differ, so that both show when they come together.
@@ -63,6 +64,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
             )
         _edit(dataset, stored)
     with right:
+        feedback.of_item(dataset, stored)
         _scores(judged)
     _history(explorer.history(stored))
     if judged.pending:

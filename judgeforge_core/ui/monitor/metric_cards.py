@@ -9,7 +9,7 @@ from judgeforge_core.services.monitoring.overview import MetricState
 from judgeforge_core.services.review import corrected
 from judgeforge_core.ui.common import charts, urls
 
-_MOVES = {
+MOVES = {
     "better": ":blue-badge[:material/trending_up: better]",
     "worse": ":orange-badge[:material/warning: worse]",
     None: ":gray-badge[within chance]",
@@ -29,7 +29,7 @@ def show(state: MetricState, period: Period, segment: str) -> None:
         counts = wording.sentences(f"{interval}n={now.n:,}.", wording.left_out(basis), wording.outdated(basis))
         st.caption(plain(counts), help=plain(wording.basis(basis)))
         if state.change:
-            st.markdown(f"{_MOVES[state.moved]} :small[{plain(wording.change(metric, state.change))}]")
+            st.markdown(f"{MOVES[state.moved]} :small[{plain(wording.change(metric, state.change))}]")
         if metric.has_direction:
             daily = [(day, series.level(Period(day, day))) for day in series.days]
             rows = [

@@ -8,6 +8,7 @@ import streamlit as st
 
 from judgeforge_core.settings import settings
 from judgeforge_core.ui.common import urls
+from judgeforge_core.ui.monitor import feedback
 
 _PYTHON = """\
 import os
@@ -55,6 +56,7 @@ def show(suggested: str) -> None:
     st.code(" \\\n  ".join(curl), "bash", wrap_lines=True)
     st.code(_PYTHON.format(address=json.dumps(address), dataset=json.dumps(dataset)), "python")
     st.markdown('Send many at once as `{"items": [...]}`. The [API reference](/docs) has every field and limit.')
+    feedback.snippet(f"{seen.scheme}://{seen.netloc}", dataset)
     st.caption(
         "With one model judge and no monitor, new items in `live` are judged on the default rubric. Any other "
         "dataset needs a monitor."

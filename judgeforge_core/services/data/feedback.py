@@ -1,0 +1,29 @@
+"""Take in end users' feedback, and drop that whose item never comes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from judgeforge_core.domain.errors import ConflictError
+from judgeforge_core.domain.feedback import WAITS_FOR_ITS_ITEM, SentFeedback
+from judgeforge_core.store import feedback
+from judgeforge_core.store.postgres import db
+
+Dated = tuple[SentFeedback, datetime | None]  # with the time that its sender gave, if any
+
+
+def receive(sent: Sequence[Dated]) -> None:
+    """Store all of it or none. It makes no dataset, so a misspelt name leaves nothing behind."""
+    try:
+        _store(sent)
+    except ConflictError:  # one of its items was deleted just now
+        _store(sent)
+
+
+def expire() -> None:
+    feedback.deliver(feedback.deliverable())
+    feedback.drop_waiting_longer_than(WAITS_FOR_ITS_ITEM)
+
+
+def _store(sent: Sequence[Dated]) -> None:
+    with db.transaction():
+        feedback.deliver(feedback.add_waiting(sent))

@@ -1,0 +1,100 @@
+"""End users' feedback: its card on the overview, its filter, an item's thumb and comment, and how to send it."""
+
+import json
+import shlex
+
+import streamlit as st
+
+from judgeforge_core import wording
+from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.feedback import FeedbackFilter
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services.catalog import feedback
+from judgeforge_core.services.monitoring import feedback as monitoring
+from judgeforge_core.services.monitoring.feedback import Thumbs
+from judgeforge_core.services.monitoring.sentences import feedback as sentences
+from judgeforge_core.ui.common import charts, items, text, urls
+from judgeforge_core.ui.monitor.metric_cards import MOVES
+
+DOWN_BUT_PASSED = "Thumbs down, but the judge passed it"
+_FILTERS: dict[FeedbackFilter, str] = {
+    "down_but_passed": DOWN_BUT_PASSED,
+    "down": "Thumbs down",
+    "up": "Thumbs up",
+    "any": "A thumb or a comment",
+}
+# Only so that the share is drawn and worded like a pass rate.
+_SCALE = Metric(name="thumbs up", type="boolean")
+
+
+def card(dataset: Dataset, thumbs: Thumbs, period: Period, segment: str, rater: str | None) -> None:
+    now = thumbs.now
+    with st.container(border=True, gap="xsmall", height="stretch"):
+        simulated = ", simulated" if dataset.simulated else ""
+        st.markdown(f"**End users' feedback**  \n:small[:gray[share of thumbs up{simulated}]]")
+        st.metric("Thumbs up", wording.on_scale(_SCALE, now.value), label_visibility="collapsed")
+        counts = f"{wording.range_on_scale(_SCALE, now.interval)}, n={now.n:,}." if now.n else None
+        st.caption(
+            plain(wording.sentences(counts, sentences.coverage(thumbs))),
+            help="Users choose when to give a thumb, so this is no rate of all answers. It enters no kappa or gate.",
+        )
+        if thumbs.change:
+            st.markdown(f"{MOVES[thumbs.moved]} :small[{plain(wording.change(_SCALE, thumbs.change))}]")
+        rows = [
+            {"day": charts.midnight(day), "value": up.value, "low": up.interval[0], "high": up.interval[1], "n": up.n}
+            for day, up in thumbs.days.items()
+            if up.interval
+        ]
+        if len(rows) > 1:
+            charts.daily_level(_SCALE, rows, "The daily share of thumbs up", 130)
+        view = {"where": segment or None, "from": period.first, "to": period.last}
+        if thumbs.down:
+            urls.link("explorer", f"Thumbs down ({thumbs.down:,})", feedback="down", **view)
+        if thumbs.down_but_passed:
+            urls.link("explorer", DOWN_BUT_PASSED, feedback="down_but_passed", judge=rater, **view)
+            text.note(f"The judge passed {sentences.down_but_passed(thumbs)} of the {thumbs.down:,}.")
+
+
+def note_waiting(dataset: Dataset) -> None:
+    if waiting := monitoring.waiting(dataset):
+        text.note(sentences.waiting(waiting))
+
+
+def pick_filter(dataset: Dataset) -> FeedbackFilter | None:
+    """Offer the filter where there is feedback, or the address asks for it."""
+    if not (urls.get("feedback") or feedback.has_thumbs(dataset)):
+        return None
+    words = {str(name): shown for name, shown in _FILTERS.items()}
+    with st.container(width=310):
+        chosen = urls.pick_optional(
+            "Feedback", list(words), "feedback", "All items", shown=words.__getitem__, resets=["page"]
+        )
+    return next((name for name in _FILTERS if name == chosen), None)
+
+
+def of_item(dataset: Dataset, stored: StoredItem) -> None:
+    given = feedback.of_items(dataset.id, [stored.id]).get(stored.id)
+    if not given:
+        return
+    with st.container(border=True, gap="xsmall"):
+        about = [wording.moment(given.given_at)] if given.given_at else []
+        if dataset.simulated:
+            about.append("simulated")
+        st.markdown(f"{items.thumb_badge(given)} :small[{plain(', '.join(about))}]")
+        if given.comment:
+            text.block("The user's comment", given.comment)
+
+
+def snippet(origin: str, dataset: str) -> None:
+    sent = {"dataset": dataset, "item_id": "chat-1", "value": False, "comment": "It took 9 days."}
+    curl = [
+        f"curl {shlex.quote(f'{origin}/api/feedback')}",
+        '-H "X-API-Key: $INGEST_API_KEY"',
+        "-H 'Content-Type: application/json'",
+        f"-d {shlex.quote(json.dumps(sent))}",
+    ]
+    with st.expander("Send your users' thumbs up and down"):
+        st.markdown("`item_id` is the id of the item or trace, which may come later. `true` is a thumb up.")
+        st.code(" \\\n  ".join(curl), "bash", wrap_lines=True)
