@@ -106,6 +106,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if found.ids:
         item_actions.judge_again(dataset, selection, "Judge these")
         item_actions.copy_to_golden(dataset, selection)
+feedback_views.explain_filter(thumbs)
 listing = st.container()
 shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
 with listing:

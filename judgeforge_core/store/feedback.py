@@ -34,10 +34,14 @@ class FeedbackRow(NamedTuple):
 
 
 def add_waiting(sent: Sequence[tuple[SentFeedback, datetime | None]]) -> list[int]:
-    """Store each with the time that its sender gave, unless that is missing or lies ahead."""
+    """Store each with the time that its sender gave, unless that is missing or lies ahead.
+
+    Gives all rows that wait for these items, since what came earlier has to be applied first.
+    """
     rows = [
         {
             "dataset_key": each.home and name_key(each.home),
+            "id_key": each.trace_id or each.item_id,
             "spellings": each.spellings,
             "value": each.value,
             "comment": each.comment or "",
@@ -46,13 +50,14 @@ def add_waiting(sent: Sequence[tuple[SentFeedback, datetime | None]]) -> list[in
         for each, given_at in sent
     ]
     sql = """
-        INSERT INTO waiting_feedback (dataset_key, spellings, value, comment, given_at)
-        SELECT dataset_key, spellings, value, comment, least(given_at, now())
+        INSERT INTO waiting_feedback (dataset_key, id_key, spellings, value, comment, given_at)
+        SELECT dataset_key, id_key, spellings, value, comment, least(given_at, now())
         FROM json_to_recordset(%(rows)s) AS g (
-            dataset_key text, spellings text[], value boolean, comment text, given_at timestamptz)
-        RETURNING id
+            dataset_key text, id_key text, spellings text[], value boolean, comment text, given_at timestamptz)
     """
-    return db.column(sql, rows=db.as_json(rows))
+    db.run(sql, rows=db.as_json(rows))
+    keys = [row["id_key"] for row in rows]
+    return db.column("SELECT id FROM waiting_feedback WHERE id_key = ANY(%(keys)s) ORDER BY id", keys=keys)
 
 
 def deliverable(dataset_id: int | None = None) -> list[int]:
@@ -137,7 +142,7 @@ def erase_waiting_for_dataset(dataset_id: int) -> None:
 
 def count_waiting(dataset_name: str) -> int:
     """Count the items that feedback was sent for under this dataset's name, and that have not come."""
-    sql = "SELECT count(DISTINCT spellings) FROM waiting_feedback WHERE dataset_key = %(key)s"
+    sql = "SELECT count(DISTINCT id_key) FROM waiting_feedback WHERE dataset_key = %(key)s"
     return int(db.value(sql, key=name_key(dataset_name)))
 
 

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from judgeforge_core.domain import langfuse_scores
 from judgeforge_core.domain.feedback import SentFeedback
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import datasets, explorer
-from judgeforge_core.services.data import erasing, feedback
+from judgeforge_core.services.data import curation, erasing, feedback
 from judgeforge_core.services.monitoring import feedback as monitoring
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import backups, db
@@ -58,13 +59,12 @@ def found(api):
     return ids
 
 
-@pytest.mark.parametrize("item_comes_at", range(5))
+@pytest.mark.parametrize("item_comes_at", range(4))
 def test_the_result_is_the_same_whenever_the_item_comes(api, say, standing, item_comes_at):
     steps = [
-        lambda: say("a", "up", dataset="Shop"),
-        lambda: say("a", 0, dataset="shop"),
+        lambda: say("a", "up", dataset="Shop", comment="Early"),
+        lambda: say("a", 0, dataset="shop", comment=""),
         lambda: api("POST /feedback", {"dataset": "shop", "item_id": "a", "comment": "Late"}, 202),
-        lambda: say("a", False, dataset="shop", comment=""),
     ]
     steps.insert(item_comes_at, lambda: answers("a", dataset="shop"))
     for step in steps:
@@ -199,6 +199,22 @@ def test_passed_means_every_verdict_is_good_by_the_metrics_own_direction(api, sa
     assert api("GET /reviews", dataset="live")["data"] == []
 
 
+def test_a_jury_speaks_for_its_judges_a_judge_error_is_no_pass_and_the_list_can_be_acted_on(api, say, found):
+    answers("outvoted", "lost", output="yes", reference="yes")
+    build.send({"id": "outvoted", "input": "Q", "output": "Well, yes", "reference": "yes"})
+    build.metric("other")
+    api("POST /juries", {"name": "panel", "judges": ["code-contains", "code-exact-match", "code-overlap"]})
+    build.run("live", ["panel"], ["correctness"])
+    build.ratings({"outvoted": True, "lost": "garbled"}, "live", "other", "a", "judge")
+    say("outvoted", False)
+    say("lost", False)
+    assert (found(), found(judge="code-exact-match")) == (["outvoted"], ["lost"])
+    listed = Selection(feedback="down_but_passed")
+    assert curation.copy_to_golden(datasets.get("live"), listed, "golden").accepted == 1
+    again = build.run("live", ["code-contains"], ["correctness"], selection=listed).run.id
+    assert [score["item_id"] for score in build.scores("live") if score["run"] == again] == ["outvoted"]
+
+
 def test_a_conversations_verdict_holds_for_the_turns_that_it_saw(say, found):
     build.metric("resolved", scope="conversation")
     build.metric("correct")
@@ -225,6 +241,7 @@ def test_the_trend_goes_by_the_items_day_and_segment_and_late_thumbs_reach_a_sto
         say(name, value)
     whole, billing = (monitoring.summarise(datasets.get("live"), week, tag) for tag in ("", "topic=billing"))
     assert [(day, up.value, up.n) for day, up in whole.days.items()] == [
+        (week.before.last, 1, 1),
         (week.first, 0.5, 2),
         (week.first + timedelta(days=1), 0, 1),
     ]

@@ -23,7 +23,7 @@ class Thumbs:
 
     now: Share
     before: Share  # in the period before
-    days: dict[date, Share]
+    days: dict[date, Share]  # of both periods, like the judges' trends
     down: int
     answers: int  # with a thumb or without
     down_but_passed: int  # counted up to one past `explorer.COUNT_CAP`
@@ -58,7 +58,7 @@ def summarise(dataset: Dataset, period: Period, segment: str = "", rater: str | 
     return Thumbs(
         now=_share(now),
         before=_share([each for each in counts if each.day not in period]),
-        days={each.day: _share([each]) for each in now},
+        days={each.day: _share([each]) for each in counts},
         down=sum(each.n - each.up for each in now),
         answers=traffic.in_period(dataset.id, period, tags).count(),
         down_but_passed=choose(dataset.id, disputed).count(explorer.COUNT_CAP + 1),

@@ -53,8 +53,8 @@ def card(dataset: Dataset, thumbs: Thumbs, period: Period, segment: str, rater: 
         if thumbs.down:
             urls.link("explorer", f"Thumbs down ({thumbs.down:,})", feedback="down", **view)
         if thumbs.down_but_passed:
-            urls.link("explorer", DOWN_BUT_PASSED, feedback="down_but_passed", judge=rater, **view)
-            text.note(f"The judge passed {sentences.down_but_passed(thumbs)} of the {thumbs.down:,}.")
+            text.note(f"{DOWN_BUT_PASSED}: {sentences.down_but_passed(thumbs)}.")
+            urls.link("explorer", "Those that the judge passed", feedback="down_but_passed", judge=rater, **view)
 
 
 def note_waiting(dataset: Dataset) -> None:
@@ -72,6 +72,14 @@ def pick_filter(dataset: Dataset) -> FeedbackFilter | None:
             "Feedback", list(words), "feedback", "All items", shown=words.__getitem__, resets=["page"]
         )
     return next((name for name in _FILTERS if name == chosen), None)
+
+
+def explain_filter(chosen: FeedbackFilter | None) -> None:
+    if chosen == "down_but_passed":
+        st.caption(
+            "Passed means that every verdict is in the good half of its scale; choose a metric or judge to ask only "
+            "that one. A verdict on the whole conversation counts too, and shows on its last turn."
+        )
 
 
 def of_item(dataset: Dataset, stored: StoredItem) -> None:
