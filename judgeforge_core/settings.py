@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     judgeforge_public_url: str | None = None
     judgeforge_alert_urls: str = Field("", repr=False)
     judgeforge_call_retention_days: int | None = Field(None, ge=1)
+    judgeforge_span_retention_hours: float = Field(24, gt=0, le=24 * 3650)
     judgeforge_outage_wait: float = Field(180, ge=0)
     judgeforge_mcp_max_calls: int = Field(500, ge=0)
     judgeforge_mcp_daily_calls: int = Field(2000, ge=0)

@@ -11,10 +11,10 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import erasing, exports, ingest
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.ui.common import drafts, frame, importing, text, urls
-from judgeforge_core.ui.setup import segment_form, snippets
+from judgeforge_core.ui.setup import segment_form, send_traces, snippets
 
-frame.open_page("Data", "Three ways in: a file, your bot's traffic over HTTP, or one item by hand.")
-view = urls.view(["Import a file", "Send traffic", "Add one item", "Datasets"])
+frame.open_page("Data", "Four ways in: a file, your bot's traffic over HTTP, its traces, or one item by hand.")
+view = urls.view(["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"])
 dataset = frame.current()
 
 if view == "Import a file":
@@ -27,7 +27,11 @@ if view == "Import a file":
     importing.form()
 
 elif view == "Send traffic":
+    urls.link("data", "Is the bot traced already? Send its OpenTelemetry traces", view="Send traces")
     snippets.show(onboarding.traffic_dataset_name(dataset))
+
+elif view == "Send traces":
+    send_traces.show(onboarding.traffic_dataset_name(dataset))
 
 elif view == "Add one item":
     draft = drafts.open_form("new item", stored=None)

@@ -70,6 +70,9 @@ for bot in report.bots:
                 )
         if not bot.changes:
             text.say(bot.headline)
+        if bot.bot_errors:
+            text.lead(bot.bot_errors.sentence)
+            urls.link("explorer", "See the failed turns", dataset=bot.dataset, **bot.bot_errors.explorer)
     with right:
         text.heading("What to do next")
         st.markdown("\n".join(f"1. {plain(step)}" for step in bot.next_steps))

@@ -9,7 +9,7 @@ from fastapi.security import APIKeyHeader
 from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
 
-from judgeforge_core.api import analytics, data, definitions, files, ingest, judges, runs
+from judgeforge_core.api import analytics, data, definitions, files, ingest, judges, otlp, runs
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
 from judgeforge_core.domain.errors import (
@@ -25,7 +25,7 @@ from judgeforge_core.domain.text import clean
 from judgeforge_core.schemas.runs import Health
 from judgeforge_core.services.setup import storage
 
-PATHS = ("/api", "/docs", "/docs-assets", "/openapi.json")
+PATHS = ("/api", "/v1", "/docs", "/docs-assets", "/openapi.json")
 _STATUS = {
     ForbiddenError: 403,
     NotFoundError: 404,
@@ -40,18 +40,20 @@ def create() -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="JudgeForge",
         version=version("judgeforge"),
-        description="Send the key as `X-API-Key`. `INGEST_API_KEY` opens `POST /api/ingest` alone; "
+        description="Send the key as `X-API-Key`. `INGEST_API_KEY` only sends items, traces and feedback; "
         "`ADMIN_API_KEY` opens everything. `judgeforge keys` prints both.",
         redoc_url=None,
         static_url="/docs-assets",
         swagger_ui_parameters={"validatorUrl": None},
     )
     # `Guard` checks the key, before a body is read. This dependency only documents it.
-    keyed = APIRouter(dependencies=[Depends(APIKeyHeader(name="X-API-Key", auto_error=False))], responses=PROBLEMS)
+    key = Depends(APIKeyHeader(name="X-API-Key", auto_error=False))
+    keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
-    for module in (ingest, judges, definitions, data, files, runs, analytics):
+    for module in (ingest, judges, definitions, data, files, runs, analytics, otlp):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
+    app.include_router(otlp.exporters, dependencies=[key])
     app.get("/api/health", tags=["Health"])(health)
     app.add_middleware(Guard)
     app.exception_handler(UserError)(_user_error)

@@ -79,6 +79,15 @@ class WorstAnswer(BaseModel):
     explanation: str = ""
 
 
+class BotErrors(BaseModel):
+    """The turns on which the bot gave no answer."""
+
+    failed: int
+    turns: int
+    sentence: str
+    explorer: dict[str, str] = Field(description="The parameters with which the Explorer page lists them.")
+
+
 class BotReport(BaseModel):
     dataset: str
     simulated: bool
@@ -92,6 +101,7 @@ class BotReport(BaseModel):
     scored: int | None = None
     failed: int | None = None
     spend: Spend | None = None
+    bot_errors: BotErrors | None = None
 
     def as_stored(self) -> dict[str, JsonValue]:
         content = self.model_dump(mode="json")

@@ -9,7 +9,7 @@ from pydantic import Field
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.levels import Difference, Interval, Level
-from judgeforge_core.domain.reports import Report
+from judgeforge_core.domain.reports import BotErrors, Report
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
 from judgeforge_core.services.runs.queue import Backlog
@@ -51,6 +51,7 @@ class BotOverview(Schema):
     metrics: list[MetricOverview]
     backlog: Backlog
     spend: Spend
+    bot_errors: BotErrors | None
 
     @classmethod
     def from_overview(cls, overview: Overview) -> Self:
@@ -63,6 +64,7 @@ class BotOverview(Schema):
             metrics=[MetricOverview.from_state(state) for state in overview.metrics],
             backlog=overview.backlog,
             spend=overview.spend,
+            bot_errors=overview.bot_errors,
         )
 
 

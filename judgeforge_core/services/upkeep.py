@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
+from judgeforge_core.services.data import trace_items, traces
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, weekly
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
@@ -44,6 +45,11 @@ def queue_quiet_conversations() -> None:
     conversations.queue_quiet()
 
 
+def settle_quiet_traces() -> bool:
+    """True if more may be due."""
+    return trace_items.settle_quiet()
+
+
 def sweep() -> None:
     """Do the steps that are due once a minute."""
     _do_each(
@@ -65,6 +71,7 @@ def review() -> None:
         alerts.notice_week,
         weekly.refresh_stored,
         _erase_old_replies,
+        traces.expire,
         sign_ins.remove_expired,
     )
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.store import traces
 from judgeforge_core.store.postgres import db
 
 
 def item(item_id: int) -> None:
+    traces.erase_of_item(item_id)
     # The ledger first, as in a worker's transaction: once these rows are gone, no verdict under way is stored.
     db.run("DELETE FROM run_items WHERE item_id = %(id)s", id=item_id)
     db.run("SELECT FROM items WHERE id = %(id)s FOR UPDATE", id=item_id)
@@ -27,6 +29,7 @@ def item(item_id: int) -> None:
 
 
 def dataset(dataset_id: int) -> None:
+    traces.erase_of_dataset(dataset_id)
     db.run("DELETE FROM run_items WHERE run_id IN (SELECT id FROM runs WHERE dataset_id = %(id)s)", id=dataset_id)
     # Without revisions the rollup trigger finds nothing to subtract; the rollups go with the dataset.
     db.run("DELETE FROM revisions WHERE dataset_id = %(id)s", id=dataset_id)

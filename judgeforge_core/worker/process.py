@@ -71,7 +71,8 @@ async def _work_while_connected(stop: threading.Event) -> None:
             while not (stop.is_set() or worker.done()):
                 # Not a schedule of procrastinate's: this must go on when every job slot is taken.
                 await asyncio.to_thread(upkeep.wake_judges_with_work)
-                await asyncio.wait([worker], timeout=LOOK_SECONDS)
+                more_is_due = await asyncio.to_thread(upkeep.settle_quiet_traces)
+                await asyncio.wait([worker], timeout=0 if more_is_due else LOOK_SECONDS)
         finally:
             ending.set()
             worker.cancel()

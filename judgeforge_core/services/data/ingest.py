@@ -95,17 +95,30 @@ def check_jury(jury: str | bool) -> None:
         raise InputError(f"jury: {error}") from None
 
 
-def _take(dataset: Dataset, batch: list[Incoming], is_guarded: bool) -> list[Outcome]:
-    """In a guarded set a revision is refused by itself, so that the bot's new items still get in."""
-    is_watched = is_guarded and any(each.origin != "jury" for each in monitors.listing(dataset))
+def is_closed_to_bots(dataset: Dataset) -> bool:
+    """Tell whether the ingest key may add nothing to it: it is a golden set that no monitor watches."""
+    return dataset.kind == "golden" and all(each.origin == "jury" for each in monitors.listing(dataset))
+
+
+def revision_rule(dataset: Dataset) -> revising.RevisionRule | None:
+    """Give the rule for what the ingest key may revise. None lets it revise everything."""
+    if dataset.kind == "live":
+        return None
+    is_closed = is_closed_to_bots(dataset)
 
     def may_revise(*, sent_by_bot: bool, labelled: bool) -> bool:
         if dataset.kind == "golden":
-            return is_watched and sent_by_bot and not labelled
+            return not is_closed and sent_by_bot and not labelled
         return sent_by_bot or not labelled
 
-    stored = revising.store(dataset, [incoming.item for incoming in batch], "bot", may_revise if is_guarded else None)
-    if is_guarded and dataset.kind == "golden" and stored.made and not is_watched:
+    return may_revise
+
+
+def _take(dataset: Dataset, batch: list[Incoming], is_guarded: bool) -> list[Outcome]:
+    """In a guarded set a revision is refused by itself, so that the bot's new items still get in."""
+    rule = revision_rule(dataset) if is_guarded else None
+    stored = revising.store(dataset, [incoming.item for incoming in batch], "bot", rule)
+    if is_guarded and stored.made and is_closed_to_bots(dataset):
         raise ForbiddenError(
             f"'{dataset.name}' is a golden set that no monitor watches, so the ingest key cannot add to it. Send to "
             "another dataset, or use ADMIN_API_KEY."

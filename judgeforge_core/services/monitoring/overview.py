@@ -9,11 +9,13 @@ from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Difference, Level
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.reports import BotErrors
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Switch
 from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.monitoring import bot_errors
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.services.runs.queue import Backlog, Waiting
@@ -58,6 +60,7 @@ class MetricState:
 class Overview:
     dataset: Dataset
     period: Period
+    segment: str
     metrics: list[MetricState]
     raters: list[str]
     backlog: Backlog
@@ -69,6 +72,10 @@ class Overview:
     @property
     def headline(self) -> str:
         return sentences.overview_headline(self)
+
+    @cached_property
+    def bot_errors(self) -> BotErrors | None:
+        return bot_errors.count(self.dataset, self.period, self.segment)
 
     @property
     def failed(self) -> int:
@@ -125,6 +132,7 @@ def summarise(
     return Overview(
         dataset=dataset,
         period=period,
+        segment=segment,
         metrics=states,
         raters=list(dict.fromkeys(one.rater.name for one in every)),
         backlog=queue.backlog_of(dataset, queue.waiting() if waiting is None else waiting),

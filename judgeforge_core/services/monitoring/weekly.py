@@ -13,7 +13,7 @@ from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.catalog import datasets, explorer
-from judgeforge_core.services.monitoring import anchors, drift, drift_details, overview
+from judgeforge_core.services.monitoring import anchors, bot_errors, drift, drift_details, overview
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
@@ -43,7 +43,7 @@ def of_week(day: date, dataset: Dataset | None = None) -> Report:
         raise InputError("The week must lie between the years 1971 and 2199.")
     week = Period.week_of(day)
     covered, waiting = [dataset] if dataset else _bots_of(week), queue.waiting()
-    bots = [_with_present_state(_with_texts(_of_bot(each, week)), each, waiting) for each in covered]
+    bots = [_with_present_state(_with_texts(_of_bot(each, week)), each, week, waiting) for each in covered]
     return Report(
         monday=week.first,
         finished=week.last < today(),
@@ -134,16 +134,19 @@ def _next_steps(
     return list(dict.fromkeys(steps))
 
 
-def _with_present_state(report: BotReport, dataset: Dataset, waiting: list[Waiting]) -> BotReport:
-    """Add what waits now. It is never stored, since it would be stale within the hour."""
+def _with_present_state(report: BotReport, dataset: Dataset, week: Period, waiting: list[Waiting]) -> BotReport:
+    """Add what waits now, and the bot's errors. Neither is stored, since they change while the scores stay."""
     backlog, owed = queue.backlog_of(dataset, waiting), labelling.audit_owed(dataset)
     steps = list(report.next_steps)
+    if errors := bot_errors.count(dataset, week):
+        steps.append(sentences.READ_THE_BOTS_ERRORS)
     if owed:
         steps.append(sentences.give_owed_labels(owed))
     if backlog.items:
         steps.append(sentences.see_why_items_wait(backlog))
     operations = report.operations | sentences.present_state(backlog, owed)
-    return report.model_copy(update={"operations": operations, "next_steps": steps or [sentences.NOTHING_TO_DO]})
+    steps = steps or [sentences.NOTHING_TO_DO]
+    return report.model_copy(update={"operations": operations, "next_steps": steps, "bot_errors": errors})
 
 
 def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[list[Finding]]:

@@ -19,7 +19,7 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog, missing
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.services.runs.costs import expected_cost_of_chosen
-from judgeforge_core.store import conversations, monitors
+from judgeforge_core.store import conversations, monitors, traces
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import ledger
@@ -203,6 +203,7 @@ def backfill(monitor: StoredMonitor) -> Run:
 
 def _unjudged(monitor: StoredMonitor, plan: Plan) -> Chosen:
     watched = _watched(runs.judged_by(plan, choose(monitor.dataset_id, ALL)), monitor, plan)
+    watched = traces.not_held(watched)
     if plan.is_of_conversations:
         watched = conversations.not_open(watched, monitor.id)
     return monitors.unqueued(watched, plan.deciders[0].id, [metric.id for metric in plan.metrics])
@@ -236,16 +237,32 @@ def run_of(monitor: StoredMonitor, plan: Plan) -> int:
     return run_store.create(monitor.dataset_id, "monitor", plan, monitor_id=monitor.id, once_key=key)
 
 
-def _start_default(dataset: Dataset) -> bool:
+def judges_new_items(dataset: Dataset) -> bool:
+    """Tell whether a monitor samples the dataset's traffic, or the default one starts with its next item."""
+    if any(monitor.spec.sample for monitor, _ in working(dataset)):
+        return True
+    return name_key(dataset.name) == LIVE and _default_judge() is not None
+
+
+def _default_judge() -> str | None:
     """With one model judge and no monitor of anyone's own, that judge watches `live`."""
     judges = [judge for judge in Catalog().model_judges() if not judge.name.startswith(MCP_PREFIX)]
+    if len(judges) != 1 or any(each.origin == "user" or not each.spec.enabled for each in _of_real_traffic()):
+        return None
+    return judges[0].name
+
+
+def _of_real_traffic() -> list[StoredMonitor]:
     simulated = {each.id for each in datasets.listing() if each.simulated}
-    every = [each for each in monitors.every() if each.dataset_id not in simulated]
-    if len(judges) != 1 or any(each.origin == "user" or not each.spec.enabled for each in every):
+    return [each for each in monitors.every() if each.dataset_id not in simulated]
+
+
+def _start_default(dataset: Dataset) -> bool:
+    if not (judge := _default_judge()):
         return False
-    for other in every:
+    for other in _of_real_traffic():
         # One with this judge was started just now by another request, and has its items queued.
-        if other.origin == "default" and other.spec.judge != judges[0].name:
+        if other.origin == "default" and other.spec.judge != judge:
             monitors.remove(other.id)  # its judge is archived
-    monitors.add(Monitor(dataset=dataset.name, judge=judges[0].name), dataset.id, "default")
+    monitors.add(Monitor(dataset=dataset.name, judge=judge), dataset.id, "default")
     return True

@@ -15,6 +15,12 @@ from judgeforge_core.store.queue import judge_lock
 FORMAT = 1
 MANIFEST = "manifest.json"
 CHUNK = 2**20
+# Raw spans expire, and a backup must not keep them longer. Those that still have to make their item are kept.
+_ONLY = {
+    "traces": "due_at IS NOT NULL",
+    "trace_parts": "(dataset_key, trace_id) IN (SELECT dataset_key, trace_id FROM traces WHERE due_at IS NOT NULL)",
+    "trace_refusals": "false",
+}
 
 
 def write(file: IO[bytes]) -> dict[str, int]:
@@ -26,7 +32,7 @@ def write(file: IO[bytes]) -> dict[str, int]:
         for name, columns in tables.items():
             with (
                 archive.open(f"{name}.tsv", "w", force_zip64=True) as member,
-                cursor.copy(_copy(name, columns, "TO STDOUT")) as copy,
+                cursor.copy(_copy_out(name, columns)) as copy,
             ):
                 buffer = bytearray()
                 for data in copy:
@@ -65,7 +71,7 @@ def read(archive: zipfile.ZipFile) -> dict[str, int]:
         # What the triggers derive is in the backup already.
         db.run(f"ALTER TABLE {name} DISABLE TRIGGER USER")
         try:
-            with archive.open(f"{name}.tsv") as member, cursor.copy(_copy(name, columns, "FROM STDIN")) as copy:
+            with archive.open(f"{name}.tsv") as member, cursor.copy(_copy_in(name, columns)) as copy:
                 while data := member.read(CHUNK):
                     copy.write(data)
         except (psycopg.DataError, psycopg.IntegrityError):
@@ -131,6 +137,11 @@ def _tables() -> dict[str, list[str]]:
     return {name: columns[name] for name in TopologicalSorter({t.name: t.needs for t in found}).static_order()}
 
 
-def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
+def _copy_out(table: str, columns: list[str]) -> sql.Composed:
+    names, only = sql.SQL(", ").join(map(sql.Identifier, columns)), sql.SQL(_ONLY.get(table, "true"))
+    return sql.SQL("COPY (SELECT {} FROM {} WHERE {}) TO STDOUT").format(names, sql.Identifier(table), only)
+
+
+def _copy_in(table: str, columns: list[str]) -> sql.Composed:
     names = sql.SQL(", ").join(map(sql.Identifier, columns))
-    return sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))
+    return sql.SQL("COPY {} ({}) FROM STDIN").format(sql.Identifier(table), names)

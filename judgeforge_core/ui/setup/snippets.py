@@ -44,7 +44,7 @@ def show(suggested: str) -> None:
     }
     st.markdown(
         "Put the ingest key in the variable `INGEST_API_KEY`. On the server, `judgeforge keys` prints it. It can "
-        "only send items, and changes none in a golden set."
+        "only send items, traces and feedback, and changes no item in a golden set."
     )
     curl = [
         f"curl {shlex.quote(address)}",

@@ -1,0 +1,181 @@
+"""Make one item of each trace, and hand it to the monitors once its trace is quiet.
+
+An item is a draft until then: it can be read, and further spans amend it. After that they make a revision.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import groupby
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import ConflictError, InputError, UnavailableError
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.text import clean, shorten
+from judgeforge_core.domain.traces import Trace, TraceKey
+from judgeforge_core.services.catalog import datasets, segments
+from judgeforge_core.services.data import ingest, revising
+from judgeforge_core.services.runs import monitors
+from judgeforge_core.store import drafts
+from judgeforge_core.store import items as item_store
+from judgeforge_core.store import traces as trace_store
+from judgeforge_core.store.postgres import db
+from judgeforge_core.traces.parts import Part, whole_spans
+from judgeforge_core.traces.spans import Reading
+from judgeforge_core.traces.turns import read_trace
+
+log = logging.getLogger(__name__)
+SETTLED_AT_ONCE = 500
+READ_AT_ONCE_BYTES = 32 * 2**20
+
+
+def without_the_taken(traces: list[Trace]) -> list[Trace]:
+    """Drop the locked traces whose item is not theirs to change.
+
+    It was deleted, came another way, or was made of spans that have expired: what came since is only a part of it.
+    """
+    taken = trace_store.taken([trace.key for trace in traces if not trace.has_item])
+    trace_store.remove(list(taken))
+    return [trace for trace in traces if trace.key not in taken]
+
+
+def draft(traces: list[Trace], whole: Mapping[TraceKey, list[Part]]) -> None:
+    """Make or amend the items of locked traces, where that needs no revision. `whole` spares loading some parts."""
+    unused = _unused_drafts(traces)
+    _store_items([t for t in traces if not t.has_item or t.held_revision_id in unused], whole, unused)
+    for trace in traces:
+        if trace.outcome != "waiting" and trace.held_revision_id is None:
+            trace.due_at = None
+
+
+def settle_quiet() -> bool:
+    """Read the traces that have gone quiet, and queue their items. True if more may be due."""
+    due: list[Trace] = []
+    try:
+        with db.transaction():
+            due = trace_store.lock_due(SETTLED_AT_ONCE)
+            _settle(due)
+    except UnavailableError:
+        raise
+    except Exception:  # one trace must not hold up the others
+        if not due:
+            raise
+        for trace in due:
+            with suppress(ConflictError):
+                _settle_alone(trace.key)
+        return False
+    return len(due) == SETTLED_AT_ONCE
+
+
+def _settle_alone(key: TraceKey) -> None:
+    try:
+        with db.transaction():
+            _settle(trace_store.lock_due(1, key))
+    except (UnavailableError, ConflictError):
+        raise
+    except Exception as error:
+        log.exception("The item of the trace %s could not be stored.", key.trace_id)
+        detail = str(error) if isinstance(error, InputError) else "the worker's log has the error"
+        with db.transaction():
+            for trace in trace_store.lock_due(1, key):
+                _note(trace, Reading(lack="unreadable", detail=detail))
+                trace.held_revision_id = trace.due_at = None  # the monitors' sweep finds what it held
+                trace_store.save([trace])
+
+
+def _settle(due: list[Trace]) -> None:
+    if not (traces := without_the_taken(due)):
+        return
+    unread = [trace for trace in traces if trace.outcome == "waiting"]
+    _store_items(unread, {}, _unused_drafts(unread))
+    now = trace_store.now()
+    ready = [trace for trace in traces if trace.held_revision_id and trace.judged_at <= now]
+    for name, own in _by_dataset(ready):
+        held = [trace.held_revision_id for trace in own if trace.held_revision_id]
+        if dataset := datasets.find(name):
+            monitors.queue_new(dataset, drafts.still_latest(held))
+    for trace in ready:
+        trace.held_revision_id = None
+    for trace in traces:
+        trace.due_at = trace.judged_at if trace.held_revision_id else None
+    trace_store.save(traces)
+
+
+def _unused_drafts(traces: list[Trace]) -> set[int]:
+    return drafts.lock_unused([trace.held_revision_id for trace in traces if trace.held_revision_id])
+
+
+def _store_items(traces: list[Trace], whole: Mapping[TraceKey, list[Part]], unused: set[int]) -> None:
+    for name, own in _by_dataset(traces):
+        items = dict(_read(own, whole))
+        # Further spans can show that what looked like an answer was a step on the way.
+        if mistaken := [t for t in own if t.held_revision_id in unused and t.outcome == "only_tool_calls"]:
+            drafts.withdraw([trace.held_revision_id for trace in mistaken if trace.held_revision_id])
+            for trace in mistaken:
+                trace.has_item, trace.held_revision_id = False, None
+        if not items:
+            continue
+        dataset = datasets.ensure(name, "live")
+        answered = [trace for trace in own if trace.key in items]
+        others = [trace for trace in answered if trace.held_revision_id not in unused]
+        _amend(dataset, {t.held_revision_id: items[t.key] for t in answered if t.held_revision_id in unused})
+        for is_admin in (False, True):
+            if some := [trace for trace in others if trace.may_change_golden == is_admin]:
+                _add(dataset, some, items, may_change_golden=is_admin)
+
+
+def _read(traces: list[Trace], whole: Mapping[TraceKey, list[Part]]) -> Iterator[tuple[TraceKey, Item]]:
+    """Note each trace's outcome, and give the items."""
+    for some in _in_batches(traces):
+        stored = trace_store.parts([trace.key for trace in some if trace.key not in whole])
+        for trace in some:
+            spans = whole_spans(whole.get(trace.key) or [Part.decode(each) for each in stored[trace.key]])
+            reading = read_trace(spans) if spans else Reading(lack="no_spans")
+            _note(trace, reading)
+            if reading.item:
+                yield trace.key, reading.item
+
+
+def _in_batches(traces: list[Trace]) -> Iterator[list[Trace]]:
+    batch: list[Trace] = []
+    size = 0
+    for trace in traces:
+        if batch and size + trace.size > READ_AT_ONCE_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(trace)
+        size += trace.size
+    yield batch
+
+
+def _note(trace: Trace, reading: Reading) -> None:
+    trace.outcome, trace.convention = reading.lack or "item", reading.convention
+    trace.detail = shorten(clean(reading.detail), 300)
+
+
+def _amend(dataset: Dataset, by_revision: dict[int, Item]) -> None:
+    if by_revision:
+        encoded = [item_store.encode(revising.completed(item)) for item in by_revision.values()]
+        segments.note(dataset, {tag for each in encoded for tag in each.tags})
+        drafts.amend(list(by_revision), encoded)
+
+
+def _add(dataset: Dataset, traces: list[Trace], items: dict[TraceKey, Item], *, may_change_golden: bool) -> None:
+    """Store items as new ones or as revisions, and hold them back from the monitors."""
+    if not may_change_golden and ingest.is_closed_to_bots(dataset):
+        for trace in traces:
+            trace.outcome = "golden"
+        return
+    rule = None if may_change_golden else ingest.revision_rule(dataset)
+    stored = revising.store(dataset, [items[trace.key] for trace in traces], "bot", rule)
+    for place, (trace, revision_id) in enumerate(zip(traces, stored.revision_ids, strict=True)):
+        trace.has_item = True
+        trace.held_revision_id = revision_id or trace.held_revision_id
+        if place in stored.refused:
+            trace.outcome = "golden"
+
+
+def _by_dataset(traces: Iterable[Trace]) -> Iterator[tuple[str, list[Trace]]]:
+    for _, group in groupby(sorted(traces, key=lambda trace: trace.key), lambda trace: trace.dataset_key):
+        own = list(group)
+        yield own[0].dataset_name, own

@@ -1,0 +1,162 @@
+"""Take in the spans and log records that exporters send. `trace_items.py` makes the items of them."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from judgeforge_core.domain.errors import ConflictError, UnavailableError
+from judgeforge_core.domain.text import name_key
+from judgeforge_core.domain.traces import (
+    MAX_TRACE_ENTRIES,
+    MAX_TRACE_MB,
+    Refusal,
+    Trace,
+    TraceKey,
+    as_name,
+    dataset_name,
+)
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.data import ingest, trace_items
+from judgeforge_core.settings import settings
+from judgeforge_core.store import traces as trace_store
+from judgeforge_core.store.postgres import db
+from judgeforge_core.traces import otlp
+from judgeforge_core.traces.otlp import LogRecord
+from judgeforge_core.traces.parts import Part, trim_shared, whole_spans
+from judgeforge_core.traces.spans import Span
+from judgeforge_core.traces.turns import read_trace
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sender:
+    dataset: str = ""  # the one that it asks for, if any
+    may_change_golden: bool = True  # false for the ingest key
+
+
+@dataclass(kw_only=True)
+class Received:
+    given: int  # spans or log records
+    rejected: Counter[Refusal] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class _Arrivals:
+    parts: dict[TraceKey, Part]
+    names: dict[TraceKey, str]  # of their datasets
+
+
+def receive_spans(body: bytes, sender: Sender, *, is_json: bool) -> Received:
+    """Store a request's spans, all or none. Raises `InputError` if the body is no such request."""
+    batch = otlp.read_spans(body, is_json=is_json)
+    return _receive(batch.spans, batch.rejected, sender)
+
+
+def receive_logs(body: bytes, sender: Sender, *, is_json: bool) -> Received:
+    """Do as `receive_spans`, for the log records that belong to a span."""
+    batch = otlp.read_logs(body, is_json=is_json)
+    return _receive(batch.records, batch.rejected, sender)
+
+
+def expire() -> None:
+    trace_store.expire(timedelta(hours=settings().judgeforge_span_retention_hours))
+
+
+def _receive(entries: Sequence[Span | LogRecord], with_bad_ids: int, sender: Sender) -> Received:
+    rejected: Counter[Refusal] = Counter(bad_ids=with_bad_ids)  # type: ignore[assignment]
+    if entries:
+        arrivals = _by_trace(entries, sender)
+        try:
+            rejected += _store(arrivals, sender, makes_items=True)
+        except UnavailableError:
+            raise
+        except Exception as error:  # one trace must not lose the batch; the worker takes them one by one
+            if not isinstance(error, ConflictError):
+                log.exception("The items of a request's traces could not be stored, and are left to the worker.")
+            rejected += _store(arrivals, sender, makes_items=False)
+    return Received(given=len(entries) + with_bad_ids, rejected=+rejected)
+
+
+def _by_trace(entries: Sequence[Span | LogRecord], sender: Sender) -> _Arrivals:
+    arrivals, resource, name, key = _Arrivals({}, {}), None, "", ""
+    places = []
+    for entry in entries:
+        if entry.resource is not resource:
+            resource = entry.resource
+            name = dataset_name(sender.dataset, resource.get("service.name"))
+            key = name_key(name)
+        places.append(place := TraceKey(key, entry.trace_id))
+        if place not in arrivals.parts:
+            arrivals.parts[place], arrivals.names[place] = Part(), name
+    trim_shared(entries)
+    for place, entry in zip(places, entries, strict=True):
+        arrivals.parts[place].add(entry)
+    return arrivals
+
+
+def _store(arrivals: _Arrivals, sender: Sender, *, makes_items: bool) -> Counter[Refusal]:
+    """Store what is new, in one transaction. Gives the number of entries that were rejected for each reason."""
+    rejected: Counter[Refusal] = Counter()
+    with db.transaction():
+        closed = _closed_datasets(arrivals, sender)
+        rejected["golden"] = sum(len(part.keys) for key, part in arrivals.parts.items() if key.dataset_key in closed)
+        locked = trace_store.lock({key: name for key, name in arrivals.names.items() if key.dataset_key not in closed})
+        now = trace_store.now()
+        grown: list[Trace] = []
+        contents: dict[TraceKey, bytes] = {}
+        whole: dict[TraceKey, list[Part]] = {}  # of the traces that start with this request
+        never_started = []
+        for trace in trace_items.without_the_taken(locked):
+            news = arrivals.parts[trace.key].without(trace.seen)
+            if not news.keys:
+                continue
+            content = news.encode()
+            if _is_too_large(trace, news, content):
+                rejected["trace_too_large"] += len(news.keys)
+                if not trace.seen:
+                    never_started.append(trace.key)
+                continue
+            if not trace.seen:
+                whole[trace.key] = [news]
+            contents[trace.key] = content
+            trace.seen += news.keys
+            trace.size += len(content)
+            trace.has_root |= news.has_root
+            trace.may_change_golden &= sender.may_change_golden
+            trace.outcome, trace.heard_at = "waiting", now
+            trace.due_at = trace.read_at
+            grown.append(trace)
+        trace_store.remove(never_started)
+        if grown:
+            trace_store.add_parts(contents)
+            if makes_items:
+                _start_datasets(grown, whole, sender)
+                trace_items.draft([trace for trace in grown if trace.has_root], whole)
+            trace_store.save(grown)
+    return rejected
+
+
+def _is_too_large(trace: Trace, news: Part, content: bytes) -> bool:
+    """The part that ends a trace holds its answer, so it gets more room."""
+    room = 2 if news.has_root else 1
+    entries, size = len(trace.seen) + len(news.keys), trace.size + len(content)
+    return entries > room * MAX_TRACE_ENTRIES or size > room * MAX_TRACE_MB * 2**20
+
+
+def _closed_datasets(arrivals: _Arrivals, sender: Sender) -> set[str]:
+    if sender.may_change_golden:
+        return set()
+    found = (datasets.find(name) for name in set(arrivals.names.values()))
+    return {name_key(dataset.name) for dataset in found if dataset and ingest.is_closed_to_bots(dataset)}
+
+
+def _start_datasets(traces: list[Trace], whole: dict[TraceKey, list[Part]], sender: Sender) -> None:
+    """Make the dataset that was asked for, and that of each service which calls a model."""
+    for name in sorted({trace.dataset_name for trace in traces}):
+        own = (whole[trace.key] for trace in traces if trace.dataset_name == name and trace.key in whole)
+        readings = (read_trace(spans) for parts in own if (spans := whole_spans(parts)))
+        if as_name(sender.dataset) or (not datasets.find(name) and any(r.lack != "no_model_call" for r in readings)):
+            datasets.ensure(name, "live")
