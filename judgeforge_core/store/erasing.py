@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from judgeforge_core.domain.judges import Example, Judge
-from judgeforge_core.store import feedback
+from judgeforge_core.store import feedback, traces
 from judgeforge_core.store.postgres import db
 
 
 def item(item_id: int) -> None:
+    traces.erase_of_item(item_id)
     # The ledger first, as in a worker's transaction: once these rows are gone, no verdict under way is stored.
     db.run("DELETE FROM run_items WHERE item_id = %(id)s", id=item_id)
     feedback.erase_waiting_for_item(item_id)
@@ -29,6 +30,7 @@ def item(item_id: int) -> None:
 
 
 def dataset(dataset_id: int) -> None:
+    traces.erase_of_dataset(dataset_id)
     db.run("DELETE FROM run_items WHERE run_id IN (SELECT id FROM runs WHERE dataset_id = %(id)s)", id=dataset_id)
     feedback.erase_waiting_for_dataset(dataset_id)
     # Without revisions the rollup trigger finds nothing to subtract; the rollups go with the dataset.
