@@ -1,5 +1,6 @@
 import streamlit as st
 
+from judgeforge_core import wording
 from judgeforge_core.domain.items import parse_filter
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
@@ -98,9 +99,9 @@ selection = Selection(
 found = explorer.find(dataset, selection, worst_first=worst_first)
 with st.container(horizontal=True, vertical_alignment="center"):
     count = f"{len(found.ids):,}"
-    text.lead(
-        f"More than {count} items match; narrow the filter to reach the rest." if found.more else f"{count} matching."
-    )
+    unit = wording.unit(metric, "item") if metric and selection.about_scores else "item"
+    exact = f"{wording.count(len(found.ids), unit)} matching." if unit == "conversation" else f"{count} matching."
+    text.lead(f"More than {count} {unit}s match; narrow the filter to reach the rest." if found.more else exact)
     if worst_first and not rater:
         text.note(f"By the scores of {selection.judge}.")
     if found.ids:
@@ -111,4 +112,4 @@ listing = st.container()
 shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
 with listing:
     given = feedback.of_items(dataset.id, [each.stored.id for each in shown])
-    items.listing(shown, metric_name, selection.judge, feedback=given)
+    items.listing(shown, metric, selection.judge, feedback=given)

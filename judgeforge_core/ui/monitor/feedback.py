@@ -2,11 +2,12 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 
 import streamlit as st
 
 from judgeforge_core import wording
-from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
@@ -82,17 +83,20 @@ def explain_filter(chosen: FeedbackFilter | None) -> None:
         )
 
 
-def of_item(dataset: Dataset, stored: StoredItem) -> None:
-    given = feedback.of_items(dataset.id, [stored.id]).get(stored.id)
-    if not given:
-        return
-    with st.container(border=True, gap="xsmall"):
-        about = [wording.moment(given.given_at)] if given.given_at else []
-        if dataset.simulated:
-            about.append("simulated")
-        st.markdown(f"{items.thumb_badge(given)} :small[{plain(', '.join(about))}]")
-        if given.comment:
-            text.block("The user's comment", given.comment)
+def of_turns(dataset: Dataset, item_ids: Sequence[int]) -> None:
+    """Show the feedback on one item, or on each turn of a conversation."""
+    found = feedback.of_items(dataset.id, item_ids)
+    for number, item_id in enumerate(item_ids, 1):
+        if given := found.get(item_id):
+            about = [
+                f"on turn {number}" if len(item_ids) > 1 else None,
+                wording.moment(given.given_at) if given.given_at else None,
+                "simulated" if dataset.simulated else None,
+            ]
+            with st.container(border=True, gap="xsmall"):
+                st.markdown(f"{items.thumb_badge(given)} :small[{plain(', '.join(filter(None, about)))}]")
+                if given.comment:
+                    text.block("The user's comment", given.comment)
 
 
 def snippet(origin: str, dataset: str) -> None:
