@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from judgeforge_core.store import feedback
 from judgeforge_core.store.items import GIVEN, Encoded, as_list
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen, of_revisions
@@ -47,6 +48,7 @@ def amend(revision_ids: list[int], given: Sequence[Encoded]) -> None:
 
 def withdraw(revision_ids: list[int]) -> None:
     """Delete the items of locked, unused revisions."""
+    feedback.wait_again(revision_ids)
     sql = "DELETE FROM items WHERE id = ANY(ARRAY(SELECT item_id FROM revisions WHERE id = ANY(%(ids)s)))"
     db.run(sql, ids=revision_ids)
 

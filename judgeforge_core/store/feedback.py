@@ -120,6 +120,17 @@ def _deliver(waiting_ids: list[int]) -> None:
     )
 
 
+def wait_again(revision_ids: list[int]) -> None:
+    """Keep the feedback of items that are being withdrawn, since their traces may give them again."""
+    sql = f"""
+        INSERT INTO waiting_feedback (dataset_key, id_key, spellings, value, comment, given_at)
+        SELECT d.name_key, i.external_id, ARRAY[i.external_id], f.value, f.comment, f.given_at
+        FROM feedback f JOIN items i ON i.id = f.item_id JOIN datasets d ON d.id = i.dataset_id
+        WHERE f.item_id = ANY(ARRAY(SELECT item_id FROM revisions WHERE id = ANY(%(ids)s))) AND {_STANDS}
+    """
+    db.run(sql, ids=revision_ids)
+
+
 def drop_waiting_longer_than(age: timedelta) -> None:
     db.run("DELETE FROM waiting_feedback WHERE received_at < now() - %(age)s", age=age)
 

@@ -19,6 +19,7 @@ from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import curation, erasing, feedback
 from judgeforge_core.services.monitoring import feedback as monitoring
 from judgeforge_core.settings import today
+from judgeforge_core.store import drafts
 from judgeforge_core.store.postgres import backups, db
 from tests import build
 
@@ -111,6 +112,14 @@ def test_a_trace_id_is_found_in_any_spelling_and_dataset_but_other_ids_are_exact
     assert monitoring.waiting(datasets.get("shop")) == 1
 
 
+def test_feedback_outlives_an_item_that_its_trace_withdraws(say, standing):
+    answers(TRACE)
+    say(TRACE, False, comment="Slow")
+    drafts.withdraw([explorer.item(datasets.get("live"), TRACE).revision_id])
+    answers(TRACE)
+    assert standing() == {TRACE: (False, "Slow")}
+
+
 def test_bad_feedback_is_refused_by_field_and_stores_none_of_its_batch(api, say, standing):
     answers("a", "7")
     for value in (4, 0.5, "maybe", [], float("nan")):
@@ -130,12 +139,12 @@ def test_bad_feedback_is_refused_by_field_and_stores_none_of_its_batch(api, say,
     assert standing() == {"7": (False, "a\ufffdb")}
 
 
-def test_langfuse_thumbs_wait_for_their_trace_and_a_late_retry_undoes_nothing(api, standing):
+def test_langfuse_thumbs_wait_for_their_trace_and_a_late_retry_undoes_nothing(api, client, standing):
     up = {"traceId": TRACE, "name": "thumbs_up", "value": 1.0, "comment": "Helpful", "dataType": "BOOLEAN"}
     up["timestamp"] = "2025-01-01T06:48:18.220411Z"
     others = [up | {"name": "hallucination", "value": 0}, {"sessionId": "s", "name": "thumbs", "value": 0}, 3]
-    answer = api("POST /public/scores", [up, *others], 202)
-    assert answer == {"message": "Accepted", "id": "", "thumbs": 1, "passed_over": 3}
+    answer = client.post("/api/public/scores", json=[up, *others], auth=("pk", "ingest-key"), headers={"X-API-Key": ""})
+    assert answer.json() == {"message": "Accepted", "id": "", "thumbs": 1, "passed_over": 3}
     answers(TRACE, dataset="bot")
     assert standing("bot") == {TRACE: (True, "Helpful")}
     down = up | {"id": "s2", "value": 0, "timestamp": "2025-01-01T06:50:00Z"}

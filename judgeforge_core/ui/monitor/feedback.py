@@ -2,17 +2,16 @@
 
 import json
 import shlex
-from collections.abc import Sequence
 
 import streamlit as st
 
 from judgeforge_core import wording
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.services.catalog import feedback
+from judgeforge_core.services.catalog import conversations, feedback
 from judgeforge_core.services.monitoring import feedback as monitoring
 from judgeforge_core.services.monitoring.feedback import Thumbs
 from judgeforge_core.services.monitoring.sentences import feedback as sentences
@@ -83,8 +82,9 @@ def explain_filter(chosen: FeedbackFilter | None) -> None:
         )
 
 
-def of_turns(dataset: Dataset, item_ids: Sequence[int]) -> None:
-    """Show the feedback on one item, or on each turn of a conversation."""
+def of_item(dataset: Dataset, stored: StoredItem, *, whole: bool) -> None:
+    """Show the feedback on one item, or with `whole` on each turn of its conversation."""
+    item_ids = conversations.turns_with(stored) if whole else [stored.id]
     found = feedback.of_items(dataset.id, item_ids)
     for number, item_id in enumerate(item_ids, 1):
         if given := found.get(item_id):

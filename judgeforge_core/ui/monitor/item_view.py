@@ -70,7 +70,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
             st.caption("The metadata, the editor and the buttons above are the last turn's.")
         _edit(dataset, stored)
     with right:
-        feedback.of_turns(dataset, turns if whole else [stored.id])
+        feedback.of_item(dataset, stored, whole=whole)
         _scores(judged, in_session=in_session, whole=whole)
         if whole:
             _earlier_scores(stored, turns)
