@@ -21,12 +21,13 @@ lint: .venv/installed-dev
 docs: .venv/installed
 	$(BIN)/python -m typer judgeforge_core.cli.main utils docs --name judgeforge --title Commands --output docs/commands.md
 
-# ITEMS=100000 makes it quicker. The peer gets an environment of its own.
+# ITEMS=100000 makes it quicker. Each peer gets an environment of its own.
 ITEMS ?= 1000000
-bench: .venv/installed-dev bench/.peer/installed
+bench: .venv/installed-dev bench/.peer/installed bench/.phoenix/installed
 	@printf '| What | Measured | Target | |\n|---|---|---|---|\n'
 	@$(BIN)/python -m bench.starting
 	@$(BIN)/python -m bench.judging bench/.peer/bin/python
+	@$(BIN)/python -m bench.traces bench/.phoenix/bin/phoenix
 	@$(BIN)/python -m bench.recovery
 	@$(BIN)/python -m bench.scale $(ITEMS)
 
@@ -57,4 +58,9 @@ wheels: .venv/installed-dev
 bench/.peer/installed:
 	$(PYTHON) -m venv bench/.peer
 	bench/.peer/bin/python -m pip install --quiet arize-phoenix-evals==3.9.4 'openai[aiohttp]'
+	touch $@
+
+bench/.phoenix/installed:
+	$(PYTHON) -m venv bench/.phoenix
+	bench/.phoenix/bin/python -m pip install --quiet arize-phoenix==20.26.1 'opentelemetry-sdk<1.46'
 	touch $@

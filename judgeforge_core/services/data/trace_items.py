@@ -20,9 +20,8 @@ from judgeforge_core.store import drafts
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store import traces as trace_store
 from judgeforge_core.store.postgres import db
-from judgeforge_core.traces.parts import Part, whole_spans
+from judgeforge_core.traces.parts import Part, read_parts
 from judgeforge_core.traces.spans import Reading
-from judgeforge_core.traces.turns import read_trace
 
 log = logging.getLogger(__name__)
 SETTLED_AT_ONCE = 500
@@ -90,7 +89,7 @@ def _settle(due: list[Trace]) -> None:
     _store_items(unread, {}, _unused_drafts(unread))
     now = trace_store.now()
     ready = [trace for trace in traces if trace.held_revision_id and trace.judged_at <= now]
-    for name, own in _by_dataset(ready):
+    for name, own in by_dataset(ready):
         held = [trace.held_revision_id for trace in own if trace.held_revision_id]
         if dataset := datasets.find(name):
             monitors.queue_new(dataset, drafts.still_latest(held))
@@ -106,7 +105,7 @@ def _unused_drafts(traces: list[Trace]) -> set[int]:
 
 
 def _store_items(traces: list[Trace], whole: Mapping[TraceKey, list[Part]], unused: set[int]) -> None:
-    for name, own in _by_dataset(traces):
+    for name, own in by_dataset(traces):
         items = dict(_read(own, whole))
         # Further spans can show that what looked like an answer was a step on the way.
         if mistaken := [t for t in own if t.held_revision_id in unused and t.outcome == "only_tool_calls"]:
@@ -129,8 +128,7 @@ def _read(traces: list[Trace], whole: Mapping[TraceKey, list[Part]]) -> Iterator
     for some in _in_batches(traces):
         stored = trace_store.parts([trace.key for trace in some if trace.key not in whole])
         for trace in some:
-            spans = whole_spans(whole.get(trace.key) or [Part.decode(each) for each in stored[trace.key]])
-            reading = read_trace(spans) if spans else Reading(lack="no_spans")
+            reading = read_parts(whole.get(trace.key) or [Part.decode(each) for each in stored[trace.key]])
             _note(trace, reading)
             if reading.item:
                 yield trace.key, reading.item
@@ -175,7 +173,7 @@ def _add(dataset: Dataset, traces: list[Trace], items: dict[TraceKey, Item], *, 
             trace.outcome = "golden"
 
 
-def _by_dataset(traces: Iterable[Trace]) -> Iterator[tuple[str, list[Trace]]]:
+def by_dataset(traces: Iterable[Trace]) -> Iterator[tuple[str, list[Trace]]]:
     for _, group in groupby(sorted(traces, key=lambda trace: trace.key), lambda trace: trace.dataset_key):
         own = list(group)
         yield own[0].dataset_name, own

@@ -31,6 +31,7 @@ _SEND_TEXT = {
     "traceloop": "set TRACELOOP_TRACE_CONTENT=true",
     "langfuse": "leave capture_input and capture_output on, and look at the client's mask",
     "mlflow": "look for a span processor that removes inputs and outputs",
+    "pydantic_ai": "leave include_content on in its InstrumentationSettings",
     "vercel": "leave recordInputs and recordOutputs on",
 }
 _SEND_TEXT_BY_OTEL = (

@@ -24,9 +24,8 @@ from judgeforge_core.store import traces as trace_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.traces import otlp
 from judgeforge_core.traces.otlp import LogRecord
-from judgeforge_core.traces.parts import Part, trim_shared, whole_spans
+from judgeforge_core.traces.parts import Part, kept, read_parts
 from judgeforge_core.traces.spans import Span
-from judgeforge_core.traces.turns import read_trace
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ class Sender:
 
 @dataclass(kw_only=True)
 class Received:
-    given: int  # spans or log records
+    given: int  # distinct spans, or log records that a reading may use
     rejected: Counter[Refusal] = field(default_factory=Counter)
 
 
@@ -66,9 +65,9 @@ def expire() -> None:
 
 
 def _receive(entries: Sequence[Span | LogRecord], with_bad_ids: int, sender: Sender) -> Received:
-    rejected: Counter[Refusal] = Counter(bad_ids=with_bad_ids)  # type: ignore[assignment]
-    if entries:
-        arrivals = _by_trace(entries, sender)
+    rejected: Counter[Refusal] = Counter({"bad_ids": with_bad_ids})
+    arrivals = _by_trace(entries, sender)
+    if arrivals.parts:
         try:
             rejected += _store(arrivals, sender, makes_items=True)
         except UnavailableError:
@@ -77,23 +76,21 @@ def _receive(entries: Sequence[Span | LogRecord], with_bad_ids: int, sender: Sen
             if not isinstance(error, ConflictError):
                 log.exception("The items of a request's traces could not be stored, and are left to the worker.")
             rejected += _store(arrivals, sender, makes_items=False)
-    return Received(given=len(entries) + with_bad_ids, rejected=+rejected)
+    return Received(given=sum(len(part.keys) for part in arrivals.parts.values()) + with_bad_ids, rejected=+rejected)
 
 
 def _by_trace(entries: Sequence[Span | LogRecord], sender: Sender) -> _Arrivals:
-    arrivals, resource, name, key = _Arrivals({}, {}), None, "", ""
-    places = []
-    for entry in entries:
-        if entry.resource is not resource:
-            resource = entry.resource
-            name = dataset_name(sender.dataset, resource.get("service.name"))
+    arrivals, last_service, name, key = _Arrivals({}, {}), object(), "", ""
+    for service, span, log_digest in kept(entries):
+        if service is not last_service:
+            last_service, name = service, dataset_name(sender.dataset, service)
             key = name_key(name)
-        places.append(place := TraceKey(key, entry.trace_id))
-        if place not in arrivals.parts:
+        if (place := TraceKey(key, span.trace_id)) not in arrivals.parts:
             arrivals.parts[place], arrivals.names[place] = Part(), name
-    trim_shared(entries)
-    for place, entry in zip(places, entries, strict=True):
-        arrivals.parts[place].add(entry)
+        if log_digest:
+            arrivals.parts[place].logs[log_digest] = span
+        else:
+            arrivals.parts[place].spans.setdefault(span.span_id, span)
     return arrivals
 
 
@@ -155,8 +152,9 @@ def _closed_datasets(arrivals: _Arrivals, sender: Sender) -> set[str]:
 
 def _start_datasets(traces: list[Trace], whole: dict[TraceKey, list[Part]], sender: Sender) -> None:
     """Make the dataset that was asked for, and that of each service which calls a model."""
-    for name in sorted({trace.dataset_name for trace in traces}):
-        own = (whole[trace.key] for trace in traces if trace.dataset_name == name and trace.key in whole)
-        readings = (read_trace(spans) for parts in own if (spans := whole_spans(parts)))
-        if as_name(sender.dataset) or (not datasets.find(name) and any(r.lack != "no_model_call" for r in readings)):
+    for name, own in trace_items.by_dataset(traces):
+        if datasets.find(name):
+            continue
+        readings = (read_parts(whole[trace.key]) for trace in own if trace.key in whole)
+        if as_name(sender.dataset) or any(reading.lack != "no_model_call" for reading in readings):
             datasets.ensure(name, "live")
