@@ -4,6 +4,7 @@ import base64
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -62,8 +63,13 @@ def spans_of_json(request: object) -> SpanBatch:
 def read_logs(body: bytes, *, is_json: bool) -> LogBatch:
     """Decode a request to /v1/logs. Raises `InputError` if it is none."""
     batch = LogBatch()
+    ties: Counter[tuple[str, int]] = Counter()
     for record in _json_logs(_parsed(body)) if is_json else _proto_logs(body):
         if _has_ids(record):
+            # Node stamps all of a call's messages with one time, and their order has to outlast this request.
+            moment = record.span_id, record.event.time_ns
+            record.event.time_ns += ties[moment]
+            ties[moment] += 1
             batch.records.append(record)
         elif record.trace_id.strip("0") and record.span_id.strip("0"):
             batch.rejected += 1
