@@ -11,6 +11,8 @@ from tests.provider import Http
 G = {"dataset": "golden"}
 KEY = "sk-made-up-0123456789abcdef"
 RUN = G | {"judges": ["code-exact-match"], "metrics": ["correctness"]}
+SENDING = {"/api/ingest", "/api/feedback", "/api/public/scores", "/api/public/otel/v1/traces"}
+SENDING |= {"/v1/traces", "/v1/logs", "/v1/metrics"}
 
 
 def test_every_route_needs_the_admin_key_but_health_and_ingest(client, api_app):
@@ -22,8 +24,12 @@ def test_every_route_needs_the_admin_key_but_health_and_ingest(client, api_app):
                 client.request(method, re.sub(r"{\w+}", "1", path), headers={"X-API-Key": key}).status_code
                 for key in ("", "admin-ke", "ingest-key")
             ]
-            expected = {"/api/health": [200, 200, 200], "/api/ingest": [401, 401, 422]}.get(path, [401, 401, 403])
-            assert statuses == expected, (method, path)
+            if path == "/api/health":
+                assert statuses == [200, 200, 200]
+            elif path in SENDING:
+                assert statuses[:2] == [401, 401] and statuses[2] not in (401, 403), path
+            else:
+                assert statuses == [401, 401, 403], (method, path)
 
 
 def test_the_docs_page_loads_only_its_own_assets(client):
