@@ -70,6 +70,13 @@ for bot in report.bots:
                 )
         if not bot.changes:
             text.say(bot.headline)
+        if bot.bot_errors:
+            text.lead(bot.bot_errors.sentence)
+            urls.link("explorer", "See the failed turns", dataset=bot.dataset, **bot.bot_errors.explorer)
+        if bot.feedback:
+            text.say(bot.feedback)
+            days = {"from": week.first, "to": week.last}
+            urls.link("explorer", "Read the thumbs down", dataset=bot.dataset, feedback="down", **days)
     with right:
         text.heading("What to do next")
         st.markdown("\n".join(f"1. {plain(step)}" for step in bot.next_steps))

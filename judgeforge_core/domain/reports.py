@@ -80,6 +80,15 @@ class WorstAnswer(BaseModel):
     explanation: str = ""
 
 
+class BotErrors(BaseModel):
+    """The turns on which the bot gave no answer."""
+
+    failed: int
+    turns: int
+    sentence: str
+    explorer: dict[str, str] = Field(description="The parameters with which the Explorer page lists them.")
+
+
 class BotReport(BaseModel):
     dataset: str
     simulated: bool
@@ -89,11 +98,13 @@ class BotReport(BaseModel):
     worst: list[WorstAnswer]
     operations: dict[str, str]
     next_steps: list[str]
+    feedback: str = ""  # end users' thumbs in one line; empty without any
     # The week's numbers behind `operations`.
     scored: int | None = None
     failed: int | None = None
     spend: Spend | None = None
     unit: str = "answer"  # what `scored` counts: "answer" or "conversation"
+    bot_errors: BotErrors | None = None
 
     def as_stored(self) -> dict[str, JsonValue]:
         content = self.model_dump(mode="json")

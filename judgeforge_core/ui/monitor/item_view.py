@@ -16,7 +16,7 @@ from judgeforge_core.services.data import edits, erasing
 from judgeforge_core.services.lab import rewrites
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import charts, chat, contents, drafts, item_actions, items, text, urls
-from judgeforge_core.ui.monitor import session_view
+from judgeforge_core.ui.monitor import feedback, session_view
 
 MOST_POINTS = 200
 # How far before its score a mark stands. They differ, so that both show when they come together.
@@ -70,6 +70,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
             st.caption("The metadata, the editor and the buttons above are the last turn's.")
         _edit(dataset, stored)
     with right:
+        feedback.of_item(dataset, stored, whole=whole)
         _scores(judged, in_session=in_session, whole=whole)
         if whole:
             _earlier_scores(stored, turns)
