@@ -36,11 +36,14 @@ async def _table(
     filename: Annotated[str, Query(description="Its ending tells the format. A form's file has its own.")] = "",
     sheet: Annotated[str | None, Query(description="Of a workbook that has several.")] = None,
     encoding: Annotated[str, Query(description="Of a text file, such as cp1252.")] = "utf-8-sig",
+    rows: Annotated[str | None, Query(description="The path of the list of a JSON file that holds the rows.")] = None,
 ) -> AsyncIterator[Table]:
     async def opened(file: object, name: str) -> Table:
         if not name:
             raise InputError("filename: required, since its ending tells the format, as in filename=answers.csv")
-        return await asyncio.to_thread(open_table, cast(BinaryIO, file), name, encoding=encoding, sheet=sheet)
+        return await asyncio.to_thread(
+            open_table, cast(BinaryIO, file), name, encoding=encoding, sheet=sheet, rows_at=rows
+        )
 
     if request.headers.get("content-type", "").startswith("multipart/form-data"):
         async with request.form(max_files=1) as form:
@@ -63,15 +66,24 @@ DayFirst = Annotated[bool | None, Query(description="How to read 01/02/2026.")]
 def import_items(
     dataset: str,
     table: Uploaded,
-    mapped: Annotated[list[str] | None, Query(alias="map", description="Which is which, as FIELD=COLUMN.")] = None,
+    mapped: Annotated[
+        list[str] | None, Query(alias="map", description="Which is which, as FIELD=COLUMN or a dotted path.")
+    ] = None,
     label: Annotated[list[str] | None, Query(description="A column of human labels, as COLUMN=METRIC.")] = None,
     day_first: DayFirst = None,
     replace: Annotated[bool, Query(description="Let the file replace answers that have labels.")] = False,
+    skip_empty: Annotated[bool, Query(description="Leave out rows without an input.")] = False,
 ) -> Imported:
     """All or nothing. Nothing is judged until you ask."""
     labels, mapping = imports.label_columns("label", label), assignments("map", mapped)
     return imports.import_items(
-        table, dataset, mapping=mapping, labels=labels, day_first=day_first, replace_labelled=replace
+        table,
+        dataset,
+        mapping=mapping,
+        labels=labels,
+        day_first=day_first,
+        replace_labelled=replace,
+        skip_empty=skip_empty,
     )
 
 
@@ -87,8 +99,13 @@ def import_ratings(
 
 
 @router.get("/export", response_class=StreamingResponse)
-def export(dataset: OfDataset, part: exports.Part, format: exports.Format = "jsonl") -> StreamingResponse:
-    chunks = ("".join(lines) for lines in imports.batches(exports.lines(dataset, part, format), 200))
+def export(
+    dataset: OfDataset,
+    part: exports.Part,
+    format: exports.Format = "jsonl",
+    bom: Annotated[bool, Query(description="Start a CSV with the byte-order mark that Excel needs.")] = False,
+) -> StreamingResponse:
+    chunks = ("".join(lines) for lines in imports.batches(exports.lines(dataset, part, format, bom=bom), 200))
     return StreamingResponse(chunks, media_type="text/csv" if format == "csv" else "application/x-ndjson")
 
 

@@ -11,6 +11,7 @@ from judgeforge_core.cli.common import AsJson, DatasetName, show, table, working
 
 commands = typer.Typer()
 File = Annotated[Path, typer.Argument(metavar="FILE")]
+Rows = Annotated[str | None, typer.Option(metavar="PATH", help="The list of a JSON file that holds the rows.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook that has several.")]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of a text file, such as cp1252 or utf-16.")]
 DayFirst = Annotated[
@@ -59,10 +60,13 @@ def import_items(
     file: File,
     dataset: DatasetName,
     mapped: Annotated[
-        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column is which.")
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=COLUMN", help="Which column is which. A dotted path leads into JSON."),
     ] = None,
     label: Annotated[list[str] | None, typer.Option(metavar="COLUMN=METRIC", help="A column of human labels.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Let the file replace answers that have labels.")] = False,
+    rows: Rows = None,
+    skip_empty: Annotated[bool, typer.Option("--skip-empty", help="Leave out rows without an input.")] = False,
     sheet: Sheet = None,
     encoding: Encoding = "utf-8-sig",
     day_first: DayFirst = None,
@@ -76,9 +80,15 @@ def import_items(
         from judgeforge_core.services.data import imports
 
         labels, mapping = imports.label_columns("--label", label), assignments("--map", mapped)
-        source = open_table(opened, file.name, encoding=encoding, sheet=sheet)
+        source = open_table(opened, file.name, encoding=encoding, sheet=sheet, rows_at=rows)
         done = imports.import_items(
-            source, dataset, mapping=mapping, labels=labels, day_first=day_first, replace_labelled=replace
+            source,
+            dataset,
+            mapping=mapping,
+            labels=labels,
+            day_first=day_first,
+            replace_labelled=replace,
+            skip_empty=skip_empty,
         )
         labelled = f"{done.labels:,} labels." if labels else ""
         counts = f"{done.accepted:,} items into '{done.dataset}', {done.duplicates:,} duplicates."
@@ -93,6 +103,7 @@ def import_ratings(
         list[str] | None,
         typer.Option("--as", metavar="NAME=METRIC", help="The metric that a name in the file means."),
     ] = None,
+    rows: Rows = None,
     sheet: Sheet = None,
     encoding: Encoding = "utf-8-sig",
     day_first: DayFirst = None,
@@ -105,7 +116,7 @@ def import_ratings(
         from judgeforge_core.files.tables import open_table
         from judgeforge_core.services.data import imports
 
-        source = open_table(opened, file.name, encoding=encoding, sheet=sheet)
+        source = open_table(opened, file.name, encoding=encoding, sheet=sheet, rows_at=rows)
         done = imports.import_ratings(source, dataset, metrics=assignments("--as", renamed), day_first=day_first)
         counts = f"{done.accepted:,} ratings into '{done.dataset}', {done.duplicates:,} duplicates."
         show(as_json, done, wording.sentences(counts, done.remarks))
@@ -116,6 +127,7 @@ def export(
     part: Annotated[Literal["items", "scores", "reviews"], typer.Argument()],
     dataset: DatasetName,
     file_format: Annotated[Literal["jsonl", "csv"], typer.Option("--format")] = "jsonl",
+    bom: Annotated[bool, typer.Option("--bom", help="Start a CSV with the byte-order mark that Excel needs.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a dataset's items, scores (oldest first, with history) or reviews to stdout."""
@@ -126,7 +138,7 @@ def export(
         from judgeforge_core.services.data import exports
 
         if not as_json:
-            sys.stdout.writelines(exports.lines(datasets.get(dataset), part, file_format))
+            sys.stdout.writelines(exports.lines(datasets.get(dataset), part, file_format, bom=bom))
             return
         records = export_records(datasets.get(dataset), part)
         print("[", end="")

@@ -31,8 +31,17 @@ def read_delimited(file: BinaryIO, encoding: str, usual: str) -> Table:
     separator = declared[1] if declared else max(usual + _SEPARATORS, key=lambda s: _fit(top, s))
     spaced = _is_spaced(top, separator)
 
+    def lines() -> Iterator[str]:
+        return islice(text_lines(file, encoding), skipped, None)
+
     def read() -> Iterator[Line]:
-        return _parse(islice(text_lines(file, encoding), skipped, None), separator, spaced, strict=True)
+        last = 0
+        try:
+            for last, cells in _parse(lines(), separator, spaced, strict=True):
+                yield last, cells
+        except InputError:  # mending is slow, so only a file that needs it gets it
+            mended = _parse(_without_spaces_after_quotes(lines(), separator, spaced), separator, spaced, strict=True)
+            yield from (line for line in mended if line[0] > last)
 
     return grid_table(read, delimited=True)
 
@@ -64,6 +73,17 @@ def _parse(lines: Iterable[str], separator: str, spaced: bool, *, strict: bool) 
             f"row {number + 1}: {cause}. Put the whole cell in double quotes, "
             'and write each quote inside it twice ("").'
         ) from None
+
+
+def _without_spaces_after_quotes(lines: Iterable[str], separator: str, spaced: bool) -> Iterator[str]:
+    """Drop the spaces between a cell's closing quote and its end."""
+    mark, space = re.escape(separator), rf"(?:(?!{re.escape(separator)})[ \t\xa0])"
+    cell = re.compile(rf'(?<![^{mark}])({" *" if spaced else ""}"(?:[^"]|"")*+("?))(?:{space}+(?![^{mark}\r\n]))?')
+    opening = ""  # a quote, while a cell goes on from the line before
+    for line in lines:
+        whole, start = opening + line, len(opening)
+        opening = '"' if any(not match[2] for match in cell.finditer(whole)) else ""
+        yield cell.sub(r"\1", whole)[start:]
 
 
 def _from_header(top: list[str], separator: str, spaced: bool) -> list[list[str]]:

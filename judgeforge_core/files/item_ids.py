@@ -4,9 +4,8 @@ import hashlib
 import sqlite3
 from datetime import UTC
 
-from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.files.rows import quoted
+from judgeforge_core.files.rows import ChoiceError, quoted
 
 
 class ItemIds:
@@ -39,9 +38,10 @@ class ItemIds:
         found = self._seen.execute("SELECT digest, place, times FROM seen WHERE id = ?", (name,))
         earlier, first, times = found.fetchone()
         if earlier != digest:
-            raise InputError(
-                f"{place}: the id {quoted(name)} is also in {first}, with other content. Give each item its "
-                "own id, or leave the column unmapped (--map id=) to have ids made."
+            raise ChoiceError(
+                f"{place}: the id {quoted(name)} is also in {first}, with other content.",
+                by_option="Give each item its own id, or leave the column unmapped (--map id=) to have ids made.",
+                on_page="Give each item its own id, or choose no column under Id to have ids made.",
             )
         return int(times)
 

@@ -4,37 +4,67 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 
 from judgeforge_core.domain.errors import InputError, TooLargeError
 from judgeforge_core.domain.text import read_decimal
-from judgeforge_core.files.columns import has_input_column, has_rating_columns, header_key, known_fields
-from judgeforge_core.files.rows import MAX_COLUMNS, Row, Table, listed, quoted
+from judgeforge_core.files import row_lists
+from judgeforge_core.files.rows import MAX_COLUMNS, Row, Table, quoted
 from judgeforge_core.files.streams import MAX_LINE_CHARACTERS, open_text, text_lines
 
 MAX_DOCUMENT_BYTES = 100_000_000
 _SAMPLE_ROWS = 200
-_WRAPPERS = {"items", "ratings", "data", "rows", "records", "results", "examples", "scores", "reviews"}
 _SPACE = re.compile(r"\s*")
 
 
-def read_json(file: BinaryIO, encoding: str, *, named_lines: bool) -> Table:
-    """Read JSON or JSON Lines, going by the content. The file's name only settles how a fault is reported."""
-    rows: Callable[[], Iterator[Row]]
+def read_json(file: BinaryIO, encoding: str, *, named_lines: bool, rows_at: str | None = None) -> Table:
+    """Read JSON or JSON Lines, going by the content. The file's name only settles how a fault is reported.
+
+    `rows_at` is the path of the list that holds the rows: in the document, or in each of its records.
+    """
     if _is_lines(file, encoding, named_lines):
 
-        def rows() -> Iterator[Row]:
+        def lines() -> Iterator[Row]:
             for number, line in enumerate(text_lines(file, encoding), start=1):
                 if not line.isspace():
                     for record in _values(line.rstrip(), number):
                         yield _row(f"line {number}", record)
-    else:
-        records = _document(file, encoding)
 
-        def rows() -> Iterator[Row]:
-            return (_row(f"item {number}", record) for number, record in enumerate(records, start=1))
+        return _of_records(lines, rows_at)
+    values = _document(file, encoding)
+    if len(values) > 1 or not values or not isinstance(values[0], dict):
+        records = [record for value in values for record in (value if isinstance(value, list) else [value])]
+        return _of_records(_numbered(records), rows_at)
+    document, lists = values[0], row_lists.lists_in(values[0])
+    if rows_at:
+        return replace(_table(_numbered(row_lists.chosen(document, rows_at))), lists=lists, rows_at=rows_at)
+    path, records = row_lists.found(document)
+    outer = row_lists.at_top_level(document)
+    table = replace(_table(_numbered(records)), lists=lists, rows_at=path)
+    return replace(table, outer=_table(_numbered(outer))) if outer and any(outer) and outer != records else table
 
+
+def _numbered(records: list[Any]) -> Callable[[], Iterator[Row]]:
+    return lambda: (_row(f"item {number}", record) for number, record in enumerate(records, start=1))
+
+
+def _of_records(records: Callable[[], Iterator[Row]], rows_at: str | None) -> Table:
+    table = _table(records)
+    lists = list(dict.fromkeys(path for row in table.sample() for path in row_lists.lists_in(row.cells)))
+    if not rows_at:
+        return replace(table, lists=lists)
+
+    def rows() -> Iterator[Row]:
+        for outer in records():
+            for number, record in enumerate(row_lists.chosen(outer.cells, rows_at, outer.place), start=1):
+                yield _row(f"{outer.place}, entry {number}", record)
+
+    return replace(_table(rows), lists=lists, rows_at=rows_at)
+
+
+def _table(rows: Callable[[], Iterator[Row]]) -> Table:
     columns = list(dict.fromkeys(key for row in islice(rows(), _SAMPLE_ROWS) for key in row.cells))
     if not columns:
         raise InputError("The file is empty: it holds no records.")
@@ -62,26 +92,7 @@ def _document(file: BinaryIO, encoding: str) -> list[Any]:
             "Save it as JSON Lines, one object on each line, which has no such limit."
         )
     with open_text(file, encoding) as text:
-        values = _values(text.read())
-    if len(values) == 1 and isinstance(values[0], dict):
-        return _unwrapped(values[0])
-    return [record for value in values for record in (value if isinstance(value, list) else [value])]
-
-
-def _unwrapped(document: dict[str, Any]) -> list[Any]:
-    lists = [
-        key
-        for key, value in document.items()
-        if isinstance(value, list) and (isinstance(value[0], dict) if value else header_key(key) in _WRAPPERS)
-    ]
-    known = [key for key in lists if document[key] and known_fields(list(document[key][0]))]
-    named = [key for key in known if header_key(key) in _WRAPPERS]
-    if not lists or (not named and (has_input_column(document) or has_rating_columns(document))):
-        return [document]
-    found = known or lists
-    if len(found) > 1:
-        raise InputError(f"The file holds several lists: {listed(found)}. Save each in a file of its own.")
-    return list(document[found[0]])
+        return _values(text.read())
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -5,11 +5,42 @@ import json
 import re
 import warnings
 from contextlib import suppress
+from typing import Any
 
 from judgeforge_core.domain.items import MAX_ITEM_CHARACTERS
-from judgeforge_core.files.inert import may_be_list
+from judgeforge_core.files.inert import Plain, may_be_list
 
 _STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)(\s*(?=['"]))?""", re.DOTALL)
+_STARTS_AS_JSON = re.compile(r'\s*[\[{"]')
+_BETWEEN_OBJECTS = re.compile(r"\}\s*\n\s*\{")
+_ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+
+
+def may_be_json(text: str) -> bool:
+    return _STARTS_AS_JSON.match(text) is not None and not isinstance(text, Plain)
+
+
+def json_in(cell: Any) -> Any:
+    """Give the list or object that a text spells, or else the cell as it is."""
+    if not (isinstance(cell, str) and may_be_json(cell)):
+        return cell
+    value = literal(cell)
+    if value is None and _BETWEEN_OBJECTS.search(cell):  # a printed array has line breaks for commas
+        value = literal(_BETWEEN_OBJECTS.sub("},{", cell))
+    return value if isinstance(value, list | dict) else cell
+
+
+def unescaped(text: str) -> str:
+    """Spell out the letters that JSON in a cell has as escapes. Any other text stays as it is."""
+    if not any(match[0] != "\\\\" for match in _ESCAPES.finditer(text)):
+        return text
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    if isinstance(value, str):
+        return value
+    return _ESCAPES.sub(lambda match: match[0] if match[0] == "\\\\" else json.loads(f'"{match[0]}"'), text)
 
 
 def list_in(cell: str) -> object:

@@ -3,12 +3,24 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.text import clean, shorten
 
 MAX_COLUMNS = 1000
+_SAMPLE_ROWS = 50
+
+
+class ChoiceError(InputError):
+    """A refusal with a way out, which the command and the page word differently."""
+
+    def __init__(self, what: str, *, by_option: str, on_page: str) -> None:
+        super().__init__(f"{what} {by_option}")
+        self.on_page = f"{what} {on_page}"
 
 
 class Shown(str):
@@ -43,6 +55,16 @@ class Table:
     sheet: str | None = None  # the one that is read
     typed: bool = False  # cells can be lists, so text that looks like a list is text
     written: dict[str, str] = field(default_factory=dict)  # by column, its header where that was spelt otherwise
+    lists: list[str] = field(default_factory=list)  # the paths of a JSON document's lists of objects
+    rows_at: str | None = None  # the one that is read
+    outer: "Table | None" = None  # a JSON document read by its top level alone, where that gives other rows
+
+    def sample(self) -> list[Row]:
+        """The first rows, as far as they can be read. The real reading reports a fault, in its turn."""
+        rows: list[Row] = []
+        with suppress(InputError):
+            rows.extend(islice(self.rows(), _SAMPLE_ROWS))
+        return rows
 
 
 def is_missing(value: object) -> bool:
@@ -51,6 +73,11 @@ def is_missing(value: object) -> bool:
 
 def is_blank(value: object) -> bool:
     return not value.strip() if isinstance(value, str) else is_missing(value)
+
+
+def is_empty(value: object) -> bool:
+    """Blank, or a list of nothing."""
+    return is_blank(value) or value in ([], "[]")
 
 
 def cell_text(value: object) -> str:
@@ -67,6 +94,8 @@ def cell_name(value: object) -> str:
 
 def raw_value(value: object) -> object:
     """A label as it was typed, or None for a blank one."""
+    if isinstance(value, float) and math.isinf(value):
+        return str(value)
     if is_blank(value):
         return None
     return value if isinstance(value, int | float) else cell_text(value)

@@ -15,7 +15,8 @@ from judgeforge_core.files.rows import Row, Table, listed, quoted
 
 __all__ = ["EXTENSIONS", "Row", "SheetError", "Table", "open_table"]
 
-EXTENSIONS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson")
+_JSON = ("json", "jsonl", "ndjson")
+EXTENSIONS = ("csv", "tsv", "txt", "xlsx", *_JSON)
 
 
 class SheetError(InputError):
@@ -26,7 +27,9 @@ class SheetError(InputError):
         self.sheets = sheets
 
 
-def open_table(file: BinaryIO, name: str, *, encoding: str = "utf-8-sig", sheet: str | None = None) -> Table:
+def open_table(
+    file: BinaryIO, name: str, *, encoding: str = "utf-8-sig", sheet: str | None = None, rows_at: str | None = None
+) -> Table:
     """Open a file by its name's ending. `file` is seekable, and the caller keeps it open while the table is in use."""
     extension = PurePath(name.strip()).suffix.lower().removeprefix(".")
     if extension == "xls":
@@ -38,14 +41,16 @@ def open_table(file: BinaryIO, name: str, *, encoding: str = "utf-8-sig", sheet:
     start = file.read(4)
     if not start:
         raise InputError("The file is empty.")
+    if rows_at and extension not in _JSON:
+        raise InputError(f"Only JSON has lists to choose the rows from, and this is a .{extension} file.")
     if extension == "xlsx":
         return _read_workbook(file, sheet)
     if start == b"PK\x03\x04":
         raise InputError(f"The file is a workbook or a zip, not .{extension}. Unpack it, or name it .xlsx.")
     if sheet:
         raise InputError(f"Only an xlsx file has sheets, and this is a .{extension} file.")
-    if extension in ("json", "jsonl", "ndjson"):
-        return read_json(file, encoding, named_lines=extension != "json")
+    if extension in _JSON:
+        return read_json(file, encoding, named_lines=extension != "json", rows_at=rows_at)
     return read_delimited(file, encoding, "," if extension == "csv" else "\t")
 
 

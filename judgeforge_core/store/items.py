@@ -57,6 +57,7 @@ class Revision:
     new: Encoded
     overrides: Overrides
     sent_by_bot: bool
+    keeps_answer: bool  # so its labels go on counting
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +127,7 @@ def add_revisions(dataset_id: int, changes: Sequence[Revision], monitored: bool)
             "place": place,
             "item_id": c.old.id,
             "revision": c.old.revision + 1,
-            "answer_since": c.old.answer_since if c.new.item.same_answer(c.old.item) else c.old.revision + 1,
+            "answer_since": c.old.answer_since if c.keeps_answer else c.old.revision + 1,
             "overrides": c.overrides or None,
             "edit": c.new.item.edit_from(c.old.item),
             "created_at": c.old.item.created_at,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from judgeforge_core.domain.items import Item
 from judgeforge_core.files.export import Sheet, csv_lines, jsonl_lines, write_xlsx
 from judgeforge_core.files.inert import mark, unmark
-from judgeforge_core.files.items import ITEM_FIELDS
+from judgeforge_core.files.mapping import ITEM_FIELDS
 from tests.files.samples import cells, items
 
 MOMENT = datetime(2026, 3, 1, 10, tzinfo=UTC)

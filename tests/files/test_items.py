@@ -4,7 +4,9 @@ import pytest
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.files.items import ITEM_FIELDS, LabelColumn, guess_mapping, read_items
+from judgeforge_core.files.columns import ITEM_HEADERS
+from judgeforge_core.files.items import LabelColumn, read_items
+from judgeforge_core.files.mapping import ITEM_FIELDS
 from tests.files.samples import items, table
 
 
@@ -18,16 +20,16 @@ def test_the_fields_are_those_of_an_item():
 
 def test_common_headers_map_by_themselves():
     columns = ["Question", "ANSWER", "Ground Truth", "contexts", "Time stamp", "topic"]
-    assert guess_mapping(columns) == dict(
+    assert ITEM_HEADERS.guess(columns) == dict(
         zip(["input", "output", "reference", "context", "created_at"], columns, strict=False)
     )
-    assert guess_mapping(["Original", "Revised"]) == {"input": "Original", "output": "Revised"}
-    assert guess_mapping(["question", "Input"]) == {"input": "Input"}
+    assert ITEM_HEADERS.guess(["Original", "Revised"]) == {"input": "Original", "output": "Revised"}
+    assert ITEM_HEADERS.guess(["question", "Input"]) == {"input": "Input"}
 
 
 def test_equally_good_columns_need_a_choice():
     text = "question,prompt\nq,p\n"
-    assert guess_mapping(["question", "prompt"]) == {}
+    assert ITEM_HEADERS.guess(["question", "prompt"]) == {}
     with pytest.raises(InputError, match="'question', 'prompt' could each be the input"):
         items(text)
     [item] = items(text, mapping={"input": "Prompt"})

@@ -136,6 +136,8 @@ def _cell(stored: StoredItem, header: str, field: str) -> Any:
     item = stored.item
     if field == "created_at":
         return item.created_at and item.created_at.astimezone(zone()).replace(tzinfo=None)
+    if field == "steps":
+        return item.model_dump(include={"steps"}).get("steps")
     value = getattr(item, field) if field else item.metadata.get(header, item.metadata.get(header.partition(".")[2]))
     return None if value == {} else value
 

@@ -12,7 +12,7 @@ from itertools import islice
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.files.items import ItemRow
-from judgeforge_core.services.data import revising
+from judgeforge_core.services.data import rereading, revising
 from judgeforge_core.services.data.uploads import MOST_ROWS
 from judgeforge_core.store import items, reviews
 
@@ -22,10 +22,11 @@ _REMARKS = ("comment", "note", "remark", "reason", "explanation", "feedback")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Row:
     name: str
-    answer: bytes
+    ids: list[str]  # its own, and those of its plain readings
+    answers: list[bytes]  # likewise
     content: bytes
     time: float | None
-    output: str  # its MD5
+    outputs: set[str]  # their MD5s
     has_labels: bool
 
 
@@ -38,28 +39,32 @@ def earlier_ids(dataset: Dataset, rows: Iterator[ItemRow]) -> dict[str, str]:
     made, constant = _survey(rows)
     if not made:
         return {}
-    stored = list(items.with_made_ids(dataset.id, list({row.output for row in made})))
-    names, known = {row.name for row in made}, {each.name for each in stored}
+    stored = list(items.with_made_ids(dataset.id, list({output for row in made for output in row.outputs})))
+    names, known = {name for row in made for name in row.ids}, {each.name for each in stored}
     free: dict[bytes, list[StoredItem]] = {}
     for each in (each for each in stored if each.name not in names):
         free.setdefault(_answer(each.item), []).append(each)
-    waiting = [row for row in made if row.name not in known and row.answer in free]
+    unknown = [row for row in made if known.isdisjoint(row.ids)]
+    waiting = [row for row in unknown if any(answer in free for answer in row.answers)]
     if not waiting:
         return {}
 
     found: dict[str, str] = {}
 
+    def alike(row: _Row) -> Iterator[StoredItem]:
+        return (each for answer in row.answers for each in free.get(answer, ()))
+
     def take(row: _Row, fitting: Iterator[StoredItem]) -> None:
         if match := next((each for each in fitting if row.time in (None, _time(each.item))), None):
             found[row.name] = match.name
-            free[row.answer].remove(match)
+            free[_answer(match.item)].remove(match)
 
     for row in waiting:  # edited in an earlier import, and unchanged since
-        take(row, (each for each in free[row.answer] if each.item.digest() == row.content))
-    is_mostly_known = len(names & known) + len(found) >= len(made) / 2
+        take(row, (each for each in alike(row) if each.item.digest() == row.content))
+    is_mostly_known = len(made) - len(unknown) + len(found) >= len(made) / 2
     labelled = {label.item_pk for label in reviews.standing_for([e.id for some in free.values() for e in some])}
     for row in (row for row in waiting if row.name not in found):
-        edits = (each for each in free[row.answer] if row.has_labels or is_mostly_known or each.id in labelled)
+        edits = (each for each in alike(row) if row.has_labels or is_mostly_known or each.id in labelled)
         take(row, (each for each in edits if not _is_of_another_source(each.item, constant)))
     return found
 
@@ -68,21 +73,6 @@ def renamed(row: ItemRow, earlier: dict[str, str]) -> ItemRow:
     """Give a row the id of the item that it edits."""
     name = earlier.get(row.item.id or "") if row.has_made_id else None
     return row.as_item(row.item.model_copy(update={"id": name})) if name else row
-
-
-def as_stored(dataset: Dataset, rows: list[ItemRow]) -> list[ItemRow]:
-    """Read a row plainly where the dataset has it so."""
-    names = [row.plain.id or "" for row in rows if row.plain]
-    stored = {name: each.item for name, each in items.by_name(dataset.id, names).items()} if names else {}
-
-    def chosen(row: ItemRow) -> ItemRow:
-        there = stored.get(row.plain.id or "") if row.plain else None
-        if not (row.plain and there):
-            return row
-        texts = [(each.output, each.output_b, each.reference) for each in (there, row.plain)]
-        return row.as_item(row.plain) if row.has_made_id or texts[0] == texts[1] else row
-
-    return list(map(chosen, rows))
 
 
 def _survey(rows: Iterator[ItemRow]) -> tuple[list[_Row], dict[str, object]]:
@@ -94,14 +84,15 @@ def _survey(rows: Iterator[ItemRow]) -> tuple[list[_Row], dict[str, object]]:
             continue
         item = revising.completed(row.item)
         constant = {k: v for k, v in (constant if made else item.metadata).items() if item.metadata.get(k) == v}
-        output = hashlib.md5((item.output or "").encode(), usedforsecurity=False).hexdigest()
+        forms = [item, *rereading.stored_forms(row)]
         made.append(
             _Row(
                 name=item.id or "",
-                answer=_answer(item),
+                ids=rereading.ids_of(row),
+                answers=[_answer(form) for form in forms],
                 content=item.digest(),
                 time=_time(item),
-                output=output,
+                outputs={hashlib.md5((f.output or "").encode(), usedforsecurity=False).hexdigest() for f in forms},
                 has_labels=bool(row.ratings),
             )
         )
@@ -117,7 +108,10 @@ def _is_of_another_source(item: Item, constant: dict[str, object]) -> bool:
 
 
 def _answer(item: Item) -> bytes:
-    return hashlib.sha256(json.dumps([item.input, item.output, item.output_b, item.context]).encode()).digest()
+    answer: list[object] = [item.input, item.output, item.output_b, item.context]
+    if item.steps:
+        answer.append(item.model_dump(include={"steps"}))
+    return hashlib.sha256(json.dumps(answer).encode()).digest()
 
 
 def _time(item: Item) -> float | None:

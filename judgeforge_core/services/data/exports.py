@@ -1,6 +1,7 @@
 """Give a dataset back: its items, scores and reviews, in the formats that import reads."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, Literal
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
@@ -26,9 +27,11 @@ COLUMNS: dict[Part, tuple[str, ...]] = {
 }
 
 
-def lines(dataset: Dataset, part: Part, file_format: Format = "jsonl") -> Iterator[str]:
+def lines(dataset: Dataset, part: Part, file_format: Format = "jsonl", *, bom: bool = False) -> Iterator[str]:
     rows = records(dataset, part)
-    return jsonl_lines(rows) if file_format == "jsonl" else csv_lines(rows, COLUMNS[part])
+    if file_format == "jsonl":
+        return jsonl_lines(rows)
+    return chain(["\ufeff"] if bom else [], csv_lines(rows, COLUMNS[part]))
 
 
 def download(dataset: Dataset, part: Part, file_format: Format) -> bytes:

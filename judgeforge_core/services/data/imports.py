@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from typing import TypeVar
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, DatasetKind
 from judgeforge_core.domain.errors import InputError, ReplacesLabelsError
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import assignments, clean, name_key, shorten
-from judgeforge_core.files.items import LabelColumn, full_mapping, read_items
+from judgeforge_core.files.items import ItemReader, LabelColumn
 from judgeforge_core.files.ratings import read_ratings
 from judgeforge_core.files.tables import Table
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import edited_rows, revising, sentences
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.data import edited_rows, rereading, revising, sentences
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.data.uploads import UploadWriter
 from judgeforge_core.store import datasets as dataset_store
@@ -35,6 +37,9 @@ class Imported:
     revised: int = 0  # of the accepted items, those that the dataset had with other content
     labelled_replaced: int = 0  # of those, the ones whose answer had labels
     without_output: int = 0  # of all rows
+    open_conversations: int = 0  # of those, the ones that a conversation metric can judge
+    left_out: int = 0  # rows without an input
+    reread: int = 0  # of the duplicates, those whose stored item now has a better reading of the row
     outdated: int = 0  # ratings that an export marks as given to an earlier answer or scale
 
     @property
@@ -52,30 +57,37 @@ def import_items(
     day_first: bool | None = None,
     kind: DatasetKind = "file",
     replace_labelled: bool = False,
+    skip_empty: bool = False,
 ) -> Imported:
     """Store a file's items and labels. Nothing is judged until someone asks."""
-    accepted = total = revised = without_output = 0
+    accepted = total = revised = reread = without_output = open_conversations = 0
     unlabelled: list[str] = []
-    read = partial(read_items, table, mapping, labels, day_first=day_first)
     with db.transaction():
         dataset = datasets.ensure(name, kind)
-        fields = {column: field for field, column in full_mapping(table, mapping, labels).items() if column}
+        labels = _with_types(labels)
+        table, mapping = rereading.without_outer_key(dataset, table, mapping or {}, labels)
+        reader = ItemReader(table, mapping, labels, day_first=day_first, skip_empty=skip_empty)
+        fields = {column: field for field, column in reversed(reader.placement.names.items())}
         has_items = bool(datasets.size(dataset, 1))
-        earlier = edited_rows.earlier_ids(dataset, read()) if has_items and "id" not in fields.values() else {}
+        has_ids = "id" in fields.values()
+        earlier = edited_rows.earlier_ids(dataset, reader.rows(with_plain=True)) if has_items and not has_ids else {}
         writer, upload = RatingWriter(dataset), UploadWriter(dataset, table, fields)
-        pieces = batches((edited_rows.renamed(row, earlier) for row in read()), ITEMS_A_PIECE)
-        if has_items:
-            pieces = (edited_rows.as_stored(dataset, piece) for piece in pieces)
+        named = (edited_rows.renamed(row, earlier) for row in reader.rows(with_plain=has_items))
+        pieces = (rereading.recognised(dataset, piece) for piece in batches(named, ITEMS_A_PIECE))
+        filled: set[str] = set()
         for rows, stored in revising.store_file(dataset, pieces):
-            accepted += len(stored.made)
+            accepted += len(stored.made) - stored.reread
             total += len(rows)
-            revised += stored.revised
+            revised += stored.revised - stored.reread
+            reread += stored.reread
             without_output += sum(row.item.output is None for row in rows)
+            open_conversations += sum(is_open_conversation(row.item) for row in rows)
+            filled |= {field for field in ("output", "steps", "tools") if any(getattr(r.item, field) for r in rows)}
             unlabelled += stored.unlabelled
             upload.write(rows)
             writer.write([rating for row in rows for rating in row.ratings])
         if not total:
-            raise InputError("The file holds no items.")
+            raise InputError("No row of the file has an input." if reader.left_out else "The file holds no items.")
         if unlabelled and not replace_labelled:
             raise ReplacesLabelsError(
                 f"The file would replace {wording.count(len(unlabelled), 'labelled answer')} of '{dataset.name}', such "
@@ -83,7 +95,7 @@ def import_items(
             )
         writer.finish()
         upload.finish()
-        _note_headers(dataset, table, fields, labels)
+        _note_headers(dataset, table, reader, filled)
     db.refresh_statistics(accepted)
     return Imported(
         dataset=dataset.name,
@@ -93,6 +105,9 @@ def import_items(
         revised=revised,
         labelled_replaced=len(unlabelled),
         without_output=without_output,
+        open_conversations=open_conversations,
+        left_out=reader.left_out,
+        reread=reread,
     )
 
 
@@ -117,10 +132,28 @@ def import_ratings(
     )
 
 
-def _note_headers(dataset: Dataset, table: Table, fields: Mapping[str, str], labels: Sequence[LabelColumn]) -> None:
-    """A sheet of all the dataset's items needs the columns of all its files."""
-    given = {name_key(label.column) for label in labels}
-    headers = {clean(column): fields.get(column, "") for column in table.columns if name_key(column) not in given}
+def is_open_conversation(item: Item) -> bool:
+    """Tell an item that has no output, and that a conversation metric can judge all the same."""
+    if item.output is not None:
+        return False
+    return bool(item.steps) or (isinstance(item.input, list) and any(m["role"] == "assistant" for m in item.input))
+
+
+def _with_types(labels: Sequence[LabelColumn]) -> list[LabelColumn]:
+    pairwise = {name_key(each.name) for each in Catalog().every(Metric) if each.spec.type == "pairwise"}
+    return [replace(label, is_pairwise=name_key(label.metric) in pairwise) for label in labels]
+
+
+def _note_headers(dataset: Dataset, table: Table, reader: ItemReader, filled: set[str]) -> None:
+    """A sheet of all the dataset's items needs the columns of all its files, and what was read out of them."""
+    placement = reader.placement
+    gone = {*map(str, reader.label_paths), placement.task_input}
+    names = {f: c for f, c in placement.names.items() if f in filled or f not in ("steps", "tools")}
+    headers = {clean(column): "" for column in table.columns if column not in gone}
+    headers |= {clean(column): field for field, column in names.items()}
+    for field in ("input", *sorted(filled)):
+        if field not in headers.values():
+            headers[f"{field} (of the messages)" if field in headers else field] = field
     earlier = dataset_store.headers(dataset.id)
     kept = {c: f for c, f in earlier.items() if c not in headers and not (f and f in headers.values())}
     dataset_store.set_headers(dataset.id, headers | kept)

@@ -3,7 +3,7 @@
 import hashlib
 import uuid
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -27,6 +27,7 @@ BATCHES_AHEAD = 12  # enough to go on reading while Postgres merges new words in
 class Stored:
     revision_ids: list[int | None]  # for each item given, in order: the revision that it made, if any
     revised: int = 0
+    reread: int = 0  # of the revisions, those that only read the same row better
     refused: set[int] = field(default_factory=set)  # the places of revisions that were not allowed
     unlabelled: list[str] = field(default_factory=list)  # the items whose labelled answer was replaced
 
@@ -61,7 +62,10 @@ def store_file(dataset: Dataset, pieces: Iterator[list[ItemRow]]) -> Iterator[tu
         coming = deque(reader.submit(read) for _ in range(BATCHES_AHEAD))
         while (batch := coming.popleft().result())[0]:
             coming.append(reader.submit(read))
-            yield batch[0], _store(dataset, batch[1], "file", None)
+            rows = batch[0]
+            stored = _store(dataset, batch[1], "file", None, {row.same_answer_as for row in rows})
+            stored.reread = sum(row.is_reread for row, made in zip(rows, stored.revision_ids, strict=True) if made)
+            yield rows, stored
 
 
 def completed(item: Item) -> Item:
@@ -80,13 +84,20 @@ def _encoded(given: Sequence[Item]) -> list[Encoded]:
     return [item_store.encode(completed(item)) for item in given]
 
 
-def _store(dataset: Dataset, given: Sequence[Encoded], author: Author, may_revise: RevisionRule | None) -> Stored:
+def _store(
+    dataset: Dataset,
+    given: Sequence[Encoded],
+    author: Author,
+    may_revise: RevisionRule | None,
+    same_answers: Collection[int | None] = (),
+) -> Stored:
+    """`same_answers` names the stored revisions whose answer is the given one, in another reading."""
     result, monitored = Stored([None] * len(given)), author != "file"
     segments.note(dataset, {tag for each in given for tag in each.tags})
     for places in _rounds(given):
         made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
         known = {name: given[place] for name, place in places.items() if name not in made}
-        changes = _changes(dataset, known, author) if known else []
+        changes = _changes(dataset, known, author, same_answers) if known else []
         labelled = {label.item_pk for label in reviews.standing_for([c.old.id for c in changes])} if changes else set()
         if may_revise:
             barred = [c for c in changes if not may_revise(sent_by_bot=c.sent_by_bot, labelled=c.old.id in labelled)]
@@ -94,7 +105,7 @@ def _store(dataset: Dataset, given: Sequence[Encoded], author: Author, may_revis
             changes = [change for change in changes if places[change.old.name] not in result.refused]
         if changes:
             result.revised += len(changes)
-            replaced = (c.old for c in changes if not c.new.item.same_answer(c.old.item))
+            replaced = (c.old for c in changes if not c.keeps_answer)
             result.unlabelled += [old.name for old in replaced if old.id in labelled]
             revision_ids = item_store.add_revisions(dataset.id, changes, monitored)
             made |= {change.old.name: each for change, each in zip(changes, revision_ids, strict=True)}
@@ -117,7 +128,9 @@ def _rounds(given: Sequence[Encoded]) -> list[dict[str, int]]:
     return rounds
 
 
-def _changes(dataset: Dataset, given: dict[str, Encoded], author: Author) -> list[Revision]:
+def _changes(
+    dataset: Dataset, given: dict[str, Encoded], author: Author, same_answers: Collection[int | None]
+) -> list[Revision]:
     """Lock the known items, and work out the revision of each one that differs."""
     known = item_store.by_name(dataset.id, given.keys(), lock=True)
     differing = [old for name, old in known.items() if not _same(old, given[name].item)]
@@ -128,7 +141,10 @@ def _changes(dataset: Dataset, given: dict[str, Encoded], author: Author) -> lis
         item, overrides = merge(old.item, history.overrides, new.item, author, sent_by_bot=history.sent_by_bot)
         if not _same(old, item):
             encoded = new if item is new.item else item_store.encode(item)
-            changes.append(Revision(old, encoded, overrides, history.sent_by_bot))
+            keeps_answer = item.same_answer(old.item) or (
+                old.revision_id in same_answers and item.same_answer(new.item)
+            )
+            changes.append(Revision(old, encoded, overrides, history.sent_by_bot, keeps_answer))
     return changes
 
 

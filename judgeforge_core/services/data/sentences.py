@@ -20,11 +20,26 @@ def import_remarks(done: "Imported") -> str:
         said.append("Their labels count again if they return.")
     if done.without_output:
         said.append(f"Rows without an output, which judges skip: {done.without_output:,}.")
+    if done.open_conversations:
+        said.append(f"A conversation metric can still judge those that are conversations: {done.open_conversations:,}.")
+    if done.left_out:
+        said.append(f"Rows without an input, which were left out: {done.left_out:,}.")
+    if done.reread:
+        said.append(f"Known items that are now read more fully, and keep their labels: {done.reread:,}.")
+        said.append("Score them again.")
     if done.failed:
         said.append(f"{done.failed:,} judge ratings have no usable value and count as failures.")
     if done.outdated:
         said.append(f"Left out, since they are of an earlier answer or scale: {done.outdated:,}.")
     return " ".join(said)
+
+
+def preview_remark(unseen: str | None, *, has_output: bool, as_a_whole: bool) -> str:
+    if unseen:
+        return f"Judges skip this item, since it holds {unseen}."
+    if as_a_whole:
+        return "This conversation has no output, so only a conversation metric can judge it."
+    return "" if has_output else "This item has no output, so judges skip it."
 
 
 def copies(n: int, datasets: Iterable[str]) -> str:

@@ -1,13 +1,15 @@
 """Import a file: preview, column mapping, and label columns beside the items."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from pathlib import PurePath
-from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
@@ -15,20 +17,19 @@ from judgeforge_core.domain.errors import InputError, ReplacesLabelsError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import name_key, shorten
-from judgeforge_core.files.items import ITEM_FIELDS, LabelColumn, guess_mapping
 from judgeforge_core.files.ratings import looks_like_ratings, read_ratings
-from judgeforge_core.files.rows import Table, cell_text
+from judgeforge_core.files.row_lists import RowsError
+from judgeforge_core.files.rows import ChoiceError, Table, cell_text
 from judgeforge_core.files.tables import EXTENSIONS, SheetError, open_table
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import imports
+from judgeforge_core.services.data import import_preview, imports
 from judgeforge_core.services.data.imports import Imported
-from judgeforge_core.services.review import labelling
-from judgeforge_core.ui.common import frame, text, urls
+from judgeforge_core.ui.common import frame, import_choices, text, urls
 from judgeforge_core.ui.setup import editing
 
 PREVIEW_ROWS = 6
-NOT_USED = "(none)"
+_WHOLE = "(each record is a row)"
 _ENCODINGS = {
     "utf-8-sig": "UTF-8",
     "cp1252": "Windows Western",
@@ -39,8 +40,6 @@ _ENCODINGS = {
     "cp1251": "Cyrillic",
 }
 _DATE_ORDERS = {"As the file shows": None, "Day first": True, "Month first": False}
-_MAIN_FIELDS = ("input", "output", "reference", "context", "id")
-_LABEL_WORDS = ("label", "human", "verdict", "rating", "grade", "correct", "pass")
 
 
 def is_pending() -> bool:
@@ -54,8 +53,8 @@ def form() -> None:
     file = st.file_uploader("A file of items or of ratings", list(EXTENSIONS), key=f"upload:{round_}")
     if not file:
         st.caption(
-            "One row for each answer, with columns such as question, answer and expected. Other columns become "
-            "metadata."
+            "One row for each answer, with columns such as question, answer and expected, or with a conversation's "
+            "messages. Other columns become metadata."
         )
         return
     key = file.file_id
@@ -64,11 +63,8 @@ def form() -> None:
             "Encoding", list(_ENCODINGS), format_func=lambda each: _ENCODINGS[each], key=f"{key}:encoding"
         )
         day_first = _DATE_ORDERS[st.selectbox("Date order", list(_DATE_ORDERS), key=f"{key}:dates")]
-    with text.problems():
-        try:
-            table = open_table(file, file.name, encoding=encoding)
-        except SheetError as several:
-            table = open_table(file, file.name, sheet=st.selectbox("Sheet", several.sheets, key=f"{key}:sheet"))
+    with _problems():
+        table = _opened(file, encoding)
         rows = [
             [
                 shorten(cell_text(row.cells.get(column)), 150) if row.cells.get(column) is not None else ""
@@ -93,6 +89,45 @@ def last_import_at(dataset: Dataset) -> datetime | None:
     return st.session_state.get(f"imported:{dataset.name}")
 
 
+@contextmanager
+def _problems() -> Iterator[None]:
+    """Show a refusal with the way out that this page has."""
+    with text.problems():
+        try:
+            yield
+        except ChoiceError as error:
+            raise InputError(error.on_page) from None
+
+
+def _opened(file: UploadedFile, encoding: str) -> Table:
+    """Open the file, with a choice of its sheet or its list where it has several."""
+    key, table = file.file_id, None
+    try:
+        table = open_table(file, file.name, encoding=encoding)
+        lists = table.lists if table.rows_at else [_WHOLE, *table.lists]
+    except SheetError as several:
+        return open_table(file, file.name, sheet=st.selectbox("Sheet", several.sheets, key=f"{key}:sheet"))
+    except RowsError as several:
+        lists = several.lists
+    usual = (table.rows_at or _WHOLE) if table else lists[0]
+    chosen = usual
+    if len(lists) > 1 and usual in lists:
+        chosen = st.selectbox("List that holds the rows", lists, lists.index(usual), key=f"{key}:rows", width=400)
+    return table if table and chosen == usual else open_table(file, file.name, encoding=encoding, rows_at=chosen)
+
+
+def _preview(shown: list[import_preview.Shown], key: str) -> None:
+    if not shown:
+        return
+    with st.expander("As the judge will see it", expanded=True):
+        by_place = {each.place: each for each in shown}
+        item = by_place[st.selectbox("Item to preview", list(by_place), key=f"{key}:preview", width=200)]
+        if item.remark:
+            text.alert("warning", item.remark)
+        text.code(item.text)
+        text.note("A judge sees the context, the reference and the tools only for a metric that requires them.")
+
+
 def _sentence(done: Imported, noun: str) -> str:
     parts = [f"Imported {wording.count(done.accepted, noun)} into {done.dataset}"]
     if done.duplicates:
@@ -103,34 +138,20 @@ def _sentence(done: Imported, noun: str) -> str:
 
 
 def _items(table: Table, key: str, stem: str, day_first: bool | None) -> Imported | None:
-    guessed, options = guess_mapping(table.columns), [NOT_USED, *table.columns]
-    mapping = {}
-
-    def choose(slot: Any, field: str) -> None:
-        column = slot.selectbox(
-            field.replace("_", " ").capitalize(),
-            options,
-            options.index(guessed.get(field, NOT_USED)),
-            key=f"{key}:{field}",
-        )
-        mapping[field] = "" if column == NOT_USED else column
-
-    st.markdown("**Which column is which**")
-    for slot, field in zip(st.columns(len(_MAIN_FIELDS)), _MAIN_FIELDS, strict=True):
-        choose(slot, field)
-    others = [field for field in ITEM_FIELDS if field not in _MAIN_FIELDS]
-    with st.expander("More fields", expanded=any(field in guessed for field in others), type="compact"):
-        for slot, field in zip(st.columns(len(others)), others, strict=True):
-            choose(slot, field)
-    labels = _labels([column for column in table.columns if column not in mapping.values()], key)
+    mapping, labels = import_choices.columns(table, f"{key}:{table.sheet}:{table.rows_at}")
+    skip_empty = st.checkbox("Leave out rows without an input", key=f"{key}:skip")
+    with _problems():
+        _preview(import_preview.first_items(table, mapping, labels, day_first=day_first, skip_empty=skip_empty), key)
     name = st.text_input("Import into the dataset", stem[:100], key=f"{key}:name", width=400)
     if existing := datasets.find(name):
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
         )
-    start = partial(imports.import_items, table, name, mapping=mapping, labels=labels, day_first=day_first)
+    start = partial(
+        imports.import_items, table, name, mapping=mapping, labels=labels, day_first=day_first, skip_empty=skip_empty
+    )
     # The question holds for these very choices.
-    question = f"{key}:replaces:{name}:{mapping}:{day_first}:{table.sheet}"
+    question = f"{key}:replaces:{name}:{mapping}:{day_first}:{table.sheet}:{table.rows_at}:{skip_empty}"
     if st.button("Import", type="primary", key=f"{key}:import"):
         try:
             with st.spinner("Importing"):
@@ -145,40 +166,6 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None) -> Importe
             with st.spinner("Importing"):
                 return start(replace_labelled=True)
     return None
-
-
-def _labels(free: list[str], key: str) -> list[LabelColumn]:
-    metrics = {name_key(metric.name): metric.name for metric in Catalog().every(Metric)}
-    if not (free and metrics):
-        return []
-    named = [column for column in free if name_key(column) in metrics]
-    chosen = st.multiselect(
-        "Columns that hold people's labels",
-        free,
-        key=f"{key}:labels",
-        placeholder="None: the other columns become metadata",
-    )
-    likely = named + [column for column in free if any(word in name_key(column) for word in _LABEL_WORDS)]
-    if hinted := [column for column in likely if column not in chosen]:
-        text.note(f"The column '{hinted[0]}' may hold labels. Choose it above to test judges against it.")
-    labels = []
-    for column in chosen:
-        metric, rater = st.columns(2)
-        names = list(metrics.values())
-        picked = metric.selectbox(
-            plain(f"Metric of '{column}'"),
-            names,
-            names.index(metrics.get(name_key(column), names[0])),
-            key=f"{key}:metric:{column}",
-        )
-        who = rater.text_input(
-            plain(f"Who labelled '{column}'"),
-            # The commands name the rater after the column, and one person must not become two.
-            "reviewer" if column in named and not labelling.has_labelled(column) else column[:100],
-            key=f"{key}:rater:{column}",
-        )
-        labels.append(LabelColumn(column, picked, who))
-    return labels
 
 
 def _ratings(table: Table, key: str, day_first: bool | None) -> Imported | None:

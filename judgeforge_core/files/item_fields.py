@@ -1,0 +1,205 @@
+"""Read a row for what it means: messages as a turn, JSON in a cell as its content, and what stands beside them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.message_shapes import MESSAGE_KEYS, SYSTEM_KEYS, read_messages
+from judgeforge_core.domain.text import WrittenNumber
+from judgeforge_core.domain.turns import are_steps, are_tools
+from judgeforge_core.files.columns import ITEM_HEADERS, Layout, header_key
+from judgeforge_core.files.dates import DateColumn
+from judgeforge_core.files.literals import json_in, list_in, may_be_json, unescaped
+from judgeforge_core.files.mapping import TEXT_FIELDS, Placement
+from judgeforge_core.files.message_cells import is_broken_conversation, is_conversation, reply_in
+from judgeforge_core.files.paths import Path, without
+from judgeforge_core.files.plain_fields import EmptyInputError, plain_fields
+from judgeforge_core.files.rows import Row, Table, cell_name, cell_text, is_blank, is_empty, is_missing, quoted
+
+_DATE_ADVICE = " If the column holds no dates, leave it unmapped (--map created_at=)."
+# The folded headers that give these keys of the metadata, the surest first.
+_IDS = {"session_id": ("sessionid", "conversationid", "threadid"), "user_id": ("userid", "enduserid")}
+_IN_THE_TURN = {*MESSAGE_KEYS, *SYSTEM_KEYS, "input", "output"}
+_FITS = {"steps": are_steps, "tools": are_tools}
+
+
+@dataclass(frozen=True, slots=True)
+class Fields:
+    given: dict[str, Any]
+    is_plain: bool  # nothing was read into the row
+
+    def item(self) -> Item:
+        return Item.parse(self.given) if self._has_messages() else Item.model_validate(self.given)
+
+    def _has_messages(self) -> bool:
+        given = self.given
+        if self.is_plain:
+            return not isinstance(given["input"], str)
+        return any(isinstance(given.get(name), list | dict) for name in ("input", "output", "output_b"))
+
+
+class FieldReader:
+    """Reads the rows of one table."""
+
+    def __init__(self, table: Table, placement: Placement, labels: list[Path], day_first: bool | None) -> None:
+        self._table, self._placement, self._paths = table, placement, placement.paths
+        self.mapping = {name: str(path or "") for name, path in self._paths.items() if name in ITEM_HEADERS.fields}
+        self._layout = Layout(ITEM_HEADERS, set(table.columns), self.mapping, {p.column for p in labels if not p.keys})
+        self._inner = [path for name, path in self._paths.items() if path and path.keys and name in self.mapping]
+        self._inner_labels = [path for path in labels if path.keys]
+        self._beside = {name: self._paths.get(name, Path(name)) for name in _FITS}
+        self.dates = DateColumn(
+            lambda: self._layout.column(Table(table.columns, lambda: map(self._opened, table.rows())), "created_at"),
+            day_first,
+            _DATE_ADVICE,
+        )
+        # An export marks or types what is a list, so all else in it is text.
+        self._is_export = set(ITEM_HEADERS.fields) <= set(table.columns)
+        headers = set(map(header_key, table.columns))
+        self._is_deepeval = "retrievalcontext" in headers and bool(headers & {"actualoutput", "expectedoutput"})
+
+    def read(self, given: Row) -> Fields:
+        row, found = self._steps_and_tools(self._opened(given))
+        plain = plain_fields(row, self._layout, self.dates, typed=self._table.typed)
+        columns, others = self._layout.place_fields(row.cells)
+        fields, metadata = plain | found, plain["metadata"]
+        for name in TEXT_FIELDS:
+            cell = row.cells[columns[name]] if name in columns else None
+            if may_be_json(cell) if isinstance(cell, str) else not is_missing(cell):
+                if name == "input":
+                    fields |= self._input(row, columns[name], fields)
+                else:
+                    fields[name] = self._answer(name, cell, fields)
+        if self._is_deepeval and isinstance(fields.get("context"), str):
+            fields["context"] = _passages(fields["context"])
+        if metadata:
+            self._from_metadata(fields, row, others)
+        return Fields(fields, row is given and fields == plain)
+
+    def _opened(self, row: Row) -> Row:
+        """Give each field's value a cell of its own."""
+        placement = self._placement
+        if not (self._inner or self._inner_labels or placement.stand_ins or placement.task_input):
+            return row
+        cells = row.cells | {str(path): path.read(row.cells) for path in self._inner}
+        for path in (*self._inner, *self._inner_labels):
+            if Path(path.column) != self._paths.get("input"):
+                cells[path.column] = without(cells.get(path.column), path.keys)
+        for name, columns in placement.stand_ins.items():
+            filled = [column for column in columns if not is_empty(cells.get(column))]
+            if filled and is_empty(cells.get(self.mapping[name])):
+                cells[self.mapping[name]] = cells.pop(filled[0])
+        if placement.task_input:
+            texts = (cells.get(self.mapping["input"]), cells.pop(placement.task_input, None))
+            cells[self.mapping["input"]] = "\n\n".join(_as_written(text) for text in texts if not is_blank(text))
+        return row if cells == row.cells else Row(row.place, cells)
+
+    def _steps_and_tools(self, row: Row) -> tuple[Row, dict[str, Any]]:
+        found = {}
+        for name, path in self._beside.items():
+            if path and row.cells.get(path.column) is not None:
+                value = json_in(path.read(row.cells))
+                if header_key(path.name) == "toolscalled" and isinstance(value, list):
+                    value = list(map(_deepeval_step, value))
+                if _FITS[name](value):
+                    found[name] = value
+                    row = Row(row.place, row.cells | {path.column: without(row.cells[path.column], path.keys)})
+        return row, found
+
+    def _input(self, row: Row, column: str, fields: dict[str, Any]) -> dict[str, Any]:
+        cell, expected = row.cells[column], self._placement.has_conversations and not self._is_export
+        value = fields["input"] if self._is_export and isinstance(cell, str) else json_in(cell)
+        if value == [] and (expected or cell == []):
+            raise EmptyInputError(row.place, column)
+        if expected and is_broken_conversation(value):
+            raise InputError(f"{row.place}: the messages in the column {quoted(column)} are not valid JSON, or cut.")
+        if not is_conversation(value, among_conversations=expected):
+            return {"input": self._text(cell)}
+        return self._conversation(row, column, value, fields)
+
+    def _conversation(self, row: Row, column: str, value: Any, fields: dict[str, Any]) -> dict[str, Any]:
+        """Give the fields that change with the messages: the system prompt beside them, and a request's settings."""
+        found, metadata = {"input": value}, dict(fields["metadata"])
+        is_request = isinstance(value, dict) and "role" not in value and not value.keys().isdisjoint(_IN_THE_TURN)
+        if is_request:
+            rest = {k: v for k, v in value.items() if k not in _IN_THE_TURN and not (k == "tools" and are_tools(v))}
+            metadata = {column: rest} | metadata if rest else metadata
+
+        def roles() -> list[str]:
+            return [message.role for message in read_messages(value, strict=False)]
+
+        system = self._paths.get("system")
+        prompt = system and system.read(row.cells)
+        if system and isinstance(prompt, str | list | dict) and not is_empty(prompt) and "system" not in roles():
+            found["input"] = (value if is_request else {"messages": [value]}) | {"system": prompt}
+            if others := without(metadata.pop(system.column, None), system.keys):
+                metadata[system.column] = others
+        has_blank_output = "output" in fields and is_blank(fields["output"]) and not self._is_export
+        if has_blank_output and roles()[-1:] == ["assistant"]:
+            found["output"] = None
+        return found | {"metadata": metadata}
+
+    def _answer(self, name: str, cell: Any, fields: dict[str, Any]) -> Any:
+        """Read an output, a reference or a context that is more than plain text."""
+        if name == "context":
+            return self._text(cell) if isinstance(fields[name], str) else fields[name]
+        # JSON can hold messages as they are. So its text is text, unless the input came in the same way.
+        is_text = self._is_export or (self._table.typed and isinstance(fields["input"], str))
+        reply = reply_in(cell if is_text else json_in(cell))
+        if name != "reference":
+            return self._text(cell) if reply is None else reply
+        if reply is not None:
+            said = read_messages(reply, strict=False)[-1]
+            if said.role == "assistant" and said.parts and all(isinstance(part, str) for part in said.parts):
+                return said.text
+        if isinstance(cell, list):
+            return " | ".join(map(_as_written, cell))
+        # Judges expect alternatives joined. Beside an output that is a list too, the list is the answer.
+        output = fields.get("output")
+        if not (self._table.typed or (output and isinstance(output, str) and list_in(output) is not None)):
+            alternatives = list_in(cell) if isinstance(cell, str) else None
+            if isinstance(alternatives, list) and all(isinstance(each, str) for each in alternatives):
+                return " | ".join(map(cell_text, alternatives)) or None
+        return self._text(cell)
+
+    def _text(self, cell: object) -> str:
+        is_final = self._table.typed or self._is_export or not isinstance(cell, str)
+        return _as_written(cell if is_final else unescaped(str(cell)))
+
+    def _from_metadata(self, fields: dict[str, Any], row: Row, others: list[str]) -> None:
+        for key, columns in _id_columns(tuple(others)):
+            given = (row.cells[column] for column in columns)
+            names = [name for cell in given if not isinstance(cell, dict | list) and (name := cell_name(cell))]
+            if names and is_blank(fields["metadata"].get(key)):
+                fields["metadata"] = fields["metadata"] | {key: names[0]}
+        for name, fits in _FITS.items():  # an export without these columns has them in its metadata
+            if name in fields["metadata"] and name not in self._paths and fits(fields["metadata"][name]):
+                fields["metadata"] = dict(fields["metadata"])
+                fields[name] = fields["metadata"].pop(name)
+
+
+@lru_cache(maxsize=64)
+def _id_columns(columns: tuple[str, ...]) -> list[tuple[str, list[str]]]:
+    folded = {header_key(column).removeprefix("metadata").removeprefix("attributes"): column for column in columns}
+    found = ((key, [folded[header] for header in headers if header in folded]) for key, headers in _IDS.items())
+    return [(key, some) for key, some in found if some and some != [key]]
+
+
+def _as_written(cell: object) -> str:
+    return cell.digits if isinstance(cell, WrittenNumber) else cell_text(cell)
+
+
+def _passages(text: str) -> str | list[str]:
+    """DeepEval joins passages with a bar. One at the edge of a line belongs to a Markdown table."""
+    passages = text.split("|")
+    is_table = "\n|" in text or not all(map(str.strip, passages))
+    return text if is_table or len(passages) == 1 else [passage.strip() for passage in passages]
+
+
+def _deepeval_step(call: object) -> object:
+    if not isinstance(call, dict):
+        return call
+    names = {"inputparameters": "arguments", "output": "result"}
+    return {"arguments": {}} | {names.get(header_key(key), key): v for key, v in call.items() if v is not None}

@@ -1,0 +1,91 @@
+"""Choose which column of a file is which field, and which columns hold labels."""
+
+from typing import Any
+
+import streamlit as st
+
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.text import name_key
+from judgeforge_core.files.labels import LabelColumn, label_paths
+from judgeforge_core.files.mapping import ITEM_FIELDS, chosen_paths, place
+from judgeforge_core.files.paths import paths_in
+from judgeforge_core.files.rows import Table
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.review import labelling
+from judgeforge_core.ui.common import text
+
+NOT_USED = "(none)"
+_MAIN_FIELDS = ("input", "output", "reference", "context", "id")
+_LABEL_WORDS = ("label", "human", "verdict", "rating", "grade", "correct", "pass", "annotations")
+
+
+def columns(table: Table, key: str) -> tuple[dict[str, str], list[LabelColumn]]:
+    """Give the choices that differ from the guesses, as the command would get them, and the label columns."""
+    placement = place(table, {})
+    guessed, inner = placement.names, list(map(str, paths_in(table.columns, table.sample())))
+    options = list(dict.fromkeys([NOT_USED, *table.columns, *inner, *guessed.values()]))
+    shown = {}
+
+    def choose(slot: Any, field: str) -> None:
+        column = slot.selectbox(
+            field.replace("_", " ").capitalize(),
+            options,
+            options.index(guessed.get(field, NOT_USED)),
+            key=f"{key}:{field}",
+            accept_new_options=True,
+        )
+        shown[field] = "" if column in (NOT_USED, None) else column
+
+    st.markdown("**Which column is which**")
+    for slot, field in zip(st.columns(len(_MAIN_FIELDS)), _MAIN_FIELDS, strict=True):
+        choose(slot, field)
+    others = [field for field in ITEM_FIELDS if field not in _MAIN_FIELDS]
+    with st.expander("More fields", expanded=any(field in guessed for field in others), type="compact"):
+        for slot, field in zip([*st.columns(4), *st.columns(4)], others, strict=False):
+            choose(slot, field)
+
+    mapping = {field: column for field, column in shown.items() if column != guessed.get(field, "")}
+    if mapping:  # one choice may change the guess for another field, and what is shown must hold
+        placement = place(table, chosen_paths(table, mapping))
+        mapping |= {field: column for field, column in shown.items() if column != placement.names.get(field, "")}
+    if placement.task_input:
+        text.note(f"The column '{placement.task_input}' follows the instruction, as part of the input.")
+    used = {*shown.values(), placement.task_input}
+    free = [column for column in table.columns if column not in used]
+    return mapping, _labels(free, [*map(str, label_paths(table)), *(path for path in inner if path not in used)], key)
+
+
+def _labels(free: list[str], inner: list[str], key: str) -> list[LabelColumn]:
+    metrics = {name_key(metric.name): metric.name for metric in Catalog().every(Metric)}
+    if not ((free or inner) and metrics):
+        return []
+    named = [column for column in free if name_key(column) in metrics]
+    chosen = st.multiselect(
+        "Columns that hold people's labels",
+        [*free, *inner],
+        key=f"{key}:labels",
+        placeholder="None: the other columns become metadata",
+        accept_new_options=True,
+    )
+    likely = named + [column for column in free if any(word in name_key(column) for word in _LABEL_WORDS)]
+    if hinted := [column for column in likely if column not in chosen]:
+        text.note(f"The column '{hinted[0]}' may hold labels. Choose it above to test judges against it.")
+    labels = []
+    for column in chosen:
+        metric, rater = st.columns(2)
+        names = list(metrics.values())
+        picked = metric.selectbox(
+            plain(f"Metric of '{column}'"),
+            names,
+            names.index(metrics.get(name_key(column), names[0])),
+            key=f"{key}:metric:{column}",
+        )
+        who = rater.text_input(
+            plain(f"Who labelled '{column}'"),
+            # The commands name the rater after the column, and one person must not become two.
+            "reviewer" if column in named and not labelling.has_labelled(column) else column[:100],
+            key=f"{key}:rater:{column}",
+        )
+        labels.append(LabelColumn(column, picked, who))
+    return labels
