@@ -6,7 +6,7 @@ from typing import Any
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.message_shapes import MESSAGE_KEYS, SYSTEM_KEYS, read_messages
+from judgeforge_core.domain.message_shapes import MESSAGE_KEYS, SYSTEM_KEYS, holds_messages, read_messages
 from judgeforge_core.domain.text import WrittenNumber
 from judgeforge_core.domain.turns import are_steps, are_tools
 from judgeforge_core.files.columns import ITEM_HEADERS, Layout, header_key
@@ -88,9 +88,10 @@ class FieldReader:
             if Path(path.column) != self._paths.get("input"):
                 cells[path.column] = without(cells.get(path.column), path.keys)
         for name, columns in placement.stand_ins.items():
-            filled = [column for column in columns if not is_empty(cells.get(column))]
-            if filled and is_empty(cells.get(self.mapping[name])):
-                cells[self.mapping[name]] = cells.pop(filled[0])
+            if is_empty(cells.get(self.mapping[name])):
+                filled = (column for column in columns if not is_empty(cells.get(column)))
+                if column := next((c for c in filled if name != "input" or holds_messages(json_in(cells[c]))), None):
+                    cells[self.mapping[name]] = cells.pop(column)
         if placement.task_input:
             texts = (cells.get(self.mapping["input"]), cells.pop(placement.task_input, None))
             cells[self.mapping["input"]] = "\n\n".join(_as_written(text) for text in texts if not is_blank(text))
@@ -121,23 +122,23 @@ class FieldReader:
 
     def _conversation(self, row: Row, column: str, value: Any, fields: dict[str, Any]) -> dict[str, Any]:
         """Give the fields that change with the messages: the system prompt beside them, and a request's settings."""
+        messages = read_messages(value, strict=False)
+        if all(message.is_blank for message in messages):
+            raise EmptyInputError(row.place, column)
+        roles = [message.role for message in messages]
         found, metadata = {"input": value}, dict(fields["metadata"])
         is_request = isinstance(value, dict) and "role" not in value and not value.keys().isdisjoint(_IN_THE_TURN)
         if is_request:
             rest = {k: v for k, v in value.items() if k not in _IN_THE_TURN and not (k == "tools" and are_tools(v))}
             metadata = {column: rest} | metadata if rest else metadata
-
-        def roles() -> list[str]:
-            return [message.role for message in read_messages(value, strict=False)]
-
         system = self._paths.get("system")
         prompt = system and system.read(row.cells)
-        if system and isinstance(prompt, str | list | dict) and not is_empty(prompt) and "system" not in roles():
+        if system and isinstance(prompt, str | list | dict) and not is_empty(prompt) and "system" not in roles:
             found["input"] = (value if is_request else {"messages": [value]}) | {"system": prompt}
             if others := without(metadata.pop(system.column, None), system.keys):
                 metadata[system.column] = others
         has_blank_output = "output" in fields and is_blank(fields["output"]) and not self._is_export
-        if has_blank_output and roles()[-1:] == ["assistant"]:
+        if has_blank_output and roles[-1] == "assistant":
             found["output"] = None
         return found | {"metadata": metadata}
 

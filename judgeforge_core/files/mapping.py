@@ -150,9 +150,7 @@ def _named(paths: Sequence[Path], fields: Collection[str]) -> Chosen:
 
 def _of_promptfoo(free: Sequence[Path], rows: Sequence[Row]) -> Chosen:
     prompt, response = Path("prompt", ("raw",)), Path("response", ("output",))
-    if Path("prompt") not in free or not any(isinstance(row.cells.get("prompt"), dict) for row in rows):
-        return {}
-    if prompt not in children(Path("prompt"), rows):
+    if Path("prompt") not in free or prompt not in children(Path("prompt"), rows):
         return {}
     found = _named(children(Path("vars"), rows), ("reference", "context")) | {"input": prompt}
     return found | {"output": response} if Path("response") in free else found

@@ -40,7 +40,7 @@ def plain_fields(row: Row, layout: Layout, dates: DateColumn, *, typed: bool) ->
         elif field in ("id", "group", "split"):
             fields[field] = cell_name(cell) or None
         elif field == "input":
-            fields[field] = _input(cell, cell if typed else list_in(cell))
+            fields[field] = _input(cell, cell if typed or not isinstance(cell, str) else list_in(cell))
         elif field == "context":
             fields[field] = _context(cell, typed)
         elif field == "reference" and isinstance(cell, list):
@@ -61,7 +61,7 @@ def _input(cell: object, value: object) -> object:
 def _context(cell: Any, typed: bool) -> str | list[str]:
     if isinstance(cell, list):
         return [cell_text(passage) for passage in cell if not is_missing(passage)]
-    passages = None if typed else list_in(cell)
+    passages = None if typed or not isinstance(cell, str) else list_in(cell)
     if isinstance(passages, list) and all(isinstance(passage, str) for passage in passages):
         return passages
     return cell_text(cell)

@@ -46,12 +46,13 @@ def found(document: Document) -> tuple[str | None, list[Any]]:
         return None, [document]
     lists = {path: records for path, records in _lists(document) if not _are_messages(records)}
     best = [path for path, records in lists.items() if _is_item(records[0])]
-    if not best and (_is_item(document) or (not keys and _holds_an_item(document))):
+    has_no_rows = not keys or "annotations" in keys  # as one task of Label Studio
+    if not best and (_is_item(document) or (has_no_rows and _holds_an_item(document))):
         return None, [document]
     best = best or [path for path, records in lists.items() if _holds_an_item(records[0])] or keys
     if len(best) > 1:
         raise RowsError(f"The file holds several lists: {listed(best)}.", list(dict.fromkeys([*best, *lists])))
-    return (best[0], chosen(document, best[0])) if best else (None, [document])
+    return (best[0], lists.get(best[0]) or document[best[0]]) if best else (None, [document])
 
 
 def at_top_level(document: Document) -> list[Document] | None:

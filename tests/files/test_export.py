@@ -20,7 +20,8 @@ tricky = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
 texts = tricky | st.text(max_size=10)
 any_item = st.builds(
     Item,
-    input=texts.filter(str.strip) | st.builds(lambda text: [{"role": "user", "content": text}], texts),
+    input=texts.filter(str.strip)
+    | st.builds(lambda text: [{"role": "user", "content": text}], texts.filter(str.strip)),
     output=st.none() | texts,
     output_b=st.none() | texts,
     reference=st.none() | texts,
