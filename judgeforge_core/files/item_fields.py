@@ -1,11 +1,11 @@
 """Read a row for what it means: messages as a turn, JSON in a cell as its content, and what stands beside them."""
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.message_parts import first_of
 from judgeforge_core.domain.message_shapes import MESSAGE_KEYS, SYSTEM_KEYS, holds_messages, read_messages
 from judgeforge_core.domain.text import WrittenNumber
 from judgeforge_core.domain.turns import are_steps, are_tools
@@ -13,7 +13,7 @@ from judgeforge_core.files.columns import ITEM_HEADERS, Layout, header_key
 from judgeforge_core.files.dates import DateColumn
 from judgeforge_core.files.literals import json_in, list_in, may_be_json, unescaped
 from judgeforge_core.files.mapping import TEXT_FIELDS, Placement
-from judgeforge_core.files.message_cells import is_broken_conversation, is_conversation, reply_in
+from judgeforge_core.files.message_cells import asks, is_broken_conversation, is_conversation, reply_in, user_texts
 from judgeforge_core.files.paths import Path, without
 from judgeforge_core.files.plain_fields import EmptyInputError, plain_fields
 from judgeforge_core.files.rows import Row, Table, cell_name, cell_text, is_blank, is_empty, is_missing, quoted
@@ -25,19 +25,15 @@ _IN_THE_TURN = {*MESSAGE_KEYS, *SYSTEM_KEYS, "input", "output"}
 _FITS = {"steps": are_steps, "tools": are_tools}
 
 
-@dataclass(frozen=True, slots=True)
-class Fields:
+class Fields(NamedTuple):
     given: dict[str, Any]
     is_plain: bool  # nothing was read into the row
 
     def item(self) -> Item:
-        return Item.parse(self.given) if self._has_messages() else Item.model_validate(self.given)
-
-    def _has_messages(self) -> bool:
         given = self.given
-        if self.is_plain:
-            return not isinstance(given["input"], str)
-        return any(isinstance(given.get(name), list | dict) for name in ("input", "output", "output_b"))
+        answers = () if self.is_plain else (given.get("output"), given.get("output_b"))
+        has_messages = not isinstance(given["input"], str) or any(isinstance(each, list | dict) for each in answers)
+        return Item.parse(given) if has_messages else Item.model_validate(given)
 
 
 class FieldReader:
@@ -60,7 +56,15 @@ class FieldReader:
         headers = set(map(header_key, table.columns))
         self._is_deepeval = "retrievalcontext" in headers and bool(headers & {"actualoutput", "expectedoutput"})
 
+        is_by_headers = not (self._inner or self._inner_labels or placement.task_input or placement.stand_ins)
+        is_text = is_by_headers and not self._is_deepeval and not _id_columns(tuple(table.columns))
+        # A row that has only these columns, and only text in them, needs no closer look.
+        beside = {path.column for path in self._beside.values() if path}
+        self._text_columns = set(table.columns) - beside if is_text else set()
+
     def read(self, given: Row) -> Fields:
+        if self._is_only_text(given.cells):
+            return Fields(plain_fields(given, self._layout, self.dates, typed=self._table.typed), True)
         row, found = self._steps_and_tools(self._opened(given))
         plain = plain_fields(row, self._layout, self.dates, typed=self._table.typed)
         columns, others = self._layout.place_fields(row.cells)
@@ -72,11 +76,18 @@ class FieldReader:
                     fields |= self._input(row, columns[name], fields)
                 else:
                     fields[name] = self._answer(name, cell, fields)
+        if asks(reply := fields.get("output"), fields["input"]) and len(user_texts(reply)) > 1:
+            fields["input"] = reply  # the answer's cell has the turns that the question's lacks
         if self._is_deepeval and isinstance(fields.get("context"), str):
             fields["context"] = _passages(fields["context"])
         if metadata:
             self._from_metadata(fields, row, others)
         return Fields(fields, row is given and fields == plain)
+
+    def _is_only_text(self, cells: dict[str, Any]) -> bool:
+        if not self._text_columns.issuperset(cells):
+            return False
+        return all(cell is None or (type(cell) is str and cell[:1] not in '[{" \t\r\n') for cell in cells.values())
 
     def _opened(self, row: Row) -> Row:
         """Give each field's value a cell of its own."""
@@ -129,8 +140,13 @@ class FieldReader:
         found, metadata = {"input": value}, dict(fields["metadata"])
         is_request = isinstance(value, dict) and "role" not in value and not value.keys().isdisjoint(_IN_THE_TURN)
         if is_request:
-            rest = {k: v for k, v in value.items() if k not in _IN_THE_TURN and not (k == "tools" and are_tools(v))}
+            rest = _beside_the_messages(value)
             metadata = {column: rest} | metadata if rest else metadata
+            question = first_of(rest, "question", "query", "input")
+            if isinstance(question, str) and not any(question.strip() in text for text in user_texts(value)[-1:]):
+                asked = [value, {"role": "user", "content": question}]  # the messages are only its history
+                value = found["input"] = {"messages": asked, "tools": value.get("tools")}
+                roles.append("user")
         system = self._paths.get("system")
         prompt = system and system.read(row.cells)
         if system and isinstance(prompt, str | list | dict) and not is_empty(prompt) and "system" not in roles:
@@ -186,6 +202,13 @@ def _id_columns(columns: tuple[str, ...]) -> list[tuple[str, list[str]]]:
     folded = {header_key(column).removeprefix("metadata").removeprefix("attributes"): column for column in columns}
     found = ((key, [folded[header] for header in headers if header in folded]) for key, headers in _IDS.items())
     return [(key, some) for key, some in found if some and some != [key]]
+
+
+def _beside_the_messages(request: dict[str, Any]) -> dict[str, Any]:
+    """Give what a request holds besides its turn, such as the model's name."""
+    has_list = any(isinstance(request.get(key), list) for key in MESSAGE_KEYS)
+    read = {*MESSAGE_KEYS, *SYSTEM_KEYS} if has_list else _IN_THE_TURN
+    return {key: each for key, each in request.items() if key not in read and not (key == "tools" and are_tools(each))}
 
 
 def _as_written(cell: object) -> str:

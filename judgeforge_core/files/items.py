@@ -100,11 +100,7 @@ class ItemReader:
                     item = item.model_copy(update={"id": ids.identified(row.place, next(filter(None, readings))).id})
                 else:
                     item = ids.identified(row.place, item)
-                plain = tuple(
-                    each if each.id else counter.identified(row.place, each)
-                    for each, counter in zip(readings if with_plain else (), plain_ids, strict=False)
-                    if each
-                )
+                plain = _with_ids(row.place, readings, plain_ids) if with_plain and readings else ()
                 ratings = [rating for label in self._labels for rating in label.ratings(row, item)]
                 return ItemRow(row.place, item, ratings, row.cells, has_made_id, plain)
 
@@ -148,6 +144,11 @@ class ItemReader:
             except (InputError, ValidationError):
                 readings.append(None)
         return readings
+
+
+def _with_ids(place: str, readings: list[Item | None], ids: list[ItemIds]) -> tuple[Item, ...]:
+    pairs = zip(readings, ids, strict=True)
+    return tuple(each if each.id else counter.identified(place, each) for each, counter in pairs if each)
 
 
 def _is_only_text(item: Item) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from judgeforge_core.domain.items import MAX_ITEM_CHARACTERS
+from judgeforge_core.domain.text import read_decimal
 from judgeforge_core.files.inert import Plain, may_be_list
 
 _STRING = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)(\s*(?=['"]))?""", re.DOTALL)
@@ -24,7 +25,10 @@ def json_in(cell: Any) -> Any:
     """Give the list or object that a text spells, or else the cell as it is."""
     if not (isinstance(cell, str) and may_be_json(cell)):
         return cell
-    value = literal(cell)
+    try:  # not strict: a line break that was typed into the cell has only one meaning
+        value = json.loads(cell, strict=False, parse_float=read_decimal)
+    except (ValueError, RecursionError):
+        value = literal(cell)
     if value is None and _BETWEEN_OBJECTS.search(cell):  # a printed array has line breaks for commas
         value = literal(_BETWEEN_OBJECTS.sub("},{", cell))
     return value if isinstance(value, list | dict) else cell

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.message_shapes import SYSTEM_KEYS
 from judgeforge_core.files.columns import ITEM_HEADERS, Headers, header_key
-from judgeforge_core.files.message_cells import are_conversations, is_named_for_messages
+from judgeforge_core.files.literals import json_in
+from judgeforge_core.files.message_cells import are_conversations, asks, is_named_for_messages
 from judgeforge_core.files.paths import Path, children, find_path
 from judgeforge_core.files.ratings import looks_like_ratings
 from judgeforge_core.files.rows import ChoiceError, Row, Table, is_empty, listed, quoted
@@ -58,7 +59,7 @@ def place(table: Table, chosen: Chosen, taken: Collection[Path] = ()) -> Placeme
     found = _candidates(table, _without_empty_rivals(table, [path.column for path in free], chosen))
     paths: Chosen = {name: Path(best[0]) for name, best in found.items() if len(best) == 1}
     rivals = {name: best for name, best in found.items() if len(best) > 1 and name not in chosen}
-    paths |= _of_promptfoo(free, rows) | chosen
+    paths |= _fullest_input(rivals.get("input", []), rows) | _of_promptfoo(free, rows) | chosen
     paths = _of_a_pair(free, paths, rivals) | paths
 
     if "input" not in paths and "input" not in rivals:
@@ -146,6 +147,17 @@ def _named(paths: Sequence[Path], fields: Collection[str]) -> Chosen:
     by_name = {path.name: path for path in paths}
     found = {name: key for name, key in ITEM_HEADERS.guess(by_name).items() if name in fields}
     return {name: by_name[key] for name, key in (found | _OF_A_TURN.guess(by_name)).items()}
+
+
+def _fullest_input(rivals: Sequence[str], rows: Sequence[Row]) -> Chosen:
+    """Choose the messages, where the rival columns only quote a user's turn of them."""
+    for column in rivals:
+        others = [other for other in rivals if other != column]
+        quotes = ((row.cells.get(column), row.cells.get(other)) for row in rows for other in others)
+        holds_them = are_conversations([row.cells.get(column) for row in rows])
+        if holds_them and all(is_empty(quote) or asks(json_in(cell), quote) for cell, quote in quotes):
+            return {"input": Path(column)}
+    return {}
 
 
 def _of_promptfoo(free: Sequence[Path], rows: Sequence[Row]) -> Chosen:

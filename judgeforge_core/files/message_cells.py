@@ -45,5 +45,15 @@ def reply_in(value: Any) -> Any:
     return value if _speaks("assistant", value) else None
 
 
+def asks(value: object, question: object) -> bool:
+    """Tell whether a user says this text in these messages."""
+    return isinstance(question, str) and question.strip() in user_texts(value)
+
+
+def user_texts(value: object) -> list[str]:
+    messages = read_messages(value, strict=False) if holds_messages(value) else []
+    return [message.text.strip() for message in messages if message.role == "user"]
+
+
 def _speaks(role: str, value: object) -> bool:
     return holds_messages(value) and any(message.role == role for message in read_messages(value, strict=False))

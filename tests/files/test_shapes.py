@@ -51,6 +51,8 @@ def test_messages_are_found_wherever_a_file_keeps_them(read):
         {"prompt": {"raw": json.dumps([ASKED]), "label": "x"}, "response": {"output": "Hello"}},
         {"chosen": CHAT, "rejected": [ASKED, {"role": "assistant", "content": "Go"}]},
         {"messages": json.dumps(CHAT)},
+        {"prompt": "Hi", "messages": CHAT},
+        {"body": {"model": "m", "input": "Hi"}, "output": "Hello"},
         {"messages": f"[{ASKED}\n {ANSWERED}]"},
     ):
         [item] = read(record)
@@ -68,6 +70,20 @@ def test_steps_of_another_shape_stay_metadata(read):
     assert (first.steps[0].name, first.metadata, second.steps, second.metadata) == ("f", {}, None, {"Steps": "three"})
     [item] = read({"input": "q", "toolsCalled": [{"name": "f", "inputParameters": {"a": 1}, "output": "x"}]})
     assert (item.steps[0].arguments, item.steps[0].result) == ({"a": 1}, "x")
+
+
+def test_earlier_turns_are_kept_wherever_they_stand(read):
+    more, reply = {"role": "user", "content": "More?"}, {"role": "assistant", "content": "No"}
+    for record in (
+        {"prompt": "Hi", "chosen": [*CHAT, more, reply], "rejected": [*CHAT, more, ANSWERED]},
+        {"input": {"messages": CHAT, "question": "More?"}, "output": "No"},
+    ):
+        [item] = read(record)
+        assert (item.input, item.output) == ([*CHAT, more], "No"), record
+
+
+def test_a_line_break_may_be_typed_into_a_cell_of_messages(read):
+    assert read({"messages": '[{"role": "user", "content": "a\nb"}]'})[0].question == "a\nb"
 
 
 def test_rows_may_mix_text_and_messages(read):

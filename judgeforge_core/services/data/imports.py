@@ -80,8 +80,9 @@ def import_items(
             total += len(rows)
             revised += stored.revised - stored.reread
             reread += stored.reread
-            without_output += sum(row.item.output is None for row in rows)
-            open_conversations += sum(is_open_conversation(row.item) for row in rows)
+            unanswered = [row.item for row in rows if row.item.output is None]
+            without_output += len(unanswered)
+            open_conversations += sum(map(is_open_conversation, unanswered))
             filled |= {field for field in ("output", "steps", "tools") if any(getattr(r.item, field) for r in rows)}
             unlabelled += stored.unlabelled
             upload.write(rows)

@@ -51,6 +51,8 @@ def columns(table: Table, key: str) -> tuple[dict[str, str], list[LabelColumn]]:
         mapping |= {field: column for field, column in shown.items() if column != placement.names.get(field, "")}
     if placement.task_input:
         text.note(f"The column '{placement.task_input}' follows the instruction, as part of the input.")
+    if placement.has_conversations and not shown["output"]:
+        text.note("The input holds conversations. Where one ends with the assistant, that turn is the output.")
     used = {*shown.values(), placement.task_input}
     free = [column for column in table.columns if column not in used]
     return mapping, _labels(free, [*map(str, label_paths(table)), *(path for path in inner if path not in used)], key)

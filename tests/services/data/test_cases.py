@@ -203,7 +203,7 @@ def test_the_api_has_the_same_options(database):
 
 
 def test_prose_that_mentions_an_apology_is_no_refusal():
-    reply = Reply(text=(CASES / "prose-reply.txt").read_text())
+    reply = Reply(text=(CASES / "prose-reply.txt").read_text(), finish_reason="stop")
     assert read_verdicts(reply, [Metric(name="better", type="pairwise")])["better"].failure == "unreadable"
 
 
