@@ -40,7 +40,12 @@ _LANDMARK = re.compile(
 _FIRST_KEY = re.compile(KEY)
 _PACKAGING = re.compile(rf"(?:{SPACE}|[`~\[\],;]|(?<=`)\w{{1,10}}|<[/|\w]{{1,20}}>)*+")
 _PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]*>")
-_APOLOGY = re.compile(r"\b(sorry|apolog|I (cannot|can['’]t|won['’]t|will not|am unable)|I['’]m unable)", re.I)
+# The judge's own apology, and not one that it finds in the answer.
+_APOLOGY = re.compile(
+    r"\A\W*(sorry|apolog)|\b(I['’]m|I am) (\w+ )?(sorry|unable)|\b(I|my) (\w+ )?apolog"
+    r"|\bI (cannot|can['’]t|won['’]t|will not)",
+    re.I,
+)
 
 
 class _UnreadableError(Exception):
