@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from judgeforge_core.domain.items import Item
 from judgeforge_core.files.export import Sheet, csv_lines, jsonl_lines, write_xlsx
 from judgeforge_core.files.inert import mark, unmark
-from judgeforge_core.files.items import ITEM_FIELDS
+from judgeforge_core.files.mapping import ITEM_FIELDS
 from tests.files.samples import cells, items
 
 MOMENT = datetime(2026, 3, 1, 10, tzinfo=UTC)
@@ -20,7 +20,8 @@ tricky = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
 texts = tricky | st.text(max_size=10)
 any_item = st.builds(
     Item,
-    input=texts.filter(str.strip) | st.builds(lambda text: [{"role": "user", "content": text}], texts),
+    input=texts.filter(str.strip)
+    | st.builds(lambda text: [{"role": "user", "content": text}], texts.filter(str.strip)),
     output=st.none() | texts,
     output_b=st.none() | texts,
     reference=st.none() | texts,
