@@ -62,9 +62,18 @@ def spans_of_json(request: object) -> SpanBatch:
 
 def read_logs(body: bytes, *, is_json: bool) -> LogBatch:
     """Decode a request to /v1/logs. Raises `InputError` if it is none."""
+    return logs_of_json(_parsed(body)) if is_json else _attached(_proto_logs(body))
+
+
+def logs_of_json(request: object) -> LogBatch:
+    """Read a request to /v1/logs whose JSON is parsed already."""
+    return _attached(_json_logs(request))
+
+
+def _attached(records: Iterable[LogRecord]) -> LogBatch:
     batch = LogBatch()
     ties: Counter[tuple[str, int]] = Counter()
-    for record in _json_logs(_parsed(body)) if is_json else _proto_logs(body):
+    for record in records:
         if _has_ids(record):
             # Node stamps all of a call's messages with one time, and their order has to outlast this request.
             moment = record.span_id, record.event.time_ns

@@ -84,7 +84,7 @@ def _undeclared(operations: Sequence[Operation], call: Operation | None) -> list
 
 
 def _thread(call: Operation, calls: Sequence[Operation]) -> list[Message]:
-    """Give a call's messages. If the provider kept the earlier ones, or they were cut, the calls before it have them."""
+    """Give a call's messages. Where the provider kept the earlier ones, the calls before it have them."""
     messages = call.prompt
     for before in reversed(calls[: calls.index(call)]):
         if any(each.role == "user" for each in messages):

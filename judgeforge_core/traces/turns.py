@@ -120,7 +120,9 @@ def _frame_and_call(
 def _outcome(frame: Operation | None, call: Operation | None, speaker: Operation) -> tuple[str, str | None]:
     """Give the answer and the error. What the bot's own code returned counts before what a model said."""
     if frame and frame.answer and not frame.error:
-        return frame.answer, None
+        given = call and (call.answer or steps.structured_answer(call))
+        is_passed_on = given and isinstance(frame.output, dict) and payloads.decoded(given) == frame.output
+        return given if given and is_passed_on else frame.answer, None  # a structured answer keeps all its fields
     errors = [each.error for each in (speaker, *speaker.ancestors) if each.error]
     if errors:
         return "", next((error for error in errors if error != "failed"), "The bot failed without a message.")

@@ -99,7 +99,8 @@ class GenAI(Convention):
     def _logged_reply(self) -> list[Message]:
         choices = [_body(event) for event in self.message_events() if event.name == _CHOICE]
         first = [each for each in choices if not each.get("index")][:1]
-        return payloads.messages_in([_said(object_in(each.get("message")) or each, "assistant") for each in first])
+        said = [object_in(each.get("message")) or {"content": each.get("message")} | each for each in first]
+        return payloads.messages_in([_said(each, "assistant") for each in said])
 
 
 def _body(event: Event) -> Json:
@@ -111,18 +112,22 @@ def _body(event: Event) -> Json:
 
 
 def _said(body: Json, role: str) -> Json:
-    message = {"role": role, "content": body.get("content"), "tool_calls": body.get("tool_calls")}
+    message = {"role": role, "content": _content(body.get("content")), "tool_calls": body.get("tool_calls")}
     return message | {"tool_call_id": body.get("id")} if role == "tool" else message
 
 
-def _unflattened(flat: Attributes, role: str) -> Json:
-    content = flat.get("content")
+def _content(content: object) -> object:
+    """An attribute has a message's parts as JSON text."""
     parts = decoded(content)
     are_parts = isinstance(parts, list) and parts and all(isinstance(p, dict) and is_known_part(p) for p in parts)
+    return parts if are_parts else content
+
+
+def _unflattened(flat: Attributes, role: str) -> Json:
     calls = numbered(flat, "tool_calls") or [call for call in [under(flat, "function_call.")] if call]
     return {
         "role": flat.get("role") or role,
-        "content": parts if are_parts else content,
+        "content": _content(flat.get("content")),
         "tool_calls": [call | under(call, "function.") for call in calls],
         "tool_call_id": flat.get("tool_call_id"),
     }
