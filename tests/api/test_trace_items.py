@@ -18,7 +18,7 @@ from judgeforge_core.services.monitoring import weekly
 from judgeforge_core.services.runs import monitors
 from tests import build
 from tests.api import exporter
-from tests.api.exporter import ANSWER, PASSAGE, later, model_call, retrieval, root, rows, send, stored, trace_id, turn
+from tests.api.exporter import ANSWER, PASSAGE, later, model_call, root, rows, send, stored, trace_id, turn
 from tests.services.runs import live
 
 A_DAY = 86_401
