@@ -178,6 +178,19 @@ def with_made_ids(dataset_id: int, output_digests: list[str]) -> Iterator[Stored
     return map(_stored, db.rows(sql, dataset=dataset_id, digests=output_digests))
 
 
+def has_any(dataset_id: int, *, names: list[str], tags: list[str]) -> bool:
+    """Tell whether an item of the dataset has one of these ids, or one of these tags."""
+    # A join, since `&&` compares every pair, and a file can give a million tags.
+    sql = """
+        SELECT FROM items WHERE dataset_id = %(dataset)s AND external_id IN (SELECT unnest(%(names)s::text[]))
+        UNION ALL
+        SELECT FROM revisions r, unnest(r.tags) AS tag
+        WHERE r.dataset_id = %(dataset)s AND r.latest AND tag IN (SELECT unnest(%(tags)s::text[]))
+        LIMIT 1
+    """
+    return bool(db.rows(sql, dataset=dataset_id, names=names, tags=tags))
+
+
 def note_copies(pairs: Iterable[tuple[int, int]]) -> None:
     """Record which item was made from which. Each pair is an original and its copy."""
     found = list(pairs)

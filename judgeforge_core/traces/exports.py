@@ -8,6 +8,7 @@ from typing import Any
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.message_parts import first_of
 from judgeforge_core.domain.messages import Json, as_text
+from judgeforge_core.domain.text import clean
 from judgeforge_core.traces import otlp
 from judgeforge_core.traces.conventions.langfuse import PREFIX
 from judgeforge_core.traces.payloads import decoded, object_in, under
@@ -167,7 +168,7 @@ def _id(row: Json, key: str) -> str:
 
 
 def _text(cell: object) -> str:
-    return as_text(cell).strip() if isinstance(cell, str | int) else ""
+    return clean(as_text(cell)).strip() if isinstance(cell, str | int) else ""
 
 
 def _nanoseconds(cell: object) -> int:

@@ -1,5 +1,6 @@
 """Import a file of items or of ratings. A bad row refuses the whole file."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -16,7 +17,7 @@ from judgeforge_core.files.ratings import read_ratings
 from judgeforge_core.files.tables import Table
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import edited_rows, rereading, revising, sentences
+from judgeforge_core.services.data import edited_rows, rereading, revising, sentences, span_files
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.data.uploads import UploadWriter
 from judgeforge_core.store import datasets as dataset_store
@@ -40,6 +41,9 @@ class Imported:
     open_conversations: int = 0  # of those, the ones that a conversation metric can judge
     left_out: int = 0  # rows without an input
     reread: int = 0  # of the duplicates, those whose stored item now has a better reading of the row
+    traces_left_out: dict[str, int] = dataclasses.field(
+        default_factory=dict
+    )  # of a file of spans, by why they made no item
     outdated: int = 0  # ratings that an export marks as given to an earlier answer or scale
 
     @property
@@ -65,6 +69,7 @@ def import_items(
     with db.transaction():
         dataset = datasets.ensure(name, kind)
         labels = _with_types(labels)
+        table = span_files.to_import(dataset, table, mapping or {}, labels)
         table, mapping = rereading.without_outer_key(dataset, table, mapping or {}, labels)
         reader = ItemReader(table, mapping, labels, day_first=day_first, skip_empty=skip_empty)
         fields = {column: field for field, column in reversed(reader.placement.names.items())}
@@ -108,6 +113,7 @@ def import_items(
         open_conversations=open_conversations,
         left_out=reader.left_out,
         reread=reread,
+        traces_left_out=span_files.left_out(table),
     )
 
 

@@ -1,6 +1,6 @@
 """Say what an import did, and what a deletion would take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from judgeforge_core.wording import count, listed
@@ -9,6 +9,12 @@ if TYPE_CHECKING:
     from judgeforge_core.services.data.imports import Imported
 
 NO_RECORDED_VALUE = "The recorded judge gave no value."
+_LACKS = {
+    "no_model_call": "without a model call",
+    "only_tool_calls": "with only tool calls",
+    "no_text": "without the question or the answer",
+    "unreadable": "that cannot be read",
+}
 
 
 def import_remarks(done: "Imported") -> str:
@@ -24,6 +30,8 @@ def import_remarks(done: "Imported") -> str:
         said.append(f"A conversation metric can still judge those that are conversations: {done.open_conversations:,}.")
     if done.left_out:
         said.append(f"Rows without an input, which were left out: {done.left_out:,}.")
+    if done.traces_left_out:
+        said.append(traces_left_out(done.traces_left_out))
     if done.reread:
         said.append(f"Known items that are now read more fully, and keep their labels: {done.reread:,}.")
         said.append("Score them again.")
@@ -32,6 +40,11 @@ def import_remarks(done: "Imported") -> str:
     if done.outdated:
         said.append(f"Left out, since they are of an earlier answer or scale: {done.outdated:,}.")
     return " ".join(said)
+
+
+def traces_left_out(lacks: Mapping[str, int]) -> str:
+    parts = [f"{lacks[lack]:,} {words}" for lack, words in _LACKS.items() if lacks.get(lack)]
+    return f"Traces that made no item: {', '.join(parts)}." if parts else ""
 
 
 def preview_remark(unseen: str | None, *, has_output: bool, as_a_whole: bool) -> str:

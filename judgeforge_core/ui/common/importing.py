@@ -23,7 +23,7 @@ from judgeforge_core.files.rows import ChoiceError, Table, cell_text
 from judgeforge_core.files.tables import EXTENSIONS, SheetError, open_table
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import import_preview, imports
+from judgeforge_core.services.data import import_preview, imports, span_files
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.ui.common import frame, import_choices, text, urls
 from judgeforge_core.ui.setup import editing
@@ -104,6 +104,9 @@ def _opened(file: UploadedFile, encoding: str) -> Table:
     key, table = file.file_id, None
     try:
         table = open_table(file, file.name, encoding=encoding)
+        if span_files.holds_spans(table):
+            by_trace = st.checkbox("Make one item of each trace", True, key=f"{key}:traces")
+            return span_files.turns_in(table) if by_trace else span_files.as_rows(table)
         lists = table.lists if table.rows_at else [_WHOLE, *table.lists]
     except SheetError as several:
         return open_table(file, file.name, sheet=st.selectbox("Sheet", several.sheets, key=f"{key}:sheet"))
@@ -138,7 +141,7 @@ def _sentence(done: Imported, noun: str) -> str:
 
 
 def _items(table: Table, key: str, stem: str, day_first: bool | None) -> Imported | None:
-    mapping, labels = import_choices.columns(table, f"{key}:{table.sheet}:{table.rows_at}")
+    mapping, labels = import_choices.columns(table, f"{key}:{table.sheet}:{table.rows_at}:{type(table).__name__}")
     skip_empty = st.checkbox("Leave out rows without an input", key=f"{key}:skip")
     with _problems():
         _preview(import_preview.first_items(table, mapping, labels, day_first=day_first, skip_empty=skip_empty), key)
