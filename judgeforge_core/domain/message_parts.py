@@ -49,7 +49,10 @@ _CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId"
 
 def first_of(fields: Json, *keys: str) -> Any:
     """Give the value of the first of these keys that has one."""
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+    for key in keys:  # a generator takes three times as long, and every message comes through here
+        if (value := fields.get(key)) is not None:
+            return value
+    return None
 
 
 def name_in(fields: Json, *keys: str) -> str | None:

@@ -8,7 +8,7 @@ from judgeforge_core.traces.operations import Operation
 
 _SHORT_REPLY = 60
 _CHORE_NAME = re.compile(
-    r"title|guard|moderat|classif|rewrit|rephras|condens|suggest|follow.?up|rout(er|ing)|grade", re.I
+    r"title|guard|moderat|classif|rewrit|rephras|condens|suggest|follow.?up|rout(er|ing)|(?<!up)grade", re.I
 )
 _CHORE_PROMPT = re.compile(
     r"\b(write|generate|create|give|suggest|make|produce)\b[^.\n]{0,40}\b(title|follow-up questions|search quer)"

@@ -28,7 +28,7 @@ _OWN_PREFIXES = (
     *(f"{name}." for name in _OWN_OBJECTS),
     *("traceloop.association.properties.", "ai.telemetry.metadata.", "ai.settings.context."),
 )
-_OF_FRAMEWORKS = ("ls_", "lc_", "langgraph_", "checkpoint_", "mlflow.", "_")
+_OF_FRAMEWORKS = ("ls_", "lc_", "langgraph_", "checkpoint_", "mlflow.", "_", "langfuse_", "is_langchain_root")
 _OURS = {*_NAMED, "model", "latency_ms", "input_tokens", "output_tokens", "error", "bot_error", "tags"}
 USED = (*(key for keys, _ in _NAMED.values() for key in keys), _CONVERSATION, *_TAGS, *_OWN_OBJECTS, *_OWN_PREFIXES)
 
@@ -60,7 +60,7 @@ def _own(attributes: Attributes) -> Iterator[tuple[str, Any]]:
         if key in _OWN_OBJECTS:
             pairs = object_in(value)
         elif key.startswith(_OWN_PREFIXES):
-            pairs = {key.removeprefix(next(filter(key.startswith, _OWN_PREFIXES))): value}
+            pairs = {key.removeprefix(next(filter(key.startswith, _OWN_PREFIXES))): decoded(value, quoted=True)}
         else:
             continue
         yield from ((name, each) for name, each in pairs.items() if name and not name.startswith(_OF_FRAMEWORKS))

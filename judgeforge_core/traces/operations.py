@@ -24,6 +24,7 @@ from judgeforge_core.traces.spans import Span
 CONVENTIONS: tuple[type[Convention], ...] = (Vercel, Traceloop, Langfuse, MLflow, PydanticAI, GenAI, OpenInference)
 MAX_ERROR_CHARACTERS = 2000
 
+_MAX_DEPTH = 100
 _VAGUE: tuple[Kind, ...] = ("other", "chain")
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\)|\n\s+at .*:\d+")
 
@@ -45,7 +46,7 @@ class Operation:
         """From the parent upwards."""
         found: dict[Operation, None] = {}
         above = self.parent
-        while above and above is not self and above not in found:
+        while above and above is not self and above not in found and len(found) < _MAX_DEPTH:
             found[above] = None
             above = above.parent
         return list(found)

@@ -23,7 +23,10 @@ _PASSAGE_KEYS = ("page_content", "pageContent", "content", "text", "document", "
 _PASSAGE_LISTS = ("documents", "docs", "passages", "chunks", "results", "matches", "nodes", "hits", "context")
 _STARTS_AS_JSON = re.compile(r'\s*(\[\s*)*\{\s*"')
 # What a tracer writes for a value that it hides or cannot serialise.
-_PLACEHOLDER = re.compile(r"__REDACTED__|<[\w.]+( object .*| at 0x\w+)?>|null|None")
+_PLACEHOLDER = re.compile(r"__REDACTED__|<[\w.]+( object .*| at 0x\w+)?>|<truncated .*>|null|None")
+# An object as Python prints it, and what a handler returns that has sent its answer another way.
+_PRINTED = re.compile(r"""\{'|\[[{'<]|\('|\[?[A-Z]\w*\(\w+=|\w+=['"]|RunResult:""")
+_RECEIPTS = {"ok", "done", "sent", "success", "completed", "true", "200"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +43,9 @@ def decoded(value: Any, *, quoted: bool = False) -> Any:
     if value.lstrip()[:1] in (("{", "[", '"') if quoted else ("{", "[")):
         try:
             value = json.loads(value, strict=False)
-        except (ValueError, RecursionError):
-            return Cut(value) if _STARTS_AS_JSON.match(value) else value
+        except (ValueError, RecursionError) as error:
+            is_open_text = value.startswith('"') and str(error).startswith("Unterminated")
+            return Cut(value) if is_open_text or _STARTS_AS_JSON.match(value) else value
     return None if isinstance(value, str) and len(value) < 200 and _PLACEHOLDER.fullmatch(value) else value
 
 
@@ -116,7 +120,9 @@ def reply_in(response: object) -> list[Message]:
     if isinstance(response, str):
         return [Message("assistant", (response,))] if response.strip() else []
     if messages := messages_in(response):
-        return last_turn(messages)
+        # Gemini's client can run the tools by itself, within one traced call.
+        ran = first_of(object_in(response), "automatic_function_calling_history", "automaticFunctionCallingHistory")
+        return last_turn(messages_in(ran)) + last_turn(messages)
     if isinstance(response, list):
         return reply_in(response[0]) if len(response) == 1 else []
     if not isinstance(response, dict):
@@ -134,7 +140,7 @@ def last_turn(messages: list[Message]) -> list[Message]:
 def asked_in(given: object) -> list[Message]:
     """Find the conversation, or the user's question, among the arguments of the bot's own function."""
     if isinstance(given, str):
-        return prompt_in(given)
+        return [] if _PRINTED.match(given) else prompt_in(given)
     if isinstance(given, dict) and "args" in given and "kwargs" in given:
         positional = given["args"] if isinstance(given["args"], list) else []
         return asked_in(given["kwargs"]) or asked_in(positional)
@@ -160,7 +166,9 @@ def answered_in(returned: object) -> list[Message]:
             return reply_in(returned["answer"])
         inner = (answered_in(returned[key]) for key in _ANSWER_KEYS if returned.get(key))
         return last_turn(messages_in(returned)) or next(filter(None, inner), [])
-    return reply_in(returned) if isinstance(returned, str) else last_turn(messages_in(returned))
+    if isinstance(returned, str):
+        return [] if returned.lower() in _RECEIPTS or _PRINTED.match(returned) else reply_in(returned)
+    return last_turn(messages_in(returned))
 
 
 def passages_in(returned: object) -> list[str]:

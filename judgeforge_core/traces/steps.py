@@ -11,10 +11,14 @@ from judgeforge_core.traces.operations import Operation
 _ANSWERING_TOOL = "final_result"
 
 
-def steps_of(said: Sequence[Message], calls: Sequence[Operation], operations: Sequence[Operation]) -> list[Step]:
+def steps_of(
+    history: Sequence[Message], said: Sequence[Message], calls: Sequence[Operation], operations: Sequence[Operation]
+) -> list[Step]:
     """List the turn's steps in order. `said` is what the answering call saw and said after the user's last turn."""
     steps = _in_messages(said)
-    steps = _of_other_calls(steps, calls) + steps
+    # A trace that was left open for a whole chat also has the spans of earlier turns.
+    earlier = [Step(name=c.name, arguments=c.arguments, id=c.id) for each in history for c in each.calls]
+    steps = [step for step in _of_other_calls(steps, calls) if not _is_among(step, earlier)] + steps
     runs = [each for each in operations if each.kind == "tool" and not each.is_aside and not _is_handoff(each)]
     ran = [_of_span(each) for each in runs]
     places = _matched(steps, ran)
@@ -25,7 +29,7 @@ def steps_of(said: Sequence[Message], calls: Sequence[Operation], operations: Se
     ordered = [(float(place), step) for place, step in enumerate(joined)]
     known_ids = {step.id for step in steps if step.id}
     for run, step in enumerate(ran):
-        if run not in places and step.id not in known_ids:
+        if run not in places and step.id not in known_ids and not _is_among(step, earlier):
             following = min((place for later, place in places.items() if later > run), default=len(steps))
             ordered.append((following - 0.5, step))
     return [step for _, step in sorted(ordered, key=lambda pair: pair[0]) if not _is_answer(step.name)]
@@ -48,6 +52,10 @@ def structured_answer(call: Operation) -> str:
 
 def _is_answer(name: str) -> bool:
     return name.startswith(_ANSWERING_TOOL)
+
+
+def _is_among(step: Step, others: Sequence[Step]) -> bool:
+    return any(_fits(other, step, 0 if step.id else 1) for other in others)
 
 
 def _is_handoff(run: Operation) -> bool:

@@ -88,7 +88,7 @@ def _reading(operations: Sequence[Operation]) -> Reading:
         return Reading(lack="unreadable", detail="the user's message has an unknown shape")
     is_asked = not all(message.is_blank for message in asked.messages)
     tools = steps.tools_of(calls or [speaker])
-    done = steps.steps_of([*asked.after, *speaker.reply], calls, operations)
+    done = steps.steps_of(asked.messages, [*asked.after, *speaker.reply], calls, operations)
     fields = {
         "id": speaker.span.trace_id,
         "created_at": _start(operations),

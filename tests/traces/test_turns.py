@@ -170,9 +170,22 @@ def test_a_failure_before_any_model_call_is_kept() -> None:
     assert (item.question, item.bot_error) == (QUESTION, "index is down")
 
 
-def test_a_stream_that_the_root_returned_is_not_its_answer() -> None:
-    root = step("CHAIN", QUESTION, "<starlette.responses.StreamingResponse object at 0x7f>")
-    assert item_of(root, call([SYSTEM, ASKED], ANSWER, root)).output == ANSWER
+@pytest.mark.parametrize(
+    "returned",
+    ["<starlette.responses.StreamingResponse object at 0x7f>", f"AgentRunResult(output='{ANSWER}')", {"result": "ok"}],
+)
+def test_a_printed_object_or_a_receipt_is_neither_question_nor_answer(returned: Any) -> None:
+    root = step("CHAIN", f"ChatRequest(message='{QUESTION}')", returned)
+    item = item_of(root, call([SYSTEM, ASKED], ANSWER, root))
+    assert (item.question, item.output) == (QUESTION, ANSWER)
+
+
+def test_a_chat_in_one_trace_has_only_its_last_turns_steps() -> None:
+    root, first = span({}), [SYSTEM, ASKED, CALL, RESULT]
+    spans = [call(first[:2], CALL, root, TOOLS), step("TOOL", {}, "30 days", root, name="policy")]
+    second = [*first, {"role": "assistant", "content": ANSWER}, {"role": "user", "content": "Thanks"}]
+    item = item_of(root, *spans, call(first, ANSWER, root, TOOLS), call(second, "Bye", root, TOOLS))
+    assert (item.input, item.steps, item.output) == (second, [], "Bye")
 
 
 @pytest.mark.parametrize(
