@@ -1,19 +1,19 @@
 """Read a row for what it means: messages as a turn, JSON in a cell as its content, and what stands beside them."""
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.message_shapes import MESSAGE_KEYS, SYSTEM_KEYS, read_messages
+from judgeforge_core.domain.message_parts import first_of
+from judgeforge_core.domain.message_shapes import MESSAGE_KEYS, SYSTEM_KEYS, holds_messages, read_messages
 from judgeforge_core.domain.text import WrittenNumber
 from judgeforge_core.domain.turns import are_steps, are_tools
 from judgeforge_core.files.columns import ITEM_HEADERS, Layout, header_key
 from judgeforge_core.files.dates import DateColumn
 from judgeforge_core.files.literals import json_in, list_in, may_be_json, unescaped
 from judgeforge_core.files.mapping import TEXT_FIELDS, Placement
-from judgeforge_core.files.message_cells import is_broken_conversation, is_conversation, reply_in
+from judgeforge_core.files.message_cells import asks, is_broken_conversation, is_conversation, reply_in, user_texts
 from judgeforge_core.files.paths import Path, without
 from judgeforge_core.files.plain_fields import EmptyInputError, plain_fields
 from judgeforge_core.files.rows import Row, Table, cell_name, cell_text, is_blank, is_empty, is_missing, quoted
@@ -25,19 +25,15 @@ _IN_THE_TURN = {*MESSAGE_KEYS, *SYSTEM_KEYS, "input", "output"}
 _FITS = {"steps": are_steps, "tools": are_tools}
 
 
-@dataclass(frozen=True, slots=True)
-class Fields:
+class Fields(NamedTuple):
     given: dict[str, Any]
     is_plain: bool  # nothing was read into the row
 
     def item(self) -> Item:
-        return Item.parse(self.given) if self._has_messages() else Item.model_validate(self.given)
-
-    def _has_messages(self) -> bool:
         given = self.given
-        if self.is_plain:
-            return not isinstance(given["input"], str)
-        return any(isinstance(given.get(name), list | dict) for name in ("input", "output", "output_b"))
+        answers = () if self.is_plain else (given.get("output"), given.get("output_b"))
+        has_messages = not isinstance(given["input"], str) or any(isinstance(each, list | dict) for each in answers)
+        return Item.parse(given) if has_messages else Item.model_validate(given)
 
 
 class FieldReader:
@@ -60,7 +56,15 @@ class FieldReader:
         headers = set(map(header_key, table.columns))
         self._is_deepeval = "retrievalcontext" in headers and bool(headers & {"actualoutput", "expectedoutput"})
 
+        is_by_headers = not (self._inner or self._inner_labels or placement.task_input or placement.stand_ins)
+        is_text = is_by_headers and not self._is_deepeval and not _id_columns(tuple(table.columns))
+        # A row that has only these columns, and only text in them, needs no closer look.
+        beside = {path.column for path in self._beside.values() if path}
+        self._text_columns = set(table.columns) - beside if is_text else set()
+
     def read(self, given: Row) -> Fields:
+        if self._is_only_text(given.cells):
+            return Fields(plain_fields(given, self._layout, self.dates, typed=self._table.typed), True)
         row, found = self._steps_and_tools(self._opened(given))
         plain = plain_fields(row, self._layout, self.dates, typed=self._table.typed)
         columns, others = self._layout.place_fields(row.cells)
@@ -72,11 +76,18 @@ class FieldReader:
                     fields |= self._input(row, columns[name], fields)
                 else:
                     fields[name] = self._answer(name, cell, fields)
+        if asks(reply := fields.get("output"), fields["input"]) and len(user_texts(reply)) > 1:
+            fields["input"] = reply  # the answer's cell has the turns that the question's lacks
         if self._is_deepeval and isinstance(fields.get("context"), str):
             fields["context"] = _passages(fields["context"])
         if metadata:
             self._from_metadata(fields, row, others)
         return Fields(fields, row is given and fields == plain)
+
+    def _is_only_text(self, cells: dict[str, Any]) -> bool:
+        if not self._text_columns.issuperset(cells):
+            return False
+        return all(cell is None or (type(cell) is str and cell[:1] not in '[{" \t\r\n') for cell in cells.values())
 
     def _opened(self, row: Row) -> Row:
         """Give each field's value a cell of its own."""
@@ -88,9 +99,10 @@ class FieldReader:
             if Path(path.column) != self._paths.get("input"):
                 cells[path.column] = without(cells.get(path.column), path.keys)
         for name, columns in placement.stand_ins.items():
-            filled = [column for column in columns if not is_empty(cells.get(column))]
-            if filled and is_empty(cells.get(self.mapping[name])):
-                cells[self.mapping[name]] = cells.pop(filled[0])
+            if is_empty(cells.get(self.mapping[name])):
+                filled = (column for column in columns if not is_empty(cells.get(column)))
+                if column := next((c for c in filled if name != "input" or holds_messages(json_in(cells[c]))), None):
+                    cells[self.mapping[name]] = cells.pop(column)
         if placement.task_input:
             texts = (cells.get(self.mapping["input"]), cells.pop(placement.task_input, None))
             cells[self.mapping["input"]] = "\n\n".join(_as_written(text) for text in texts if not is_blank(text))
@@ -121,23 +133,28 @@ class FieldReader:
 
     def _conversation(self, row: Row, column: str, value: Any, fields: dict[str, Any]) -> dict[str, Any]:
         """Give the fields that change with the messages: the system prompt beside them, and a request's settings."""
+        messages = read_messages(value, strict=False)
+        if all(message.is_blank for message in messages):
+            raise EmptyInputError(row.place, column)
+        roles = [message.role for message in messages]
         found, metadata = {"input": value}, dict(fields["metadata"])
         is_request = isinstance(value, dict) and "role" not in value and not value.keys().isdisjoint(_IN_THE_TURN)
         if is_request:
-            rest = {k: v for k, v in value.items() if k not in _IN_THE_TURN and not (k == "tools" and are_tools(v))}
+            rest = _beside_the_messages(value)
             metadata = {column: rest} | metadata if rest else metadata
-
-        def roles() -> list[str]:
-            return [message.role for message in read_messages(value, strict=False)]
-
+            question = first_of(rest, "question", "query", "input")
+            if isinstance(question, str) and not any(question.strip() in text for text in user_texts(value)[-1:]):
+                asked = [value, {"role": "user", "content": question}]  # the messages are only its history
+                value = found["input"] = {"messages": asked, "tools": value.get("tools")}
+                roles.append("user")
         system = self._paths.get("system")
         prompt = system and system.read(row.cells)
-        if system and isinstance(prompt, str | list | dict) and not is_empty(prompt) and "system" not in roles():
+        if system and isinstance(prompt, str | list | dict) and not is_empty(prompt) and "system" not in roles:
             found["input"] = (value if is_request else {"messages": [value]}) | {"system": prompt}
             if others := without(metadata.pop(system.column, None), system.keys):
                 metadata[system.column] = others
         has_blank_output = "output" in fields and is_blank(fields["output"]) and not self._is_export
-        if has_blank_output and roles()[-1:] == ["assistant"]:
+        if has_blank_output and roles[-1] == "assistant":
             found["output"] = None
         return found | {"metadata": metadata}
 
@@ -185,6 +202,13 @@ def _id_columns(columns: tuple[str, ...]) -> list[tuple[str, list[str]]]:
     folded = {header_key(column).removeprefix("metadata").removeprefix("attributes"): column for column in columns}
     found = ((key, [folded[header] for header in headers if header in folded]) for key, headers in _IDS.items())
     return [(key, some) for key, some in found if some and some != [key]]
+
+
+def _beside_the_messages(request: dict[str, Any]) -> dict[str, Any]:
+    """Give what a request holds besides its turn, such as the model's name."""
+    has_list = any(isinstance(request.get(key), list) for key in MESSAGE_KEYS)
+    read = {*MESSAGE_KEYS, *SYSTEM_KEYS} if has_list else _IN_THE_TURN
+    return {key: each for key, each in request.items() if key not in read and not (key == "tools" and are_tools(each))}
 
 
 def _as_written(cell: object) -> str:
