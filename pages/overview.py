@@ -53,7 +53,7 @@ if bots and [each.dataset.id for each in bots] != [dataset.id]:
 
 text.lead(state.headline)
 if state.bot_errors:
-    text.alert("warning", f"{state.bot_errors.sentence} They have no answer, and count in no pass rate.")
+    text.alert("warning", f"{state.bot_errors.sentence} A failed turn has no answer to judge.")
     urls.link("explorer", "See the failed turns", **state.bot_errors.explorer)
 scored, failed, backlog, spend = st.columns(4)
 scope = " in all segments" if segment else ""

@@ -16,9 +16,11 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import backups, erasing, ingest, revising, traces
 from judgeforge_core.services.monitoring import weekly
 from judgeforge_core.services.runs import monitors
+from judgeforge_core.store.postgres import db
 from tests import build
 from tests.api import exporter
 from tests.api.exporter import ANSWER, PASSAGE, later, model_call, root, rows, send, stored, trace_id, turn
+from tests.processes import until
 from tests.services.runs import live
 
 A_DAY = 86_401
@@ -166,6 +168,14 @@ def test_requests_and_workers_at_once_on_the_same_traces_lose_and_double_nothing
         list(pool.map(later, [9]))
     assert [(each.revision, each.item.passages) for each in stored()] == [(1, [PASSAGE])] * len(numbers)
     assert (rows("trace_parts"), rows("run_items")) == (3 * len(numbers), len(numbers))
+
+
+def test_a_worker_that_starts_later_finishes_what_waited_for_it(client, monitor, provider, processes):
+    send(client, *turn(1), model_call(2, "Without a root"))
+    db.run("UPDATE traces SET heard_at = heard_at - interval '1 hour', due_at = due_at - interval '1 hour'")
+    processes.start("worker")
+    until(lambda: len(live.values()) == 2, about="for both scores")
+    assert len(provider.asked) == 2
 
 
 def test_an_item_that_cannot_be_stored_holds_up_no_other(client, api, monkeypatch):

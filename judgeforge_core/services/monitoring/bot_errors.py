@@ -1,4 +1,4 @@
-"""Count the turns on which the bot itself failed. They have no answer, so no metric's rate shows them."""
+"""Count the turns on which the bot itself failed. They have no answer, so metrics of turns skip them."""
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset

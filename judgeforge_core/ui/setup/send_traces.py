@@ -61,7 +61,7 @@ def _check() -> None:
                 "Traces": each.traces,
                 "Items": each.items,
                 "Waiting": each.waiting,
-                "Without a turn": sum(each.without_item.values()),
+                "Made no item": sum(each.without_item.values()),
                 "Last": f"{wording.age(each.last_at)} ago",
             }
             for each in check.arrived

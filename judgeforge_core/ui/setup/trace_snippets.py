@@ -58,7 +58,7 @@ opentelemetry-instrument python bot.py""",
     ),
     "OpenLLMetry (Traceloop)": Snippet(
         shell="""\
-pip install traceloop-sdk
+pip install traceloop-sdk httpx
 export TRACELOOP_API_KEY="$$INGEST_API_KEY"
 export TRACELOOP_BASE_URL=$shell_address""",
         code="from traceloop.sdk import Traceloop\n\nTraceloop.init(app_name=$dataset)",
@@ -95,7 +95,7 @@ Langfuse(
         "To keep the server, choose Beside Langfuse.",
     ),
     "MLflow": Snippet(
-        shell=f"pip install mlflow-tracing opentelemetry-exporter-otlp-proto-http\n{_ENDPOINT}",
+        shell=f"pip install mlflow opentelemetry-exporter-otlp-proto-http\n{_ENDPOINT}",
         code="import mlflow\n\nmlflow.openai.autolog()",
         note="Without the protocol it speaks gRPC. Set MLFLOW_TRACE_ENABLE_OTLP_DUAL_EXPORT=true to keep the traces "
         "in MLflow too. Leave MLFLOW_ENABLE_OTEL_GENAI_SEMCONV off: it drops the retrieved documents.",

@@ -23,7 +23,7 @@ _STEPS = {
 }
 START_AN_AUDIT = "No answer of this week has an audit label: label a random sample on the Review page."
 CHECK_THE_TRAFFIC = "No answer was scored: check that the bot sends traffic and has a monitor."
-READ_THE_BOTS_ERRORS = "Read the errors of the turns on which the bot failed: they count in no pass rate."
+READ_THE_BOTS_ERRORS = "Read the errors of the turns on which the bot failed: those have no answer to judge."
 ALL_SKIPPED = "all skipped"
 NOTHING_TO_DO = "Nothing needs attention."
 
