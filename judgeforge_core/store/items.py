@@ -57,6 +57,7 @@ class Revision:
     new: Encoded
     overrides: Overrides
     sent_by_bot: bool
+    keeps_answer: bool  # so its labels go on counting
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +127,7 @@ def add_revisions(dataset_id: int, changes: Sequence[Revision], monitored: bool)
             "place": place,
             "item_id": c.old.id,
             "revision": c.old.revision + 1,
-            "answer_since": c.old.answer_since if c.new.item.same_answer(c.old.item) else c.old.revision + 1,
+            "answer_since": c.old.answer_since if c.keeps_answer else c.old.revision + 1,
             "overrides": c.overrides or None,
             "edit": c.new.item.edit_from(c.old.item),
             "created_at": c.old.item.created_at,
@@ -175,6 +176,19 @@ def with_made_ids(dataset_id: int, output_digests: list[str]) -> Iterator[Stored
           AND md5(coalesce(r.output, '')) IN (SELECT unnest(%(digests)s::text[])) ORDER BY i.id
     """
     return map(_stored, db.rows(sql, dataset=dataset_id, digests=output_digests))
+
+
+def has_any(dataset_id: int, *, names: list[str], tags: list[str]) -> bool:
+    """Tell whether an item of the dataset has one of these ids, or one of these tags."""
+    # A join, since `&&` compares every pair, and a file can give a million tags.
+    sql = """
+        SELECT FROM items WHERE dataset_id = %(dataset)s AND external_id IN (SELECT unnest(%(names)s::text[]))
+        UNION ALL
+        SELECT FROM revisions r, unnest(r.tags) AS tag
+        WHERE r.dataset_id = %(dataset)s AND r.latest AND tag IN (SELECT unnest(%(tags)s::text[]))
+        LIMIT 1
+    """
+    return bool(db.rows(sql, dataset=dataset_id, names=names, tags=tags))
 
 
 def note_copies(pairs: Iterable[tuple[int, int]]) -> None:
