@@ -1,13 +1,15 @@
 import streamlit as st
 
+from judgeforge_core import wording
 from judgeforge_core.domain.items import parse_filter
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import ItemStatus, Selection
 from judgeforge_core.services.analysis import levels
-from judgeforge_core.services.catalog import explorer, lookup
+from judgeforge_core.services.catalog import explorer, feedback, lookup
 from judgeforge_core.settings import zone
 from judgeforge_core.ui.common import drafts, filters, frame, item_actions, items, text, urls
+from judgeforge_core.ui.monitor import feedback as feedback_views
 from judgeforge_core.ui.monitor import item_view
 
 PAGE = 15
@@ -46,6 +48,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     raters = scored.get(metric_name or "") or sorted({rater for raters in scored.values() for rater in raters})
     rater = urls.pick_optional("Judge", raters, "judge", "Any", resets=["page"])
     status = urls.pick_optional("Status", list(STATUSES), "status", "Any", resets=["page"])
+    thumbs = feedback_views.pick_filter(dataset)
     metric = lookup.stored(Metric, metric_name).spec if metric_name else None
     label = low = high = None
     if metric and metric.type == "numeric":
@@ -66,7 +69,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     elif metric and metric.grades:
         buckets = {metric.show(grade): metric.bucket(grade) for grade in metric.grades}
         label = buckets.get(urls.pick_optional("Score", list(buckets), "label", "Any", resets=["page"]) or "")
-    can_sort = bool(metric and metric.has_direction) and status in (None, "scored")
+    can_sort = bool(metric and metric.has_direction) and status in (None, "scored") and thumbs != "down_but_passed"
     worst_first = (
         can_sort
         and urls.pick(
@@ -91,19 +94,22 @@ selection = Selection(
     at_least=low,
     at_most=high,
     label=label,
+    feedback=thumbs,
 )
 found = explorer.find(dataset, selection, worst_first=worst_first)
 with st.container(horizontal=True, vertical_alignment="center"):
     count = f"{len(found.ids):,}"
-    text.lead(
-        f"More than {count} items match; narrow the filter to reach the rest." if found.more else f"{count} matching."
-    )
+    unit = wording.unit(metric, "item") if metric and selection.about_scores else "item"
+    exact = f"{wording.count(len(found.ids), unit)} matching." if unit == "conversation" else f"{count} matching."
+    text.lead(f"More than {count} {unit}s match; narrow the filter to reach the rest." if found.more else exact)
     if worst_first and not rater:
         text.note(f"By the scores of {selection.judge}.")
     if found.ids:
         item_actions.judge_again(dataset, selection, "Judge these")
         item_actions.copy_to_golden(dataset, selection)
+feedback_views.explain_filter(thumbs)
 listing = st.container()
 shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
 with listing:
-    items.listing(shown, metric_name, selection.judge)
+    given = feedback.of_items(dataset.id, [each.stored.id for each in shown])
+    items.listing(shown, metric, selection.judge, feedback=given)
