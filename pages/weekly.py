@@ -73,10 +73,14 @@ for bot in report.bots:
         if bot.bot_errors:
             text.lead(bot.bot_errors.sentence)
             urls.link("explorer", "See the failed turns", dataset=bot.dataset, **bot.bot_errors.explorer)
+        if bot.feedback:
+            text.say(bot.feedback)
+            days = {"from": week.first, "to": week.last}
+            urls.link("explorer", "Read the thumbs down", dataset=bot.dataset, feedback="down", **days)
     with right:
         text.heading("What to do next")
         st.markdown("\n".join(f"1. {plain(step)}" for step in bot.next_steps))
-        text.table([{"Operations": report.operation_title(name), "": n} for name, n in bot.operations.items()])
+        text.table([{"Operations": report.operation_title(name, bot), "": n} for name, n in bot.operations.items()])
     if bot.metrics:
         text.heading("Each metric against last week")
         text.table(
@@ -110,7 +114,7 @@ for bot in report.bots:
         )
         urls.link("review", "Give audit labels", dataset=bot.dataset, lane="audit")
     if bot.worst:
-        text.heading("The worst answers")
+        text.heading(f"The worst {bot.unit}s")
     for answer in bot.worst:
         with st.container(border=True, gap="xsmall"):
             urls.link(

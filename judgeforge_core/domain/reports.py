@@ -11,6 +11,7 @@ from judgeforge_core.domain.periods import Period
 
 # The operations that tell how things stand when the report is read, and not in its week.
 PRESENT_STATE = ("Backlog", "Audit labels owed")
+SCORED = "Answers scored"  # a key of the JSON, whatever was scored
 
 
 class ChangeNote(BaseModel):
@@ -97,10 +98,12 @@ class BotReport(BaseModel):
     worst: list[WorstAnswer]
     operations: dict[str, str]
     next_steps: list[str]
+    feedback: str = ""  # end users' thumbs in one line; empty without any
     # The week's numbers behind `operations`.
     scored: int | None = None
     failed: int | None = None
     spend: Spend | None = None
+    unit: str = "answer"  # what `scored` counts: "answer" or "conversation"
     bot_errors: BotErrors | None = None
 
     def as_stored(self) -> dict[str, JsonValue]:
@@ -117,7 +120,9 @@ class Report(BaseModel):
     bots: list[BotReport]
     made: str  # when
 
-    def operation_title(self, name: str) -> str:
+    def operation_title(self, name: str, bot: BotReport) -> str:
+        if name == SCORED:
+            return f"{bot.unit.capitalize()}s scored"
         return f"{name} on {self.made}" if name in PRESENT_STATE else name
 
     @property
