@@ -18,6 +18,7 @@ from judgeforge_core.api import otlp_replies as replies
 from judgeforge_core.api.otlp_replies import JSON, PROTOBUF
 from judgeforge_core.domain.errors import CannotStoreError, InputError, TooLargeError, UserError
 from judgeforge_core.domain.traces import MAX_REQUEST_MB
+from judgeforge_core.schemas.traces import Exported, ExportFailure
 from judgeforge_core.services.data import trace_check, traces
 from judgeforge_core.services.data.trace_check import Check
 from judgeforge_core.services.data.traces import Received, Sender
@@ -38,9 +39,9 @@ _DOCUMENTED: dict[str, Any] = {
         "parameters": [{"name": "X-JudgeForge-Dataset", "in": "header", "schema": {"type": "string"}}],
     },
     "responses": {
-        200: {"description": "Stored, but for what `partialSuccess` counts"},
-        "4XX": {"description": "Refused for good, with a google.rpc.Status"},
-        503: {"description": "Nothing was stored; send it again"},
+        200: {"model": Exported, "description": "Stored, but for what `partialSuccess` counts"},
+        "4XX": {"model": ExportFailure, "description": "Refused for good"},
+        503: {"model": ExportFailure, "description": "Nothing was stored; send it again"},
     },
 }
 exporters = APIRouter(tags=["Traces"])
