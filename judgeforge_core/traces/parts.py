@@ -71,7 +71,7 @@ def _trimmed(resource: Attributes) -> Attributes:
 
 
 def _span(stored: dict[str, Any]) -> Span:
-    return Span(**stored | {"events": [Event(**event) for event in stored["events"]]})
+    return Span(events=[Event(**event) for event in stored.pop("events")], **stored)
 
 
 def _as_json(content: object) -> bytes:

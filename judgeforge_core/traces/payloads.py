@@ -5,9 +5,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.message_parts import first_of
 from judgeforge_core.domain.message_shapes import UNREADABLE, holds_messages, read_messages
 from judgeforge_core.domain.messages import Attachment, Json, Message, as_text
+from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.domain.turns import are_tools
 from judgeforge_core.traces.spans import Attributes
 
@@ -87,6 +89,14 @@ def messages_in(value: object) -> list[Message]:
 
 def is_unreadable(message: Message) -> bool:
     return any(isinstance(part, Attachment) and part.kind == UNREADABLE for part in message.parts)
+
+
+def why_unreadable(message: Message) -> str:
+    try:
+        read_messages([part.as_given for part in message.parts if isinstance(part, Attachment)])
+    except InputError as error:
+        return shorten(clean(str(error)).replace("message 1", "a message", 1), 300)
+    return UNREADABLE
 
 
 def prompt_in(request: object) -> list[Message]:

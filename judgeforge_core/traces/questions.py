@@ -19,6 +19,12 @@ class Asked:
     after: list[Message] = field(default_factory=list)  # what the bot and its tools had said since
     wrapping: str = ""  # what a template put around the question, if that is enough to be a context
 
+    @property
+    def has_question(self) -> bool:
+        """A prompt that is all instruction counts as one."""
+        asking = [each for each in self.messages if each.role == "user"] or self.messages
+        return bool(asking) and not asking[-1].is_blank
+
 
 def asked_of(
     call: Operation | None,

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import InputError, validated
 from judgeforge_core.domain.items import NO_QUESTION, Item
-from judgeforge_core.domain.messages import Attachment, as_text
+from judgeforge_core.domain.messages import Attachment, Message, as_text
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.traces import answering, metadata, payloads, questions, steps
 from judgeforge_core.traces.conventions.genai import DETAIL_EVENTS, MESSAGE_EVENTS
@@ -82,11 +82,12 @@ def _reading(operations: Sequence[Operation]) -> Reading:
     answer, error = _outcome(frame, call, speaker)
     passages = questions.passages_of(operations, call)
     asked = questions.asked_of(call, calls, frame, operations, passages)
-    if not error and not (answer and asked.messages):
+    if not error and not (answer and asked.has_question):
         return _lack(speaker, frame, operations, has_answer=bool(answer))
-    if asked.messages and payloads.is_unreadable(asked.messages[-1]) and not error:
-        return Reading(lack="unreadable", detail="the user's message has an unknown shape")
-    is_asked = not all(message.is_blank for message in asked.messages)
+    if unread := [each for each in (*asked.messages, *asked.after) if payloads.is_unreadable(each)]:
+        if not error:
+            return Reading(lack="unreadable", detail=payloads.why_unreadable(unread[0]))
+        asked.messages = [Message(each.role) if each in unread else each for each in asked.messages]
     tools = steps.tools_of(calls or [speaker])
     done = steps.steps_of(asked.messages, [*asked.after, *speaker.reply], calls, operations)
     fields = {
@@ -98,7 +99,7 @@ def _reading(operations: Sequence[Operation]) -> Reading:
         "tools": tools or None,
         "metadata": metadata.metadata_of(operations, speaker) | ({"error": error, "bot_error": True} if error else {}),
     }
-    if not is_asked:
+    if not asked.has_question:
         return Reading(item=validated(Item, fields | {"input": NO_QUESTION}))
     return Reading(item=fitted(asked.messages, fields))
 

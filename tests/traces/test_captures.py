@@ -116,6 +116,7 @@ def test_damaged_spans_never_give_an_empty_item(seed: int) -> None:
             assert (reading.item is None) != (reading.lack is None)
             if item := reading.item:
                 assert item.question.strip(), name
+                assert Item.parse(item.model_dump()).question == item.question, name
                 assert (item.output or item.bot_error or "").strip(), name
                 assert "\\u0000" not in json.dumps(item.model_dump(mode="json"), allow_nan=False).replace("\\\\", "")
 

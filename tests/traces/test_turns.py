@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from judgeforge_core.domain.items import MAX_ITEM_CHARACTERS, Item
+from judgeforge_core.domain.items import MAX_ITEM_CHARACTERS, NO_QUESTION, Item
 from judgeforge_core.traces.spans import Event, Span
 from judgeforge_core.traces.turns import CUT_SHORT, needed, read_trace
 
@@ -201,6 +201,15 @@ def test_a_chat_in_one_trace_has_only_its_last_turns_steps() -> None:
 )
 def test_a_trace_that_is_no_turn_says_why(attributes: dict[str, Any], lack: str) -> None:
     assert read_trace([needed(span(attributes))]).lack == lack
+
+
+def test_a_blank_question_or_an_unknown_part_makes_no_item_unless_the_turn_failed() -> None:
+    blank = [SYSTEM, {"role": "user", "content": " "}]
+    assert read_trace([call(blank, ANSWER)]).lack == "no_text"
+    assert item_of(call(blank, None, error="bad request")).input == NO_QUESTION
+    odd = [{"role": "user", "content": [{"type": "hologram"}]}, {"role": "assistant", "content": "Hm."}, ASKED]
+    assert "'hologram'" in read_trace([call(odd, ANSWER)]).detail
+    assert item_of(call(odd, None, error="bad request")).question == QUESTION
 
 
 def test_cut_messages_are_never_a_question() -> None:
