@@ -23,7 +23,7 @@ class Asked:
     def has_question(self) -> bool:
         """A prompt that is all instruction counts as one."""
         asking = [each for each in self.messages if each.role == "user"] or self.messages
-        return bool(asking) and not asking[-1].is_blank
+        return bool(asking and asking[-1].text.strip())
 
 
 def asked_of(
