@@ -71,7 +71,8 @@ def _trimmed(resource: Attributes) -> Attributes:
 
 
 def _span(stored: dict[str, Any]) -> Span:
-    return Span(**stored | {"events": [Event(**event) for event in stored["events"]]})
+    events = [Event(**event) for event in stored.pop("events")]
+    return Span(**stored, events=events)
 
 
 def _as_json(content: object) -> bytes:
