@@ -71,12 +71,8 @@ def _trimmed(resource: Attributes) -> Attributes:
 
 
 def _span(stored: dict[str, Any]) -> Span:
-<<<<<<< HEAD
-    return Span(events=[Event(**event) for event in stored.pop("events")], **stored)
-=======
     events = [Event(**event) for event in stored.pop("events")]
     return Span(**stored, events=events)
->>>>>>> otlp
 
 
 def _as_json(content: object) -> bytes:
