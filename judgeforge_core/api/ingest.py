@@ -105,7 +105,8 @@ def _incoming(fields: object, shared: dict[str, Any], checked_juries: set[str | 
     if routing.jury and routing.jury not in checked_juries:
         ingest.check_jury(routing.jury)
         checked_juries.add(routing.jury)
-    return Incoming(ingest.read_item(fields), routing.dataset, routing.jury, may_change_golden=is_admin)
+    item, plain = ingest.read_item(fields)
+    return Incoming(item, routing.dataset, routing.jury, may_change_golden=is_admin, plain=plain)
 
 
 def _stored(batches: list[list[Incoming]]) -> list[Counted]:

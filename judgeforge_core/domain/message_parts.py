@@ -1,6 +1,9 @@
 """Read what a message holds: its texts, images, tool calls and results, as each stack spells them."""
 
+import base64
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from judgeforge_core.domain.errors import InputError
@@ -14,12 +17,14 @@ from judgeforge_core.domain.messages import (
     as_text,
     read_arguments,
 )
-from judgeforge_core.domain.text import shorten
+from judgeforge_core.domain.text import clean, shorten
 
 Piece = Part | ToolCall | Message  # a message among a message's parts is a tool's result
 
 # The user never saw these, and they are not the answer.
 _HIDDEN = {"reasoning", "thinking", "redacted_thinking", "reasoning_content", "step_start", "cache_point"}
+# An interface's own data, its links to sources, and its requests for consent are no part of what was said.
+_INTERFACE = ("source", "source_url", "source_document", "tool_approval_request", "tool_approval_response")
 _TEXTS = {"text", "input_text", "output_text", "summary_text", "refusal", "text_plain"}
 _IMAGES = {"image", "image_url", "input_image", "image_file"}
 _MEDIA = {"file", "input_file", "document", "blob", "uri", "inline_data", "file_data", "media"}
@@ -63,7 +68,7 @@ def name_in(fields: Json, *keys: str) -> str | None:
 def pieces_of(content: object) -> Iterator[Piece]:
     """Read a message's content. Raises `InputError` for a part of an unknown kind."""
     if isinstance(content, list):
-        for part in content:
+        for part in _with_whole_sentences(content):
             yield from _part(part) if isinstance(part, dict) else pieces_of(part)
     elif isinstance(content, dict):
         if isinstance(content.get("parts"), list):
@@ -89,7 +94,7 @@ def read_call(fields: object) -> ToolCall:
     name = name_in(both, "name", "toolName", "tool_name")
     if not name:
         raise InputError("a tool call has no name")
-    arguments = read_arguments(first_of(both, "arguments", "args", "input", "parameters"))
+    arguments = read_arguments(first_of(both, "arguments", "args", "input", "parameters", "rawInput"))
     return ToolCall(name, arguments, name_in(fields, *_CALL_IDS))
 
 
@@ -109,9 +114,50 @@ def read_result(fields: Json) -> Message:
     )
 
 
+def read_invocation(fields: object) -> list[Piece]:
+    """Read a call that has its result in the same object, as Vercel and DeepEval write it."""
+    call = read_call(fields)
+    given = fields if isinstance(fields, dict) else {}
+    error = first_of(given, "errorText", "error") or {"output-error": "failed", "output-denied": "denied"}.get(
+        str(given.get("state"))
+    )
+    result = error or first_of(given, "result", "output")
+    if result is None:
+        return [call]
+    return [call, read_result({"name": call.name, "id": call.id, "result": result, "is_error": bool(error)})]
+
+
+def spelt_as_step(call: object) -> object:
+    """Give an entry of DeepEval's `tools_called` the keys of a step."""
+    if isinstance(call, str):
+        return {"name": call, "arguments": {}}
+    if not isinstance(call, dict):
+        return call
+    names = {"input_parameters": "arguments", "inputParameters": "arguments", "args": "arguments", "output": "result"}
+    return {"arguments": {}} | {names.get(key, key): value for key, value in call.items() if value is not None}
+
+
+def read_attachment(given: object, *, is_image: bool) -> Iterator[Piece]:
+    """Read an image or a file that stands beside a message's content."""
+    fields = given if isinstance(given, dict) else {"url": given}
+    yield from _part(fields if is_known_part(fields) else fields | {"type": "image" if is_image else "file"})
+
+
 def holds_results(content: object) -> bool:
     parts = content if isinstance(content, list) else []
     return any(isinstance(part, dict) and _reader_of(_kind_and_fields(part)[0]) is _result for part in parts)
+
+
+def _with_whole_sentences(parts: list[Any]) -> list[Any]:
+    """Anthropic cuts a text into blocks wherever a citation starts or ends."""
+    if len(parts) < 2 or not any(isinstance(part, dict) and part.get("citations") for part in parts):
+        return parts
+    joined: list[Any] = []
+    for is_text, run in groupby(parts, lambda part: isinstance(part, dict) and isinstance(part.get("text"), str)):
+        blocks = list(run)
+        is_cut = is_text and any(block.get("citations") for block in blocks)
+        joined += ["".join(block["text"] for block in blocks)] if is_cut else blocks
+    return joined
 
 
 def _result_parts(value: object) -> tuple[Part, ...]:
@@ -133,7 +179,11 @@ def _is_shown(part: Json) -> bool:
 
 def _kind_and_fields(part: Json) -> tuple[str, Json]:
     if isinstance(kind := part.get("type"), str):
-        return kind.casefold().replace("-", "_"), part
+        if kind == "tool-invocation" and isinstance(part.get("toolInvocation"), dict):
+            return "invocation", part["toolInvocation"]
+        if kind == "dynamic-tool" or (kind.startswith("tool-") and _is_named_by_type(part)):
+            return "invocation", {"toolName": kind.removeprefix("tool-")} | part
+        return "source" if kind.startswith(("data-", "source-")) else kind.casefold().replace("-", "_"), part
     for key, kind in _KEYED.items():
         if isinstance(part.get(key), dict):
             return kind, part[key]
@@ -142,6 +192,13 @@ def _kind_and_fields(part: Json) -> tuple[str, Json]:
     if "text" in part:
         return "reasoning" if part.get("thought") else "text", part
     return "", part
+
+
+def _is_named_by_type(part: Json) -> bool:
+    """Tell Vercel's `tool-NAME` from its `tool-call` and `tool-result`, which name their tool in a key."""
+    if "state" in part and "toolName" not in part:
+        return True
+    return "toolCallId" in part and _reader_of(part["type"].replace("-", "_")) is None
 
 
 def _part(part: Json) -> Iterator[Piece]:
@@ -155,7 +212,7 @@ def _part(part: Json) -> Iterator[Piece]:
     elif isinstance(part.get("text"), str):
         yield part["text"]
     elif kind:
-        raise InputError(f"a part of the type '{shorten(kind, 40)}' cannot be read")
+        raise InputError(f"a part of the type '{shorten(part['type'], 40)}' cannot be read")
     else:
         raise InputError(f"a part with {listed_keys(part)} cannot be read")
 
@@ -171,6 +228,10 @@ def _reader_of(kind: str) -> Callable[[Json], list[Piece]] | None:
         return _call
     if kind in _RESULTS or kind.endswith("_tool_result"):
         return _result
+    if kind == "invocation":
+        return read_invocation
+    if kind in _INTERFACE:
+        return _nothing
     if kind == "search_result":
         return _search_result
     return _nothing if kind in _HIDDEN or kind in _RECORDINGS or kind in _IMAGES or kind in _MEDIA else None
@@ -206,6 +267,9 @@ def _media(kind: str, fields: Json, part: Json) -> Part:
     if isinstance(source, dict) and source.get("type") == "text" and isinstance(source.get("data"), str):
         return str(source["data"])
     media_type = _media_type(fields)
+    if (url := str(fields.get("url"))).startswith("data:text/"):
+        with suppress(ValueError):
+            return clean(base64.b64decode(url.partition(";base64,")[2] or "?", validate=True).decode())
     if not (kind in _IMAGES or media_type.startswith("image") or fields.get("modality") == "image"):
         named = str(fields.get("modality") or media_type).partition("/")[0]
         return Attachment(_RECORDINGS.get(named, "a file"), part)
@@ -216,7 +280,9 @@ def _media(kind: str, fields: Json, part: Json) -> Part:
 def _media_type(fields: Json) -> str:
     source = fields.get("source")
     both = fields | source if isinstance(source, dict) else fields
-    named = name_in(both, "media_type", "mime_type", "mimeType", "mediaType")
+    named = name_in(both, "media_type", "mime_type", "mimeType", "mediaType", "contentType")
+    if not named and (url := str(both.get("url"))).startswith("data:"):
+        return url[5:100].partition(";")[0]
     return named or (f"image/{fields['format']}" if isinstance(fields.get("format"), str) and source else "")
 
 

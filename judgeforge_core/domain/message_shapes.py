@@ -12,10 +12,22 @@ from judgeforge_core.domain.message_parts import (
     listed_keys,
     name_in,
     pieces_of,
+    read_attachment,
     read_call,
+    read_invocation,
     read_result,
+    spelt_as_step,
 )
-from judgeforge_core.domain.messages import Attachment, Json, Message, Part, ToolCall, from_json, read_arguments
+from judgeforge_core.domain.messages import (
+    Attachment,
+    Json,
+    Message,
+    Part,
+    ToolCall,
+    as_text,
+    from_json,
+    read_arguments,
+)
 
 # The keys under which a request or a log holds its messages, and those of the system prompt beside them.
 MESSAGE_KEYS = ("messages", "conversations", "conversation", "contents")
@@ -31,6 +43,8 @@ _ROLES = {
 _CONTENT_KEYS = ("content", "parts", "contents", "value", "text", "message", "refusal")
 _OPENAI_ROLES = ("system", "developer", "user", "assistant", "tool")
 _OPENAI_PARTS = ("text", "image_url", "input_audio", "file", "refusal")
+_MEDIA_KEYS = ("images", "experimental_attachments", "attachments")
+_INVOCATION_KEYS = ("toolInvocations", "tools_called", "toolsCalled")
 _NOT_OPENAI = {*_CONTENT_KEYS[1:-1], "additional_kwargs", "type"}
 
 
@@ -98,7 +112,7 @@ def _is_message(given: object) -> bool:
 
 
 def _has_content(given: object) -> bool:
-    keys = (*_CONTENT_KEYS, "tool_calls", "function_call")
+    keys = (*_CONTENT_KEYS, "tool_calls", "function_call", *_INVOCATION_KEYS)
     return not isinstance(given, dict) or _is_response_item(given) or any(key in _fields(given) for key in keys)
 
 
@@ -119,7 +133,7 @@ def _role_of(message: object) -> str | None:
     named = author.get("role") if isinstance(author, dict) else fields.get("role")
     if isinstance(named, str):
         return _ROLES.get(named.strip().casefold(), named.strip() or None)
-    speaker = first_of(fields, "from", "speaker", "sender")
+    speaker = first_of(fields, "from", "speaker", "sender", "author")
     if isinstance(speaker, str) and speaker.casefold() in (*_ROLES, "function_call"):
         return _ROLES.get(speaker.casefold(), "assistant")
     kind = str(fields.get("type")).casefold().removesuffix("chunk").removesuffix("message")
@@ -151,19 +165,55 @@ def _read(given: object) -> list[Message]:
 
 def _spoken(role: str, fields: Json) -> list[Message]:
     content = first_of(fields, *_CONTENT_KEYS)
+    if isinstance(content, str) and _has_its_content_in_parts(fields):
+        content = fields["parts"]
     if fields.get("from") == "function_call":  # ShareGPT
         calls = from_json(content) if isinstance(content, str) else content
         return [Message(role, calls=tuple(map(read_call, calls if isinstance(calls, list) else [calls])))]
     if role == "tool" and not holds_results(content):
         if not _has_content(fields) and not fields.keys() & {"result", "output", "response", "error"}:
             raise InputError(f"it has no content, only {listed_keys(fields)}")
-        return [read_result(fields if content is None else fields | {"content": content})]
-    pieces = [*pieces_of(content), *_calls_beside(fields)]
+        result = read_result(fields if content is None else fields | {"content": content})
+        media = [piece for piece in _media_beside(fields) if isinstance(piece, Part)]
+        return [replace(result, parts=(*result.parts, *media)) if media else result]
+    pieces = [*pieces_of(content), *_media_beside(fields), *_calls_beside(fields)]
+    pieces = [*_invocations_beside(fields, pieces), *pieces]
     if fields.get("audio"):
         pieces.append(Attachment("audio", {"type": "audio", "audio": fields["audio"]}))
     if not pieces and not (role == "assistant" and _has_content(fields)):  # a model may have said nothing
         raise InputError(f"it has no text, only {listed_keys(fields)}")
-    return _messages(role, name_in(fields, "name"), pieces)
+    messages = _messages(role, name_in(fields, "name"), pieces)
+    if passages := first_of(fields, "retrieval_context", "retrievalContext"):
+        listed = passages if isinstance(passages, list) else [passages]
+        last = max((place for place, each in enumerate(messages) if each.role == role), default=0)
+        messages[last] = replace(messages[last], passages=tuple(map(as_text, listed)))
+    return messages
+
+
+def _has_its_content_in_parts(fields: Json) -> bool:
+    """Vercel repeats the text of a message's parts, and nothing else of them, as its content."""
+    parts = fields.get("parts")
+    return isinstance(parts, list) and any(isinstance(part, dict) and part.get("type") == "text" for part in parts)
+
+
+def _media_beside(fields: Json) -> Iterator[Piece]:
+    for key in _MEDIA_KEYS:
+        if isinstance(listed := fields.get(key), list):
+            for each in listed:
+                yield from read_attachment(each, is_image=key == "images")
+
+
+def _invocations_beside(fields: Json, known: list[Piece]) -> Iterator[Piece]:
+    """Read the calls that led to a message's text, but for those that it holds anyway."""
+    listed = first_of(fields, *_INVOCATION_KEYS)
+    if listed is None and isinstance(fields.get("content"), str) and not _has_its_content_in_parts(fields):
+        parts = fields["parts"] if isinstance(fields.get("parts"), list) else []
+        listed = [part["toolInvocation"] for part in parts if isinstance(part, dict) and "toolInvocation" in part]
+    listed = from_json(listed) if isinstance(listed, str) else listed
+    for each in listed if isinstance(listed, list) else [listed] if listed else []:
+        pieces = read_invocation(spelt_as_step(each))
+        if pieces[0] not in known:
+            yield from pieces
 
 
 def _calls_beside(fields: Json) -> list[ToolCall]:
@@ -220,6 +270,8 @@ def _response_item(item: Json) -> list[Message]:
 
 def _is_openai(message: Json) -> bool:
     if message.get("role") not in _OPENAI_ROLES or message.get("function_call") or message.keys() & _NOT_OPENAI:
+        return False
+    if any(map(message.get, (*_MEDIA_KEYS, *_INVOCATION_KEYS))):
         return False
     content, calls = message.get("content"), message.get("tool_calls") or []
     if isinstance(content, list):

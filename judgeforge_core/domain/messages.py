@@ -59,6 +59,7 @@ class Message:
     name: str | None = None  # of the speaker or the tool
     call_id: str | None = None  # which call a tool's message answers
     is_error: bool = False  # the tool failed
+    passages: tuple[str, ...] = ()  # what was retrieved for it
     as_given: Json | None = field(default=None, compare=False)  # if it came in OpenAI's shape
 
     @property
@@ -159,6 +160,8 @@ def in_openai_shape(message: Message) -> Json:
     written: Json = {"role": message.role, "content": _content(message)}
     if message.calls:
         written["tool_calls"] = [_written_call(call) for call in message.calls]
+    if message.passages:
+        written["retrieval_context"] = list(message.passages)
     optional = {"name": message.name, "tool_call_id": message.call_id, "is_error": message.is_error}
     return written | {key: value for key, value in optional.items() if value}
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from judgeforge_core.domain.encoded import decoded_parts
 from judgeforge_core.domain.messages import Message, Part, Step, ToolCall, as_text, inlined, opened, text_of
 
 Entry = Message | Step  # such a message has no calls, and is not a tool's
@@ -64,7 +65,7 @@ def parts_of(entry: Entry) -> list[Part]:
     """List all that an entry shows, with the images and files that its texts hold."""
     if isinstance(entry, Message):
         return opened(entry.parts)
-    return opened([as_text(entry.arguments), outcome_of(entry) or ""])
+    return [*decoded_parts(as_text(entry.arguments)), *decoded_parts(outcome_of(entry) or "")]
 
 
 def plain_text(entries: Sequence[Entry]) -> str:

@@ -42,6 +42,7 @@ def arranged(given: Json) -> Json:
     fields = _with_input(given)
     question, answer = fields.get("input"), fields.get("output")
     after: list[Message] = []  # what followed the user's last turn
+    logs_calls = False
     if isinstance(question, dict) and holds_messages(question) and are_tools(question.get("tools")):
         fields["tools"] = fields.get("tools") or question["tools"]
     if question and (isinstance(question, list) or holds_messages(question)):
@@ -49,6 +50,7 @@ def arranged(given: Json) -> Json:
         if all(message.is_blank for message in messages):
             raise InputError("input: no message holds any text")
         end = _end_of_input(messages)
+        logs_calls = any(message.calls or message.role == "tool" for message in messages[:end])
         fields["input"], after = [in_openai_shape(message) for message in messages[:end]], messages[end:]
     if holds_messages(answer):
         replied = _read("output", answer)
@@ -57,7 +59,22 @@ def arranged(given: Json) -> Json:
         fields["output"] = None
     if holds_messages(fields.get("output_b")):
         fields["output_b"] = _answer(_steps_and_rest(_read("output_b", fields["output_b"]))[1])
-    return fields | _from_the_end(after, fields) if after else fields
+    if not after:
+        return fields
+    fields |= _from_the_end(after, fields, logs_calls=logs_calls)
+    return fields | _retrieved(after, fields)
+
+
+def _retrieved(after: list[Message], fields: Json) -> Json:
+    """Make the last turn's passages the context, or metadata where another context is given."""
+    passages = [passage for message in after for passage in message.passages]
+    if not passages or passages == fields.get("context"):
+        return {}
+    if not fields.get("context"):
+        return {"context": passages}
+    if "retrieval_context" in fields:
+        return {}
+    return {"metadata": _with_key(fields.get("metadata"), "retrieval_context", passages)}
 
 
 def _with_input(given: Json) -> Json:
@@ -85,7 +102,7 @@ def _end_of_input(messages: Sequence[Message], default: int | None = None) -> in
     return len(messages) if default is None else default
 
 
-def _from_the_end(after: list[Message], fields: Json) -> Json:
+def _from_the_end(after: list[Message], fields: Json, *, logs_calls: bool) -> Json:
     """Make steps and an output of the bot's last turn. What contradicts the fields beside it stays in the input."""
     steps, rest = _steps_and_rest(after)
     found: Json = {}
@@ -98,8 +115,8 @@ def _from_the_end(after: list[Message], fields: Json) -> Json:
         if given_steps is not None:
             found["metadata"] = _with_key(fields.get("metadata"), "steps", given_steps)
         found["steps"] = [step.model_dump() for step in steps]
-    elif given_steps is None and are_tools(fields.get("tools")) and fields["tools"]:
-        found["steps"] = []  # it had tools, and called none
+    elif given_steps is None and (logs_calls or (are_tools(fields.get("tools")) and fields["tools"])):
+        found["steps"] = []  # it had tools, and a call would have been logged
     answer, given = _answer(rest), fields.get("output")
     if given is None and not _has_attachment(rest):
         found["output"] = answer

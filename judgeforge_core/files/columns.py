@@ -1,20 +1,15 @@
 """Which column holds which field, going by the headers that people and other tools write."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from judgeforge_core.domain.beside import folded
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.text import clean, name_key
 from judgeforge_core.files.rows import Table, listed, quoted
 
-_NOT_A_LETTER = re.compile(r"[\W_]+")
-
-
-def header_key(header: str) -> str:
-    """Fold a header, so that `Ground Truth`, `ground_truth` and `groundTruth` are one header."""
-    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", header).casefold())
+header_key = folded
 
 
 def tidy_name(name: str) -> str:

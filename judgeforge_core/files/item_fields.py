@@ -1,14 +1,14 @@
 """Read a row for what it means: messages as a turn, JSON in a cell as its content, and what stands beside them."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
+from judgeforge_core.domain import beside
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.message_parts import first_of
 from judgeforge_core.domain.message_shapes import MESSAGE_KEYS, SYSTEM_KEYS, holds_messages, read_messages
 from judgeforge_core.domain.text import WrittenNumber
-from judgeforge_core.domain.turns import are_steps, are_tools
+from judgeforge_core.domain.turns import are_tools
 from judgeforge_core.files.columns import ITEM_HEADERS, Layout, header_key
 from judgeforge_core.files.dates import DateColumn
 from judgeforge_core.files.literals import json_in, list_in, may_be_json, unescaped
@@ -16,13 +16,10 @@ from judgeforge_core.files.mapping import TEXT_FIELDS, Placement
 from judgeforge_core.files.message_cells import asks, is_broken_conversation, is_conversation, reply_in, user_texts
 from judgeforge_core.files.paths import Path, without
 from judgeforge_core.files.plain_fields import EmptyInputError, plain_fields
-from judgeforge_core.files.rows import Row, Table, cell_name, cell_text, is_blank, is_empty, is_missing, quoted
+from judgeforge_core.files.rows import Row, Table, cell_text, is_blank, is_empty, is_missing, quoted
 
 _DATE_ADVICE = " If the column holds no dates, leave it unmapped (--map created_at=)."
-# The folded headers that give these keys of the metadata, the surest first.
-_IDS = {"session_id": ("sessionid", "conversationid", "threadid"), "user_id": ("userid", "enduserid")}
 _IN_THE_TURN = {*MESSAGE_KEYS, *SYSTEM_KEYS, "input", "output"}
-_FITS = {"steps": are_steps, "tools": are_tools}
 
 
 class Fields(NamedTuple):
@@ -45,7 +42,7 @@ class FieldReader:
         self._layout = Layout(ITEM_HEADERS, set(table.columns), self.mapping, {p.column for p in labels if not p.keys})
         self._inner = [path for name, path in self._paths.items() if path and path.keys and name in self.mapping]
         self._inner_labels = [path for path in labels if path.keys]
-        self._beside = {name: self._paths.get(name, Path(name)) for name in _FITS}
+        self._beside = {name: self._paths.get(name, Path(name)) for name in beside.FITS}
         self.dates = DateColumn(
             lambda: self._layout.column(Table(table.columns, lambda: map(self._opened, table.rows())), "created_at"),
             day_first,
@@ -57,17 +54,19 @@ class FieldReader:
         self._is_deepeval = "retrievalcontext" in headers and bool(headers & {"actualoutput", "expectedoutput"})
 
         is_by_headers = not (self._inner or self._inner_labels or placement.task_input or placement.stand_ins)
-        is_text = is_by_headers and not self._is_deepeval and not _id_columns(tuple(table.columns))
+        is_text = is_by_headers and not self._is_deepeval and not beside.id_keys(tuple(table.columns))
         # A row that has only these columns, and only text in them, needs no closer look.
-        beside = {path.column for path in self._beside.values() if path}
-        self._text_columns = set(table.columns) - beside if is_text else set()
+        source = self._paths.get("input")
+        self._is_alpaca = source is not None and header_key(source.name) == "instruction"
+        closer = [*self._beside.values(), self._paths.get("system") if self._is_alpaca else None]
+        self._text_columns = set(table.columns) - {path.column for path in closer if path} if is_text else set()
 
     def read(self, given: Row) -> Fields:
         if self._is_only_text(given.cells):
             return Fields(plain_fields(given, self._layout, self.dates, typed=self._table.typed), True)
         row, found = self._steps_and_tools(self._opened(given))
         plain = plain_fields(row, self._layout, self.dates, typed=self._table.typed)
-        columns, others = self._layout.place_fields(row.cells)
+        columns = self._layout.place_fields(row.cells)[0]
         fields, metadata = plain | found, plain["metadata"]
         for name in TEXT_FIELDS:
             cell = row.cells[columns[name]] if name in columns else None
@@ -81,7 +80,8 @@ class FieldReader:
         if self._is_deepeval and isinstance(fields.get("context"), str):
             fields["context"] = _passages(fields["context"])
         if metadata:
-            self._from_metadata(fields, row, others)
+            self._before_the_input(fields, row)
+            self._from_metadata(fields)
         return Fields(fields, row is given and fields == plain)
 
     def _is_only_text(self, cells: dict[str, Any]) -> bool:
@@ -105,19 +105,18 @@ class FieldReader:
                     cells[self.mapping[name]] = cells.pop(column)
         if placement.task_input:
             texts = (cells.get(self.mapping["input"]), cells.pop(placement.task_input, None))
-            cells[self.mapping["input"]] = "\n\n".join(_as_written(text) for text in texts if not is_blank(text))
+            cells[self.mapping["input"]] = beside.task_text(
+                *(_as_written(text) for text in texts if not is_blank(text))
+            )
         return row if cells == row.cells else Row(row.place, cells)
 
     def _steps_and_tools(self, row: Row) -> tuple[Row, dict[str, Any]]:
         found = {}
         for name, path in self._beside.items():
-            if path and row.cells.get(path.column) is not None:
-                value = json_in(path.read(row.cells))
-                if header_key(path.name) == "toolscalled" and isinstance(value, list):
-                    value = list(map(_deepeval_step, value))
-                if _FITS[name](value):
-                    found[name] = value
-                    row = Row(row.place, row.cells | {path.column: without(row.cells[path.column], path.keys)})
+            given = path.read(row.cells) if path else None
+            if path and given is not None and (value := beside.fitting(name, path.name, json_in(given))) is not None:
+                found[name] = value
+                row = Row(row.place, row.cells | {path.column: without(row.cells[path.column], path.keys)})
         return row, found
 
     def _input(self, row: Row, column: str, fields: dict[str, Any]) -> dict[str, Any]:
@@ -132,27 +131,20 @@ class FieldReader:
         return self._conversation(row, column, value, fields)
 
     def _conversation(self, row: Row, column: str, value: Any, fields: dict[str, Any]) -> dict[str, Any]:
-        """Give the fields that change with the messages: the system prompt beside them, and a request's settings."""
+        """Give the fields that change with the messages: a request's settings, and a blank output."""
         messages = read_messages(value, strict=False)
         if all(message.is_blank for message in messages):
             raise EmptyInputError(row.place, column)
         roles = [message.role for message in messages]
         found, metadata = {"input": value}, dict(fields["metadata"])
-        is_request = isinstance(value, dict) and "role" not in value and not value.keys().isdisjoint(_IN_THE_TURN)
-        if is_request:
+        if beside.is_request(value):
             rest = _beside_the_messages(value)
             metadata = {column: rest} | metadata if rest else metadata
             question = first_of(rest, "question", "query", "input")
             if isinstance(question, str) and not any(question.strip() in text for text in user_texts(value)[-1:]):
                 asked = [value, {"role": "user", "content": question}]  # the messages are only its history
-                value = found["input"] = {"messages": asked, "tools": value.get("tools")}
+                found["input"] = {"messages": asked, "tools": value.get("tools")}
                 roles.append("user")
-        system = self._paths.get("system")
-        prompt = system and system.read(row.cells)
-        if system and isinstance(prompt, str | list | dict) and not is_empty(prompt) and "system" not in roles:
-            found["input"] = (value if is_request else {"messages": [value]}) | {"system": prompt}
-            if others := without(metadata.pop(system.column, None), system.keys):
-                metadata[system.column] = others
         has_blank_output = "output" in fields and is_blank(fields["output"]) and not self._is_export
         if has_blank_output and roles[-1] == "assistant":
             found["output"] = None
@@ -185,23 +177,32 @@ class FieldReader:
         is_final = self._table.typed or self._is_export or not isinstance(cell, str)
         return _as_written(cell if is_final else unescaped(str(cell)))
 
-    def _from_metadata(self, fields: dict[str, Any], row: Row, others: list[str]) -> None:
-        for key, columns in _id_columns(tuple(others)):
-            given = (row.cells[column] for column in columns)
-            names = [name for cell in given if not isinstance(cell, dict | list) and (name := cell_name(cell))]
-            if names and is_blank(fields["metadata"].get(key)):
-                fields["metadata"] = fields["metadata"] | {key: names[0]}
-        for name, fits in _FITS.items():  # an export without these columns has them in its metadata
+    def _before_the_input(self, fields: dict[str, Any], row: Row) -> None:
+        """Move the history and the system prompt from the metadata into the input."""
+
+        def take(path: Path, whole: object) -> None:
+            metadata = dict(fields["metadata"])
+            if others := without(metadata.pop(path.column, None), path.keys):
+                metadata[path.column] = others
+            fields.update(input=whole, metadata=metadata)
+
+        history, system = self._paths.get("history"), self._paths.get("system")
+        is_text = isinstance(fields["input"], str) and not self._is_export
+        if history and is_text and (told := beside.with_history(fields["input"], json_in(history.read(row.cells)))):
+            take(history, told)
+        if system and not is_empty(prompt := system.read(row.cells)):
+            is_task = not self._is_export and (self._is_alpaca or holds_messages(fields.get("output")))
+            prompt = opened if holds_messages(opened := json_in(prompt)) else prompt
+            if request := beside.with_system(fields["input"], system.name, prompt, is_task=is_task):
+                take(system, request)
+
+    def _from_metadata(self, fields: dict[str, Any]) -> None:
+        if not self._is_export and (ids := beside.ids_in(fields["metadata"])):
+            fields["metadata"] = fields["metadata"] | ids
+        for name, fits in beside.FITS.items():  # an export without these columns has them in its metadata
             if name in fields["metadata"] and name not in self._paths and fits(fields["metadata"][name]):
                 fields["metadata"] = dict(fields["metadata"])
                 fields[name] = fields["metadata"].pop(name)
-
-
-@lru_cache(maxsize=64)
-def _id_columns(columns: tuple[str, ...]) -> list[tuple[str, list[str]]]:
-    folded = {header_key(column).removeprefix("metadata").removeprefix("attributes"): column for column in columns}
-    found = ((key, [folded[header] for header in headers if header in folded]) for key, headers in _IDS.items())
-    return [(key, some) for key, some in found if some and some != [key]]
 
 
 def _beside_the_messages(request: dict[str, Any]) -> dict[str, Any]:
@@ -220,10 +221,3 @@ def _passages(text: str) -> str | list[str]:
     passages = text.split("|")
     is_table = "\n|" in text or not all(map(str.strip, passages))
     return text if is_table or len(passages) == 1 else [passage.strip() for passage in passages]
-
-
-def _deepeval_step(call: object) -> object:
-    if not isinstance(call, dict):
-        return call
-    names = {"inputparameters": "arguments", "output": "result"}
-    return {"arguments": {}} | {names.get(header_key(key), key): v for key, v in call.items() if v is not None}

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from judgeforge_core.domain.beside import HISTORY_KEYS, PROMPT_KEYS
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.message_shapes import SYSTEM_KEYS
 from judgeforge_core.files.columns import ITEM_HEADERS, Headers, header_key
 from judgeforge_core.files.literals import json_in
 from judgeforge_core.files.message_cells import are_conversations, asks, is_named_for_messages
@@ -15,7 +15,9 @@ from judgeforge_core.files.rows import ChoiceError, Row, Table, is_empty, listed
 ITEM_FIELDS = (*ITEM_HEADERS.fields, "steps", "tools")
 TEXT_FIELDS = ("input", "output", "output_b", "reference", "context")
 # A cell of another shape under one of these headers stays metadata.
-_OF_A_TURN = Headers(steps=["tools called"], tools=[], system=[", ".join((*SYSTEM_KEYS[1:], "system prompt"))])
+_OF_A_TURN = Headers(
+    steps=["tools called"], tools=[], system=[", ".join(PROMPT_KEYS[1:])], history=[", ".join(HISTORY_KEYS[1:])]
+)
 
 Chosen = dict[str, Path | None]  # by field; None leaves it without a column
 
@@ -24,7 +26,7 @@ Chosen = dict[str, Path | None]  # by field; None leaves it without a column
 class Placement:
     """Where a file has its items' fields."""
 
-    paths: Chosen  # also `system`, for a system prompt beside messages
+    paths: Chosen  # also `system` and `history`, for what goes before the input
     rivals: dict[str, list[str]] = field(default_factory=dict)  # by field, the columns that are equally good
     stand_ins: dict[str, list[str]] = field(default_factory=dict)  # by field, the columns for rows that lack it
     task_input: str | None = None  # Alpaca's `input`, which follows the instruction
@@ -143,7 +145,7 @@ def _without_empty_rivals(table: Table, columns: list[str], chosen: Chosen) -> l
 
 
 def _named(paths: Sequence[Path], fields: Collection[str]) -> Chosen:
-    """Find these fields, and the steps, tools and system prompt, by the last key of each path."""
+    """Find these fields, and the steps, tools, system prompt and history, by the last key of each path."""
     by_name = {path.name: path for path in paths}
     found = {name: key for name, key in ITEM_HEADERS.guess(by_name).items() if name in fields}
     return {name: by_name[key] for name, key in (found | _OF_A_TURN.guess(by_name)).items()}
@@ -191,11 +193,13 @@ def _inputs_by_content(free: Sequence[Path], paths: Chosen, rows: Sequence[Row])
     """With no header to go by: the columns that hold messages, else the keys of an object that name an input."""
 
     def conversations(among: Sequence[Path]) -> list[Path]:
+        among = [path for path in among if _OF_A_TURN.field(path.name) != "system"]
         return [path for path in among if are_conversations([path.read(row.cells) for row in rows])]
 
     def holds_an_answer(path: Path) -> bool:
         return not _named(children(path, rows), TEXT_FIELDS[1:]).keys().isdisjoint(TEXT_FIELDS)
 
+    free = [path for path in free if _OF_A_TURN.field(path.name) != "system"]  # Gemini writes it as a message
     inner = [child for path in free for child in children(path, rows)]
     best_keys = ITEM_HEADERS.candidates({path.name for path in inner}).get("input", [])
     return (

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from judgeforge_core.domain.encoded import decoded_parts
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.messages import Attachment, Image, Message, Part, Step, as_text, opened
 from judgeforge_core.domain.metrics import Metric
@@ -109,8 +110,8 @@ class _Writer:
         outcome, tag = outcome_of(step), "item_error" if step.has_failed else "item_result"
         lines = [
             f"<item_call tool={_quoted(step.name)}{call_id}>",
-            f"<item_arguments>{self._text(as_text(step.arguments))}</item_arguments>",
-            "(no result was recorded)" if outcome is None else f"<{tag}>{self._text(outcome)}</{tag}>",
+            f"<item_arguments>{self._shown(decoded_parts(as_text(step.arguments)))}</item_arguments>",
+            "(no result was recorded)" if outcome is None else f"<{tag}>{self._shown(decoded_parts(outcome))}</{tag}>",
             "</item_call>",
         ]
         return "\n".join(lines)

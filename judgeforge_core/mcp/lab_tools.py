@@ -7,15 +7,18 @@ from datetime import date
 from typing import Annotated, Any, Literal, ParamSpec
 
 from mcp.server.mcpserver import Context, MCPServer
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SkipValidation, WithJsonSchema
 
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item, Split
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.turns import are_steps, are_tools
 from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, flagging_errors, run_and_read
 
 P = ParamSpec("P")
+Objects = list[dict[str, Any]]
 DatasetName = Annotated[str, Field(description="See lab_list.")]
 Rater = Annotated[
     str, Field(description="A judge or a jury of the lab, or a model at JUDGE_API_BASE. Empty means JUDGE_MODEL.")
@@ -46,23 +49,38 @@ def lab_list(what: Literal["datasets", "metrics", "rubrics", "judges", "juries",
 
 
 async def lab_score_item(
-    input: Annotated[str, Field(description="The question or task.")],
-    output: Annotated[str, Field(description="The answer to judge.")],
+    input: Annotated[
+        SkipValidation[str],
+        WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "object"}}]}),
+        Field(description="The question or task, or the messages of a conversation."),
+    ] = "",
+    output: Annotated[str | None, Field(description="The answer to judge, unless the messages end with it.")] = None,
+    *,
     ctx: Context[Any, Any],
+    messages: Annotated[Objects | None, Field(description="In place of `input`, in any common shape.")] = None,
+    steps: Annotated[Objects | None, Field(description="The tool calls: name, arguments, result, error.")] = None,
+    tools: Annotated[Objects | None, Field(description="The definitions of the tools that were offered.")] = None,
     rubric: str = "default",
     reference: str | None = None,
     context: Annotated[str | None, Field(description="The source material that the answer had.")] = None,
     output_b: Annotated[str | None, Field(description="A second answer, for pairwise metrics.")] = None,
     judge: Rater = "",
 ) -> Result:
-    """Score one answer on any rubric, with an explanation for each metric. Metrics that need a missing reference or
-    context are skipped."""
+    """Score one answer on any rubric, with an explanation for each metric. Metrics that need a missing reference,
+    context or steps are skipped."""
     from judgeforge_core.schemas import rewrite_results
     from judgeforge_core.services.lab import rewrites
 
-    item = Item.parse(
-        {"input": input, "output": output, "reference": reference, "context": context, "output_b": output_b}
-    )
+    if input and messages:
+        raise InputError("Give input or messages, not both.")
+    if steps and not are_steps(steps):
+        raise InputError("steps: each must have a name and its arguments")
+    if tools and not are_tools(tools):
+        raise InputError("tools: each must be a tool's definition, with a name")
+    texts = {"output": output, "reference": reference, "context": context, "output_b": output_b}
+    item = Item.parse({"input": messages or input, "steps": steps, "tools": tools} | texts)
+    if item.output is None and isinstance(item.input, str):
+        raise InputError("output: give the answer to judge")
     return await run_and_read(lambda: rewrites.start_item(item, rubric, judge), rewrite_results.item_document, ctx)
 
 

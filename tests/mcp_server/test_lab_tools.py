@@ -122,3 +122,13 @@ def test_an_unexpected_failure_gives_words_and_no_trace(tools, monkeypatch):
     assert tools("lab_list", what="judges") == {
         "error": "JudgeForge failed unexpectedly (ZeroDivisionError). The server's log has the details."
     }
+
+
+def test_an_item_may_be_messages_with_steps(tools, provider):
+    chat = [{"role": "user", "content": "Any mugs?"}, {"role": "assistant", "content": "Twelve."}]
+    for key in ("input", "messages"):
+        tools("lab_score_item", **{key: chat}, steps=[{"name": key, "result": "12"}], tools=[{"name": key}])
+        assert f'<item_call tool="{key}">' in provider.asked[-1].user
+        assert provider.asked[-1].part("output") == "Twelve."
+    tools("lab_score_item", input='["a", "b"]', output="A")
+    assert provider.asked[-1].part("input") == '["a", "b"]'

@@ -6,13 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain import beside
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import ForbiddenError, InputError, NotFoundError, validated
-from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.items import MAX_DEPTH, Item
 from judgeforge_core.domain.monitors import LIVE
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import revising
 from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.setup.rearranging import rearranged
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import of_revisions
@@ -26,6 +28,7 @@ class Incoming:
     dataset: str = LIVE
     jury: str | bool = False  # a jury's name, or true for the only one
     may_change_golden: bool = True  # false for the ingest key
+    plain: Item | None = None  # its fields as they came, where more was read into them
 
 
 @dataclass
@@ -59,13 +62,19 @@ def ingest_each(batch: Sequence[Incoming]) -> list[Outcome]:
     return [outcomes[place] for place in range(len(batch))]
 
 
-def read_item(fields: dict[str, Any]) -> Item:
-    """Read what a bot sent. An id made from its content and time rests on its messages as they came."""
-    item = Item.parse(fields)
-    if item.id is None and item.created_at and isinstance(fields.get("input"), list):
+def read_item(fields: dict[str, Any]) -> tuple[Item, Item | None]:
+    """Read what a bot sent. Where more was read into it, also give it as it came, on which a made id rests."""
+    try:
+        gathered = beside.gathered(fields)
+    except RecursionError:
+        raise InputError(f"nested deeper than the limit of {MAX_DEPTH} levels") from None
+    item, plain = Item.parse(gathered), None
+    is_read_into = isinstance(fields.get("input"), list) or (gathered is not fields and gathered != fields)
+    if is_read_into and (item.id or item.created_at):
         with suppress(InputError):
-            return item.model_copy(update={"id": revising.completed(validated(Item, fields)).id})
-    return item
+            plain = revising.completed(validated(Item, fields))
+            item = item.model_copy(update={"id": plain.id})
+    return item, plain
 
 
 def add_one(dataset: str, item: Item) -> str:
@@ -117,10 +126,32 @@ def revision_rule(dataset: Dataset) -> revising.RevisionRule | None:
     return may_revise
 
 
+def _as_stored(dataset: Dataset, batch: list[Incoming]) -> list[Item]:
+    """Give the items. One that the dataset holds in a plainer reading is read so again, and thus stays a duplicate."""
+    names = {incoming.plain.id or "" for incoming in batch if incoming.plain}
+    stored = item_store.by_name(dataset.id, names) if names else {}
+    return [_reading(incoming, stored.get(incoming.item.id or "")) for incoming in batch]
+
+
+def _reading(incoming: Incoming, there: StoredItem | None) -> Item:
+    item = incoming.item
+    if not (incoming.plain and there) or item.digest() == there.item.digest():
+        return item
+    revisions = [each.item for each in item_store.revisions(there.id)] if there.revision > 1 else [there.item]
+    forms = (rearranged(incoming.plain, from_file=False), incoming.plain)
+    for earlier in reversed(revisions):  # a person may have edited it since
+        for reading in (item, *forms):
+            if reading.digest() == earlier.digest():
+                return reading
+    if item.same_answer(there.item):
+        return item
+    return next((form for form in forms if form.same_answer(there.item)), item)  # its labels stay
+
+
 def _take(dataset: Dataset, batch: list[Incoming], is_guarded: bool) -> list[Outcome]:
     """In a guarded set a revision is refused by itself, so that the bot's new items still get in."""
     rule = revision_rule(dataset) if is_guarded else None
-    stored = revising.store(dataset, [incoming.item for incoming in batch], "bot", rule)
+    stored = revising.store(dataset, _as_stored(dataset, batch), "bot", rule)
     if is_guarded and stored.made and is_closed_to_bots(dataset):
         raise ForbiddenError(
             f"'{dataset.name}' is a golden set that no monitor watches, so the ingest key cannot add to it. Send to "
