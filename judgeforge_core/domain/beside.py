@@ -34,6 +34,7 @@ _MEANINGS = {
     "steps": "steps",
     "toolscalled": "steps",
     "tools": "tools",
+    **{folded(key): key for key in ("actual_output", "expected_output", "retrieval_context")},
 }
 
 
@@ -128,6 +129,8 @@ def _with_turn(fields: Json, keys: dict[str, str]) -> Json:
             fields[name] = found
     if fields.get("input") is None and (key := _key_of_messages(fields, keys)):
         fields["input"] = fields.pop(key)
+    if "actual_output" in keys and fields.get("output") is None:
+        _from_deepeval(fields, keys)
     is_task = holds_messages(fields.get("output"))
     instruction, given = fields.get(keys.get("instruction", "")), fields.get("input")
     if isinstance(instruction, str) and instruction.strip() and isinstance(given, str | None):
@@ -142,6 +145,18 @@ def _with_turn(fields: Json, keys: dict[str, str]) -> Json:
         fields["input"] = request
         del fields[key]
     return fields
+
+
+def _from_deepeval(fields: Json, keys: dict[str, str]) -> None:
+    for name, meaning in (
+        ("output", "actual_output"),
+        ("reference", "expected_output"),
+        ("context", "retrieval_context"),
+    ):
+        value = fields.get(keys.get(meaning, ""))
+        texts = value if name == "context" and isinstance(value, list) else [value]
+        if value and not fields.get(name) and all(isinstance(text, str) for text in texts):
+            fields[name] = fields.pop(keys[meaning])
 
 
 def _key_of_messages(fields: Json, keys: dict[str, str]) -> str | None:

@@ -78,6 +78,8 @@ def test_deepeval_gives_steps_and_passages():
     assert read(RECORDS["deepconv"]).context == ["30 days"]
     assert read(RECORDS["deepconv"] | {"context": "policy"}).metadata["retrieval_context"] == ["30 days"]
     assert calls(read(TEXT | {"tools_called": [CALLED]})) == [("refund", {"a": 1}, "done")]
+    case = read({"input": "q", "actual_output": "a", "expected_output": "e", "retrieval_context": ["p"]})
+    assert (case.output, case.reference, case.context, case.metadata) == ("a", "e", ["p"], {})
     later = read({"turns": [*RECORDS["deepconv"]["turns"], USER, BOT]})
     assert (later.context, later.input[-2]["retrieval_context"]) == (None, ["30 days"])
 
