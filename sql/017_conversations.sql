@@ -41,19 +41,39 @@ FROM (
     WHERE d.kind = 'metric' AND v.version IS NOT NULL
 ) AS each;
 
--- As before, and a conversation's label stands on its last turn only: once it goes on, it is another conversation.
+-- What a conversation consists of: each turn with its answer. Null unless this item is its last turn.
+CREATE FUNCTION conversation_at(item bigint) RETURNS uuid LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN (array_agg(turn.item_id ORDER BY turn.created_at DESC, turn.item_id DESC))[1] = item THEN
+        md5(string_agg(turn.item_id || ':' || coalesce(turn.same_answer_as, turn.answer_since), ' '
+                       ORDER BY turn.created_at, turn.item_id))::uuid END
+    FROM revisions r CROSS JOIN LATERAL (
+        SELECT * FROM revisions t WHERE (t.dataset_id, t.session) = (r.dataset_id, r.session) AND t.latest
+        UNION ALL SELECT r.* WHERE r.session IS NULL) AS turn
+    WHERE r.item_id = item AND r.latest
+$$;
+
+-- Set for a conversation's label, which counts while the conversation is the same.
+ALTER TABLE human_reviews ADD COLUMN conversation uuid;
+CREATE FUNCTION note_conversation() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF (SELECT spec ->> 'scope' FROM versions WHERE id = NEW.metric_version_id) = 'conversation' THEN
+        NEW.conversation := conversation_at(NEW.item_id);
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER note_conversation BEFORE INSERT ON human_reviews FOR EACH ROW EXECUTE FUNCTION note_conversation();
+
 CREATE OR REPLACE VIEW latest_labels AS
-SELECT DISTINCT ON (h.dataset_id, h.metric_id, h.item_id, scale, h.rater, h.lane, h.settles) h.*, s.same_as AS scale
+SELECT DISTINCT ON (h.dataset_id, h.metric_id, h.item_id, scale, h.rater, h.lane, h.settles)
+       h.id, h.dataset_id, h.item_id, h.revision, h.metric_id, h.metric_version_id, h.metric_schema_version, h.rater,
+       h.by_model, h.value, h.note, h.lane, h.chance, h.settles, h.rated_at, h.fingerprint, s.same_as AS scale
 FROM human_reviews h
 JOIN revisions r ON r.item_id = h.item_id AND r.latest
 JOIN scales s ON (s.metric_id, s.schema_version) = (h.metric_id, h.metric_schema_version)
 WHERE (h.revision >= r.answer_since OR r.same_answer_as = (
         SELECT coalesce(same_answer_as, answer_since) FROM revisions
         WHERE (item_id, revision) = (h.item_id, h.revision)))
-  AND (NOT s.of_conversations OR r.session IS NULL OR NOT EXISTS (
-        SELECT FROM revisions later
-        WHERE (later.dataset_id, later.session) = (r.dataset_id, r.session) AND later.latest
-          AND (later.created_at, later.item_id) > (r.created_at, r.item_id) OFFSET 0))
+  AND (NOT s.of_conversations OR h.conversation = conversation_at(h.item_id))
 ORDER BY h.dataset_id, h.metric_id, h.item_id, scale, h.rater, h.lane, h.settles,
          h.revision DESC, h.rated_at DESC, h.id DESC;
 

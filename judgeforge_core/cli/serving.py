@@ -64,7 +64,12 @@ def status(as_json: AsJson = False) -> None:
                 f"Run {w.run}: {w.calls:,}{'+' if w.capped else ''} calls wait for {w.judge}. {w.reason or ''}"
                 for w in queue.waiting
             ),
-            *(f"{trouble.judge}: {trouble.reason or trouble.last_error}" for trouble in troubles),
+            *(f"{each.judge}: {each.reason}" for each in troubles if each.reason),
+            *(
+                f"{each.judge} is at work. Its last error, {wording.moment(each.last_error_at)}: {each.last_error}"
+                for each in troubles
+                if each.last_error_at and not each.reason
+            ),
         )
     if cannot_store or not workers:
         raise typer.Exit(1)

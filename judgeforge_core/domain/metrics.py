@@ -151,7 +151,8 @@ class Metric(Spec):
 
         A conversation's metric is given the whole conversation.
         """
-        if item.output is None and self.scope == "turn":
+        only_calls_tools = self.requires_steps and self.type != "pairwise" and item.steps and not item.bot_error
+        if item.output is None and self.scope == "turn" and not only_calls_tools:
             return "output"
         if item.input == NO_QUESTION:
             return "input"

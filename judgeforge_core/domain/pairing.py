@@ -3,6 +3,9 @@
 import statistics
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+
+from judgeforge_core.domain.metrics import Scope
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -17,6 +20,8 @@ class Answer:
     reference: str | None
     output: str | None
     output_b: str | None
+    session: str | None = None
+    is_last_turn: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,20 @@ def pair_answers(before: Sequence[Answer], after: Sequence[Answer]) -> list[Pair
     later = _grouped(after, lambda answer: answer.input)
     earlier = _grouped(before, lambda answer: answer.input)
     return [pair for text, answers in earlier.items() if text in later for pair in _pair_within(answers, later[text])]
+
+
+def pair_conversations(before: Sequence[Answer], after: Sequence[Answer]) -> list[Pair]:
+    """Pair by session, else by id, else by input. Two versions of a bot seldom hold the very same conversation."""
+    earlier, later = (
+        _grouped([answer for answer in side if answer.is_last_turn], lambda answer: answer.session or answer.name)
+        for side in (before, after)
+    )
+    pairs = [Pair(tuple(earlier.pop(key)), tuple(later.pop(key))) for key in list(earlier) if key in later]
+    return pairs + pair_answers(*([*chain(*side.values())] for side in (earlier, later)))
+
+
+def pair_for(scope: Scope, before: Sequence[Answer], after: Sequence[Answer]) -> list[Pair]:
+    return pair_conversations(before, after) if scope == "conversation" else pair_answers(before, after)
 
 
 def without_superseded(after: Sequence[Answer], before: Sequence[Answer]) -> list[Answer]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from judgeforge_core.domain.pairing import Answer
+from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import BLANK, Chosen
 from judgeforge_core.store.splits import QUESTION
@@ -10,7 +11,7 @@ from judgeforge_core.store.splits import QUESTION
 _ANSWERS = f"""
     SELECT r.item_id AS item_pk, r.id AS revision_id, i.external_id AS name, {QUESTION} AS input,
            md5(r.context::text) AS context, md5(r.reference) AS reference, md5(r.output) AS output,
-           md5(r.output_b) AS output_b
+           md5(r.output_b) AS output_b, r.session::text AS session, {IS_LAST_TURN} AS is_last_turn
     FROM revisions r JOIN items i ON i.id = r.item_id
 """
 # A monitor's run may have judged an item in several revisions.
@@ -22,8 +23,13 @@ _OF_RUN = """
 """
 _TEXTS = "({0}.input::text, {0}.output, {0}.output_b, {0}.reference, {0}.context::text, {0}.steps::text)"
 _CHANGED = f"""
-    NOT r.latest AND EXISTS (SELECT FROM revisions now WHERE now.item_id = r.item_id AND now.latest
-                             AND {_TEXTS.format("now")} IS DISTINCT FROM {_TEXTS.format("r")})
+    (NOT r.latest AND EXISTS (SELECT FROM revisions now WHERE now.item_id = r.item_id AND now.latest
+                              AND {_TEXTS.format("now")} IS DISTINCT FROM {_TEXTS.format("r")})
+     OR r.session IS NOT NULL AND EXISTS (
+        SELECT FROM runs JOIN versions v ON v.id = ANY(runs.metric_version_ids), revisions turn
+        WHERE runs.id = %(run)s AND runs.purpose <> 'monitor' AND v.spec ->> 'scope' = 'conversation'
+          AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session) AND turn.latest
+          AND turn.received_at > runs.created_at AND turn.answer_since = turn.revision OFFSET 0))
 """
 
 

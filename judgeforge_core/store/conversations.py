@@ -101,6 +101,33 @@ def labelled_as_a_whole(revision_ids: list[int]) -> list[int]:
     return db.column(sql, ids=revision_ids)
 
 
+def digest(item_id: int) -> str:
+    """Tell the conversation that ends with this item from any in which a turn is another."""
+    return str(db.value("SELECT conversation_at(%(id)s)", id=item_id))
+
+
+def in_labelled_conversations(item_ids: list[int]) -> list[int]:
+    """Pick the turns of conversations that have a label as a whole."""
+    sql = f"""
+        SELECT r.item_id FROM revisions r WHERE r.item_id = ANY(%(ids)s) AND r.latest AND EXISTS (
+            SELECT FROM revisions turn JOIN human_reviews h ON h.item_id = turn.item_id
+            WHERE {_TURNS} AND h.value IS NOT NULL AND h.conversation = conversation_at(h.item_id) OFFSET 0)
+    """
+    return db.column(sql, ids=item_ids)
+
+
+def retire_scores(revision_ids: list[int]) -> None:
+    """Stop counting the scores of the conversations that these revisions were in. Their history stays."""
+    db.run(
+        f"""
+        DELETE FROM current_scores c USING revisions r JOIN revisions turn ON {_TURNS}, scores s, versions v
+        WHERE r.id = ANY(%(ids)s) AND c.item_id = turn.item_id AND c.item_id <> r.item_id AND s.id = c.score_id
+          AND v.id = s.metric_version_id AND v.spec ->> 'scope' = 'conversation'
+        """,
+        ids=revision_ids,
+    )
+
+
 def note_turns(monitor_id: int, chosen: Chosen) -> int:
     """Note that these turns came or changed, so that their conversations are judged once they are quiet."""
     return db.run(

@@ -9,7 +9,6 @@ from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.scores import Review
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Lane
-from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 
 _WRITTEN = """
@@ -25,7 +24,7 @@ _ANSWER = "(SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE i
 _REPLACED = f"""
     , {_ANSWER.format("latest")} <> {_ANSWER.format("revision = h.revision")}
       OR h.metric_version_id IN (SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation')
-         AND NOT (SELECT {IS_LAST_TURN} FROM revisions r WHERE r.item_id = h.item_id AND r.latest) AS answer_replaced,
+         AND (h.conversation = conversation_at(h.item_id)) IS NOT TRUE AS answer_replaced,
     (h.metric_id, h.metric_schema_version) NOT IN (
         SELECT s.metric_id, s.schema_version FROM scales s JOIN scales now USING (metric_id, same_as)
         JOIN versions v ON (v.definition_id, v.schema_version) = (now.metric_id, now.schema_version)

@@ -105,7 +105,8 @@ def of_run(
 
     def reason(item: RunItem) -> Reason | None:
         score = scores.get(item.item_pk)
-        if not item.has_output and metric.spec.scope == "turn":
+        is_judged = score is not None and score.status != "skipped"  # on its steps alone
+        if not (item.has_output or is_judged) and metric.spec.scope == "turn":
             return "no_output"
         if score is None:
             return "not_judged"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from judgeforge_core import wording
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.metrics import Metric, Value
-from judgeforge_core.domain.pairing import Pair, pair_answers, without_superseded
+from judgeforge_core.domain.metrics import Metric, Scope, Value
+from judgeforge_core.domain.pairing import Pair, pair_for, without_superseded
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services.analysis import gate_checks, paired_scores, results
@@ -58,19 +58,27 @@ def compare(
             checks.append(Check("measured", False, sentences.no_longer_measured(name, baseline.id), name))
 
     before = answers.of_run(baseline.id)
-    pairs = pair_answers(before, without_superseded(answers.of_run(run.id), before))
-    checks.append(_pairing(pairs, len(then.judged), baseline))
-    checks += [check for metric in measured for check in _still_measured(metric.name, pairs, then, found, limits)]
+    after = without_superseded(answers.of_run(run.id), before)
+    scopes: list[Scope] = sorted({metric.spec.scope for metric in measured}) or ["turn"]
+    pairs = {scope: pair_for(scope, before, after) for scope in scopes}
+    sizes = {"turn": len(then.judged), "conversation": sum(item.ends_conversation for item in then.judged)}
+    checks += [_pairing(pairs[scope], sizes[scope], baseline) for scope in scopes]
+    for metric in measured:
+        checks += _still_measured(metric.name, pairs[metric.spec.scope], then, found, limits)
 
     sides = {
-        metric.name: paired_scores.line_up(pairs, metric.spec, _values(then, metric.name), _values(found, metric.name))
+        metric.name: paired_scores.line_up(
+            pairs[metric.spec.scope], metric.spec, _values(then, metric.name), _values(found, metric.name)
+        )
         for metric in measured
         if metric.spec.has_direction
     }
     checks += [_not_worse(name, each, baseline, LEVEL / len(sides)) for name, each in sides.items()]
     checks += [check for name, each in sides.items() for check in _baseline_measured(name, each, baseline)]
     if len(sides) > 1:
-        weighed = [(entry.weight, sides[m.name]) for entry, m in run.plan.weighing.entries if m.name in sides]
+        # A total is of one kind of pair: turns, unless every metric is about conversations.
+        entries = [(entry, m) for entry, m in run.plan.weighing.entries if m.name in sides and m.scope == scopes[-1]]
+        weighed = [(entry.weight, sides[m.name]) for entry, m in entries]
         if weighed:
             checks.append(_not_worse(None, paired_scores.weigh(weighed), baseline, LEVEL))
     if not sides:

@@ -11,7 +11,7 @@ from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.levels import Difference
 from judgeforge_core.domain.metrics import Metric, Value
-from judgeforge_core.domain.pairing import Answer, pair_answers
+from judgeforge_core.domain.pairing import Answer, pair_answers, pair_for
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
@@ -62,8 +62,8 @@ def by_scores(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> 
     if first.signature != second.signature:
         differ = f"different versions of {judge} or of {metric.name}"
         raise InputError(f"'{a}' and '{b}' were scored under {differ}. Score both again.")
-    earlier = answers.of_items(a.item_ids())
-    pairs = pair_answers(earlier, answers.of_items(b.item_ids()))
+    earlier = [each for each in answers.of_items(a.item_ids()) if spec.scope == "turn" or each.is_last_turn]
+    pairs = pair_for(spec.scope, earlier, answers.of_items(b.item_ids()))
     sides = paired_scores.line_up(pairs, spec, first.values, second.values)
     result = compare_numbers(sides.before, sides.after)
     if result.difference is None or not result.interval:

@@ -144,7 +144,7 @@ def _cell(stored: StoredItem, header: str, field: str) -> Any:
 
 def _score_cells(metric: Metric, score: Score | None, why_not: str) -> list[Any]:
     if score is None:
-        return [None, why_not]
+        return [None, f"{why_not} {sentences.ON_THE_LAST_TURN}" if metric.scope == "conversation" else why_not]
     if score.value is None:
         return [None, f"{score.status.capitalize()}: {score.explanation}"]
     return [score.value if metric.type == "numeric" else metric.show(score.value), score.explanation]

@@ -20,6 +20,11 @@ def question(item: Item, length: int) -> str:
     return line(item.question, length)
 
 
+def users_words(item: Item, length: int) -> str:
+    """Give what the user said, turn by turn."""
+    return line(" → ".join(line(message.text, length // 4) for message in _said_by(item, "user")), length)
+
+
 def answer(item: Item, length: int) -> str:
     """Give the output, or else say how the turn ended."""
     if item.output is not None:

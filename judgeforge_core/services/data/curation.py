@@ -54,7 +54,8 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
     # A conversation's label was given to all of its turns.
     earlier = conversations.earlier_turns(conversations.labelled_as_a_whole(revision_ids))
     revision_ids = list({*revision_ids, *(turn for turns in earlier.values() for turn in turns)})
-    accepted = labels = 0
+    accepted = 0
+    made: dict[int, int] = {}  # the copy of each original
     with db.transaction():
         target = datasets.ensure(name, "golden", simulated=source.simulated)
         if target.id == source.id or target.kind == "live" or target.simulated != source.simulated:
@@ -66,8 +67,15 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
             accepted += len(revising.store(target, fresh, "file").made)
             copies = items.by_name(target.id, names.values())
             items.note_copies((original, copies[copy].id) for original, copy in names.items())
-            labels += reviews.copy({original: copies[copy] for original, copy in names.items()})
+            made |= {original: copies[copy].id for original, copy in names.items()}
+        labels = sum(_copy_labels(dict(batch)) for batch in batches(iter(made.items())))
     return Imported(dataset=target.name, accepted=accepted, duplicates=len(revision_ids) - accepted, labels=labels)
+
+
+def _copy_labels(made: dict[int, int]) -> int:
+    """Call it once all items are copied, since a conversation's label is tied to all of its turns."""
+    copies = items.by_id(made.values())
+    return reviews.copy({original: copies[copy] for original, copy in made.items()})
 
 
 def _names_in(target: Dataset, source: Dataset, originals: list[StoredItem]) -> tuple[dict[int, str], list[Item]]:

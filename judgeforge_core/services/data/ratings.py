@@ -25,6 +25,7 @@ from judgeforge_core.services.data.restatements import LabelRound, Restatements,
 from judgeforge_core.services.data.reversals import LABEL_KEY, SCORE_KEY, Reversals
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import zone
+from judgeforge_core.store import conversations as conversation_store
 from judgeforge_core.store import datasets, items, reviews, scores
 from judgeforge_core.store import definitions as stored
 from judgeforge_core.store.reviews import NewLabel
@@ -203,7 +204,8 @@ def _marks(rating: Rating, item: StoredItem, metric: Versioned[Metric], verdict:
     when = rating.rated_at
     if when and when.tzinfo is None:
         when = when.replace(tzinfo=zone())
-    subject = (item.id, item.answer_since, metric.id, metric.schema_version)
+    answer = conversation_store.digest(item.id) if metric.spec.scope == "conversation" else item.answer_since
+    subject = (item.id, answer, metric.id, metric.schema_version)
     rater = (name_key(rating.rater), rating.rater_kind, rating.lane)
     said = (verdict.value, when and when.timestamp(), rating.order or "AB")
     # A time tells a settlement from its rater's own label. Without one, this must.

@@ -13,11 +13,13 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.overrides import Author, merge
 from judgeforge_core.files.items import ItemRow
 from judgeforge_core.services.catalog import segments
+from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
+from judgeforge_core.store import conversations, reviews
 from judgeforge_core.store import items as item_store
-from judgeforge_core.store import reviews
 from judgeforge_core.store.items import Encoded, Revision
 from judgeforge_core.store.queue import ledger
+from judgeforge_core.store.selection import of_revisions
 
 BATCH_BYTES = 1_000_000
 BATCHES_AHEAD = 12  # enough to go on reading while Postgres merges new words into its index
@@ -98,7 +100,7 @@ def _store(
         made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
         known = {name: given[place] for name, place in places.items() if name not in made}
         changes = _changes(dataset, known, author, same_answers) if known else []
-        labelled = {label.item_pk for label in reviews.standing_for([c.old.id for c in changes])} if changes else set()
+        labelled = _labelled([change.old for change in changes])
         if may_revise:
             barred = [c for c in changes if not may_revise(sent_by_bot=c.sent_by_bot, labelled=c.old.id in labelled)]
             result.refused |= {places[change.old.name] for change in barred}
@@ -111,9 +113,31 @@ def _store(
             made |= {change.old.name: each for change, each in zip(changes, revision_ids, strict=True)}
             if monitored:
                 ledger.drop_superseded(revision_ids)
+            _follow_conversations(dataset, changes, monitored=monitored)
         for name, revision_id in made.items():
             result.revision_ids[places[name]] = revision_id
     return result
+
+
+def _labelled(stored: Sequence[StoredItem]) -> set[int]:
+    """Pick the items that have a label, or whose conversation has."""
+    own = {label.item_pk for label in reviews.standing_for([each.id for each in stored])} if stored else set()
+    in_sessions = [each.id for each in stored if each.item.session_id]
+    return own.union(conversations.in_labelled_conversations(in_sessions)) if in_sessions else own
+
+
+def _follow_conversations(dataset: Dataset, changes: Sequence[Revision], *, monitored: bool) -> None:
+    """A conversation whose turn was replaced, or has left it, is no longer the one that was judged."""
+    altered = [
+        change.old.revision_id
+        for change in changes
+        if change.old.item.session_id
+        and (not change.keeps_answer or change.old.item.session_id != change.new.item.session_id)
+    ]
+    if altered:
+        conversations.retire_scores(altered)
+        if monitored:
+            monitors.reopen_conversations(dataset, of_revisions(altered))
 
 
 def _rounds(given: Sequence[Encoded]) -> list[dict[str, int]]:

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 
 from judgeforge_core import wording
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import BotReport, ChangeNote, Figure, MetricLine, Report, WorstAnswer
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
-from judgeforge_core.services.catalog import datasets, excerpts, explorer
+from judgeforge_core.services.catalog import conversations, datasets, excerpts, explorer
 from judgeforge_core.services.monitoring import anchors, bot_errors, drift, drift_details, feedback, overview
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
@@ -23,6 +24,7 @@ from judgeforge_core.services.review import corrected, labelling
 from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
+from judgeforge_core.store import definitions
 from judgeforge_core.store import reports as report_store
 
 METHOD = 3  # raised when a figure is computed otherwise, so that stored reports are made again
@@ -240,11 +242,12 @@ def _worst(dataset: Dataset, state: Overview) -> list[WorstAnswer]:
 def _with_texts(report: BotReport) -> BotReport:
     scores = explorer.stored_scores([answer.score_id for answer in report.worst])
     items = explorer.stored_items([score.item_pk for score in scores.values()])
+    metrics = definitions.by_version_id(Metric, {score.metric_version_id for score in scores.values()})
     worst = [
         answer.model_copy(
             update={
                 "item_id": score.item_id,
-                "input": excerpts.question(items[score.item_pk].item, 300),
+                "input": _asked(metrics[score.metric_version_id].spec, items[score.item_pk]),
                 "output": excerpts.answer(items[score.item_pk].item, 500),
                 "explanation": shorten(score.explanation, 400),
             }
@@ -253,3 +256,9 @@ def _with_texts(report: BotReport) -> BotReport:
         if (score := scores.get(answer.score_id))
     ]
     return report.model_copy(update={"worst": worst})
+
+
+def _asked(metric: Metric, stored: StoredItem) -> str:
+    if metric.scope == "turn":
+        return excerpts.question(stored.item, 300)
+    return excerpts.users_words(conversations.as_seen_by(metric, stored), 500)

@@ -5,16 +5,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from judgeforge_core.domain.errors import ReplacesLabelsError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.files.items import LabelColumn
+from judgeforge_core.services.analysis import releases
 from judgeforge_core.services.catalog import datasets, explorer, lookup
-from judgeforge_core.services.data import curation, erasing
+from judgeforge_core.services.data import curation, erasing, ingest
 from judgeforge_core.services.monitoring import overview
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.store import conversations as conversation_store
+from judgeforge_core.store import reviews
 from tests import build
 from tests.services.runs.live import edit, panel, watch, work
 from tests.store import recount
@@ -194,3 +197,55 @@ def test_tau_benchs_conversations_are_judged_with_every_call_in_view(provider, r
         len(json.loads(file.read_bytes()))
         == cli("agreement", "--dataset", "tau", "--metric", "resolved")["raters"][0]["n"]
     )
+
+
+def test_a_label_and_a_score_are_of_every_turn(cli):
+    rows = [turn("a", 0, ok=True), turn("a", 1)]
+    label = [LabelColumn("ok", "resolved", "person")]
+    build.items(rows, labels=label)
+    build.run(metrics=["resolved"])
+
+    def labels():
+        return len(reviews.standing(datasets.get("golden").id, lookup.stored(Metric, "resolved")))
+
+    with pytest.raises(ReplacesLabelsError):
+        build.items([turn("a", 0, "angry")])
+    build.items([turn("a", 0, "angry")], replace_labelled=True)
+    assert (labels(), current("golden")) == (0, {})
+    checks = cli("gate", "--dataset", "golden", "--threshold", 0.5, status=1)["checks"]
+    assert [check["name"] for check in checks if not check["passed"]] == ["current"]
+    build.items([turn("a", 0)])
+    assert labels() == 1
+    build.items([turn("a", 0, "calm", ok=True)], labels=label, replace_labelled=True)
+    assert labels() == 1
+
+
+def test_a_conversation_that_a_turn_leaves_is_judged_again():
+    watch(rubric="whole")
+    build.send(turn("a", 0), turn("a", 1, "angry"))
+    judge_the_quiet()
+    ingest.edit(datasets.get("live"), "a1", metadata={"session_id": "b"})
+    judge_the_quiet()
+    assert current() == {"a0": True, "a1": False}
+
+
+def test_two_versions_conversations_are_paired_though_they_went_differently(cli):
+    made = {}
+    for version, mood, length in (("old", "calm", 2), ("new", "angry", 3)):
+        build.items([turn(f"s{n}-", t, f"{mood} {version}") for n in range(12) for t in range(length)], version)
+        made[version] = build.run(version, metrics=["resolved"]).run.id
+    checks = cli("gate", "--run", made["new"], "--baseline", made["old"], status=1)["checks"]
+    assert [check["name"] for check in checks if not check["passed"]] == ["baseline"]
+    old, new = (releases.Release(datasets.get(version)) for version in made)
+    result = releases.by_scores(old, new, lookup.stored(Metric, "resolved"), "model").result
+    assert (result.n, result.verdict) == (12, "worse")
+
+
+def test_a_turn_that_only_calls_a_tool_is_judged_on_its_steps(cli):
+    build.metric("right_tool", requires_steps=True)
+    step = {"name": "book", "arguments": {"seats": 2}}
+    build.items([{"input": "Book.", "steps": [step]}, {"input": "Book!", "steps": [step], "error": "Timed out."}])
+    assert build.run(metrics=["right_tool"]).progress.ok == 1
+    checks = cli("gate", "--dataset", "golden", "--threshold", 0.5, "--max-failed", 0.5)["checks"]
+    stands_on = next(check["basis"] for check in checks if check["name"] == "threshold")
+    assert (stands_on["n"], stands_on["left_out"]["no_output"]) == (1, 1)

@@ -2,6 +2,8 @@
 
 from judgeforge_core.domain.rubrics import Weighing
 
+ON_THE_LAST_TURN = "A conversation has its score in the row of its last turn."
+
 
 def about(rater: str, run_id: int, weighing: Weighing) -> list[str]:
     return [
