@@ -47,7 +47,7 @@ if bots and [each.dataset.id for each in bots] != [dataset.id]:
                     "Bot": f"{each.dataset.name} (simulated)" if each.dataset.simulated else each.dataset.name,
                     "Against the period before": each.headline,
                     "Scored": each.scored,
-                    "Failed": each.failed,
+                    "Judge errors": each.failed,
                     "Backlog": str(each.backlog),
                     "Spend": wording.cost(each.spend),
                 }

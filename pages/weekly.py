@@ -91,7 +91,7 @@ for bot in report.bots:
                     "This week": line.this_week,
                     "Last week": line.last_week,
                     "Change": f"{line.change} {line.moved or ''}",
-                    "Failed": line.failed,
+                    "Judge errors": line.failed,
                 }
                 for line in bot.metrics
             ]

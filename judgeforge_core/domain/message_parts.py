@@ -22,6 +22,10 @@ Piece = Part | ToolCall | Message  # a message among a message's parts is a tool
 _HIDDEN = {"reasoning", "thinking", "redacted_thinking", "reasoning_content", "step_start", "cache_point"}
 _TEXTS = {"text", "input_text", "output_text", "summary_text", "refusal", "text_plain"}
 _IMAGES = {"image", "image_url", "input_image", "image_file"}
+_TAKEN_OUT = {
+    "@@@langfuseMedia:": "an image that Langfuse's media upload took out of the trace",
+    "__REDACTED__": "an image that OpenInference hid or found too large",
+}
 _MEDIA = {"file", "input_file", "document", "blob", "uri", "inline_data", "file_data", "media"}
 _RECORDINGS = {"audio": "audio", "input_audio": "audio", "output_audio": "audio", "video": "video"}
 _CALLS = {"tool_call", "tool_use", "function_call", "server_tool_use", "server_tool_call", "mcp_tool_use"}
@@ -210,6 +214,8 @@ def _media(kind: str, fields: Json, part: Json) -> Part:
         named = str(fields.get("modality") or media_type).partition("/")[0]
         return Attachment(_RECORDINGS.get(named, "a file"), part)
     address = _address(fields)
+    if taken := next((kind for mark, kind in _TAKEN_OUT.items() if mark in (address or "")[:80]), None):
+        return Attachment(taken, part)
     return Image(address) if address else Attachment("an image that is not in the item", part)
 
 

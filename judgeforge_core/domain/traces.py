@@ -1,6 +1,7 @@
 """A trace while its spans arrive: where it goes, what became of it, and how long it is waited for."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -13,11 +14,18 @@ QUIET_WITH_ROOT = timedelta(seconds=8)
 QUIET_WITHOUT_ROOT = timedelta(seconds=10)
 # Without its root, the turn may still be under way. It is shown, but not yet paid for.
 WAIT_FOR_ROOT = timedelta(seconds=30)
+WAIT_FOR_LIKELY_ROOT = timedelta(minutes=2)
+# A root that came alone may have overtaken its children.
+WAIT_FOR_CHILDREN = timedelta(seconds=20)
 MAX_TRACE_ENTRIES = 10_000
 MAX_TRACE_MB = 128
 MAX_REQUEST_MB = 64
 _MAX_NAME = 100
+_ENOUGH_TRACES = 3
+_USUALLY = 0.8
 
+# Of a trace's item: the bot failed, the answer looks like a step on the way, or only the root span has come.
+Mark = Literal["failed", "intermediate", "lone_root"]
 Refusal = Literal["key", "address", "content_type", "too_large", "undecodable", "bad_ids", "golden", "trace_too_large"]
 
 
@@ -40,7 +48,7 @@ class Trace:
     has_item: bool
     held_revision_id: int | None
     outcome: str  # waiting, item, golden, no_spans, or the `lack` of its reading
-    detail: str
+    detail: str  # what could not be read, or its item's `Mark`
     convention: str
     heard_at: datetime
     due_at: datetime | None
@@ -53,9 +61,15 @@ class Trace:
     def read_at(self) -> datetime:
         return self.heard_at + (QUIET_WITH_ROOT if self.has_root else QUIET_WITHOUT_ROOT)
 
-    @property
-    def judged_at(self) -> datetime:
-        return self.heard_at + (QUIET_WITH_ROOT if self.has_root else WAIT_FOR_ROOT)
+    def judged_at(self, had_roots: Sequence[bool]) -> datetime:
+        """`had_roots` says of the dataset's latest turns whether their root came."""
+        if self.has_root:
+            return self.heard_at + (WAIT_FOR_CHILDREN if self.detail == "lone_root" else QUIET_WITH_ROOT)
+        roots = sum(had_roots)
+        are_usual = roots >= max(_ENOUGH_TRACES, _USUALLY * len(had_roots))
+        never_come = bool(had_roots) and not roots
+        is_under_way = are_usual or (self.detail == "intermediate" and not never_come)
+        return self.heard_at + (WAIT_FOR_LIKELY_ROOT if is_under_way else WAIT_FOR_ROOT)
 
 
 def dataset_name(asked_for: str, service: object) -> str:

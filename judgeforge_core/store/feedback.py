@@ -135,6 +135,16 @@ def drop_waiting_longer_than(age: timedelta) -> None:
     db.run("DELETE FROM waiting_feedback WHERE received_at < now() - %(age)s", age=age)
 
 
+def drop_waiting_for_erased_traces(waiting_ids: list[int]) -> None:
+    """The item of such a trace was deleted, and never comes again."""
+    sql = """
+        DELETE FROM waiting_feedback w USING datasets d
+        WHERE w.id = ANY(%(ids)s) AND coalesce(w.dataset_key, d.name_key) = d.name_key
+          AND EXISTS (SELECT FROM erased_traces WHERE dataset_id = d.id AND trace_id = ANY(w.spellings) OFFSET 0)
+    """
+    db.run(sql, ids=waiting_ids)
+
+
 def erase_waiting_for_item(item_id: int) -> None:
     sql = """
         DELETE FROM waiting_feedback w USING items i JOIN datasets d ON d.id = i.dataset_id

@@ -114,6 +114,28 @@ def taken(keys: Sequence[TraceKey]) -> set[TraceKey]:
     return set(db.named_rows(TraceKey, sql, **_keys(keys))) if keys else set()
 
 
+def had_roots(dataset_key: str) -> list[bool]:
+    """Say of a dataset's latest turns whether their root came. Those that still wait for it are left out."""
+    sql = """
+        SELECT has_root FROM traces WHERE dataset_key = %(key)s AND has_item AND (has_root OR due_at IS NULL)
+        ORDER BY heard_at DESC LIMIT 20
+    """
+    return db.column(sql, key=dataset_key)
+
+
+def has_answers(dataset_key: str) -> bool:
+    sql = "SELECT EXISTS (SELECT FROM traces WHERE dataset_key = %(key)s AND outcome = 'item' AND detail <> 'failed')"
+    return bool(db.value(sql, key=dataset_key))
+
+
+def conventions_without_text(dataset_key: str, but_ids: list[str]) -> list[str]:
+    sql = """
+        SELECT DISTINCT convention FROM traces
+        WHERE dataset_key = %(key)s AND outcome = 'no_text' AND trace_id <> ALL(%(ids)s)
+    """
+    return db.column(sql, key=dataset_key, ids=but_ids)
+
+
 def remove(keys: Sequence[TraceKey]) -> None:
     if keys:
         db.run(f"DELETE FROM traces WHERE (dataset_key, trace_id) IN (SELECT * FROM {_KEYS})", **_keys(keys))

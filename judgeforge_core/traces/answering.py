@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from judgeforge_core.traces.conventions.langfuse import APP_ROOT
 from judgeforge_core.traces.operations import Operation
+from judgeforge_core.traces.side_calls import answers_a_query, without_side_calls
 
 _SHORT_REPLY = 60
 _CHORE_NAME = re.compile(
@@ -62,7 +63,7 @@ def answering_call(calls: Sequence[Operation], operations: Sequence[Operation], 
         if within := [call for call in reversed(calls) if _overlap(call.answer.strip(), answer)]:
             return max(within, key=lambda call: len(call.answer))
     standing = [call for call in calls if not _was_retried(call, calls)]
-    *earlier, last = [call for call in standing if not is_chore(call)] or standing
+    *earlier, last = without_side_calls([call for call in standing if not is_chore(call)] or standing, operations)
     while earlier and _is_afterthought(last, earlier[-1], operations):
         last = earlier.pop()
     return last
@@ -100,7 +101,7 @@ def _is_afterthought(call: Operation, before: Operation, operations: Sequence[Op
     """Tell a title or a verdict in any language: a few words under another instruction, right after a longer answer."""
     if call.tools or before.error or not 0 < len(call.answer) < min(_SHORT_REPLY, len(before.answer) / 2):
         return False
-    if call.prompt[:1] == before.prompt[:1]:
+    if call.prompt[:1] == before.prompt[:1] or answers_a_query(call, before):
         return False
     fetches = (each.span for each in operations if each.kind in ("retriever", "tool"))
     return not any(before.span.end_ns <= span.start_ns <= call.span.start_ns for span in fetches)

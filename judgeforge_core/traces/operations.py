@@ -71,6 +71,12 @@ class Operation:
     @cached_property
     def prompt(self) -> list[Message]:
         """What a model was sent, or what the bot's own code was asked."""
+        messages = self._given_prompt()
+        for view in self._views:
+            messages = view.without_own(messages)
+        return messages
+
+    def _given_prompt(self) -> list[Message]:
         if self.kind == "model":
             return _first_with_text(view.prompt() for view in self._views)
         if payloads.messages_in(self.input) and self.kind == "agent":
@@ -93,6 +99,11 @@ class Operation:
             elif any(not isinstance(part, Attachment) for part in message.parts):
                 said.append(inlined(message.parts))
         return "\n\n".join(text for text in said if text.strip())
+
+    @property
+    def said_nothing(self) -> bool:
+        """Whether it ended without a word or a call. A reply that is hidden, dropped or yet to come is not that."""
+        return bool(self.prompt) and not self.reply and any(view.said_nothing() for view in self._views)
 
     @cached_property
     def tools(self) -> list[Json]:

@@ -141,6 +141,24 @@ def reply_in(response: object) -> list[Message]:
     return reply_in(inner[:1] if isinstance(inner, list) else inner)
 
 
+def is_empty_reply(response: object) -> bool:
+    """Tell a response that is all there and holds nothing, from one whose text was left out."""
+    if isinstance(response, list) and len(response) == 1 and not holds_messages(response):
+        return is_empty_reply(response[0])
+    if holds_messages(response):
+        return all(each.is_blank for each in read_messages(response, strict=False))
+    if not isinstance(response, dict):
+        return False
+    if response.get("object") == "response":
+        return response.get("output") == [] and response.get("status") in ("completed", "incomplete")
+    if listed := first_of(response, "generations", "choices", "candidates"):
+        return isinstance(listed, list) and is_empty_reply(listed[0])
+    if "message" in response:
+        return is_empty_reply(response["message"])
+    is_blocked = bool(first_of(response, "finishReason", "finish_reason")) and not response.get("content")
+    return not text_in(response.get("text")) and (is_blocked or response.get("text") == "")
+
+
 def last_turn(messages: list[Message]) -> list[Message]:
     """Give what the bot and its tools said after anyone else last spoke."""
     others = [place for place, each in enumerate(messages) if each.role not in ("assistant", "tool")]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from judgeforge_core.domain.messages import Message
 from judgeforge_core.traces import payloads
+from judgeforge_core.traces.call_ids import with_results_tied
 from judgeforge_core.traces.operations import Operation
 
 _SHORTEST_QUESTION = 12  # less is a value that a prompt is built around, such as a topic
@@ -37,7 +38,7 @@ def asked_of(
     own = _parted(frame.prompt if frame else [])
     if call is None:
         return own
-    seen = _parted(_thread(call, calls))
+    seen = _parted(with_results_tied(_thread(call, calls)))
     question = _question(own.messages)
     if not _question(seen.messages) and not _has_media(seen.messages):
         if question:

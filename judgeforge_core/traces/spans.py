@@ -46,5 +46,5 @@ class Reading:
 
     item: Item | None = None
     lack: str | None = None  # no_model_call, no_text, only_tool_calls or unreadable
-    detail: str = ""  # for unreadable: what could not be read
+    detail: str = ""  # for unreadable: what could not be read. For an item: its `Mark`, if it has one
     convention: str = ""  # whose names its spans use, such as openinference

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from judgeforge_core.domain.messages import Json, Message, Step, as_text, inlined, read_arguments
 from judgeforge_core.domain.transcripts import UNNAMED_TOOL, entries_of
-from judgeforge_core.traces import payloads
+from judgeforge_core.traces import payloads, structured
+from judgeforge_core.traces.call_ids import with_results_tied
 from judgeforge_core.traces.operations import Operation
-
-# pydantic-ai has the model give a structured answer as a call of this name.
-_ANSWERING_TOOL = "final_result"
 
 
 def steps_of(
-    history: Sequence[Message], said: Sequence[Message], calls: Sequence[Operation], operations: Sequence[Operation]
+    history: Sequence[Message],
+    said: Sequence[Message],
+    calls: Sequence[Operation],
+    operations: Sequence[Operation],
+    answer_names: set[str],
 ) -> list[Step]:
     """List the turn's steps in order. `said` is what the answering call saw and said after the user's last turn."""
     steps = _in_messages(said)
@@ -32,26 +34,18 @@ def steps_of(
         if run not in places and step.id not in known_ids and not _is_among(step, earlier):
             following = min((place for later, place in places.items() if later > run), default=len(steps))
             ordered.append((following - 0.5, step))
-    return [step for _, step in sorted(ordered, key=lambda pair: pair[0]) if not _is_answer(step.name)]
+    ordered.sort(key=lambda pair: pair[0])
+    return [step for _, step in ordered if not structured.is_answer(step.name, answer_names)]
 
 
-def tools_of(calls: Sequence[Operation]) -> list[Json]:
+def tools_of(calls: Sequence[Operation], answer_names: set[str]) -> list[Json]:
     """List the tools that any of the calls offered, each once."""
     tools: dict[str, Json] = {}
     for call in calls:
         for tool in call.tools:
             name = payloads.object_in(tool.get("function")).get("name") or tool.get("name") or tool
             tools.setdefault(as_text(name), tool)
-    return [tool for name, tool in tools.items() if not _is_answer(name)]
-
-
-def structured_answer(call: Operation) -> str:
-    given = [each for message in call.reply for each in message.calls if _is_answer(each.name)]
-    return as_text(given[-1].arguments) if given else ""
-
-
-def _is_answer(name: str) -> bool:
-    return name.startswith(_ANSWERING_TOOL)
+    return [tool for name, tool in tools.items() if not structured.is_answer(name, answer_names)]
 
 
 def _is_among(step: Step, others: Sequence[Step]) -> bool:
@@ -82,7 +76,7 @@ def _of_other_calls(known: Sequence[Step], calls: Sequence[Operation]) -> list[S
     missing = {(each.id, each.name) for each in asked} - seen
     found: dict[tuple[str | None, str], Step] = {}
     for call in calls if missing else ():
-        for step in _in_messages(payloads.last_turn(call.prompt)):
+        for step in _in_messages(payloads.last_turn(with_results_tied(call.prompt))):
             if (step.id, step.name) in missing:
                 found.setdefault((step.id, step.name), step)
     return list(found.values())

@@ -8,12 +8,14 @@ from judgeforge_core.domain.errors import InputError, validated
 from judgeforge_core.domain.items import NO_QUESTION, Item
 from judgeforge_core.domain.messages import Attachment, Message, as_text
 from judgeforge_core.domain.text import clean, shorten
-from judgeforge_core.traces import answering, metadata, payloads, questions, steps
+from judgeforge_core.domain.traces import Mark
+from judgeforge_core.traces import answering, metadata, payloads, questions, steps, structured
 from judgeforge_core.traces.conventions.genai import DETAIL_EVENTS, MESSAGE_EVENTS
 from judgeforge_core.traces.fitting import fitted
 from judgeforge_core.traces.operations import CONVENTIONS, Operation, operations_of, without_stack
 from judgeforge_core.traces.spans import Attributes, Event, Reading, Span
 
+EMPTY_ANSWER = "The model gave an empty answer."
 CUT_SHORT = "its messages were cut short: raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_ATTRIBUTE_COUNT_LIMIT"
 
 _OF_ANY_SPAN = (*metadata.USED, "error.type")
@@ -79,17 +81,23 @@ def _reading(operations: Sequence[Operation]) -> Reading:
     speaker = call or frame
     if speaker is None:
         return Reading(lack="only_tool_calls" if any(each.kind == "tool" for each in operations) else "no_model_call")
-    answer, error = _outcome(frame, call, speaker)
+    answer_names = structured.answer_names(calls, operations)
+    given = (call.answer or structured.answer_of(call, answer_names)) if call else ""
+    answer, error = _outcome(frame, call, speaker, given)
     passages = questions.passages_of(operations, call)
     asked = questions.asked_of(call, calls, frame, operations, passages)
+    if not (answer or error) and asked.has_question and call and call.said_nothing:
+        error = EMPTY_ANSWER
+    if error and not asked.has_question and _has_capture_off(operations):
+        return Reading(lack="no_text")  # as its answered turns are, or the bot would seem to fail on all
     if not error and not (answer and asked.has_question):
         return _lack(speaker, frame, operations, has_answer=bool(answer))
     if unread := [each for each in (*asked.messages, *asked.after) if payloads.is_unreadable(each)]:
         if not error:
             return Reading(lack="unreadable", detail=payloads.why_unreadable(unread[0]))
         asked.messages = [Message(each.role) if each in unread else each for each in asked.messages]
-    tools = steps.tools_of(calls or [speaker])
-    done = steps.steps_of(asked.messages, [*asked.after, *speaker.reply], calls, operations)
+    tools = steps.tools_of(calls or [speaker], answer_names)
+    done = steps.steps_of(asked.messages, [*asked.after, *speaker.reply], calls, operations, answer_names)
     fields = {
         "id": speaker.span.trace_id,
         "created_at": _start(operations),
@@ -99,9 +107,22 @@ def _reading(operations: Sequence[Operation]) -> Reading:
         "tools": tools or None,
         "metadata": metadata.metadata_of(operations, speaker) | ({"error": error, "bot_error": True} if error else {}),
     }
-    if not asked.has_question:
-        return Reading(item=validated(Item, fields | {"input": NO_QUESTION}))
-    return Reading(item=fitted(asked.messages, fields))
+    item = fitted(asked.messages, fields) if asked.has_question else validated(Item, fields | {"input": NO_QUESTION})
+    return Reading(item=item, detail="failed" if error else _doubt(call, operations) or "")
+
+
+def _has_capture_off(operations: Sequence[Operation]) -> bool:
+    """Judge by a failed turn. The Agents SDK's tracer records a call's input only with its response."""
+    if any(each.prompt or each.reply or each.is_cut for each in operations):
+        return False
+    is_hidden = any(each.span.attributes.get("input.value") == "__REDACTED__" for each in operations)
+    return is_hidden or not any("openai_agents" in each.span.scope for each in operations)
+
+
+def _doubt(call: Operation | None, operations: Sequence[Operation]) -> Mark | None:
+    if call is None:
+        return "lone_root" if len(operations) == 1 else None
+    return "intermediate" if answering.is_chore(call) else None
 
 
 def _frame_and_call(
@@ -118,17 +139,16 @@ def _frame_and_call(
     return frame or answering.frame_of([call]), call
 
 
-def _outcome(frame: Operation | None, call: Operation | None, speaker: Operation) -> tuple[str, str | None]:
-    """Give the answer and the error. What the bot's own code returned counts before what a model said."""
+def _outcome(frame: Operation | None, call: Operation | None, speaker: Operation, given: str) -> tuple[str, str | None]:
+    """Give the answer and the error. What the bot's own code returned counts before what the model has `given`."""
     if frame and frame.answer and not frame.error:
-        given = call and (call.answer or steps.structured_answer(call))
         is_passed_on = given and isinstance(frame.output, dict) and payloads.decoded(given) == frame.output
-        return given if given and is_passed_on else frame.answer, None  # a structured answer keeps all its fields
+        return given if is_passed_on else frame.answer, None  # a structured answer keeps all its fields
     errors = [each.error for each in (speaker, *speaker.ancestors) if each.error]
     if errors:
         return "", next((error for error in errors if error != "failed"), "The bot failed without a message.")
-    if call and (answer := call.answer or steps.structured_answer(call)):
-        return answer, None
+    if given:
+        return given, None
     is_data = frame and frame.kind == "agent" and isinstance(frame.output, dict | list) and frame.output
     if frame and is_data and not payloads.messages_in(frame.output) and not (call and call.reply):
         return as_text(frame.output), None

@@ -206,3 +206,56 @@ def test_failed_turns_are_counted_as_the_bots_errors_and_are_not_paid_for(client
     assert api("GET /analytics/overview", dataset="live")["bot_errors"] is None
     build.send({"input": "Hello?", "error": "Timeout", "bot_error": True})
     assert api("GET /analytics/overview", dataset="live")["bot_errors"]["failed"] == 1
+
+
+def test_a_slow_turn_is_shown_but_not_paid_for_while_its_root_is_likely_to_come(client, monitor, provider):
+    send(client, model_call(1, "norway shipping") | {"name": "rewrite_query"})
+    later(11)
+    assert len(stored()) == 1
+    later(40)
+    judge()
+    send(client, model_call(1, number=4), root(1), *turn(2), *turn(3))
+    later(9)
+    send(client, model_call(4, "A draft"), model_call(5, "Its root is lost"))
+    later(50)
+    judge()
+    send(client, model_call(4, number=4), root(4))
+    later(71)
+    judge()
+    assert [each.revision for each in stored()] == [1] * 5
+    assert {asked.part("output") for asked in provider.asked} == {ANSWER, "Its root is lost"}
+
+
+def test_a_service_that_never_sends_roots_is_judged_after_thirty_seconds(client, monitor):
+    for number, name in enumerate(["llm", "router"], 1):
+        send(client, model_call(number) | {"name": name})
+        later(31)
+        assert rows("run_items") == number
+
+
+def test_a_root_that_overtook_its_children_waits_for_them(client, monitor):
+    send(client, root(1), root(2))
+    later(13)
+    assert (len(stored()), rows("run_items")) == (2, 0)
+    send(client, *turn(1))
+    later(9)
+    assert ([each.revision for each in stored()], rows("run_items")) == ([1, 1], 2)
+
+
+def test_failed_turns_are_no_items_while_all_answers_are_hidden(client):
+    hidden = model_call(1, "__REDACTED__", number=1)
+    send(client, hidden, model_call(2, answer=None, number=1))
+    send(client, model_call(3, answer=None, number=1))
+    assert stored() == []
+    send(client, *turn(4))
+    send(client, model_call(5, answer=None, number=1))
+    assert [each.name for each in stored()] == [trace_id(4), trace_id(5)]
+
+
+def test_feedback_for_a_deleted_traces_item_does_not_wait(client):
+    send(client, *turn())
+    erasing.erase_item(stored()[0])
+    for number, named in itertools.product((1, 2), ({}, {"dataset": "live"})):
+        body = {"item_id": trace_id(number), "value": True, **named}
+        assert client.post("/api/feedback", json=body, headers=exporter.INGEST_KEY).status_code == 202
+    assert db.column("SELECT DISTINCT id_key FROM waiting_feedback") == [trace_id(2)]

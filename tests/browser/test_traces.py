@@ -17,6 +17,7 @@ def test_an_instrumented_bot_is_pointed_here_and_its_score_shows(app, server, pr
 
     build.judge(provider)
     app.open("data", view="Send traces").sees("No trace has arrived", f"{server.url}/v1/traces", "http/protobuf")
+    app.sees("OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH", "Set its input and output")
     app.choose("The bot's tracing", "OpenTelemetry").sees("CAPTURE_MESSAGE_CONTENT=span_only")
     assert "ingest-key" not in app.page.content()
 

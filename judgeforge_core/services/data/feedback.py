@@ -26,4 +26,6 @@ def expire() -> None:
 
 def _store(sent: Sequence[Dated]) -> None:
     with db.transaction():
-        feedback.deliver(feedback.add_waiting(sent))
+        waiting_ids = feedback.add_waiting(sent)
+        feedback.deliver(waiting_ids)
+        feedback.drop_waiting_for_erased_traces(waiting_ids)

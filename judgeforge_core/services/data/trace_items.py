@@ -88,7 +88,10 @@ def _settle(due: list[Trace]) -> None:
     unread = [trace for trace in traces if trace.outcome == "waiting"]
     _store_items(unread, {}, _unused_drafts(unread))
     now = trace_store.now()
-    ready = [trace for trace in traces if trace.held_revision_id and trace.judged_at <= now]
+    rootless = {trace.dataset_key for trace in traces if trace.held_revision_id and not trace.has_root}
+    had_roots = {key: trace_store.had_roots(key) for key in rootless}
+    judged_at = {trace.key: trace.judged_at(had_roots.get(trace.dataset_key, [])) for trace in traces}
+    ready = [trace for trace in traces if trace.held_revision_id and judged_at[trace.key] <= now]
     for name, own in by_dataset(ready):
         held = [trace.held_revision_id for trace in own if trace.held_revision_id]
         if dataset := datasets.find(name):
@@ -96,7 +99,7 @@ def _settle(due: list[Trace]) -> None:
     for trace in ready:
         trace.held_revision_id = None
     for trace in traces:
-        trace.due_at = trace.judged_at if trace.held_revision_id else None
+        trace.due_at = judged_at[trace.key] if trace.held_revision_id else None
     trace_store.save(traces)
 
 
@@ -107,8 +110,11 @@ def _unused_drafts(traces: list[Trace]) -> set[int]:
 def _store_items(traces: list[Trace], whole: Mapping[TraceKey, list[Part]], unused: set[int]) -> None:
     for name, own in by_dataset(traces):
         items = dict(_read(own, whole))
+        for trace in _lone_failures(own):
+            del items[trace.key]
+            trace.outcome, trace.detail = "no_text", ""
         # Further spans can show that what looked like an answer was a step on the way.
-        if mistaken := [t for t in own if t.held_revision_id in unused and t.outcome == "only_tool_calls"]:
+        if mistaken := [t for t in own if t.held_revision_id in unused and t.outcome in ("only_tool_calls", "no_text")]:
             drafts.withdraw([trace.held_revision_id for trace in mistaken if trace.held_revision_id])
             for trace in mistaken:
                 trace.has_item, trace.held_revision_id = False, None
@@ -121,6 +127,17 @@ def _store_items(traces: list[Trace], whole: Mapping[TraceKey, list[Part]], unus
         for is_admin in (False, True):
             if some := [trace for trace in others if trace.may_change_golden == is_admin]:
                 _add(dataset, some, items, may_change_golden=is_admin)
+
+
+def _lone_failures(read: list[Trace]) -> list[Trace]:
+    """Pick the failed turns of a bot whose answers all come without text, or it would seem to fail on every turn."""
+    key = read[0].dataset_key
+    failed = [trace for trace in read if trace.detail == "failed" and not trace.has_item]
+    if not failed or any(t.outcome == "item" and t.detail != "failed" for t in read) or trace_store.has_answers(key):
+        return []
+    textless = {t.convention for t in read if t.outcome == "no_text"}
+    textless.update(trace_store.conventions_without_text(key, but_ids=[trace.trace_id for trace in read]))
+    return [trace for trace in failed if trace.convention in textless]
 
 
 def _read(traces: list[Trace], whole: Mapping[TraceKey, list[Part]]) -> Iterator[tuple[TraceKey, Item]]:

@@ -40,6 +40,14 @@ class Convention:
     def reply(self) -> list[Message]:
         return payloads.reply_in(self.output)
 
+    def said_nothing(self) -> bool:
+        """Whether the model's reply was recorded, and is empty."""
+        return payloads.is_empty_reply(self.output)
+
+    def without_own(self, messages: list[Message]) -> list[Message]:
+        """Drop the messages that the framework wrote in the user's name."""
+        return messages
+
     def tools(self) -> list[Json]:
         request = self.input if isinstance(self.input, dict) else {}
         return payloads.tools_in(request.get("tools") or payloads.object_in(request.get("config")).get("tools"))

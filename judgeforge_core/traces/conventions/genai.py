@@ -65,9 +65,14 @@ class GenAI(Convention):
 
     def reply(self) -> list[Message]:
         choices = self.output if isinstance(self.output, list) else []
-        are_alternatives = len(choices) > 1 and all(object_in(each).get("finish_reason") == "stop" for each in choices)
+        are_alternatives = len(choices) > 1 and all(map(_is_whole_answer, choices))
         given = payloads.reply_in(choices[:1]) if are_alternatives else super().reply()
         return given or self._flattened("gen_ai.completion", "assistant") or self._logged_reply()
+
+    def said_nothing(self) -> bool:
+        older = self._flattened("gen_ai.completion", "assistant") or self._logged_reply()
+        is_whole = bool(older) and not self.span.dropped_attributes
+        return super().said_nothing() or (is_whole and all(each.is_blank for each in older))
 
     def tools(self) -> list[Json]:
         older = numbered(self.attributes, "llm.request.functions")
@@ -101,6 +106,13 @@ class GenAI(Convention):
         first = [each for each in choices if not each.get("index")][:1]
         said = [object_in(each.get("message")) or {"content": each.get("message")} | each for each in first]
         return payloads.messages_in([_said(each, "assistant") for each in said])
+
+
+def _is_whole_answer(choice: object) -> bool:
+    """The Responses API's reasoning and its own tools are listed as messages too, and each says that it stopped."""
+    said = payloads.messages_in([choice])
+    is_text = any(each.text.strip() for each in said) and not any(each.calls or each.role == "tool" for each in said)
+    return is_text and object_in(choice).get("finish_reason") == "stop"
 
 
 def _body(event: Event) -> Json:

@@ -57,6 +57,11 @@ class Langfuse(Convention):
         is_data = isinstance(self.output, dict | list) and self.output
         return super().reply() or ([Message("assistant", (as_text(self.output),))] if is_data else [])
 
+    def said_nothing(self) -> bool:
+        """Its OpenAI client drops a refusal's text, and leaves a content of null."""
+        is_dropped = object_in(self.output).get("content", "") is None
+        return self.attributes.get(PREFIX + "output") == "" or (super().said_nothing() and not is_dropped)
+
     def tools(self) -> list[Json]:
         return super().tools() or self._listed_tools()
 

@@ -62,6 +62,12 @@ class OpenInference(Convention):
         listed = self._messages("output")
         return listed if _is_sound(listed) else whole or listed
 
+    def said_nothing(self) -> bool:
+        if self.output is not None:
+            return super().said_nothing()
+        text = self.attributes.get("llm.output_messages.0.message.content")
+        return isinstance(text, str) and not text.strip() and not self.span.dropped_attributes
+
     def tools(self) -> list[Json]:
         listed = payloads.tools_in([each.get("tool.json_schema") for each in numbered(self.attributes, "llm.tools")])
         if listed and not self.span.dropped_attributes:
@@ -140,6 +146,6 @@ def _message(flat: Attributes, role: str) -> Json:
 def _part(flat: Attributes) -> Json | None:
     kind = flat.get("message_content.type") or "text"
     if kind == "image":
-        return {"type": "image", "url": _shown(flat.get("message_content.image.image.url"))}
+        return {"type": "image", "url": flat.get("message_content.image.image.url")}
     text = _shown(flat.get("message_content.text"))
     return {"type": kind, "text": text} if text or kind == "audio" else None

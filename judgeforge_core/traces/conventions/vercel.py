@@ -44,6 +44,10 @@ class Vercel(Convention):
         calls = decoded(self.attributes.get("ai.response.toolCalls"))
         return payloads.messages_in([{"role": "assistant", "content": self._text(), "tool_calls": calls}])
 
+    def said_nothing(self) -> bool:
+        text = self.attributes.get("ai.response.text")
+        return isinstance(text, str) and not text.strip()
+
     def tools(self) -> list[Json]:
         return payloads.tools_in(self.attributes.get("ai.prompt.tools"))
 

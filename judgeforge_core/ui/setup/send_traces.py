@@ -33,7 +33,9 @@ def show(suggested: str) -> None:
     text.note(snippet.note)
     text.note(
         "Each trace that holds a user's turn becomes one item. Wrap a turn in one span of your own, so that its "
-        "retrieval, tool calls and answer stay together."
+        "retrieval, tool calls and answer stay together. Set its input and output to the user's question and the "
+        "bot's answer (the attributes input.value and output.value), or the answer has to be guessed among the "
+        "model's calls."
     )
 
 

@@ -11,6 +11,7 @@ export OTEL_EXPORTER_OTLP_ENDPOINT=$shell_address
 export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
 export OTEL_EXPORTER_OTLP_HEADERS="x-api-key=$$INGEST_API_KEY"
 export OTEL_SERVICE_NAME=$shell_dataset"""
+_WHOLE_IMAGES = "export OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH=1000000  # else images past 24 kB are left out"
 _OTEL_IMPORTS = """\
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
@@ -32,7 +33,7 @@ class Snippet:
 
 _STACKS = {
     "OpenInference (Phoenix)": Snippet(
-        shell="pip install arize-phoenix-otel openinference-instrumentation-openai",
+        shell=f"pip install arize-phoenix-otel openinference-instrumentation-openai\n{_WHOLE_IMAGES}",
         code="""\
 import os
 from phoenix.otel import register
@@ -79,7 +80,7 @@ Agent.instrument_all()""",
         note="To join turns into a conversation, give its runs the same conversation id.",
     ),
     "Langfuse SDK": Snippet(
-        shell="pip install langfuse",
+        shell="pip install langfuse\nexport LANGFUSE_MEDIA_UPLOAD_ENABLED=false  # else images are left out",
         code="""\
 import os
 from langfuse import Langfuse
@@ -117,7 +118,8 @@ registerTelemetry(new OpenTelemetry());
         "experimental_telemetry: { isEnabled: true } to each call.",
     ),
     "Beside Langfuse": Snippet(
-        shell="# Keep the LANGFUSE_ variables as they are.",
+        shell="# Keep the LANGFUSE_ variables as they are. To have images judged, send them within the spans:\n"
+        "# export LANGFUSE_MEDIA_UPLOAD_ENABLED=false",
         code=f"""\
 import os
 from langfuse import Langfuse
@@ -133,7 +135,7 @@ Langfuse()  # adds its own exporter to that provider""",
         "only to its own exporter.",
     ),
     "Beside Phoenix": Snippet(
-        shell="# Keep the PHOENIX_ variables as they are.",
+        shell=f"# Keep the PHOENIX_ variables as they are.\n{_WHOLE_IMAGES}",
         code=f"""\
 import os
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
