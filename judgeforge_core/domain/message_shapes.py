@@ -20,12 +20,14 @@ from judgeforge_core.domain.message_parts import (
 )
 from judgeforge_core.domain.messages import (
     Attachment,
+    Image,
     Json,
     Message,
     Part,
     ToolCall,
     as_text,
     from_json,
+    inlined,
     read_arguments,
 )
 
@@ -174,7 +176,7 @@ def _spoken(role: str, fields: Json) -> list[Message]:
         if not _has_content(fields) and not fields.keys() & {"result", "output", "response", "error"}:
             raise InputError(f"it has no content, only {listed_keys(fields)}")
         result = read_result(fields if content is None else fields | {"content": content})
-        media = [piece for piece in _media_beside(fields) if isinstance(piece, Part)]
+        media = [_in_a_result(piece) for piece in _media_beside(fields) if isinstance(piece, Part)]
         return [replace(result, parts=(*result.parts, *media)) if media else result]
     pieces = [*pieces_of(content), *_media_beside(fields), *_calls_beside(fields)]
     pieces = [*_invocations_beside(fields, pieces), *pieces]
@@ -194,6 +196,11 @@ def _has_its_content_in_parts(fields: Json) -> bool:
     """Vercel repeats the text of a message's parts, and nothing else of them, as its content."""
     parts = fields.get("parts")
     return isinstance(parts, list) and any(isinstance(part, dict) and part.get("type") == "text" for part in parts)
+
+
+def _in_a_result(part: Part) -> Part:
+    """A result holds only texts and an image's bytes."""
+    return part if isinstance(part, Image) and part.media_type else inlined([part])
 
 
 def _media_beside(fields: Json) -> Iterator[Piece]:

@@ -108,6 +108,12 @@ def test_attachments_are_shown_or_named():
     assert shown(f"data:application/pdf;base64,{BLOB}").unseen == "a file"
 
 
+def test_a_tools_message_may_have_images_and_files():
+    result = {"role": "tool", "content": "done", "images": [PNG], "attachments": [{"url": "https://example.com/a"}]}
+    shown = seen(read({"messages": [USER, result, BOT, USER, BOT]}))
+    assert (shown.images[0].base64, "[a file]" in shown.text) == (PNG, True)
+
+
 def test_label_studios_dialogue_is_a_conversation():
     dialogue = [{"author": "user", "text": "hi"}, {"author": "assistant", "text": "yo"}]
     (item,) = items(json.dumps([{"id": 1, "data": {"dialogue": dialogue}, "annotations": []}]), "a.json")
