@@ -40,7 +40,7 @@ ROWS = [
     {"id": "bad", "input": "Book", "output": '{"Stupid": "\\u0000\\ud800"}', "steps": []},
 ]
 AGENT = ["tool_use", "tool_faithfulness", "passage_relevance", "goal_reached", "user_frustration"]
-RELEASED = Path(__file__).parents[2] / "released" / "schema-016.zip"
+RELEASED = Path(__file__).parents[2] / "released" / "schema-006.zip"
 
 
 def test_they_judge_in_monitors_juries_runs_and_the_gate(cli):
