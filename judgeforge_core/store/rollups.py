@@ -92,6 +92,17 @@ class SegmentSums(NamedTuple):
     squares: float
 
 
+class SegmentDaySums(NamedTuple):
+    segment: str
+    day: date
+    metric_version_id: int
+    judge_version_id: int
+    category: str | None
+    n: int
+    total: float
+    squares: float
+
+
 class ScorerNames(NamedTuple):
     metric: str
     rater: str
@@ -185,3 +196,29 @@ def follow_zone() -> None:
             db.run("UPDATE datasets SET hour_origin = %(origin)s WHERE id = %(id)s", origin=origin, id=dataset_id)
             db.run("DELETE FROM rollups WHERE dataset_id = %(dataset)s", dataset=dataset_id)
             db.run(f"INSERT INTO rollups {RECOUNT}", dataset=dataset_id)
+
+
+def first_by_segment_and_day(
+    dataset_id: int, period: Period, segments: list[str], metric_version_ids: list[int]
+) -> list[SegmentDaySums]:
+    """Sum these metrics' first values by segment, day and versions, and by category where they have such."""
+    since, until = period.bounds(zone())
+    return db.named_rows(
+        SegmentDaySums,
+        """
+        SELECT segment, (hour AT TIME ZONE %(zone)s)::date AS day, metric_version_id, judge_version_id,
+               CASE WHEN metric_version_id = ANY(ARRAY(SELECT id FROM versions WHERE spec ->> 'type' = 'categorical'))
+                    THEN bucket END AS category,
+               sum(first_n)::bigint AS n, sum(first_total) AS total, sum(first_squares) AS squares
+        FROM rollups
+        WHERE dataset_id = %(dataset)s AND segment = ANY(%(segments)s) AND hour >= %(since)s AND hour < %(until)s
+          AND metric_version_id = ANY(%(metrics)s) AND status = 'ok'
+        GROUP BY 1, 2, 3, 4, 5
+        """,
+        dataset=dataset_id,
+        segments=segments,
+        since=since,
+        until=until,
+        metrics=metric_version_ids,
+        zone=db.zone_name(),
+    )

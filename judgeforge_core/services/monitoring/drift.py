@@ -14,7 +14,11 @@ from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
-from judgeforge_core.services.monitoring import anchors
+from judgeforge_core.services.monitoring import anchors, events, failures, incidents
+from judgeforge_core.services.monitoring.events import Event, Sign
+from judgeforge_core.services.monitoring.failures import Rise
+from judgeforge_core.services.monitoring.incidents import Incident
+from judgeforge_core.services.monitoring.segment_changes import SegmentChange, SegmentDay, Segments
 from judgeforge_core.services.monitoring.anchors import AnchorLog
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.markers import Marker, Markers
@@ -83,21 +87,38 @@ class Watch:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        found = []
-        for change in self.changes:
-            matrix = self.anchors.matrix(change.category)
-            attribution = cause_of(change, self.anchors.days, matrix, self.metric.min, self.metric.max)
-            reach = min(max(change.detected - change.start, NEAR_DAYS), FARTHEST_DAYS)
-            # Across a gap in the traffic, anything since the old level's last day may be the cause.
-            since = min(change.start - reach, change.before.last)
-            near = [marker for marker in self.markers if since <= marker.day.toordinal() <= change.start + reach]
-            saw_edit = self.anchors.would_show_edit(change.before.first, change.after.last)
-            found.append(
-                Finding(
-                    series=self.series, change=change, attribution=attribution, near=near, anchors_saw_edit=saw_edit
-                )
-            )
-        return found
+        return [self._explain(change) for change in self.changes]
+
+    @cached_property
+    def segment_findings(self) -> list[Finding]:
+        return [self._explain(each.change, each) for each in self._history.segments.changes(self.series)]
+
+    @cached_property
+    def incidents(self) -> list[Incident]:
+        return incidents.find(self.dataset, self.series)
+
+    @property
+    def signs(self) -> list[Sign]:
+        """What all detectors found."""
+        return [*self.findings, *self.segment_findings, *self.incidents]
+
+    def days_of(self, segment: str) -> list[SegmentDay]:
+        return self._history.segments.days(self.series, segment)
+
+    def _explain(self, change: Change, within: SegmentChange | None = None) -> Finding:
+        matrix = self.anchors.matrix(change.category)
+        attribution = cause_of(change, self.anchors.days, matrix, self.metric.min, self.metric.max)
+        reach = min(max(change.detected - change.start, NEAR_DAYS), FARTHEST_DAYS)
+        # Across a gap in the traffic, anything since the old level's last day may be the cause.
+        since = min(change.start - reach, change.before.last)
+        return Finding(
+            series=self.series,
+            change=change,
+            attribution=attribution,
+            near=[marker for marker in self.markers if since <= marker.day.toordinal() <= change.start + reach],
+            anchors_saw_edit=self.anchors.would_show_edit(change.before.first, change.after.last),
+            within=within,
+        )
 
     @cached_property
     def anchor_drift(self) -> Drift | None:
@@ -215,9 +236,37 @@ class History:
         ]
         return sorted(found, key=lambda finding: finding.start, reverse=True)
 
-    @property
-    def headline(self) -> str:
-        return sentences.headline(self)
+    @cached_property
+    def segments(self) -> Segments:
+        return Segments(self.dataset, self.series)
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """What happened in the reported judges' stretches, each thing once, the latest first."""
+        return events.join(
+            sign
+            for stretch in self.stretches
+            for sign in self.watch(stretch.series).signs
+            if stretch.days and events.first_day(sign) <= max(stretch.days)
+        )
+
+    @cached_property
+    def rises(self) -> list[Rise]:
+        """The rises in judge errors and missing answers, the latest first."""
+        return failures.find(self.dataset, self.traffic.current_scores)[::-1]
+
+    def events_in(self, period: Period) -> list[Event]:
+        return [event for event in self.events if event.is_news_in(period)]
+
+    def rises_in(self, period: Period) -> list[Rise]:
+        return [rise for rise in self.rises if rise.start <= period.last and (rise.end or date.max) >= period.first]
+
+    def headline(self, period: Period = ALWAYS) -> str:
+        return sentences.headline(self, period)
+
+    def narrowed(self, metric: str | None, judge: str | None) -> list[Watch]:
+        """Make a watch for each series of this metric and judge. One that is not named means all."""
+        return [self.watch(one) for one in levels.narrowed(self.series, metric, judge)]
 
 
 def watches(

@@ -7,6 +7,7 @@ from typing import Literal
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring.markers import Marker
+from judgeforge_core.services.monitoring.segment_changes import SegmentChange
 from judgeforge_core.services.monitoring.sentences import drift as sentences
 from judgeforge_core.stats.cause import Attribution
 from judgeforge_core.stats.changes import Change
@@ -21,6 +22,7 @@ class Finding:
     attribution: Attribution
     near: list[Marker]
     anchors_saw_edit: bool
+    within: SegmentChange | None = None  # set for a fall of one segment alone
 
     @property
     def start(self) -> date:

@@ -72,6 +72,17 @@ def drift(metric: Metric, judge: str, rows: Rows, *, other_judges: Rows, marks: 
     )
 
 
+def segment_against_rest(metric: Metric, rows: Rows, segment: str) -> None:
+    """Draw two daily lines, the segment's in colour. Rows have day, line and value."""
+    names = list(dict.fromkeys([segment, *(row["line"] for row in rows)]))
+    colour = _colour("line").scale(domain=names, range=[ORANGE, GREY]).legend(orient="top", labelLimit=400)
+    base = _chart([{**row, "date": row["day"][:10], "level": wording.on_scale(metric, row["value"])} for row in rows])
+    lines = base.mark_line(strokeWidth=2, point=alt.OverlayMarkDef(filled=True, size=18))
+    y = _level(metric, "value", wording.measure(metric))
+    about = f"The daily level of {metric.name} in one segment, and in the rest"
+    _draw([lines.encode(_day(), y, colour, tooltip=_tips("line", "date", "level"))], about, 280)
+
+
 def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about: str, height: int = 200) -> None:
     """Draw the share of each value, for one or more sides."""
     labels = {metric.bucket(grade): metric.show(grade) for grade in metric.grades}

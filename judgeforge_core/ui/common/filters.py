@@ -7,7 +7,7 @@ import streamlit as st
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.labels import is_final
-from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis.ratings_table import RatingsTable, Reference
 from judgeforge_core.services.catalog import datasets
@@ -48,11 +48,13 @@ def reference(ratings: RatingsTable) -> Reference:
     return ratings.reference(urls.pick_optional("Against", names, "against", usual, resets=_OPEN_CELL))
 
 
-def period(usual: Period | None = None) -> Period:
-    """Let the visitor choose a period. The default is `usual`, else the last seven days."""
-    days = urls.pick(
-        "Period", list(_RANGES), "days", default="custom" if usual else None, shown=lambda key: _RANGES[key]
-    )
+def period(usual: Period | None = None, *, all_time: bool = False) -> Period:
+    """Let the visitor choose a period. The default is all time if offered, else `usual`, else the last seven days."""
+    ranges = {"all": "All time"} | _RANGES if all_time else _RANGES
+    default = "custom" if usual and not all_time else None
+    days = urls.pick("Period", list(ranges), "days", default=default, shown=lambda key: ranges[key])
+    if days == "all":
+        return ALWAYS
     if days != "custom":
         return Period.ending(today(), int(days))
     usual = usual or Period.ending(today(), 14)

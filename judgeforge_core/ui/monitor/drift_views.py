@@ -8,7 +8,8 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.levels import Difference
-from judgeforge_core.services.monitoring import drift_details
+from judgeforge_core.domain.periods import ALWAYS, Period
+from judgeforge_core.services.monitoring import drift_details, events
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.review import corrected
@@ -29,25 +30,33 @@ _MARK_WORDS = {
 }
 
 
-def show_level(watch: Watch, category: str | None) -> None:
+def show_level(watch: Watch, category: str | None, period: Period) -> None:
     """Draw the daily level in the band of its time, with the volume under it."""
-    rows = _days(watch.charts[category])
+    rows = _days(watch.charts[category], period)
     if not rows:
-        st.info("This judge has no values on this metric, only failures or skips.")
+        where = "in this period" if watch.charts[category].days else "only failures or skips"
+        st.info(f"This judge has no values on this metric, {where}.")
         return
     marks = [
         {"day": charts.midnight(m.day), "kind": m.kind, "label": _MARK_WORDS[m.kind], "text": m.text}
         for m in watch.markers
+        if m.day in period
     ]
     marks += [
         {"day": charts.midnight(f.start), "kind": "change", "label": f"change: {f.cause}", "text": f.what}
         for f in watch.findings
+        if f.start in period
+    ]
+    marks += [
+        {"day": charts.midnight(day), "kind": "change", "label": "incident", "text": incident.what}
+        for incident in watch.incidents
+        if not incident.lasting and (day := events.first_day(incident)) in period
     ]
     others = [
         row | {"judge": other.series.rater.name}
         for other in watch.other_stretches
         if category in other.charts
-        for row in _days(other.charts[category])
+        for row in _days(other.charts[category], period)
     ]
     _break_at_other_judges(rows, others)
     title = f"share {category}" if category else wording.measure(watch.metric)
@@ -172,7 +181,7 @@ def show_against_people(watch: Watch) -> None:
     )
 
 
-def _days(drift: Drift) -> list[dict[str, Any]]:
+def _days(drift: Drift, period: Period = ALWAYS) -> list[dict[str, Any]]:
     return [
         {
             "day": charts.midnight(date.fromordinal(d.day)),
@@ -183,4 +192,5 @@ def _days(drift: Drift) -> list[dict[str, Any]]:
             "n": d.n,
         }
         for d in drift.days
+        if date.fromordinal(d.day) in period
     ]

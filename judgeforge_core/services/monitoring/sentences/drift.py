@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from judgeforge_core import wording
 from judgeforge_core.domain.levels import Difference
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.periods import day_name
+from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.stats.cause import LEAST_ANCHORS
@@ -32,6 +32,8 @@ NO_METADATA = "The items have no metadata to break the change down by."
 def what_changed(finding: "Finding") -> str:
     metric, change = finding.series.metric.spec, finding.change
     subject = f"The share of '{change.category}' in {metric.name}" if change.category else metric.name
+    if finding.within:
+        subject = f"In {finding.within.segment} alone, {subject}"
     return (
         f"{subject} {'fell' if change.shift < 0 else 'rose'} from {wording.on_scale(metric, change.before.value)} "
         f"to {wording.on_scale(metric, change.after.value)} on {day_name(finding.start)}: {_CAUSES[finding.cause]}."
@@ -64,10 +66,13 @@ def evidence(finding: "Finding") -> str:
     return f"{moved}, {reading[found.cause]}.{near}"
 
 
-def headline(history: "History") -> str:
+def headline(history: "History", period: Period) -> str:
     stalled = stretches.describe_stalls(history.stalls)
-    if found := history.findings():
-        return wording.sentences(stalled, found[0].what)
+    events, rises = history.events_in(period), history.rises_in(period)
+    if events or rises:
+        return wording.sentences(stalled, events[0].what if events else "", rises[0].what if rises else "")
+    if history.events or history.rises:
+        return wording.sentences(stalled, f"Nothing new showed from {period}. Other days have findings.")
     leading = [history.watch(stretch.series) for stretch in history.stretches if stretch.leads]
     young = [watch.metric.name for watch in leading if not watch.can_tell]
     if not any(watch.can_tell for watch in history.reported):
@@ -127,3 +132,30 @@ def where(metric: Metric, found: Sequence[Explanation], keys: Iterable[str]) -> 
         if each.name in best.culprits
     )
     return f"{moves}, which accounts for {min(best.explained, 1):.0%} of it ({split})."
+
+
+def event(what: str, other_metrics: Sequence[str]) -> str:
+    return f"{what} On that day {wording.listed(other_metrics)} changed too." if other_metrics else what
+
+
+def segment_against_rest(finding: "Finding") -> str:
+    """Say how much of the traffic a segment's fall concerns, and how the rest did."""
+    if not (within := finding.within):
+        return ""
+    metric = finding.series.metric.spec
+    rest = "" if within.rest is None else f" All other traffic was at {wording.on_scale(metric, within.rest)}."
+    state = f"It was over after {day_name(within.end)}." if within.end else "It has not recovered."
+    return f"That is {within.traffic_share:.0%} of the traffic.{rest} {state}"
+
+
+def segment_method(finding: "Finding") -> str:
+    metric = finding.series.metric.spec
+    before, after = (
+        f"{wording.on_scale(metric, side.value)} ({wording.range_on_scale(metric, side.interval)}, "
+        f"{wording.sample_size(metric, side.n)})"
+        for side in (finding.change.before, finding.change.after)
+    )
+    return (
+        f"Before: {before}. After: {after}. Each day, every segment is compared with its own last four weeks, allowing "
+        f"for what the other traffic did and for how many segments there are. It showed on {day_name(finding.detected)}."
+    )

@@ -1,0 +1,33 @@
+"""A fall within one segment, as the Drift page shows it."""
+
+import streamlit as st
+
+from judgeforge_core import wording
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services.monitoring import drift_details
+from judgeforge_core.services.monitoring.drift import Watch
+from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.sentences import drift as sentences
+from judgeforge_core.ui.common import charts, items, text, urls
+
+
+def show(watch: Watch, finding: Finding, period: Period) -> None:
+    if not finding.within:
+        return
+    metric, rater, segment = watch.metric, finding.series.rater.name, finding.within.segment
+    text.say(sentences.segment_against_rest(finding))
+    rows = [
+        {"day": charts.midnight(each.day), "line": line, "value": value}
+        for each in watch.days_of(segment)
+        for line, value in ((segment, each.value), ("all other traffic", each.rest))
+        if value is not None and each.day in period
+    ]
+    if rows:
+        charts.segment_against_rest(metric, rows, segment)
+    text.heading(f"{wording.unit(metric).capitalize()}s from after the fall")
+    items.listing(drift_details.examples(watch.dataset, finding, (segment,)), metric, rater)
+    days = {"from": finding.start, "to": finding.within.end}
+    urls.link("explorer", "More examples", metric=metric.name, judge=rater, where=segment, sort="worst", **days)
+    with st.expander("How we know"):
+        text.say(sentences.segment_method(finding))
+        text.say(finding.evidence)
