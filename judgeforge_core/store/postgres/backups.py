@@ -127,7 +127,7 @@ def _tables() -> dict[str, list[str]]:
                      WHERE conrelid = t.oid AND contype = 'f') AS needs
         FROM pg_class t
         WHERE t.relnamespace = %(schema)s::regnamespace AND t.relkind = 'r'
-          AND t.relname NOT IN ('migrations', 'sign_ins', 'sign_in_password')
+          AND t.relname NOT IN ('migrations', 'sign_ins', 'sign_in_password', 'unit_days')
           AND NOT starts_with(t.relname, 'procrastinate_')
         ORDER BY 1
         """,

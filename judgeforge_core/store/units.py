@@ -1,0 +1,110 @@
+"""Scores summed by the user or conversation that their items name."""
+
+from datetime import date, datetime
+from typing import Literal, NamedTuple
+
+from judgeforge_core.domain.text import clean
+from judgeforge_core.store.postgres import db
+
+Kind = Literal["user", "conversation", "item"]
+# What senders write where they have no id, in lower case.
+PLACEHOLDERS = [
+    *("", "-", "n/a", "na", "nan", "nil", "none", "null", "undefined", "unknown", "unset", "default", "<anonymous>"),
+    *("anon", "anonymous", "anonymoususer", "anonymous_user", "anonymous-user", "guest", "default_user"),
+    *("[redacted]", "redacted", "00000000-0000-0000-0000-000000000000"),
+]
+_IDS = {
+    "user_id": "btrim(r.metadata ->> 'user_id')",
+    "session_id": "CASE WHEN r.session IS NOT NULL THEN btrim(r.metadata ->> 'session_id') END",
+    "group": "btrim(r.group_key)",
+}
+_USABLE = "WHEN lower({0}) <> ALL(%(placeholders)s) AND '{1}=' || {0} <> ALL(%(shared)s::text[]) THEN '{1}=' || {0}"
+# Of `revisions r`: its unit as field=id, or null for an item that stands alone.
+_UNIT = f"CASE {' '.join(_USABLE.format(value, name) for name, value in _IDS.items())} END"
+_SCORED = f"""
+    SELECT r.item_id, r.created_at, r.unit, s.bucket,
+           CASE WHEN %(good)s::text[] IS NULL THEN coalesce(s.number, 0)
+                ELSE (s.bucket = ANY(%(good)s::text[]))::integer END AS number
+    FROM (
+        SELECT r.item_id, r.created_at, r.answer_since, {_UNIT} AS unit FROM revisions r
+        WHERE r.dataset_id = %(dataset)s AND r.latest AND r.created_at >= %(since)s AND r.created_at < %(until)s
+          AND (%(segment)s = '' OR %(segment)s = ANY(r.tags)) OFFSET 0
+    ) AS r
+    CROSS JOIN LATERAL (
+        SELECT s.bucket, s.number FROM current_scores c
+        JOIN scores s ON s.id = CASE WHEN %(first)s THEN c.first_score_id ELSE c.score_id END
+        WHERE (c.item_id, c.metric_id, c.judge_id, c.ordering) = (r.item_id, %(metric)s, %(judge)s, 'AB')
+          AND s.status = 'ok' AND s.metric_schema_version = %(scale)s AND (%(first)s OR s.revision >= r.answer_since)
+        OFFSET 0
+    ) AS s
+"""
+
+
+class Scores(NamedTuple):
+    """Which scores are summed."""
+
+    dataset: int
+    metric: int
+    judge: int
+    scale: int
+    good: list[str] | None  # the categories that count as 1, for a categorical metric
+    segment: str
+    first: bool  # each item's first value, else its current one
+    shared: list[str]  # ids, as field=id, that are no unit
+
+
+class UnitSums(NamedTuple):
+    key: str  # such as user_id=ann, session_id=7, group=a or item=12
+    name: str | None  # the id as it was sent; None for an item that stands alone
+    kind: Kind
+    n: int
+    total: float
+    squares: float
+
+
+def any_named(dataset_id: int) -> bool:
+    sql = """
+        SELECT EXISTS (
+            SELECT FROM revisions WHERE dataset_id = %(dataset)s
+              AND latest AND (session IS NOT NULL OR group_key IS NOT NULL OR strpos(metadata::text, '"user_id"') > 0))
+    """
+    return bool(db.value(sql, dataset=dataset_id))
+
+
+def days_dominated(dataset_id: int, days: list[date], sample: int, share: float) -> dict[str, int]:
+    """Count, for each id as field=id, the days on which it has this share of the first and last `sample` items."""
+    end = """
+        SELECT id, metadata, session, group_key FROM revisions
+        WHERE dataset_id = %(dataset)s AND latest AND created_at >= day::timestamp AT TIME ZONE %(zone)s
+          AND created_at < (day + 1)::timestamp AT TIME ZONE %(zone)s
+        ORDER BY {} LIMIT %(sample)s
+    """
+    named = ", ".join(f"('{name}', {value})" for name, value in _IDS.items())
+    sql = f"""
+        SELECT unit, count(*) FROM (
+            SELECT field || '=' || value AS unit, count(*) / sum(count(*)) OVER (PARTITION BY day, field) AS share
+            FROM unnest(%(days)s::date[]) AS day
+            CROSS JOIN LATERAL (
+                ({end.format("created_at, item_id")}) UNION ALL ({end.format("created_at DESC, item_id DESC")})) AS r
+            CROSS JOIN LATERAL (VALUES {named}) AS named (field, value)
+            GROUP BY day, field, value
+        ) AS of_day
+        WHERE unit IS NOT NULL AND share >= %(share)s GROUP BY unit
+    """
+    rows = db.rows(sql, dataset=dataset_id, days=days, sample=sample, share=share, zone=db.zone_name())
+    return {row[0]: row[1] for row in rows}
+
+
+def sums(scores: Scores, since: datetime, until: datetime) -> list[UnitSums]:
+    sql = f"""
+        SELECT coalesce(unit, 'item=' || item_id) AS key, substr(unit, strpos(unit, '=') + 1) AS name,
+               CASE WHEN unit IS NULL THEN 'item' WHEN starts_with(unit, 'user_id=') THEN 'user'
+                    ELSE 'conversation' END AS kind,
+               count(*) AS n, sum(number) AS total, sum(number ^ 2) AS squares
+        FROM ({_SCORED}) AS scored GROUP BY 1, 2, 3 ORDER BY 1
+    """
+    return db.named_rows(UnitSums, sql, since=since, until=until, **_values(scores))
+
+
+def _values(scores: Scores) -> dict[str, object]:
+    return scores._asdict() | {"segment": clean(scores.segment), "placeholders": PLACEHOLDERS}
