@@ -1,15 +1,14 @@
 import streamlit as st
 
-from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import day_name
-from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import stretches
-from judgeforge_core.services.monitoring import drift, markers
-from judgeforge_core.settings import today
-from judgeforge_core.ui.common import frame, text, urls
-from judgeforge_core.ui.monitor import drift_views
+from judgeforge_core.services.monitoring import drift, events
+from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.incidents import Incident
+from judgeforge_core.ui.common import filters, frame, text, urls
+from judgeforge_core.ui.monitor import drift_views, incident_views, release_notes, segment_views
 
-frame.open_page("Drift", "Is there a lasting change in the scores, and was it the product, the judge or an edit?")
+frame.open_page("Drift", "Did the scores change, for good or for some hours? Was it the product, the judge or an edit?")
 dataset = frame.need_dataset()
 history = drift.History(dataset)
 if not history.series:
@@ -18,26 +17,20 @@ if not history.series:
     urls.link("monitors", "Have a monitor judge its traffic")
     st.stop()
 
-findings = history.findings()
-text.lead(history.headline)
-for earlier in findings[1:6]:
-    about = earlier.series
-    urls.link(
-        "drift",
-        earlier.what,
-        "history",
-        metric=about.metric.name,
-        judge=about.rater.name,
-        schema=about.metric.schema_version,
-        change=earlier.start,
-    )
-if findings and history.switches:
-    text.note(stretches.describe(history.switches[-1:]))
+summary, controls = st.container(), st.container(horizontal=True)
+with controls:
+    period = filters.period(all_time=True)
+happened, rises = history.events_in(period), history.rises_in(period)
+with summary:
+    text.lead(history.headline(period))
+    drift_views.link_events(happened[1:])
+    if happened and history.switches:
+        text.note(stretches.describe(history.switches[-1:]))
 
-# The series to open first: that of the latest change, else each metric's leading one.
+# The series to open first: that of the latest event, else each metric's leading one.
 leading = [stretch.series for stretch in history.stretches if stretch.leads]
-preferred = [*(finding.series for finding in findings), *leading, *history.series[::-1]]
-with st.container(horizontal=True):
+preferred = [*(event.lead.series for event in happened), *leading, *history.series[::-1]]
+with controls:
     names = list(dict.fromkeys(one.metric.name for one in history.series))
     metric = urls.pick(
         "Metric", names, "metric", default=preferred[0].metric.name, resets=["judge", "change", "schema", "category"]
@@ -53,8 +46,11 @@ with st.container(horizontal=True):
         else next(iter(scales))
     ]
     watch = history.watch(series)
-    changes = {str(each.start): each for each in reversed(watch.findings)}
-    finding = changes.get(urls.pick("Change", list(changes), "change") if len(changes) > 1 else next(iter(changes), ""))
+    signs = {events.address(each.lead): each.lead for each in events.join(watch.signs) if each.is_news_in(period)}
+    if wanted := next((each for each in watch.signs if events.address(each) == urls.get("change")), None):
+        signs[events.address(wanted)] = wanted
+    sign = signs.get(urls.pick("Change", list(signs), "change") if len(signs) > 1 else next(iter(signs), ""))
+    finding = sign if isinstance(sign, Finding) and not sign.within else None
     categories = [each for each in watch.charts if each]
     category = (
         urls.pick("Share of", categories, "category", default=finding.change.category if finding else None)
@@ -62,14 +58,25 @@ with st.container(horizontal=True):
         else None
     )
 
-if finding:
+if sign:
+    is_headline = bool(happened) and happened[0].lead is sign
     with st.container(border=True):
-        if not (findings and findings[0] is finding):
-            text.lead(finding.what)
-        text.say(f"{finding.evidence} It was detected on {day_name(finding.detected)}.")
+        if isinstance(sign, Incident):
+            incident_views.show(dataset, sign)
+        elif not is_headline:
+            text.lead(sign.what)
+        if finding:
+            text.say(f"{finding.evidence} It was detected on {day_name(finding.detected)}.")
+        elif isinstance(sign, Finding):
+            segment_views.show(watch, sign, period)
+for rise in rises[:3]:
+    with st.container(border=True):
+        incident_views.show_rise(dataset, rise)
 for move in watch.hidden_judge_changes:
     text.alert("warning", watch.hidden_sentence(move))
-drift_views.show_level(watch, category)
+if sign and not finding:
+    text.heading("All traffic, by day")
+drift_views.show_level(watch, category, period)
 text.note(watch.sensitivity())
 
 if finding:
@@ -80,25 +87,4 @@ elif not watch.anchors.values:
     st.info("No anchors are judged for this metric, so a change would have no cause.")
     urls.link("monitors", "Give the monitor anchors")
 drift_views.show_against_people(watch)
-
-with st.expander("Markers and release notes"):
-    text.table([{"Day": each.day, "Kind": each.kind, "What": each.text} for each in reversed(watch.markers)])
-    with (
-        st.form("release note", clear_on_submit=True, border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        day = st.date_input("Day", today(), format="YYYY-MM-DD", width=160)
-        words = st.text_input("What was released", max_chars=markers.MAX_NOTE)
-        if st.form_submit_button("Add a release note"):
-            with text.problems():
-                markers.add_release_note(dataset, day, words)
-                text.done("The release note marks every chart of this dataset.")
-    for note in markers.release_notes(dataset)[-5:]:
-        st.button(
-            plain(f"Remove: {shorten(note.text, 60)}"),
-            key=f"note:{note.id}",
-            type="tertiary",
-            icon=":material/close:",
-            on_click=markers.remove_release_note,
-            args=(note,),
-        )
+release_notes.show(watch)

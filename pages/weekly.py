@@ -66,7 +66,7 @@ for bot in report.bots:
                     dataset=bot.dataset,
                     metric=change.metric,
                     judge=change.judge,
-                    change=change.start,
+                    change=change.address,
                 )
         if not bot.changes:
             text.say(bot.headline)

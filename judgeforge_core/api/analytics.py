@@ -86,8 +86,7 @@ def take_back_meaning(metric: str, version: int | None = None) -> Confirmation:
 def get_drift(
     dataset: OfDataset, metric: str | None = None, judge: str | None = None, anchors: str | None = None
 ) -> DriftResult:
-    watches = drift.watches(dataset, metric, judge, datasets.get(anchors) if anchors else None)
-    return DriftResult.from_watches(watches, drift.stalls(dataset, metric, judge))
+    return DriftResult.from_survey(drift.survey(dataset, metric, judge, datasets.get(anchors) if anchors else None))
 
 
 @router.post("/release-notes", status_code=201)

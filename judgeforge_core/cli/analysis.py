@@ -201,19 +201,17 @@ def drift(
         from judgeforge_core.schemas.drift import DriftResult
         from judgeforge_core.services.analysis import stretches
         from judgeforge_core.services.catalog import datasets
-        from judgeforge_core.services.monitoring import drift
+        from judgeforge_core.services.monitoring import drift, events
 
-        watches = drift.watches(datasets.get(dataset), metric, judge, datasets.get(anchors) if anchors else None)
-        stalls = drift.stalls(datasets.get(dataset), metric, judge)
-        lines = list(map(str, stalls))
-        for watch in watches:
-            said = [f"{each.what} {each.evidence}" for each in watch.findings] + list(
-                map(watch.hidden_sentence, watch.hidden_judge_changes)
-            )
+        survey = drift.survey(datasets.get(dataset), metric, judge, datasets.get(anchors) if anchors else None)
+        lines = [*map(str, survey.stalls), *(rise.what for rise in survey.rises)]
+        for watch in survey.watches:
+            said = [event.in_full for event in reversed(events.join(watch.signs))]
+            said += map(watch.hidden_sentence, watch.hidden_judge_changes)
             said = said or [f"{watch.calm} {watch.sensitivity()}"]
             said += [stretches.describe(watch.switches), wording.basis(watch.basis)]
             lines += [f"{watch.metric.name} by {watch.series.rater.name}:", *(f"  {line}" for line in said if line)]
-        show(as_json, DriftResult.from_watches(watches, stalls), *lines or ["Nothing has been scored here."])
+        show(as_json, DriftResult.from_survey(survey), *lines or ["Nothing has been scored here."])
 
 
 @commands.command()

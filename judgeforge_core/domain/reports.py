@@ -1,6 +1,7 @@
 """The weekly report, as text and figures that a page, an HTML file and Markdown all draw alike."""
 
 from datetime import date
+from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -21,6 +22,8 @@ class ChangeNote(BaseModel):
     what: str
     why: str
     start: date | None = None  # of a change in the traffic
+    kind: Literal["change", "segment_change", "incident", "judge_errors", "missing_answers"] = "change"
+    address: str | None = None  # the `change` that opens it on the Drift page
 
 
 class Figure(BaseModel):

@@ -157,14 +157,13 @@ def lab_worst_items(
 
 def lab_drift(dataset: DatasetName, metric: str | None = None, judge: str | None = None) -> Result:
     """Where a bot's scores changed for good, each with its cause (product, judge, both, definition or unknown) and the
-    evidence, and the smallest fall that its volume could show."""
+    evidence; falls within one segment, incidents and rising errors;
+    and the smallest fall that its volume could show."""
     from judgeforge_core.schemas.drift import DriftResult
     from judgeforge_core.services.catalog import datasets
     from judgeforge_core.services.monitoring import drift
 
-    found = datasets.get(dataset)
-    watches, stalls = drift.watches(found, metric, judge), drift.stalls(found, metric, judge)
-    return DriftResult.from_watches(watches, stalls).model_dump()
+    return DriftResult.from_survey(drift.survey(datasets.get(dataset), metric, judge)).model_dump()
 
 
 def lab_corrected_rate(dataset: DatasetName, metric: str | None = None, judge: str | None = None) -> Result:

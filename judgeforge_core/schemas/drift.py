@@ -1,8 +1,7 @@
 """Lasting changes in a bot's scores."""
 
-from collections.abc import Sequence
-from datetime import date
-from typing import Self
+from datetime import date, datetime
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -11,8 +10,11 @@ from judgeforge_core.domain.levels import Interval
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.analysis.stretches import Stall
-from judgeforge_core.services.monitoring.drift import Watch
+from judgeforge_core.services.monitoring.drift import Survey, Watch
 from judgeforge_core.services.monitoring.drift_findings import Cause, Finding
+from judgeforge_core.services.monitoring.events import Kind
+from judgeforge_core.services.monitoring.failures import Rise
+from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.stats.changes import Change
 
 
@@ -34,6 +36,48 @@ class LevelChange(Schema):
 class ExplainedChange(LevelChange):
     cause: Cause
     evidence: str
+
+
+class SegmentChange(ExplainedChange):
+    segment: str = Field(description="As KEY=VALUE.")
+    end: date | None = Field(description="Its last day, once it has recovered.")
+    rest: float | None = Field(description="The level of all other traffic on its days.")
+
+
+class IncidentRecord(Schema):
+    metric: str
+    judge: str
+    start: datetime
+    detected: datetime
+    end: datetime | None = Field(description="Null while it lasts, and if it never recovered.")
+    lasting: bool = Field(description="It did not recover, so it is the level now.")
+    usual: float
+    during: float
+    interval: Interval
+    n: int
+    summary: str
+
+
+class FailureRise(Schema):
+    kind: Literal["judge_errors", "missing_answers"]
+    judge: str | None
+    metrics: tuple[str, ...]
+    start: date
+    detected: date
+    end: date | None
+    before: float
+    after: float
+    interval: Interval
+    n: int
+    summary: str
+
+
+class EventRecord(Schema):
+    kind: Kind
+    start: date
+    detected: date
+    metrics: list[str]
+    summary: str
 
 
 class JudgeSwitch(Schema):
@@ -70,12 +114,19 @@ class WatchedSeries(Schema):
 class DriftResult(Schema):
     changes: list[ExplainedChange]
     anchor_changes: list[LevelChange] = Field(description="Changes of the judge that only its anchors show.")
+    segment_changes: list[SegmentChange] = Field(description="Falls within one segment, which the rest does not share.")
+    incidents: list[IncidentRecord] = Field(description="Collapses that showed within hours.")
+    failure_rises: list[FailureRise] = Field(description="Rises in judge errors or missing answers.")
+    events: list[EventRecord] = Field(description="The changes, segment changes and incidents, each event once.")
     switches: list[JudgeSwitch]
     stalls: list[Stall]
     series: list[WatchedSeries]
 
     @classmethod
-    def from_watches(cls, watches: list[Watch], stalls: Sequence[Stall]) -> Self:
+    def from_survey(cls, survey: Survey) -> Self:
+        watches = survey.watches
+        of_segments = [each for watch in watches for each in _segment_changes(watch)]
+        incidents = [_incident(each) for watch in watches for each in watch.incidents]
         changes = [_explained_change(watch, finding) for watch in watches for finding in watch.findings]
         return cls(
             changes=sorted(changes, key=lambda change: change.start),
@@ -84,8 +135,15 @@ class DriftResult(Schema):
                 for watch in watches
                 for move in watch.hidden_judge_changes
             ],
+            segment_changes=sorted(of_segments, key=lambda change: change.start),
+            incidents=sorted(incidents, key=lambda incident: incident.start),
+            failure_rises=[_rise(each) for each in survey.rises],
+            events=[
+                EventRecord(kind=e.kind, start=e.start, detected=e.detected, metrics=e.metrics, summary=e.what)
+                for e in reversed(survey.events)
+            ],
             switches=_switches(watches),
-            stalls=list(stalls),
+            stalls=survey.stalls,
             series=[WatchedSeries.from_watch(watch) for watch in watches],
         )
 
@@ -110,6 +168,46 @@ def _level_change(watch: Watch, change: Change, summary: str) -> LevelChange:
 def _explained_change(watch: Watch, finding: Finding) -> ExplainedChange:
     change = _level_change(watch, finding.change, finding.what)
     return ExplainedChange(**dict(change), cause=finding.cause, evidence=finding.evidence)
+
+
+def _segment_changes(watch: Watch) -> list[SegmentChange]:
+    return [
+        SegmentChange(**dict(_explained_change(watch, each)), segment=within.segment, end=within.end, rest=within.rest)
+        for each in watch.segment_findings
+        if (within := each.within)
+    ]
+
+
+def _incident(found: Incident) -> IncidentRecord:
+    return IncidentRecord(
+        metric=found.series.metric.name,
+        judge=found.series.rater.name,
+        start=found.start,
+        detected=found.detected,
+        end=found.end,
+        lasting=found.lasting,
+        usual=found.usual,
+        during=found.during,
+        interval=found.interval,
+        n=found.n,
+        summary=found.what,
+    )
+
+
+def _rise(found: Rise) -> FailureRise:
+    return FailureRise(
+        kind=found.kind,
+        judge=found.judge,
+        metrics=found.metrics,
+        start=found.start,
+        detected=found.detected,
+        end=found.end,
+        before=found.before,
+        after=found.after,
+        interval=found.interval,
+        n=found.n,
+        summary=found.what,
+    )
 
 
 def _switches(watches: list[Watch]) -> list[JudgeSwitch]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.data import feedback, trace_items, traces
-from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, weekly
+from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, weekly
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.services.scoring import jury_scores
@@ -59,6 +59,7 @@ def sweep() -> None:
         anchors.check_today,
         segments.queue_rebuilds,
         alerts.notice_operations,
+        drift_alerts.notice_incidents,
         alert_delivery.deliver,
     )
 
@@ -67,7 +68,7 @@ def review() -> None:
     """Do the steps that are due every ten minutes. A worker that was down on Monday catches up, once."""
     _do_each(
         _draw_audits,
-        alerts.notice_drift,
+        drift_alerts.notice_drift,
         alerts.notice_week,
         weekly.refresh_stored,
         _erase_old_replies,

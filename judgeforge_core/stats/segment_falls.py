@@ -162,8 +162,10 @@ def _scatter(values: Floats, weights: Floats) -> Floats:
 
 def _pooled(scatter: Floats, freedom: Floats) -> Floats:
     """The median, so that one segment's earlier fall does not blind the others."""
-    ratios = np.ma.masked_array(scatter / np.maximum(freedom, 1), freedom < FIRST_DAYS - 1)
-    return np.asarray(np.ma.median(ratios, axis=0).filled(0))
+    is_known = freedom >= FIRST_DAYS - 1
+    ordered = np.sort(np.where(is_known, scatter / np.maximum(freedom, 1), np.inf), axis=0)
+    middle = np.take_along_axis(ordered, is_known.sum(axis=0, keepdims=True) // 2, axis=0)[0]
+    return np.asarray(np.where(np.isfinite(middle), middle, 0))
 
 
 def _baseline(values: Floats) -> Floats:

@@ -90,6 +90,12 @@ def _forget_tags(dataset_id: int, tags: list[str]) -> None:
         sql = "DELETE FROM reports WHERE dataset_id = %(id)s AND strpos((content -> 'changes')::text, %(name)s) > 0"
         db.run(sql, id=dataset_id, name=db.as_json(tag.partition("=")[2])[1:-1])
         _drop_alert_lines(dataset_id, "strpos(line, %(text)s) > 0", tag)
+        sql = """
+            UPDATE alerts SET title = replace(title, %(tag)s, 'a deleted segment'),
+                              link = split_part(link, '&change=', 1)
+            WHERE dataset_id = %(id)s AND strpos(title, %(tag)s) > 0
+        """
+        db.run(sql, id=dataset_id, tag=tag)
     db.run(
         """
         DELETE FROM rollups WHERE dataset_id = %(dataset)s AND segment = ANY(%(gone)s)

@@ -52,7 +52,7 @@ def test_a_judge_that_takes_over_does_not_hide_the_stretch_before(fallen, model,
     (name,) = rater.values()
 
     history = drift.History(fallen)
-    assert history.headline.startswith("correct fell from 90.0% to 30.")
+    assert history.headline().startswith("correct fell from 90.0% to 30.")
     marks = [(m.day, m.text) for m in history.reported[0].markers if m.kind == "switch"]
     assert marks == [(day(20), f"{name} took over from model")]
     assert cli("drift", "--dataset", "live")["switches"] == [
@@ -70,7 +70,7 @@ def test_a_new_scale_does_not_hide_it_either(fallen, model):
     model.answer = lambda _: 5
     build.send(item("new", created_at=f"{day(20)}T20:00Z"))
     work()
-    assert drift.History(fallen).headline.startswith("correct fell")
+    assert drift.History(fallen).headline().startswith("correct fell")
     assert overview.summarise(fallen, FALL_WEEK).scored == 141
 
 
@@ -84,7 +84,7 @@ def test_too_few_days_are_not_called_calm():
     items = traffic([30] * 3)
     bot = build.items(items, "bot")
     add_ratings(rated(items, lambda *_: True))
-    assert drift.History(bot).headline.startswith("It is too early to tell")
+    assert drift.History(bot).headline().startswith("It is too early to tell")
 
 
 def test_a_pair_counts_once(model, cli):
@@ -209,7 +209,7 @@ def test_a_judge_that_takes_over_and_only_fails_is_named_first(fallen, model, cl
     work()
     said = "broken has scored nothing on correct since 25 Mar: 10 judge errors."
     history = drift.History(fallen)
-    assert history.headline.startswith(said)
+    assert history.headline().startswith(said)
     assert "no later change can show" in history.reported[0].sensitivity()
     assert said in overview.summarise(fallen, Period.week_of(day(22))).headline
     assert cli("report", "--week", day(22))["bots"][0]["headline"].startswith(said)

@@ -45,5 +45,5 @@ def test_their_file_adds_nothing(cli):
 
 
 def test_the_chart_marks_the_judges_new_view(chats):
-    (watch,) = drift.watches(chats, judge="earlier")
+    (watch,) = drift.survey(chats, judge="earlier").watches
     assert [(marker.kind, "conversations" in marker.text) for marker in watch.markers] == [("prompt", True)]

@@ -65,7 +65,7 @@ def test_code_judges_get_a_new_version_that_the_chart_marks(cli):
     send([9], output="-$40", reference="$40", created_at="2026-06-02T12:00Z")
     work()
     assert values("code-exact-match", metric="correctness") == {f"i{n}": n != 9 for n in (0, 1, 2, 3, 9)}
-    (watch,) = drift.watches(datasets.get("live"), judge="code-exact-match")
+    (watch,) = drift.survey(datasets.get("live"), judge="code-exact-match").watches
     assert [(str(marker.day), marker.kind) for marker in watch.markers] == [("2026-06-02", "prompt")]
     assert Catalog().plan(["code-exact-match@1"], metrics=["correctness"]).judges[0].version == 2
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services import links
-from judgeforge_core.services.monitoring import drift, overview, weekly
+from judgeforge_core.services.monitoring import overview, weekly
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
 from judgeforge_core.services.runs import budgets, monitors, queue
 from judgeforge_core.services.setup import definitions
@@ -16,7 +16,6 @@ from judgeforge_core.store.queue import judge_states
 
 BACKLOG_AGE = timedelta(minutes=30)
 BACKLOG_ITEMS = 20
-NEWS_DAYS = 7
 
 
 def recent(limit: int = 30) -> list[Alert]:
@@ -27,29 +26,6 @@ def notice_operations() -> None:
     _notice_paused_judges()
     _notice_spent_budgets()
     _notice_backlogs()
-
-
-def notice_drift() -> None:
-    """Store an alert for each new change once its day is over: half a day can show one that the whole does not."""
-    fresh = range((today() - timedelta(days=NEWS_DAYS)).toordinal(), today().toordinal())
-    for dataset in (each for each in overview.bots() if not each.simulated):
-        history = drift.History(dataset)
-        findings = history.findings()
-        for watch in history.reported:
-            news = [(each.change, each.what, each.evidence) for each in findings if each.series is watch.series]
-            news += [
-                (move, sentences.judge_changed(watch.metric.name), watch.hidden_sentence(move))
-                for move in watch.hidden_judge_changes
-            ]
-            link = links.url("drift", dataset=dataset.name, metric=watch.metric.name, judge=watch.series.rater.name)
-            for change, what, body in (each for each in news if each[0].detected in fresh):
-                subject = f"drift:{dataset.id}:{watch.series.metric.id}:{watch.series.rater.id}:{change.shift > 0}:"
-                # Scores that come late can move a change's dates by a few days; it is still the one change.
-                if not alert_store.has_alert(
-                    [subject + str(change.detected + days) for days in range(-NEWS_DAYS, NEWS_DAYS + 1)]
-                ):
-                    title = sentences.of_bot(dataset.name, what)
-                    alert_store.add(subject + str(change.detected), dataset.id, title, body, link)
 
 
 def notice_week() -> None:

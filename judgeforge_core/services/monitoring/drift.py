@@ -1,6 +1,7 @@
 """Where a metric's level changed for good, and whether the product, the judge or a definition did it."""
 
 import math
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -15,13 +16,13 @@ from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
 from judgeforge_core.services.monitoring import anchors, events, failures, incidents
+from judgeforge_core.services.monitoring.anchors import AnchorLog
+from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.incidents import Incident
-from judgeforge_core.services.monitoring.segment_changes import SegmentChange, SegmentDay, Segments
-from judgeforge_core.services.monitoring.anchors import AnchorLog
-from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.markers import Marker, Markers
+from judgeforge_core.services.monitoring.segment_changes import SegmentChange, SegmentDay, Segments
 from judgeforge_core.services.monitoring.sentences import drift as sentences
 from judgeforge_core.settings import today
 from judgeforge_core.stats.anchor_changes import anchor_changes
@@ -226,16 +227,6 @@ class History:
         """The watches of the judges that speak, or once spoke, for each metric."""
         return [self.watch(stretch.series) for stretch in self.stretches]
 
-    def findings(self) -> list[Finding]:
-        """List the reported judges' changes, each in its own stretch, the latest first."""
-        found = [
-            finding
-            for stretch in self.stretches
-            for finding in self.watch(stretch.series).findings
-            if stretch.days and finding.start <= max(stretch.days)
-        ]
-        return sorted(found, key=lambda finding: finding.start, reverse=True)
-
     @cached_property
     def segments(self) -> Segments:
         return Segments(self.dataset, self.series)
@@ -264,20 +255,29 @@ class History:
     def headline(self, period: Period = ALWAYS) -> str:
         return sentences.headline(self, period)
 
-    def narrowed(self, metric: str | None, judge: str | None) -> list[Watch]:
-        """Make a watch for each series of this metric and judge. One that is not named means all."""
-        return [self.watch(one) for one in levels.narrowed(self.series, metric, judge)]
+
+@dataclass(frozen=True)
+class Survey:
+    """All that was found in a dataset, or for one of its metrics or judges."""
+
+    watches: list[Watch]
+    stalls: list[Stall]
+    rises: list[Rise]
+    events: list[Event]
 
 
-def watches(
+def survey(
     dataset: Dataset, metric: str | None = None, judge: str | None = None, anchor_set: Dataset | None = None
-) -> list[Watch]:
+) -> Survey:
     history = History(dataset, anchor_set)
-    return [history.watch(one) for one in levels.narrowed(history.series, metric, judge)]
-
-
-def stalls(dataset: Dataset, metric: str | None, judge: str | None) -> list[Stall]:
-    return stretches.stalls(dataset, levels.narrowed(levels.series(dataset, ALWAYS), metric, judge))
+    watches = [history.watch(one) for one in levels.narrowed(history.series, metric, judge)]
+    current = levels.narrowed(history.traffic.current_scores, metric, judge)
+    return Survey(
+        watches=watches,
+        stalls=stretches.stalls(dataset, current),
+        rises=failures.find(dataset, current),
+        events=events.join(sign for watch in watches for sign in watch.signs),
+    )
 
 
 def _detect(series: Series) -> tuple[dict[str | None, Drift], tuple[Change, ...]]:

@@ -43,8 +43,18 @@ class Event:
         return list(dict.fromkeys(sign.series.metric.name for sign in self.signs))
 
     @property
+    def one_sign_a_metric(self) -> list[Sign]:
+        return list({sign.series.key: sign for sign in reversed(self.signs)}.values())[::-1]
+
+    @property
     def what(self) -> str:
-        return sentences.event(self.lead.what, self.metrics[1:])
+        own = (sign for sign in self.signs[1:] if sign.series.key == self.lead.series.key)
+        place = next((sign for sign in own if isinstance(sign, Finding) and sign.within), None)
+        return sentences.event(self.lead.what, place, self.metrics[1:])
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.what} {self.lead.evidence}" if isinstance(self.lead, Finding) else self.what
 
     def is_news_in(self, period: Period) -> bool:
         """Tell whether it began or first showed in these days, or is an incident that went on in them."""
@@ -61,6 +71,13 @@ def join(signs: Iterable[Sign]) -> list[Event]:
         else:
             groups.append([sign])
     return sorted((Event(tuple(group)) for group in groups), key=lambda event: event.start, reverse=True)
+
+
+def address(sign: Sign) -> str:
+    """Name a sign among those of its series, for a link or a list."""
+    if isinstance(sign, Incident):
+        return f"{sign.start.astimezone(zone()):%Y-%m-%d %H:%M}, incident"
+    return f"{sign.start}, {sign.within.segment}" if sign.within else str(sign.start)
 
 
 def kind_of(sign: Sign) -> Kind:
@@ -98,8 +115,10 @@ def _are_one(lead: Sign, sign: Sign) -> bool:
     is_same_metric = lead.series.metric.id == sign.series.metric.id
     near = timedelta(days=SAME_METRIC_DAYS if is_same_metric else OTHER_METRIC_DAYS)
     if isinstance(lead, Incident) and isinstance(sign, Incident):
-        return sign.start <= (lead.end or sign.start) and lead.start <= (sign.end or lead.start) and (
-            abs(sign.start - lead.start) <= near
+        return (
+            sign.start <= (lead.end or sign.start)
+            and lead.start <= (sign.end or lead.start)
+            and (abs(sign.start - lead.start) <= near)
         )
     if isinstance(lead, Incident) and isinstance(sign, Finding) and lead.end:
         if sign.is_worse is False:  # the recovery from an incident of some days

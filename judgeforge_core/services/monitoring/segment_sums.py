@@ -42,7 +42,9 @@ def by_day(dataset: Dataset, every: Sequence[Series], tags: Sequence[str]) -> di
     return {one.key: np.stack([days[day][1].get(one.key, nothing) for day in one.days], axis=2) for one in every}
 
 
-def _read(dataset: Dataset, every: Sequence[Series], tags: Sequence[str], period: Period) -> dict[date, dict[Key, Floats]]:
+def _read(
+    dataset: Dataset, every: Sequence[Series], tags: Sequence[str], period: Period
+) -> dict[date, dict[Key, Floats]]:
     owners = {pins: one for one in every for pins in one.versions()}
     places = {tag: place for place, tag in enumerate(tags)}
     found: dict[date, dict[Key, Floats]] = {}

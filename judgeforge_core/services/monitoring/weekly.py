@@ -14,11 +14,15 @@ from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.catalog import conversations, datasets, excerpts, explorer
-from judgeforge_core.services.monitoring import anchors, bot_errors, drift, drift_details, feedback, overview
+from judgeforge_core.services.monitoring import anchors, bot_errors, drift, drift_details, events, feedback, overview
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.events import Sign
+from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
+from judgeforge_core.services.monitoring.sentences import alerts as alert_sentences
 from judgeforge_core.services.monitoring.sentences import bots as sentences
+from judgeforge_core.services.monitoring.sentences.drift import segment_against_rest
 from judgeforge_core.services.monitoring.sentences.feedback import weekly_line
 from judgeforge_core.services.review import corrected, labelling
 from judgeforge_core.services.runs import queue
@@ -27,7 +31,7 @@ from judgeforge_core.settings import today, zone
 from judgeforge_core.store import definitions
 from judgeforge_core.store import reports as report_store
 
-METHOD = 3  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 5  # raised when a figure is computed otherwise, so that stored reports are made again
 TREND_DAYS = 56
 WORST = 5
 # A change late in a week is only detected, and its cause only settled, in the days after.
@@ -94,8 +98,10 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
     history = drift.History(dataset)
     shown = {each.series.key for each in state.metrics}
     watches = {one.key: history.watch(one) for one in history.series if one.key in shown}
-    findings = [each for each in history.findings() if each.start <= week.last and each.detected >= week.first]
-    findings.sort(key=lambda each: (each.series.key, each.start))
+    happened = history.events_in(week)[::-1]
+    signs = sorted((sign for event in happened for sign in event.one_sign_a_metric), key=lambda each: each.series.key)
+    findings = [sign for sign in signs if isinstance(sign, Finding)]
+    of_failures = [_rise_note(rise) for rise in history.rises_in(week)]
     of_anchors = [
         ChangeNote(metric=w.metric.name, judge=w.series.rater.name, worse=True, what=w.hidden_sentence(move), why="")
         for w in watches.values()
@@ -105,15 +111,17 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
     cards = {key: drift_details.agreement_by_week(dataset, w.series, week).get(week) for key, w in watches.items()}
     lines = [_line(week, each, watches.get(each.series.key), cards.get(each.series.key)) for each in state.metrics]
     steps = _next_steps(dataset, state, findings, of_anchors, [card for card in cards.values() if card])
+    if len(findings) < len(signs):
+        steps.insert(0, sentences.READ_THE_INCIDENT)
     return BotReport(
         dataset=dataset.name,
         simulated=dataset.simulated,
         headline=wording.sentences(
             stretches.describe_stalls(state.stalls),
-            _headline(state, findings, of_anchors),
+            sentences.weekly_headline(state, happened, [*of_anchors, *of_failures]),
             stretches.describe(state.switches),
         ),
-        changes=[_note(dataset, finding) for finding in findings] + of_anchors,
+        changes=[*(_note(dataset, sign) for sign in signs), *of_anchors, *of_failures],
         metrics=lines,
         worst=_worst(dataset, state),
         operations=sentences.operations(state),
@@ -162,24 +170,38 @@ def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[
     return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
 
 
-def _headline(state: Overview, findings: list[Finding], of_anchors: list[ChangeNote]) -> str:
-    """One event often moves several metrics, and is told once, by one that got worse."""
-    worse_first = sorted(findings, key=lambda finding: not finding.is_worse)
-    events = _grouped(worse_first, lambda finding: (finding.start, finding.cause))
-    return sentences.weekly_headline(state, events, of_anchors)
-
-
-def _note(dataset: Dataset, finding: Finding) -> ChangeNote:
-    where = (
-        f" {drift_details.where(dataset, finding).sentence}" if finding.cause in ("product", "both", "unknown") else ""
-    )
+def _note(dataset: Dataset, sign: Sign) -> ChangeNote:
     return ChangeNote(
-        metric=finding.series.metric.name,
-        judge=finding.series.rater.name,
-        worse=finding.is_worse is not False,
-        what=finding.what,
-        why=finding.evidence + where,
-        start=finding.start,
+        metric=sign.series.metric.name,
+        judge=sign.series.rater.name,
+        worse=not isinstance(sign, Finding) or sign.is_worse is not False,
+        what=sign.what,
+        why=_why(dataset, sign),
+        start=events.first_day(sign),
+        kind=events.kind_of(sign),
+        address=events.address(sign),
+    )
+
+
+def _why(dataset: Dataset, sign: Sign) -> str:
+    if not isinstance(sign, Finding):
+        return alert_sentences.incident(sign)
+    if sign.within:
+        return f"{segment_against_rest(sign)} {sign.evidence}"
+    if sign.cause in ("product", "both", "unknown"):
+        return f"{sign.evidence} {drift_details.where(dataset, sign).sentence}"
+    return sign.evidence
+
+
+def _rise_note(rise: Rise) -> ChangeNote:
+    return ChangeNote(
+        metric=next(iter(rise.metrics), ""),
+        judge=rise.judge or "",
+        worse=True,
+        what=rise.what,
+        why=alert_sentences.UNMEASURED,
+        start=rise.start,
+        kind=rise.kind,
     )
 
 

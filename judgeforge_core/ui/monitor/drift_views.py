@@ -1,6 +1,7 @@
 """The charts of the Drift page."""
 
 from bisect import bisect
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -12,11 +13,13 @@ from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.monitoring import drift_details, events
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.review import corrected
 from judgeforge_core.stats.changes import Drift
 from judgeforge_core.ui.common import charts, items, text, urls
 
 MOST_SEGMENTS = 8
+MOST_EVENTS = 5
 _WHAT_IS_DRAWN = {
     "turn": "Each item's first score, on its day: a later answer under the same id does not move it.",
     "conversation": "Each conversation's score, on the day of its last judged turn.",
@@ -28,6 +31,23 @@ _MARK_WORDS = {
     "switch": "other judge",
     "release": "release",
 }
+
+
+def link_events(happened: Sequence[Event]) -> None:
+    for event in happened[:MOST_EVENTS]:
+        about = event.lead.series
+        urls.link(
+            "drift",
+            event.what,
+            "history",
+            metric=about.metric.name,
+            judge=about.rater.name,
+            schema=about.metric.schema_version,
+            change=events.address(event.lead),
+            **{name: urls.get(name) for name in ("days", "from", "to")},
+        )
+    if len(happened) > MOST_EVENTS:
+        text.note(f"{len(happened) - MOST_EVENTS:,} earlier ones show when you choose their period.")
 
 
 def show_level(watch: Watch, category: str | None, period: Period) -> None:

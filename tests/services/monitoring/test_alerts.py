@@ -76,7 +76,7 @@ def test_a_change_is_told_once_with_its_link(inbox, provider):
     with today_is(today() + timedelta(days=1)):
         keep_up()
     (message,) = inbox.about("live: correct fell from 90.0% to 30.0%")
-    assert message["message"].endswith(f"{SITE}/drift?dataset=live&metric=correct&judge=recorded")
+    assert f"{SITE}/drift?dataset=live&metric=correct&judge=recorded&change=20" in message["message"]
 
 
 def test_an_old_change_in_imported_history_is_no_news(inbox, provider):

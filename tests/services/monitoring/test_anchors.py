@@ -91,7 +91,7 @@ def test_a_silent_model_swap_is_put_down_to_the_judge_and_marked(provider, cli):
         backdate(3)
     (change,) = cli("drift", "--dataset", "live")["changes"]
     assert (change["cause"], change["start"]) == ("judge", str(today() - timedelta(days=3)))
-    (marker,) = drift.watches(datasets.get("live"))[0].markers
+    (marker,) = drift.survey(datasets.get("live")).watches[0].markers
     assert (marker.kind, str(marker.day)) == ("model", change["start"])
     assert "m-2" in change["evidence"]
 
@@ -103,5 +103,5 @@ def test_an_edit_of_the_judge_and_a_switch_of_its_model_are_marked(provider):
         build.judge(provider, **fields)
         build.send(*items[2 * number : 2 * number + 2])
         work(judge)
-    found = drift.watches(datasets.get("live"))[0].markers
+    found = drift.survey(datasets.get("live")).watches[0].markers
     assert [((today() - marker.day).days, marker.kind) for marker in found] == [(1, "prompt"), (0, "model")]

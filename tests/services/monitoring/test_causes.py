@@ -129,7 +129,7 @@ def test_anchors_reveal_a_judge_change_that_the_traffic_hides(cli):
 
 
 def test_the_anchors_confusion_matrix_counts_who_moved(database):
-    (watch,) = drift.watches(datasets.get("bot"), "correct", "judge", datasets.get("frozen"))
+    (watch,) = drift.survey(datasets.get("bot"), "correct", "judge", datasets.get("frozen")).watches
     start = day(CHANGE).toordinal()
     matrix = watch.anchors.transitions(range(start - 10, start), range(start, start + 10))
     assert matrix == (["fail", "pass"], [[7, 0], [12, 31]])

@@ -44,7 +44,7 @@ def test_exactly_the_three_planted_events_are_found(cli, loaded):
 
 def test_the_regression_is_traced_to_its_segment(database):
     bot = datasets.get(simulation.TRAFFIC)
-    (finding,) = drift.watches(bot, "sim-resolved", simulation.JURY)[0].findings
+    (finding,) = drift.survey(bot, "sim-resolved", simulation.JURY).watches[0].findings
     assert drift_details.where(bot, finding).tags == (f"topic={simulation.BROKEN_TOPIC}",)
 
 

@@ -28,7 +28,7 @@ def edit(cli, fields="type: boolean, judge_instructions: Be strict."):
 
 
 def watch():
-    return drift.watches(datasets.get("bot"))[-1]
+    return drift.survey(datasets.get("bot")).watches[-1]
 
 
 def around_an_edit(cli, anchors=None, late=()):

@@ -11,6 +11,7 @@ from judgeforge_core.services.runs.queue import Backlog
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.drift_findings import Finding
+    from judgeforge_core.services.monitoring.events import Event
     from judgeforge_core.services.monitoring.overview import MetricState, Overview
 
 _STEPS = {
@@ -24,6 +25,7 @@ _STEPS = {
 START_AN_AUDIT = "No answer of this week has an audit label: label a random sample on the Review page."
 CHECK_THE_TRAFFIC = "No answer was scored: check that the bot sends traffic and has a monitor."
 READ_THE_BOTS_ERRORS = "Read the errors of the turns on which the bot failed: those have no answer to judge."
+READ_THE_INCIDENT = "Read the answers of the incident on the Drift page, and find out what happened in those hours."
 ALL_SKIPPED = "all skipped"
 NOTHING_TO_DO = "Nothing needs attention."
 
@@ -55,24 +57,19 @@ def weekly_summary(bots: Sequence[BotReport]) -> str:
     return " ".join(f"{bot.dataset}{' (simulated)' if bot.simulated else ''}: {bot.headline}" for bot in bots)
 
 
-def weekly_headline(state: "Overview", events: Sequence[Sequence["Finding"]], of_anchors: Sequence[ChangeNote]) -> str:
-    """Each event holds the changes of one day and cause, and is told by its first."""
+def weekly_headline(state: "Overview", events: Sequence["Event"], notes: Sequence[ChangeNote]) -> str:
+    """Tell each event once. `notes` are the findings that no metric's level shows."""
     if not state.scored:
-        return "No answer was scored, so nothing can be said about quality."
-    if events or of_anchors:
-        return " ".join([*map(_event, events), *(note.what for note in of_anchors)])
+        return wording.sentences(
+            "No answer was scored, so nothing can be said about quality.", *(n.what for n in notes)
+        )
+    if events or notes:
+        return " ".join([*(event.what for event in events), *(note.what for note in notes)])
     if not any(each.before.n and each.now.n for each in state.metrics):
         return f"{wording.count(state.scored, state.unit)} scored, with none in the week before to compare with."
     if moved := moves(state.metrics):
         return f"No new lasting change was detected, though {moved} than the week before."
     return f"No change shows in {wording.count(state.scored, f'scored {state.unit}')}."
-
-
-def _event(findings: Sequence["Finding"]) -> str:
-    first, *rest = findings
-    if not rest:
-        return first.what
-    return f"{first.what} On that day {wording.listed(each.series.metric.name for each in rest)} changed too."
 
 
 def operations(state: "Overview") -> dict[str, str]:

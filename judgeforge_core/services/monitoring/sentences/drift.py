@@ -134,8 +134,16 @@ def where(metric: Metric, found: Sequence[Explanation], keys: Iterable[str]) -> 
     return f"{moves}, which accounts for {min(best.explained, 1):.0%} of it ({split})."
 
 
-def event(what: str, other_metrics: Sequence[str]) -> str:
-    return f"{what} On that day {wording.listed(other_metrics)} changed too." if other_metrics else what
+def event(what: str, place: "Finding | None", other_metrics: Sequence[str]) -> str:
+    """`place` is the fall of the segment in which the event lies."""
+    said = [what]
+    if place and place.within:
+        metric, change = place.series.metric.spec, place.change
+        before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
+        said.append(f"It is worst in {place.within.segment}, which went from {before} to {after}.")
+    if other_metrics:
+        said.append(f"On that day {wording.listed(other_metrics)} changed too.")
+    return " ".join(said)
 
 
 def segment_against_rest(finding: "Finding") -> str:
@@ -157,5 +165,6 @@ def segment_method(finding: "Finding") -> str:
     )
     return (
         f"Before: {before}. After: {after}. Each day, every segment is compared with its own last four weeks, allowing "
-        f"for what the other traffic did and for how many segments there are. It showed on {day_name(finding.detected)}."
+        f"for what the other traffic did and for how many segments there are. "
+        f"It showed on {day_name(finding.detected)}."
     )

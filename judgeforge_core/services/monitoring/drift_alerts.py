@@ -1,0 +1,92 @@
+"""Store one alert for each event in a bot's scores, whichever detector saw it first."""
+
+import hashlib
+from datetime import date, timedelta
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services import links
+from judgeforge_core.services.analysis import levels, stretches
+from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.monitoring import drift, events, incidents, overview
+from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.events import Event, Sign
+from judgeforge_core.services.monitoring.incidents import Incident
+from judgeforge_core.services.monitoring.sentences import alerts as sentences
+from judgeforge_core.settings import today
+from judgeforge_core.stats.changes import Change
+from judgeforge_core.store import alerts as alert_store
+
+NEWS_DAYS = 7
+HISTORY_DAYS = 60  # what the minute's look for incidents reads
+
+
+def notice_incidents() -> None:
+    """Announce a collapse at once. It reads little, and runs each minute."""
+    since = today() - timedelta(days=1)
+    for dataset in _real_bots():
+        recent = levels.series(dataset, Period.ending(today() + timedelta(days=1), HISTORY_DAYS), first=True)
+        speaking = [each.series for each in stretches.find(dataset, recent) if max(each.series.days) >= since]
+        for event in events.join(each for series in speaking for each in incidents.find(dataset, series, since)):
+            _announce(dataset, event)
+
+
+def notice_drift() -> None:
+    """Announce a change once its day is over: half a day can show one that the whole does not."""
+    news = Period.ending(today() - timedelta(days=1), NEWS_DAYS)
+    for dataset in _real_bots():
+        history = drift.History(dataset)
+        for event in history.events:
+            if any(events.detected_on(sign) in news for sign in event.signs):
+                _announce(dataset, event)
+        for watch in history.reported:
+            for move in watch.hidden_judge_changes:
+                keys = _change_keys(dataset, watch.series, move)
+                if date.fromordinal(move.detected) in news and not alert_store.has_alert(keys):
+                    title = sentences.of_bot(dataset.name, sentences.judge_changed(watch.metric.name))
+                    link = _link(dataset, watch.series)
+                    alert_store.add(keys[0], dataset.id, title, watch.hidden_sentence(move), link)
+        for rise in history.rises:
+            keys = _around(f"rise:{dataset.id}:{rise.kind}:{rise.judge}", rise.start.toordinal(), 2)
+            if rise.detected >= news.first and not alert_store.has_alert(keys):
+                title, link = sentences.of_bot(dataset.name, rise.what), links.url("drift", dataset=dataset.name)
+                alert_store.add(keys[0], dataset.id, title, sentences.UNMEASURED, link)
+
+
+def _real_bots() -> list[Dataset]:
+    return [each for each in overview.bots() if not each.simulated]
+
+
+def _announce(dataset: Dataset, event: Event) -> None:
+    """Store the event's alert, unless one of its signs has had one."""
+    if alert_store.has_alert([key for sign in event.signs for key in _keys(dataset, sign)]):
+        return
+    lead = event.lead
+    body = lead.evidence if isinstance(lead, Finding) else sentences.incident(lead)
+    link = _link(dataset, lead.series, events.address(lead))
+    alert_store.add(_keys(dataset, lead)[0], dataset.id, sentences.of_bot(dataset.name, event.what), body, link)
+
+
+def _keys(dataset: Dataset, sign: Sign) -> list[str]:
+    """List the key of a sign's alert, and then those that it may have had: late scores move its dates a little."""
+    if isinstance(sign, Incident):
+        start, end = (int(each.timestamp()) // 3600 for each in (sign.start, sign.end or sign.detected))
+        return [f"incident:{dataset.id}:{hour}" for hour in (start, start - 1, *range(start + 1, end + 1))]
+    if sign.within:
+        # A digest, since a segment's value is an item's text, which must go with its items.
+        segment = hashlib.sha256(sign.within.segment.encode()).hexdigest()[:16]
+        return _around(f"segment:{dataset.id}:{sign.series.metric.id}:{segment}", sign.change.start, NEWS_DAYS)
+    return _change_keys(dataset, sign.series, sign.change)
+
+
+def _change_keys(dataset: Dataset, series: Series, change: Change) -> list[str]:
+    subject = f"drift:{dataset.id}:{series.metric.id}:{series.rater.id}:{change.shift > 0}"
+    return _around(subject, change.detected, NEWS_DAYS)
+
+
+def _around(subject: str, day: int, reach: int) -> list[str]:
+    return [f"{subject}:{day + step}" for step in sorted(range(-reach, reach + 1), key=abs)]
+
+
+def _link(dataset: Dataset, series: Series, change: str | None = None) -> str:
+    return links.url("drift", dataset=dataset.name, metric=series.metric.name, judge=series.rater.name, change=change)

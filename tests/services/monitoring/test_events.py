@@ -1,0 +1,103 @@
+"""Falls within a segment, and each event told once, on simulated traffic with recorded scores."""
+
+from datetime import UTC, datetime, time, timedelta
+
+import numpy as np
+import pytest
+
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.services.data import erasing
+from judgeforge_core.services.monitoring import alerts, drift, drift_alerts, weekly
+from judgeforge_core.settings import today
+from tests import build
+
+DAYS, A_DAY = 21, 100
+TOPICS = 10
+
+
+def day(number):
+    return today() - timedelta(days=DAYS - number)
+
+
+def traffic(passes, metrics=("correct",), about=lambda number, place: {}):
+    """`passes(day, place)` is an answer's chance. An answer's topic is its place modulo `TOPICS`."""
+    rng, rows, verdicts = np.random.default_rng(3), [], {}
+    for number in range(DAYS):
+        for place in range(A_DAY):
+            name, topic = f"{number}-{place}", place % TOPICS
+            at = datetime.combine(day(number), time(), UTC) + timedelta(days=place / A_DAY)
+            metadata = {"topic": f"t{topic}", "desk": f"d{topic // 3}"} | about(number, place)
+            rows.append({"id": name, "input": name, "output": "a", "created_at": at, "metadata": metadata})
+            verdicts[name] = bool(rng.random() < passes(number, place))
+    build.send(*rows)
+    for metric in metrics:
+        build.metric(metric)
+        build.ratings(verdicts, "live", metric, "recorded", "judge")
+    return datasets.get("live")
+
+
+def broken_topic(number, place):
+    return 0.1 if number >= 18 and place % TOPICS == 4 else 0.92
+
+
+def test_a_segments_fall_is_named_once_through_every_door(cli):
+    bot = traffic(broken_topic, ("correct", "complete"))
+    found = cli("drift", "--dataset", "live")
+    assert [(each["metric"], each["segment"]) for each in found["segment_changes"]] == [
+        ("correct", "topic=t4"),
+        ("complete", "topic=t4"),
+    ]
+    fall = found["segment_changes"][0]
+    assert (fall["start"], fall["end"], fall["n_after"]) == (str(day(18)), None, 30)
+    assert fall["after"] < 0.25 < 0.85 < min(fall["before"], fall["rest"])
+    assert [sorted(event["metrics"]) for event in found["events"]] == [["complete", "correct"]]
+    assert "topic=t4" in cli("drift", "--dataset", "live", text=True)
+
+    for _ in range(2):
+        drift_alerts.notice_incidents()
+        drift_alerts.notice_drift()
+    assert len(alerts.recent()) == 1
+    (report,) = weekly.of_week(day(18), bot).bots
+    assert report.headline.count("fell") == 1
+    assert any("topic=t4" in note.what + note.why for note in report.changes)
+    assert "fell" not in drift.History(bot).headline(Period(day(0), day(10)))
+
+
+def test_a_deleted_segment_leaves_no_alert_with_its_name(database):
+    bot = traffic(broken_topic)
+    drift_alerts.notice_drift()
+    assert any("topic=t4" in alert.title + alert.body for alert in alerts.recent())
+    for name in (f"{number}-{place}" for number in range(DAYS) for place in range(4, A_DAY, TOPICS)):
+        erasing.erase_item(explorer.item(bot, name))
+    assert not any("t4" in alert.title + alert.body + alert.link for alert in alerts.recent())
+
+
+@pytest.mark.parametrize("after", [0.7, 0.3])
+def test_a_fall_of_all_traffic_is_one_event_and_no_segments(cli, after):
+    traffic(lambda number, place: after if number >= 16 else 0.92)
+    found = cli("drift", "--dataset", "live")
+    assert ([event["kind"] for event in found["events"]], found["segment_changes"]) == (["change"], [])
+    drift_alerts.notice_incidents()
+    drift_alerts.notice_drift()
+    assert len(alerts.recent()) == 1
+
+
+def test_one_failing_user_is_no_fall_of_their_segment(cli):
+    def user(number, place):
+        is_loud = number >= 18 and place % TOPICS == 4 and place < 80
+        return {"user_id": "loud" if is_loud else f"u{number}-{place}"}
+
+    traffic(lambda number, place: 0 if user(number, place)["user_id"] == "loud" else 0.92, about=user)
+    assert cli("drift", "--dataset", "live")["segment_changes"] == []
+
+
+def test_scores_that_come_late_reach_the_segments(cli):
+    traffic(lambda number, place: 0.92)
+    assert cli("drift", "--dataset", "live")["segment_changes"] == []
+    late = {f"late-{number}-{n}": day(number) for number in (17, 18, 19, 20) for n in range(15)}
+    build.send(
+        *({"id": i, "input": "q", "output": "a", "topic": "t2", "created_at": f"{d}T12:00Z"} for i, d in late.items())
+    )
+    build.ratings(dict.fromkeys(late, False), "live", "correct", "recorded", "judge")
+    assert [each["segment"] for each in cli("drift", "--dataset", "live")["segment_changes"]] == ["topic=t2"]
