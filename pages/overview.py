@@ -59,6 +59,9 @@ text.lead(state.headline)
 if state.bot_errors:
     text.alert("warning", f"{state.bot_errors.sentence} A failed turn has no answer to judge.")
     urls.link("explorer", "See the failed turns", **state.bot_errors.explorer)
+for loud in state.loud_users:
+    text.alert("info", loud.sentence)
+    urls.link("explorer", "See their items", **loud.explorer)
 scored, failed, backlog, spend = st.columns(4)
 scope = " in all segments" if segment else ""
 scored.metric(f"{state.unit.capitalize()}s scored", f"{state.scored:,}")

@@ -73,6 +73,9 @@ for bot in report.bots:
         if bot.bot_errors:
             text.lead(bot.bot_errors.sentence)
             urls.link("explorer", "See the failed turns", dataset=bot.dataset, **bot.bot_errors.explorer)
+        for loud in bot.loud_users:
+            text.say(loud.sentence)
+            urls.link("explorer", "See their items", dataset=bot.dataset, **loud.explorer)
         if bot.feedback:
             text.say(bot.feedback)
             days = {"from": week.first, "to": week.last}

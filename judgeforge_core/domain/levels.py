@@ -75,6 +75,7 @@ class Level:
     failed: int
     skipped: int
     buckets: dict[str, int]
+    units: int | None = None  # the users, conversations and lone items behind `interval`, where fewer than `n`
 
     @property
     def all_skipped(self) -> bool:

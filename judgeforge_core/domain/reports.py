@@ -89,6 +89,17 @@ class BotErrors(BaseModel):
     explorer: dict[str, str] = Field(description="The parameters with which the Explorer page lists them.")
 
 
+class LoudUserNote(BaseModel):
+    """One user, or one conversation, with much of the traffic and far worse scores than the rest."""
+
+    user: str
+    metric: str
+    first_day: date
+    last_day: date
+    sentence: str
+    explorer: dict[str, str] = Field(description="The parameters with which the Explorer page lists their items.")
+
+
 class BotReport(BaseModel):
     dataset: str
     simulated: bool
@@ -105,6 +116,7 @@ class BotReport(BaseModel):
     spend: Spend | None = None
     unit: str = "answer"  # what `scored` counts: "answer" or "conversation"
     bot_errors: BotErrors | None = None
+    loud_users: list[LoudUserNote] = []  # never stored, since they hold ids
 
     def as_stored(self) -> dict[str, JsonValue]:
         content = self.model_dump(mode="json")

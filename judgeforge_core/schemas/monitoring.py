@@ -9,7 +9,7 @@ from pydantic import Field
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.levels import Difference, Interval, Level
-from judgeforge_core.domain.reports import BotErrors, Report
+from judgeforge_core.domain.reports import BotErrors, LoudUserNote, Report
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
 from judgeforge_core.services.runs.queue import Backlog
@@ -24,6 +24,7 @@ class MetricOverview(Schema):
     failed: int
     skipped: int
     buckets: dict[str, int]
+    units: int | None = Field(description="The users and conversations that `interval` counts, where fewer than `n`.")
     before: Level
     change: Difference | None
     moved: str | None = Field(description="`better` or `worse`, when the change is beyond chance.")
@@ -52,6 +53,7 @@ class BotOverview(Schema):
     backlog: Backlog
     spend: Spend
     bot_errors: BotErrors | None
+    loud_users: list[LoudUserNote]
 
     @classmethod
     def from_overview(cls, overview: Overview) -> Self:
@@ -65,6 +67,7 @@ class BotOverview(Schema):
             backlog=overview.backlog,
             spend=overview.spend,
             bot_errors=overview.bot_errors,
+            loud_users=overview.loud_users,
         )
 
 

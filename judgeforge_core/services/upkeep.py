@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.data import feedback, trace_items, traces
-from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, weekly
+from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, overview, weekly
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.services.scoring import jury_scores
@@ -67,6 +67,7 @@ def review() -> None:
     """Do the steps that are due every ten minutes. A worker that was down on Monday catches up, once."""
     _do_each(
         _draw_audits,
+        overview.warm_caches,
         alerts.notice_drift,
         alerts.notice_week,
         weekly.refresh_stored,

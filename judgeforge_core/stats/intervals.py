@@ -36,7 +36,7 @@ def share(successes: float, n: int) -> Share:
     return Share(float(successes / n) if n else None, wilson(successes, n), int(n))
 
 
-def mean_interval(n: int, total: float, total_squares: float, low: float, high: float) -> Interval | None:
+def mean_interval(n: float, total: float, total_squares: float, low: float, high: float) -> Interval | None:
     """The interval of a mean on the scale low..high, from sums. None without items.
 
     Each end asks how many values at that end of the scale the sample could have missed. So equal values

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from judgeforge_core.domain.judges import Example, Judge
-from judgeforge_core.store import feedback, traces
+from judgeforge_core.store import feedback, traces, units
 from judgeforge_core.store.postgres import db
 
 
@@ -15,6 +15,7 @@ def item(item_id: int) -> None:
     db.run("SELECT FROM items WHERE id = %(id)s FOR UPDATE", id=item_id)
     # Before the item, while the rollup trigger can still read the scores that it takes out.
     db.run("DELETE FROM current_scores WHERE item_id = %(id)s", id=item_id)
+    units.forget_days_of(item_id)
     revisions = db.rows("SELECT dataset_id, tags FROM revisions WHERE item_id = %(id)s", id=item_id)
     # A tuner's proposal may quote any item of its dataset.
     db.run(

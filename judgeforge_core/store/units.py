@@ -1,7 +1,7 @@
 """Scores summed by the user or conversation that their items name."""
 
 from datetime import date, datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from judgeforge_core.domain.text import clean
 from judgeforge_core.store.postgres import db
@@ -62,6 +62,25 @@ class UnitSums(NamedTuple):
     squares: float
 
 
+class DayPart(NamedTuple):
+    """One unit's scores of one day and bucket. The items that stand alone share the key 0."""
+
+    day: date
+    key: int  # a digest of the id
+    bucket: str  # empty unless the metric is categorical
+    n: int
+    total: float
+    squares: float
+    item: int  # any one of them
+
+
+class CachedDay(NamedTuple):
+    day: date
+    fingerprint: str
+    summary: dict[str, Any]
+    units: bytes
+
+
 def any_named(dataset_id: int) -> bool:
     sql = """
         SELECT EXISTS (
@@ -69,6 +88,21 @@ def any_named(dataset_id: int) -> bool:
               AND latest AND (session IS NOT NULL OR group_key IS NOT NULL OR strpos(metadata::text, '"user_id"') > 0))
     """
     return bool(db.value(sql, dataset=dataset_id))
+
+
+def days_with_items(dataset_id: int) -> list[date]:
+    """List them in order, by skipping along the index."""
+    step = """
+        SELECT (min(created_at) AT TIME ZONE %(zone)s)::date FROM revisions WHERE dataset_id = %(dataset)s AND latest
+    """
+    sql = f"""
+        WITH RECURSIVE found (day) AS (
+            {step} UNION
+            SELECT ({step} AND created_at >= (day + 1)::timestamp AT TIME ZONE %(zone)s)
+            FROM found WHERE day IS NOT NULL)
+        SELECT day FROM found WHERE day IS NOT NULL ORDER BY day
+    """
+    return db.column(sql, dataset=dataset_id, zone=db.zone_name())
 
 
 def days_dominated(dataset_id: int, days: list[date], sample: int, share: float) -> dict[str, int]:
@@ -104,6 +138,68 @@ def sums(scores: Scores, since: datetime, until: datetime) -> list[UnitSums]:
         FROM ({_SCORED}) AS scored GROUP BY 1, 2, 3 ORDER BY 1
     """
     return db.named_rows(UnitSums, sql, since=since, until=until, **_values(scores))
+
+
+def day_parts(scores: Scores, since: datetime, until: datetime) -> list[DayPart]:
+    sql = f"""
+        SELECT (created_at AT TIME ZONE %(zone)s)::date AS day, coalesce(hashtextextended(unit, 0), 0) AS key,
+               CASE WHEN %(good)s::text[] IS NULL THEN '' ELSE bucket END AS bucket,
+               count(*) AS n, sum(number) AS total, sum(number ^ 2) AS squares, min(item_id) AS item
+        FROM ({_SCORED}) AS scored GROUP BY 1, 2, 3 ORDER BY 1
+    """
+    return db.named_rows(DayPart, sql, since=since, until=until, zone=db.zone_name(), **_values(scores))
+
+
+def unit_of(scores: Scores, item_id: int) -> str | None:
+    """Give an item's unit as field=id."""
+    sql = f"SELECT {_UNIT} FROM revisions r WHERE r.item_id = %(item)s AND r.latest"
+    found: str | None = db.value(sql, item=item_id, **_values(scores))
+    return found
+
+
+def last_edits(dataset_id: int, since: datetime, until: datetime) -> dict[date, int]:
+    """Give the newest revision among each day's edited items."""
+    sql = """
+        SELECT (created_at AT TIME ZONE %(zone)s)::date, max(id) FROM revisions
+        WHERE dataset_id = %(dataset)s AND latest AND revision > 1
+          AND created_at >= %(since)s AND created_at < %(until)s
+        GROUP BY 1
+    """
+    return {row[0]: row[1] for row in db.rows(sql, dataset=dataset_id, since=since, until=until, zone=db.zone_name())}
+
+
+def cached(dataset_id: int, series: str, days: list[date], units_since: date) -> list[CachedDay]:
+    """Before `units_since` a day comes with its summary alone."""
+    sql = """
+        SELECT day, fingerprint, summary, CASE WHEN day >= %(since)s THEN units ELSE '' END AS units FROM unit_days
+        WHERE dataset_id = %(dataset)s AND series = %(series)s AND day = ANY(%(days)s::date[])
+    """
+    return db.named_rows(CachedDay, sql, dataset=dataset_id, series=series, days=days, since=units_since)
+
+
+def cache(dataset_id: int, series: str, days: list[CachedDay]) -> None:
+    db.run(
+        """
+        INSERT INTO unit_days
+        SELECT id, %(series)s, given.*
+        FROM json_to_recordset(%(days)s) AS given (day date, fingerprint text, summary json, units bytea), datasets
+        WHERE id = %(dataset)s ORDER BY day
+        ON CONFLICT (dataset_id, series, day) DO UPDATE
+        SET fingerprint = excluded.fingerprint, summary = excluded.summary, units = excluded.units
+        """,
+        dataset=dataset_id,
+        series=series,
+        days=db.as_json([day._asdict() | {"day": str(day.day)} for day in days]),
+    )
+
+
+def forget_days_of(item_id: int) -> None:
+    """Drop what is cached of the item's days, in whichever zone they were counted."""
+    sql = """
+        DELETE FROM unit_days d USING revisions r
+        WHERE r.item_id = %(item)s AND d.dataset_id = r.dataset_id AND abs(d.day - r.created_at::date) <= 1
+    """
+    db.run(sql, item=item_id)
 
 
 def _values(scores: Scores) -> dict[str, object]:

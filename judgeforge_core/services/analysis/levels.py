@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.levels import Difference, Level, Tally
+from judgeforge_core.domain.levels import Level, Tally
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period, stray_days
 from judgeforge_core.domain.raters import Rater, as_rater
@@ -13,7 +13,7 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.services.catalog import lookup, segments
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
-from judgeforge_core.stats.intervals import difference_interval, mean_interval, wilson
+from judgeforge_core.stats.intervals import mean_interval, wilson
 from judgeforge_core.store import definitions, rollups
 
 
@@ -53,13 +53,6 @@ def level_of(metric: Metric, tally: Tally) -> Level:
         else:
             interval = wilson(round(tally.total), tally.n)
     return Level(value, interval, tally.n, tally.failed, tally.skipped, dict(tally.buckets))
-
-
-def difference(before: Level, after: Level) -> Difference | None:
-    if before.value is None or after.value is None or not (before.interval and after.interval):
-        return None
-    interval = difference_interval(before.value, before.interval, after.value, after.interval)
-    return Difference(after.value - before.value, interval)
 
 
 def series(

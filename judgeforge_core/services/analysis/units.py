@@ -4,7 +4,7 @@ from datetime import datetime
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.store import rollups, units
+from judgeforge_core.store import units
 from judgeforge_core.store.units import Scores
 from judgeforge_core.store.units import UnitSums as UnitSums
 
@@ -28,7 +28,7 @@ def shared_ids(dataset: Dataset) -> list[str]:
 
     It looks at the latest days, and at as many spread over the whole history.
     """
-    every = sorted(rollups.scores_by_day(dataset.id))
+    every = units.days_with_items(dataset.id)
     days = sorted({*every[-_DAYS_LOOKED_AT:], *every[:: max(1, len(every) // _DAYS_LOOKED_AT)]})
     needed = min(SHARED_DAYS, max(2, len(days) // 2 + 1))
     dominated = units.days_dominated(dataset.id, days, _ITEMS_LOOKED_AT, SHARED_SHARE)

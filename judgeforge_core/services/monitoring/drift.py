@@ -4,8 +4,6 @@ import math
 from datetime import date
 from functools import cached_property
 
-import numpy as np
-
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
@@ -14,7 +12,7 @@ from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
-from judgeforge_core.services.monitoring import anchors
+from judgeforge_core.services.monitoring import anchors, daily
 from judgeforge_core.services.monitoring.anchors import AnchorLog
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.markers import Marker, Markers
@@ -23,7 +21,7 @@ from judgeforge_core.settings import today
 from judgeforge_core.stats.anchor_changes import anchor_changes
 from judgeforge_core.stats.cause import LEAST_ANCHORS, cause_of
 from judgeforge_core.stats.change_scan import FIRST_DAYS, LASTING_DAYS
-from judgeforge_core.stats.changes import Change, Drift, category_changes, mean_changes, rate_changes
+from judgeforge_core.stats.changes import Change, Drift
 from judgeforge_core.stats.detectable import detectable_fall
 
 # The start of a change is itself an estimate, and the less sure the longer the change took to show.
@@ -37,7 +35,7 @@ class Watch:
     def __init__(self, history: "History", series: Series) -> None:
         self.dataset, self.traffic, self.series, self._history = history.dataset, history.traffic, series, history
         self.metric: Metric = series.metric.spec
-        self.charts, self.changes = _detect(series)
+        self.charts, self.changes = daily.detect(self.dataset, series)
 
     @property
     def can_tell(self) -> bool:
@@ -229,20 +227,3 @@ def watches(
 
 def stalls(dataset: Dataset, metric: str | None, judge: str | None) -> list[Stall]:
     return stretches.stalls(dataset, levels.narrowed(levels.series(dataset, ALWAYS), metric, judge))
-
-
-def _detect(series: Series) -> tuple[dict[str | None, Drift], tuple[Change, ...]]:
-    """One chart under the key None, or one for each category; and the changes."""
-    metric = series.metric.spec
-    days, tallies = [day.toordinal() for day in series.days], list(series.days.values())
-    n, total = [tally.n for tally in tallies], [tally.total for tally in tallies]
-    if metric.type in ("categorical", "pairwise"):
-        labels = list(map(str, metric.grades))
-        shares = category_changes(days, np.array([[t.buckets[label] for label in labels] for t in tallies]), labels)
-        return dict(shares.shares.items()), shares.changes
-    if metric.type == "boolean":
-        drift = rate_changes(days, n, np.round(total), higher_is_better=metric.higher_is_better)
-    else:
-        squares = [tally.squares for tally in tallies]
-        drift = mean_changes(days, n, total, squares, metric.min, metric.max, higher_is_better=metric.higher_is_better)
-    return {None: drift}, drift.changes

@@ -10,13 +10,14 @@ from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Difference, Level
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.domain.reports import BotErrors
-from judgeforge_core.services.analysis import levels, stretches
+from judgeforge_core.domain.reports import BotErrors, LoudUserNote
+from judgeforge_core.services.analysis import levels, period_change, stretches, unit_days
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Switch
+from judgeforge_core.services.analysis.unit_days import UnitDays
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.monitoring import bot_errors
+from judgeforge_core.services.monitoring import bot_errors, loud_users
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.services.runs.queue import Backlog, Waiting
@@ -29,7 +30,8 @@ class MetricState:
     series: Series
     now: Level
     before: Level
-    change: Difference | None
+    change: Difference | None  # its interval allows for the other metrics of the overview
+    days: UnitDays
     on_older_scale: int  # scores in the period that are left out, since their scale differs
     by_other_judges: int
     traffic: Traffic
@@ -78,6 +80,10 @@ class Overview:
     def bot_errors(self) -> BotErrors | None:
         return bot_errors.count(self.dataset, self.period, self.segment)
 
+    @cached_property
+    def loud_users(self) -> list[LoudUserNote]:
+        return loud_users.notes([each.days for each in self.metrics], self.period)
+
     @property
     def unit(self) -> str:
         """What `scored` counts: conversations if the metric with the most scores is of those."""
@@ -112,6 +118,7 @@ def summarise(
     every = traffic.with_period_before.current_scores
     wanted = levels.narrowed(every, None, rater)
     found = stretches.find(dataset, wanted)
+    compared = period_change.compare(dataset, [stretch.series for stretch in found], period, segment)
     states, scored = [], 0
     for _, of_metric in groupby((stretch.series for stretch in found), key=lambda one: one.metric.id):
         shown = list(of_metric)
@@ -119,15 +126,15 @@ def summarise(
         older = [one for one in wanted if one.metric.id == metric.id and one.metric.version_id != metric.version_id]
         by_any = traffic.scored_by_any(shown)
         for one in shown:
-            now, before = one.level(period), one.level(period.before)
+            now, before, change, days = compared[one.key]
             left_out = sum(other.tally(period).n for other in older if other.rater.id == one.rater.id)
-            change = levels.difference(before, now)
             states.append(
                 MetricState(
                     series=one,
                     now=now,
                     before=before,
                     change=change,
+                    days=days,
                     on_older_scale=left_out,
                     by_other_judges=by_any - now.n,
                     traffic=traffic,
@@ -148,3 +155,9 @@ def summarise(
         switches=stretches.switches(found),
         stalls=stretches.stalls(dataset, wanted),
     )
+
+
+def warm_caches() -> None:
+    """Sum the bots' new days by unit, so that no page has to."""
+    for dataset in bots():
+        unit_days.warm(dataset)

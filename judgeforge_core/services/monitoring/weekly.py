@@ -14,7 +14,15 @@ from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.catalog import conversations, datasets, excerpts, explorer
-from judgeforge_core.services.monitoring import anchors, bot_errors, drift, drift_details, feedback, overview
+from judgeforge_core.services.monitoring import (
+    anchors,
+    bot_errors,
+    drift,
+    drift_details,
+    feedback,
+    loud_users,
+    overview,
+)
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
@@ -27,7 +35,7 @@ from judgeforge_core.settings import today, zone
 from judgeforge_core.store import definitions
 from judgeforge_core.store import reports as report_store
 
-METHOD = 3  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 4  # raised when a figure is computed otherwise, so that stored reports are made again
 TREND_DAYS = 56
 WORST = 5
 # A change late in a week is only detected, and its cause only settled, in the days after.
@@ -144,18 +152,21 @@ def _next_steps(
 
 
 def _with_present_state(report: BotReport, dataset: Dataset, week: Period, waiting: list[Waiting]) -> BotReport:
-    """Add what waits now, and the bot's errors. Neither is stored, since they change while the scores stay."""
+    """Add what is never stored: what waits and the bot's errors, which change while the scores stay, and users' ids."""
     backlog, owed = queue.backlog_of(dataset, waiting), labelling.audit_owed(dataset)
     steps = list(report.next_steps)
     if errors := bot_errors.count(dataset, week):
         steps.append(sentences.READ_THE_BOTS_ERRORS)
+    if loud := loud_users.of_period(dataset, week):
+        steps.append(sentences.READ_THE_LOUD_USERS_ITEMS)
     if owed:
         steps.append(sentences.give_owed_labels(owed))
     if backlog.items:
         steps.append(sentences.see_why_items_wait(backlog))
     operations = report.operations | sentences.present_state(backlog, owed)
     steps = steps or [sentences.NOTHING_TO_DO]
-    return report.model_copy(update={"operations": operations, "next_steps": steps, "bot_errors": errors})
+    present = {"operations": operations, "next_steps": steps, "bot_errors": errors, "loud_users": loud}
+    return report.model_copy(update=present)
 
 
 def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[list[Finding]]:
@@ -204,7 +215,7 @@ def _line(week: Period, state: MetricState, watch: Watch | None, card: Scorecard
         moved=state.moved,
         failed=state.now.failed,
         basis=state.basis,
-        stands_on=wording.basis(state.basis),
+        stands_on=wording.sentences(wording.basis(state.basis), sentences.counted_by_unit(state.now)),
         corrected=rate.sentence if rate else "",
         agreement=agreement,
         sensitivity=watch.sensitivity(min(week.last, today())) if watch else "",

@@ -6,6 +6,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.monitoring.overview import MetricState
+from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.review import corrected
 from judgeforge_core.ui.common import charts, urls
 
@@ -28,11 +29,12 @@ def show(state: MetricState, period: Period, segment: str) -> None:
         basis = state.basis
         size = wording.sample_size(metric, now.n)
         counts = wording.sentences(f"{interval}{size}.", wording.left_out(basis), wording.outdated(basis))
-        st.caption(plain(counts), help=plain(wording.basis(basis)))
+        st.caption(plain(counts), help=plain(wording.sentences(wording.basis(basis), sentences.counted_by_unit(now))))
         if state.change:
-            st.markdown(f"{MOVES[state.moved]} :small[{plain(wording.change(metric, state.change))}]")
+            change = plain(wording.change(metric, state.change))
+            st.markdown(f"{MOVES[state.moved]} :small[{change}]", help=sentences.HOW_PERIODS_COMPARE)
         if metric.has_direction:
-            daily = [(day, series.level(Period(day, day))) for day in series.days]
+            daily = [(day, state.days.level_on(day)) for day in series.days]
             rows = [
                 {
                     "day": charts.midnight(day),

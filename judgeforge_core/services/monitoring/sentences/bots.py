@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
+from judgeforge_core.domain.levels import Level
+from judgeforge_core.domain.periods import day_name
 from judgeforge_core.domain.reports import PRESENT_STATE, SCORED, BotReport, ChangeNote
+from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.runs.queue import Backlog
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.drift_findings import Finding
+    from judgeforge_core.services.monitoring.loud_users import LoudUser
     from judgeforge_core.services.monitoring.overview import MetricState, Overview
 
 _STEPS = {
@@ -24,6 +28,11 @@ _STEPS = {
 START_AN_AUDIT = "No answer of this week has an audit label: label a random sample on the Review page."
 CHECK_THE_TRAFFIC = "No answer was scored: check that the bot sends traffic and has a monitor."
 READ_THE_BOTS_ERRORS = "Read the errors of the turns on which the bot failed: those have no answer to judge."
+READ_THE_LOUD_USERS_ITEMS = "Read the items of the user or conversation named above: it may be a script, or stuck."
+HOW_PERIODS_COMPARE = (
+    "Like weekdays are compared. The interval allows for how much days differ anyway, for items of one user or "
+    "conversation, and for the number of metrics shown. Better or worse means that it excludes no change."
+)
 ALL_SKIPPED = "all skipped"
 NOTHING_TO_DO = "Nothing needs attention."
 
@@ -46,6 +55,26 @@ def moves(metrics: Sequence["MetricState"]) -> str:
     ways = {way: [s.name for s in metrics if s.moved == way] for way in ("worse", "better")}
     return ", and ".join(
         f"{wording.listed(names)} {'are' if names[1:] else 'is'} {way}" for way, names in ways.items() if names
+    )
+
+
+def counted_by_unit(level: Level) -> str:
+    if level.units is None:
+        return ""
+    units = wording.count(level.units, "user or conversation", "users or conversations")
+    return f"The interval allows for these coming from {units}."
+
+
+def loud_user(found: "LoudUser") -> str:
+    metric = found.series.metric.spec
+    when = f"on {day_name(found.first)}"
+    if found.last != found.first:
+        when = f"from {day_name(found.first)} to {day_name(found.last)}"
+    theirs, others = wording.on_scale(metric, found.level), wording.on_scale(metric, found.others)
+    return (
+        f"One {found.kind}, {shorten(found.user, 60)}, had {wording.percent(found.share)} of the scored "
+        f"{wording.unit(metric)}s {when}, with {metric.name} at {theirs} against {others} for the rest. "
+        f"That counts as one {found.kind}, not as a change in the bot."
     )
 
 

@@ -1,0 +1,82 @@
+"""Each metric's level in a period, and whether it moved since the period before."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.levels import Difference, Level
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services.analysis import levels, unit_days
+from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.unit_days import UnitDays
+from judgeforge_core.stats import clusters, period_shift
+from judgeforge_core.stats.period_shift import Days, Shift
+
+# A shorter period learns how much days differ from so many days before the two that are compared.
+EARLIER_DAYS = 28
+
+
+class Compared(NamedTuple):
+    now: Level
+    before: Level
+    change: Difference | None
+    days: UnitDays
+
+
+def compare(
+    dataset: Dataset, shown: Sequence[Series], period: Period, segment: str = ""
+) -> dict[tuple[int, int, int], Compared]:
+    """Compare series of current scores that cover the period and the one before. The result is by their keys."""
+    if period.days < EARLIER_DAYS and any(one.tally(period.before).n for one in shown):
+        weeks = Period.ending(period.before.first - timedelta(days=1), EARLIER_DAYS)
+        earlier = {one.key: one for one in levels.series(dataset, weeks, segment)}
+        shown = [_joined(earlier[one.key], one) if one.key in earlier else one for one in shown]
+    every = unit_days.read(dataset, shown, segment, units_since=period.before.first)
+    return {each.days.series.key: each for each in compare_days(every, period)}
+
+
+def compare_days(every: Sequence[UnitDays], period: Period) -> list[Compared]:
+    """Each difference is that of the two levels. The intervals hold together, for all metrics at once."""
+    found = [Compared(days.level(period), days.level(period.before), None, days) for days in every]
+    values = {
+        place: each.now.value - each.before.value
+        for place, each in enumerate(found)
+        if each.now.value is not None and each.before.value is not None
+    }
+    intervals = period_shift.holm_intervals([_shift(every[place], period) for place in values])
+    for (place, value), (low, high) in zip(values.items(), intervals, strict=True):
+        _, width = _scale(every[place].series.metric.spec)
+        # The test compares like weekdays and bounds each unit's weight, so the plain difference can lie outside.
+        interval = (min(width * low, value), max(width * high, value))
+        found[place] = found[place]._replace(change=Difference(value, interval))
+    return found
+
+
+def _shift(days: UnitDays, period: Period) -> Shift:
+    low, width = _scale(days.series.metric.spec)
+    counted = days.counted()
+    size, total, squares = np.array([(each.n, each.total, each.squares) for each in counted], dtype=float).T
+    mean = total / size
+    scaled = Days(
+        day=np.array([each.day.toordinal() for each in counted]),
+        size=size,
+        mean=(mean - low) / width,
+        variance=np.maximum(squares / size - mean**2, 0) / width**2,
+    )
+    before, after = days.tables(period.before), days.tables(period)
+    returning = clusters.variance_across_days(before, after) / width**2 if before and after else 0
+    return period_shift.shift(scaled, period.first.toordinal(), period.days, returning)
+
+
+def _scale(metric: Metric) -> tuple[float, float]:
+    """Its lowest value and its width."""
+    return (metric.min, metric.max - metric.min) if metric.type == "numeric" else (0, 1)
+
+
+def _joined(earlier: Series, later: Series) -> Series:
+    return replace(later, days=earlier.days | later.days, by_version=earlier.by_version | later.by_version)

@@ -1,0 +1,187 @@
+"""A series' days with their units counted. Reading items is slow, so each day is cached while its rollups stay."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import UnavailableError
+from judgeforge_core.domain.levels import Level, Tally
+from judgeforge_core.domain.periods import ALWAYS, Period
+from judgeforge_core.services.analysis import levels, units
+from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.settings import zone
+from judgeforge_core.stats import clusters
+from judgeforge_core.stats.clusters import Units, WeighedDay, Worth
+from judgeforge_core.stats.intervals import mean_interval
+from judgeforge_core.store import units as unit_store
+from judgeforge_core.store.units import CachedDay, DayPart, Scores
+
+METHOD = 1  # raised when a day is summed otherwise, so that the cached ones are made again
+_DAYS_AT_ONCE = 7
+
+
+class LoudUnit(NamedTuple):
+    key: int
+    item: int  # any one of its items, which tells its id
+    n: int
+    total: float
+    squares: float
+
+
+class UnitDay(NamedTuple):
+    worth: Worth
+    weighed: WeighedDay
+    buckets: dict[str, float]  # weighed
+    loud: list[LoudUnit]
+    units: Units  # empty unless asked for
+
+
+class CountedDay(NamedTuple):
+    """A day as so many independent items, with no unit outweighing the others."""
+
+    day: date
+    n: float
+    total: float
+    squares: float
+    buckets: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class UnitDays:
+    series: Series
+    scores: Scores | None = None
+    days: dict[date, UnitDay] = field(default_factory=dict)  # empty where the items name no units
+
+    def level(self, period: Period) -> Level:
+        """Give the mean of all items, with an interval that allows for their units."""
+        tables = self.tables(period)
+        worth = clusters.worth(clusters.merged(np.concatenate(tables))[0]) if tables else None
+        return self._level(self.series.tally(period), worth)
+
+    def level_on(self, day: date) -> Level:
+        return self._level(self.series.days[day], self.days[day].worth if day in self.days else None)
+
+    def tables(self, period: Period) -> list[Units]:
+        return [each.units for day, each in self.days.items() if day in period]
+
+    def counted(self) -> list[CountedDay]:
+        """List the days that have values."""
+        sizes = dict(zip(self.days, clusters.effective_sizes([d.weighed for d in self.days.values()]), strict=True))
+        found = []
+        for day, tally in sorted(self.series.days.items()):
+            if day in self.days:
+                size, sums = float(sizes[day]), self.days[day].weighed
+                scale = size / sums.weight
+                buckets = {name: scale * weight for name, weight in self.days[day].buckets.items()}
+                found.append(CountedDay(day, size, scale * sums.total, scale * sums.squares, buckets))
+            elif tally.n:
+                found.append(CountedDay(day, tally.n, tally.total, tally.squares, tally.buckets))
+        return found
+
+    def _level(self, tally: Tally, worth: Worth | None) -> Level:
+        metric = self.series.metric.spec
+        level = levels.level_of(metric, tally)
+        if worth is None or level.value is None or worth.units >= tally.n:
+            return level
+        scale = worth.size / tally.n
+        low, high = (metric.min, metric.max) if metric.type == "numeric" else (0, 1)
+        interval = mean_interval(worth.size, scale * tally.total, scale * tally.squares, low, high)
+        return replace(level, interval=interval, units=worth.units)
+
+
+def read(
+    dataset: Dataset, every: Sequence[Series], segment: str = "", *, first: bool = False, units_since: date = date.max
+) -> list[UnitDays]:
+    """Count the units of series that were loaded with this `segment` and `first`.
+
+    `UnitDays.level` and `tables` serve only the days from `units_since`.
+    """
+    days = [day for series in every for day in series.days]
+    if not (days and units.has_units(dataset)):
+        return [UnitDays(series) for series in every]
+    shared = units.shared_ids(dataset)
+    edits = unit_store.last_edits(dataset.id, *Period(min(days), max(days)).bounds(zone()))
+    return [
+        UnitDays(series)
+        if series.metric.spec.type in ("text", "pairwise")
+        else _read(series, units.scores_of(dataset, series, shared, segment, first=first), edits, units_since)
+        for series in every
+    ]
+
+
+def warm(dataset: Dataset) -> None:
+    if units.has_units(dataset):
+        for first in (False, True):
+            read(dataset, levels.series(dataset, ALWAYS, first=first), first=first)
+
+
+def summarise(rows: Units, buckets: Sequence[str], items: Sequence[int]) -> tuple[dict[str, Any], Units]:
+    """Sum up one day's rows, each of a unit and a bucket, as it is cached."""
+    table, places = clusters.merged(rows)
+    names, columns = np.unique(buckets, return_inverse=True)
+    counts = [np.bincount(places, rows["n"] * (columns == column), len(table)) for column in range(len(names))]
+    weights, worth = clusters.item_weights(table), clusters.worth(table)
+    summary = {
+        "worth": [worth.units, worth.size],
+        "weighed": list(clusters.weighed(table, counts if len(names) > 1 else ())),
+        "buckets": {str(name): float(weights @ column) for name, column in zip(names, counts, strict=True)},
+        "loud": [
+            [key, items[int(np.argmax(rows["key"] == key))], int(n), total, squares]
+            for key, n, total, squares in table[clusters.loud(table)].tolist()
+        ],
+    }
+    return summary, table
+
+
+def unit_day(summary: dict[str, Any], table: Units) -> UnitDay:
+    loud = [LoudUnit(*each) for each in summary["loud"]]
+    return UnitDay(Worth(*summary["worth"]), WeighedDay(*summary["weighed"]), summary["buckets"], loud, table)
+
+
+def _read(series: Series, scores: Scores, edits: dict[date, int], units_since: date) -> UnitDays:
+    name = _digest(scores._replace(good=None, shared=[]))
+    method = _digest((METHOD, str(zone()), scores))
+    wanted = {
+        day: f"{method} {tally.n} {tally.total:.9g} {tally.squares:.9g} {edits.get(day)} "
+        + _digest((sorted(tally.buckets.items()), sorted(series.by_version[day])))
+        for day, tally in series.days.items()
+        if tally.n
+    }
+    cached = unit_store.cached(scores.dataset, name, list(wanted), units_since)
+    known = {each.day: each for each in cached if each.fingerprint == wanted[each.day]}
+    for period in _stretches(sorted(wanted.keys() - known.keys())):
+        parts = unit_store.day_parts(scores, *period.bounds(zone()))
+        by_day = groupby(parts, key=lambda part: part.day)
+        made = [_to_cache(day, wanted[day], list(of_day)) for day, of_day in by_day if day in wanted]
+        with contextlib.suppress(UnavailableError):  # a database that is full or read-only still shows its figures
+            unit_store.cache(scores.dataset, name, made)
+        known |= {each.day: each for each in made}
+    days = {
+        day: unit_day(known[day].summary, np.frombuffer(known[day].units, clusters.UNIT_ROW)) for day in sorted(known)
+    }
+    return UnitDays(series, scores, days)
+
+
+def _to_cache(day: date, fingerprint: str, parts: list[DayPart]) -> CachedDay:
+    rows = np.array([(part.key, part.n, part.total, part.squares) for part in parts], clusters.UNIT_ROW)
+    summary, table = summarise(rows, [part.bucket for part in parts], [part.item for part in parts])
+    return CachedDay(day, fingerprint, summary, table.tobytes())
+
+
+def _stretches(days: list[date]) -> Iterator[Period]:
+    """Cut the days into short runs without gaps."""
+    while days:
+        run = [day for place, day in enumerate(days[:_DAYS_AT_ONCE]) if day == days[0] + timedelta(days=place)]
+        yield Period(run[0], run[-1])
+        days = days[len(run) :]
+
+
+def _digest(content: object) -> str:
+    return hashlib.blake2b(repr(content).encode(), digest_size=12).hexdigest()
