@@ -72,6 +72,24 @@ def drift(metric: Metric, judge: str, rows: Rows, *, other_judges: Rows, marks: 
     )
 
 
+def episode(rows: Rows, span: tuple[str, str], usual: float, title: str, *, is_share: bool) -> None:
+    """Draw a level around a shaded span of time, against the usual one. Rows have time, value, when, level and n."""
+    label = "timeFormat(datum.value, hours(datum.value) || minutes(datum.value) ? '%H:%M' : '%-d %b')"
+    x = alt.X("time:T", title=None).axis(labelExpr=label, tickCount=8, labelSeparation=8, grid=False)
+    y = alt.Y("value:Q", title=title).scale(zero=is_share).axis(tickCount=4, format=".0%" if is_share else "~g")
+    shade = _chart([{"time": span[0], "until": span[1]}]).mark_rect(color=ORANGE, opacity=0.15)
+    level = _chart([{"value": usual}])
+    points = alt.OverlayMarkDef(filled=True, size=22, color=BLUE)
+    line = _chart(rows).mark_line(color=BLUE, strokeWidth=1.5, point=points)
+    layers = [
+        shade.encode(x, alt.X2("until")),
+        level.mark_rule(color=GREY, strokeDash=[6, 3], strokeWidth=2).encode(y),
+        line.encode(x, y, tooltip=_tips("when", "level", "n")),
+        level.mark_text(text="usual", align="left", dx=6, color=_ink()).encode(y, x=alt.value("width")),
+    ]
+    _draw(layers, f"The {title}", 240)
+
+
 def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about: str, height: int = 200) -> None:
     """Draw the share of each value, for one or more sides."""
     labels = {metric.bucket(grade): metric.show(grade) for grade in metric.grades}

@@ -1,0 +1,55 @@
+"""An incident in words."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from judgeforge_core import wording
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import day_name
+
+if TYPE_CHECKING:
+    from judgeforge_core.services.monitoring.incidents import Incident
+
+METHOD = (
+    "The usual level comes from the four weeks before, allowing for nights and weekends. An incident is a fall of about "
+    "a fifth of the scale or more that chance cannot explain. A conversation or a user counts about once, so no single "
+    "one can cause it, and the metric and its judge were not edited at that moment."
+)
+
+
+def what_happened(incident: "Incident") -> str:
+    metric, start, end = incident.series.metric.spec, incident.start, incident.end
+    subject = f"{wording.unit(metric).capitalize()}s"
+    if end is None and incident.lasting:
+        when = f"broke at {_moment(start)}, and did not recover within a week"
+    elif end is None:
+        when = f"have been broken since {_moment(start)}"
+    else:
+        when = f"broke from {f'{start:%H:%M}' if start.date() == end.date() else _moment(start)} to {_moment(end)}"
+    return f"{subject} {when}: {_measured(metric, incident.during)}, against {_level(metric, incident.usual)} usually."
+
+
+def evidence(incident: "Incident") -> str:
+    metric = incident.series.metric.spec
+    return (
+        f"{incident.series.rater.name} scored {wording.count(incident.n, wording.unit(metric))} in that time, at "
+        f"{wording.on_scale(metric, incident.during)} ({wording.range_on_scale(metric, incident.interval)}). "
+        f"The evidence sufficed at {_moment(incident.detected)}."
+    )
+
+
+def _measured(metric: Metric, value: float) -> str:
+    level = _level(metric, value)
+    if metric.type == "numeric":
+        return f"{metric.name} averaged {level}"
+    if metric.good:
+        return f"{level} were {' or '.join(metric.good)} on {metric.name}"
+    return f"{level} passed {metric.name}" if metric.higher_is_better else f"{level} were flagged as {metric.name}"
+
+
+def _level(metric: Metric, value: float) -> str:
+    return wording.on_scale(metric, value) if metric.type == "numeric" else wording.percent(round(value, 6))
+
+
+def _moment(when: datetime) -> str:
+    return f"{when:%H:%M} on {day_name(when)}"

@@ -1,0 +1,279 @@
+"""Collapses within hours: screened on hourly sums, then confirmed and timed in five-minute steps, by unit.
+
+Values run from 0 (worst) to 1 (best), and times are seconds since 1970. Whether a step raises the alarm depends only on
+the values up to it. Without two days of history there are none.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgeforge_core.stats.intervals import Floats, Ints
+from judgeforge_core.stats.likelihood import evidence_below
+from judgeforge_core.stats.steps import STEP, Steps
+from judgeforge_core.stats.usual_level import Hours, Usual, usual_level
+
+HOUR, DAY = 3600, 86400
+HISTORY_DAYS, LASTING_DAYS = 28, 7
+WINDOWS = (np.array([0.5, 1, 2, 3, 4, 6, 9, 12, 18, 24, 36, 48, 72]) * HOUR).astype(int)
+# A window must be surely below the usual level, surely more than DIP below it, and seem DEEPER than that.
+SURELY_BELOW, SURELY_DEEP = 14.0, 7.0
+DIP, DEEPER = 0.10, 0.08
+SCREEN_EVIDENCE, SCREEN_DEPTH = 5.0, 0.08
+RECOVERED = 7.0
+RELAPSE = 3 * HOUR
+# Until a weekend has been seen, it may be this much lower.
+FIRST_WEEKEND = 0.2
+
+Reader = Callable[[int, int], Steps]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collapse:
+    start: int
+    detected: int
+    end: int | None
+    lasting: bool
+    usual: float
+    during: float  # up to its end, or over its first week
+    squares: float  # the mean square of those values
+    n: int
+    worth: float  # how many independent values they are worth
+
+
+def collapses(hours: Hours, read: Reader, edits: Sequence[int] = ()) -> list[Collapse]:
+    """Find the collapses, the earliest first.
+
+    `read` gives the steps from one time up to another. `edits` are the hours in which the measure itself changed: a
+    fall that starts there is a new level, and no collapse.
+    """
+    return _Scan(hours, read, edits).run()
+
+
+class _Scan:
+    def __init__(self, hours: Hours, read: Reader, edits: Sequence[int]) -> None:
+        self.hours, self.read, self.edits = hours, read, edits
+        self.expected = np.full(len(hours.n), np.nan)
+        self.is_ordinary = np.ones(len(hours.n), dtype=bool)  # it counts towards the usual level
+        self.floor = 0  # no window reaches back beyond this time
+        self.found: list[Collapse] = []
+
+    def run(self) -> list[Collapse]:
+        hours, place = self.hours, 0
+        while place < len(hours.n):
+            stop = int(np.searchsorted(hours.day, hours.day[place], "right"))
+            usual = self._predict(place, stop)
+            if usual and (alarm := self._first_alarm(place, stop, usual)):
+                place = self._follow(*alarm, usual)
+            else:
+                place = stop
+        return self.found
+
+    def _predict(self, place: int, stop: int) -> Usual | None:
+        """Note what is expected of the rest of a day."""
+        hours, day = self.hours, int(self.hours.day[place])
+        first, last = np.searchsorted(hours.day, [day - HISTORY_DAYS, day])
+        history = first + np.flatnonzero(self.is_ordinary[first:last])
+        usual = usual_level(hours, history, day) if len(history) else None
+        if usual is None:
+            self.floor = int(hours.time[stop - 1]) + HOUR
+            return None
+        self.expected[place:stop] = usual.by_clock[hours.clock[place:stop]]
+        if (day - 1) % 7 >= 5 and not hours.is_weekend[history].any():
+            self.expected[place:stop] -= self._first_weekend_gap(place, stop)
+        return usual
+
+    def _first_weekend_gap(self, place: int, stop: int) -> Floats:
+        """Allow the gap that the day's earlier hours showed, and the whole allowance until they are enough."""
+        n = self.hours.n[place:stop]
+        lost = n * self.expected[place:stop] - self.hours.total[place:stop]
+        seen, lost = np.cumsum(n) - n, np.cumsum(lost) - lost
+        gap = (lost + np.sqrt(seen)) / np.maximum(seen, 1)
+        return np.where(seen > 0, np.clip(gap, 0, FIRST_WEEKEND), FIRST_WEEKEND)
+
+    def _first_alarm(self, place: int, stop: int, usual: Usual) -> tuple[int, int] | None:
+        """Find the start and the time of the first alarm in these hours."""
+        checked = self.floor
+        for hour, reach in self._screen(place, stop, usual):
+            steps = self.read(max(hour - reach, self.floor), hour + HOUR)
+            # The hour before may have ended badly, and still have passed the screen.
+            if detected := self._confirm(steps, max(hour - HOUR, checked), usual):
+                return self._start(steps.between(0, detected), usual), detected
+            checked = hour + HOUR
+        return None
+
+    def _screen(self, place: int, stop: int, usual: Usual) -> list[tuple[int, int]]:
+        """List the hours that end a suspect window, each with how far back to read."""
+        hours = self.hours
+        first = int(np.searchsorted(hours.time, max(hours.time[place] - WINDOWS[-1], self.floor - HOUR + 1)))
+        time, n = hours.time[first:stop], hours.n[first:stop]
+        ends = np.arange(max(place, first), stop) - first
+        starts = np.searchsorted(time, time[ends, None] + HOUR - WINDOWS[1:])
+        sums = _running(n, hours.total[first:stop], n * self.expected[first:stop])
+        size, total, expected = sums[:, ends + 1, None] - sums[:, starts]
+        level, expected = total / size, expected / size
+        is_suspect = evidence_below(level, expected, size / usual.spread / usual.clumping) >= SCREEN_EVIDENCE
+        # A short collapse fills only part of its hour or two, while a longer window must be deep itself.
+        is_suspect &= expected - level >= np.where(WINDOWS[1:] <= 2 * HOUR, SCREEN_DEPTH, DIP + DEEPER / 2)
+        reach = np.where(is_suspect, WINDOWS[1:], 0).max(axis=1)
+        return [(int(time[end]), int(far) + HOUR) for end, far in zip(ends, reach, strict=True) if far]
+
+    def _confirm(self, steps: Steps, after: int, usual: Usual) -> int | None:
+        """Find the end of the first step after a time at which a window has collapsed, counted by item and by unit."""
+        ends = np.unique(steps.time[steps.time >= after]) + STEP
+        if not len(ends):
+            return None
+        expected = self._expected_at(steps.time)
+        alike, unexplained = steps.likeness(usual)
+        lasts, firsts = np.searchsorted(steps.time, ends), np.searchsorted(steps.time, ends[:, None] - WINDOWS)
+        sums = _running(steps.n, steps.total, steps.n * expected)
+        size, total, hoped = sums[:, lasts, None] - sums[:, firsts]
+        by_item = _has_collapsed(total / size, hoped / size, size / unexplained, usual)
+        # Where a few loud units make the windows deep, they do so in every step, so one look at each is enough.
+        looked: set[tuple[int, int]] = set()
+        for end, window in np.argwhere(by_item):
+            rows = slice(firsts[end, window], lasts[end])
+            look = (int(window), int(ends[end] // max(WINDOWS[window] // 12, STEP)))
+            if look in looked:
+                continue
+            looked.add(look)
+            weights = steps.weights(alike, rows)
+            worth = weights @ steps.n[rows]
+            level, hope = weights @ steps.total[rows] / worth, weights @ (steps.n[rows] * expected[rows]) / worth
+            if _has_collapsed(np.asarray(level), np.asarray(hope), np.asarray(worth / unexplained), usual):
+                return int(ends[end])
+        return None
+
+    def _start(self, steps: Steps, usual: Usual) -> int:
+        """Find the step from which on the values are least like the usual ones."""
+        weights = steps.weights(steps.likeness(usual)[0])
+        times, firsts = np.unique(steps.time, return_index=True)
+        sums = _running(weights * steps.n, weights * steps.total, weights * steps.n * self._expected_at(steps.time))
+        size, total, expected = sums[:, -1:] - sums[:, firsts]
+        return int(times[np.argmax(evidence_below(total / size, expected / size, size))])
+
+    def _follow(self, start: int, detected: int, usual: Usual) -> int:
+        """Record the collapse, and give the place of the hour at which the scan goes on."""
+        hours = self.hours
+        first, alarm = self._place(start), self._place(detected - 1)
+        if self._follows_edit(start, detected):
+            self.is_ordinary[: first + 1] = False
+            self.floor = int(hours.time[alarm]) + HOUR
+            return alarm + 1
+        if self.found and (earlier := self.found[-1]).end and start - earlier.end <= RELAPSE:
+            self.found.pop()
+        else:
+            earlier = None
+        began = earlier.start if earlier else start
+        stop = max(int(np.searchsorted(hours.time, began + LASTING_DAYS * DAY)), alarm + 1)
+        self._predict_through(alarm, stop, usual)
+        end = self._end(first, alarm, stop, detected, usual)
+        lasting = end is None and stop < len(hours.n)
+        until = end or int(hours.time[stop - 1]) + HOUR
+        collapse = self._measure(began, until, usual)
+        detected = earlier.detected if earlier else detected
+        self.found.append(replace(collapse, detected=detected, end=end, lasting=lasting))
+        self.floor, last = until, self._place(until - 1)
+        if lasting:
+            self.is_ordinary[: first + 1] = False
+        else:
+            self.is_ordinary[first : last + 1] = False
+        return last + 1
+
+    def _predict_through(self, alarm: int, stop: int, usual: Usual) -> None:
+        """Note what would have been expected of the days after an alarm, from the days before it."""
+        hours, day = self.hours, self.hours.day[alarm]
+        first, last = np.searchsorted(hours.day, [day - HISTORY_DAYS, day])
+        history = first + np.flatnonzero(self.is_ordinary[first:last] & (hours.day[first:last] < day))
+        for later in np.unique(hours.day[alarm:stop])[1:]:
+            own = hours.day == later
+            # Predict the same weekday up to the alarm, since the week before a later day holds the collapse.
+            weekday = int(day - (day - later) % 7)
+            self.expected[own] = (usual_level(hours, history, weekday) or usual).by_clock[hours.clock[own]]
+
+    def _end(self, first: int, alarm: int, stop: int, detected: int, usual: Usual) -> int | None:
+        """Find the end of the last bad step, once the hours after it are surely better, and near the usual level."""
+        hours = self.hours
+        n = hours.n[first:stop]
+        sums = _running(n, hours.total[first:stop], n * self.expected[first:stop])
+        for now in range(alarm - first + 2, stop - first + 1):
+            cuts = np.arange(alarm - first + 1, now)
+            size, total, expected = sums[:, cuts]
+            depth = np.maximum((expected - total) / size, DIP + DEEPER)
+            size, total, expected = sums[:, now, None] - sums[:, cuts]
+            level, expected = total / size, expected / size
+            still_bad = expected - np.minimum(depth, 0.4)
+            better = evidence_below(1 - level, 1 - still_bad, size / usual.spread / usual.clumping)
+            if ((better >= RECOVERED) & (level >= expected - DIP)).any():
+                return self._last_bad_step(first, alarm, first + now, detected)
+        return None
+
+    def _last_bad_step(self, first: int, alarm: int, stop: int, detected: int) -> int:
+        """Part the bad values from the good ones after them: first by the hour, then by the step."""
+        hours = self.hours
+        n = hours.n[first:stop]
+        lost = np.cumsum(n * self.expected[first:stop] - hours.total[first:stop])
+        size, shortest = np.cumsum(n), alarm - first
+        cut = shortest + int(np.argmax((lost / np.sqrt(size))[shortest:]))
+        half_depth = min(lost[cut] / size[cut] / 2, 0.25)
+        last = alarm + int(np.argmax((lost - half_depth * size)[shortest:]))
+        since, until = hours.time[max(last - 1, first)], hours.time[min(last + 1, stop - 1)] + HOUR
+        steps = self.read(max(int(since), detected - STEP), int(until))
+        if not len(steps.time):
+            return int(hours.time[last]) + HOUR
+        times, step = np.unique(steps.time, return_inverse=True)
+        short = np.bincount(step, steps.n * (self._expected_at(steps.time) - half_depth) - steps.total)
+        return int(times[np.argmax(np.cumsum(short))]) + STEP
+
+    def _measure(self, start: int, until: int, usual: Usual) -> Collapse:
+        """Sum the first and the last hour from their steps, and those between from the hourly sums."""
+        hours = self.hours
+        first, last = self._place(start), self._place(until - 1)
+        edges = [self.read(start, min(int(hours.time[first]) + HOUR, until))]
+        if last > first:
+            edges.append(self.read(int(hours.time[last]), until))
+        inner = slice(first + 1, last)
+        parts = [(each.n, each.total, each.squares, self._expected_at(each.time)) for each in edges]
+        parts.append((hours.n[inner], hours.total[inner], hours.squares[inner], self.expected[inner]))
+        n, total, squares, expected = map(np.concatenate, zip(*parts, strict=True))
+        size = float(n.sum())
+        return Collapse(
+            start=start,
+            detected=until,
+            end=until,
+            lasting=False,
+            usual=float(n @ expected / size),
+            during=float(total.sum() / size),
+            squares=float(squares.sum() / size),
+            n=round(size),
+            worth=max(size / max(usual.clumping, edges[0].unit_size * edges[0].likeness(usual)[0]), 1),
+        )
+
+    def _follows_edit(self, start: int, detected: int) -> bool:
+        """Whether an edit came before the alarm, and too shortly before the start for the values between to clear it."""
+        time = self.hours.time
+        return any(
+            edit < detected and self.hours.n[(time > edit) & (time + HOUR <= start)].sum() < 30 for edit in self.edits
+        )
+
+    def _place(self, time: int) -> int:
+        return int(np.searchsorted(self.hours.time, time, "right")) - 1
+
+    def _expected_at(self, times: Ints) -> Floats:
+        return self.expected[np.searchsorted(self.hours.time, times, "right") - 1]
+
+
+def _has_collapsed(level: Floats, expected: Floats, worth: Floats, usual: Usual) -> NDArray[np.bool_]:
+    worth = 1 / (usual.spread / worth + usual.spread * usual.clumping / usual.n)
+    dipped = expected - max(DIP + 1.5 * usual.wobble, 4 * usual.wobble)
+    is_below = evidence_below(level, expected - usual.wobble, worth) >= SURELY_BELOW
+    return is_below & (evidence_below(level, dipped, worth) >= SURELY_DEEP) & (dipped - DEEPER >= level)
+
+
+def _running(*columns: Floats) -> Floats:
+    """Sum each column up to each place, from 0."""
+    sums = np.zeros((len(columns), len(columns[0]) + 1))
+    np.cumsum(columns, axis=1, out=sums[:, 1:])
+    return sums

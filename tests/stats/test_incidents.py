@@ -1,0 +1,31 @@
+"""Quick versions of the simulations of incidents and rises."""
+
+import pytest
+
+from bench import incidents
+from bench.simulations import seeded
+
+
+def hits(cases, name, runs):
+    rng = seeded(name)
+    return sum(bool(cases[name](rng)) for _ in range(runs))
+
+
+@pytest.mark.parametrize("name", incidents.FALSE)
+def test_ordinary_traffic_has_no_incident(name):
+    assert hits(incidents.FALSE, name, 2) == 0
+
+
+@pytest.mark.parametrize("name", [name for name in incidents.FOUND if "conversations" not in name])
+def test_a_collapse_is_one_incident(name):
+    assert hits(incidents.FOUND, name, 5) >= 4
+
+
+@pytest.mark.parametrize("name", incidents.FALSE_RISES)
+def test_steady_failures_do_not_rise(name):
+    assert hits(incidents.FALSE_RISES, name, 10) <= 1
+
+
+@pytest.mark.parametrize("name", incidents.RISES)
+def test_more_failures_are_one_rise(name):
+    assert hits(incidents.RISES, name, 10) >= 8
