@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.data import feedback, trace_items, traces
-from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, overview, weekly
+from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, overview, weekly
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.services.scoring import jury_scores
@@ -59,6 +59,7 @@ def sweep() -> None:
         anchors.check_today,
         segments.queue_rebuilds,
         alerts.notice_operations,
+        drift_alerts.notice_incidents,
         alert_delivery.deliver,
     )
 
@@ -68,7 +69,7 @@ def review() -> None:
     _do_each(
         _draw_audits,
         overview.warm_caches,
-        alerts.notice_drift,
+        drift_alerts.notice_drift,
         alerts.notice_week,
         weekly.refresh_stored,
         _erase_old_replies,

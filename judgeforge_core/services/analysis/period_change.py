@@ -19,6 +19,8 @@ from judgeforge_core.stats.period_shift import Days, Shift
 
 # A shorter period learns how much days differ from so many days before the two that are compared.
 EARLIER_DAYS = 28
+# An effective size is itself an estimate, so the test takes a little less.
+_TRUSTED = 0.85
 
 
 class Compared(NamedTuple):
@@ -61,10 +63,10 @@ def _shift(days: UnitDays, period: Period) -> Shift:
     low, width = _scale(days.series.metric.spec)
     counted = days.counted()
     size, total, squares = np.array([(each.n, each.total, each.squares) for each in counted], dtype=float).T
-    mean = total / size
+    mean, items = total / size, np.array([days.series.days[each.day].n for each in counted])
     scaled = Days(
         day=np.array([each.day.toordinal() for each in counted]),
-        size=size,
+        size=np.where(size < items - 0.5, _TRUSTED * size, size),
         mean=(mean - low) / width,
         variance=np.maximum(squares / size - mean**2, 0) / width**2,
     )

@@ -6,7 +6,7 @@ import pytest
 from bench import units as simulated
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.analysis import levels, units
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import erasing
 from judgeforge_core.services.monitoring import drift, loud_users, overview, weekly
 from judgeforge_core.stats.intervals import wilson
@@ -92,7 +92,7 @@ def test_a_fall_in_conversations_is_a_change_that_counts_its_items(database, fie
     build.metric(**fields)
     rows = [(n // 40, bad if n // 4 % 10 < (1 if n < 560 else 7) else good, {"session_id": n // 4}) for n in range(840)]
     bot = load(rows)
-    (change,) = drift.watches(bot)[0].changes
+    (change,) = drift.survey(bot).watches[0].changes
     assert (date.fromordinal(change.start), change.before.n, change.after.n) == (date(2026, 3, 16), 560, 280)
     assert overview.summarise(bot, Period.week_of(date(2026, 3, 16))).metrics[0].moved == "worse"
 
@@ -101,9 +101,9 @@ def test_one_failing_user_is_named_changes_nothing_and_is_forgotten_with_their_i
     build.metric()
     load([(n // 60, n % 10 > 0, {"user_id": f"u{n}"}) for n in range(21 * 60)])
     bot = load([(16 + n // 18, False, {"user_id": "mallory", "session_id": n}) for n in range(54)], "loud")
-    (watch,) = drift.watches(bot)
+    (watch,) = drift.survey(bot).watches
     (loud,) = loud_users.find(bot, watch.series)
-    assert not watch.changes
+    assert not watch.signs
     assert loud.sentence.startswith(
         "One user, mallory, had 23% of the scored answers from 18 Mar to 20 Mar, with correct at 0.0% against 90.0%"
     )
@@ -116,7 +116,9 @@ def test_one_failing_user_is_named_changes_nothing_and_is_forgotten_with_their_i
     assert not weekly.of_week(MONDAY, bot).bots[0].loud_users
     assert "mallory" not in str(db.rows("SELECT content FROM reports") + db.rows("SELECT * FROM unit_days"))
 
-    erasing.delete_items(bot, [f"loud{n}" for n in range(54)])
+    with db.transaction():
+        for n in range(54):
+            erasing.erase_item(explorer.item(bot, f"loud{n}"))
     assert not db.value("SELECT count(*) FROM unit_days WHERE day BETWEEN '2026-03-18' AND '2026-03-20'")
     assert "mallory" not in weekly.of_week(week.first, bot).model_dump_json()
 
