@@ -100,6 +100,9 @@ FALSE = {
     "1,000 a day, weekends 20 points lower": lambda rng: stream(rng, 1000, weekends=0.2, wobble=0.02),
     "10,000 a day, conversations of 8": lambda rng: stream(rng, 10_000, turns=8),
     "1,000 a day, conversations of 8": lambda rng: stream(rng, 1000, turns=8),
+    "1,000 a day, conversations of 8, lower weekends, wobble": lambda rng: stream(
+        rng, 1000, turns=8, weekends=0.2, wobble=0.02
+    ),
     "200 a day, conversations of 8": lambda rng: stream(rng, 200, turns=8),
     "200 a day, conversations of 8, all at noon": lambda rng: stream(rng, 200, turns=8, at_noon=True),
     "1,000 a day, conversations of 4 without ids": lambda rng: stream(rng, 1000, turns=4, named=False),

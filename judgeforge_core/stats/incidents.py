@@ -65,10 +65,8 @@ class _Scan:
         while place < len(hours.n):
             stop = int(np.searchsorted(hours.day, hours.day[place], "right"))
             usual = self._predict(place, stop)
-            if usual and (alarm := self._first_alarm(place, stop, usual)):
-                place = self._follow(*alarm, usual)
-            else:
-                place = stop
+            alarm = self._first_alarm(place, stop, usual) if usual else None
+            place = self._follow(*alarm, usual) if usual and alarm else stop
         return self.found
 
     def _predict(self, place: int, stop: int) -> Usual | None:
@@ -252,7 +250,7 @@ class _Scan:
         )
 
     def _follows_edit(self, start: int, detected: int) -> bool:
-        """Whether an edit came before the alarm, and too shortly before the start for the values between to clear it."""
+        """Whether an edit came before the alarm, and so near the start that no values between clear it."""
         time = self.hours.time
         return any(
             edit < detected and self.hours.n[(time > edit) & (time + HOUR <= start)].sum() < 30 for edit in self.edits

@@ -10,6 +10,8 @@ from judgeforge_core.stats.usual_level import Usual
 STEP = 300
 # However unlike a unit's values usually are, it never counts for more than three.
 _LEAST_LIKENESS = 1 / 3
+# The likeness is itself an estimate, and one that is too low raises false alarms.
+_CAUTION = 1.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,10 +46,10 @@ class Steps:
         return max(float((sizes @ sizes + alone) / max(sizes.sum() + alone, 1)), 1.0)
 
     def likeness(self, usual: Usual) -> tuple[float, float]:
-        """Split the clumping of hours into the correlation within a unit, and the factor that this leaves unexplained."""
+        """Split the clumping of hours into the correlation within a unit, and the factor left unexplained."""
         size, clumping = self.unit_size, usual.clumping
         can_tell = size >= 1.5 and usual.is_clumping_known
-        alike = float(np.clip((clumping - 1) / (size - 1), _LEAST_LIKENESS, 1)) if can_tell else 1.0
+        alike = float(np.clip(_CAUTION * (clumping - 1) / (size - 1), _LEAST_LIKENESS, 1)) if can_tell else 1.0
         return alike, max(clumping / (1 + (size - 1) * alike), 1.0)
 
     def weights(self, alike: float, rows: slice = slice(None)) -> Floats:

@@ -42,7 +42,7 @@ class Usual:
 
 
 def usual_level(hours: Hours, history: Ints, day: int) -> Usual | None:
-    """Predict a day from the hours at the places `history`, with their weekends and nights. None if they are too few."""
+    """Predict a day from the hours at the places `history`, with weekends and nights. None if they are too few."""
     n, total, days, clock = hours.n[history], hours.total[history], hours.day[history], hours.clock[history]
     day_number = np.unique(days, return_inverse=True)[1]
     if n.sum() < LEAST_VALUES or day_number[-1] + 1 < LEAST_DAYS:

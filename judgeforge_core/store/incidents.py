@@ -30,7 +30,8 @@ class StepSums(NamedTuple):
 def hourly(scores: Scores, since: datetime, until: datetime) -> list[HourSums]:
     """Sum the first values of all items by hour and versions, from the rollups."""
     weighed = """
-        sum(CASE WHEN %(good)s::text[] IS NULL THEN first_{} WHEN bucket = ANY(%(good)s::text[]) THEN first_n ELSE 0 END)
+        sum(CASE WHEN %(good)s::text[] IS NULL THEN first_{}
+                 WHEN bucket = ANY(%(good)s::text[]) THEN first_n ELSE 0 END)
     """
     sql = f"""
         SELECT date_part('epoch', hour)::bigint AS time, (hour AT TIME ZONE %(zone)s)::date AS day,

@@ -1,6 +1,7 @@
 """Where a metric's level changed for good, and whether the product, the judge or a definition did it."""
 
 import math
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -12,10 +13,14 @@ from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
-from judgeforge_core.services.monitoring import anchors, daily
+from judgeforge_core.services.monitoring import anchors, daily, events, failures, incidents
 from judgeforge_core.services.monitoring.anchors import AnchorLog
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.events import Event, Sign
+from judgeforge_core.services.monitoring.failures import Rise
+from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.markers import Marker, Markers
+from judgeforge_core.services.monitoring.segment_changes import SegmentChange, SegmentDay, Segments
 from judgeforge_core.services.monitoring.sentences import drift as sentences
 from judgeforge_core.settings import today
 from judgeforge_core.stats.anchor_changes import anchor_changes
@@ -81,21 +86,38 @@ class Watch:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        found = []
-        for change in self.changes:
-            matrix = self.anchors.matrix(change.category)
-            attribution = cause_of(change, self.anchors.days, matrix, self.metric.min, self.metric.max)
-            reach = min(max(change.detected - change.start, NEAR_DAYS), FARTHEST_DAYS)
-            # Across a gap in the traffic, anything since the old level's last day may be the cause.
-            since = min(change.start - reach, change.before.last)
-            near = [marker for marker in self.markers if since <= marker.day.toordinal() <= change.start + reach]
-            saw_edit = self.anchors.would_show_edit(change.before.first, change.after.last)
-            found.append(
-                Finding(
-                    series=self.series, change=change, attribution=attribution, near=near, anchors_saw_edit=saw_edit
-                )
-            )
-        return found
+        return [self._explain(change) for change in self.changes]
+
+    @cached_property
+    def segment_findings(self) -> list[Finding]:
+        return [self._explain(each.change, each) for each in self._history.segments.changes(self.series)]
+
+    @cached_property
+    def incidents(self) -> list[Incident]:
+        return incidents.find(self.dataset, self.series)
+
+    @property
+    def signs(self) -> list[Sign]:
+        """What all detectors found."""
+        return [*self.findings, *self.segment_findings, *self.incidents]
+
+    def days_of(self, segment: str) -> list[SegmentDay]:
+        return self._history.segments.days(self.series, segment)
+
+    def _explain(self, change: Change, within: SegmentChange | None = None) -> Finding:
+        matrix = self.anchors.matrix(change.category)
+        attribution = cause_of(change, self.anchors.days, matrix, self.metric.min, self.metric.max)
+        reach = min(max(change.detected - change.start, NEAR_DAYS), FARTHEST_DAYS)
+        # Across a gap in the traffic, anything since the old level's last day may be the cause.
+        since = min(change.start - reach, change.before.last)
+        return Finding(
+            series=self.series,
+            change=change,
+            attribution=attribution,
+            near=[marker for marker in self.markers if since <= marker.day.toordinal() <= change.start + reach],
+            anchors_saw_edit=self.anchors.would_show_edit(change.before.first, change.after.last),
+            within=within,
+        )
 
     @cached_property
     def anchor_drift(self) -> Drift | None:
@@ -203,27 +225,54 @@ class History:
         """The watches of the judges that speak, or once spoke, for each metric."""
         return [self.watch(stretch.series) for stretch in self.stretches]
 
-    def findings(self) -> list[Finding]:
-        """List the reported judges' changes, each in its own stretch, the latest first."""
-        found = [
-            finding
+    @cached_property
+    def segments(self) -> Segments:
+        return Segments(self.dataset, self.series)
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """What happened in the reported judges' stretches, each thing once, the latest first."""
+        return events.join(
+            sign
             for stretch in self.stretches
-            for finding in self.watch(stretch.series).findings
-            if stretch.days and finding.start <= max(stretch.days)
-        ]
-        return sorted(found, key=lambda finding: finding.start, reverse=True)
+            for sign in self.watch(stretch.series).signs
+            if stretch.days and events.first_day(sign) <= max(stretch.days)
+        )
 
-    @property
-    def headline(self) -> str:
-        return sentences.headline(self)
+    @cached_property
+    def rises(self) -> list[Rise]:
+        """The rises in judge errors and missing answers, the latest first."""
+        return failures.find(self.dataset, self.traffic.current_scores)[::-1]
+
+    def events_in(self, period: Period) -> list[Event]:
+        return [event for event in self.events if event.is_news_in(period)]
+
+    def rises_in(self, period: Period) -> list[Rise]:
+        return [rise for rise in self.rises if rise.start <= period.last and (rise.end or date.max) >= period.first]
+
+    def headline(self, period: Period = ALWAYS) -> str:
+        return sentences.headline(self, period)
 
 
-def watches(
+@dataclass(frozen=True)
+class Survey:
+    """All that was found in a dataset, or for one of its metrics or judges."""
+
+    watches: list[Watch]
+    stalls: list[Stall]
+    rises: list[Rise]
+    events: list[Event]
+
+
+def survey(
     dataset: Dataset, metric: str | None = None, judge: str | None = None, anchor_set: Dataset | None = None
-) -> list[Watch]:
+) -> Survey:
     history = History(dataset, anchor_set)
-    return [history.watch(one) for one in levels.narrowed(history.series, metric, judge)]
-
-
-def stalls(dataset: Dataset, metric: str | None, judge: str | None) -> list[Stall]:
-    return stretches.stalls(dataset, levels.narrowed(levels.series(dataset, ALWAYS), metric, judge))
+    watches = [history.watch(one) for one in levels.narrowed(history.series, metric, judge)]
+    current = levels.narrowed(history.traffic.current_scores, metric, judge)
+    return Survey(
+        watches=watches,
+        stalls=stretches.stalls(dataset, current),
+        rises=failures.find(dataset, current),
+        events=events.join(sign for watch in watches for sign in watch.signs),
+    )

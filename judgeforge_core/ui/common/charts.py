@@ -72,9 +72,10 @@ def drift(metric: Metric, judge: str, rows: Rows, *, other_judges: Rows, marks: 
     )
 
 
-def episode(rows: Rows, span: tuple[str, str], usual: float, title: str, *, is_share: bool) -> None:
+def episode(rows: Rows, span: tuple[str, str], usual: float, title: str, *, is_share: bool, hourly: bool) -> None:
     """Draw a level around a shaded span of time, against the usual one. Rows have time, value, when, level and n."""
-    label = "timeFormat(datum.value, hours(datum.value) || minutes(datum.value) ? '%H:%M' : '%-d %b')"
+    clock = "timeFormat(datum.value, '%H:%M')" if hourly else "''"
+    label = f"hours(datum.value) || minutes(datum.value) ? {clock} : timeFormat(datum.value, '%-d %b')"
     x = alt.X("time:T", title=None).axis(labelExpr=label, tickCount=8, labelSeparation=8, grid=False)
     y = alt.Y("value:Q", title=title).scale(zero=is_share).axis(tickCount=4, format=".0%" if is_share else "~g")
     shade = _chart([{"time": span[0], "until": span[1]}]).mark_rect(color=ORANGE, opacity=0.15)
@@ -88,6 +89,17 @@ def episode(rows: Rows, span: tuple[str, str], usual: float, title: str, *, is_s
         level.mark_text(text="usual", align="left", dx=6, color=_ink()).encode(y, x=alt.value("width")),
     ]
     _draw(layers, f"The {title}", 240)
+
+
+def segment_against_rest(metric: Metric, rows: Rows, segment: str) -> None:
+    """Draw two daily lines, the segment's in colour. Rows have day, line and value."""
+    names = list(dict.fromkeys([segment, *(row["line"] for row in rows)]))
+    colour = _colour("line").scale(domain=names, range=[ORANGE, GREY]).legend(orient="top", labelLimit=400)
+    base = _chart([{**row, "date": row["day"][:10], "level": wording.on_scale(metric, row["value"])} for row in rows])
+    lines = base.mark_line(strokeWidth=2, point=alt.OverlayMarkDef(filled=True, size=18))
+    y = _level(metric, "value", wording.measure(metric))
+    about = f"The daily level of {metric.name} in one segment, and in the rest"
+    _draw([lines.encode(_day(), y, colour, tooltip=_tips("line", "date", "level"))], about, 280)
 
 
 def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about: str, height: int = 200) -> None:

@@ -156,11 +156,12 @@ def listing(
     rater: str | None = None,
     *,
     feedback: Mapping[int, Feedback] | None = None,
+    key: str = "listed",
 ) -> None:
     """List items with their scores. With a metric and a rater, show that score's explanation too."""
     for each in found:
         with st.container(border=True, gap="xsmall"):
-            brief(each.stored, "listed", whole=metric is not None and metric.scope == "conversation")
+            brief(each.stored, key, whole=metric is not None and metric.scope == "conversation")
             scores = [s for s in each.standing if s.status != "skipped" and rater in (None, s.rater)]
             shown = [s for s in scores if s.by_jury] or scores
             several = len({score.rater for score in shown}) > 1

@@ -29,10 +29,12 @@ def show(dataset: Dataset, incident: Incident) -> None:
     ]
     span = (_wall_clock(incident.start), _wall_clock(min(incident.until, hours[-1].start + 2 * half)))
     is_share = metric.type != "numeric"
-    charts.episode(rows, span, incident.usual, f"{wording.measure(metric)}, by the hour", is_share=is_share)
+    charts.episode(
+        rows, span, incident.usual, f"{wording.measure(metric)}, by the hour", is_share=is_share, hourly=True
+    )
     unit = wording.unit(metric)
     text.heading(f"{unit.capitalize()}s from that time")
-    items.listing(incidents.examples(dataset, incident), metric, rater)
+    items.listing(incidents.examples(dataset, incident), metric, rater, key=f"incident:{incident.series.key}")
     days = "that day" if incident.explorer["from"] == incident.explorer["to"] else "those days"
     urls.link("explorer", f"All {unit}s of {days}, the worst first", dataset=dataset.name, **incident.explorer)
     with st.expander("How we know"):
@@ -56,7 +58,7 @@ def show_rise(dataset: Dataset, rise: Rise) -> None:
     first, last = (datetime.fromisoformat(charts.midnight(day)) for day in (rise.start, rise.end or rise.days[-1].day))
     span = (_wall_clock(first - timedelta(hours=12)), _wall_clock(last + timedelta(hours=12)))
     what = "judge errors" if rise.kind == "judge_errors" else "missing answers"
-    charts.episode(rows, span, rise.before, f"{what}, by the day", is_share=True)
+    charts.episode(rows, span, rise.before, f"{what}, by the day", is_share=True, hourly=False)
     urls.link("explorer", f"See the {what}", dataset=dataset.name, **rise.explorer)
     with st.expander("How we know"):
         text.say(rise.evidence)

@@ -57,10 +57,10 @@ def test_a_collapse_is_one_incident_on_every_kind_of_metric(database):
 
     assert [(each.start, each.end, each.n) for each in every] == [(at(3, 10), at(3, 16) - timedelta(minutes=5), 36)] * 4
     assert {each.what.removeprefix("Answers broke from 10:00 to 15:55 on 6 Mar: ") for each in every} == {
-        "0% passed correct, against 90% usually.",
-        "100% were flagged as toxic, against 10% usually.",
-        "helpful averaged 1.00, against 4.61 usually.",
-        "0% were kind on tone, against 90% usually.",
+        "0% passed 'correct', against 90% usually.",
+        "100% were flagged as 'toxic', against 10% usually.",
+        "'helpful' averaged 1.00, against 4.61 usually.",
+        "0% were kind on 'tone', against 90% usually.",
     }
     assert all(each.interval[0] <= each.during <= each.interval[1] for each in every)
     assert (len(found(since=day(3))), found(since=day(4))) == (4, [])

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.incidents import Incident
 
 METHOD = (
-    "The usual level comes from the four weeks before, allowing for nights and weekends. An incident is a fall of about "
-    "a fifth of the scale or more that chance cannot explain. A conversation or a user counts about once, so no single "
-    "one can cause it, and the metric and its judge were not edited at that moment."
+    "The usual level comes from the four weeks before, allowing for nights and weekends. An incident is a fall of "
+    "about a fifth of the scale or more that chance cannot explain. A conversation or a user counts about once, so "
+    "no single one can cause it, and the metric and its judge were not edited at that moment."
 )
 
 
@@ -41,10 +41,10 @@ def evidence(incident: "Incident") -> str:
 def _measured(metric: Metric, value: float) -> str:
     level = _level(metric, value)
     if metric.type == "numeric":
-        return f"{metric.name} averaged {level}"
+        return f"'{metric.name}' averaged {level}"
     if metric.good:
-        return f"{level} were {' or '.join(metric.good)} on {metric.name}"
-    return f"{level} passed {metric.name}" if metric.higher_is_better else f"{level} were flagged as {metric.name}"
+        return f"{level} were {' or '.join(metric.good)} on '{metric.name}'"
+    return f"{level} passed '{metric.name}'" if metric.higher_is_better else f"{level} were flagged as '{metric.name}'"
 
 
 def _level(metric: Metric, value: float) -> str:
