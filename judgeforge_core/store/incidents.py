@@ -1,9 +1,8 @@
-"""First values by the hour and in five-minute steps, and the days' missing answers."""
+"""First values by the hour, and the days' missing answers."""
 
 from datetime import date, datetime
 from typing import NamedTuple
 
-from judgeforge_core.store import units
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.units import Scores
 
@@ -14,14 +13,6 @@ class HourSums(NamedTuple):
     clock: int
     metric_version_id: int
     judge_version_id: int
-    n: int
-    total: float
-    squares: float
-
-
-class StepSums(NamedTuple):
-    time: int
-    unit: str | None
     n: int
     total: float
     squares: float
@@ -45,16 +36,6 @@ def hourly(scores: Scores, since: datetime, until: datetime) -> list[HourSums]:
         GROUP BY hour, metric_version_id, judge_version_id HAVING sum(first_n) > 0 ORDER BY hour
     """
     return db.named_rows(HourSums, sql, since=since, until=until, zone=db.zone_name(), **scores._asdict())
-
-
-def in_steps(scores: Scores, since: datetime, until: datetime, step: int) -> list[StepSums]:
-    """Sum the values by unit in steps of so many seconds. It reads every item of that time."""
-    sql = f"""
-        SELECT floor(date_part('epoch', created_at) / %(step)s)::bigint * %(step)s AS time, unit, count(*) AS n,
-               sum(number) AS total, sum(number ^ 2) AS squares
-        FROM ({units._SCORED}) AS scored GROUP BY 1, 2 ORDER BY 1
-    """
-    return db.named_rows(StepSums, sql, since=since, until=until, step=step, **units._values(scores))
 
 
 def unanswered_by_day(dataset_id: int) -> dict[date, int]:

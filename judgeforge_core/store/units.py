@@ -53,6 +53,14 @@ class Scores(NamedTuple):
     shared: list[str]  # ids, as field=id, that are no unit
 
 
+class StepSums(NamedTuple):
+    time: int
+    unit: str | None
+    n: int
+    total: float
+    squares: float
+
+
 class UnitSums(NamedTuple):
     key: str  # such as user_id=ann, session_id=7, group=a or item=12
     name: str | None  # the id as it was sent; None for an item that stands alone
@@ -127,6 +135,16 @@ def days_dominated(dataset_id: int, days: list[date], sample: int, share: float)
     """
     rows = db.rows(sql, dataset=dataset_id, days=days, sample=sample, share=share, zone=db.zone_name())
     return {row[0]: row[1] for row in rows}
+
+
+def in_steps(scores: Scores, since: datetime, until: datetime, step: int) -> list[StepSums]:
+    """Sum the values by unit in steps of so many seconds. It reads every item of that time."""
+    sql = f"""
+        SELECT floor(date_part('epoch', created_at) / %(step)s)::bigint * %(step)s AS time, unit, count(*) AS n,
+               sum(number) AS total, sum(number ^ 2) AS squares
+        FROM ({_SCORED}) AS scored GROUP BY 1, 2 ORDER BY 1
+    """
+    return db.named_rows(StepSums, sql, since=since, until=until, step=step, **_values(scores))
 
 
 def sums(scores: Scores, since: datetime, until: datetime) -> list[UnitSums]:

@@ -28,8 +28,8 @@ from judgeforge_core.stats.steps import STEP, Steps
 from judgeforge_core.stats.usual_level import Hours
 from judgeforge_core.store import definitions
 from judgeforge_core.store import incidents as store
-from judgeforge_core.store.incidents import HourSums, StepSums
-from judgeforge_core.store.units import Scores
+from judgeforge_core.store.incidents import HourSums
+from judgeforge_core.store.units import Scores, StepSums, in_steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +133,7 @@ class _StepReader:
         return units.scores_of(self._dataset, self._series, shared, "", first=True)
 
     def _load(self, first: int, last: int) -> None:
-        rows = store.in_steps(self._scores, _moment(self._hours[first]), _moment(self._hours[last] + HOUR), STEP)
+        rows = in_steps(self._scores, _moment(self._hours[first]), _moment(self._hours[last] + HOUR), STEP)
         table = np.array([self._numbered(row) for row in rows], dtype=float).reshape(-1, 5)
         for place in range(first, last + 1):
             self._read[place] = table[slice(*np.searchsorted(table[:, 0], self._hours[place] + np.array([0, HOUR])))]
