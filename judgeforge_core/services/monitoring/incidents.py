@@ -122,7 +122,8 @@ class _StepReader:
         first, stop = np.searchsorted(self._hours, [since - HOUR + 1, until])
         if missing := [place for place in range(first, stop) if place not in self._read]:
             self._load(missing[0], missing[-1])
-        time, unit, n, total, squares = np.vstack([np.empty((0, 5)), *map(self._read.get, range(first, stop))]).T
+        tables = [self._read[place] for place in range(first, stop)]
+        time, unit, n, total, squares = np.vstack([np.empty((0, 5)), *tables]).T
         total, squares = _as_goodness(self._series.metric.spec, n, total, squares)
         steps = Steps(time=time.astype(int), unit=unit.astype(int), n=n, total=total, squares=squares)
         return steps.between(since, until)
