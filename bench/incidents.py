@@ -17,8 +17,15 @@ MONDAY = date(2025, 3, 3).toordinal()
 STEPS = DAY // STEP
 
 
-def stream(rng, volume, days=90, *, rate=0.85, wobble=0.0, memory=0.0, nights=0.0, weekends=0.0, **more):
-    """Find the collapses of a stream. `fall` is its start, end and size, and `loud` the days of one failing user.
+def stream(*arguments, **options):
+    """Find the collapses of a simulated stream."""
+    return collapses(*simulate(*arguments, **options))
+
+
+def simulate(rng, volume, days=90, *, rate=0.85, wobble=0.0, memory=0.0, nights=0.0, weekends=0.0, **more):
+    """Give a stream's hours, and a reader of its steps.
+
+    `fall` is its start, end and size, and `loud` the days of one failing user.
 
     With `turns`, each conversation's turns share a verdict; they name it unless `named` is False.
     """
@@ -54,7 +61,7 @@ def stream(rng, volume, days=90, *, rate=0.85, wobble=0.0, memory=0.0, nights=0.
     n, total = (each.reshape(-1, HOUR // STEP).sum(axis=1) * 1.0 for each in (count * turns + loud, passed * turns))
     hour = np.flatnonzero(n)
     sums = {"n": n[hour], "total": total[hour], "squares": total[hour]}
-    return collapses(Hours(time=hour * HOUR, day=first + hour // 24, clock=hour % 24, **sums), read)
+    return Hours(time=hour * HOUR, day=first + hour // 24, clock=hour % 24, **sums), read
 
 
 def is_timely(rng, **more):

@@ -61,16 +61,18 @@ with controls:
 if sign:
     is_headline = bool(happened) and happened[0].lead is sign
     with st.container(border=True):
+        if not is_headline:
+            text.lead(sign.what)
         if isinstance(sign, Incident):
             incident_views.show(dataset, sign)
-        elif not is_headline:
-            text.lead(sign.what)
-        if finding:
-            text.say(f"{finding.evidence} It was detected on {day_name(finding.detected)}.")
-        elif isinstance(sign, Finding):
+        elif sign.within:
             segment_views.show(watch, sign, period)
+        else:
+            text.say(f"{sign.evidence} It was detected on {day_name(sign.detected)}.")
 for rise in rises[:3]:
     with st.container(border=True):
+        if happened or rise is not rises[0]:  # else the headline has just told it
+            text.lead(rise.what)
         incident_views.show_rise(dataset, rise)
 for move in watch.hidden_judge_changes:
     text.alert("warning", watch.hidden_sentence(move))

@@ -9,7 +9,6 @@ from judgeforge_core.services import links
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring import drift, events, incidents, overview
-from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
@@ -50,7 +49,7 @@ def notice_drift() -> None:
             keys = _around(f"rise:{dataset.id}:{rise.kind}:{rise.judge}", rise.start.toordinal(), 2)
             if rise.detected >= news.first and not alert_store.has_alert(keys):
                 title, link = sentences.of_bot(dataset.name, rise.what), links.url("drift", dataset=dataset.name)
-                alert_store.add(keys[0], dataset.id, title, sentences.UNMEASURED, link)
+                alert_store.add(keys[0], dataset.id, title, rise.consequence, link)
 
 
 def _real_bots() -> list[Dataset]:
@@ -62,9 +61,10 @@ def _announce(dataset: Dataset, event: Event) -> None:
     if alert_store.has_alert([key for sign in event.signs for key in _keys(dataset, sign)]):
         return
     lead = event.lead
-    body = lead.evidence if isinstance(lead, Finding) else sentences.incident(lead)
     link = _link(dataset, lead.series, events.address(lead))
-    alert_store.add(_keys(dataset, lead)[0], dataset.id, sentences.of_bot(dataset.name, event.what), body, link)
+    alert_store.add(
+        _keys(dataset, lead)[0], dataset.id, sentences.of_bot(dataset.name, event.what), lead.evidence, link
+    )
 
 
 def _keys(dataset: Dataset, sign: Sign) -> list[str]:

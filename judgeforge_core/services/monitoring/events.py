@@ -54,7 +54,7 @@ class Event:
 
     @property
     def in_full(self) -> str:
-        return f"{self.what} {self.lead.evidence}" if isinstance(self.lead, Finding) else self.what
+        return f"{self.what} {self.lead.evidence}"
 
     def is_news_in(self, period: Period) -> bool:
         """Tell whether it began or first showed in these days, or is an incident that went on in them."""

@@ -29,7 +29,6 @@ from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Sign
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
-from judgeforge_core.services.monitoring.sentences import alerts as alert_sentences
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.monitoring.sentences.drift import segment_against_rest
 from judgeforge_core.services.monitoring.sentences.feedback import weekly_line
@@ -197,7 +196,7 @@ def _note(dataset: Dataset, sign: Sign) -> ChangeNote:
 
 def _why(dataset: Dataset, sign: Sign) -> str:
     if not isinstance(sign, Finding):
-        return alert_sentences.incident(sign)
+        return sign.evidence
     if sign.within:
         return f"{segment_against_rest(sign)} {sign.evidence}"
     if sign.cause in ("product", "both", "unknown"):
@@ -211,7 +210,7 @@ def _rise_note(rise: Rise) -> ChangeNote:
         judge=rise.judge or "",
         worse=True,
         what=rise.what,
-        why=alert_sentences.UNMEASURED,
+        why=rise.consequence,
         start=rise.start,
         kind=rise.kind,
     )

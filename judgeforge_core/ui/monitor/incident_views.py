@@ -15,7 +15,6 @@ from judgeforge_core.ui.common import charts, items, text, urls
 
 def show(dataset: Dataset, incident: Incident) -> None:
     metric, rater = incident.series.metric.spec, incident.series.rater.name
-    text.lead(incident.what)
     hours, half = incidents.hours_around(dataset, incident), timedelta(minutes=30)
     rows = [
         {
@@ -43,7 +42,6 @@ def show(dataset: Dataset, incident: Incident) -> None:
 
 
 def show_rise(dataset: Dataset, rise: Rise) -> None:
-    text.lead(rise.what)
     text.say(rise.consequence)
     rows = [
         {

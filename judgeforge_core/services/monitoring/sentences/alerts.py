@@ -5,16 +5,7 @@ from datetime import datetime
 
 from judgeforge_core import wording
 from judgeforge_core.domain.reports import BotReport
-from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.runs.queue import HELD, Backlog
-
-UNMEASURED = "Those answers have no score, so the levels say nothing about them."
-
-
-def incident(found: Incident) -> str:
-    metric = found.series.metric.spec
-    sure = f"{wording.range_on_scale(metric, found.interval)}, {wording.sample_size(metric, found.n)}"
-    return f"By {found.series.rater.name}: {wording.on_scale(metric, found.during)} ({sure})."
 
 
 def of_bot(dataset: str, news: str) -> str:
