@@ -141,7 +141,7 @@ def _sizes(units: Units) -> tuple[Floats, Floats]:
 
 def _squared_residuals(units: Units, mean: float) -> Floats:
     of_items = units["squares"] - 2 * mean * units["total"] + units["n"] * mean**2
-    return np.where(units["key"] == ALONE, of_items, (units["total"] - mean * units["n"]) ** 2)
+    return np.asarray(np.where(units["key"] == ALONE, of_items, (units["total"] - mean * units["n"]) ** 2))
 
 
 def _quantile(sizes: Floats, copies: Floats, share: float) -> float:

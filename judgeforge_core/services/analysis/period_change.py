@@ -1,5 +1,6 @@
 """Each metric's level in a period, and whether it moved since the period before."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.levels import Difference, Level
+from judgeforge_core.domain.levels import Difference, Interval, Level
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels, unit_days
@@ -53,10 +54,19 @@ def compare_days(every: Sequence[UnitDays], period: Period) -> list[Compared]:
     intervals = period_shift.holm_intervals([_shift(every[place], period) for place in values])
     for (place, value), (low, high) in zip(values.items(), intervals, strict=True):
         _, width = _scale(every[place].series.metric.spec)
-        # The test compares like weekdays and bounds each unit's weight, so the plain difference can lie outside.
-        interval = (min(width * low, value), max(width * high, value))
+        interval = _reaching(value, (width * low, width * high), width)
         found[place] = found[place]._replace(change=Difference(value, interval))
     return found
+
+
+def _reaching(value: float, interval: Interval, most: float) -> Interval:
+    """Widen the test's interval to hold the plain difference, with as much room on its side away from zero.
+
+    The two differ since the test compares like weekdays and bounds each unit's weight.
+    """
+    low, high = interval
+    farthest = min(max(value + math.copysign((high - low) / 2, value), -most), most)
+    return (min(low, value, farthest), max(high, value, farthest))
 
 
 def _shift(days: UnitDays, period: Period) -> Shift:

@@ -126,11 +126,12 @@ def summarise(rows: Units, buckets: Sequence[str], items: Sequence[int]) -> tupl
     """Sum up one day's rows, each of a unit and a bucket, as it is cached."""
     table, places = clusters.merged(rows)
     names, columns = np.unique(buckets, return_inverse=True)
-    counts = [np.bincount(places, rows["n"] * (columns == column), len(table)) for column in range(len(names))]
+    counts = np.zeros((len(names), len(table)))
+    np.add.at(counts, (columns, places), rows["n"])
     weights, worth = clusters.item_weights(table), clusters.worth(table)
     summary = {
         "worth": [worth.units, worth.size],
-        "weighed": list(clusters.weighed(table, counts if len(names) > 1 else ())),
+        "weighed": list(clusters.weighed(table, list(counts) if len(names) > 1 else ())),
         "buckets": {str(name): float(weights @ column) for name, column in zip(names, counts, strict=True)},
         "loud": [
             [key, items[int(np.argmax(rows["key"] == key))], int(n), total, squares]

@@ -8,6 +8,7 @@ from typing import Literal
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import MAX_TAG_CHARACTERS
 from judgeforge_core.domain.levels import Tally
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.reports import LoudUserNote
 from judgeforge_core.services.analysis import levels, stretches, unit_days, units
@@ -31,7 +32,7 @@ class LoudUser:
     first: date
     last: date
     n: int
-    share: float  # of the scored items on the days when they were loud
+    share: float  # of the scored items on those of the days when they were loud and poor
     level: float
     others: float
     segment: str
@@ -98,7 +99,6 @@ def _find(days: UnitDays, period: Period) -> Iterator[LoudUser]:
     series, metric = days.series, days.series.metric.spec
     if days.scores is None or not metric.has_direction:
         return
-    least_gap = LEAST_GAP * (metric.max - metric.min if metric.type == "numeric" else 1)
     for run in _runs(days, period):
         theirs = sum((Tally(n=each.n, total=each.total, squares=each.squares) for each in run.values()), Tally())
         whole = sum((series.days[day] for day in run), Tally())
@@ -108,9 +108,9 @@ def _find(days: UnitDays, period: Period) -> Iterator[LoudUser]:
         own, others = levels.level_of(metric, theirs), levels.level_of(metric, rest)
         if own.value is None or others.value is None or not (own.interval and others.interval):
             continue
-        gap = others.value - own.value if metric.goodness(metric.max) == 1 else own.value - others.value
+        is_worse = _gap(metric, own.value, others.value) >= LEAST_GAP
         are_apart = own.interval[1] < others.interval[0] or others.interval[1] < own.interval[0]
-        if gap >= least_gap and are_apart and (unit := unit_store.unit_of(days.scores, run[max(run)].item)):
+        if is_worse and are_apart and (unit := unit_store.unit_of(days.scores, run[max(run)].item)):
             field, _, user = unit.partition("=")
             yield LoudUser(
                 series=series,
@@ -127,12 +127,25 @@ def _find(days: UnitDays, period: Period) -> Iterator[LoudUser]:
 
 
 def _runs(days: UnitDays, period: Period) -> list[dict[date, LoudUnit]]:
-    """Group each unit's loud days, which a weekend does not part."""
+    """Group each unit's loud and poor days, which a weekend does not part.
+
+    Its good days are left out, or they would hide the failure of a user who is always loud.
+    """
     by_key: dict[int, list[dict[date, LoudUnit]]] = {}
     for day in (day for day in days.days if day in period):
+        whole = days.series.days[day]
         for unit in days.days[day].loud:
+            others = (whole.total - unit.total) / max(whole.n - unit.n, 1)
+            if _gap(days.series.metric.spec, unit.total / unit.n, others) < LEAST_GAP / 2:
+                continue
             runs = by_key.setdefault(unit.key, [])
             if not runs or day - max(runs[-1]) > _LONGEST_PAUSE:
                 runs.append({})
             runs[-1][day] = unit
     return [run for runs in by_key.values() for run in runs]
+
+
+def _gap(metric: Metric, own: float, others: float) -> float:
+    """How much worse than the others, as a share of the scale."""
+    gap = (others - own) / (metric.max - metric.min if metric.type == "numeric" else 1)
+    return gap if metric.goodness(metric.max) == 1 else -gap

@@ -123,6 +123,14 @@ def test_one_failing_user_is_named_changes_nothing_and_is_forgotten_with_their_i
     assert "mallory" not in weekly.of_week(week.first, bot).model_dump_json()
 
 
+def test_a_user_who_is_always_loud_is_named_for_the_days_on_which_they_fail(database):
+    build.metric()
+    load([(n // 20, n % 10 > 0, {}) for n in range(20 * 20)])
+    bot = load([(n // 15, n < 17 * 15, {"user_id": "acme"}) for n in range(20 * 15)], "acme")
+    (loud,) = loud_users.find(bot, levels.series(bot, ALWAYS, first=True)[0])
+    assert (loud.user, loud.first, loud.last, loud.level) == ("acme", date(2026, 3, 19), date(2026, 3, 21), 0)
+
+
 @pytest.mark.parametrize(
     "how",
     [

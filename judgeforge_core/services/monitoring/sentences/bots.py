@@ -30,7 +30,7 @@ START_AN_AUDIT = "No answer of this week has an audit label: label a random samp
 CHECK_THE_TRAFFIC = "No answer was scored: check that the bot sends traffic and has a monitor."
 READ_THE_BOTS_ERRORS = "Read the errors of the turns on which the bot failed: those have no answer to judge."
 READ_THE_INCIDENT = "Read the answers of the incident on the Drift page, and find out what happened in those hours."
-READ_THE_LOUD_USERS_ITEMS = "Read the items of the user or conversation named above: it may be a script, or stuck."
+READ_THE_LOUD_USERS_ITEMS = "Read the items of the named user or conversation: it may be a script, or stuck."
 HOW_PERIODS_COMPARE = (
     "Like weekdays are compared. The interval allows for how much days differ anyway, for items of one user or "
     "conversation, and for the number of metrics shown. Better or worse means that it excludes no change."
