@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from judgeforge_core.stats.intervals import Floats, Ints
 from judgeforge_core.stats.likelihood import evidence_below
-from judgeforge_core.stats.steps import STEP, Steps
+from judgeforge_core.stats.minute_sums import STEP, Steps
 from judgeforge_core.stats.usual_level import Hours, Usual, usual_level
 
 HOUR, DAY = 3600, 86400

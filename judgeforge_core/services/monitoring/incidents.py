@@ -24,7 +24,7 @@ from judgeforge_core.services.monitoring.sentences import incidents as sentences
 from judgeforge_core.settings import zone
 from judgeforge_core.stats.incidents import HISTORY_DAYS, HOUR, LASTING_DAYS, Collapse, collapses
 from judgeforge_core.stats.intervals import Floats, Ints, mean_interval
-from judgeforge_core.stats.steps import STEP, Steps
+from judgeforge_core.stats.minute_sums import STEP, Steps
 from judgeforge_core.stats.usual_level import Hours
 from judgeforge_core.store import definitions
 from judgeforge_core.store import incidents as store
