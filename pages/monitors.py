@@ -7,7 +7,7 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.services.runs import budgets, conversations, monitors, queue
 from judgeforge_core.ui.common import frame, launching, text, urls, welcome
-from judgeforge_core.ui.setup import monitor_form
+from judgeforge_core.ui.setup import monitor_anchors, monitor_form
 
 frame.open_page("Monitors", "A monitor judges a bot's new answers as they arrive, within a daily budget.")
 dataset, catalog = frame.current(), Catalog()
@@ -37,6 +37,7 @@ for monitor in mine:
             f"Today: {spent.calls:,} of {spec.daily_calls:,} calls, and {wording.money(spent.cost)} of "
             f"{wording.money(spec.daily_cost)} in calls of known price."
         )
+        monitor_anchors.show(monitor)
         if waiting := conversations.describe_open(monitor):
             text.note(waiting)
         if problem := queue.monitor_problem(monitor):

@@ -78,3 +78,4 @@ class StoredMonitor:
     pins: Pins | None
     swept_to: int
     created_at: datetime
+    began_as_default: bool = False

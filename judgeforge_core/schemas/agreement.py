@@ -45,6 +45,9 @@ class Card(Sparse):
     first_shown_rate_interval: Interval | None = None
     accuracy_with_failures: float | None = None
     accuracy_with_failures_interval: Interval | None = None
+    weighted: bool = Field(
+        False, description="Audit labels count by the inverse of their chance, except in `confusion`."
+    )
 
     @classmethod
     def from_scorecard(cls, card: Scorecard, **own: object) -> Self:
@@ -57,6 +60,7 @@ class Card(Sparse):
             "failed": card.failed,
             "unrated": left_out.total - left_out.judge_error - left_out.learnt_from,
             "basis": card.basis,
+            "weighted": card.weighted,
             "labels": card.labels,
             "confusion": card.confusion,
             "per_label": dict(zip(card.labels, card.per_label, strict=True)),

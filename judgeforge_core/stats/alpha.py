@@ -22,20 +22,24 @@ class Alpha:
     n: int
 
 
-def alpha(ratings: ArrayLike, level: Level, *, groups: ArrayLike | None = None) -> Alpha:
+def alpha(
+    ratings: ArrayLike, level: Level, *, groups: ArrayLike | None = None, stands_for: ArrayLike | None = None
+) -> Alpha:
     """Alpha of an items x raters matrix with NaN gaps, over the n items that have two or more ratings.
 
     1 is full agreement and 0 is chance; below `RELIABLE` the ratings are too noisy to lean on. The value is
-    None without such items, or when all their ratings are the same.
+    None without such items, or when all their ratings are the same. `stands_for` weighs items of unequal chances.
     """
     matrix = np.atleast_2d(np.asarray(ratings, dtype=float))
     pairable = (~np.isnan(matrix)).sum(axis=1) >= 2
     matrix = matrix[pairable]
     known = ~np.isnan(matrix)
-    values, places, counts = np.unique(matrix[known], return_inverse=True, return_counts=True)
+    values, places = np.unique(matrix[known], return_inverse=True)
     if len(values) < 2:
         return Alpha(None, None, len(matrix))
-    bootstrap = Bootstrap(group_numbers(groups, pairable))
+    weights = None if stands_for is None else np.asarray(stands_for, dtype=float)[pairable]
+    bootstrap = Bootstrap(group_numbers(groups, pairable), weights)
+    counts = np.bincount(places, np.broadcast_to(bootstrap.item_weights[:, None], matrix.shape)[known])
     raters = known.sum(axis=1).astype(float)
 
     # `apart` sums the squared distances between an item's ratings. `unseen` is what one rating of an

@@ -7,14 +7,17 @@ lie anywhere on the scale, and widens the interval by that much.
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from judgeforge_core.stats.audit_windows import audit_windows
+from judgeforge_core.stats.forecasts import Forecast
 from judgeforge_core.stats.ppi import Estimate, JudgedMean, corrected_mean
 
 BARELY_BEGUN = 10  # labels of one draw
+_STILL_THERE = 0.98  # of the items that were predicted
 _ALMOST_ALL = 0.999  # so that an item that was imported or drawn later all the same has a chance above zero
 
 
@@ -34,6 +37,14 @@ class TrafficDay:
         return self.scored + self.errors + self.others + self.unasked
 
 
+class Predicted(NamedTuple):
+    """The predictions for one day's items, as they were at a draw."""
+
+    n: int
+    total: float
+    squares: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Draw:
     days: range  # as ordinals
@@ -41,6 +52,8 @@ class Draw:
     reach: float = 1.0  # the share of its days' judged items that were there by then
     pool: float = 1.0  # the share that it drew from, which is less those that earlier draws had taken
     taken: float = 0.0  # the share of its pool that it took, whether labelled or not
+    predicted: Mapping[int, Predicted] = field(default_factory=dict)  # by day; empty for a plain draw
+    looked_at: float = 1.0  # the share of its pool that was predicted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +64,9 @@ class Audited:
     value: float | None  # from the version that stands for its day
     error: bool = False  # that version failed on it
     since: float = 0.0  # from when it could be drawn
-    chance: float | None = None  # as the file of an imported label gave it
+    chance: float | None = None  # as its draw stored it, or the file of an imported label gave it
+    prediction: float | None = None  # of its label, frozen at its draw
+    spread: float = 0.0  # the expected error of that prediction
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,11 +102,15 @@ def combine_audits(
         return None
     judged = _judged([days[day] for day in covered])
 
+    foreseeing = design.with_sound_predictions()
+
     def estimate(some: Sequence[Audited], skipped_as: float) -> Estimate | None:
         labels = [skipped_as if item.label is None else item.label for item in some]
-        # An item without a value gets the judge's mean, so its label alone speaks for it.
-        values = [judged.mean if item.value is None else item.value for item in some]
-        return corrected_mean(labels, values, judged, low, high, chances=design.chances(some))
+        # An item without a value gets the judge's mean, so its label alone speaks for it. So does one of a draw with
+        # predictions, which hold all that the judge said.
+        values = [judged.mean if item.value is None or item.draw in foreseeing else item.value for item in some]
+        chances, forecast = design.chances(some), design.forecast(some, foreseeing)
+        return corrected_mean(labels, values, judged, low, high, chances=chances, forecast=forecast)
 
     point = estimate(labelled, low)
     if not point:
@@ -132,27 +151,74 @@ class _Design:
             self._sizes[number, False] = (sum(each.judged for each in own) - errors) * draw.pool
 
     def chances(self, items: Sequence[Audited]) -> list[float]:
-        counts = Counter((item.draw, item.error) for item in items)
-        rates = {key: counts[key] / max(size, 1) for key, size in self._sizes.items() if counts[key]}
-
-        stated: dict[int | None, list[float]] = {}
+        rates = self._rates(items)
+        stated: dict[tuple[int | None, bool], list[float]] = {}
         for item in items:
             if item.chance:
-                stated.setdefault(item.draw, []).append(item.chance)
-        usual = {draw: statistics.harmonic_mean(chances) for draw, chances in stated.items()}
+                stated.setdefault((item.draw, item.error), []).append(1 / item.chance)
+        usual = {stratum: statistics.fmean(weights) for stratum, weights in stated.items()}
 
         def chance(item: Audited) -> float:
-            drawn, free = 0.0, 1.0
-            for (number, error), rate in rates.items():  # in the order in which they were made
-                if error == item.error and self._offers(number, item):
-                    drawn += free * rate
-                    free *= 1 - min(self._draws[number].taken, _ALMOST_ALL)
-            if item.chance:  # stated chances share out the traffic that their days' labels stand for
-                drawn *= item.chance / usual[item.draw]
-            day = self._days[item.day]
-            return min(drawn, 1) * day.judged / day.traffic
+            even, later = self._even_chance(item, rates)
+            if not item.chance:
+                return even
+            # Stated chances share out the traffic that their draw's labels stand for. To a later draw, which could
+            # not take the item again, it stands for itself alone (Des Raj's estimator).
+            return even / (later + (1 - later) / item.chance / usual[item.draw, item.error])
 
         return [chance(item) for item in items]
+
+    def with_sound_predictions(self) -> set[int]:
+        """Find the draws with predictions whose items are still there. After a deletion their mean is of others."""
+        sound = set()
+        for number, draw in self._draws.items():
+            days = draw.predicted.keys() & self._days.keys()
+            then = sum(draw.predicted[day].n for day in days) / draw.looked_at
+            if days and sum(self._days[day].judged for day in days) >= _STILL_THERE * then:
+                sound.add(number)
+        return sound
+
+    def forecast(self, items: Sequence[Audited], numbers: set[int]) -> Forecast | None:
+        """Set each prediction of these draws against the mean one of the traffic that its draw stands for."""
+        rates, means, variance = self._rates(items), {}, 0.0
+        traffic = sum(1 / chance for chance in self.chances(items))
+        for number in (each for each in numbers if (each, False) in rates):
+            draw = self._draws[number]
+            days = sorted(draw.predicted.keys() & self._days.keys())
+            typical = [Audited(day=day, draw=number, label=None, value=None, since=draw.made) for day in days]
+            weights = np.array([1 / self._even_chance(item, rates)[0] for item in typical])
+            n, total, squares = np.array([draw.predicted[day] for day in days]).T
+            mass = float(weights @ n)
+            means[number] = mean = float(weights @ total) / mass
+            unseen = np.array([1 - draw.looked_at * self._days[day].judged / self._days[day].traffic for day in days])
+            apart = np.maximum(squares - 2 * mean * total + n * mean**2, 0)
+            scale = rates[number, False] / draw.looked_at / traffic
+            variance += scale**2 * float((weights**2 * unseen) @ apart)
+        if not means:
+            return None
+        return Forecast(
+            expected=np.array([i.prediction if i.draw in means and not i.error else None for i in items], dtype=float),
+            spread=np.array([item.spread for item in items]),
+            usual=np.array([means.get(item.draw or 0, 0) for item in items]),
+            variance=variance,
+        )
+
+    def _rates(self, items: Sequence[Audited]) -> dict[tuple[int, bool], float]:
+        counts = Counter((item.draw, item.error) for item in items)
+        return {key: counts[key] / max(size, 1) for key, size in self._sizes.items() if counts[key]}
+
+    def _even_chance(self, item: Audited, rates: Mapping[tuple[int, bool], float]) -> tuple[float, float]:
+        """The item's chance had every draw been plain, and the chance that a draw after its own would have taken it."""
+        drawn, free, missed, is_later = 0.0, 1.0, 1.0, False
+        for (number, error), rate in rates.items():  # in the order in which they were made
+            if error == item.error and self._offers(number, item):
+                drawn += free * rate
+                free *= 1 - min(self._draws[number].taken, _ALMOST_ALL)
+                if is_later and number > 0:  # an imported audit may have taken any item
+                    missed *= 1 - min(rate, 1)
+                is_later = is_later or number == item.draw
+        day = self._days[item.day]
+        return min(drawn, 1) * day.judged / day.traffic, 1 - missed
 
     def without_barely_begun(self, items: list[Audited]) -> list[Audited]:
         """Leave out a week with only its first few labels, which would outweigh every finished week.

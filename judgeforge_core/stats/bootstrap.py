@@ -23,7 +23,9 @@ class Bootstrap:
     Every result has one row for the sample itself, followed by one for each draw.
     """
 
-    def __init__(self, groups: Ints) -> None:
+    def __init__(self, groups: Ints, stands_for: Floats | None = None) -> None:
+        """`stands_for` weighs items that were drawn with unequal chances."""
+        self.item_weights = np.ones(len(groups)) if stands_for is None else stands_for / stands_for.mean()
         self._groups, self._group_count = groups, int(groups.max()) + 1
         self._count = min(self._group_count, MAX_BLOCKS)
         # Groups pooled at random are still independent, and the cost stops growing with their number.
@@ -31,17 +33,20 @@ class Bootstrap:
 
     def sums(self, *columns: Floats) -> Floats:
         """The weighted sum of each column of per-item values."""
-        return self._weigh(np.column_stack([np.bincount(self._blocks, c, self._count) for c in columns]))
+        return self._weigh(
+            np.column_stack([np.bincount(self._blocks, c * self.item_weights, self._count) for c in columns])
+        )
 
     def counts(self, labels: Ints, k: int) -> Floats:
         """The weighted count of each label 0..k-1. An item may have a row of labels; -1 is not counted."""
         labels = labels.reshape(len(self._blocks), -1)
         cells = (self._blocks[:, None] * k + labels)[labels >= 0]
-        return self._weigh(np.bincount(cells, minlength=self._count * k).reshape(-1, k).astype(float))
+        weights = np.broadcast_to(self.item_weights[:, None], labels.shape)[labels >= 0]
+        return self._weigh(np.bincount(cells, weights, self._count * k).reshape(-1, k).astype(float))
 
     def cluster_size(self, values: Floats) -> float:
-        """How many items tend to move as one, going by these per-item values. 1 without groups."""
-        return len(values) / effective_size(values, self._groups)
+        """How many items tend to move as one, going by these per-item values. 1 without groups or weights."""
+        return len(values) / effective_size(values, self._groups) * float((self.item_weights**2).mean())
 
     def interval(self, statistic: Callable[[Floats], Floats], sums: Floats, worst: Floats, best: Floats) -> Interval:
         """The 95% interval of a statistic of `sums`.

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from judgeforge_core.stats.intervals import Share, mean_of, share
+from judgeforge_core.stats.intervals import Floats, Ints, Share, share
+from judgeforge_core.stats.weighted import weighted_mean
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,15 @@ def confusion(reference: ArrayLike, rated: ArrayLike, k: int) -> list[list[int]]
     return table
 
 
-def accuracy(reference: ArrayLike, rated: ArrayLike, *, groups: ArrayLike | None = None) -> Share:
+def accuracy(
+    reference: ArrayLike, rated: ArrayLike, *, groups: ArrayLike | None = None, stands_for: ArrayLike | None = None
+) -> Share:
     """The share of equal grades among the items that both sides graded. None without any.
 
     Where one label is much commoner than the rest, guessing it scores well too: read this beside kappa.
     """
     first, second = np.asarray(reference), np.asarray(rated)
-    return mean_of(np.where((first >= 0) & (second >= 0), first == second, np.nan), groups=groups)
+    return weighted_mean(np.where((first >= 0) & (second >= 0), first == second, np.nan), stands_for, groups=groups)
 
 
 def per_label(confusion: ArrayLike) -> list[LabelQuality]:
@@ -41,3 +44,13 @@ def per_label(confusion: ArrayLike) -> list[LabelQuality]:
         LabelQuality(share(row[label], table[:, label].sum()), share(row[label], row.sum()))
         for label, row in enumerate(table)
     ]
+
+
+def weighted_per_label(reference: Ints, rated: Ints, k: int, stands_for: Floats) -> list[LabelQuality]:
+    """As `per_label`, for items that were drawn with unequal chances."""
+    right = np.where((reference >= 0) & (rated >= 0), reference == rated, np.nan)
+
+    def among(side: Ints, label: int) -> Share:
+        return weighted_mean(np.where(side == label, right, np.nan), stands_for)
+
+    return [LabelQuality(among(rated, label), among(reference, label)) for label in range(k)]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from judgeforge_core.stats.intervals import Mean, Share, mean_of
+from judgeforge_core.stats.intervals import Mean, Share
+from judgeforge_core.stats.weighted import weighted_mean
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ def closeness(
     tolerance: float,
     *,
     groups: ArrayLike | None = None,
+    stands_for: ArrayLike | None = None,
 ) -> Closeness:
     """Measure how far rated is from reference on the scale low..high, over the items where neither is NaN.
 
@@ -32,6 +34,6 @@ def closeness(
     distances, span = np.abs(differences), high - low
     within = np.where(np.isnan(distances), np.nan, distances <= tolerance + 1e-9 * span)
     return Closeness(
-        within=mean_of(within, groups=groups),
-        mean_absolute=mean_of(distances, 0, span, groups=groups),
+        within=weighted_mean(within, stands_for, groups=groups),
+        mean_absolute=weighted_mean(distances, stands_for, 0, span, groups=groups),
     )

@@ -76,6 +76,7 @@ def jury_options(
     *,
     groups: ArrayLike | None = None,
     costs: Sequence[float | None] | None = None,
+    stands_for: ArrayLike | None = None,
     seed: int = 0,
 ) -> JuryOptions:
     """Compare single judges, votes and calibrated juries by grouped five-fold cross-validation.
@@ -104,7 +105,8 @@ def jury_options(
             cost_unit=unit,
             undefined=reason,
         )
-    held_out, bootstrap = HeldOut(matrix, grades, k, scale, numbers, seed), Bootstrap(numbers)
+    counted = None if stands_for is None else np.asarray(stands_for, dtype=float)[kept]
+    held_out, bootstrap = HeldOut(matrix, grades, k, scale, numbers, seed), Bootstrap(numbers, counted)
 
     def attempt(method: Method, choice: Choice) -> _Trial:
         rated, members = held_out.grades(method, choice), tuple(sorted(choice(held_out.ranking)))

@@ -28,10 +28,12 @@ def kappa(
     *,
     weights: Weights = "none",
     groups: ArrayLike | None = None,
+    stands_for: ArrayLike | None = None,
 ) -> Kappa:
     """Kappa over the items that both sides graded (Cohen 1960; weighted, 1968).
 
     1 is full agreement and 0 is what guessing gives. Weights make a near miss cost less than a far one.
+    Items that were drawn with unequal chances count by `stands_for`, the inverse of those.
     Without such items, or when both sides use one and the same label, `undefined` says why there is no value.
     """
     first, second = np.asarray(reference, dtype=np.int64), np.asarray(rated, dtype=np.int64)
@@ -45,11 +47,12 @@ def kappa(
     if len(np.union1d(first, second)) == 1:
         reason = "Both sides gave every item the same label, so agreement cannot be told from chance."
         return Kappa(value=None, interval=None, n=n, left_out=left_out, undefined=reason)
+    counted = np.ones(n) if stands_for is None else np.asarray(stands_for, dtype=float)[both]
     if groups is None:
         # The same table then gets the same interval, in whatever order its items come.
-        order = np.lexsort((first, second))
-        first, second = first[order], second[order]
-    draws = KappaDraws(first, second, k, weights, Bootstrap(group_numbers(groups, both)))
+        order = np.lexsort((counted, first, second))
+        first, second, counted = first[order], second[order], counted[order]
+    draws = KappaDraws(first, second, k, weights, Bootstrap(group_numbers(groups, both), counted))
     return Kappa(value=draws.value, interval=draws.interval(), n=n, left_out=left_out, undefined=None)
 
 
@@ -80,7 +83,7 @@ class KappaDraws:
     def __init__(self, reference: Ints, rated: Ints, k: int, weights: Weights, bootstrap: Bootstrap) -> None:
         self._bootstrap, self._k = bootstrap, k
         self._cost = cost = disagreement_costs(k, weights)
-        guess = np.bincount(reference, minlength=k) / len(reference)
+        guess = np.bincount(reference, bootstrap.item_weights, k) / len(reference)
         guessed = rated < 0
         costs = np.where(guessed, (cost @ guess)[reference], cost[reference, rated])
         disagreement, guesses = bootstrap.sums(costs, guessed.astype(float)).T

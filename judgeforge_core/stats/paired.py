@@ -54,11 +54,13 @@ def compare_judges(
     *,
     weights: Weights = "none",
     groups: ArrayLike | None = None,
+    stands_for: ArrayLike | None = None,
 ) -> JudgeComparison:
     """Compare judge B with judge A, on the items that both of them and the reference graded.
 
     Accuracy gets the exact McNemar test (see `compare_numbers`): its wins are the items that B fixed, its
-    losses those that B broke. Kappa gets a paired bootstrap. Without such items the figures are None.
+    losses those that B broke. Kappa gets a paired bootstrap, weighted by `stands_for`. Without such items the
+    figures are None.
     """
     grades = np.array([reference, a, b], dtype=np.int64)
     kept = grades.min(axis=0) >= 0
@@ -67,7 +69,7 @@ def compare_judges(
     accuracy = compare_numbers(a == reference, b == reference, groups=numbers)
     gain = PairedDifference(None, None, accuracy.n)
     if all(len(np.union1d(reference, rated)) > 1 for rated in (a, b)):
-        bootstrap = Bootstrap(numbers)
+        bootstrap = Bootstrap(numbers, None if stands_for is None else np.asarray(stands_for, dtype=float)[kept])
         before, after = (KappaDraws(reference, rated, k, weights, bootstrap) for rated in (a, b))
         gain = PairedDifference(after.value - before.value, after.gain_over(before), accuracy.n)
     return JudgeComparison(accuracy, gain, int((~kept).sum()))

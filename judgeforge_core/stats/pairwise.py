@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from judgeforge_core.stats.intervals import Ints, Share, mean_of
+from judgeforge_core.stats.intervals import Ints, Share
+from judgeforge_core.stats.weighted import weighted_mean
 
 A, B, TIE = 0, 1, 2
 
@@ -16,7 +17,9 @@ class PositionBias:
     first_shown_rate: Share
 
 
-def position_bias(ab: ArrayLike, ba: ArrayLike, *, groups: ArrayLike | None = None) -> PositionBias:
+def position_bias(
+    ab: ArrayLike, ba: ArrayLike, *, groups: ArrayLike | None = None, stands_for: ArrayLike | None = None
+) -> PositionBias:
     """Measure position bias from the grades in both orders, each naming the item's own answer; -1 is a failure.
 
     Position agreement is the share of items with the same verdict in both orders; as in LLMBar (Zeng et
@@ -27,11 +30,19 @@ def position_bias(ab: ArrayLike, ba: ArrayLike, *, groups: ArrayLike | None = No
     verdicts, first_shown = np.append(ab, ba), np.append(ab == A, ba == B)
     wins = np.where((verdicts == A) | (verdicts == B), first_shown, np.nan)
     same = np.where((verdicts >= 0).any(), ab == ba, np.nan)
-    return PositionBias(mean_of(same, groups=groups), mean_of(wins, groups=case_groups(len(ab), groups)))
+    twice = None if stands_for is None else np.tile(stands_for, 2)
+    return PositionBias(
+        weighted_mean(same, stands_for, groups=groups), weighted_mean(wins, twice, groups=case_groups(len(ab), groups))
+    )
 
 
 def both_orders_accuracy(
-    reference: ArrayLike, ab: ArrayLike, ba: ArrayLike, *, groups: ArrayLike | None = None
+    reference: ArrayLike,
+    ab: ArrayLike,
+    ba: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    stands_for: ArrayLike | None = None,
 ) -> Share:
     """Accuracy as the mean of both orders, over the items with a reference. None without any.
 
@@ -39,7 +50,7 @@ def both_orders_accuracy(
     """
     reference = np.asarray(reference)
     right = np.mean([np.asarray(ab) == reference, np.asarray(ba) == reference], axis=0)
-    return mean_of(np.where(reference >= 0, right, np.nan), groups=groups)
+    return weighted_mean(np.where(reference >= 0, right, np.nan), stands_for, groups=groups)
 
 
 def case_groups(n: int, groups: ArrayLike | None = None) -> Ints:

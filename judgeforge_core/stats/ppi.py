@@ -7,10 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.stats.intervals import Interval, Z, mean_interval, student
+from judgeforge_core.stats.forecasts import Forecast
+from judgeforge_core.stats.intervals import Interval, Z, student
+from judgeforge_core.stats.weighted import weighted_mean
 
 LEAST_LABELS = 20
 _UNSEEN = 3.0  # the rule of three: n labels can miss errors on 3 / n of the items
+# A sample holds too few errors to show their skew, so a forecast has most of the say. Set by simulation.
+_FORESEEN_SKEW = 0.85
 
 
 @dataclass(frozen=True)
@@ -49,16 +53,18 @@ def corrected_mean(
     high: float = 1.0,
     *,
     chances: ArrayLike | None = None,
+    forecast: Forecast | None = None,
 ) -> Estimate | None:
     """The people's mean by PPI++ (Angelopoulos et al., arXiv 2311.01453), with a 95% interval.
 
     `human` and `judge` are the values of the audited items, which must be a random sample, drawn with equal
-    or the given `chances`.
+    or the given `chances`. A `forecast` corrects the labels' mean in the same way as the judge does.
 
     The plain normal interval is too narrow in small samples. This one uses Student's t, extends to the
     side on which errors lie as Wilson's does, and reaches at least 3 / n of the scale each way, so an audit
-    that shows no error still gives an honest interval. Pairs with a NaN are left out. None with fewer
-    than 20 labels, counting unequally weighted ones at their effective number.
+    that shows no error still gives an honest interval. Where that of the labels alone is narrower, it is taken
+    instead. Pairs with a NaN are left out. None with fewer than 20 labels, counting unequally weighted ones at their
+    effective number.
     """
     y, f = np.asarray(human, dtype=float), np.asarray(judge, dtype=float)
     drawn = np.ones_like(y) if chances is None else np.asarray(chances, dtype=float)
@@ -71,38 +77,62 @@ def corrected_mean(
         return None
 
     items, raw = max(traffic.n, len(y)), traffic.mean
-    alone, audited_raw = float(w @ y), float(w @ f)
-    dy, df = y - alone, f - audited_raw
+    alone = weighted_mean(y, w, low, high)
+    assert alone.value is not None and alone.interval
+    audited_raw = float(w @ f)
+    dy, df = y - alone.value, f - audited_raw
     # The weight that the judge earned, from 0 to 1.
     # It is the paper's lambda, written against the mean of all items, which stays right under unequal chances.
     trust = float(np.clip((w @ (dy * df)) / (w @ df**2), 0, 1)) if np.ptp(f) > 0 else 0.0
-    corrected = min(high, max(low, alone + trust * (raw - audited_raw)))
+    corrected, errors = alone.value + trust * (raw - audited_raw), dy - trust * df
+    from_traffic = trust**2 * traffic.variance / max(traffic.n, 1)
 
-    parts = w * (dy - trust * df)
+    plain = 1.0  # the weight of the labels without a forecast
+    if forecast:
+        forecast = forecast.only(known)
+        above = np.nan_to_num(forecast.expected - forecast.usual)
+        dp = above - w @ above
+        belief = float(np.clip((w @ (errors * dp)) / (w @ dp**2), 0, 1)) if np.ptp(above) > 0 else 0.0
+        corrected, errors = corrected - belief * float(w @ above), errors - belief * dp
+        plain = 1 - float(w[~np.isnan(forecast.expected)].sum())
+        from_traffic = plain**2 * from_traffic + belief**2 * forecast.variance
+    corrected = min(high, max(low, corrected))
+
+    parts = w * errors
     squares = float(parts @ parts)
     # Two degrees of freedom go to the fit. Two more, set by simulation, allow for errors being few and whole.
-    from_labels, from_traffic = squares * size / (size - 4), trust**2 * traffic.variance / max(traffic.n, 1)
+    from_labels = squares * size / (size - 4) if plain == 1 else squares / (1 - (1 + 3 * plain) / len(y))
     t = student(int(size) - 2)
-    lean = t**2 * float((parts**3).sum()) / (squares + from_traffic) / 2 if squares > 0 else 0.0
+    skew = float((parts**3).sum()) / (squares + from_traffic) if squares > 0 else 0.0
+    unseen_below = unseen_above = _UNSEEN / size * (high - low)
+    if forecast and plain < 1:
+        foreseen = (1 - plain) * _FORESEEN_SKEW
+        skew = (1 - foreseen) * skew + foreseen * forecast.skew(w, low, high)
+        unseen_below, unseen_above = (
+            plain * unseen_below + (1 - plain) * _UNSEEN * weight * (high - low)
+            for weight in forecast.typical_weights(w, low, high)
+        )
+    lean = t**2 * skew / 2
     reach = math.sqrt(lean**2 + t**2 * (from_labels + from_traffic))
-    unseen = _UNSEEN / size * (high - low)
+    # Only a forecast knows the lean well enough for the other side to be drawn in by it.
     interval = (
-        max(low, corrected - max(reach, reach - lean, unseen)),
-        min(high, corrected + max(reach, reach + lean, unseen)),
+        max(low, corrected - max(reach - lean, reach - (1 - plain) * lean, unseen_below)),
+        min(high, corrected + max(reach + lean, reach + (1 - plain) * lean, unseen_above)),
     )
-    count = round(size)
-    labels_interval = mean_interval(count, count * alone, count * float(w @ y**2), low, high) or (low, high)
+    if np.ptp(interval) > np.ptp(alone.interval):
+        interval = alone.interval
+        corrected = min(max(corrected, interval[0]), interval[1])
     return Estimate(
         corrected=corrected,
         interval=interval,
         raw=raw,
-        labels_alone=alone,
-        labels_interval=labels_interval,
+        labels_alone=alone.value,
+        labels_interval=alone.interval,
         audited=len(y),
         items=items,
         label_variance=from_labels,
         traffic_variance=from_traffic,
-        unseen_reach=unseen,
+        unseen_reach=(unseen_below + unseen_above) / 2,
     )
 
 

@@ -73,3 +73,27 @@ def anchor_verdicts(
         judge=judge_id,
         zone=db.zone_name(),
     )
+
+
+def paid_for_on(item_ids: list[int], day: date) -> set[int]:
+    """Find those of the items that arrived on this day, were judged on it, or still wait for their judge."""
+    sql = """
+        SELECT id FROM unnest(%(items)s::bigint[]) AS wanted (id)
+        WHERE EXISTS (SELECT FROM revisions WHERE item_id = wanted.id
+                        AND (received_at AT TIME ZONE %(zone)s)::date = %(day)s OFFSET 0)
+           OR EXISTS (SELECT FROM scores WHERE item_id = wanted.id AND counts AND run_id IS NOT NULL
+                        AND (scored_at AT TIME ZONE %(zone)s)::date = %(day)s OFFSET 0)
+           OR EXISTS (SELECT FROM run_items w JOIN runs ON runs.id = w.run_id
+                      WHERE w.item_id = wanted.id AND w.state || '' IN ('pending', 'leased', 'waiting')
+                        AND runs.purpose = 'monitor' OFFSET 0)
+    """
+    return set(db.column(sql, items=item_ids, day=day, zone=db.zone_name()))
+
+
+def last_arrival(dataset_id: int) -> date | None:
+    """Give the day on which the item with the newest answer was received."""
+    sql = """
+        SELECT (received_at AT TIME ZONE %(zone)s)::date FROM revisions
+        WHERE dataset_id = %(dataset)s AND latest ORDER BY created_at DESC LIMIT 1
+    """
+    return next(iter(db.column(sql, dataset=dataset_id, zone=db.zone_name())), None)

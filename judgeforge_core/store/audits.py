@@ -25,7 +25,7 @@ class StoredDraw(NamedTuple):
     last_day: date
     drawn_at: datetime
     population: int
-    chance: float | None
+    chance: float | None  # of its average item
     could_reach: int  # the items that it could reach when it was made
     scored: int  # the items of its days that are scored now
 
@@ -36,6 +36,7 @@ class AuditedItem(NamedTuple):
     item_id: int
     day: date
     draw: int | None
+    chance: float | None  # with which that draw took it
     status: Status | None
     value: Value | None
     metric_version_id: int | None
@@ -105,7 +106,9 @@ def draws(draw_ids: Collection[int], metric_id: int, schema_version: int, judge_
         StoredDraw,
         """
         SELECT d.id, d.first_day, d.last_day, d.drawn_at, d.population,
-               (SELECT max(chance) FROM review_tasks WHERE dataset_id = d.dataset_id AND draw_id = d.id) AS chance,
+               (SELECT CASE WHEN min(chance) = max(chance) THEN max(chance)
+                            ELSE count(DISTINCT item_id)::float / d.population END
+                FROM review_tasks WHERE dataset_id = d.dataset_id AND draw_id = d.id) AS chance,
                d.population + (
                    SELECT count(DISTINCT t.item_id) FROM review_tasks t
                    JOIN revisions r ON r.item_id = t.item_id AND r.latest
@@ -130,6 +133,15 @@ def draws(draw_ids: Collection[int], metric_id: int, schema_version: int, judge_
         judge=judge_id,
         zone=db.zone_name(),
     )
+
+
+def task_chances(dataset_id: int, metric_id: int) -> dict[int, tuple[int, float]]:
+    """Give each drawn item's draw and its chance in it."""
+    sql = """
+        SELECT item_id, draw_id, chance FROM review_tasks
+        WHERE dataset_id = %(dataset)s AND metric_id = %(metric)s AND lane = 'audit'
+    """
+    return {item: (draw, chance) for item, draw, chance in db.rows(sql, dataset=dataset_id, metric=metric_id)}
 
 
 def skipped(dataset_id: int, metric_id: int) -> list[int]:
@@ -165,7 +177,8 @@ def judged(item_ids: Collection[int], metric_id: int, schema_version: int, judge
         AuditedItem,
         f"""
         SELECT r.item_id, (coalesce(c.created_at, r.created_at) AT TIME ZONE %(zone)s)::date AS day, t.draw_id AS draw,
-               now.status, now.value, now.metric_version_id, now.judge_version_id, NOT {NOT_REPLACED} AS replaced,
+               t.chance, now.status, now.value, now.metric_version_id, now.judge_version_id,
+               NOT {NOT_REPLACED} AS replaced,
                coalesce(r.same_answer_as, r.answer_since) > 1 AS answered_again,
                first.value AS first_value, first.metric_version_id AS first_metric_version_id,
                first.judge_version_id AS first_judge_version_id,

@@ -27,7 +27,16 @@ class DaySpend:
 def every(dataset_id: int | None = None) -> list[StoredMonitor]:
     where = "WHERE dataset_id = %(dataset)s" if dataset_id is not None else ""
     return [
-        StoredMonitor(r.id, r.dataset_id, r.origin, Monitor.model_validate(r.spec), r.pins, r.swept_to, r.created_at)
+        StoredMonitor(
+            r.id,
+            r.dataset_id,
+            r.origin,
+            Monitor.model_validate(r.spec),
+            r.pins,
+            r.swept_to,
+            r.created_at,
+            r.began_as_default,
+        )
         for r in db.rows(f"SELECT * FROM monitors {where} ORDER BY id", dataset=dataset_id)
     ]
 
@@ -35,12 +44,14 @@ def every(dataset_id: int | None = None) -> list[StoredMonitor]:
 def add(spec: Monitor, dataset_id: int, origin: Origin, pins: Pins | None = None) -> None:
     db.run(
         """
-        INSERT INTO monitors (name_key, dataset_id, origin, spec, pins, swept_to)
-        VALUES (%(key)s, %(dataset)s, %(origin)s, %(spec)s, %(pins)s, (SELECT coalesce(max(id), 0) FROM revisions))
+        INSERT INTO monitors (name_key, dataset_id, origin, spec, pins, began_as_default, swept_to)
+        VALUES (%(key)s, %(dataset)s, %(origin)s, %(spec)s, %(pins)s, %(default)s,
+                (SELECT coalesce(max(id), 0) FROM revisions))
         ON CONFLICT DO NOTHING
         """,
         dataset=dataset_id,
         origin=origin,
+        default=origin == "default",
         **_values(spec, pins),
     )
 
@@ -57,6 +68,11 @@ def change(monitor_id: int, spec: Monitor, origin: Origin, pins: Pins | None) ->
         origin=origin,
         **_values(spec, pins),
     )
+
+
+def set_anchors(monitor_id: int, anchors: str | None) -> None:
+    sql = "UPDATE monitors SET spec = jsonb_set(spec::jsonb, '{anchors}', %(anchors)s::jsonb) WHERE id = %(id)s"
+    db.run(sql, id=monitor_id, anchors=db.as_json(anchors))
 
 
 def set_pins(monitor_id: int, pins: Pins) -> None:

@@ -107,7 +107,10 @@ def alpha_of(ratings: RatingsTable, columns: list[Column]) -> Alpha:
     metric = ratings.metric.spec
     level: Level = "nominal" if metric.type != "numeric" else "ordinal" if metric.step else "interval"
     given = matrix(ratings, columns)
-    return alpha(np.floor(given + 0.5 + 1e-9) if metric.step else given, level, groups=ratings.groups)
+    weights = None if all(column.is_judge for column in columns) else ratings.stands_for
+    return alpha(
+        np.floor(given + 0.5 + 1e-9) if metric.step else given, level, groups=ratings.groups, stands_for=weights
+    )
 
 
 def matrix(ratings: RatingsTable, columns: list[Column]) -> Floats:

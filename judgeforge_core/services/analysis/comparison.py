@@ -86,6 +86,7 @@ def of_columns(ratings: RatingsTable, a: Column, b: Column, reference: Reference
             len(metric.grades),
             weights="quadratic" if weighted else "none",
             groups=ratings.groups,
+            stands_for=ratings.weights_against(reference),
         )
         kappa = judged.kappa
     fixed, broken = (np.flatnonzero(changed).tolist() for changed in (right_b > right_a, right_b < right_a))

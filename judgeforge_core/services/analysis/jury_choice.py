@@ -79,10 +79,11 @@ def choose(ratings: RatingsTable, candidates: Members, reference: Reference) -> 
     reference = rated.reference
     if rated.held_out:
         reference = replace(reference, name=f"{reference.name}, on the test items")
-    values, wanted, groups = _cases(ratings, members, reference)
+    values, wanted, groups, weights = _cases(ratings, members, reference)
     metric = graded(ratings.metric.spec)
     scale: Scale = "graded" if metric.step else "boolean" if metric.type == "boolean" else "nominal"
-    options = jury_options(values, wanted, len(metric.grades), scale, groups=groups, costs=list(map(_cost, members)))
+    costs = list(map(_cost, members))
+    options = jury_options(values, wanted, len(metric.grades), scale, groups=groups, costs=costs, stands_for=weights)
     votes = effective_votes(values, np.where(wanted < 0, np.nan, wanted), graded=bool(metric.step), groups=groups)
     return Choice(
         ratings=ratings,
@@ -134,7 +135,7 @@ def calibrate(
             f"on the present '{metric.name}'. Run the jury on that dataset first."
         )
     members = [usable_now[name] for name in jury.spec.judges]
-    values, wanted, _ = _cases(ratings, members, ratings.reference(against))
+    values, wanted, *_ = _cases(ratings, members, ratings.reference(against))
     scored = (wanted[:, None] >= 0) & ~np.isnan(values)
     usable = int(scored.sum(axis=0).min())
     if usable < MIN_LABELS:
@@ -178,8 +179,10 @@ def _how_it_differs(before: Versioned[Jury], wanted: Jury, ratings: RatingsTable
     return None
 
 
-def _cases(ratings: RatingsTable, members: list[Column], reference: Reference) -> tuple[Floats, Ints, Ints]:
-    """Members' values, the reference's grades, and groups, where all were asked. Each order of a pair is one case.
+def _cases(
+    ratings: RatingsTable, members: list[Column], reference: Reference
+) -> tuple[Floats, Ints, Ints, Floats | None]:
+    """Members' values, the reference's grades, groups and weights, where all were asked. Each order is one case.
 
     A judge that was recorded in one order alone has that verdict in both.
     """
@@ -190,7 +193,9 @@ def _cases(ratings: RatingsTable, members: list[Column], reference: Reference) -
     groups = ratings.groups if len(orders) == 1 else case_groups(len(wanted), ratings.groups)
     judged = np.tile([all(row in member.score_ids for member in members) for row in range(len(wanted))], len(orders))
     kept = judged.astype(bool)
-    return values[kept], np.tile(wanted, len(orders))[kept], groups[kept]
+    weights = ratings.weights_against(reference)
+    of_cases = None if weights is None else np.tile(weights, len(orders))[kept]
+    return values[kept], np.tile(wanted, len(orders))[kept], groups[kept], of_cases
 
 
 def _cost(member: Column) -> float | None:

@@ -11,7 +11,6 @@ from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable
 from judgeforge_core.services.analysis.sentences import juries as sentences
 from judgeforge_core.stats.alpha import Alpha
 from judgeforge_core.stats.breakout import breakout, spread
-from judgeforge_core.stats.classification import confusion
 from judgeforge_core.stats.grades import graded
 from judgeforge_core.stats.kappa import kappa_of
 
@@ -42,8 +41,11 @@ def pairs(ratings: RatingsTable, members: list[Column], reference: Reference) ->
     }
     found = []
     for a, b in combinations(grades, 2):
-        table = confusion(labels[b] if a == reference.name else grades[a], grades[b], len(metric.grades))
-        found.append(MemberPair(a, b, kappa_of(table, "quadratic" if metric.step else "none"), sum(map(sum, table))))
+        first, second = labels[b] if a == reference.name else grades[a], grades[b]
+        weights = ratings.weights_against(reference) if a == reference.name else None
+        both, table = (first >= 0) & (second >= 0), np.zeros((len(metric.grades),) * 2)
+        np.add.at(table, (first[both], second[both]), 1 if weights is None else weights[both])
+        found.append(MemberPair(a, b, kappa_of(table, "quadratic" if metric.step else "none"), int(both.sum())))
     return found
 
 

@@ -16,6 +16,7 @@ from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.splits import FEWEST_QUESTIONS, Member, families
 from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.services.analysis import label_weights
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, TableRow
 from judgeforge_core.services.analysis.score_columns import ScoreColumns, Source
 from judgeforge_core.services.catalog import splits
@@ -71,6 +72,7 @@ def load(
         labels={row: deciding_labels(given) for row, given in by_row.items()},
         selection=selection,
         disputed=len({each.item_pk for each in standing if each.lane == "disputed" and not each.settles} - labelled),
+        stands_for=label_weights.weigh(dataset.id, metric.id, labels, list(places)),
     )
     columns = ScoreColumns(dataset, metric, found)
     if not sources if current is None else current:

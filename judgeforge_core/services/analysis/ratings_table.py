@@ -115,6 +115,7 @@ class RatingsTable:
     labels: dict[int, list[Review]]  # by row, those that decide its reference
     selection: Selection
     disputed: int  # items whose only labels are of a lane that is left out
+    stands_for: Floats | None = None  # each row's weight, where an audit drew its items with unequal chances
 
     @property
     def judges(self) -> list[Column]:
@@ -157,6 +158,10 @@ class RatingsTable:
             name = final[0] if len(final) == len(deciding) else f"{final[0]} (or your reviewers, where it has no label)"
             return Reference(name, values)
         return Reference("your reviewers", values)
+
+    def weights_against(self, reference: Reference) -> Floats | None:
+        """Against a judge, the unlabelled items count too, so the audit's chances play no part."""
+        return None if reference.column and reference.column.is_judge else self.stands_for
 
     def grades(self, values: Values) -> Ints:
         """Turn values into places in the metric's grades, or its tenths, with -1 for a gap."""

@@ -11,7 +11,7 @@ from judgeforge_core.services.analysis import bases
 from judgeforge_core.services.analysis.ratings_table import Column, Ints, RatingsTable, Reference
 from judgeforge_core.services.analysis.sentences import agreement as sentences
 from judgeforge_core.stats.alpha import Alpha, alpha
-from judgeforge_core.stats.classification import LabelQuality, accuracy, confusion, per_label
+from judgeforge_core.stats.classification import LabelQuality, accuracy, confusion, per_label, weighted_per_label
 from judgeforge_core.stats.closeness import Closeness, closeness
 from judgeforge_core.stats.intervals import Share, labels_needed
 from judgeforge_core.stats.kappa import Kappa, kappa
@@ -31,6 +31,7 @@ class Scorecard:
     reference: Reference  # on the items of the basis
     basis: Basis
     held_out: bool  # it leaves out labels that the rater was tuned on
+    weighted: bool = False  # by the chances of an audit's items. `n` and `confusion` still count items.
     accuracy: Share
     kappa: Kappa
     labels: list[str] = field(default_factory=list)
@@ -77,53 +78,65 @@ def scorecard(ratings: RatingsTable, column: Column, reference: Reference, *, wi
     """Measure one rater. `with_learnt` includes the labels that it was tuned on, which flatter it."""
     rated = bases.of_agreement(ratings, [column], reference, with_learnt=with_learnt)
     metric, groups, n = ratings.metric.spec, ratings.groups, rated.basis.n
-    labels, values = rated.reference.values, column.values
+    labels, values, weights = rated.reference.values, column.values, ratings.weights_against(reference)
     card = Scorecard(
         metric=metric,
         column=column,
         reference=rated.reference,
         basis=rated.basis,
         held_out=rated.held_out,
+        weighted=weights is not None,
         accuracy=Share(None, None, n),
         kappa=Kappa(None, None, n, len(values) - n, "Kappa needs a scale with steps."),
     )
     if metric.type == "numeric":
         theirs, mine = ratings.numbers(labels), ratings.numbers(values)
         tolerance = metric.step or (metric.max - metric.min) / 10
-        card = replace(card, closeness=closeness(theirs, mine, metric.min, metric.max, tolerance, groups=groups))
+        card = replace(
+            card,
+            closeness=closeness(theirs, mine, metric.min, metric.max, tolerance, groups=groups, stands_for=weights),
+        )
         if not metric.step:
-            return replace(card, alpha=alpha(np.column_stack([theirs, mine]), "interval", groups=groups))
+            return replace(
+                card, alpha=alpha(np.column_stack([theirs, mine]), "interval", groups=groups, stands_for=weights)
+            )
 
     wanted, given, k = ratings.grades(labels), ratings.grades(values), len(metric.grades)
     table = confusion(wanted, given, k)
     card = replace(
         card,
-        accuracy=accuracy(wanted, given, groups=groups),
-        kappa=kappa(wanted, given, k, groups=groups),
+        accuracy=accuracy(wanted, given, groups=groups, stands_for=weights),
+        kappa=kappa(wanted, given, k, groups=groups, stands_for=weights),
         labels=[metric.show(grade) for grade in metric.grades],
         confusion=table,
-        per_label=per_label(table),
+        per_label=per_label(table) if weights is None else weighted_per_label(wanted, given, k, weights),
     )
     if metric.step:
         both = np.column_stack([wanted, given])
         return replace(
             card,
-            quadratic_kappa=kappa(wanted, given, k, weights="quadratic", groups=groups),
-            alpha=alpha(np.where(both < 0, np.nan, both), "ordinal", groups=groups),
+            quadratic_kappa=kappa(wanted, given, k, weights="quadratic", groups=groups, stands_for=weights),
+            alpha=alpha(np.where(both < 0, np.nan, both), "ordinal", groups=groups, stands_for=weights),
         )
     return _with_both_orders(card, ratings, wanted) if {"AB", "BA"} <= column.by_order.keys() else card
 
 
 def _with_both_orders(card: Scorecard, ratings: RatingsTable, wanted: Ints) -> Scorecard:
-    column, groups = card.column, ratings.groups
+    column, groups, weights = card.column, ratings.groups, ratings.weights_against(card.reference)
     ab, ba = ratings.grades(column.in_order("AB")), ratings.grades(column.in_order("BA"))
-    cases = accuracy(np.tile(wanted, 2), np.concatenate([ab, ba]), groups=case_groups(len(ab), groups))
+    twice = None if weights is None else np.tile(weights, 2)
+    cases = accuracy(
+        np.tile(wanted, 2), np.concatenate([ab, ba]), groups=case_groups(len(ab), groups), stands_for=twice
+    )
     tried = sorted(column.by_order["AB"].keys() & column.by_order["BA"].keys())
+    of_tried = None if weights is None else weights[tried]
     return replace(
         card,
         accuracy=Share(cases.value, cases.interval, card.n),
-        position=position_bias(ab[tried], ba[tried], groups=groups[tried]),
-        accuracy_with_failures=both_orders_accuracy(wanted[tried], ab[tried], ba[tried], groups=groups[tried]),
+        position=position_bias(ab[tried], ba[tried], groups=groups[tried], stands_for=of_tried),
+        accuracy_with_failures=both_orders_accuracy(
+            wanted[tried], ab[tried], ba[tried], groups=groups[tried], stands_for=of_tried
+        ),
     )
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.metrics import Metric, Value
+from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.analysis.levels import Series
@@ -16,10 +18,22 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.runs.costs import expected_cost_of_chosen
 from judgeforge_core.settings import today
+from judgeforge_core.stats.cause import LEAST_ANCHORS
 from judgeforge_core.store import anchors as anchor_store
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import of_revisions
+
+# Of the default monitor's anchors: the most of its budget that they take, and the days without traffic that stop them.
+BUDGET_SHARE = 0.5
+REST_AFTER_DAYS = 7
+
+
+@dataclass(frozen=True, kw_only=True)
+class DailyCheck:
+    cost: CostEstimate
+    cut_by_budget: bool
+    resting: bool  # until the next item comes
 
 
 @dataclass(frozen=True)
@@ -93,38 +107,77 @@ def daily_cost(source: Dataset, plan: Plan, count: int) -> CostEstimate:
     return expected_cost_of_chosen(of_revisions([row.id for row in chosen]), plan, fresh=True)
 
 
+def daily_check(monitor: StoredMonitor) -> DailyCheck | None:
+    """Tell what the monitor's anchors cost on a day on which all are judged. None if it checks none."""
+    source = datasets.find(monitor.spec.anchors) if monitor.spec.anchors else None
+    if not source or source.simulated or not monitor.spec.enabled:
+        return None
+    try:
+        plan = monitors.plan_of(monitor)
+    except UserError:
+        return None
+    chosen = _choose(monitor, source)
+    within = _within_budget(monitor, plan, source, list(chosen.values()))
+    return DailyCheck(
+        cost=expected_cost_of_chosen(of_revisions(within), plan, fresh=True),
+        cut_by_budget=len(within) < len(chosen),
+        resting=_is_resting(monitor, source),
+    )
+
+
 def check_today() -> int:
     """Queue each monitor's anchors, once a day and within its budget. Gives the number of runs started."""
     started = 0
     for monitor, plan in monitors.working():
         source = datasets.find(monitor.spec.anchors) if monitor.spec.anchors else None
         key = f"anchor:{monitor.id}:{today()}"
-        if not source or source.simulated or run_store.with_key(key):
+        if not source or source.simulated or run_store.with_key(key) or _is_resting(monitor, source):
             continue
         with db.transaction():
-            frozen = anchor_store.frozen_anchors(monitor.id, source.id)
-            if room := max(monitor.spec.anchor_count - len(frozen), 0):
-                offered = anchor_store.anchor_candidates(
-                    source.id, monitor.spec.anchor_count, first=source.kind == "live"
-                )
-                new = dict([(row.item_id, row.id) for row in offered if row.item_id not in frozen][:room])
-                anchor_store.freeze_anchors(monitor.id, new)
-                frozen |= new
-            if not frozen:
+            chosen = _choose(monitor, source)
+            anchor_store.freeze_anchors(monitor.id, chosen)
+            if _is_sparing(monitor, source):
+                paid_for = anchor_store.paid_for_on(list(chosen), today())
+                chosen = {item: revision for item, revision in chosen.items() if item not in paid_for}
+            if not (due := _within_budget(monitor, plan, source, list(chosen.values()))):
                 continue
-            for older in runs.recent(source, ["anchor"], 20):
-                if older.monitor_id == monitor.id and not older.cancelled and runs.unfinished_judges(older):
-                    run_store.cancel(older.id)  # judged today, it would only repeat today's check
+            monitors.cancel_anchor_checks(monitor, source)  # judged today, an older one would only repeat today's
             title = f"Anchors of {monitor.spec.title}"
             run_id = run_store.create(
                 source.id, "anchor", plan, title=title, monitor_id=monitor.id, fresh=True, once_key=key
             )
-            runs.queue(
-                source,
-                run_id,
-                plan,
-                of_revisions(list(frozen.values())[: monitor.spec.anchor_count]),
-                "anchor_check",
-            )
+            runs.queue(source, run_id, plan, of_revisions(due), "anchor_check")
             started += 1
     return started
+
+
+def _choose(monitor: StoredMonitor, source: Dataset) -> dict[int, int]:
+    """Give each anchor's revision, by item: the frozen ones, and as many more as there is room for."""
+    count, chosen = monitor.spec.anchor_count, anchor_store.frozen_anchors(monitor.id, source.id)
+    if len(chosen) < count:
+        offered = anchor_store.anchor_candidates(source.id, count, first=source.kind == "live")
+        chosen |= {row.item_id: row.id for row in offered if row.item_id not in chosen}
+    return dict(list(chosen.items())[:count])
+
+
+def _is_sparing(monitor: StoredMonitor, source: Dataset) -> bool:
+    """Nobody asked for the default monitor's anchors, so they spend no more than they must."""
+    return monitor.began_as_default and source.id == monitor.dataset_id
+
+
+def _is_resting(monitor: StoredMonitor, source: Dataset) -> bool:
+    last = anchor_store.last_arrival(source.id) if _is_sparing(monitor, source) else None
+    return last is not None and (today() - last).days > REST_AFTER_DAYS
+
+
+def _within_budget(monitor: StoredMonitor, plan: Plan, source: Dataset, revisions: list[int]) -> list[int]:
+    """Keep as many of the default anchors as leave half of the budget to the traffic, if they are enough to tell."""
+    if not (revisions and _is_sparing(monitor, source)):
+        return revisions
+    cost = expected_cost_of_chosen(of_revisions(revisions), plan, fresh=True)
+    limits = ((monitor.spec.daily_calls, cost.calls), (monitor.spec.daily_cost, cost.cost))
+    share = min((BUDGET_SHARE * budget / needed for budget, needed in limits if needed), default=1)
+    if share >= 1:
+        return revisions
+    fitting = int(share * len(revisions) + 1e-9)
+    return revisions[:fitting] if fitting >= LEAST_ANCHORS else []

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from judgeforge_core.domain.labels import deciding_labels
@@ -11,9 +11,10 @@ from judgeforge_core.domain.scores import Review
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.catalog import meanings
-from judgeforge_core.stats.audits import Audited, Draw, TrafficDay
+from judgeforge_core.stats.audits import Audited, Draw, Predicted, TrafficDay
 from judgeforge_core.stats.ppi import LEAST_LABELS
-from judgeforge_core.store import audits, reviews
+from judgeforge_core.store import audit_forecasts, audits, reviews
+from judgeforge_core.store.audit_forecasts import StoredForecast
 from judgeforge_core.store.audits import AuditedItem
 
 Pins = tuple[int, int]  # the ids of a metric's and a judge's version
@@ -120,6 +121,10 @@ def gather(traffic: Traffic, series: Series, labels: Labels) -> Sample:
             unasked=unasked,
         )
 
+    drawn = {row.draw for row in labels.items if row.draw}
+    forecasts = audit_forecasts.of_draws(drawn, series.metric.id, series.metric.schema_version, series.rater.id)
+    foreseen = {item: (expected, spread) for each in forecasts.values() for item, expected, spread in each["drawn"]}
+
     def audited(row: AuditedItem) -> Audited:
         scores, given = chosen[row.day], labels.deciding.get(row.item_id, ())
         numbers = [metric.number(each.value) or 0 for each in given if each.value is not None]
@@ -130,6 +135,7 @@ def gather(traffic: Traffic, series: Series, labels: Labels) -> Sample:
         if scores.is_first:
             is_own = (row.first_metric_version_id, row.first_judge_version_id) in scores.versions
             value = row.first_value if is_own else None
+        prediction, spread = foreseen.get(row.item_id, (None, 0.0))
         return Audited(
             day=row.day.toordinal(),
             draw=row.draw,
@@ -137,12 +143,14 @@ def gather(traffic: Traffic, series: Series, labels: Labels) -> Sample:
             value=None if value is None else metric.number(value),
             error=value is None and is_current and row.status == "failed",
             since=row.since.timestamp(),
-            chance=None if row.draw else next((each.chance for each in given if each.chance), None),
+            chance=row.chance or next((each.chance for each in given if each.chance), None),
+            prediction=prediction,
+            spread=spread,
         )
 
     items = [audited(row) for row in labels.items if row.day in chosen]
     versions = {day.toordinal(): scores.versions for day, scores in chosen.items()}
-    return Sample(days, _draws(series, labels), items, versions)
+    return Sample(days, _draws(series, drawn, forecasts), items, versions)
 
 
 def _choose_scores(traffic: Traffic, series: Series, labels: Labels) -> dict[date, Scores]:
@@ -200,9 +208,8 @@ def _of_signature(traffic: Traffic, series: Series, day: date, signature: str) -
     return sum((tally for pins, tally in parts if traffic.versions.signature_of(*pins) == signature), Tally())
 
 
-def _draws(series: Series, labels: Labels) -> dict[int, Draw]:
-    numbers = {row.draw for row in labels.items if row.draw}
-    return {
+def _draws(series: Series, numbers: set[int], forecasts: dict[int, StoredForecast]) -> dict[int, Draw]:
+    draws = {
         row.id: Draw(
             days=range(row.first_day.toordinal(), row.last_day.toordinal() + 1),
             made=row.drawn_at.timestamp(),
@@ -212,3 +219,7 @@ def _draws(series: Series, labels: Labels) -> dict[int, Draw]:
         )
         for row in audits.draws(numbers, series.metric.id, series.metric.schema_version, series.rater.id)
     }
+    for number, forecast in forecasts.items():
+        predicted = {day: Predicted(n, total, squares) for day, n, total, squares in forecast["days"]}
+        draws[number] = replace(draws[number], predicted=predicted, looked_at=forecast["looked_at"])
+    return draws

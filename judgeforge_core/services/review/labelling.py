@@ -21,7 +21,8 @@ from judgeforge_core.domain.verdicts import Lane
 from judgeforge_core.services.analysis import jury_insight, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.catalog import conversations
-from judgeforge_core.store import audits, datasets, definitions, items, review_queue, reviews
+from judgeforge_core.services.review import drawing
+from judgeforge_core.store import datasets, definitions, items, review_queue, reviews
 from judgeforge_core.store.postgres import db
 
 OVERLAP = 0.2
@@ -147,26 +148,18 @@ def draw_audit(
     overlap: float = OVERLAP,
     once_key: str | None = None,
 ) -> int:
-    """Draw judged items at random, of all days unless a period is given. Gives how many."""
+    """Draw judged items, each with a known chance, of all days unless a period is given. Gives how many."""
     period = period or levels.span(dataset)
-    wanted = {metric.id: metric.schema_version for metric in metrics if metric.spec.type != "text"}
+    wanted = list({metric.id: metric for metric in metrics if metric.spec.type != "text"}.values())
     with db.transaction():
         db.lock(f"audit:{dataset.id}")  # two draws at once would overlap, and record the wrong chances
-        drawn = audits.sample(dataset.id, period, wanted, judge_ids, size) if period else []
-        draw_id = period and drawn and audits.add_draw(dataset.id, period, drawn[0].population, once_key)
-        if not draw_id:
+        drawn = drawing.draw(dataset, wanted, size, period, judge_ids, once_key) if period else None
+        if not drawn:
             return 0
-        for metric_id in wanted:
-            _queue(
-                dataset,
-                metric_id,
-                "audit",
-                [r.item_id for r in drawn if metric_id in r.metrics],
-                overlap,
-                draw_id=draw_id,
-                chance=len(drawn) / drawn[0].population,
-            )
-    return len(drawn)
+        for metric in wanted:
+            own = [item for item, judged_on in drawn.metrics.items() if metric.id in judged_on]
+            _queue(dataset, metric.id, "audit", own, overlap, drawn)
+    return len(drawn.chances)
 
 
 def _queue_disputed(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float) -> int:
@@ -219,9 +212,7 @@ def _queue(
     lane: Lane,
     item_ids: list[int],
     overlap: float,
-    *,
-    draw_id: int | None = None,
-    chance: float | None = None,
+    drawn: drawing.Drawn | None = None,
 ) -> int:
     """An even share of the items, the first among them, asks for a second reviewer."""
     seconds = [
@@ -234,8 +225,8 @@ def _queue(
                 item_id=item_id,
                 metric_id=metric_id,
                 lane=lane,
-                draw_id=draw_id,
-                chance=chance,
+                draw_id=drawn.draw_id if drawn else None,
+                chance=drawn.chances[item_id] if drawn else None,
                 reviewers=1 + second,
             )
             for item_id, second in zip(item_ids, seconds, strict=True)

@@ -95,6 +95,20 @@ def remove(monitor: StoredMonitor) -> None:
             monitors.remove(monitor.id)
 
 
+def switch_anchors_off(monitor: StoredMonitor) -> None:
+    """Stop its daily checks, today's included. A default monitor stays the default one."""
+    with db.transaction():
+        monitors.set_anchors(monitor.id, None)
+        if source := datasets.find(monitor.spec.anchors or ""):
+            cancel_anchor_checks(monitor, source)
+
+
+def cancel_anchor_checks(monitor: StoredMonitor, source: Dataset) -> None:
+    for check in runs.recent(source, ["anchor"], 20):
+        if check.monitor_id == monitor.id and not check.cancelled and runs.unfinished_judges(check):
+            run_store.cancel(check.id)
+
+
 def plan_of(monitor: StoredMonitor, catalog: Catalog | None = None) -> Plan:
     """Build the monitor's plan. Raises `UserError` when its judge or rubric is archived."""
     current = (catalog or Catalog()).plan([monitor.spec.rater], rubric=monitor.spec.rubric)
@@ -260,9 +274,11 @@ def _of_real_traffic() -> list[StoredMonitor]:
 def _start_default(dataset: Dataset) -> bool:
     if not (judge := _default_judge()):
         return False
+    anchors: str | None = dataset.name
     for other in _of_real_traffic():
         # One with this judge was started just now by another request, and has its items queued.
         if other.origin == "default" and other.spec.judge != judge:
             monitors.remove(other.id)  # its judge is archived
-    monitors.add(Monitor(dataset=dataset.name, judge=judge), dataset.id, "default")
+            anchors = other.spec.anchors  # switched off, they stay off
+    monitors.add(Monitor(dataset=dataset.name, judge=judge, anchors=anchors), dataset.id, "default")
     return True

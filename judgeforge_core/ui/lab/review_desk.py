@@ -198,7 +198,8 @@ def _ways_on(desk: LabellingQueue, count: LaneCount | None) -> None:
         )
     with st.container(border=True), text.problems():
         about = {
-            "audit": f"Draw judged {unit}s at random. Only such labels go into the corrected rate, and a "
+            "audit": f"Draw judged {unit}s at random. Once there are earlier labels, those that the judge is least "
+            "sure of get a higher chance. Only such labels go into the corrected rate, and a "
             f"skipped {unit} widens its range.",
             "disputed": f"Queue the {unit}s on which the judges differ most. These labels stay out of the scorecard "
             "and the corrected rate.",

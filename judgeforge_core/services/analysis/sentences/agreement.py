@@ -19,7 +19,8 @@ def scorecard(card: "Scorecard") -> str:
         nothing = f"No answer has both a value from {card.name} and one from {card.against}."
         failed = f"It failed on {wording.count(card.failed, 'labelled item')}." if card.failed else None
         return wording.sentences(nothing, failed or wording.left_out(card.basis))
-    return wording.sentences(wording.outdated(card.basis), _agreement(card), _strength(card))
+    weighted = "Audit labels are weighted by their chance of being drawn." if card.weighted else None
+    return wording.sentences(wording.outdated(card.basis), _agreement(card), _strength(card), weighted)
 
 
 def _agreement(card: "Scorecard") -> str:

@@ -1,0 +1,148 @@
+"""How much an audit gains from drawing where the judges are least sure: `python -m bench.active_audits`.
+
+The traffic is resampled from the public sets, and the earlier labels are of other questions than the traffic's.
+"""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bench.simulations import heading, seeded, show
+from judgeforge_core.stats import active_draw
+from judgeforge_core.stats.audits import Audited, Draw, Predicted, TrafficDay, combine_audits
+from judgeforge_core.stats.intervals import wilson
+from judgeforge_core.stats.kappa import kappa, kappa_of
+from judgeforge_core.stats.text_signals import text_signals
+
+SETS = {"NQ301": ("nq301-passfail", "pass", "gpt-4"), "LLMBar": ("llmbar-pairwise", "A", "gpt-4/metrics-ref")}
+# The set, its pass rate (None: as it is), the earlier labels, and the target.
+CASES = {
+    "NQ301": ("NQ301", None, 300, 0.28),
+    "LLMBar": ("LLMBar", None, 150, 0.45),
+    "NQ301 at 85%": ("NQ301", 0.85, 300, 0.22),
+    "NQ301 at 95%": ("NQ301", 0.95, 300, 0.22),
+}
+LABELS, TRAFFIC, DRAWS_OF_ONE_PREDICTOR = 100, 5000, 25
+
+
+@dataclass
+class Labelled:
+    human: np.ndarray
+    judge: np.ndarray
+    signals: np.ndarray
+    questions: np.ndarray
+
+
+def load(folder, name):
+    directory, good, judge = SETS[name]
+    items, ratings = (
+        [json.loads(line) for line in (folder / directory / file).read_text(encoding="utf-8").splitlines()]
+        for file in ("items.jsonl", "ratings.jsonl")
+    )
+    said = {}
+    for rating in ratings:
+        if rating["value"] is not None and (rating["rater_kind"] != "human" or rating["rater"] == "gold"):
+            said.setdefault((rating["rater"], rating.get("order", "AB")), {})[rating["item_id"]] = (
+                rating["value"] == good
+            )
+    items = [item for item in items if item["id"] in said[judge, "AB"]]
+    columns = {key: np.array([values.get(i["id"], np.nan) for i in items], dtype=float) for key, values in said.items()}
+    human = columns.pop(("gold", "AB"))
+    texts = [text_signals(item["output"], item.get("output_b"), item.get("reference")) for item in items]
+    questions = np.unique([item["input"] for item in items], return_inverse=True)[1]
+    return Labelled(human, columns[judge, "AB"], np.column_stack([*columns.values(), texts]), questions)
+
+
+def resample(rng, data, among, size, rate):
+    if rate is None:
+        return rng.choice(among, size, replace=size > len(among))
+    passed = data.human[among]
+    return rng.choice(among, size, p=np.where(passed, rate / passed.sum(), (1 - rate) / (1 - passed).sum()))
+
+
+def audits(rng, runs, data, rate, history, *, with_kappa=False, unnoticed=0.0):
+    """For each audit: whether it covers, its width, that of 100 plain labels alone, and whether the others cover."""
+    found = []
+    while len(found) < runs:
+        # At a set rate the earlier labels are resampled too, from half of the questions.
+        share = history / len(data.human) if rate is None else 0.5
+        earlier = (rng.permutation(data.questions.max() + 1) < share * (data.questions.max() + 1))[data.questions]
+        past = np.flatnonzero(earlier)
+        past = resample(rng, data, past, history, rate) if rate else past
+        traffic = resample(rng, data, np.flatnonzero(~earlier), TRAFFIC, rate)
+        human, judge = data.human[traffic] * (rng.random(TRAFFIC) >= unnoticed), data.judge[traffic]
+        said = active_draw.predict(data.signals[past], data.human[past], data.signals[traffic], binary=True)
+        found += [_audit(rng, human, judge, said, with_kappa) for _ in range(DRAWS_OF_ONE_PREDICTOR)]
+    return np.array(found).T
+
+
+def _audit(rng, human, judge, said, with_kappa):
+    relative = active_draw.relative_chances(said.spread) if said else np.ones(len(human))
+    places, chances = active_draw.draw(relative, LABELS, rng)
+    day = TrafficDay(traffic=len(human), scored=len(human), total=judge.sum(), squares=judge.sum())
+    predicted = {0: Predicted(len(human), said.expected.sum(), (said.expected**2).sum())} if said else {}
+    items = [
+        Audited(
+            day=0,
+            draw=1,
+            label=human[place],
+            value=judge[place],
+            chance=chance,
+            prediction=said.expected[place] if said else None,
+            spread=said.spread[place] if said else 0,
+        )
+        for place, chance in zip(places, chances, strict=True)
+    ]
+    estimate = combine_audits({0: day}, {1: Draw(days=range(1), predicted=predicted)}, items, 0, 1).estimate
+    kappa_covers = np.nan
+    if with_kappa:
+        interval = kappa(human[places], judge[places], 2, stands_for=1 / chances).interval or (-1, 1)
+        kappa_covers = _holds(interval, kappa_of(np.bincount((2 * human + judge).astype(int)).reshape(2, 2)))
+    return (
+        _holds(estimate.interval, human.mean()),
+        np.ptp(estimate.interval),
+        np.ptp(wilson(rng.binomial(LABELS, human.mean()), LABELS)),
+        _holds(estimate.labels_interval, human.mean()),
+        kappa_covers,
+        np.ptp(estimate.interval) <= np.ptp(estimate.labels_interval) + 1e-12,
+    )
+
+
+def plain_audits(rng, runs, data, rate):
+    traffic = resample(rng, data, np.arange(len(data.human)), TRAFFIC, rate)
+    return np.array([_audit(rng, data.human[traffic], data.judge[traffic], None, False) for _ in range(runs)]).T
+
+
+def _holds(interval, truth):
+    return interval[0] <= truth <= interval[1]
+
+
+def report(runs=3000):
+    folder = os.environ.get("JUDGEFORGE_REFERENCE_DATA")
+    if not folder:
+        print("\nActive audits skipped: JUDGEFORGE_REFERENCE_DATA does not name the folder of the public sets.")
+        return
+    sets = {name: load(Path(folder), name) for name in SETS}
+    heading("Audits of 100 labels")
+    for case, (name, rate, history, target) in CASES.items():
+        covers, width, alone, *others = audits(seeded(case), runs, sets[name], rate, history, with_kappa=True)
+        show(f"{case}: the corrected rate covers", lambda _, hits=covers: hits, "≥ 94%")
+        gain = 1 - width.mean() / alone.mean()
+        print(f"| narrower than from plain labels alone | {gain:.1%} | | {len(width):,} | ≥ {target:.0%} |")
+        show("its weighted labels alone cover", lambda _, hits=others[0]: hits)
+        show("its weighted kappa covers", lambda _, hits=others[1]: hits)
+    for name, rate, history, share in (("NQ301", 0.95, 300, 0.03), ("LLMBar", None, 150, 0.08)):
+        show(
+            f"{name}{' at 95%' if rate else ''}, and {share:.0%} of good answers go bad unnoticed by any judge: covers",
+            lambda rng, how=(sets[name], rate, history), share=share: audits(rng, runs, *how, unnoticed=share)[0],
+        )
+    covers, *_, never_wider = plain_audits(seeded("plain"), runs, sets["NQ301"], 0.95)
+    show("NQ301 at 95%, plain draw: covers", lambda _: covers, "≥ 94%")
+    show("no wider than from its labels alone", lambda _: never_wider, "100%")
+
+
+if __name__ == "__main__":
+    report()

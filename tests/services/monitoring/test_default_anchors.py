@@ -1,0 +1,64 @@
+"""The anchors that the default monitor takes from its own first items."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC
+from judgeforge_core.services.monitoring import anchors
+from judgeforge_core.services.runs import monitors
+from judgeforge_core.settings import today
+from judgeforge_core.store.postgres import db
+from tests import build
+from tests.services.monitoring.monitored import work
+from tests.services.monitoring.streams import today_is
+
+pytestmark = pytest.mark.usefixtures("database")
+
+
+@pytest.fixture
+def judge(database, provider):
+    build.metric(judge_instructions="Is it right?")
+    build.rubric(DEFAULT_RUBRIC, "correct")
+    return build.judge(provider)
+
+
+def send(judge, numbers):
+    build.send(*({"id": f"i{n}", "input": f"Question {n}", "output": f"Answer {n}"} for n in numbers))
+    work(judge)
+
+
+def checked(judge, provider, days_ahead):
+    before = len(provider.asked)
+    with today_is(today() + timedelta(days=days_ahead)):
+        anchors.check_today()
+        work(judge)
+    return len(provider.asked) - before
+
+
+def test_they_start_the_day_after_grow_with_the_traffic_and_rest_without_any(judge, provider):
+    send(judge, range(3))
+    assert [checked(judge, provider, day) for day in (0, 1)] == [0, 3]
+    send(judge, range(3, 60))
+    assert [checked(judge, provider, day) for day in (2, 8)] == [50, 0]
+
+
+def test_they_leave_half_of_a_small_budget_to_the_traffic(judge, provider):
+    send(judge, range(12))
+    for day, (budget, expected) in enumerate([(14, 7), (6, 0)], 1):
+        (monitor,) = monitors.listing()
+        monitors.save(monitor.spec.changed(daily_calls=budget), monitor)
+        assert checked(judge, provider, day) == expected
+        assert anchors.daily_check(*monitors.listing()).cost.calls == expected
+
+
+def test_switched_off_they_cost_nothing_and_an_upgrade_gives_them_to_a_stored_default(judge, provider):
+    send(judge, range(6))
+    monitors.switch_anchors_off(*monitors.listing())
+    assert [(each.origin, each.spec.anchors) for each in monitors.listing()] == [("default", None)]
+    assert checked(judge, provider, 1) == 0
+
+    db.run("DROP TABLE audit_forecasts; ALTER TABLE monitors DROP COLUMN began_as_default")
+    db.run((Path(__file__).parents[3] / "sql" / "022_audits.sql").read_text(encoding="utf-8"))
+    assert [checked(judge, provider, day) for day in (0, 1)] == [0, 6]
