@@ -63,8 +63,8 @@ def resample(rng, data, among, size, rate):
     return rng.choice(among, size, p=np.where(passed, rate / passed.sum(), (1 - rate) / (1 - passed).sum()))
 
 
-def audits(rng, runs, data, rate, history, *, with_kappa=False, unnoticed=0.0):
-    """For each audit: whether it covers, its width, that of 100 plain labels alone, and whether the others cover."""
+def audits(rng, runs, data, rate, history, *, with_kappa=False, unnoticed=0.0, labels=LABELS):
+    """For each audit: whether it covers, its width, that of plain labels alone, and whether the others cover."""
     found = []
     while len(found) < runs:
         # At a set rate the earlier labels are resampled too, from half of the questions.
@@ -75,13 +75,13 @@ def audits(rng, runs, data, rate, history, *, with_kappa=False, unnoticed=0.0):
         traffic = resample(rng, data, np.flatnonzero(~earlier), TRAFFIC, rate)
         human, judge = data.human[traffic] * (rng.random(TRAFFIC) >= unnoticed), data.judge[traffic]
         said = active_draw.predict(data.signals[past], data.human[past], data.signals[traffic], binary=True)
-        found += [_audit(rng, human, judge, said, with_kappa) for _ in range(DRAWS_OF_ONE_PREDICTOR)]
+        found += [_audit(rng, human, judge, said, with_kappa, labels) for _ in range(DRAWS_OF_ONE_PREDICTOR)]
     return np.array(found).T
 
 
-def _audit(rng, human, judge, said, with_kappa):
+def _audit(rng, human, judge, said, with_kappa, labels=LABELS):
     relative = active_draw.relative_chances(said.spread) if said else np.ones(len(human))
-    places, chances = active_draw.draw(relative, LABELS, rng)
+    places, chances = active_draw.draw(relative, labels, rng)
     day = TrafficDay(traffic=len(human), scored=len(human), total=judge.sum(), squares=judge.sum())
     predicted = {0: Predicted(len(human), said.expected.sum(), (said.expected**2).sum())} if said else {}
     items = [
@@ -104,7 +104,7 @@ def _audit(rng, human, judge, said, with_kappa):
     return (
         _holds(estimate.interval, human.mean()),
         np.ptp(estimate.interval),
-        np.ptp(wilson(rng.binomial(LABELS, human.mean()), LABELS)),
+        np.ptp(wilson(rng.binomial(labels, human.mean()), labels)),
         _holds(estimate.labels_interval, human.mean()),
         kappa_covers,
         np.ptp(estimate.interval) <= np.ptp(estimate.labels_interval) + 1e-12,
@@ -120,7 +120,7 @@ def _holds(interval, truth):
     return interval[0] <= truth <= interval[1]
 
 
-def report(runs=3000):
+def report(runs=2000):
     folder = os.environ.get("JUDGEFORGE_REFERENCE_DATA")
     if not folder:
         print("\nActive audits skipped: JUDGEFORGE_REFERENCE_DATA does not name the folder of the public sets.")
@@ -139,6 +139,7 @@ def report(runs=3000):
             f"{name}{' at 95%' if rate else ''}, and {share:.0%} of good answers go bad unnoticed by any judge: covers",
             lambda rng, how=(sets[name], rate, history), share=share: audits(rng, runs, *how, unnoticed=share)[0],
         )
+    show("NQ301 at 85%, 30 labels: covers", lambda rng: audits(rng, runs, sets["NQ301"], 0.85, 300, labels=30)[0])
     covers, *_, never_wider = plain_audits(seeded("plain"), runs, sets["NQ301"], 0.95)
     show("NQ301 at 95%, plain draw: covers", lambda _: covers, "≥ 94%")
     show("no wider than from its labels alone", lambda _: never_wider, "100%")

@@ -73,7 +73,10 @@ def corrected_mean(
     known = ~np.isnan(y) & ~np.isnan(f)
     y, f, w = y[known], f[known], 1 / drawn[known]
     w /= w.sum()
-    if not len(y) or (size := round(1 / float(w @ w), 6)) < LEAST_LABELS:
+    forecast = forecast.only(known) if forecast else None
+    plain = 1 - float(w[~np.isnan(forecast.expected)].sum()) if forecast else 1.0  # the weight of labels without one
+    # Chances that a forecast set are unequal to good purpose, so they need only half the effective number.
+    if len(y) < LEAST_LABELS or (size := round(1 / float(w @ w), 6)) < LEAST_LABELS * (1 + plain) / 2:
         return None
 
     items, raw = max(traffic.n, len(y)), traffic.mean
@@ -87,14 +90,11 @@ def corrected_mean(
     corrected, errors = alone.value + trust * (raw - audited_raw), dy - trust * df
     from_traffic = trust**2 * traffic.variance / max(traffic.n, 1)
 
-    plain = 1.0  # the weight of the labels without a forecast
     if forecast:
-        forecast = forecast.only(known)
         above = np.nan_to_num(forecast.expected - forecast.usual)
         dp = above - w @ above
         belief = float(np.clip((w @ (errors * dp)) / (w @ dp**2), 0, 1)) if np.ptp(above) > 0 else 0.0
         corrected, errors = corrected - belief * float(w @ above), errors - belief * dp
-        plain = 1 - float(w[~np.isnan(forecast.expected)].sum())
         from_traffic = plain**2 * from_traffic + belief**2 * forecast.variance
     corrected = min(high, max(low, corrected))
 
