@@ -116,6 +116,42 @@ def plain_audits(rng, runs, data, rate):
     return np.array([_audit(rng, data.human[traffic], data.judge[traffic], None, False) for _ in range(runs)]).T
 
 
+def successive_audits(rng, runs, *, graded):
+    """Whether each interval covers. A plain draw teaches the predictor of a second from the same items."""
+    covered, size, labels, high = [], 600, 60, 4 if graded else 1
+    for _ in range(runs):
+        quality = rng.normal(0, 1, size)
+        human, judge, other = (
+            np.clip(np.round(2.5 + seen), 0, 4) if graded else (seen > -1).astype(float)
+            for seen in quality + rng.normal(0, 0.5, (3, size))
+        )
+        first, rest, signals = np.arange(labels), np.arange(labels, size), np.column_stack([judge, other])
+        said = active_draw.predict(signals[first], human[first], signals[rest], binary=not graded)
+        if not said:
+            continue
+        places, chances = active_draw.draw(active_draw.relative_chances(said.spread), labels, rng)
+        items = [Audited(day=0, draw=1, label=human[at], value=judge[at]) for at in first] + [
+            Audited(
+                day=0,
+                draw=2,
+                label=human[rest[at]],
+                value=judge[rest[at]],
+                chance=chance,
+                prediction=said.expected[at],
+                spread=said.spread[at],
+            )
+            for at, chance in zip(places, chances, strict=True)
+        ]
+        predicted = {0: Predicted(len(rest), said.expected.sum(), (said.expected**2).sum())}
+        draws = {
+            1: Draw(days=range(1), made=1, taken=labels / size),
+            2: Draw(days=range(1), made=2, pool=len(rest) / size, predicted=predicted),
+        }
+        day = TrafficDay(traffic=size, scored=size, total=judge.sum(), squares=judge @ judge)
+        covered.append(_holds(combine_audits({0: day}, draws, items, 0, high).estimate.interval, human.mean()))
+    return covered
+
+
 def _holds(interval, truth):
     return interval[0] <= truth <= interval[1]
 
@@ -140,6 +176,9 @@ def report(runs=2000):
             lambda rng, how=(sets[name], rate, history), share=share: audits(rng, runs, *how, unnoticed=share)[0],
         )
     show("NQ301 at 85%, 30 labels: covers", lambda rng: audits(rng, runs, sets["NQ301"], 0.85, 300, labels=30)[0])
+    for scale, graded in (("pass or fail", False), ("five grades", True)):
+        name = f"simulated, {scale}: 60 plain labels and then 60 active ones cover"
+        show(name, lambda rng, graded=graded: successive_audits(rng, 500, graded=graded))
     covers, *_, never_wider = plain_audits(seeded("plain"), runs, sets["NQ301"], 0.95)
     show("NQ301 at 95%, plain draw: covers", lambda _: covers, "≥ 94%")
     show("no wider than from its labels alone", lambda _: never_wider, "100%")

@@ -24,6 +24,10 @@ def test_a_plain_audit_at_a_high_rate_is_never_wider_than_its_labels_alone(refer
     assert covers.mean() >= 0.93
 
 
+def test_a_plain_draw_and_an_active_one_from_the_same_items_cover_together():
+    assert np.mean(sim.successive_audits(sim.seeded("successive"), 40, graded=True)) >= 0.9
+
+
 def test_each_item_is_drawn_as_often_as_its_stated_chance():
     rng, relative, counts, stated = np.random.default_rng(0), np.array([20.0, 3, 2, 1, 1, 1]), np.zeros(6), np.zeros(6)
     for _ in range(2000):
