@@ -53,7 +53,7 @@ def cause_of(change: Change, days: ArrayLike, anchors: ArrayLike, low: float = 0
     sign = 1.0 if change.shift >= 0 else -1.0
     values = sign * (np.asarray(anchors, dtype=float).reshape(-1, len(numbers)) - low) / width
     before = values[:, (numbers >= change.before.first) & (numbers < change.start)]
-    after = values[:, (numbers >= change.start) & (numbers <= change.after.last)]
+    after = values[:, (numbers >= change.after.first) & (numbers <= change.after.last)]
     paired = ~np.isnan(before).all(axis=1) & ~np.isnan(after).all(axis=1)
     count = int(paired.sum())
     if count < LEAST_ANCHORS:

@@ -1,24 +1,28 @@
 """Lasting changes in a daily rate, mean or mix of categories, over a whole history."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.stats import change_scan as scan
-from judgeforge_core.stats.change_scan import DailySums
+from judgeforge_core.stats import daily_sums
+from judgeforge_core.stats.change_placing import Placed, even_days, place_changes
+from judgeforge_core.stats.change_scan import RECENT_DAYS
+from judgeforge_core.stats.daily_sums import DailySums
 from judgeforge_core.stats.intervals import Floats, Interval, Ints, Z, mean_interval
+from judgeforge_core.stats.slides import Shapes
 
 SMALLEST_MEAN_CHANGE = 0.02  # of the scale's range
-_HINDSIGHT_DAYS = 14
 
 
 @dataclass(frozen=True)
 class SteadyLevel:
-    """The mean of all items from `first` to `last` day. Its interval allows for day-to-day wobble."""
+    """The mean of the `n` items from `first` to `last` day. Its interval allows for day-to-day wobble.
+
+    It is that of a whole week, whichever weekdays it has seen, and a short collapse does not drag it.
+    """
 
     value: float
     interval: Interval
@@ -33,6 +37,7 @@ class Change:
 
     Later days never move `detected`, so it can key an alert. They sharpen `start` and `after`.
     For categories, the levels are the share of `category`, the one that moved most clearly.
+    A `gradual` change is a slide: `after` is its last four weeks, and it stays one change while it goes on.
     """
 
     start: int
@@ -40,6 +45,7 @@ class Change:
     before: SteadyLevel
     after: SteadyLevel
     category: str | None = None
+    gradual: bool = False
 
     @property
     def shift(self) -> float:
@@ -48,7 +54,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Day:
-    """A day's value, the level of its time, and the band that holds at least about 95% of such days."""
+    """A day's value, the level of its time and weekday, and the band that holds at least about 95% of such days."""
 
     day: int
     n: int
@@ -78,13 +84,13 @@ def rate_changes(days: ArrayLike, n: ArrayLike, passed: ArrayLike, *, higher_is_
     """Find where a pass rate changed for good, from daily counts. `days` are distinct numbers, such as ordinals.
 
     Each day, the likeliest split of the present level into two is weighed by its binomial likelihood
-    ratio (see `change_scan`). A change needs a week of history, must last three days with items, and must
-    reach `change_scan.smallest_change`. Then the new level is the baseline. Both directions are found, bad
+    ratio (see `steps` and `slides`). A change needs a week of history, must last three days with items, and must
+    reach `daily_sums.smallest_change`. Then the new level is the baseline. Both directions are found, bad
     news a little sooner. Days without items are left out, and no items give no changes and no days.
     """
     numbers, (counts, total) = _with_items(days, n, passed)
-    series = _series(counts, total, total, None, 1 if higher_is_better else -1)
-    return _describe(numbers, series, _changes([series]), 0.0, 1.0)
+    series = _series(numbers, counts, total, total, None, 1 if higher_is_better else -1)
+    return _describe(series, place_changes([series]), 0.0, 1.0)
 
 
 def mean_changes(
@@ -103,19 +109,17 @@ def mean_changes(
     width = high - low
     unit_squares = (squares - 2 * low * sums + counts * low**2) / width**2
     better = 1 if higher_is_better else -1
-    series = _series(counts, (sums - counts * low) / width, unit_squares, smallest, better)
-    return _describe(numbers, series, _changes([series]), low, width)
+    series = _series(numbers, counts, (sums - counts * low) / width, unit_squares, smallest, better)
+    return _describe(series, place_changes([series]), low, width)
 
 
 def category_changes(days: ArrayLike, counts: ArrayLike, categories: Sequence[str]) -> CategoryDrift:
     """Find lasting changes in counts of days x categories. A shift between categories is one change."""
     table = np.asarray(counts, dtype=float).reshape(-1, len(categories))
     numbers, (n, *columns) = _with_items(days, table.sum(axis=1), *table.T)
-    series = [_series(n, column, column, None, 0) for column in columns]
-    found = _changes(series)
-    shares = {
-        name: _describe(numbers, one, found, 0.0, 1.0, name) for name, one in zip(categories, series, strict=True)
-    }
+    series = [_series(numbers, n, column, column, None, 0) for column in columns]
+    found = place_changes(series)
+    shares = {name: _describe(one, found, 0.0, 1.0, name) for name, one in zip(categories, series, strict=True)}
     candidates = zip(*(drift.changes for drift in shares.values()), strict=True)
     return CategoryDrift(tuple(max(same, key=_clarity) for same in candidates), shares)
 
@@ -138,72 +142,76 @@ def _with_items(days: ArrayLike, *columns: ArrayLike) -> tuple[Ints, list[Floats
     return numbers[order], [array[order] for array in arrays]
 
 
-def _series(n: Floats, total: Floats, squares: Floats, smallest: float | None, better: int) -> DailySums:
+def _series(days: Ints, n: Floats, total: Floats, squares: Floats, smallest: float | None, better: int) -> DailySums:
     mean = np.clip(total / n, 0, 1)
-    return DailySums(
-        n=n, mean=mean, variance=np.clip(squares / n - mean**2, 0, mean * (1 - mean)), smallest=smallest, better=better
-    )
+    variance = np.clip(squares / n - mean**2, 0, mean * (1 - mean))
+    return DailySums(days=days, n=n, mean=mean, variance=variance, smallest=smallest, better=better)
 
 
-def _changes(series: Sequence[DailySums]) -> list[tuple[int, int]]:
-    """The scan's changes, with each start placed again now that the days after its detection are known."""
-    found = scan.scan(series)
-    placed: list[tuple[int, int]] = []
-    for index, (start, detected) in enumerate(found):
-        since, earliest = (placed[-1][0], placed[-1][1] + 1) if placed else (0, 1)
-        following = found[index + 1][0] if index + 1 < len(found) else len(series[0].n)
-        parts = [one[since : min(following, detected + 1 + _HINDSIGHT_DAYS)] for one in series]
-        cut = start - since
-        w = scan.weights(parts[0].n, 1.0, scan.LEAST_WOBBLE)
-        moved = max(parts, key=lambda part: w @ scan.divergence(scan.levels(w, part.mean, [0, cut]), _mean(part)))
-        n = scan.without_odd_days(moved, scan.relative_variance(moved), [0, cut])
-        w = scan.weights(n, 1.0, scan.LEAST_WOBBLE)
-        placed.append((since + scan.best_split(w, moved.mean, earliest - since, detected - since), detected))
-    return placed
-
-
-def _mean(series: DailySums) -> float:
-    return float(series.n @ series.mean / series.n.sum())
-
-
-def _describe(
-    numbers: Ints,
-    series: DailySums,
-    found: list[tuple[int, int]],
-    low: float,
-    width: float,
-    category: str | None = None,
-) -> Drift:
-    if not len(numbers):
+def _describe(series: DailySums, found: list[Placed], low: float, width: float, category: str | None = None) -> Drift:
+    if not len(series.n):
         return Drift((), (), None)
+    starts = [0, *(each.start for each in found)]
+    even, offsets = even_days(series, starts)
+    weekly = float(series.n @ offsets / series.n.sum())
     levels: list[SteadyLevel] = []
     days: list[Day] = []
-    for first, end in pairwise([0, *(start for start, _ in found), len(numbers)]):
-        part = series[first:end]
-        mean, spread, items = _mean(part), scan.relative_variance(part), float(part.n.sum())
-        wobble = scan.estimate_wobble(scan.without_odd_days(part, spread, [0]), part.mean, spread, [0])
-        variance = spread * mean * (1 - mean)
+    slid = [False, *(each.gradual for each in found)]
+    for first, end, gradual in zip(starts, [*starts[1:], len(series.n)], slid, strict=True):
+        part, raw = even[first:end], series[first:end]
+        spread = daily_sums.relative_variance(part)
+        course, n, wobble = _course(part, spread, gradual=gradual)
 
-        size = max(1, round(items / (1 + wobble * float(part.n @ part.n) / items)))
-        squares = float(part.n @ (part.variance + part.mean**2)) / items
-        lower, upper = mean_interval(size, size * mean, size * squares, 0, 1) or (0, 1)
-        value, interval = low + width * mean, (low + width * lower, low + width * upper)
-        levels.append(
-            SteadyLevel(
-                value=value, interval=interval, n=round(items), first=int(numbers[first]), last=int(numbers[end - 1])
-            )
-        )
+        recent = slice(-RECENT_DAYS if gradual else 0, None)
+        counted = np.where(n > 0, raw.n, daily_sums.TINY * raw.n)
+        whole_week = replace(part, n=counted, mean=part.mean + weekly)
+        levels.append(_level(whole_week[recent], float(raw.n[recent].sum()), wobble, low, width))
 
+        expected = np.clip(course + offsets[first:end], 0, 1)
+        variance = spread * expected * (1 - expected)
         # Half an item more, since counts move in whole items.
-        reach = Z * np.sqrt(variance * (1 / part.n + wobble)) + 0.5 * np.sqrt(spread) / part.n
-        bands = low + width * np.clip([mean - reach, mean + reach], 0, 1)
-        rows = zip(numbers[first:end].tolist(), part.n.tolist(), part.mean.tolist(), bands.T.tolist(), strict=True)
+        reach = Z * np.sqrt(variance * (1 / raw.n + wobble)) + 0.5 * np.sqrt(spread) / raw.n
+        lines = low + width * np.clip([raw.mean, expected, expected - reach, expected + reach], 0, 1)
         days += [
-            Day(day=day, n=round(n), value=low + width * seen, expected=value, band=tuple(band))
-            for day, n, seen, band in rows
+            Day(day=day, n=round(items), value=seen, expected=middle, band=(lower, upper))
+            for day, items, seen, middle, lower, upper in zip(
+                raw.days.tolist(), raw.n.tolist(), *lines.tolist(), strict=True
+            )
         ]
     changes = tuple(
-        Change(start=after.first, detected=int(numbers[detected]), before=before, after=after, category=category)
-        for (_, detected), (before, after) in zip(found, pairwise(levels), strict=True)
+        Change(
+            start=int(series.days[each.start]),
+            detected=int(series.days[each.detected]),
+            before=before,
+            after=after,
+            category=category,
+            gradual=each.gradual,
+        )
+        for each, before, after in zip(found, levels, levels[1:], strict=False)
     )
-    return Drift(changes, tuple(days), width * float(np.sqrt(variance * wobble)))
+    return Drift(changes, tuple(days), width * float(np.sqrt(variance.mean() * wobble)))
+
+
+def _course(part: DailySums, spread: float, *, gradual: bool) -> tuple[Floats, Floats, float]:
+    """Fit one level or slide. Give each day's place on it, the counts without odd days, and the wobble around it."""
+    ramp = Shapes(part, daily_sums.without_spikes(part, spread), 0, 0).ramp if gradual else None
+    slope = ramp.fitted - ramp.fitted.mean() if ramp else np.zeros(len(part.n))
+    flat = replace(part, mean=part.mean - slope)
+    n = daily_sums.without_odd_days(flat, spread, [0])
+    level = float(np.average(flat.mean, weights=n if n.any() else part.n))
+    return level + slope, n, daily_sums.estimate_wobble(n, flat.mean, spread, [0])
+
+
+def _level(part: DailySums, items: float, wobble: float, low: float, width: float) -> SteadyLevel:
+    counted = float(part.n.sum())
+    mean = float(np.clip(part.n @ part.mean / counted, 0, 1))
+    squares = min(mean, float(part.n @ (part.variance + part.mean**2)) / counted)
+    size = max(1, round(counted / (1 + wobble * float(part.n @ part.n) / counted)))
+    lower, upper = mean_interval(size, size * mean, size * squares, 0, 1) or (0, 1)
+    return SteadyLevel(
+        value=low + width * mean,
+        interval=(low + width * lower, low + width * upper),
+        n=round(items),
+        first=int(part.days[0]),
+        last=int(part.days[-1]),
+    )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from judgeforge_core.stats import change_scan as scan
+from judgeforge_core.stats import daily_sums as sums
+from judgeforge_core.stats import steps
 from judgeforge_core.stats.changes import SMALLEST_MEAN_CHANGE
 
 _NINE_IN_TEN = 1.2816
@@ -26,27 +27,29 @@ def detectable_fall(
     deviation, out for a rate. `wobble` is `Drift.wobble`. It comes from the detector's own likelihood ratio,
     whose root is about normal. None when no fall at all would show: too few items, or too short a history.
     """
-    too_few = daily_items * min(days, baseline_days) < scan.LEAST_ITEMS
-    if too_few or days < scan.LASTING_DAYS or baseline_days < scan.FIRST_DAYS:
+    too_few = daily_items * min(days, baseline_days) < steps.LEAST_ITEMS
+    if too_few or days < steps.LASTING_DAYS or baseline_days < steps.FIRST_DAYS:
         return None
     width = high - low
     before = ((level - low) if higher_is_better else (high - level)) / width
     most = before * (1 - before)
     spread = 1.0 if deviation is None or most <= 0 else min(1.0, max(1e-3, (deviation / width) ** 2 / most))
-    relative = scan.LEAST_WOBBLE
+    relative = sums.LEAST_WOBBLE
     if wobble and most > 0:
         relative = max(relative, (wobble / width) ** 2 / (most * spread))
-    weight = scan.weights(np.array([float(daily_items)]), spread, relative)
-    baseline_days = min(baseline_days, scan.MEMORY_DAYS)
+    weight = sums.weights(np.array([float(daily_items)]), spread, relative)
+    lasting = sums.lasting_wobble(relative, sums.USUAL_CORRELATION, days)
+    worth = sums.weights(np.array([float(daily_items)]), spread, lasting)
+    baseline_days = min(baseline_days, steps.MEMORY_DAYS)
 
     # The fall as it is seen must clear the threshold, and nine times in ten it is no smaller than this.
     falls = np.linspace(0, max(0.0, before), 1001)
     after = before - falls
     noise = np.sqrt((after * (1 - after) / days + most / baseline_days) / weight)
     seen = falls - _NINE_IN_TEN * noise
-    gain = scan.split_gain(weight * baseline_days, np.array([before]), weight * days, before - seen)
+    gain = sums.split_gain(worth * baseline_days, np.array([before]), worth * days, before - seen)
     share = spread * relative * float(weight[0])
-    enough = scan.discounted(gain, baseline_days + days - 2, share, days) >= scan.THRESHOLD
-    smallest = scan.smallest_change(before, None if deviation is None else SMALLEST_MEAN_CHANGE)
+    enough = steps.discounted(gain, baseline_days + days - 2, share, days) >= steps.THRESHOLD
+    smallest = sums.smallest_change(before, None if deviation is None else SMALLEST_MEAN_CHANGE)
     found = falls[enough & (seen >= smallest)]
     return float(found[0] * width) if len(found) else None
