@@ -19,7 +19,7 @@ __all__ = ["FIRST_DAYS", "LASTING_DAYS", "RECENT_DAYS", "Detection", "scan"]
 
 RECENT_DAYS = 28  # which stand for where a slide has got to
 _WEEKDAY_MEMORY, _SLIDE_MEMORY = 84, 730
-_FIRST_SLIDE_DAYS = 56
+_FIRST_SLIDE_DAYS, _SLIDE_EVERY = 56, 3
 _SETTLED_DAYS = 14
 
 
@@ -79,10 +79,10 @@ class _Walk:
         block, since = np.arange(day, end), self._starts[-1]
         pairs = list(zip(self._series, self._calm, strict=True))
         promising = np.array([steps.promising(one, calm, since, self.earliest, block) for one, calm in pairs])
-        weekly = (block % 7 == 6) & (block - since >= _FIRST_SLIDE_DAYS - 1)
-        for today in block[promising.any(axis=0) | weekly].tolist():
+        slide_due = (block % _SLIDE_EVERY == 0) & (block - since >= _FIRST_SLIDE_DAYS - 1)
+        for today in block[promising.any(axis=0) | slide_due].tolist():
             hopeful = np.flatnonzero(promising[:, today - day]).tolist()
-            if self._stepped(today, hopeful) or (weekly[today - day] and self._slid(today)):
+            if self._stepped(today, hopeful) or (slide_due[today - day] and self._slid(today)):
                 return max(today + 1, self.earliest + LASTING_DAYS - 1)
         return end
 
@@ -133,6 +133,7 @@ class _Walk:
             return False
         cuts = sorted({0, self._starts[-1] - first, start - first})
         older, old, new = sums.levels(calm + sums.TINY, part.mean, cuts)[[0, start - first - 1, -1]]
-        if (old - older) * (new - old) <= 0 or shapes.step_beyond(shapes.ramp, start - first) >= THRESHOLD:
+        beyond = shapes.step_beyond(shapes.ramp, start - first) - steps.window_cost(today + 1 - start)
+        if (old - older) * (new - old) <= 0 or beyond >= THRESHOLD + 1:
             return False
         return last.sliding or shapes.ramp.gain > shapes.steps(cuts) - 1

@@ -109,7 +109,7 @@ def estimate_correlation(n: Floats, mean: Floats, spread: float, wobble: float, 
     seen = float(residual[1:] @ residual[:-1] / (residual @ residual + TINY))
     seen += (len(starts) + 3 * seen) / days  # fitted levels hide some of it
     share = spread * wobble * float(w.sum()) / days
-    prior_days = 15
+    prior_days = 30
     blend = (prior_days * USUAL_CORRELATION + days * share * seen) / (prior_days + days * share**2)
     return min(0.85, max(0.0, blend))
 

@@ -46,10 +46,11 @@ def detectable_fall(
     falls = np.linspace(0, max(0.0, before), 1001)
     after = before - falls
     noise = np.sqrt((after * (1 - after) / days + most / baseline_days) / weight)
-    seen = falls - _NINE_IN_TEN * noise
+    # Among few items, a fall more often looks like a short collapse and has to wait.
+    seen = falls - (_NINE_IN_TEN + 2 / np.sqrt(daily_items * days)) * noise
     gain = sums.split_gain(worth * baseline_days, np.array([before]), worth * days, before - seen)
     share = spread * relative * float(weight[0])
-    enough = steps.discounted(gain, baseline_days + days - 2, share, days) >= steps.THRESHOLD
+    enough = steps.discounted(gain, baseline_days + days - 2, relative, share, days) >= steps.THRESHOLD
     smallest = sums.smallest_change(before, None if deviation is None else SMALLEST_MEAN_CHANGE)
     found = falls[enough & (seen >= smallest)]
     return float(found[0] * width) if len(found) else None

@@ -9,7 +9,7 @@ from judgeforge_core.stats import daily_sums as sums
 from judgeforge_core.stats.daily_sums import TINY, DailySums
 from judgeforge_core.stats.intervals import Floats, Ints
 
-SLIDE_THRESHOLD = 5.0  # a log-likelihood ratio
+SLIDE_THRESHOLD = 4.8  # a log-likelihood ratio
 SHORTEST_SLIDE = 21  # days with items
 _LEAST_SIZE = 1.2  # of the smallest change
 _KNOTS = 14
@@ -40,8 +40,8 @@ def slide_evidence(series: DailySums, calm: Floats) -> float:
     weeks = np.arange(0, last - 2, 7)
     weekly = np.add.reduceat(w * (series.mean - ramp.fitted), weeks) ** 2 / (np.add.reduceat(w, weeks) + TINY)
     freedom = len(weeks) - 2
-    wandering = 1.25 * float(weekly.sum()) / freedom  # neighbouring weeks share a little too
-    least = float(w.sum() / _precision(series, calm, spread, 2 * sums.LEAST_WOBBLE).sum())
+    wandering = 1.3 * float(weekly.sum()) / freedom  # neighbouring weeks share a little too
+    least = float(w.sum() / _precision(series, calm, spread, 1.5 * sums.LEAST_WOBBLE).sum())
     return min(ramp.gain / least, freedom * float(np.log1p(ramp.gain / max(wandering, TINY) / freedom)))
 
 

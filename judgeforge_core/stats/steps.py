@@ -8,9 +8,10 @@ from judgeforge_core.stats.daily_sums import LEAST_WOBBLE, TINY, DailySums, spli
 from judgeforge_core.stats.intervals import Floats, Ints
 
 # These trade false alarms against delay: run bench/simulations.py and bench/daily.py after touching one.
-THRESHOLD = 5.0  # a log-likelihood ratio
+THRESHOLD = 5.1  # a log-likelihood ratio
 GOOD_NEWS_HURDLE = 2.5  # an improvement can wait a day, which leaves the false alarms for bad news
 _LEAD_OVER_COLLAPSE = 0.5
+_SAME_EVENT_HURDLE = 2.5  # a further move within a week of a change is more likely that change settling
 
 LASTING_DAYS = 3
 FIRST_DAYS = 7  # a whole week, so that a weekend is known before it is tested
@@ -80,24 +81,31 @@ def step_evidence(series: DailySums, calm: Floats, starts: list[int], earliest: 
     gain = float(split_gain(w_before, before, w_after, after))
     if (after - before) * series.better > 0:
         gain -= GOOD_NEWS_HURDLE
+    if since and cut - since < FIRST_DAYS and (after - before) * (before - mean[known[-2] : since].mean()) > 0:
+        gain -= _SAME_EVENT_HURDLE
     share = spread * wobble * float(weights(n[new], spread, wobble) @ w[new] / w_after)
     freedom = int(np.count_nonzero(n)) - len(known) - 1
-    return float(discounted(gain, freedom, share, len(n) - cut)), first + cut
+    return float(discounted(gain, freedom, wobble, share, len(n) - cut)), first + cut
 
 
-def discounted(gain: Floats | float, freedom: int, wobble_share: float, days: int) -> Floats:
+def discounted(gain: Floats | float, freedom: int, wobble: float, wobble_share: float, days: int) -> Floats:
     """Evidence after allowing for a wobble known from few days (as Student's t does), and for long windows.
 
-    Long windows are many and find small changes, so they would use up the false alarms that quick
-    detection of a large change needs. Thin days get no slack from the least wobble, so they pay too.
+    Thin days get no slack from the least wobble, so they pay too.
     """
-    known = max(1, freedom) / wobble_share**2
-    cost = 1.5 * np.log(max(1.0, days / 5)) + max(0.0, 1 - 5 * wobble_share)
+    # What lies above the least wobble rests on the data alone, where correlated days say less than their number.
+    known = max(1, freedom) / wobble_share**2 / (1 + 4 * (1 - LEAST_WOBBLE / wobble))
+    cost = window_cost(days) + max(0.0, 1 - 5 * wobble_share)
     return np.asarray(known / 2 * np.log1p(2 * np.maximum(0.0, gain) / known) - cost)
 
 
+def window_cost(days: int) -> float:
+    """Long windows are many and find small changes, so they would use up the false alarms that a quick find needs."""
+    return 1.5 * float(np.log(max(1.0, days / 5)))
+
+
 def _may_be_collapse(w: Floats, mean: Floats, before: float) -> bool:
-    """Whether one or two bad days explain the new days as well as a new level does, or the last day is on its way back."""
+    """Whether one or two bad days explain the new days as well as a new level does."""
     total, pairs = w * mean, w[1:] + w[:-1] + TINY
     level = w.sum() * sums.divergence(total.sum() / w.sum(), before)
     one = w * sums.divergence(mean, before)
@@ -106,4 +114,4 @@ def _may_be_collapse(w: Floats, mean: Floats, before: float) -> bool:
         return True
     # Two days' collapse can touch three dates, of which the last is then partly well again.
     back = abs(mean[-1] - before) < 0.85 * abs(mean[-2] - before)
-    return bool(len(w) == LASTING_DAYS and back and split_gain(w[-2], mean[-2], w[-1], mean[-1]) > 2)
+    return bool(len(w) <= LASTING_DAYS + 1 and back and split_gain(w[-2], mean[-2], w[-1], mean[-1]) > 2)
