@@ -94,7 +94,7 @@ def discounted(gain: Floats | float, freedom: int, wobble: float, wobble_share: 
     Thin days get no slack from the least wobble, so they pay too.
     """
     # What lies above the least wobble rests on the data alone, where correlated days say less than their number.
-    known = max(1, freedom) / wobble_share**2 / (1 + 4 * (1 - LEAST_WOBBLE / wobble))
+    known = max(1, freedom) / wobble_share**2 / (1 + 5 * wobble_share * (1 - LEAST_WOBBLE / wobble))
     cost = window_cost(days) + max(0.0, 1 - 5 * wobble_share)
     return np.asarray(known / 2 * np.log1p(2 * np.maximum(0.0, gain) / known) - cost)
 
