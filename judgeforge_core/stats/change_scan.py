@@ -19,7 +19,7 @@ __all__ = ["FIRST_DAYS", "LASTING_DAYS", "RECENT_DAYS", "Detection", "scan"]
 
 RECENT_DAYS = 28  # which stand for where a slide has got to
 _WEEKDAY_MEMORY, _SLIDE_MEMORY = 84, 730
-_FIRST_SLIDE_DAYS, _SLIDE_EVERY = 56, 7
+_FIRST_SLIDE_DAYS, _SLIDE_EVERY = 56, 3
 _SETTLED_DAYS = 14
 
 
