@@ -9,8 +9,8 @@ import numpy as np
 
 from bench.simulations import heading, show
 from judgeforge_core.stats.incidents import DAY, HOUR, collapses
-from judgeforge_core.stats.rises import rises
 from judgeforge_core.stats.minute_sums import STEP, Steps
+from judgeforge_core.stats.rises import rises
 from judgeforge_core.stats.usual_level import Hours
 
 MONDAY = date(2025, 3, 3).toordinal()

@@ -248,7 +248,7 @@ def report_audits():
         print(f"| narrower than from those labels alone | {gain:.1%} | {ends} | {len(ratios):,} | ≥ 20% |")
 
 
-if __name__ == "__main__":
+def report():
     began = time.process_time()
     report_drift()
     report_causes()
@@ -259,3 +259,7 @@ if __name__ == "__main__":
     ended = time.process_time()
     print(f"\nProcessor time for a 90-day stream with a change: {(ended - timed) * 5:.1f} ms.")
     print(f"In all: {ended - began:.0f} s.")
+
+
+if __name__ == "__main__":
+    report()

@@ -74,6 +74,9 @@ for rise in rises[:3]:
         if happened or rise is not rises[0]:  # else the headline has just told it
             text.lead(rise.what)
         incident_views.show_rise(dataset, rise)
+for loud in [each for each in watch.loud_users if each.first <= period.last and each.last >= period.first][:3]:
+    text.alert("info", loud.sentence)
+    urls.link("explorer", "See their items", **loud.explorer)
 for move in watch.hidden_judge_changes:
     text.alert("warning", watch.hidden_sentence(move))
 if sign and not finding:

@@ -209,6 +209,7 @@ def drift(
             said = [event.in_full for event in reversed(events.join(watch.signs))]
             said += map(watch.hidden_sentence, watch.hidden_judge_changes)
             said = said or [f"{watch.calm} {watch.sensitivity()}"]
+            said += [each.sentence for each in watch.loud_users]
             said += [stretches.describe(watch.switches), wording.basis(watch.basis)]
             lines += [f"{watch.metric.name} by {watch.series.rater.name}:", *(f"  {line}" for line in said if line)]
         show(as_json, DriftResult.from_survey(survey), *lines or ["Nothing has been scored here."])

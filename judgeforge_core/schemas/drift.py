@@ -8,6 +8,7 @@ from pydantic import Field
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.levels import Interval
 from judgeforge_core.domain.periods import ALWAYS
+from judgeforge_core.domain.reports import LoudUserNote
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.analysis.stretches import Stall
 from judgeforge_core.services.monitoring.drift import Survey, Watch
@@ -30,6 +31,7 @@ class LevelChange(Schema):
     n_before: int
     n_after: int
     category: str | None
+    gradual: bool = Field(description="A slow slide, whose `after` is its last four weeks.")
     summary: str
 
 
@@ -118,6 +120,7 @@ class DriftResult(Schema):
     incidents: list[IncidentRecord] = Field(description="Collapses that showed within hours.")
     failure_rises: list[FailureRise] = Field(description="Rises in judge errors or missing answers.")
     events: list[EventRecord] = Field(description="The changes, segment changes and incidents, each event once.")
+    loud_users: list[LoudUserNote] = Field(description="Single users whose many failures count as one.")
     switches: list[JudgeSwitch]
     stalls: list[Stall]
     series: list[WatchedSeries]
@@ -142,6 +145,7 @@ class DriftResult(Schema):
                 EventRecord(kind=e.kind, start=e.start, detected=e.detected, metrics=e.metrics, summary=e.what)
                 for e in reversed(survey.events)
             ],
+            loud_users=[each.note for watch in watches for each in watch.loud_users],
             switches=_switches(watches),
             stalls=survey.stalls,
             series=[WatchedSeries.from_watch(watch) for watch in watches],
@@ -161,6 +165,7 @@ def _level_change(watch: Watch, change: Change, summary: str) -> LevelChange:
         n_before=change.before.n,
         n_after=change.after.n,
         category=change.category,
+        gradual=change.gradual,
         summary=summary,
     )
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgeforge_core.stats import daily_sums as sums
-from judgeforge_core.stats import slides, steps
+from judgeforge_core.stats import level_steps, slides
 from judgeforge_core.stats.daily_sums import DailySums
 from judgeforge_core.stats.intervals import Floats
-from judgeforge_core.stats.steps import FIRST_DAYS, LASTING_DAYS, THRESHOLD
+from judgeforge_core.stats.level_steps import FIRST_DAYS, LASTING_DAYS, THRESHOLD
 from judgeforge_core.stats.weekdays import weekday_offsets, without_weekdays
 
 __all__ = ["FIRST_DAYS", "LASTING_DAYS", "RECENT_DAYS", "Detection", "scan"]
@@ -78,7 +78,7 @@ class _Walk:
         """Test the days from `day` until the baseline moves, and give the next day to test."""
         block, since = np.arange(day, end), self._starts[-1]
         pairs = list(zip(self._series, self._calm, strict=True))
-        promising = np.array([steps.promising(one, calm, since, self.earliest, block) for one, calm in pairs])
+        promising = np.array([level_steps.promising(one, calm, since, self.earliest, block) for one, calm in pairs])
         slide_due = (block % _SLIDE_EVERY == 0) & (block - since >= _FIRST_SLIDE_DAYS - 1)
         for today in block[promising.any(axis=0) | slide_due].tolist():
             hopeful = np.flatnonzero(promising[:, today - day]).tolist()
@@ -88,7 +88,10 @@ class _Walk:
 
     def _stepped(self, today: int, hopeful: list[int]) -> bool:
         tests = [
-            (*steps.step_evidence(self._series[which], self._calm[which], self._starts, self.earliest, today), which)
+            (
+                *level_steps.step_evidence(self._series[which], self._calm[which], self._starts, self.earliest, today),
+                which,
+            )
             for which in hopeful
         ]
         evidence, start, which = max(tests, default=(0.0, 0, 0))
@@ -133,7 +136,7 @@ class _Walk:
             return False
         cuts = sorted({0, self._starts[-1] - first, start - first})
         older, old, new = sums.levels(calm + sums.TINY, part.mean, cuts)[[0, start - first - 1, -1]]
-        beyond = shapes.step_beyond(shapes.ramp, start - first) - steps.window_cost(today + 1 - start)
+        beyond = shapes.step_beyond(shapes.ramp, start - first) - level_steps.window_cost(today + 1 - start)
         if (old - older) * (new - old) <= 0 or beyond >= THRESHOLD + 1:
             return False
         return last.sliding or shapes.ramp.gain > shapes.steps(cuts) - 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from judgeforge_core.stats import daily_sums as sums
-from judgeforge_core.stats import steps
+from judgeforge_core.stats import level_steps
 from judgeforge_core.stats.changes import SMALLEST_MEAN_CHANGE
 
 _NINE_IN_TEN = 1.2816
@@ -27,8 +27,8 @@ def detectable_fall(
     deviation, out for a rate. `wobble` is `Drift.wobble`. It comes from the detector's own likelihood ratio,
     whose root is about normal. None when no fall at all would show: too few items, or too short a history.
     """
-    too_few = daily_items * min(days, baseline_days) < steps.LEAST_ITEMS
-    if too_few or days < steps.LASTING_DAYS or baseline_days < steps.FIRST_DAYS:
+    too_few = daily_items * min(days, baseline_days) < level_steps.LEAST_ITEMS
+    if too_few or days < level_steps.LASTING_DAYS or baseline_days < level_steps.FIRST_DAYS:
         return None
     width = high - low
     before = ((level - low) if higher_is_better else (high - level)) / width
@@ -40,7 +40,7 @@ def detectable_fall(
     weight = sums.weights(np.array([float(daily_items)]), spread, relative)
     lasting = sums.lasting_wobble(relative, sums.USUAL_CORRELATION, days)
     worth = sums.weights(np.array([float(daily_items)]), spread, lasting)
-    baseline_days = min(baseline_days, steps.MEMORY_DAYS)
+    baseline_days = min(baseline_days, level_steps.MEMORY_DAYS)
 
     # The fall as it is seen must clear the threshold, and nine times in ten it is no smaller than this.
     falls = np.linspace(0, max(0.0, before), 1001)
@@ -50,7 +50,7 @@ def detectable_fall(
     seen = falls - (_NINE_IN_TEN + 2 / np.sqrt(daily_items * days)) * noise
     gain = sums.split_gain(worth * baseline_days, np.array([before]), worth * days, before - seen)
     share = spread * relative * float(weight[0])
-    enough = steps.discounted(gain, baseline_days + days - 2, relative, share, days) >= steps.THRESHOLD
+    enough = level_steps.discounted(gain, baseline_days + days - 2, relative, share, days) >= level_steps.THRESHOLD
     smallest = sums.smallest_change(before, None if deviation is None else SMALLEST_MEAN_CHANGE)
     found = falls[enough & (seen >= smallest)]
     return float(found[0] * width) if len(found) else None

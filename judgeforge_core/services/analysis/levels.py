@@ -13,7 +13,7 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.services.catalog import lookup, segments
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
-from judgeforge_core.stats.intervals import mean_interval, wilson
+from judgeforge_core.stats.intervals import Floats, mean_interval, wilson
 from judgeforge_core.store import definitions, rollups
 
 
@@ -53,6 +53,13 @@ def level_of(metric: Metric, tally: Tally) -> Level:
         else:
             interval = wilson(round(tally.total), tally.n)
     return Level(value, interval, tally.n, tally.failed, tally.skipped, dict(tally.buckets))
+
+
+def as_goodness(metric: Metric, n: Floats, total: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """Move a total and its squares to the scale from 0 (worst) to 1 (best)."""
+    offset = metric.goodness(0)
+    slope = metric.goodness(1) - offset
+    return offset * n + slope * total, offset**2 * n + 2 * offset * slope * total + slope**2 * squares
 
 
 def series(

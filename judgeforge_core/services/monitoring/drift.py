@@ -9,16 +9,17 @@ from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
-from judgeforge_core.services.analysis import levels, stretches
+from judgeforge_core.services.analysis import levels, stretches, unit_days
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
-from judgeforge_core.services.monitoring import anchors, daily, events, failures, incidents
+from judgeforge_core.services.monitoring import anchors, daily, events, failures, incidents, loud_users
 from judgeforge_core.services.monitoring.anchors import AnchorLog
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.incidents import Incident
+from judgeforge_core.services.monitoring.loud_users import LoudUser
 from judgeforge_core.services.monitoring.markers import Marker, Markers
 from judgeforge_core.services.monitoring.segment_changes import SegmentChange, SegmentDay, Segments
 from judgeforge_core.services.monitoring.sentences import drift as sentences
@@ -40,7 +41,8 @@ class Watch:
     def __init__(self, history: "History", series: Series) -> None:
         self.dataset, self.traffic, self.series, self._history = history.dataset, history.traffic, series, history
         self.metric: Metric = series.metric.spec
-        self.charts, self.changes = daily.detect(self.dataset, series)
+        self._by_unit = unit_days.read(self.dataset, [series], first=True)[0]
+        self.charts, self.changes = daily.detect_in(self._by_unit)
 
     @property
     def can_tell(self) -> bool:
@@ -95,6 +97,10 @@ class Watch:
     @cached_property
     def incidents(self) -> list[Incident]:
         return incidents.find(self.dataset, self.series)
+
+    @cached_property
+    def loud_users(self) -> list[LoudUser]:
+        return loud_users.find(self.dataset, self.series)
 
     @property
     def signs(self) -> list[Sign]:
@@ -161,8 +167,9 @@ class Watch:
             return None
         history, mean = (until - days[0]).days + 1, recent.total / recent.n
         deviation = math.sqrt(max(recent.squares / recent.n - mean**2, 0)) if self.metric.type == "numeric" else None
+        worth = sum(each.n for each in self._by_unit.counted() if each.day in Period.ending(until, RECENT_DAYS))
         return detectable_fall(
-            recent.n / min(history, RECENT_DAYS),
+            worth / min(history, RECENT_DAYS),
             mean,
             self.metric.min,
             self.metric.max,

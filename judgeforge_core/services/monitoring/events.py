@@ -59,7 +59,10 @@ class Event:
     def is_news_in(self, period: Period) -> bool:
         """Tell whether it began or first showed in these days, or is an incident that went on in them."""
         last = max(_last_day_of_news(sign) for sign in self.signs)
-        return self.start <= period.last and max(last, self.start) >= period.first
+        # A slide's start is known only months later, and it is not news in each week between.
+        is_slide = isinstance(self.lead, Finding) and self.lead.change.gradual
+        first = self.detected if is_slide else self.start
+        return first <= period.last and max(last, first) >= period.first
 
 
 def join(signs: Iterable[Sign]) -> list[Event]:

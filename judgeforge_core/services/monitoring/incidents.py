@@ -17,7 +17,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Spec
 from judgeforge_core.services.analysis import units
-from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.levels import Series, as_goodness
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.services.monitoring.sentences import incidents as sentences
@@ -124,7 +124,7 @@ class _StepReader:
             self._load(missing[0], missing[-1])
         tables = [self._read[place] for place in range(first, stop)]
         time, unit, n, total, squares = np.vstack([np.empty((0, 5)), *tables]).T
-        total, squares = _as_goodness(self._series.metric.spec, n, total, squares)
+        total, squares = as_goodness(self._series.metric.spec, n, total, squares)
         steps = Steps(time=time.astype(int), unit=unit.astype(int), n=n, total=total, squares=squares)
         return steps.between(since, until)
 
@@ -152,15 +152,8 @@ def _as_hours(metric: Metric, rows: Sequence[HourSums]) -> Hours:
     firsts = np.unique(table[:, 0], return_index=True)[1]
     time, day, clock = table[firsts, :3].astype(int).T
     n, total, squares = np.add.reduceat(table[:, 3:], firsts).T
-    total, squares = _as_goodness(metric, n, total, squares)
+    total, squares = as_goodness(metric, n, total, squares)
     return Hours(time=time, day=day, clock=clock, n=n, total=total, squares=squares)
-
-
-def _as_goodness(metric: Metric, n: Floats, total: Floats, squares: Floats) -> tuple[Floats, Floats]:
-    """Move sums to the scale from 0 (worst) to 1 (best)."""
-    offset = metric.goodness(0)
-    slope = metric.goodness(1) - offset
-    return offset * n + slope * total, offset**2 * n + 2 * offset * slope * total + slope**2 * squares
 
 
 def _edits(rows: Sequence[HourSums]) -> list[int]:

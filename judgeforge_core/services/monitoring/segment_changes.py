@@ -11,7 +11,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import units
-from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.levels import Series, as_goodness
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import segment_sums
 from judgeforge_core.settings import zone
@@ -73,16 +73,11 @@ class Segments:
 
     def _as_goodness(self, series: Series) -> SegmentDays:
         metric = series.metric.spec
-        at_zero, slope = metric.goodness(0), metric.goodness(1) - metric.goodness(0)
         n, total, squares = self._sums[series.key]
         whole_n, whole = np.array([(tally.n, tally.total) for tally in series.days.values()]).T
-        return SegmentDays(
-            n=n,
-            total=at_zero * n + slope * total,
-            squares=at_zero**2 * n + 2 * at_zero * slope * total + slope**2 * squares,
-            rest_n=whole_n - n,
-            rest_total=at_zero * (whole_n - n) + slope * (whole - total),
-        )
+        rest = as_goodness(metric, whole_n - n, whole - total, squares)[0]
+        total, squares = as_goodness(metric, n, total, squares)
+        return SegmentDays(n=n, total=total, squares=squares, rest_n=whole_n - n, rest_total=rest)
 
     def _holds_by_unit(self, series: Series, fall: Fall) -> bool:
         """Tell whether it is still a fall when each user or conversation counts once."""

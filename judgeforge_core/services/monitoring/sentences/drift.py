@@ -34,10 +34,10 @@ def what_changed(finding: "Finding") -> str:
     subject = f"The share of '{change.category}' in {metric.name}" if change.category else metric.name
     if finding.within:
         subject = f"In {finding.within.segment} alone, {subject}"
-    return (
-        f"{subject} {'fell' if change.shift < 0 else 'rose'} from {wording.on_scale(metric, change.before.value)} "
-        f"to {wording.on_scale(metric, change.after.value)} on {day_name(finding.start)}: {_CAUSES[finding.cause]}."
-    )
+    before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
+    verb = "fell" if change.shift < 0 else "rose"
+    when = f"in a slow slide since {day_name(finding.start)}" if change.gradual else f"on {day_name(finding.start)}"
+    return f"{subject} {verb} from {before} to {after} {when}: {_CAUSES[finding.cause]}."
 
 
 def evidence(finding: "Finding") -> str:
