@@ -84,7 +84,7 @@ def rate_changes(days: ArrayLike, n: ArrayLike, passed: ArrayLike, *, higher_is_
     """Find where a pass rate changed for good, from daily counts. `days` are distinct numbers, such as ordinals.
 
     Each day, the likeliest split of the present level into two is weighed by its binomial likelihood
-    ratio (see `steps` and `slides`). A change needs a week of history, must last three days with items, and must
+    ratio (see `level_steps` and `slides`). A change needs a week of history, must last three days with items, and must
     reach `daily_sums.smallest_change`. Then the new level is the baseline. Both directions are found, bad
     news a little sooner. Days without items are left out, and no items give no changes and no days.
     """

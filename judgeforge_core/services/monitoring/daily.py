@@ -5,9 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.services.analysis import unit_days
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.unit_days import UnitDays
 from judgeforge_core.stats.changes import Change, Drift, SteadyLevel, category_changes, mean_changes, rate_changes
@@ -15,12 +13,8 @@ from judgeforge_core.stats.changes import Change, Drift, SteadyLevel, category_c
 Detected = tuple[dict[str | None, Drift], tuple[Change, ...]]
 
 
-def detect(dataset: Dataset, series: Series) -> Detected:
-    """Give one chart under the key None, or one for each category; and the changes. The series is of first values."""
-    return detect_in(unit_days.read(dataset, [series], first=True)[0])
-
-
 def detect_in(source: UnitDays) -> Detected:
+    """Give one chart under the key None, or one for each category; and the changes. The days are of first values."""
     charts, changes = _detect(source)
     if not source.days:
         return charts, changes

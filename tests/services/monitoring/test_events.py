@@ -101,3 +101,27 @@ def test_scores_that_come_late_reach_the_segments(cli):
     )
     build.ratings(dict.fromkeys(late, False), "live", "correct", "recorded", "judge")
     assert [each["segment"] for each in cli("drift", "--dataset", "live")["segment_changes"]] == ["topic=t2"]
+
+
+def test_an_incident_in_two_metrics_is_one_alert_at_once_and_one_line(cli):
+    bot = traffic(lambda number, place: 0.05 if number == 20 and place >= 50 else 0.92, ("correct", "complete"))
+    drift_alerts.notice_incidents()
+    (alert,) = alerts.recent()
+    assert "broken since 1" in alert.title
+    drift_alerts.notice_drift()
+    drift_alerts.notice_incidents()
+    assert len(alerts.recent()) == 1
+    assert [each["end"] for each in cli("drift", "--dataset", "live")["incidents"]] == [None, None]
+    assert weekly.of_week(day(20), bot).bots[0].headline.count("broken") == 1
+
+
+def test_missing_answers_are_a_finding_and_no_calm_week(cli):
+    bot = traffic(lambda number, place: 0.92)
+    build.send(*({"id": f"m{n}", "input": "q", "created_at": f"{day(19)}T12:00Z"} for n in range(60)))
+    assert [each["kind"] for each in cli("drift", "--dataset", "live")["failure_rises"]] == ["missing_answers"]
+    (report,) = weekly.of_week(day(19), bot).bots
+    assert "No change shows" not in report.headline
+    assert [note.kind for note in report.changes] == ["missing_answers"]
+    for _ in range(2):
+        drift_alerts.notice_drift()
+    assert len(alerts.recent()) == 1
