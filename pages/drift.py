@@ -46,7 +46,8 @@ with controls:
         else next(iter(scales))
     ]
     watch = history.watch(series)
-    signs = {events.address(each.lead): each.lead for each in events.join(watch.signs) if each.is_news_in(period)}
+    own = events.join(watch.signs)
+    signs = {events.address(each.lead): each.lead for each in own if each.is_news_in(period)}
     if wanted := next((each for each in watch.signs if events.address(each) == urls.get("change")), None):
         signs[events.address(wanted)] = wanted
     sign = signs.get(urls.pick("Change", list(signs), "change") if len(signs) > 1 else next(iter(signs), ""))
@@ -69,6 +70,8 @@ if sign:
             segment_views.show(watch, sign, period)
         else:
             text.say(f"{sign.evidence} It was detected on {day_name(sign.detected)}.")
+            if place := next((each.place for each in own if each.lead is sign), None):
+                segment_views.show_against_rest(watch, place, period)
 for rise in rises[:3]:
     with st.container(border=True):
         if happened or rise is not rises[0]:  # else the headline has just told it

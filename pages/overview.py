@@ -7,7 +7,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.monitoring import feedback, overview
+from judgeforge_core.services.monitoring import feedback, overview, troubles
 from judgeforge_core.services.runs import queue
 from judgeforge_core.settings import today
 from judgeforge_core.ui.common import filters, frame, text, urls, welcome
@@ -55,6 +55,12 @@ if bots and [each.dataset.id for each in bots] != [dataset.id]:
             ]
         )
 
+warnings = [event.what for event in troubles.incidents_in(dataset, period)[:2]]
+warnings += [rise.what for rise in troubles.rises_in(dataset, period)[:2]]
+for warning in warnings:
+    text.alert("warning", warning)
+if warnings:
+    urls.link("drift", "See it on Drift", days="custom", **{"from": period.first, "to": period.last})
 text.lead(state.headline)
 if state.bot_errors:
     text.alert("warning", f"{state.bot_errors.sentence} A failed turn has no answer to judge.")

@@ -77,7 +77,7 @@ class FailureRise(Schema):
 class EventRecord(Schema):
     kind: Kind
     start: date
-    detected: date
+    detected: date = Field(description="The day on which the first of its tests showed it.")
     metrics: list[str]
     summary: str
 

@@ -23,6 +23,8 @@ from judgeforge_core.services.monitoring.loud_users import LoudUser
 from judgeforge_core.services.monitoring.markers import Marker, Markers
 from judgeforge_core.services.monitoring.segment_changes import SegmentChange, SegmentDay, Segments
 from judgeforge_core.services.monitoring.sentences import drift as sentences
+from judgeforge_core.services.runs import queue
+from judgeforge_core.services.runs.queue import Backlog
 from judgeforge_core.settings import today
 from judgeforge_core.stats.anchor_changes import anchor_changes
 from judgeforge_core.stats.cause import LEAST_ANCHORS, cause_of
@@ -251,11 +253,15 @@ class History:
         """The rises in judge errors and missing answers, the latest first."""
         return failures.find(self.dataset, self.traffic.current_scores)[::-1]
 
+    @cached_property
+    def stuck(self) -> Backlog | None:
+        return queue.stuck_backlog(self.dataset, queue.waiting())
+
     def events_in(self, period: Period) -> list[Event]:
         return [event for event in self.events if event.is_news_in(period)]
 
     def rises_in(self, period: Period) -> list[Rise]:
-        return [rise for rise in self.rises if rise.start <= period.last and (rise.end or date.max) >= period.first]
+        return [rise for rise in self.rises if rise.is_in(period)]
 
     def headline(self, period: Period = ALWAYS) -> str:
         return sentences.headline(self, period)

@@ -6,9 +6,8 @@ from datetime import date, timedelta
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services import links
-from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.services.monitoring import drift, events, incidents, overview
+from judgeforge_core.services.monitoring import drift, events, overview, troubles
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
@@ -17,17 +16,21 @@ from judgeforge_core.stats.changes import Change
 from judgeforge_core.store import alerts as alert_store
 
 NEWS_DAYS = 7
-HISTORY_DAYS = 60  # what the minute's look for incidents reads
 
 
 def notice_incidents() -> None:
     """Announce a collapse at once. It reads little, and runs each minute."""
-    since = today() - timedelta(days=1)
+    lately = Period(today() - timedelta(days=1), today() + timedelta(days=1))  # a sender's clock may be ahead
     for dataset in _real_bots():
-        recent = levels.series(dataset, Period.ending(today() + timedelta(days=1), HISTORY_DAYS), first=True)
-        speaking = [each.series for each in stretches.find(dataset, recent) if max(each.series.days) >= since]
-        for event in events.join(each for series in speaking for each in incidents.find(dataset, series, since)):
-            _announce(dataset, event)
+        found = [each for each in troubles.incidents_in(dataset, lately) if not _is_announced(dataset, each)]
+        if not found:
+            continue
+        # Only the whole history tells whether it is part of an event that is known already.
+        known = drift.History(dataset).events
+        for event in found:
+            address = (event.lead.series.key, events.address(event.lead))
+            whole = (each for each in known if address in {(s.series.key, events.address(s)) for s in each.signs})
+            _announce(dataset, next(whole, event))
 
 
 def notice_drift() -> None:
@@ -56,9 +59,13 @@ def _real_bots() -> list[Dataset]:
     return [each for each in overview.bots() if not each.simulated]
 
 
+def _is_announced(dataset: Dataset, event: Event) -> bool:
+    return alert_store.has_alert([key for sign in event.signs for key in _keys(dataset, sign)])
+
+
 def _announce(dataset: Dataset, event: Event) -> None:
     """Store the event's alert, unless one of its signs has had one."""
-    if alert_store.has_alert([key for sign in event.signs for key in _keys(dataset, sign)]):
+    if _is_announced(dataset, event):
         return
     lead = event.lead
     link = _link(dataset, lead.series, events.address(lead))

@@ -16,6 +16,7 @@ Kind = Literal["change", "segment_change", "incident"]
 
 # Each detector places a start for itself, and may be this many days off.
 SAME_METRIC_DAYS, OTHER_METRIC_DAYS = 3, 1
+MOST_OF_IT = 0.65
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,13 @@ class Event:
 
     @property
     def what(self) -> str:
+        return sentences.event(self.lead.what, self.place, self.metrics[1:])
+
+    @property
+    def place(self) -> Finding | None:
+        """The fall of the segment in which it lies, where the sign that tells it is of all traffic."""
         own = (sign for sign in self.signs[1:] if sign.series.key == self.lead.series.key)
-        place = next((sign for sign in own if isinstance(sign, Finding) and sign.within), None)
-        return sentences.event(self.lead.what, place, self.metrics[1:])
+        return next((sign for sign in own if isinstance(sign, Finding) and _accounts_for(sign, self.lead)), None)
 
     @property
     def in_full(self) -> str:
@@ -73,7 +78,7 @@ def join(signs: Iterable[Sign]) -> list[Event]:
             own.append(sign)
         else:
             groups.append([sign])
-    return sorted((Event(tuple(group)) for group in groups), key=lambda event: event.start, reverse=True)
+    return sorted((Event(_led_by_what_ended(group)) for group in groups), key=lambda event: event.start, reverse=True)
 
 
 def address(sign: Sign) -> str:
@@ -104,33 +109,67 @@ def _last_day_of_news(sign: Sign) -> date:
 
 
 def _rank(sign: Sign) -> tuple[bool, int, date]:
-    """Bad news leads. A change has a cause, and an incident that ended has the hours that a change lacks."""
+    """Bad news first, and then what has a cause."""
     if isinstance(sign, Incident):
-        return (False, 0 if sign.end else 3, first_day(sign))
+        return (False, 3, first_day(sign))
     return (sign.is_worse is False, 2 if sign.within else 1, sign.start)
 
 
-def _belongs(sign: Sign, group: list[Sign]) -> bool:
-    return _are_one(group[0], sign) and not any(_are_two(other, sign) for other in group)
+def _ended_on(sign: Sign) -> date | None:
+    if isinstance(sign, Incident):
+        return sign.end.astimezone(zone()).date() if sign.end else None
+    return sign.within.end if sign.within else None
 
 
-def _are_one(lead: Sign, sign: Sign) -> bool:
-    is_same_metric = lead.series.metric.id == sign.series.metric.id
-    near = timedelta(days=SAME_METRIC_DAYS if is_same_metric else OTHER_METRIC_DAYS)
-    if isinstance(lead, Incident) and isinstance(sign, Incident):
-        return (
-            sign.start <= (lead.end or sign.start)
-            and lead.start <= (sign.end or lead.start)
-            and (abs(sign.start - lead.start) <= near)
-        )
-    if isinstance(lead, Incident) and isinstance(sign, Finding) and lead.end:
-        if sign.is_worse is False:  # the recovery from an incident of some days
-            return is_same_metric and abs(sign.start - _last_day_of_news(lead)) <= timedelta(days=1)
-        if sign.periods[1].last > _last_day_of_news(lead) + near:
-            return False  # the incident is over, and this is not
-    if isinstance(sign, Finding) and sign.is_worse is False and is_same_metric:
+def _accounts_for(part: Sign, whole: Sign) -> bool:
+    """Tell whether one sign is a segment's fall that makes up most of the other's."""
+    if not (isinstance(part, Finding) and part.within):
         return False
-    return abs(first_day(sign) - first_day(lead)) <= near
+    shift = whole.change.shift if isinstance(whole, Finding) else whole.during - whole.usual
+    return part.within.traffic_share * abs(part.change.shift) >= MOST_OF_IT * abs(shift)
+
+
+def _led_by_what_ended(group: list[Sign]) -> tuple[Sign, ...]:
+    """A sign that knows the event's end tells it, unless another shows that it goes on."""
+    ended = [(day, sign) for sign in group if (day := _ended_on(sign))]
+    if not ended:
+        return tuple(group)
+    day, lead = max(ended, key=lambda each: (each[0], isinstance(each[1], Incident)))
+    lasting = [sign for sign in group if isinstance(sign, Finding) and sign.is_worse and not _ended_on(sign)]
+    # The whole traffic's test is too coarse to see one segment recover, so a segment's end counts before it.
+    contradicting = [sign for sign in lasting if sign.within or not _accounts_for(lead, sign)]
+    if any(sign.periods[1].last > day + timedelta(days=SAME_METRIC_DAYS) or sign.within for sign in contradicting):
+        return tuple(group)
+    return (lead, *(sign for sign in group if sign is not lead))
+
+
+def _belongs(sign: Sign, group: list[Sign]) -> bool:
+    if isinstance(sign, Finding) and sign.is_worse is False and group[0].series.metric.id == sign.series.metric.id:
+        ends = [day for other in group if (day := _ended_on(other))]
+        return any(abs((sign.start - day).days) <= 2 for day in ends)  # its recovery
+    return any(_are_near(other, sign) for other in group if _may_draw_in(other, group)) and not any(
+        _are_two(other, sign) for other in group
+    )
+
+
+def _may_draw_in(sign: Sign, group: list[Sign]) -> bool:
+    """Not every sign may, or events that follow each other would become one chain."""
+    return sign is group[0] or kind_of(sign) == "segment_change"
+
+
+def _are_near(lead: Sign, sign: Sign) -> bool:
+    is_same_metric = lead.series.metric.id == sign.series.metric.id
+    if isinstance(lead, Incident) and isinstance(sign, Incident):
+        overlap = sign.start <= lead.until and lead.start <= sign.until
+        return overlap and abs(sign.start - lead.start) <= timedelta(days=OTHER_METRIC_DAYS)
+    if isinstance(lead, Finding) and lead.is_worse is False and isinstance(sign, Incident):
+        return False
+    if isinstance(lead, Finding) and lead.within and isinstance(sign, Incident) and is_same_metric:
+        # While a large segment is down, all traffic can slip in and out of an incident.
+        is_meanwhile = lead.start <= first_day(sign) <= (lead.within.end or date.max)
+        if is_meanwhile and _accounts_for(lead, sign):
+            return True
+    return abs((first_day(sign) - first_day(lead)).days) <= (SAME_METRIC_DAYS if is_same_metric else OTHER_METRIC_DAYS)
 
 
 def _are_two(first: Sign, second: Sign) -> bool:

@@ -54,6 +54,9 @@ class Rise:
     def evidence(self) -> str:
         return sentences.evidence(self)
 
+    def is_in(self, period: Period) -> bool:
+        return self.start <= period.last and (self.end or date.max) >= period.first
+
     def overlaps(self, other: "Rise") -> bool:
         return self.start <= (other.end or date.max) and other.start <= (self.end or date.max)
 

@@ -30,7 +30,7 @@ from judgeforge_core.services.monitoring.events import Sign
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
 from judgeforge_core.services.monitoring.sentences import bots as sentences
-from judgeforge_core.services.monitoring.sentences.drift import segment_against_rest
+from judgeforge_core.services.monitoring.sentences.drift import segment_against_rest, stuck_items
 from judgeforge_core.services.monitoring.sentences.feedback import weekly_line
 from judgeforge_core.services.review import corrected, labelling
 from judgeforge_core.services.runs import queue
@@ -171,6 +171,11 @@ def _with_present_state(report: BotReport, dataset: Dataset, week: Period, waiti
         steps.append(sentences.give_owed_labels(owed))
     if backlog.items:
         steps.append(sentences.see_why_items_wait(backlog))
+    stuck = queue.stuck_backlog(dataset, waiting)
+    if stuck and any(line.basis and line.basis.left_out.not_judged for line in report.metrics):
+        is_calm = not (report.changes or any(line.moved in ("worse", "better") for line in report.metrics))
+        headline = wording.sentences(stuck_items(stuck), sentences.CALM_SO_FAR if is_calm else report.headline)
+        report = report.model_copy(update={"headline": headline})
     operations = report.operations | sentences.present_state(backlog, owed)
     steps = steps or [sentences.NOTHING_TO_DO]
     present = {"operations": operations, "next_steps": steps, "bot_errors": errors, "loud_users": loud}

@@ -109,6 +109,12 @@ def backlog_of(dataset: Dataset, every: list[Waiting]) -> Backlog:
     return Backlog(sum(by_run.values()), any(each.capped for each in mine), mine[0].oldest if mine else None)
 
 
+def stuck_backlog(dataset: Dataset, every: list[Waiting]) -> Backlog | None:
+    """Count the monitored items that wait, if something holds them up."""
+    mine = [each for each in every if each.purpose == "monitor" and each.dataset_id == dataset.id]
+    return backlog_of(dataset, mine) if any(each.reason for each in mine) else None
+
+
 def troubles() -> list[Trouble]:
     """List the judges that are paused, lack a key, or had an error within a day."""
     states, errors = judge_states.every(), backlog.last_errors()

@@ -70,7 +70,9 @@ def show_level(watch: Watch, category: str | None, period: Period) -> None:
     marks += [
         {"day": charts.midnight(day), "kind": "change", "label": "incident", "text": incident.what}
         for incident in watch.incidents
-        if not incident.lasting and (day := events.first_day(incident)) in period
+        if not incident.lasting
+        and (day := events.first_day(incident)) in period
+        and all(abs((day - f.start).days) > 2 for f in watch.findings)
     ]
     others = [
         row | {"judge": other.series.rater.name}

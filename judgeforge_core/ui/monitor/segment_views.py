@@ -11,10 +11,10 @@ from judgeforge_core.services.monitoring.sentences import drift as sentences
 from judgeforge_core.ui.common import charts, items, text, urls
 
 
-def show(watch: Watch, finding: Finding, period: Period) -> None:
+def show_against_rest(watch: Watch, finding: Finding, period: Period) -> None:
     if not finding.within:
         return
-    metric, rater, segment = watch.metric, finding.series.rater.name, finding.within.segment
+    metric, segment = watch.metric, finding.within.segment
     text.say(sentences.segment_against_rest(finding))
     rows = [
         {"day": charts.midnight(each.day), "line": line, "value": value}
@@ -24,6 +24,13 @@ def show(watch: Watch, finding: Finding, period: Period) -> None:
     ]
     if rows:
         charts.segment_against_rest(metric, rows, segment)
+
+
+def show(watch: Watch, finding: Finding, period: Period) -> None:
+    if not finding.within:
+        return
+    metric, rater, segment = watch.metric, finding.series.rater.name, finding.within.segment
+    show_against_rest(watch, finding, period)
     text.heading(f"{wording.unit(metric).capitalize()}s from after the fall")
     items.listing(drift_details.examples(watch.dataset, finding, (segment,)), metric, rater)
     days = {"from": finding.start, "to": finding.within.end}

@@ -60,5 +60,5 @@ def test_switched_off_they_cost_nothing_and_an_upgrade_gives_them_to_a_stored_de
     assert checked(judge, provider, 1) == 0
 
     db.run("DROP TABLE audit_forecasts; ALTER TABLE monitors DROP COLUMN began_as_default")
-    db.run((Path(__file__).parents[3] / "sql" / "022_audits.sql").read_text(encoding="utf-8"))
+    db.run((Path(__file__).parents[3] / "sql" / "021_audits.sql").read_text(encoding="utf-8"))
     assert [checked(judge, provider, day) for day in (0, 1)] == [0, 6]

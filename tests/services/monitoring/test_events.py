@@ -11,6 +11,7 @@ from judgeforge_core.services.data import erasing
 from judgeforge_core.services.monitoring import alerts, drift, drift_alerts, weekly
 from judgeforge_core.settings import today
 from tests import build
+from tests.services.runs import live
 
 DAYS, A_DAY = 21, 100
 TOPICS = 10
@@ -125,3 +126,27 @@ def test_missing_answers_are_a_finding_and_no_calm_week(cli):
     for _ in range(2):
         drift_alerts.notice_drift()
     assert len(alerts.recent()) == 1
+
+
+@pytest.mark.parametrize(("last", "said"), [(20, "fell from"), (17, "recovered after")])
+def test_a_large_segments_fall_is_one_event_that_says_whether_it_ended(cli, last, said):
+    traffic(lambda number, place: 0.02 if 14 <= number <= last and place % TOPICS < 3 else 0.92)
+    (event,) = cli("drift", "--dataset", "live")["events"]
+    assert ("desk=d0" in event["summary"], said in event["summary"]) == (True, True)
+    assert ("recovered" in event["summary"]) == (last < 20)
+    drift_alerts.notice_incidents()
+    drift_alerts.notice_drift()
+    assert len(alerts.recent()) <= 1
+
+
+def test_items_that_wait_for_a_paused_judge_make_no_calm_week(database, provider):
+    build.judge(provider)
+    live.watch()
+    live.send(20)
+    live.work()
+    provider.answer = lambda asked: live.BAD_KEY
+    live.send(range(20, 50))
+    live.work()
+    bot = datasets.get("live")
+    for headline in (drift.History(bot).headline(), weekly.of_week(today(), bot).bots[0].headline):
+        assert headline.startswith("Items wait for their judge (30)")

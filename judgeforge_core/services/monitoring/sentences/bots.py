@@ -35,6 +35,7 @@ HOW_PERIODS_COMPARE = (
     "Like weekdays are compared. The interval allows for how much days differ anyway, for items of one user or "
     "conversation, and for the number of metrics shown. Better or worse means that it excludes no change."
 )
+CALM_SO_FAR = "Nothing stands out in those that were scored."
 ALL_SKIPPED = "all skipped"
 NOTHING_TO_DO = "Nothing needs attention."
 

@@ -10,6 +10,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.runs.queue import Backlog
 from judgeforge_core.stats.cause import LEAST_ANCHORS
 from judgeforge_core.stats.change_scan import FIRST_DAYS, LASTING_DAYS
 from judgeforge_core.stats.changes import Change
@@ -37,6 +38,8 @@ def what_changed(finding: "Finding") -> str:
     before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
     verb = "fell" if change.shift < 0 else "rose"
     when = f"in a slow slide since {day_name(finding.start)}" if change.gradual else f"on {day_name(finding.start)}"
+    if finding.within and finding.within.end:
+        when += f", and recovered after {day_name(finding.within.end)}"
     return f"{subject} {verb} from {before} to {after} {when}: {_CAUSES[finding.cause]}."
 
 
@@ -69,14 +72,18 @@ def evidence(finding: "Finding") -> str:
 def headline(history: "History", period: Period) -> str:
     stalled = stretches.describe_stalls(history.stalls)
     events, rises = history.events_in(period), history.rises_in(period)
+    waiting = stuck_items(history.stuck) if history.stuck else ""
+    stalled = wording.sentences(waiting, stalled)
     if events or rises:
         return wording.sentences(stalled, events[0].what if events else "", rises[0].what if rises else "")
     if history.events or history.rises:
-        return wording.sentences(stalled, f"Nothing new showed from {period}. Other days have findings.")
+        return wording.sentences(stalled, "Nothing new showed in this period. Other days have findings.")
     leading = [history.watch(stretch.series) for stretch in history.stretches if stretch.leads]
     young = [watch.metric.name for watch in leading if not watch.can_tell]
     if not any(watch.can_tell for watch in history.reported):
         calm = f"It is too early to tell: a lasting change takes {FIRST_DAYS + LASTING_DAYS} days with scores."
+    elif waiting:
+        calm = "No lasting change showed in the scored ones."
     elif stalled:
         calm = "No lasting change showed before that."
     elif young:
@@ -84,6 +91,10 @@ def headline(history: "History", period: Period) -> str:
     else:
         calm = "No lasting change shows in any metric. Each chart says how large a fall it could show."
     return wording.sentences(stalled, calm, stretches.describe(history.switches[-1:]))
+
+
+def stuck_items(backlog: Backlog) -> str:
+    return f"Items wait for their judge ({backlog}), so the latest traffic is not measured."
 
 
 def no_change(scored_days: int, *, can_tell: bool) -> str:
@@ -153,7 +164,7 @@ def segment_against_rest(finding: "Finding") -> str:
     metric = finding.series.metric.spec
     rest = "" if within.rest is None else f" All other traffic was at {wording.on_scale(metric, within.rest)}."
     state = f"It was over after {day_name(within.end)}." if within.end else "It has not recovered."
-    return f"That is {within.traffic_share:.0%} of the traffic.{rest} {state}"
+    return f"{within.segment} is {within.traffic_share:.0%} of the traffic.{rest} {state}"
 
 
 def segment_method(finding: "Finding") -> str:
