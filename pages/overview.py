@@ -55,8 +55,7 @@ if bots and [each.dataset.id for each in bots] != [dataset.id]:
             ]
         )
 
-warnings = [event.what for event in troubles.incidents_in(dataset, period)[:2]]
-warnings += [rise.what for rise in troubles.rises_in(dataset, period)[:2]]
+warnings = [] if segment else troubles.latest(dataset, period)
 for warning in warnings:
     text.alert("warning", warning)
 if warnings:

@@ -126,7 +126,9 @@ def _accounts_for(part: Sign, whole: Sign) -> bool:
     if not (isinstance(part, Finding) and part.within):
         return False
     shift = whole.change.shift if isinstance(whole, Finding) else whole.during - whole.usual
-    return part.within.traffic_share * abs(part.change.shift) >= MOST_OF_IT * abs(shift)
+    usual = whole.change.before.value if isinstance(whole, Finding) else whole.usual
+    rest_fell_too = abs((part.within.rest or 0) - usual) > (1 - MOST_OF_IT) * abs(part.change.shift)
+    return not rest_fell_too and part.within.traffic_share * abs(part.change.shift) >= MOST_OF_IT * abs(shift)
 
 
 def _led_by_what_ended(group: list[Sign]) -> tuple[Sign, ...]:

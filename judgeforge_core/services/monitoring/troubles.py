@@ -10,7 +10,15 @@ from judgeforge_core.services.monitoring import events, failures, incidents
 from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.monitoring.failures import Rise
 
+LATEST_DAYS, MOST_TOLD = 14, 2
 HISTORY_DAYS = 42  # what is read before the period, to know what is usual
+
+
+def latest(dataset: Dataset, period: Period) -> list[str]:
+    """Word the latest incidents and rises of a period's last two weeks."""
+    lately = Period.ending(period.last, min(period.days, LATEST_DAYS))
+    broken = [event.what for event in incidents_in(dataset, lately)[:MOST_TOLD]]
+    return broken + [rise.what for rise in _rises_in(dataset, lately)[:MOST_TOLD]]
 
 
 def incidents_in(dataset: Dataset, period: Period) -> list[Event]:
@@ -21,7 +29,7 @@ def incidents_in(dataset: Dataset, period: Period) -> list[Event]:
     return [event for event in found if event.is_news_in(period)]
 
 
-def rises_in(dataset: Dataset, period: Period) -> list[Rise]:
+def _rises_in(dataset: Dataset, period: Period) -> list[Rise]:
     found = failures.find(dataset, _with_history(dataset, period, first=False))
     return [rise for rise in reversed(found) if rise.is_in(period)]
 
