@@ -37,8 +37,8 @@ if len(state.raters) > 1:
         if rater := urls.pick_optional("Judge", state.raters, "judge", "The leading one"):
             state = overview.summarise(dataset, period, segment, rater, waiting=waiting)
 
-bots = overview.summarise_all(period, waiting)
-if bots and [each.dataset.id for each in bots] != [dataset.id]:
+if any(each.id != dataset.id for each in overview.bots()):
+    bots = overview.summarise_all(period, waiting)
     with summary:
         text.heading(f"All bots, {period}")
         text.table(
