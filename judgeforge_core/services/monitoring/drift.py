@@ -102,7 +102,7 @@ class Watch:
 
     @cached_property
     def loud_users(self) -> list[LoudUser]:
-        return loud_users.find(self.dataset, self.series)
+        return loud_users.find(self._by_unit)
 
     @property
     def signs(self) -> list[Sign]:

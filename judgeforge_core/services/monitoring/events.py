@@ -105,7 +105,7 @@ def detected_on(sign: Sign) -> date:
 def _last_day_of_news(sign: Sign) -> date:
     if isinstance(sign, Finding) or sign.lasting:
         return detected_on(sign)
-    return sign.end.astimezone(zone()).date() if sign.end else date.max
+    return _ended_on(sign) or date.max
 
 
 def _rank(sign: Sign) -> tuple[bool, int, date]:

@@ -67,10 +67,9 @@ class LoudUser:
         )
 
 
-def find(dataset: Dataset, series: Series) -> list[LoudUser]:
-    """List those of a series of first values, the latest first. Their ids are read from the items, and never stored."""
-    found = _find(unit_days.read(dataset, [series], first=True)[0], ALWAYS)
-    return sorted(found, key=lambda each: each.last, reverse=True)
+def find(days: UnitDays) -> list[LoudUser]:
+    """List those of a series' days, the latest first. Their ids are read from the items, and never stored."""
+    return sorted(_find(days, ALWAYS), key=lambda each: each.last, reverse=True)
 
 
 def of_period(dataset: Dataset, period: Period) -> list[LoudUserNote]:

@@ -8,7 +8,7 @@ from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.analysis import levels, units
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import erasing
-from judgeforge_core.services.monitoring import drift, loud_users, overview, weekly
+from judgeforge_core.services.monitoring import drift, overview, weekly
 from judgeforge_core.stats.intervals import wilson
 from judgeforge_core.store import units as unit_store
 from judgeforge_core.store.postgres import db
@@ -102,7 +102,7 @@ def test_one_failing_user_is_named_changes_nothing_and_is_forgotten_with_their_i
     load([(n // 60, n % 10 > 0, {"user_id": f"u{n}"}) for n in range(21 * 60)])
     bot = load([(16 + n // 18, False, {"user_id": "mallory", "session_id": n}) for n in range(54)], "loud")
     (watch,) = drift.survey(bot).watches
-    (loud,) = loud_users.find(bot, watch.series)
+    (loud,) = watch.loud_users
     assert not watch.signs
     assert loud.sentence.startswith(
         "One user, mallory, had 23% of the scored answers from 18 Mar to 20 Mar, with correct at 0.0% against 90.0%"
@@ -127,7 +127,7 @@ def test_a_user_who_is_always_loud_is_named_for_the_days_on_which_they_fail(data
     build.metric()
     load([(n // 20, n % 10 > 0, {}) for n in range(20 * 20)])
     bot = load([(n // 15, n < 17 * 15, {"user_id": "acme"}) for n in range(20 * 15)], "acme")
-    (loud,) = loud_users.find(bot, levels.series(bot, ALWAYS, first=True)[0])
+    (loud,) = drift.survey(bot).watches[0].loud_users
     assert (loud.user, loud.first, loud.last, loud.level) == ("acme", date(2026, 3, 19), date(2026, 3, 21), 0)
 
 
