@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from contextlib import suppress
 from graphlib import TopologicalSorter
 from typing import IO, Any
 
@@ -62,6 +63,7 @@ def read(archive: zipfile.ZipFile) -> dict[str, int]:
     migrations.refuse_newer(set(manifest["migrations"]))
     db.lock("migrate")
     judge_lock.revoke_all()
+    _lock_tables()
     _empty_schema()
     migrations.migrate(up_to=max(name for name in manifest["migrations"] if name[0].isdigit()), restoring=True)
     for name in manifest["migrations"]:
@@ -96,6 +98,18 @@ def holds_own_data(given_labels: list[str]) -> bool:
             OR EXISTS (SELECT FROM definitions WHERE archived)
     """
     return bool(migrations.applied()) and bool(db.value(sql, labels=given_labels))
+
+
+def _lock_tables() -> None:
+    """Wait until nobody uses any table. Others lock them in their own order, so give way after a deadlock."""
+    names = db.column("SELECT tablename FROM pg_tables WHERE schemaname = %(schema)s ORDER BY 1", schema=db.SCHEMA)
+    if not names:
+        return
+    statement = sql.SQL("LOCK TABLE {}").format(sql.SQL(", ").join(map(sql.Identifier, names)))
+    while True:
+        with suppress(psycopg.errors.DeadlockDetected), db.driver().transaction():
+            db.driver().execute(statement)
+            return
 
 
 def _empty_schema() -> None:

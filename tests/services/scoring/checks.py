@@ -21,14 +21,18 @@ def finished(run):
 
 
 def assert_whole(dataset="golden", per_item=1):
-    """Each item has so many current scores, no row of the ledger gave two, and the rollups equal a recount."""
+    """Each item has so many current scores, no row of the ledger was answered twice, and the rollups equal a recount."""
     dataset_id = datasets.get(dataset).id
     counts = """
         SELECT DISTINCT (SELECT count(*) FROM current_scores WHERE item_id = items.id)
         FROM items WHERE dataset_id = %(id)s
     """
     assert db.column(counts, id=dataset_id) == [per_item]
-    doubled = "SELECT count(*) FROM scores WHERE run_id IS NOT NULL GROUP BY run_item_id, metric_id HAVING count(*) > 1"
+    # A row that failed just before its judge was held is forgiven, and gets another score under a later lease.
+    doubled = """
+        SELECT run_item_id FROM scores WHERE run_id IS NOT NULL GROUP BY run_item_id, metric_id
+        HAVING count(*) FILTER (WHERE status <> 'failed') > 1 OR count(*) > count(DISTINCT lease)
+    """
     assert not db.column(doubled)
     assert recount.mismatches(dataset_id) == 0
 

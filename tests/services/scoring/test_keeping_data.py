@@ -17,7 +17,7 @@ from judgeforge_core.domain.runs import Progress
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import datasets, lookup
-from judgeforge_core.services.data import curation, erasing
+from judgeforge_core.services.data import backups, curation, erasing
 from judgeforge_core.services.monitoring import anchors
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup import definitions
@@ -26,6 +26,7 @@ from judgeforge_core.store import reports as report_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import judge_states
 from tests import build
+from tests.processes import until
 from tests.provider import Value
 from tests.services.scoring.checks import Barrier, assert_whole, everything, kept, launch
 from tests.store import recount
@@ -170,6 +171,20 @@ def test_restore_overwrites_only_when_asked_and_gives_out_no_id_twice(lab, cli):
     assert kept() == saved
     build.run(fresh=True)
     assert last_call not in db.column("SELECT id FROM calls")
+
+
+def test_restore_outlasts_a_deadlock_with_a_reader(lab, database, cli, tmp_path):
+    cli("backup", "all.zip")
+    tables = ", ".join(f"judgeforge.{name}" for name in everything())
+    waits = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'rollups'::regclass"
+    with ThreadPoolExecutor() as pool, psycopg.connect(database) as reader:
+        reader.execute("SET deadlock_timeout = '1min'")  # so that the restore is the one to notice
+        reader.execute("SELECT FROM judgeforge.rollups")
+        restored = pool.submit(backups.restore, tmp_path / "all.zip", overwrite=True)
+        until(lambda: db.value(waits))
+        reader.execute(f"LOCK TABLE {tables} IN ACCESS SHARE MODE")
+        reader.rollback()
+        assert restored.result()["items"] > 0
 
 
 def test_restore_does_not_lose_a_pasted_key_unasked(configure, cli):
