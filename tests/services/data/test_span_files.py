@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from fastapi.testclient import TestClient
 
+from judgeforge_core.api.app import create
 from judgeforge_core.traces.turns import read_trace
 from tests.traces.captured import CAPTURES, EXPORTS, traces
 
@@ -55,6 +57,13 @@ def test_phoenixs_spans_are_the_same_turns_in_each_of_its_formats(cli):
     frame.iloc[::-1].to_json("spans.json", orient="records", date_format="iso")
     for name in (PHOENIX, "spans.csv", "spans.json"):
         assert counts(cli("import", name, *D)) == (0, 5)
+
+
+def test_the_api_reads_a_span_file_as_the_command_does(cli):
+    with TestClient(create(), headers={"X-API-Key": "admin-key"}) as api, open(PHOENIX, "rb") as file:
+        done = api.post("/api/import", params={"dataset": "traced"}, files={"file": file})
+    assert counts(done.json()) == (5, 0)
+    assert counts(cli("import", PHOENIX, *D)) == (0, 5)
 
 
 @pytest.mark.parametrize("form", ["one", "list", "lines"])
