@@ -115,10 +115,14 @@ def database_name():
 
 
 @pytest.fixture
-def database(new_database, database_name, configure):
-    """Services and commands now work on a fresh, seeded database."""
+def database(new_database, database_name, configure, monkeypatch):
+    """Services and commands now work on a fresh, seeded database. Audits in this process draw alike in every run."""
+    from numpy.random import default_rng
+
     from judgeforge_core.store.postgres import db
 
+    rng = default_rng(1)
+    monkeypatch.setattr("judgeforge_core.services.review.drawing.default_rng", lambda: rng)
     url = new_database(database_name)
     configure(DATABASE_URL=url, INGEST_API_KEY="ingest-key", ADMIN_API_KEY="admin-key")
     db.engine().dispose()

@@ -50,11 +50,12 @@ class AuditedItem(NamedTuple):
 
 
 def sample(
-    dataset_id: int, period: Period, schemas: dict[int, int], judge_ids: Collection[int], size: int
+    dataset_id: int, period: Period, schemas: dict[int, int], judge_ids: Collection[int], size: int, seed: int
 ) -> list[DrawnItem]:
     """Draw with equal chance from the items that were judged on these metrics' scales and are in no audit yet.
 
     A judge error is drawn like a value, since those may be the worst answers. No `judge_ids` stands for any judge.
+    The same `seed` gives the same items in the same order, whichever way the rows are read.
     """
     since, until = period.bounds(zone())
     return db.named_rows(
@@ -69,7 +70,7 @@ def sample(
               AND item_id NOT IN (SELECT item_id FROM review_tasks
                                   WHERE dataset_id = %(dataset)s AND metric_id = ANY(%(metrics)s) AND lane = 'audit')
             GROUP BY item_id) AS judged
-        ORDER BY random() LIMIT %(size)s
+        ORDER BY hashint8extended(item_id, %(seed)s::bigint), item_id LIMIT %(size)s
         """,
         dataset=dataset_id,
         metrics=list(schemas),
@@ -78,6 +79,7 @@ def sample(
         since=since,
         until=until,
         size=size,
+        seed=seed,
     )
 
 

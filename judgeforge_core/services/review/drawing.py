@@ -40,7 +40,8 @@ def draw(
     histories = [(metric, earlier) for metric in metrics if (earlier := predictions.history(dataset, metric))]
     schemas = {metric.id: metric.schema_version for metric in metrics}
     looked_for = max(MOST_CANDIDATES, 5 * size) if histories and size else size
-    candidates = audits.sample(dataset.id, period, schemas, judge_ids, looked_for)
+    rng = default_rng()
+    candidates = audits.sample(dataset.id, period, schemas, judge_ids, looked_for, seed=int(rng.integers(2**63)))
     if not candidates or not (draw_id := audits.add_draw(dataset.id, period, candidates[0].population, once_key)):
         return None
 
@@ -50,7 +51,7 @@ def draw(
         if found := predictions.predict(metric, earlier, [candidates[at].item_id for at in own]):
             says[row, own] = found.relative_chances()
             predicted.append(found)
-    places, chances = active_draw.draw(says.mean(axis=0), size, default_rng())
+    places, chances = active_draw.draw(says.mean(axis=0), size, rng)
 
     drawn, looked_at = [candidates[at] for at in places], len(candidates) / candidates[0].population
     item_ids = [each.item_id for each in drawn]

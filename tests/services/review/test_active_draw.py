@@ -34,8 +34,7 @@ def judged(name, size):
 
 
 @pytest.fixture
-def bot(database, monkeypatch):
-    monkeypatch.setattr(drawing, "default_rng", lambda: np.random.default_rng(1))
+def bot(database):
     build.metric()
     return judged("bot", SIZE)
 
@@ -93,6 +92,19 @@ def test_unsure_items_are_drawn_more_often_and_weigh_less_in_every_figure(bot):
     assert (scored.kappa.value, scored.accuracy.value) == pytest.approx((kappa_of(table), table.trace() / table.sum()))
     assert scored.per_label[1].recall.value == pytest.approx(table[1, 1] / table[1].sum())
     assert (scored.n, np.sum(scored.confusion)) == (100, 100)
+
+
+def test_a_seed_decides_the_draw_whichever_way_the_rows_lie(bot, monkeypatch):
+    earlier_labels()
+
+    def with_seed(seed):
+        monkeypatch.setattr(drawing, "default_rng", lambda: np.random.default_rng(seed))
+        db.run("DELETE FROM audit_draws")
+        return list(draw(bot).items())
+
+    first = with_seed(5)
+    db.run("UPDATE current_scores SET status = status WHERE mod(item_id, 3) = 0")
+    assert with_seed(5) == first != with_seed(6)
 
 
 def test_an_export_of_such_an_audit_is_weighted_alike_where_it_is_imported(bot):
