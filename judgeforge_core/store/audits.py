@@ -102,6 +102,16 @@ def has_draw(once_key: str) -> bool:
     return bool(db.value("SELECT count(*) FROM audit_draws WHERE once_key = %(key)s", key=once_key))
 
 
+def earlier_draws(dataset_id: int, metric_id: int, period: Period) -> frozenset[int]:
+    """Find the draws that have taken items of these days for the metric."""
+    sql = """
+        SELECT DISTINCT d.id FROM audit_draws d JOIN review_tasks t ON t.draw_id = d.id
+        WHERE t.dataset_id = %(dataset)s AND t.metric_id = %(metric)s AND t.lane = 'audit'
+          AND d.first_day <= %(last)s AND d.last_day >= %(first)s
+    """
+    return frozenset(db.column(sql, dataset=dataset_id, metric=metric_id, first=period.first, last=period.last))
+
+
 def draws(draw_ids: Collection[int], metric_id: int, schema_version: int, judge_id: int) -> list[StoredDraw]:
     """Load these draws, each with how much of the judge's traffic it could reach."""
     return db.named_rows(
@@ -117,6 +127,8 @@ def draws(draw_ids: Collection[int], metric_id: int, schema_version: int, judge_
                    WHERE t.dataset_id = d.dataset_id AND t.lane = 'audit' AND t.draw_id IN (
                        SELECT id FROM audit_draws earlier WHERE earlier.dataset_id = d.dataset_id AND earlier.id < d.id
                          AND earlier.first_day <= d.last_day AND earlier.last_day >= d.first_day)
+                     AND t.metric_id IN (SELECT metric_id FROM review_tasks
+                                         WHERE dataset_id = d.dataset_id AND draw_id = d.id)
                      AND r.created_at >= since AND r.created_at < until) AS could_reach,
                (SELECT coalesce(sum(n), 0)::bigint FROM rollups
                 WHERE dataset_id = d.dataset_id AND segment = '' AND hour >= since AND hour < until AND status = 'ok'
@@ -135,6 +147,18 @@ def draws(draw_ids: Collection[int], metric_id: int, schema_version: int, judge_
         judge=judge_id,
         zone=db.zone_name(),
     )
+
+
+def later_draws(dataset_id: int, metric_id: int) -> list[tuple[int, int, int]]:
+    """Pair each drawn item with the later draws from its day, which passed it over: item, draw and its population."""
+    sql = """
+        SELECT t.item_id, d.id, d.population FROM review_tasks t
+        JOIN revisions r ON r.item_id = t.item_id AND r.latest
+        JOIN audit_draws d ON d.dataset_id = t.dataset_id AND d.id > t.draw_id
+         AND (r.created_at AT TIME ZONE %(zone)s)::date BETWEEN d.first_day AND d.last_day
+        WHERE t.dataset_id = %(dataset)s AND t.metric_id = %(metric)s AND t.lane = 'audit' ORDER BY d.id
+    """
+    return [tuple(row) for row in db.rows(sql, dataset=dataset_id, metric=metric_id, zone=db.zone_name())]
 
 
 def task_chances(dataset_id: int, metric_id: int) -> dict[int, tuple[int, float]]:

@@ -30,5 +30,11 @@ def weigh(dataset_id: int, metric_id: int, labels: Sequence[Review], item_ids: S
     for own in by_draw.values():
         usual = statistics.fmean(own.values())
         weights |= {item: weight / usual for item, weight in own.items()}
+    if np.allclose(list(weights.values()), 1):
+        return None
+    # To a later draw, which could not take it again, an item stands for itself alone (Des Raj's estimator).
+    for item, later, population in audits.later_draws(dataset_id, metric_id):
+        if item in weights:
+            weights[item] += (1 - weights[item]) * min(len(by_draw.get(later, ())) / population, 1)
     found = np.array([weights.get(item, 1.0) for item in item_ids])
     return None if np.allclose(found, 1) else found

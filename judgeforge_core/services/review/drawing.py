@@ -25,6 +25,19 @@ class Drawn:
     metrics: dict[int, list[int]]  # by item, those that it was judged on
 
 
+def drawn_together(
+    dataset: Dataset, metrics: Sequence[Versioned[Metric]], period: Period
+) -> list[list[Versioned[Metric]]]:
+    """Group the metrics that can share a draw: those whose earlier audits of these days were shared too.
+
+    A draw passes over the items that any of its metrics has audited, which the others would then never reach.
+    """
+    groups: dict[frozenset[int], list[Versioned[Metric]]] = {}
+    for metric in metrics:
+        groups.setdefault(audits.earlier_draws(dataset.id, metric.id, period), []).append(metric)
+    return list(groups.values())
+
+
 def draw(
     dataset: Dataset,
     metrics: Sequence[Versioned[Metric]],

@@ -22,7 +22,7 @@ from judgeforge_core.services.analysis import jury_insight, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.catalog import conversations
 from judgeforge_core.services.review import drawing
-from judgeforge_core.store import datasets, definitions, items, review_queue, reviews
+from judgeforge_core.store import audits, datasets, definitions, items, review_queue, reviews
 from judgeforge_core.store.postgres import db
 
 OVERLAP = 0.2
@@ -153,13 +153,17 @@ def draw_audit(
     wanted = list({metric.id: metric for metric in metrics if metric.spec.type != "text"}.values())
     with db.transaction():
         db.lock(f"audit:{dataset.id}")  # two draws at once would overlap, and record the wrong chances
-        drawn = drawing.draw(dataset, wanted, size, period, judge_ids, once_key) if period else None
-        if not drawn:
+        if not period or (once_key and audits.has_draw(once_key)):
             return 0
-        for metric in wanted:
-            own = [item for item, judged_on in drawn.metrics.items() if metric.id in judged_on]
-            _queue(dataset, metric.id, "audit", own, overlap, drawn)
-    return len(drawn.chances)
+        taken: set[int] = set()
+        for group in drawing.drawn_together(dataset, wanted, period):
+            if drawn := drawing.draw(dataset, group, size, period, judge_ids, once_key):
+                once_key = None  # the first draw holds it for all
+                taken |= drawn.chances.keys()
+                for metric in group:
+                    own = [item for item, judged_on in drawn.metrics.items() if metric.id in judged_on]
+                    _queue(dataset, metric.id, "audit", own, overlap, drawn)
+    return len(taken)
 
 
 def _queue_disputed(dataset: Dataset, metric: Versioned[Metric], size: int, overlap: float) -> int:

@@ -126,6 +126,7 @@ def test_several_draws_that_take_all_the_items_give_their_true_rate(bot):
     label(chances)
     assert len(chances) == SIZE
     assert estimate(bot).labels_alone == pytest.approx(0.9, abs=0.005)
+    assert card(bot).accuracy.value == pytest.approx(0.9)
 
 
 def test_much_traffic_is_drawn_from_a_sample_of_it_and_one_draw_serves_all_metrics(bot, monkeypatch):
