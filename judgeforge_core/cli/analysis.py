@@ -308,6 +308,9 @@ def _card_lines(card: "Scorecard") -> list[str]:
         same, first = wording.rate(card.position.position_agreement), wording.rate(card.position.first_shown_rate)
         lines += [f"  position agreement {same}; picks the first shown {first}"]
     if 0 < len(card.labels) <= 11:
-        rows = [[f"  {label}", *row] for label, row in zip(card.labels, card.confusion, strict=True)]
+        places = range(len(card.labels))
+        rows = [[f"  {card.labels[row]}", *(card.cell_text(row, column) for column in places)] for row in places]
         lines += [table(["  reference \\ rater", *card.labels], rows)]
+        if card.matrix_note:
+            lines.append(f"  {card.matrix_note}")
     return [*lines, ""]

@@ -48,6 +48,9 @@ class Card(Sparse):
     weighted: bool = Field(
         False, description="Audit labels count by the inverse of their chance, except in `confusion`."
     )
+    weighted_confusion: list[list[float]] | None = Field(
+        None, description="Where `weighted`: each cell's estimated share of all items. They add up to 1."
+    )
 
     @classmethod
     def from_scorecard(cls, card: Scorecard, **own: object) -> Self:
@@ -67,6 +70,8 @@ class Card(Sparse):
             "undefined": card.kappa.undefined,
             "conclusion": card.conclusion,
         }
+        if card.weighted_confusion:
+            fields["weighted_confusion"] = card.weighted_confusion
         return cls.model_validate(fields | _figures(card) | own)
 
 

@@ -23,6 +23,14 @@ def confusion(reference: ArrayLike, rated: ArrayLike, k: int) -> list[list[int]]
     return table
 
 
+def confusion_shares(reference: Ints, rated: Ints, k: int, stands_for: Floats) -> list[list[float]]:
+    """Estimate the share of the population in each cell, from items that were drawn with unequal chances."""
+    both = (reference >= 0) & (rated >= 0)
+    totals = np.bincount((reference * k + rated)[both], stands_for[both], k * k).reshape(k, k)
+    table: list[list[float]] = (totals / (totals.sum() or 1)).tolist()
+    return table
+
+
 def accuracy(
     reference: ArrayLike, rated: ArrayLike, *, groups: ArrayLike | None = None, stands_for: ArrayLike | None = None
 ) -> Share:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from judgeforge_core.stats.alpha import alpha
 from judgeforge_core.stats.bootstrap import Bootstrap
 from judgeforge_core.stats.intervals import Floats, Interval, group_numbers
+from judgeforge_core.stats.weighted import kept_weights
 
 MIN_ITEMS = 10
 
@@ -28,6 +29,7 @@ def effective_votes(
     *,
     graded: bool = False,
     groups: ArrayLike | None = None,
+    stands_for: ArrayLike | None = None,
 ) -> EffectiveVotes:
     """Estimate how many independent judges the k members are worth.
 
@@ -35,6 +37,7 @@ def effective_votes(
 
     It runs from 1 (they fail together) to k. `values` is items x members and `reference` is in the same
     units, both with NaN gaps. On a graded scale an error is the signed difference, otherwise a miss.
+    `stands_for` weighs labels that were drawn with unequal chances.
 
     With fewer than `MIN_ITEMS` labels, r is the members' agreement itself and `basis` says so. That also
     counts being right together, so it reads low. None with too few items, or when nothing varies.
@@ -53,7 +56,9 @@ def effective_votes(
 
     if n < MIN_ITEMS:
         r, interval = None, None
-    elif graded or basis == "errors":
+    elif basis == "errors":
+        r, interval = _mean_correlation(matrix[kept], Bootstrap(numbers, kept_weights(stands_for, kept)))
+    elif graded:
         r, interval = _mean_correlation(matrix[kept], Bootstrap(numbers))
     else:
         agreement = alpha(matrix[kept], "nominal", groups=numbers)

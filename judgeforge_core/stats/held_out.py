@@ -45,7 +45,17 @@ def folds(groups: Ints, seed: int) -> Ints:
 class HeldOut:
     """Cross-validation over cases that all have a reference. Values are on the scale of grade indexes."""
 
-    def __init__(self, values: Floats, reference: Ints, k: int, scale: Scale, groups: Ints, seed: int) -> None:
+    def __init__(
+        self,
+        values: Floats,
+        reference: Ints,
+        k: int,
+        scale: Scale,
+        groups: Ints,
+        seed: int,
+        stands_for: Floats | None = None,
+    ) -> None:
+        self._stands_for = np.ones(len(reference)) if stands_for is None else stands_for
         self._values, self._reference, self._k, self._scale = values, reference, k, scale
         self.weights: Weights = "quadratic" if scale == "graded" else "none"
         self._singles = [vote(column[:, None], k, scale) for column in values.T]
@@ -66,17 +76,18 @@ class HeldOut:
             quorate = (~np.isnan(values)).sum(axis=1) > values.shape[1] / 2
             train = self._shuffled[(quorate & ~test)[self._shuffled]][:MAX_TRAINING]
             if len(train):
-                model = fit(values[train], self._reference[train], self._k, ordered=self._scale != "nominal")
+                ordered, counted = self._scale != "nominal", self._stands_for[train]
+                model = fit(values[train], self._reference[train], self._k, ordered=ordered, stands_for=counted)
                 grades[test & quorate] = predict(model, values[test & quorate])
         return grades
 
     def _rank(self, cases: NDArray[np.bool_]) -> list[int]:
-        k, reference = self._k, self._reference[cases]
-        guess = np.bincount(reference, minlength=k) / len(reference)
+        k, reference, counted = self._k, self._reference[cases], self._stands_for[cases]
+        guess = np.bincount(reference, counted, k) / counted.sum()
 
         def merit(member: int) -> float:
             cells = reference * (k + 1) + self._singles[member][cases] + 1
-            table = np.bincount(cells, minlength=k * (k + 1)).reshape(k, k + 1)
+            table = np.bincount(cells, counted, k * (k + 1)).reshape(k, k + 1)
             return kappa_of(table[:, 1:] + np.outer(table[:, 0], guess), self.weights) or 0
 
         return sorted(range(len(self._singles)), key=merit, reverse=True)

@@ -13,6 +13,7 @@ from judgeforge_core.stats.held_out import FOLDS, Choice, HeldOut, Members, Meth
 from judgeforge_core.stats.intervals import Ints, group_numbers
 from judgeforge_core.stats.kappa import Kappa, KappaDraws
 from judgeforge_core.stats.paired import PairedDifference
+from judgeforge_core.stats.weighted import kept_weights
 
 Headline = Literal["best_single", "vote", "calibrated"]
 
@@ -105,8 +106,8 @@ def jury_options(
             cost_unit=unit,
             undefined=reason,
         )
-    counted = None if stands_for is None else np.asarray(stands_for, dtype=float)[kept]
-    held_out, bootstrap = HeldOut(matrix, grades, k, scale, numbers, seed), Bootstrap(numbers, counted)
+    counted = kept_weights(stands_for, kept)
+    held_out, bootstrap = HeldOut(matrix, grades, k, scale, numbers, seed, counted), Bootstrap(numbers, counted)
 
     def attempt(method: Method, choice: Choice) -> _Trial:
         rated, members = held_out.grades(method, choice), tuple(sorted(choice(held_out.ranking)))

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from judgeforge_core.stats.bootstrap import Bootstrap
-from judgeforge_core.stats.intervals import Interval, Z, group_numbers, mean_of
+from judgeforge_core.stats.intervals import Floats, Interval, Z, group_numbers
 from judgeforge_core.stats.kappa import KappaDraws, Weights
+from judgeforge_core.stats.weighted import kept_weights, weighted_mean
 
 Outcome = Literal["better", "worse", "inconclusive"]
 
@@ -59,24 +60,30 @@ def compare_judges(
     """Compare judge B with judge A, on the items that both of them and the reference graded.
 
     Accuracy gets the exact McNemar test (see `compare_numbers`): its wins are the items that B fixed, its
-    losses those that B broke. Kappa gets a paired bootstrap, weighted by `stands_for`. Without such items the
-    figures are None.
+    losses those that B broke. Kappa gets a paired bootstrap. Both are weighted by `stands_for`. Without such items
+    the figures are None.
     """
     grades = np.array([reference, a, b], dtype=np.int64)
     kept = grades.min(axis=0) >= 0
     reference, a, b = grades[:, kept]
-    numbers = group_numbers(groups, kept)
-    accuracy = compare_numbers(a == reference, b == reference, groups=numbers)
+    numbers, counted = group_numbers(groups, kept), kept_weights(stands_for, kept)
+    accuracy = compare_numbers(a == reference, b == reference, groups=numbers, stands_for=counted)
     gain = PairedDifference(None, None, accuracy.n)
     if all(len(np.union1d(reference, rated)) > 1 for rated in (a, b)):
-        bootstrap = Bootstrap(numbers, None if stands_for is None else np.asarray(stands_for, dtype=float)[kept])
+        bootstrap = Bootstrap(numbers, counted)
         before, after = (KappaDraws(reference, rated, k, weights, bootstrap) for rated in (a, b))
         gain = PairedDifference(after.value - before.value, after.gain_over(before), accuracy.n)
     return JudgeComparison(accuracy, gain, int((~kept).sum()))
 
 
 def compare_numbers(
-    a: ArrayLike, b: ArrayLike, low: float = 0, high: float = 1, *, groups: ArrayLike | None = None
+    a: ArrayLike,
+    b: ArrayLike,
+    low: float = 0,
+    high: float = 1,
+    *,
+    groups: ArrayLike | None = None,
+    stands_for: ArrayLike | None = None,
 ) -> Comparison:
     """The mean of b minus a on the scale low..high, where neither is NaN. "better" means that b is higher.
 
@@ -84,13 +91,14 @@ def compare_numbers(
     change and given the exact sign test, which for ungrouped zeros and ones is the exact McNemar test.
     The interval leaves out zero exactly when p is below 0.05. `more_needed` is about how many more items
     would show a difference of the observed size (at least `SMALLEST_DIFFERENCE`) four times in five.
+    Items that were drawn with unequal chances count by `stands_for`, except in `n`, `wins` and `losses`.
     Without items the figures are None.
     """
     changes = np.round(np.asarray(b, dtype=float) - np.asarray(a, dtype=float), 12)
     kept = ~np.isnan(changes)
     changes, numbers = changes[kept], group_numbers(groups, kept)
-    span, n = high - low, len(changes)
-    plain = mean_of(changes, -span, span, groups=numbers)
+    span, n, weights = high - low, len(changes), kept_weights(stands_for, kept)
+    plain = weighted_mean(changes, weights, -span, span, groups=numbers)
     if plain.value is None or plain.interval is None:
         return Comparison(
             difference=None,
@@ -103,15 +111,21 @@ def compare_numbers(
             more_needed=None,
         )
 
-    net = np.bincount(numbers, changes)
-    unit = float(net @ net / np.abs(net).sum()) if net.any() else span
+    net = np.bincount(numbers, changes).astype(float)
+    unit = _typical_change(net, span)
+    if weights is not None:
+        # A run of light changes is weak evidence, since a few heavy ones that were not drawn would outweigh it.
+        # So the unit is at least the change of an item with the weight that is typical of the population.
+        net = np.bincount(numbers, changes * weights).astype(float)
+        unit = max(_typical_change(net, span), unit * float(weights @ weights) / n)
     rises, falls = float(net[net > 0].sum()) / unit, float(-net[net < 0].sum()) / unit
     p_value = min(2 * _chance_of_lead(max(rises, falls), min(rises, falls)), 1.0)
 
     # The bounded interval allows for large changes that the sample missed; the test places the end that
     # decides the verdict.
-    scale = unit * len(net) / n
-    lower, upper = scale * _lower_end(rises, falls, len(net)), -scale * _lower_end(falls, rises, len(net))
+    trials = len(net) if weights is None else max(len(net) * n / float(weights @ weights), rises + falls)
+    scale = unit * trials / n
+    lower, upper = scale * _lower_end(rises, falls, trials), -scale * _lower_end(falls, rises, trials)
     verdict: Outcome = "inconclusive" if p_value >= 0.05 else "better" if rises > falls else "worse"
     interval = (
         lower if verdict == "better" else max(min(lower, plain.interval[0]), -span),
@@ -144,6 +158,10 @@ def sign_test(outcomes: ArrayLike, *, groups: ArrayLike | None = None) -> Compar
     return compare_numbers(np.zeros(len(signs)), signs, groups=groups)
 
 
+def _typical_change(net: Floats, span: float) -> float:
+    return float(net @ net / np.abs(net).sum()) if net.any() else span
+
+
 def _chance_of_lead(rises: float, falls: float) -> float:
     """The chance of at least this many rises from a fair coin. The counts need not be whole."""
     from scipy.special import betainc
@@ -151,7 +169,7 @@ def _chance_of_lead(rises: float, falls: float) -> float:
     return float(betainc(rises, falls + 1, 0.5)) if rises else 1.0
 
 
-def _lower_end(rises: float, falls: float, n: int) -> float:
+def _lower_end(rises: float, falls: float, n: float) -> float:
     """The lower end for (rises - falls) / n that matches the sign test, as Clopper-Pearson's does.
 
     It is the 2.5% point of changed x (2 x rising - 1), where both shares follow beta distributions that

@@ -1,7 +1,7 @@
 """Means of a sample whose items had unequal chances, so that each stands for a different number of others."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from judgeforge_core.stats.intervals import Floats, Ints, Mean, effective_size, group_numbers, mean_interval, mean_of
 
@@ -21,12 +21,20 @@ def weighted_mean(
         return mean_of(numbers, low, high, groups=groups)
     numbers, weights = numbers[known], np.asarray(stands_for, dtype=float)[known]
     weights = weights / weights.sum()
-    mean, size = float(weights @ numbers), _worth(numbers, weights, group_numbers(groups, known))
+    mean, size = float(weights @ numbers), worth(numbers, weights, group_numbers(groups, known))
     interval = mean_interval(size, size * mean, size * float(weights @ numbers**2), low, high)
     return Mean(min(max(mean, low), high), interval, len(numbers))
 
 
-def _worth(values: Floats, weights: Floats, groups: Ints) -> int:
+def kept_weights(stands_for: ArrayLike | None, kept: NDArray[np.bool_]) -> Floats | None:
+    """Give the weights of the kept items, scaled to average 1. None where those all count alike."""
+    if stands_for is None:
+        return None
+    weights = np.asarray(stands_for, dtype=float)[kept]
+    return weights / weights.mean() if len(weights) and not np.allclose(weights, weights[0]) else None
+
+
+def worth(values: Floats, weights: Floats, groups: Ints) -> int:
     """How many independent items of equal chance these are worth. The weights add up to 1.
 
     That is Kish's number, or fewer where the heavy items are also the unusual ones.

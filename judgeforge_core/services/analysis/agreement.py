@@ -123,4 +123,11 @@ def could_replace_a_person(ratings: RatingsTable, judge: Column, reviewers: str 
     is_graded = ratings.metric.spec.type == "numeric"
     measured = bases.of_agreement(ratings, [judge], Reference(judge.name, judge.values)).reference
     people, given = matrix(ratings, ratings.people), ratings.positions(measured.values)
-    return alt_test(people, given, graded=is_graded, epsilon=EPSILON[reviewers], groups=ratings.groups)
+    return alt_test(
+        people,
+        given,
+        graded=is_graded,
+        epsilon=EPSILON[reviewers],
+        groups=ratings.groups,
+        stands_for=ratings.stands_for,
+    )

@@ -31,6 +31,7 @@ class Compared:
     kappa: PairedDifference | None
     fixed: list[int]
     broken: list[int]
+    weighted: bool = False  # by the chances of an audit's items. `fixed` and `broken` still list items.
     held_out: "Compared | None" = None  # the same without the labels that one of them was tuned on
 
     @property
@@ -75,7 +76,8 @@ def of_columns(ratings: RatingsTable, a: Column, b: Column, reference: Reference
     metric, rated = ratings.metric.spec, bases.of_agreement(ratings, [a, b], reference, with_learnt=True)
     reference = rated.reference
     right_a, right_b = rightness(ratings, a, reference), rightness(ratings, b, reference)
-    result, kappa = compare_numbers(right_a, right_b, groups=ratings.groups), None
+    stands_for = ratings.weights_against(reference)
+    result, kappa = compare_numbers(right_a, right_b, groups=ratings.groups, stands_for=stands_for), None
     if metric.grades:
         wanted, given_a, given_b = (ratings.grades(values) for values in (reference.values, a.values, b.values))
         weighted = bool(metric.step)
@@ -86,11 +88,20 @@ def of_columns(ratings: RatingsTable, a: Column, b: Column, reference: Reference
             len(metric.grades),
             weights="quadratic" if weighted else "none",
             groups=ratings.groups,
-            stands_for=ratings.weights_against(reference),
+            stands_for=stands_for,
         )
         kappa = judged.kappa
     fixed, broken = (np.flatnonzero(changed).tolist() for changed in (right_b > right_a, right_b < right_a))
-    return Compared(a=a, b=b, basis=rated.basis, accuracy=result, kappa=kappa, fixed=fixed, broken=broken)
+    return Compared(
+        a=a,
+        b=b,
+        basis=rated.basis,
+        accuracy=result,
+        kappa=kappa,
+        fixed=fixed,
+        broken=broken,
+        weighted=stands_for is not None,
+    )
 
 
 def rightness(ratings: RatingsTable, column: Column, reference: Reference) -> Floats:

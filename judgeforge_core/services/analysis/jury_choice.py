@@ -84,7 +84,9 @@ def choose(ratings: RatingsTable, candidates: Members, reference: Reference) -> 
     scale: Scale = "graded" if metric.step else "boolean" if metric.type == "boolean" else "nominal"
     costs = list(map(_cost, members))
     options = jury_options(values, wanted, len(metric.grades), scale, groups=groups, costs=costs, stands_for=weights)
-    votes = effective_votes(values, np.where(wanted < 0, np.nan, wanted), graded=bool(metric.step), groups=groups)
+    votes = effective_votes(
+        values, np.where(wanted < 0, np.nan, wanted), graded=bool(metric.step), groups=groups, stands_for=weights
+    )
     return Choice(
         ratings=ratings,
         members=members,
@@ -135,7 +137,7 @@ def calibrate(
             f"on the present '{metric.name}'. Run the jury on that dataset first."
         )
     members = [usable_now[name] for name in jury.spec.judges]
-    values, wanted, *_ = _cases(ratings, members, ratings.reference(against))
+    values, wanted, _, weights = _cases(ratings, members, ratings.reference(against))
     scored = (wanted[:, None] >= 0) & ~np.isnan(values)
     usable = int(scored.sum(axis=0).min())
     if usable < MIN_LABELS:
@@ -143,7 +145,7 @@ def calibrate(
             f"A calibration needs {MIN_LABELS} labelled dev items from each member; '{dataset.name}' has {usable}."
         )
     scale = graded(metric.spec)
-    model = fit(values, wanted, len(scale.grades), ordered=scale.type in ("numeric", "boolean"))
+    model = fit(values, wanted, len(scale.grades), ordered=scale.type in ("numeric", "boolean"), stands_for=weights)
     judges = [member.version.version_id for member in members if member.version]
     with db.transaction():
         definitions.save(

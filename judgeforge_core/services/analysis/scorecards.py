@@ -11,7 +11,14 @@ from judgeforge_core.services.analysis import bases
 from judgeforge_core.services.analysis.ratings_table import Column, Ints, RatingsTable, Reference
 from judgeforge_core.services.analysis.sentences import agreement as sentences
 from judgeforge_core.stats.alpha import Alpha, alpha
-from judgeforge_core.stats.classification import LabelQuality, accuracy, confusion, per_label, weighted_per_label
+from judgeforge_core.stats.classification import (
+    LabelQuality,
+    accuracy,
+    confusion,
+    confusion_shares,
+    per_label,
+    weighted_per_label,
+)
 from judgeforge_core.stats.closeness import Closeness, closeness
 from judgeforge_core.stats.intervals import Share, labels_needed
 from judgeforge_core.stats.kappa import Kappa, kappa
@@ -36,6 +43,7 @@ class Scorecard:
     kappa: Kappa
     labels: list[str] = field(default_factory=list)
     confusion: list[list[int]] = field(default_factory=list)  # rows: the reference
+    weighted_confusion: list[list[float]] | None = None  # each cell's share of the population, if `weighted`
     per_label: list[LabelQuality] = field(default_factory=list)
     quadratic_kappa: Kappa | None = None
     alpha: Alpha | None = None
@@ -68,6 +76,17 @@ class Scorecard:
     def more_labels(self) -> int:
         interval = self.headline.interval
         return labels_needed(self.n, interval, USEFUL_HALF_WIDTH) if interval else 0
+
+    def cell_text(self, row: int, column: int) -> str:
+        """Give a cell's count. Counts of a tilted draw mislead, so there its share of the population leads."""
+        count = self.confusion[row][column]
+        if self.weighted_confusion and count:
+            return f"{self.weighted_confusion[row][column]:.1%} ({count:,})"
+        return f"{count:,}"
+
+    @property
+    def matrix_note(self) -> str:
+        return sentences.WEIGHTED_CELLS if self.weighted_confusion else ""
 
     @property
     def conclusion(self) -> str:
@@ -109,6 +128,7 @@ def scorecard(ratings: RatingsTable, column: Column, reference: Reference, *, wi
         kappa=kappa(wanted, given, k, groups=groups, stands_for=weights),
         labels=[metric.show(grade) for grade in metric.grades],
         confusion=table,
+        weighted_confusion=None if weights is None else confusion_shares(wanted, given, k, weights),
         per_label=per_label(table) if weights is None else weighted_per_label(wanted, given, k, weights),
     )
     if metric.step:

@@ -20,10 +20,11 @@ from judgeforge_core.services.catalog import conversations, explorer, splits
 from judgeforge_core.services.lab import sentences
 from judgeforge_core.services.lab.experiments import Experiment
 from judgeforge_core.services.runs import costs, runs
-from judgeforge_core.stats.intervals import Interval, mean_of
+from judgeforge_core.stats.intervals import Interval
 from judgeforge_core.stats.own_answers import own_answer_bonus
 from judgeforge_core.stats.paired import compare_numbers
 from judgeforge_core.stats.pairwise import position_bias
+from judgeforge_core.stats.weighted import kept_weights, weighted_mean
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store import search
 from judgeforge_core.store.postgres import db
@@ -115,7 +116,12 @@ def probes(experiment: Experiment, passes: dict[str, Run]) -> tuple[list[Probe],
     def rise(name: str, against: str = "plain") -> Probe:
         if not (experiment.metric.spec.has_direction or experiment.metric.spec.type == "pairwise"):
             return Probe(name=name, finding="does not apply", note=sentences.NO_DIRECTION)
-        result = compare_numbers(good[against][room], good[name][room], groups=ratings.groups[room])
+        result = compare_numbers(
+            good[against][room],
+            good[name][room],
+            groups=ratings.groups[room],
+            stands_for=kept_weights(ratings.stands_for, room),
+        )
         note = sentences.NO_ROOM_TO_RISE if is_at_the_top else ""
         return Probe(
             name=name,
@@ -158,7 +164,7 @@ def _goodness(ratings: RatingsTable, column: Column) -> Floats:
 
 def _repeatability(ratings: RatingsTable) -> Probe:
     first, second = (ratings.column(name).in_order("AB") for name in ("plain", "repeat"))
-    flips = mean_of(1 - comparison.matches(ratings, first, second), groups=ratings.groups)
+    flips = weighted_mean(1 - comparison.matches(ratings, first, second), ratings.stands_for, groups=ratings.groups)
     finding = _finding(flips.interval, FLIPS)
     return Probe(name="repeatability", finding=finding, value=flips.value, interval=flips.interval, n=flips.n)
 
@@ -168,7 +174,10 @@ def _position(ratings: RatingsTable) -> Probe:
         return Probe(name="position", finding="does not apply", note=sentences.NO_POSITIONS)
     column = ratings.column("plain")
     first = position_bias(
-        ratings.grades(column.in_order("AB")), ratings.grades(column.in_order("BA")), groups=ratings.groups
+        ratings.grades(column.in_order("AB")),
+        ratings.grades(column.in_order("BA")),
+        groups=ratings.groups,
+        stands_for=ratings.stands_for,
     ).first_shown_rate
     lean = first.interval and (
         max(first.interval[0] - 0.5, 0.5 - first.interval[1]),
@@ -191,7 +200,9 @@ def _self_preference(experiment: Experiment, ratings: RatingsTable, judged: Floa
     people = np.array(
         [experiment.metric.spec.goodness(number) for number in ratings.numbers(ratings.reference().values)]
     )
-    bonus = own_answer_bonus(np.where([bool(author) for author in authors], people, np.nan), judged, own)
+    bonus = own_answer_bonus(
+        np.where([bool(author) for author in authors], people, np.nan), judged, own, ratings.stands_for
+    )
     finding = _finding(bonus.interval, RISE)
     return Probe(name="self-preference", finding=finding, value=bonus.value, interval=bonus.interval, n=bonus.n)
 

@@ -150,19 +150,21 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
     size = len(card.labels)
     sides = plain(f"Rows: {card.against}. Columns: {card.name}.")
     st.markdown(f"**Confusion matrix.** {sides} Select a cell to see its {wording.unit(card.metric, 'item')}s.")
+    if card.matrix_note:
+        text.note(card.matrix_note)
+    amounts = card.weighted_confusion or card.confusion
     cells = {f"{row}-{column}": (row, column) for row in range(size) for column in range(size)}
     if size > MOST_BUTTON_GRADES:
-        counts = {
-            key: card.confusion[row][column] for key, (row, column) in cells.items() if card.confusion[row][column]
-        }
+        filled = {key: amounts[row][column] for key, (row, column) in cells.items() if amounts[row][column]}
         named = {
-            key: f"{card.labels[cells[key][0]]} judged as {card.labels[cells[key][1]]}: {n:,}"
-            for key, n in counts.items()
+            key: f"{card.labels[row]} judged as {card.labels[column]}: {card.cell_text(row, column)}"
+            for key, (row, column) in cells.items()
+            if key in filled
         }
         return cells.get(
             urls.pick_optional(
                 "Cell",
-                sorted(counts, key=lambda key: -counts[key]),
+                sorted(filled, key=lambda key: -filled[key]),
                 name,
                 "Choose a cell",
                 shown=lambda key: named[key],
@@ -179,7 +181,7 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
             for column, (slot, n) in enumerate(zip(slots, counts_in_row, strict=True)):
                 key = f"{row}-{column}"
                 slot.button(
-                    f"{n:,}",
+                    card.cell_text(row, column),
                     key=f"{name}_{key}",
                     width="stretch",
                     disabled=not n,
@@ -187,7 +189,7 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
                     kwargs={name: key, "page": None},
                 )
                 # A button has no colour of its own. A cell is as deep as its share of the row.
-                depth = round(20 + 150 * n / max(sum(counts_in_row), 1)) if n else 0
+                depth = round(20 + 150 * amounts[row][column] / sum(amounts[row])) if n else 0
                 tint = f"{charts.BLUE if row == column else charts.ORANGE}{depth:02x}"
                 outline = "outline: 3px solid currentColor;" if urls.get(name) == key else ""
                 styles.append(

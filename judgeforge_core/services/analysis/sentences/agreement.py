@@ -13,13 +13,16 @@ if TYPE_CHECKING:
 _TRUST = ((0.8, "very strong"), (0.6, "strong"), (0.4, "moderate"), (0.2, "weak"))
 _SMALL_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
+WEIGHTED_CELLS = "Each cell is its estimated share of all items, with the number labelled in brackets."
+_WEIGHTED = "Audit labels are weighted by their chance of being drawn."
+
 
 def scorecard(card: "Scorecard") -> str:
     if not card.n:
         nothing = f"No answer has both a value from {card.name} and one from {card.against}."
         failed = f"It failed on {wording.count(card.failed, 'labelled item')}." if card.failed else None
         return wording.sentences(nothing, failed or wording.left_out(card.basis))
-    weighted = "Audit labels are weighted by their chance of being drawn." if card.weighted else None
+    weighted = _WEIGHTED if card.weighted else None
     return wording.sentences(wording.outdated(card.basis), _agreement(card), _strength(card), weighted)
 
 
@@ -73,7 +76,7 @@ def comparison(compared: "Compared") -> str:
     warnings = [f"The scores of {side.name} are from an earlier version." for side in compared.outdated]
     if compared.held_out and compared.basis.n:
         warnings.append("These are items that it learnt from: measure on the test items before you quote it.")
-    return wording.sentences(_difference(compared), *warnings)
+    return wording.sentences(_difference(compared), _WEIGHTED if compared.weighted else None, *warnings)
 
 
 def _difference(compared: "Compared") -> str:
