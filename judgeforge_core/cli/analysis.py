@@ -311,6 +311,6 @@ def _card_lines(card: "Scorecard") -> list[str]:
         places = range(len(card.labels))
         rows = [[f"  {card.labels[row]}", *(card.cell_text(row, column) for column in places)] for row in places]
         lines += [table(["  reference \\ rater", *card.labels], rows)]
-        if card.matrix_note:
-            lines.append(f"  {card.matrix_note}")
+        if note := card.matrix_note():
+            lines.append(f"  {note}")
     return [*lines, ""]

@@ -77,16 +77,16 @@ class Scorecard:
         interval = self.headline.interval
         return labels_needed(self.n, interval, USEFUL_HALF_WIDTH) if interval else 0
 
-    def cell_text(self, row: int, column: int) -> str:
+    def cell_text(self, row: int, column: int, *, with_count: bool = True) -> str:
         """Give a cell's count. Counts of a tilted draw mislead, so there its share of the population leads."""
         count = self.confusion[row][column]
         if self.weighted_confusion and count:
-            return f"{self.weighted_confusion[row][column]:.1%} ({count:,})"
+            share = f"{self.weighted_confusion[row][column]:.1%}"
+            return f"{share} ({count:,})" if with_count else share
         return f"{count:,}"
 
-    @property
-    def matrix_note(self) -> str:
-        return sentences.WEIGHTED_CELLS if self.weighted_confusion else ""
+    def matrix_note(self, *, with_count: bool = True) -> str:
+        return sentences.weighted_cells(with_count=with_count) if self.weighted_confusion else ""
 
     @property
     def conclusion(self) -> str:

@@ -17,6 +17,7 @@ from judgeforge_core.ui.common import charts, items, text, urls
 
 PAGE = 5
 MOST_BUTTON_GRADES = 11
+MOST_WIDE_CELLS = 6  # in a row, that can hold both a share and a count
 
 
 def show_judges(ratings: RatingsTable, reference: Reference, columns: Sequence[Column], chooser: DeltaGenerator) -> str:
@@ -150,8 +151,9 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
     size = len(card.labels)
     sides = plain(f"Rows: {card.against}. Columns: {card.name}.")
     st.markdown(f"**Confusion matrix.** {sides} Select a cell to see its {wording.unit(card.metric, 'item')}s.")
-    if card.matrix_note:
-        text.note(card.matrix_note)
+    has_room = size <= MOST_WIDE_CELLS or size > MOST_BUTTON_GRADES
+    if note := card.matrix_note(with_count=has_room):
+        text.note(note)
     amounts = card.weighted_confusion or card.confusion
     cells = {f"{row}-{column}": (row, column) for row in range(size) for column in range(size)}
     if size > MOST_BUTTON_GRADES:
@@ -181,7 +183,7 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
             for column, (slot, n) in enumerate(zip(slots, counts_in_row, strict=True)):
                 key = f"{row}-{column}"
                 slot.button(
-                    card.cell_text(row, column),
+                    card.cell_text(row, column, with_count=has_room),
                     key=f"{name}_{key}",
                     width="stretch",
                     disabled=not n,
@@ -194,7 +196,7 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
                 outline = "outline: 3px solid currentColor;" if urls.get(name) == key else ""
                 styles.append(
                     f".st-key-{name}_{key} button "
-                    f"{{ background: {tint}; min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
+                    f"{{ background: {tint}; padding-inline: 0; min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
                 )
     st.html(f"<style>{' '.join(styles)}</style>")
     return cells.get(urls.get(name) or "")

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 _TRUST = ((0.8, "very strong"), (0.6, "strong"), (0.4, "moderate"), (0.2, "weak"))
 _SMALL_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
-WEIGHTED_CELLS = "Each cell is its estimated share of all items, with the number labelled in brackets."
 _WEIGHTED = "Audit labels are weighted by their chance of being drawn."
 
 
@@ -68,6 +67,11 @@ def _one_in(share: float, adjective: str, unit: str) -> str:
     if share > 0.4 or abs(1 / every - share) > 0.03:
         return f"{wording.percent(share)} of {adjective} {unit}s"
     return f"one {adjective} {unit} in {_SMALL_NUMBERS[every - 2] if every <= 10 else every}"
+
+
+def weighted_cells(*, with_count: bool) -> str:
+    count = ", with the number labelled in brackets" if with_count else ""
+    return f"Each cell is its estimated share of all items{count}."
 
 
 def comparison(compared: "Compared") -> str:
