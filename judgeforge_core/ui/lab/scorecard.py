@@ -195,8 +195,8 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
                 tint = f"{charts.BLUE if row == column else charts.ORANGE}{depth:02x}"
                 outline = "outline: 3px solid currentColor;" if urls.get(name) == key else ""
                 styles.append(
-                    f".st-key-{name}_{key} button "
-                    f"{{ background: {tint}; padding-inline: 0; min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
+                    f".st-key-{name}_{key} button {{ background: {tint}; padding-inline: 0; "
+                    f"min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
                 )
     st.html(f"<style>{' '.join(styles)}</style>")
     return cells.get(urls.get(name) or "")
