@@ -17,6 +17,7 @@ from judgeforge_core.ui.common import charts, items, text, urls
 
 PAGE = 5
 MOST_BUTTON_GRADES = 11
+MOST_WIDE_CELLS = 6  # in a row, that can hold both a share and a count
 
 
 def show_judges(ratings: RatingsTable, reference: Reference, columns: Sequence[Column], chooser: DeltaGenerator) -> str:
@@ -150,19 +151,22 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
     size = len(card.labels)
     sides = plain(f"Rows: {card.against}. Columns: {card.name}.")
     st.markdown(f"**Confusion matrix.** {sides} Select a cell to see its {wording.unit(card.metric, 'item')}s.")
+    has_room = size <= MOST_WIDE_CELLS or size > MOST_BUTTON_GRADES
+    if note := card.matrix_note(with_count=has_room):
+        text.note(note)
+    amounts = card.weighted_confusion or card.confusion
     cells = {f"{row}-{column}": (row, column) for row in range(size) for column in range(size)}
     if size > MOST_BUTTON_GRADES:
-        counts = {
-            key: card.confusion[row][column] for key, (row, column) in cells.items() if card.confusion[row][column]
-        }
+        filled = {key: amounts[row][column] for key, (row, column) in cells.items() if amounts[row][column]}
         named = {
-            key: f"{card.labels[cells[key][0]]} judged as {card.labels[cells[key][1]]}: {n:,}"
-            for key, n in counts.items()
+            key: f"{card.labels[row]} judged as {card.labels[column]}: {card.cell_text(row, column)}"
+            for key, (row, column) in cells.items()
+            if key in filled
         }
         return cells.get(
             urls.pick_optional(
                 "Cell",
-                sorted(counts, key=lambda key: -counts[key]),
+                sorted(filled, key=lambda key: -filled[key]),
                 name,
                 "Choose a cell",
                 shown=lambda key: named[key],
@@ -179,7 +183,7 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
             for column, (slot, n) in enumerate(zip(slots, counts_in_row, strict=True)):
                 key = f"{row}-{column}"
                 slot.button(
-                    f"{n:,}",
+                    card.cell_text(row, column, with_count=has_room),
                     key=f"{name}_{key}",
                     width="stretch",
                     disabled=not n,
@@ -187,12 +191,12 @@ def confusion(card: Scorecard, name: str = "cell") -> tuple[int, int] | None:
                     kwargs={name: key, "page": None},
                 )
                 # A button has no colour of its own. A cell is as deep as its share of the row.
-                depth = round(20 + 150 * n / max(sum(counts_in_row), 1)) if n else 0
+                depth = round(20 + 150 * amounts[row][column] / sum(amounts[row])) if n else 0
                 tint = f"{charts.BLUE if row == column else charts.ORANGE}{depth:02x}"
                 outline = "outline: 3px solid currentColor;" if urls.get(name) == key else ""
                 styles.append(
-                    f".st-key-{name}_{key} button "
-                    f"{{ background: {tint}; min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
+                    f".st-key-{name}_{key} button {{ background: {tint}; padding-inline: 0; "
+                    f"min-height: {3.6 if size <= 3 else 2.4}rem; {outline} }}"
                 )
     st.html(f"<style>{' '.join(styles)}</style>")
     return cells.get(urls.get(name) or "")

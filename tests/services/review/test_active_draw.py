@@ -34,8 +34,7 @@ def judged(name, size):
 
 
 @pytest.fixture
-def bot(database, monkeypatch):
-    monkeypatch.setattr(drawing, "default_rng", lambda: np.random.default_rng(1))
+def bot(database):
     build.metric()
     return judged("bot", SIZE)
 
@@ -95,6 +94,19 @@ def test_unsure_items_are_drawn_more_often_and_weigh_less_in_every_figure(bot):
     assert (scored.n, np.sum(scored.confusion)) == (100, 100)
 
 
+def test_a_seed_decides_the_draw_whichever_way_the_rows_lie(bot, monkeypatch):
+    earlier_labels()
+
+    def with_seed(seed):
+        monkeypatch.setattr(drawing, "default_rng", lambda: np.random.default_rng(seed))
+        db.run("DELETE FROM audit_draws")
+        return list(draw(bot).items())
+
+    first = with_seed(5)
+    db.run("UPDATE current_scores SET status = status WHERE mod(item_id, 3) = 0")
+    assert with_seed(5) == first != with_seed(6)
+
+
 def test_an_export_of_such_an_audit_is_weighted_alike_where_it_is_imported(bot):
     earlier_labels()
     draw(bot, 60)
@@ -114,6 +126,7 @@ def test_several_draws_that_take_all_the_items_give_their_true_rate(bot):
     label(chances)
     assert len(chances) == SIZE
     assert estimate(bot).labels_alone == pytest.approx(0.9, abs=0.005)
+    assert card(bot).accuracy.value == pytest.approx(0.9)
 
 
 def test_much_traffic_is_drawn_from_a_sample_of_it_and_one_draw_serves_all_metrics(bot, monkeypatch):
