@@ -4,7 +4,8 @@ import re
 
 # What a renderer would turn into a link, an emoji or an icon even when its punctuation is escaped.
 _ACTIVE = re.compile(r"://|www\.|\S@\S+\.|:[\w+/-]+:|<-|->|--|[<>]=|~=", re.IGNORECASE)
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#!{}]|:(?=\S)")
+# An underscore within a word, and a colon between digits, are no markup.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&#!{}]|(?<![a-zA-Z0-9])_|_(?![a-zA-Z0-9])|(?<![0-9]):(?=\S)|:(?=[^\s0-9])")
 _STARTS_A_BLOCK = re.compile(r"^(?:[-+=](?= |$)|\d+(?=[.)](?: |$)))")
 # Even inside code, a bar ends a table's cell and a bracket ends a badge, so these stay outside it.
 _CODE_PIECES = re.compile(r"([`|\[\]])|[^`|\[\]]+")

@@ -8,7 +8,27 @@ from judgeforge_core.domain.markdown import plain
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
     *"\\`*_[]()<>|~$&#!{}:-+=.@/\"' \n\t",
-    *("a", "1", "é", "    ", "```", "---", "===", "**", "1.", "2)", "&amp;", "<b>", "![", "](", "http://", "www."),
+    *(
+        "a",
+        "1",
+        "é",
+        "    ",
+        "```",
+        "---",
+        "===",
+        "**",
+        "_a",
+        "a_a",
+        "1:1",
+        "1.",
+        "2)",
+        "&amp;",
+        "<b>",
+        "![",
+        "](",
+        "http://",
+        "www.",
+    ),
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(st.characters(exclude_characters="\0"))
 many = settings(max_examples=400)
@@ -48,3 +68,8 @@ def test_text_stays_in_its_table_cell(text):
 @pytest.mark.parametrize("word", ["https://example.test/a", "www.example.test", "ana@example.test", ":smile:"])
 def test_what_a_renderer_would_link_or_replace_is_set_as_code(word):
     assert plain(f"see {word}") == f"see `{word}`"
+
+
+def test_times_and_names_need_no_escapes_while_markup_beside_them_does():
+    assert plain("from 09:50 to 15:00, user_id=7") == "from 09:50 to 15:00, user_id=7"
+    assert plain("9:red[x] a:5 _b_ c__d") == r"9\:red\[x\] a\:5 \_b\_ c\_\_d"
