@@ -85,6 +85,12 @@ def is_one_lasting(rng, volume):
     return [each.lasting for each in found] == [True]
 
 
+def is_not_split(rng, volume, size):
+    """Whether a lasting fall that is hardly deep enough for an incident is at most one, without an end."""
+    found = stream(rng, volume, 32, fall=(20 * DAY, 32 * DAY, size), wobble=0.02)
+    return [each.end for each in found] in ([], [None])
+
+
 def errors(rng, volume, share, *, days=90, bursts=0.0, rise=(0, 0, 0)):
     """Find the rises of a failure share. `bursts` is the share of days with an outage of up to two hours."""
     day, n = np.arange(days), rng.poisson(volume, days)
@@ -128,6 +134,8 @@ FOUND = {
     "2 days at 40%, 100 a day, ends within 12 hours": lambda rng: is_one(rng, 100, 48, 0.45, 12),
     "2 days at 40%, 200 a day, all at noon": lambda rng: is_one(rng, 200, 48, 0.45, 24, at_noon=True),
     "50% for good, or for 10 days or more, 1,000 a day": lambda rng: is_one_lasting(rng, 1000),
+    "65% for good, 1,000 a day: at most one, with no end": lambda rng: is_not_split(rng, 1000, 0.2),
+    "55% for good, 100 a day: at most one, with no end": lambda rng: is_not_split(rng, 100, 0.3),
 }
 FALSE_RISES = {
     "1%, 100 a day": lambda rng: errors(rng, 100, 0.01),

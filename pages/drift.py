@@ -1,6 +1,5 @@
 import streamlit as st
 
-from judgeforge_core.domain.periods import day_name
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.monitoring import drift, events
 from judgeforge_core.services.monitoring.drift_findings import Finding
@@ -64,12 +63,13 @@ if sign:
     with st.container(border=True):
         if not is_headline:
             text.lead(sign.what)
+        text.note(history.when_detected(sign))
         if isinstance(sign, Incident):
             incident_views.show(dataset, sign)
         elif sign.within:
             segment_views.show(watch, sign, period)
         else:
-            text.say(f"{sign.evidence} It was detected on {day_name(sign.detected)}.")
+            text.say(sign.evidence)
             if place := next((each.place for each in own if each.lead is sign), None):
                 segment_views.show_against_rest(watch, place, period)
 for rise in rises[:3]:

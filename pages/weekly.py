@@ -46,11 +46,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             disabled=not report.bots,
         )
 
-text.lead(report.summary)
+text.lead(report.headline)
 if not report.bots:
     urls.link("data", "Send your bot's traffic", view="Send traffic")
     st.stop()
-for bot in report.bots:
+st.markdown("\n".join(f"- **{plain(bot.name)}**: {plain(bot.summary)}" for bot in report.worst_first))
+for bot in report.worst_first:
     st.divider()
     st.header(plain(f"{bot.dataset} (simulated data)" if bot.simulated else bot.dataset), anchor=False)
     left, right = st.columns([3, 2], gap="large")

@@ -1,5 +1,6 @@
 """The weekly report, as text and figures that a page, an HTML file and Markdown all draw alike."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import Literal
 
@@ -120,6 +121,27 @@ class BotReport(BaseModel):
     unit: str = "answer"  # what `scored` counts: "answer" or "conversation"
     bot_errors: BotErrors | None = None
     loud_users: list[LoudUserNote] = []  # never stored, since they hold ids
+    held_up: bool = False  # a judge gives only errors, or items wait for it
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset} (simulated)" if self.simulated else self.dataset
+
+    @property
+    def concerns(self) -> tuple[int, ...]:
+        """Count each kind of bad news, the gravest kind first."""
+        return (
+            sum(change.worse for change in self.changes),
+            self.held_up,
+            sum(line.moved == "worse" for line in self.metrics),
+            self.scored == 0,
+            len(self.loud_users),
+        )
+
+    @property
+    def summary(self) -> str:
+        """The headline, which a stored report keeps free of single users, with a word on them."""
+        return f"{self.headline} A single user or conversation had trouble." if self.loud_users else self.headline
 
     def as_stored(self) -> dict[str, JsonValue]:
         content = self.model_dump(mode="json")
@@ -128,12 +150,21 @@ class BotReport(BaseModel):
         return content
 
 
+def worst_first(bots: Iterable[BotReport]) -> list[BotReport]:
+    return sorted(bots, key=lambda bot: (not bot.simulated, bot.concerns), reverse=True)
+
+
 class Report(BaseModel):
     monday: date
     finished: bool
-    summary: str
+    headline: str
+    summary: str = Field(description="The headline, and a line for each bot, the worst first.")
     bots: list[BotReport]
     made: str  # when
+
+    @property
+    def worst_first(self) -> list[BotReport]:
+        return worst_first(self.bots)
 
     def operation_title(self, name: str, bot: BotReport) -> str:
         if name == SCORED:

@@ -1,7 +1,7 @@
 """Lasting changes in a bot's scores."""
 
 from datetime import date, datetime
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field
 
@@ -13,7 +13,8 @@ from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.analysis.stretches import Stall
 from judgeforge_core.services.monitoring.drift import Survey, Watch
 from judgeforge_core.services.monitoring.drift_findings import Cause, Finding
-from judgeforge_core.services.monitoring.events import Kind
+from judgeforge_core.services.monitoring.events import Event, Kind
+from judgeforge_core.services.monitoring.failures import Kind as RiseKind
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.stats.changes import Change
@@ -61,7 +62,7 @@ class IncidentRecord(Schema):
 
 
 class FailureRise(Schema):
-    kind: Literal["judge_errors", "missing_answers"]
+    kind: RiseKind
     judge: str | None
     metrics: tuple[str, ...]
     start: date
@@ -75,7 +76,7 @@ class FailureRise(Schema):
 
 
 class EventRecord(Schema):
-    kind: Kind
+    kind: Kind | RiseKind
     start: date
     detected: date = Field(description="The day on which the first of its tests showed it.")
     metrics: list[str]
@@ -119,7 +120,7 @@ class DriftResult(Schema):
     segment_changes: list[SegmentChange] = Field(description="Falls within one segment, which the rest does not share.")
     incidents: list[IncidentRecord] = Field(description="Collapses that showed within hours.")
     failure_rises: list[FailureRise] = Field(description="Rises in judge errors or missing answers.")
-    events: list[EventRecord] = Field(description="The changes, segment changes and incidents, each event once.")
+    events: list[EventRecord] = Field(description="The changes, segment changes, incidents and rises, each event once.")
     loud_users: list[LoudUserNote] = Field(description="Single users whose many failures count as one.")
     switches: list[JudgeSwitch]
     stalls: list[Stall]
@@ -141,15 +142,20 @@ class DriftResult(Schema):
             segment_changes=sorted(of_segments, key=lambda change: change.start),
             incidents=sorted(incidents, key=lambda incident: incident.start),
             failure_rises=[_rise(each) for each in survey.rises],
-            events=[
-                EventRecord(kind=e.kind, start=e.start, detected=e.detected, metrics=e.metrics, summary=e.what)
-                for e in reversed(survey.events)
-            ],
+            events=_events(survey),
             loud_users=[each.note for watch in watches for each in watch.loud_users],
             switches=_switches(watches),
             stalls=survey.stalls,
             series=[WatchedSeries.from_watch(watch) for watch in watches],
         )
+
+
+def _events(survey: Survey) -> list[EventRecord]:
+    every: list[Event | Rise] = [*reversed(survey.events), *survey.rises]
+    return [
+        EventRecord(kind=e.kind, start=e.start, detected=e.detected, metrics=list(e.metrics), summary=e.what)
+        for e in sorted(every, key=lambda each: each.start)
+    ]
 
 
 def _level_change(watch: Watch, change: Change, summary: str) -> LevelChange:

@@ -22,12 +22,14 @@ WINDOWS = (np.array([0.5, 1, 2, 3, 4, 6, 9, 12, 18, 24, 36, 48, 72]) * HOUR).ast
 SURELY_BELOW, SURELY_DEEP = 14.0, 7.0
 DIP, DEEPER = 0.10, 0.08
 SCREEN_EVIDENCE, SCREEN_DEPTH = 5.0, 0.08
-RECOVERED = 7.0
+# A fall near the threshold has good hours by chance, so a recovery must hold for a while unless it is beyond doubt.
+RECOVERED, SURELY_RECOVERED, HOLDS_FOR = 7.0, 20.0, 2 * DAY
 RELAPSE = 3 * HOUR
 # Until a weekend has been seen, it may be this much lower.
 FIRST_WEEKEND = 0.2
 
 Reader = Callable[[int, int], Steps]
+Alarm = tuple[int, int]  # its start, and when it was detected
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,18 +45,18 @@ class Collapse:
     worth: float  # how many independent values they are worth
 
 
-def collapses(hours: Hours, read: Reader, edits: Sequence[int] = ()) -> list[Collapse]:
+def collapses(hours: Hours, read: Reader, edits: Sequence[int] = (), announced: Sequence[Alarm] = ()) -> list[Collapse]:
     """Find the collapses, the earliest first.
 
     `read` gives the steps from one time up to another. `edits` are the hours in which the measure itself changed: a
-    fall that starts there is a new level, and no collapse.
+    fall that starts there is a new level, and no collapse. The `announced` alarms stand, whatever later values show.
     """
-    return _Scan(hours, read, edits).run()
+    return _Scan(hours, read, edits, announced).run()
 
 
 class _Scan:
-    def __init__(self, hours: Hours, read: Reader, edits: Sequence[int]) -> None:
-        self.hours, self.read, self.edits = hours, read, edits
+    def __init__(self, hours: Hours, read: Reader, edits: Sequence[int], announced: Sequence[Alarm]) -> None:
+        self.hours, self.read, self.edits, self.announced = hours, read, edits, sorted(announced)
         self.expected = np.full(len(hours.n), np.nan)
         self.is_ordinary = np.ones(len(hours.n), dtype=bool)  # it counts towards the usual level
         self.floor = 0  # no window reaches back beyond this time
@@ -65,7 +67,7 @@ class _Scan:
         while place < len(hours.n):
             stop = int(np.searchsorted(hours.day, hours.day[place], "right"))
             usual = self._predict(place, stop)
-            alarm = self._first_alarm(place, stop, usual) if usual else None
+            alarm = self._next_alarm(place, stop, usual) if usual else None
             place = self._follow(*alarm, usual) if usual and alarm else stop
         return self.found
 
@@ -91,7 +93,18 @@ class _Scan:
         gap = (lost + np.sqrt(seen)) / np.maximum(seen, 1)
         return np.where(seen > 0, np.clip(gap, 0, FIRST_WEEKEND), FIRST_WEEKEND)
 
-    def _first_alarm(self, place: int, stop: int, usual: Usual) -> tuple[int, int] | None:
+    def _next_alarm(self, place: int, stop: int, usual: Usual) -> Alarm | None:
+        """Take the first alarm in these hours, unless an announced one came before its start."""
+        found = self._first_alarm(place, stop, usual)
+        until = found[0] if found else self.hours.time[stop - 1] + HOUR
+        for start, detected in self.announced:
+            is_due = max(self.hours.time[place], self.floor) < detected <= until
+            # Its items may have been deleted since.
+            if is_due and len(times := self.read(max(start, self.floor), detected).time):
+                return int(times[0]), detected
+        return found
+
+    def _first_alarm(self, place: int, stop: int, usual: Usual) -> Alarm | None:
         """Find the start and the time of the first alarm in these hours."""
         checked = self.floor
         for hour, reach in self._screen(place, stop, usual):
@@ -156,7 +169,8 @@ class _Scan:
         """Record the collapse, and give the place of the hour at which the scan goes on."""
         hours = self.hours
         first, alarm = self._place(start), self._place(detected - 1)
-        if self._follows_edit(start, detected):
+        is_announced = any(since < detected and start < until for since, until in self.announced)
+        if self._follows_edit(start, detected) and not is_announced:
             self.is_ordinary[: first + 1] = False
             self.floor = int(hours.time[alarm]) + HOUR
             return alarm + 1
@@ -167,7 +181,7 @@ class _Scan:
         began = earlier.start if earlier else start
         stop = max(int(np.searchsorted(hours.time, began + LASTING_DAYS * DAY)), alarm + 1)
         self._predict_through(alarm, stop, usual)
-        end = self._end(first, alarm, stop, detected, usual)
+        end = self._end(first, alarm, stop, detected, usual) or self._end_within_hour(alarm, stop, detected, usual)
         lasting = end is None and stop < len(hours.n)
         until = end or int(hours.time[stop - 1]) + HOUR
         collapse = self._measure(began, until, usual)
@@ -204,9 +218,27 @@ class _Scan:
             level, expected = total / size, expected / size
             still_bad = expected - np.minimum(depth, 0.4)
             better = evidence_below(1 - level, 1 - still_bad, size / usual.spread / usual.clumping)
-            if ((better >= RECOVERED) & (level >= expected - DIP)).any():
+            ahead = int(np.searchsorted(hours.time[first:stop], hours.time[first + now - 1] + HOLDS_FOR))
+            size, total, hoped = sums[:, ahead, None] - sums[:, cuts]
+            needed = np.where(total >= hoped - DIP * size, RECOVERED, SURELY_RECOVERED)
+            if ((better >= needed) & (level >= expected - DIP)).any():
                 return self._last_bad_step(first, alarm, first + now, detected)
         return None
+
+    def _end_within_hour(self, alarm: int, stop: int, detected: int, usual: Usual) -> int | None:
+        """Find the end of a collapse of minutes from the rest of its hour, where too little has come after that."""
+        hours, later = self.hours, slice(alarm + 1, stop)
+        steps = self.read(detected - STEP, int(hours.time[alarm]) + HOUR)
+        if not len(steps.time):
+            return None
+        end = self._cut(steps, (DIP + DEEPER) / 2)
+        rest = steps.between(end, end + HOUR)
+        n, total = np.append(rest.n, hours.n[later]), rest.total.sum() + hours.total[later].sum()
+        if not len(rest.time):
+            return None
+        level, expected = total / n.sum(), n @ np.append(self._expected_at(rest.time), self.expected[later]) / n.sum()
+        better = evidence_below(1 - level, 1 - (expected - DIP - DEEPER), n.sum() / usual.spread / usual.clumping)
+        return end if better >= SURELY_RECOVERED and level >= expected - DIP else None
 
     def _last_bad_step(self, first: int, alarm: int, stop: int, detected: int) -> int:
         """Part the bad values from the good ones after them: first by the hour, then by the step."""
@@ -215,12 +247,15 @@ class _Scan:
         lost = np.cumsum(n * self.expected[first:stop] - hours.total[first:stop])
         size, shortest = np.cumsum(n), alarm - first
         cut = shortest + int(np.argmax((lost / np.sqrt(size))[shortest:]))
-        half_depth = min(lost[cut] / size[cut] / 2, 0.25)
+        # A collapse of minutes is deeper than its hour shows.
+        half_depth = float(np.clip(lost[cut] / size[cut] / 2, (DIP + DEEPER) / 2, 0.25))
         last = alarm + int(np.argmax((lost - half_depth * size)[shortest:]))
         since, until = hours.time[max(last - 1, first)], hours.time[min(last + 1, stop - 1)] + HOUR
         steps = self.read(max(int(since), detected - STEP), int(until))
-        if not len(steps.time):
-            return int(hours.time[last]) + HOUR
+        return self._cut(steps, half_depth) if len(steps.time) else int(hours.time[last]) + HOUR
+
+    def _cut(self, steps: Steps, half_depth: float) -> int:
+        """Find the time up to which the steps lie furthest below a line that far under the usual level."""
         times, step = np.unique(steps.time, return_inverse=True)
         short = np.bincount(step, steps.n * (self._expected_at(steps.time) - half_depth) - steps.total)
         return int(times[np.argmax(np.cumsum(short))]) + STEP

@@ -1,4 +1,4 @@
-"""First values by the hour, and the days' missing answers."""
+"""First values by the hour, the incidents that were announced, and the days' missing answers."""
 
 from datetime import date, datetime
 from typing import NamedTuple
@@ -36,6 +36,26 @@ def hourly(scores: Scores, since: datetime, until: datetime) -> list[HourSums]:
         GROUP BY hour, metric_version_id, judge_version_id HAVING sum(first_n) > 0 ORDER BY hour
     """
     return db.named_rows(HourSums, sql, since=since, until=until, zone=db.zone_name(), **scores._asdict())
+
+
+def announced(dataset_id: int, metric_id: int, scale: int, judge_id: int) -> list[tuple[int, int]]:
+    """List when each began and was detected, in seconds since 1970."""
+    sql = """
+        SELECT date_part('epoch', started_at)::bigint, date_part('epoch', detected_at)::bigint FROM announced_incidents
+        WHERE dataset_id = %(dataset)s AND metric_id = %(metric)s AND schema_version = %(scale)s
+          AND judge_id = %(judge)s
+    """
+    return [(row[0], row[1]) for row in db.rows(sql, dataset=dataset_id, metric=metric_id, scale=scale, judge=judge_id)]
+
+
+def add_announced(
+    dataset_id: int, metric_id: int, scale: int, judge_id: int, start: datetime, detected: datetime
+) -> None:
+    sql = """
+        INSERT INTO announced_incidents (dataset_id, metric_id, schema_version, judge_id, started_at, detected_at)
+        VALUES (%(dataset)s, %(metric)s, %(scale)s, %(judge)s, %(start)s, %(detected)s) ON CONFLICT DO NOTHING
+    """
+    db.run(sql, dataset=dataset_id, metric=metric_id, scale=scale, judge=judge_id, start=start, detected=detected)
 
 
 def unanswered_by_day(dataset_id: int) -> dict[date, int]:

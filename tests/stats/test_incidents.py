@@ -29,3 +29,8 @@ def test_steady_failures_do_not_rise(name):
 @pytest.mark.parametrize("name", incidents.RISES)
 def test_more_failures_are_one_rise(name):
     assert hits(incidents.RISES, name, 10) >= 8
+
+
+def test_good_hours_by_chance_do_not_split_a_lasting_fall():
+    rng = seeded("split")
+    assert all(incidents.is_not_split(rng, 1000, 0.2) for _ in range(15))

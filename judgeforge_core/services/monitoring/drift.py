@@ -1,6 +1,7 @@
 """Where a metric's level changed for good, and whether the product, the judge or a definition did it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -257,6 +258,18 @@ class History:
     def stuck(self) -> Backlog | None:
         return queue.stuck_backlog(self.dataset, queue.waiting())
 
+    def events_of(self, watches: Sequence[Watch]) -> list[Event]:
+        """List the events that these watches saw, with those that only a judge who is not reported saw."""
+        signs = [sign for watch in watches for sign in watch.signs]
+        told = [event for event in self.events if any(map(event.has, signs))]
+        others = [own for own in events.join(signs) if not any(e.has(sign) for e in told for sign in own.signs)]
+        return sorted([*told, *others], key=lambda event: event.start, reverse=True)
+
+    def when_detected(self, sign: Sign) -> str:
+        seen = self.events_of([self.watch(sign.series)])
+        own = events.detected_on(sign)
+        return sentences.when_detected(next((event.detected for event in seen if event.has(sign)), own), own)
+
     def events_in(self, period: Period) -> list[Event]:
         return [event for event in self.events if event.is_news_in(period)]
 
@@ -287,5 +300,5 @@ def survey(
         watches=watches,
         stalls=stretches.stalls(dataset, current),
         rises=failures.find(dataset, current),
-        events=events.join(sign for watch in watches for sign in watch.signs),
+        events=history.events_of(watches),
     )

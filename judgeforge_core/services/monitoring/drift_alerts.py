@@ -7,9 +7,10 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services import links
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.services.monitoring import drift, events, overview, troubles
+from judgeforge_core.services.monitoring import drift, events, incidents, overview, troubles
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.incidents import Incident
+from judgeforge_core.services.monitoring.loud_users import LoudUser
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
 from judgeforge_core.settings import today
 from judgeforge_core.stats.changes import Change
@@ -22,15 +23,15 @@ def notice_incidents() -> None:
     """Announce a collapse at once. It reads little, and runs each minute."""
     lately = Period(today() - timedelta(days=1), today() + timedelta(days=1))  # a sender's clock may be ahead
     for dataset in _real_bots():
-        found = [each for each in troubles.incidents_in(dataset, lately) if not _is_announced(dataset, each)]
-        if not found:
-            continue
-        # Only the whole history tells whether it is part of an event that is known already.
-        known = drift.History(dataset).events
+        found = troubles.incidents_in(dataset, lately)
+        # Only the whole history tells whether it is part of an event that is known already. That is asked once.
+        known = [] if all(_is_announced(dataset, each) for each in found) else drift.History(dataset).events
         for event in found:
             address = (event.lead.series.key, events.address(event.lead))
             whole = (each for each in known if address in {(s.series.key, events.address(s)) for s in each.signs})
-            _announce(dataset, next(whole, event))
+            if not _is_announced(dataset, event):
+                _announce(dataset, next(whole, event))
+            _keep_incidents(dataset, event)
 
 
 def notice_drift() -> None:
@@ -41,7 +42,11 @@ def notice_drift() -> None:
         for event in history.events:
             if any(events.detected_on(sign) in news for sign in event.signs):
                 _announce(dataset, event)
+                _keep_incidents(dataset, event)
         for watch in history.reported:
+            for loud in watch.loud_users:
+                if loud.first <= news.last and loud.last >= news.first:
+                    _announce_loud_user(dataset, loud)
             for move in watch.hidden_judge_changes:
                 keys = _change_keys(dataset, watch.series, move)
                 if date.fromordinal(move.detected) in news and not alert_store.has_alert(keys):
@@ -60,7 +65,25 @@ def _real_bots() -> list[Dataset]:
 
 
 def _is_announced(dataset: Dataset, event: Event) -> bool:
+    if any(isinstance(sign, Incident) and sign.is_announced for sign in event.signs):
+        return True
     return alert_store.has_alert([key for sign in event.signs for key in _keys(dataset, sign)])
+
+
+def _keep_incidents(dataset: Dataset, event: Event) -> None:
+    for sign in event.signs:
+        if isinstance(sign, Incident) and not sign.is_announced:
+            incidents.keep_announced(dataset, sign)
+
+
+def _announce_loud_user(dataset: Dataset, loud: LoudUser) -> None:
+    """Store one alert for a user's trouble in all metrics. It holds no id, since alerts outlive items."""
+    subject = f"user:{dataset.id}:{_digest(f'{loud.field}={loud.user}')}"
+    days = range(loud.first.toordinal() - NEWS_DAYS, loud.last.toordinal() + 1)
+    if not alert_store.has_alert([f"{subject}:{day}" for day in days]):
+        title, body = sentences.one_users_trouble(loud)
+        key = f"{subject}:{loud.first.toordinal()}"
+        alert_store.add(key, dataset.id, sentences.of_bot(dataset.name, title), body, _link(dataset, loud.series))
 
 
 def _announce(dataset: Dataset, event: Event) -> None:
@@ -81,7 +104,7 @@ def _keys(dataset: Dataset, sign: Sign) -> list[str]:
         return [f"incident:{dataset.id}:{hour}" for hour in (start, start - 1, *range(start + 1, end + 1))]
     if sign.within:
         # A digest, since a segment's value is an item's text, which must go with its items.
-        segment = hashlib.sha256(sign.within.segment.encode()).hexdigest()[:16]
+        segment = _digest(sign.within.segment)
         return _around(f"segment:{dataset.id}:{sign.series.metric.id}:{segment}", sign.change.start, NEWS_DAYS)
     return _change_keys(dataset, sign.series, sign.change)
 
@@ -89,6 +112,10 @@ def _keys(dataset: Dataset, sign: Sign) -> list[str]:
 def _change_keys(dataset: Dataset, series: Series, change: Change) -> list[str]:
     subject = f"drift:{dataset.id}:{series.metric.id}:{series.rater.id}:{change.shift > 0}"
     return _around(subject, change.detected, NEWS_DAYS)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _around(subject: str, day: int, reach: int) -> list[str]:

@@ -62,5 +62,9 @@ class Finding:
         return sentences.what_changed(self)
 
     @property
+    def in_brief(self) -> str:
+        return sentences.in_brief(self)
+
+    @property
     def evidence(self) -> str:
         return sentences.evidence(self)

@@ -48,8 +48,17 @@ class Event:
         return list({sign.series.key: sign for sign in reversed(self.signs)}.values())[::-1]
 
     @property
+    def is_bad_news(self) -> bool:
+        return any(isinstance(sign, Incident) or sign.is_worse is not False for sign in self.signs)
+
+    def has(self, sign: Sign) -> bool:
+        return any(own is sign for own in self.signs)
+
+    @property
     def what(self) -> str:
-        return sentences.event(self.lead.what, self.place, self.metrics[1:])
+        alike_first = sorted(self.signs, key=lambda sign: kind_of(sign) != self.kind)
+        others = [next(sign for sign in alike_first if sign.series.metric.name == name) for name in self.metrics[1:]]
+        return sentences.event(self.lead.what, self.place, [sign.in_brief for sign in others])
 
     @property
     def place(self) -> Finding | None:

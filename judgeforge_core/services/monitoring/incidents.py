@@ -22,7 +22,7 @@ from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.services.monitoring.sentences import incidents as sentences
 from judgeforge_core.settings import zone
-from judgeforge_core.stats.incidents import HISTORY_DAYS, HOUR, LASTING_DAYS, Collapse, collapses
+from judgeforge_core.stats.incidents import DAY, HISTORY_DAYS, HOUR, LASTING_DAYS, Alarm, Collapse, collapses
 from judgeforge_core.stats.intervals import Floats, Ints, mean_interval
 from judgeforge_core.stats.minute_sums import STEP, Steps
 from judgeforge_core.stats.usual_level import Hours
@@ -43,6 +43,7 @@ class Incident:
     during: float
     n: int
     interval: Interval  # of `during`
+    is_announced: bool  # by an alert of its own, or of the event that it is part of
 
     @property
     def is_open(self) -> bool:
@@ -56,6 +57,10 @@ class Incident:
     @property
     def what(self) -> str:
         return sentences.what_happened(self)
+
+    @property
+    def in_brief(self) -> str:
+        return sentences.in_brief(self)
 
     @property
     def evidence(self) -> str:
@@ -88,8 +93,14 @@ def find(dataset: Dataset, series: Series, since: date | None = None) -> list[In
         return []
     hours = _as_hours(metric, rows)
     read = _StepReader(dataset, series, hours.time)
-    found = [_as_incident(series, each) for each in collapses(hours, read, _edits(rows))]
+    announced = store.announced(dataset.id, *_ids(series))
+    found = [_as_incident(series, each, announced) for each in collapses(hours, read, _edits(rows), announced)]
     return [each for each in found if since is None or each.is_open or each.until.date() >= since]
+
+
+def keep_announced(dataset: Dataset, incident: Incident) -> None:
+    """Keep it listed from now on, whatever later scores show."""
+    store.add_announced(dataset.id, *_ids(incident.series), incident.start, incident.detected)
 
 
 def hours_around(dataset: Dataset, incident: Incident) -> list[HourLevel]:
@@ -143,6 +154,10 @@ class _StepReader:
         return (row.time, self._numbers.setdefault(row.unit, len(self._numbers)), row.n, row.total, row.squares)
 
 
+def _ids(series: Series) -> tuple[int, int, int]:
+    return series.metric.id, series.metric.schema_version, series.rater.id
+
+
 def _hourly(dataset: Dataset, series: Series, since: datetime, until: datetime) -> list[HourSums]:
     return store.hourly(units.scores_of(dataset, series, [], "", first=True), since, until)
 
@@ -180,13 +195,13 @@ def _edits(rows: Sequence[HourSums]) -> list[int]:
     return sorted({*takeovers, *firsts.values()} - {rows[0].time})
 
 
-def _as_incident(series: Series, found: Collapse) -> Incident:
+def _as_incident(series: Series, found: Collapse, announced: Sequence[Alarm]) -> Incident:
     metric = series.metric.spec
 
     def on_scale(goodness: float) -> float:
         return (goodness - metric.goodness(0)) / (metric.goodness(1) - metric.goodness(0)) + 0.0
 
-    worth = round(found.worth)
+    worth, until = round(found.worth), found.end or found.start + LASTING_DAYS * DAY
     low, high = sorted(map(on_scale, mean_interval(worth, found.during * worth, found.squares * worth, 0, 1) or (0, 1)))
     return Incident(
         series=series,
@@ -198,6 +213,7 @@ def _as_incident(series: Series, found: Collapse) -> Incident:
         during=on_scale(found.during),
         n=found.n,
         interval=(low, high),
+        is_announced=any(start < until and detected > found.start for start, detected in announced),
     )
 
 

@@ -39,7 +39,7 @@ from judgeforge_core.settings import today, zone
 from judgeforge_core.store import definitions
 from judgeforge_core.store import reports as report_store
 
-METHOD = 6  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 7  # raised when a figure is computed otherwise, so that stored reports are made again
 TREND_DAYS = 56
 WORST = 5
 # A change late in a week is only detected, and its cause only settled, in the days after.
@@ -62,6 +62,7 @@ def of_week(day: date, dataset: Dataset | None = None) -> Report:
     return Report(
         monday=week.first,
         finished=week.last < today(),
+        headline=sentences.weekly_lead(bots),
         summary=sentences.weekly_summary(bots),
         bots=bots,
         made=wording.moment(datetime.now(UTC)),
@@ -138,6 +139,7 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
         unit=state.unit,
         failed=state.failed,
         spend=state.spend,
+        held_up=bool(state.stalls),
     )
 
 
@@ -175,7 +177,7 @@ def _with_present_state(report: BotReport, dataset: Dataset, week: Period, waiti
     if stuck and any(line.basis and line.basis.left_out.not_judged for line in report.metrics):
         is_calm = not (report.changes or any(line.moved in ("worse", "better") for line in report.metrics))
         headline = wording.sentences(stuck_items(stuck), sentences.CALM_SO_FAR if is_calm else report.headline)
-        report = report.model_copy(update={"headline": headline})
+        report = report.model_copy(update={"headline": headline, "held_up": True})
     operations = report.operations | sentences.present_state(backlog, owed)
     steps = steps or [sentences.NOTHING_TO_DO]
     present = {"operations": operations, "next_steps": steps, "bot_errors": errors, "loud_users": loud}

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC
-from judgeforge_core.services.monitoring import anchors
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.monitoring import anchors, drift
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import db
@@ -62,3 +63,28 @@ def test_switched_off_they_cost_nothing_and_an_upgrade_gives_them_to_a_stored_de
     db.run("DROP TABLE audit_forecasts; ALTER TABLE monitors DROP COLUMN began_as_default")
     db.run((Path(__file__).parents[3] / "sql" / "021_audits.sql").read_text(encoding="utf-8"))
     assert [checked(judge, provider, day) for day in (0, 1)] == [0, 6]
+
+
+@pytest.mark.parametrize("cause", ["product", "judge"])
+def test_their_daily_checks_give_the_first_change_its_cause(judge, provider, cause):
+    first = today() - timedelta(days=12)
+    for number in range(11):
+        day, is_after = first + timedelta(days=number), number >= 8
+        output = "Bad" if is_after and cause == "product" else "Good"
+        is_harsh = is_after and cause == "judge"
+        provider.answer = lambda asked, is_harsh=is_harsh: asked.part("output") == "Good" and not is_harsh
+        rows = ({"input": f"Q{number}-{n}", "output": output, "created_at": f"{day}T12:00Z"} for n in range(8))
+        with today_is(day):
+            if number == 1:  # eight anchors are enough here
+                (monitor,) = monitors.listing()
+                monitors.save(monitor.spec.changed(anchor_count=8), monitor)
+            anchors.check_today()
+            build.send(*rows)
+            work(judge)
+        with db.transaction():  # the database keeps the real time
+            db.run("SET LOCAL session_replication_role = replica")
+            db.run("UPDATE scores SET scored_at = %(at)s WHERE scored_at > %(at)s", at=f"{day}T13:00Z")
+
+    (watch,) = drift.survey(datasets.get("live")).watches
+    assert len(watch.anchors.days) == 10
+    assert [(each.start, each.cause) for each in watch.findings] == [(first + timedelta(days=8), cause)]

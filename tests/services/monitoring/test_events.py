@@ -119,7 +119,9 @@ def test_an_incident_in_two_metrics_is_one_alert_at_once_and_one_line(cli):
 def test_missing_answers_are_a_finding_and_no_calm_week(cli):
     bot = traffic(lambda number, place: 0.92)
     build.send(*({"id": f"m{n}", "input": "q", "created_at": f"{day(19)}T12:00Z"} for n in range(60)))
-    assert [each["kind"] for each in cli("drift", "--dataset", "live")["failure_rises"]] == ["missing_answers"]
+    found = cli("drift", "--dataset", "live")
+    for key in ("failure_rises", "events"):
+        assert [(each["kind"], each["start"]) for each in found[key]] == [("missing_answers", str(day(19)))]
     (report,) = weekly.of_week(day(19), bot).bots
     assert "No change shows" not in report.headline
     assert [note.kind for note in report.changes] == ["missing_answers"]

@@ -77,7 +77,7 @@ def test_an_event_that_moves_several_metrics_is_told_once(bot, cli):
     found = part(cli)
     assert found["headline"] == (
         "correct fell from 90.0% to 40.0% on 18 Mar: the cause is unknown. "
-        "On that day polite, safe and brief changed too."
+        "With it, polite went from 90.0% to 40.0%, safe went from 90.0% to 40.0% and brief went from 10.0% to 60.0%."
     )
     assert len(found["changes"]) == 4
     assert sum("Drift page" in step for step in found["next_steps"]) == 1

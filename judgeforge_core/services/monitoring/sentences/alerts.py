@@ -2,18 +2,23 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
 from judgeforge_core.domain.reports import BotReport
+from judgeforge_core.services.monitoring.sentences import bots
 from judgeforge_core.services.runs.queue import HELD, Backlog
+
+if TYPE_CHECKING:
+    from judgeforge_core.services.monitoring.loud_users import LoudUser
 
 
 def of_bot(dataset: str, news: str) -> str:
     return f"{dataset}: {news}"
 
 
-def headlines(bots: Iterable[BotReport]) -> str:
-    return "\n".join(of_bot(bot.dataset, bot.headline) for bot in bots)
+def headlines(reports: Iterable[BotReport]) -> str:
+    return "\n".join(of_bot(bot.dataset, bot.headline) for bot in reports)
 
 
 def judge_paused(judge: str, reason: str, *, is_held: bool) -> tuple[str, str]:
@@ -23,6 +28,12 @@ def judge_paused(judge: str, reason: str, *, is_held: bool) -> tuple[str, str]:
 
 def judge_changed(metric: str) -> str:
     return f"The judge of {metric} changed"
+
+
+def one_users_trouble(found: "LoudUser") -> tuple[str, str]:
+    """Give the title and the body of the alert."""
+    title = f"One {found.kind} is having trouble with {found.series.metric.name}"
+    return title, f"{bots.loud_user(found, named=False)} The Drift page names the {found.kind}."
 
 
 def budget_spent(monitor: str, calls: int, cost: float) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from judgeforge_core import wording
 from judgeforge_core.domain.levels import Level
 from judgeforge_core.domain.periods import day_name
-from judgeforge_core.domain.reports import PRESENT_STATE, SCORED, BotReport, ChangeNote
+from judgeforge_core.domain.reports import PRESENT_STATE, SCORED, BotReport, ChangeNote, worst_first
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
@@ -68,23 +68,34 @@ def counted_by_unit(level: Level) -> str:
     return f"The interval allows for these coming from {units}."
 
 
-def loud_user(found: "LoudUser") -> str:
+def loud_user(found: "LoudUser", *, named: bool = True) -> str:
     metric = found.series.metric.spec
     when = f"on {day_name(found.first)}"
     if found.last != found.first:
         when = f"from {day_name(found.first)} to {day_name(found.last)}"
     theirs, others = wording.on_scale(metric, found.level), wording.on_scale(metric, found.others)
+    name = f", {shorten(found.user, 60)}," if named else ""
     return (
-        f"One {found.kind}, {shorten(found.user, 60)}, had {wording.percent(found.share)} of the scored "
+        f"One {found.kind}{name} had {wording.percent(found.share)} of the scored "
         f"{wording.unit(metric)}s {when}, with {metric.name} at {theirs} against {others} for the rest. "
         f"That counts as one {found.kind}, not as a change in the bot."
     )
 
 
-def weekly_summary(bots: Sequence[BotReport]) -> str:
+def weekly_lead(bots: Sequence[BotReport]) -> str:
+    troubled = [bot for bot in bots if any(bot.concerns)]
     if not bots:
         return "No bot has sent traffic yet."
-    return " ".join(f"{bot.dataset}{' (simulated)' if bot.simulated else ''}: {bot.headline}" for bot in bots)
+    if not troubled:
+        return "Nothing got measurably worse."
+    if len(bots) == 1:
+        return f"{bots[0].name} needs attention."
+    return f"{len(troubled)} of {len(bots)} bots {'need' if troubled[1:] else 'needs'} attention."
+
+
+def weekly_summary(bots: Sequence[BotReport]) -> str:
+    """Give the lead, and a line for each bot, the worst first."""
+    return "\n".join([weekly_lead(bots), *(f"{bot.name}: {bot.summary}" for bot in worst_first(bots))])
 
 
 def weekly_headline(state: "Overview", events: Sequence["Event"], notes: Sequence[ChangeNote]) -> str:
@@ -94,7 +105,11 @@ def weekly_headline(state: "Overview", events: Sequence["Event"], notes: Sequenc
             "No answer was scored, so nothing can be said about quality.", *(n.what for n in notes)
         )
     if events or notes:
-        return " ".join([*(event.what for event in events), *(note.what for note in notes)])
+        bad, good = ([event.what for event in events if event.is_bad_news == way] for way in (True, False))
+        bad += [note.what for note in notes]
+        if not bad and (worse := moves([each for each in state.metrics if each.moved == "worse"])):
+            bad = [f"{worse} than the week before."]
+        return " ".join([*bad, *good])
     if not any(each.before.n and each.now.n for each in state.metrics):
         return f"{wording.count(state.scored, state.unit)} scored, with none in the week before to compare with."
     if moved := moves(state.metrics):

@@ -43,6 +43,20 @@ def what_changed(finding: "Finding") -> str:
     return f"{subject} {verb} from {before} to {after} {when}: {_CAUSES[finding.cause]}."
 
 
+def in_brief(finding: "Finding") -> str:
+    metric, change = finding.series.metric.spec, finding.change
+    subject = f"the share of '{change.category}' in {metric.name}" if change.category else metric.name
+    before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
+    place = f" in {finding.within.segment}" if finding.within else ""
+    return f"{subject} went from {before} to {after}{place}"
+
+
+def when_detected(event_on: date, sign_on: date) -> str:
+    """Say when an event first showed, and when the test whose finding is on view did, if that was later."""
+    later = f" More data confirmed it on {day_name(sign_on)}." if sign_on > event_on else ""
+    return f"It was detected on {day_name(event_on)}.{later}"
+
+
 def evidence(finding: "Finding") -> str:
     """Say what the anchors did, and what else happened near the change."""
     metric, found = finding.series.metric.spec, finding.attribution
@@ -146,14 +160,14 @@ def where(metric: Metric, found: Sequence[Explanation], keys: Iterable[str]) -> 
 
 
 def event(what: str, place: "Finding | None", other_metrics: Sequence[str]) -> str:
-    """`place` is the fall of the segment in which the event lies."""
+    """`place` is the fall of the segment in which the event lies. `other_metrics` says how each of them moved."""
     said = [what]
     if place and place.within:
         metric, change = place.series.metric.spec, place.change
         before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
         said.append(f"It is worst in {place.within.segment}, which went from {before} to {after}.")
     if other_metrics:
-        said.append(f"On that day {wording.listed(other_metrics)} changed too.")
+        said.append(f"With it, {wording.listed(other_metrics)}.")
     return " ".join(said)
 
 
@@ -176,6 +190,5 @@ def segment_method(finding: "Finding") -> str:
     )
     return (
         f"Before: {before}. After: {after}. Each day, every segment is compared with its own last four weeks, allowing "
-        f"for what the other traffic did and for how many segments there are. "
-        f"It showed on {day_name(finding.detected)}."
+        f"for what the other traffic did and for how many segments there are."
     )

@@ -24,9 +24,16 @@ def what_happened(incident: "Incident") -> str:
         when = f"broke at {_moment(start)}, and did not recover within a week"
     elif end is None:
         when = f"have been broken since {_moment(start)}"
+    elif start.utcoffset() != end.utcoffset():  # the clocks changed, so the end may even read earlier
+        when = f"broke from {start:%H:%M %Z} on {day_name(start)} to {end:%H:%M %Z} on {day_name(end)}"
     else:
         when = f"broke from {f'{start:%H:%M}' if start.date() == end.date() else _moment(start)} to {_moment(end)}"
     return f"{subject} {when}: {_measured(metric, incident.during)}, against {_level(metric, incident.usual)} usually."
+
+
+def in_brief(incident: "Incident") -> str:
+    metric = incident.series.metric.spec
+    return f"{metric.name} went from {_level(metric, incident.usual)} to {_level(metric, incident.during)}"
 
 
 def evidence(incident: "Incident") -> str:
