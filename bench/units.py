@@ -40,7 +40,7 @@ def traffic(rng, days, n=1000, *, wobble=0.0, carry=0.0, weekend=0.0, fall=0.0, 
         else:
             items, passed = n, rng.binomial(n, min(rate, 1))
         series.days[day] = Tally(n=items, total=passed, squares=passed)
-    return unit_days.UnitDays(series, None, found)
+    return unit_days.UnitDays.of(series, found)
 
 
 def _units(rng, n, since, *, turns=8, alike=0.5, uneven=False, stay=1, loud=0.0):
@@ -60,6 +60,17 @@ def _units(rng, n, since, *, turns=8, alike=0.5, uneven=False, stay=1, loud=0.0)
         return np.array(rows, UNIT_ROW)
 
     return draw
+
+
+def failing(rng, days, conversations, share):
+    """Judge errors in conversations of 8, each of which fails as a whole or not at all."""
+    tallies, found = {}, {}
+    for place in range(days):
+        day, failed = MONDAY + timedelta(days=place), 8 * (rng.random(conversations) < share)
+        rows = np.array([(key, 8, count, count) for key, count in enumerate(failed, 1)], UNIT_ROW)
+        found[day] = unit_days.unit_day(*unit_days.summarise(rows, [""] * len(rows), range(len(rows))))
+        tallies[day] = Tally(n=8 * conversations, total=failed.sum(), squares=failed.sum())
+    return unit_days.ByUnit(METRIC.spec, tallies, found)
 
 
 def moved(rng, runs, days=42, length=7, metrics=1, **how):

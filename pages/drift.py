@@ -2,7 +2,7 @@ import streamlit as st
 
 from judgeforge_core.domain.periods import day_name
 from judgeforge_core.services.analysis import stretches
-from judgeforge_core.services.monitoring import drift, events
+from judgeforge_core.services.monitoring import drift, events, failing_users
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.ui.common import filters, frame, text, urls
@@ -77,7 +77,8 @@ for rise in rises[:3]:
         if happened or rise is not rises[0]:  # else the headline has just told it
             text.lead(rise.what)
         incident_views.show_rise(dataset, rise)
-for loud in [each for each in watch.loud_users if each.first <= period.last and each.last >= period.first][:3]:
+named = [each.note for each in watch.loud_users if each.first <= period.last and each.last >= period.first]
+for loud in named[:3] + failing_users.notes(dataset, history.traffic.current_scores, period)[:3]:
     text.alert("info", loud.sentence)
     urls.link("explorer", "See their items", **loud.explorer)
 for move in watch.hidden_judge_changes:

@@ -7,7 +7,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.monitoring import feedback, overview, troubles
+from judgeforge_core.services.monitoring import overview, troubles
 from judgeforge_core.services.runs import queue
 from judgeforge_core.settings import today
 from judgeforge_core.ui.common import filters, frame, text, urls, welcome
@@ -85,7 +85,7 @@ if state.failed or state.backlog.items:
 shown = [each for each in state.metrics if each.now.n or each.now.failed or each.before.n]
 shown.sort(key=lambda each: not each.now.n)
 cards = [partial(metric_cards.show, each, period, segment) for each in shown]
-if thumbs := feedback.summarise(dataset, period, segment, rater):
+if thumbs := state.thumbs:
     cards.insert(2, partial(feedback_views.card, dataset, thumbs, period, segment, rater))  # in the first row
 for start in range(0, len(cards), 3):
     for slot, draw in zip(st.columns(3), cards[start : start + 3], strict=False):

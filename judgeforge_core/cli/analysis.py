@@ -205,6 +205,7 @@ def drift(
 
         survey = drift.survey(datasets.get(dataset), metric, judge, datasets.get(anchors) if anchors else None)
         lines = [*map(str, survey.stalls), *(rise.what for rise in survey.rises)]
+        lines += [each.sentence for each in survey.failing_users]
         for watch in survey.watches:
             said = [event.in_full for event in reversed(events.join(watch.signs))]
             said += map(watch.hidden_sentence, watch.hidden_judge_changes)

@@ -31,6 +31,10 @@ class Pair:
     before: tuple[Answer, ...]
     after: tuple[Answer, ...]
 
+    @property
+    def firsts(self) -> tuple[Answer, Answer]:
+        return self.before[0], self.after[0]
+
 
 Key = Callable[[Answer], Hashable]
 # What tells equal inputs apart, the surest first. Ids may be row numbers, and retrieval may have changed.

@@ -145,7 +145,7 @@ class DriftResult(Schema):
                 EventRecord(kind=e.kind, start=e.start, detected=e.detected, metrics=e.metrics, summary=e.what)
                 for e in reversed(survey.events)
             ],
-            loud_users=[each.note for watch in watches for each in watch.loud_users],
+            loud_users=[each.note for watch in watches for each in watch.loud_users] + survey.failing_users,
             switches=_switches(watches),
             stalls=survey.stalls,
             series=[WatchedSeries.from_watch(watch) for watch in watches],

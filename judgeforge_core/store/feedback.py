@@ -5,25 +5,18 @@ Readers deliver too. So feedback is found however it raced with its item, and in
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from judgeforge_core.domain.feedback import Feedback, SentFeedback
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.selection import Chosen
 
 BATCH = 10_000
 _STANDS = "(f.value IS NOT NULL OR f.comment <> '')"
 # Of `waiting_feedback w` and `datasets d`. OFFSET 0 keeps it a look-up in the index for each row.
 _NAMED = "SELECT id, external_id FROM items WHERE dataset_id = d.id AND external_id = ANY(w.spellings) OFFSET 0"
 _IS_FOR = f"coalesce(w.dataset_key, d.name_key) = d.name_key AND EXISTS ({_NAMED})"
-
-
-class DayCount(NamedTuple):
-    day: date
-    up: int
-    n: int
 
 
 class FeedbackRow(NamedTuple):
@@ -175,16 +168,6 @@ def has_thumbs(dataset_id: int) -> bool:
 def of_items(item_ids: Sequence[int]) -> dict[int, Feedback]:
     sql = f"SELECT item_id, value, comment, given_at FROM feedback f WHERE item_id = ANY(%(ids)s) AND {_STANDS}"
     return {row.item_id: Feedback(row.value, row.comment, row.given_at) for row in db.rows(sql, ids=list(item_ids))}
-
-
-def by_day(chosen: Chosen) -> list[DayCount]:
-    """Count the thumbs on the chosen items, by the day of the item."""
-    sql = f"""
-        SELECT (r.created_at AT TIME ZONE %(zone)s)::date AS day, count(*) FILTER (WHERE f.value) AS up, count(*) AS n
-        FROM feedback f JOIN revisions r ON r.item_id = f.item_id
-        WHERE f.dataset_id = %(dataset)s AND f.value IS NOT NULL AND {chosen.where} GROUP BY 1 ORDER BY 1
-    """
-    return db.named_rows(DayCount, sql, zone=db.zone_name(), **chosen.values)
 
 
 def every(dataset_id: int) -> Iterator[FeedbackRow]:

@@ -5,8 +5,11 @@ from typing import Any, Literal, NamedTuple
 
 from judgeforge_core.domain.text import clean
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.selection import Chosen
 
 Kind = Literal["user", "conversation", "item"]
+# What is summed of each item: its value, its pair's verdict, or a 1 for a judge error or a missing answer.
+Summed = Literal["values", "pairs", "errors", "missing"]
 # What senders write where they have no id, in lower case.
 PLACEHOLDERS = [
     *("", "-", "n/a", "na", "nan", "nil", "none", "null", "undefined", "unknown", "unset", "default", "<anonymous>"),
@@ -21,23 +24,43 @@ _IDS = {
 _USABLE = "WHEN lower({0}) <> ALL(%(placeholders)s) AND '{1}=' || {0} <> ALL(%(shared)s::text[]) THEN '{1}=' || {0}"
 # Of `revisions r`: its unit as field=id, or null for an item that stands alone.
 _UNIT = f"CASE {' '.join(_USABLE.format(value, name) for name, value in _IDS.items())} END"
-_SCORED = f"""
-    SELECT r.item_id, r.created_at, r.unit, s.bucket,
-           CASE WHEN %(good)s::text[] IS NULL THEN coalesce(s.number, 0)
-                ELSE (s.bucket = ANY(%(good)s::text[]))::integer END AS number
-    FROM (
-        SELECT r.item_id, r.created_at, r.answer_since, {_UNIT} AS unit FROM revisions r
-        WHERE r.dataset_id = %(dataset)s AND r.latest AND r.created_at >= %(since)s AND r.created_at < %(until)s
-          AND (%(segment)s = '' OR %(segment)s = ANY(r.tags)) OFFSET 0
-    ) AS r
-    CROSS JOIN LATERAL (
-        SELECT s.bucket, s.number FROM current_scores c
-        JOIN scores s ON s.id = CASE WHEN %(first)s THEN c.first_score_id ELSE c.score_id END
-        WHERE (c.item_id, c.metric_id, c.judge_id, c.ordering) = (r.item_id, %(metric)s, %(judge)s, 'AB')
-          AND s.status = 'ok' AND s.metric_schema_version = %(scale)s AND (%(first)s OR s.revision >= r.answer_since)
-        OFFSET 0
-    ) AS s
+_OWN_SCORES = """
+    current_scores c JOIN scores s ON s.id = CASE WHEN %(first)s THEN c.first_score_id ELSE c.score_id END
+    WHERE (c.item_id, c.metric_id, c.judge_id) = (r.item_id, %(metric)s, %(judge)s)
+      AND s.metric_schema_version = %(scale)s
 """
+_OF_AN_ITEM: dict[Summed, str] = {
+    "values": f"""
+        SELECT s.bucket, s.number FROM {_OWN_SCORES}
+          AND c.ordering = 'AB' AND s.status = 'ok' AND (%(first)s OR s.revision >= r.answer_since)
+    """,
+    # As in `rollups`: a win when both orders agree, else a tie. An imported verdict has only one order.
+    "pairs": f"""
+        SELECT CASE WHEN min(s.bucket) = max(s.bucket) THEN min(s.bucket) ELSE 'tie' END, 0 FROM {_OWN_SCORES}
+        HAVING bool_and(s.status = 'ok') AND (count(*) = 2 OR bool_and(s.run_id IS NULL))
+           AND (%(first)s OR max(s.revision) >= r.answer_since)
+    """,
+    "errors": f"""
+        SELECT '', bool_or(s.status = 'failed')::integer FROM {_OWN_SCORES}
+        HAVING bool_or(s.status <> 'skipped') AND max(s.revision) >= r.answer_since
+    """,
+    "missing": "SELECT '', r.is_missing::integer",
+}
+_SCORED = {
+    summed: f"""
+        SELECT r.item_id, r.created_at, r.unit, s.bucket,
+               CASE WHEN %(good)s::text[] IS NULL THEN coalesce(s.number, 0)::float8
+                    ELSE (s.bucket = ANY(%(good)s::text[]))::integer END AS number
+        FROM (
+            SELECT r.item_id, r.created_at, r.answer_since, r.output IS NULL AS is_missing, {_UNIT} AS unit
+            FROM revisions r
+            WHERE r.dataset_id = %(dataset)s AND r.latest AND r.created_at >= %(since)s AND r.created_at < %(until)s
+              AND (%(segment)s = '' OR %(segment)s = ANY(r.tags)) OFFSET 0
+        ) AS r
+        CROSS JOIN LATERAL ({of_an_item} OFFSET 0) AS s (bucket, number)
+    """
+    for summed, of_an_item in _OF_AN_ITEM.items()
+}
 
 
 class Scores(NamedTuple):
@@ -47,10 +70,11 @@ class Scores(NamedTuple):
     metric: int
     judge: int
     scale: int
-    good: list[str] | None  # the categories that count as 1, for a categorical metric
+    good: list[str] | None  # the categories that count as 1, for a categorical or pairwise metric
     segment: str
     first: bool  # each item's first value, else its current one
     shared: list[str]  # ids, as field=id, that are no unit
+    summed: Summed = "values"
 
 
 class StepSums(NamedTuple):
@@ -75,7 +99,7 @@ class DayPart(NamedTuple):
 
     day: date
     key: int  # a digest of the id
-    bucket: str  # empty unless the metric is categorical
+    bucket: str  # empty unless the metric is categorical or pairwise
     n: int
     total: float
     squares: float
@@ -142,7 +166,7 @@ def in_steps(scores: Scores, since: datetime, until: datetime, step: int) -> lis
     sql = f"""
         SELECT floor(date_part('epoch', created_at) / %(step)s)::bigint * %(step)s AS time, unit, count(*) AS n,
                sum(number) AS total, sum(number ^ 2) AS squares
-        FROM ({_SCORED}) AS scored GROUP BY 1, 2 ORDER BY 1
+        FROM ({_SCORED[scores.summed]}) AS scored GROUP BY 1, 2 ORDER BY 1
     """
     return db.named_rows(StepSums, sql, since=since, until=until, step=step, **_values(scores))
 
@@ -153,7 +177,7 @@ def sums(scores: Scores, since: datetime, until: datetime) -> list[UnitSums]:
                CASE WHEN unit IS NULL THEN 'item' WHEN starts_with(unit, 'user_id=') THEN 'user'
                     ELSE 'conversation' END AS kind,
                count(*) AS n, sum(number) AS total, sum(number ^ 2) AS squares
-        FROM ({_SCORED}) AS scored GROUP BY 1, 2, 3 ORDER BY 1
+        FROM ({_SCORED[scores.summed]}) AS scored GROUP BY 1, 2, 3 ORDER BY 1
     """
     return db.named_rows(UnitSums, sql, since=since, until=until, **_values(scores))
 
@@ -163,9 +187,35 @@ def day_parts(scores: Scores, since: datetime, until: datetime) -> list[DayPart]
         SELECT (created_at AT TIME ZONE %(zone)s)::date AS day, coalesce(hashtextextended(unit, 0), 0) AS key,
                CASE WHEN %(good)s::text[] IS NULL THEN '' ELSE bucket END AS bucket,
                count(*) AS n, sum(number) AS total, sum(number ^ 2) AS squares, min(item_id) AS item
-        FROM ({_SCORED}) AS scored GROUP BY 1, 2, 3 ORDER BY 1
+        FROM ({_SCORED[scores.summed]}) AS scored GROUP BY 1, 2, 3 ORDER BY 1
     """
     return db.named_rows(DayPart, sql, since=since, until=until, zone=db.zone_name(), **_values(scores))
+
+
+def thumb_parts(chosen: Chosen, shared: list[str]) -> list[DayPart]:
+    """Sum the thumbs on the chosen items, by the day of the item. A thumb up is 1."""
+    sql = f"""
+        SELECT (r.created_at AT TIME ZONE %(zone)s)::date AS day, coalesce(hashtextextended({_UNIT}, 0), 0) AS key,
+               '' AS bucket, count(*) AS n, sum(f.value::integer) AS total, sum(f.value::integer) AS squares,
+               min(r.item_id) AS item
+        FROM feedback f JOIN revisions r ON r.item_id = f.item_id
+        WHERE f.dataset_id = %(dataset)s AND f.value IS NOT NULL AND {chosen.where} GROUP BY 1, 2 ORDER BY 1, 2
+    """
+    return db.named_rows(DayPart, sql, zone=db.zone_name(), placeholders=PLACEHOLDERS, shared=shared, **chosen.values)
+
+
+def ids_named(revision_ids: list[int]) -> dict[int, list[str]]:
+    """List the ids that each revision names, as field=id: its user first, then its conversation, then its group."""
+    each = ", ".join(f"CASE {_USABLE.format(value, name)} END" for name, value in _IDS.items())
+    sql = f"SELECT r.id, array_remove(ARRAY[{each}], NULL) FROM revisions r WHERE r.id = ANY(%(ids)s)"
+    return {row[0]: row[1] for row in db.rows(sql, ids=revision_ids, placeholders=PLACEHOLDERS, shared=[])}
+
+
+def unit_with_key(scores: Scores, key: int, since: datetime, until: datetime) -> str | None:
+    """Find the unit behind a digest, as field=id, among the items of that time."""
+    sql = f"SELECT unit FROM ({_SCORED[scores.summed]}) AS scored WHERE hashtextextended(unit, 0) = %(key)s LIMIT 1"
+    found: str | None = db.value(sql, key=key, since=since, until=until, **_values(scores))
+    return found
 
 
 def unit_of(scores: Scores, item_id: int) -> str | None:

@@ -18,6 +18,7 @@ from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import curation, erasing, feedback
 from judgeforge_core.services.monitoring import feedback as monitoring
+from judgeforge_core.services.monitoring import overview
 from judgeforge_core.settings import today
 from judgeforge_core.store import drafts
 from judgeforge_core.store.postgres import backups, db
@@ -248,7 +249,7 @@ def test_the_trend_goes_by_the_items_day_and_segment_and_late_thumbs_reach_a_sto
     assert cli("report", "--week", week.first)["bots"][0]["feedback"] == ""
     for name, value in {"a": True, "b": False, "d": False, "before": True}.items():
         say(name, value)
-    whole, billing = (monitoring.summarise(datasets.get("live"), week, tag) for tag in ("", "topic=billing"))
+    whole, billing = (overview.summarise(datasets.get("live"), week, tag).thumbs for tag in ("", "topic=billing"))
     assert [(day, up.value, up.n) for day, up in whole.days.items()] == [
         (week.before.last, 1, 1),
         (week.first, 0.5, 2),

@@ -1,5 +1,7 @@
 """Checks that fail a CI job. What could not be measured never passes."""
 
+from datetime import date
+
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
@@ -18,6 +20,7 @@ from judgeforge_core.services.analysis import (
     load_ratings,
     results,
     run_reports,
+    unit_days,
 )
 from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled
 from judgeforge_core.services.analysis.results import Results
@@ -105,7 +108,7 @@ def check_scores(
     if basis.left_out.answer_replaced and not watched and limits.are_about_the_bot:
         checks.append(Check("current", False, sentences.answers_replaced(basis.left_out.answer_replaced)))
     if limits.threshold is not None:
-        spec, level = series.metric.spec, series.level(ALWAYS)
+        spec, level = series.metric.spec, unit_days.read(dataset, [series], units_since=date.min)[0].level(ALWAYS)
         sampled = None
         if watched:
             waiting = queue.backlog_of(dataset, [each for each in queue.waiting() if each.purpose == "monitor"])

@@ -1,6 +1,7 @@
 """The gate's checks of a run against an earlier one."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from judgeforge_core import wording
 from judgeforge_core.domain.errors import InputError
@@ -8,16 +9,19 @@ from judgeforge_core.domain.metrics import Metric, Scope, Value
 from judgeforge_core.domain.pairing import Pair, pair_for, without_superseded
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.services.analysis import gate_checks, paired_scores, results
+from judgeforge_core.services.analysis import gate_checks, item_units, paired_scores, results
 from judgeforge_core.services.analysis.gate_checks import Check, Limits
 from judgeforge_core.services.analysis.paired_scores import PairedScores
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.analysis.sentences import gate as sentences
 from judgeforge_core.services.catalog.versions import Versions
+from judgeforge_core.stats.intervals import Ints
 from judgeforge_core.stats.paired import compare_numbers
 from judgeforge_core.store import answers
 
 LEVEL = 0.05
+# With fewer, even a collapse could hardly be told from chance, and the run would pass.
+FEWEST_UNITS = 10
 
 
 def results_of(baseline: Run, run: Run, found: Results) -> Results:
@@ -73,14 +77,17 @@ def compare(
         for metric in measured
         if metric.spec.has_direction
     }
-    checks += [_not_worse(name, each, baseline, LEVEL / len(sides)) for name, each in sides.items()]
+    for name, each in sides.items():
+        units = _units(pairs[next(m.spec.scope for m in measured if m.name == name)], each)
+        checks.append(_not_worse(name, each, units, baseline, LEVEL / len(sides)))
     checks += [check for name, each in sides.items() for check in _baseline_measured(name, each, baseline)]
     if len(sides) > 1:
         # A total is of one kind of pair: turns, unless every metric is about conversations.
         entries = [(entry, m) for entry, m in run.plan.weighing.entries if m.name in sides and m.scope == scopes[-1]]
         weighed = [(entry.weight, sides[m.name]) for entry, m in entries]
         if weighed:
-            checks.append(_not_worse(None, paired_scores.weigh(weighed), baseline, LEVEL))
+            total = paired_scores.weigh(weighed)
+            checks.append(_not_worse(None, total, _units(pairs[scopes[-1]], total), baseline, LEVEL))
     if not sides:
         checks.append(Check("baseline", False, sentences.nothing_to_compare(baseline.id)))
     return checks
@@ -129,8 +136,13 @@ def _baseline_measured(metric: str, sides: PairedScores, baseline: Run) -> list[
     return [Check("measured", False, detail, metric)]
 
 
-def _not_worse(metric: str | None, sides: PairedScores, baseline: Run, level: float) -> Check:
-    result = compare_numbers(sides.before, sides.after)
+def _units(pairs: Sequence[Pair], sides: PairedScores) -> Ints:
+    """Number the units of the pairs that have both values."""
+    return item_units.of_pairs([pair.firsts for pair in compress(pairs, sides.is_whole)], FEWEST_UNITS)
+
+
+def _not_worse(metric: str | None, sides: PairedScores, units: Ints, baseline: Run, level: float) -> Check:
+    result = compare_numbers(sides.before[sides.is_whole], sides.after[sides.is_whole], groups=units)
     if not result.n:
         return Check("baseline", False, sentences.no_pair(metric, baseline.id), metric)
     verdict = result.verdict if result.p_value is not None and result.p_value < level else "inconclusive"

@@ -1,7 +1,7 @@
 """A metric's level: its mean or rate with an interval, by day and over a period."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from judgeforge_core.domain.datasets import Dataset
@@ -13,6 +13,7 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.services.catalog import lookup, segments
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
+from judgeforge_core.stats.clusters import Worth
 from judgeforge_core.stats.intervals import Floats, mean_interval, wilson
 from judgeforge_core.store import definitions, rollups
 
@@ -53,6 +54,17 @@ def level_of(metric: Metric, tally: Tally) -> Level:
         else:
             interval = wilson(round(tally.total), tally.n)
     return Level(value, interval, tally.n, tally.failed, tally.skipped, dict(tally.buckets))
+
+
+def level_by_unit(metric: Metric, tally: Tally, worth: Worth | None) -> Level:
+    """Give the mean of all items, with the interval of as many independent ones as they are worth."""
+    level = level_of(metric, tally)
+    if worth is None or level.value is None or worth.units >= tally.n:
+        return level
+    scale = worth.size / tally.n
+    low, high = (metric.min, metric.max) if metric.type == "numeric" else (0, 1)
+    interval = mean_interval(worth.size, scale * tally.total, scale * tally.squares, low, high)
+    return replace(level, interval=interval, units=worth.units)
 
 
 def as_goodness(metric: Metric, n: Floats, total: Floats, squares: Floats) -> tuple[Floats, Floats]:

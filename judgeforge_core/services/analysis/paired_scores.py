@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.pairing import Answer, Pair, mean_value
@@ -25,6 +26,11 @@ class PairedScores:
     @property
     def measured_after(self) -> int:
         return int((~np.isnan(self.after)).sum())
+
+    @property
+    def is_whole(self) -> NDArray[np.bool_]:
+        """Marks the pairs that have a value on both sides."""
+        return ~np.isnan(self.before + self.after)
 
     @property
     def lost(self) -> int:

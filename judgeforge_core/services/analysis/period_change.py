@@ -14,7 +14,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels, unit_days
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.services.analysis.unit_days import UnitDays
+from judgeforge_core.services.analysis.unit_days import ByUnit, UnitDays
 from judgeforge_core.stats import clusters, period_shift
 from judgeforge_core.stats.period_shift import Days, Shift
 
@@ -28,24 +28,20 @@ class Compared(NamedTuple):
     now: Level
     before: Level
     change: Difference | None
-    days: UnitDays
 
 
-def compare(
-    dataset: Dataset, shown: Sequence[Series], period: Period, segment: str = ""
-) -> dict[tuple[int, int, int], Compared]:
-    """Compare series of current scores that cover the period and the one before. The result is by their keys."""
+def read_days(dataset: Dataset, shown: Sequence[Series], period: Period, segment: str = "") -> list[UnitDays]:
+    """Read what it takes to compare series of current scores that cover the period and the one before."""
     if period.days < EARLIER_DAYS and any(one.tally(period.before).n for one in shown):
         weeks = Period.ending(period.before.first - timedelta(days=1), EARLIER_DAYS)
         earlier = {one.key: one for one in levels.series(dataset, weeks, segment)}
         shown = [_joined(earlier[one.key], one) if one.key in earlier else one for one in shown]
-    every = unit_days.read(dataset, shown, segment, units_since=period.before.first)
-    return {each.days.series.key: each for each in compare_days(every, period)}
+    return unit_days.read(dataset, shown, segment, units_since=period.before.first)
 
 
-def compare_days(every: Sequence[UnitDays], period: Period) -> list[Compared]:
+def compare_days(every: Sequence[ByUnit], period: Period) -> list[Compared]:
     """Each difference is that of the two levels. The intervals hold together, for all metrics at once."""
-    found = [Compared(days.level(period), days.level(period.before), None, days) for days in every]
+    found = [Compared(days.level(period), days.level(period.before), None) for days in every]
     values = {
         place: each.now.value - each.before.value
         for place, each in enumerate(found)
@@ -53,7 +49,7 @@ def compare_days(every: Sequence[UnitDays], period: Period) -> list[Compared]:
     }
     intervals = period_shift.holm_intervals([_shift(every[place], period) for place in values])
     for (place, value), (low, high) in zip(values.items(), intervals, strict=True):
-        _, width = _scale(every[place].series.metric.spec)
+        _, width = _scale(every[place].metric)
         interval = _reaching(value, (width * low, width * high), width)
         found[place] = found[place]._replace(change=Difference(value, interval))
     return found
@@ -69,11 +65,11 @@ def _reaching(value: float, interval: Interval, most: float) -> Interval:
     return (min(low, value, farthest), max(high, value, farthest))
 
 
-def _shift(days: UnitDays, period: Period) -> Shift:
-    low, width = _scale(days.series.metric.spec)
+def _shift(days: ByUnit, period: Period) -> Shift:
+    low, width = _scale(days.metric)
     counted = days.counted()
     size, total, squares = np.array([(each.n, each.total, each.squares) for each in counted], dtype=float).T
-    mean, items = total / size, np.array([days.series.days[each.day].n for each in counted])
+    mean, items = total / size, np.array([days.tallies[each.day].n for each in counted])
     scaled = Days(
         day=np.array([each.day.toordinal() for each in counted]),
         size=np.where(size < items - 0.5, _TRUSTED * size, size),

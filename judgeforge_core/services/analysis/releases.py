@@ -15,7 +15,7 @@ from judgeforge_core.domain.pairing import Answer, pair_answers, pair_for
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.services.analysis import bases, levels, load_ratings, paired_scores
+from judgeforge_core.services.analysis import bases, item_units, levels, load_ratings, paired_scores
 from judgeforge_core.services.analysis.paired_scores import PairedScores
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.services.catalog import datasets
@@ -65,7 +65,7 @@ def by_scores(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> 
     earlier = [each for each in answers.of_items(a.item_ids()) if spec.scope == "turn" or each.is_last_turn]
     pairs = pair_for(spec.scope, earlier, answers.of_items(b.item_ids()))
     sides = paired_scores.line_up(pairs, spec, first.values, second.values)
-    result = compare_numbers(sides.before, sides.after)
+    result = compare_numbers(sides.before, sides.after, groups=item_units.of_pairs([pair.firsts for pair in pairs]))
     if result.difference is None or not result.interval:
         raise InputError(f"'{a}' and '{b}' share no input that {judge} has scored on {metric.name}. Score both first.")
 
@@ -134,14 +134,16 @@ def head_to_head(a: Release, b: Release, metric: Versioned[Metric], judge: str) 
     if not (ratings and column):
         return None
     stored = {each.item_pk: each for each in answers.of_items([row.item_pk for row in ratings.rows])}
-    wanted = {name: (first.output, second.output) for name, (first, second) in _named_pairs(a, b).items()}
+    pairs = _named_pairs(a, b)
+    wanted = {name: (first.output, second.output) for name, (first, second) in pairs.items()}
     copies = [stored[row.item_pk] for row in ratings.rows]
     won = [
         _points(copy, value) if wanted.get(copy.name) == (copy.output, copy.output_b) else math.nan
         for copy, value in zip(copies, column.values, strict=True)
     ]
     stale = len(wanted) - sum(wanted.get(copy.name) == (copy.output, copy.output_b) for copy in copies)
-    result = sign_test(won, groups=ratings.groups)
+    units = item_units.of_pairs([pairs.get(copy.name, (copy, copy)) for copy in copies])
+    result = sign_test(won, groups=item_units.coarsest(ratings.groups, units))
     conclusion = sentences.head_to_head(str(a), str(b), result, failed=len(column.failed), stale=stale)
     gains, losses = (
         [(row.item_pk, row.item_pk) for row, each in zip(ratings.rows, won, strict=True) if each == s] for s in (1, -1)
@@ -187,7 +189,7 @@ def _named_pairs(a: Release, b: Release) -> dict[str, tuple[Answer, Answer]]:
     for pair in sorted(pairs, key=lambda pair: min(answer.item_pk for answer in pair.before)):
         name = pair.before[0].input[:16]
         times[name] += 1
-        named[name if times[name] == 1 else f"{name}-{times[name]}"] = (pair.before[0], pair.after[0])
+        named[name if times[name] == 1 else f"{name}-{times[name]}"] = pair.firsts
     return named
 
 

@@ -17,8 +17,8 @@ from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.code import can_judge
-from judgeforge_core.services.analysis import bases
-from judgeforge_core.services.analysis.levels import level_of
+from judgeforge_core.services.analysis import bases, item_units
+from judgeforge_core.services.analysis.levels import level_by_unit
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.stats.intervals import Interval, mean_interval
 from judgeforge_core.store import answers, items, scores
@@ -62,6 +62,7 @@ class Results:
     judged: list[RunItem]  # all of its items, also those that have no score yet
     levels: dict[str, Level]
     bases: dict[str, Basis]
+    units: dict[int, int]  # by item, the number of its user or conversation
     more: bool  # the run has more items, and only the first are here
 
     @property
@@ -76,11 +77,15 @@ class Results:
         return [score for score in scores if score.status != "skipped" and score.mark != "prefiltered"]
 
     def totals(self, weighing: Weighing) -> Totals:
-        found = [total for result in self.items if (total := result.total(weighing))]
+        by_item = {result.item_pk: total for result in self.items if (total := result.total(weighing))}
+        found = list(by_item.values())
         values = [total.value for total in found]
+        worth = item_units.worth(values, [self.units[item_pk] for item_pk in by_item])
+        scale = worth.size / len(values) if worth else 1
+        sums = (scale * len(values), scale * sum(values), scale * sum(v * v for v in values))
         return Totals(
             mean=sum(values) / len(values) if values else None,
-            interval=mean_interval(len(values), sum(values), sum(v * v for v in values), weighing.low, weighing.high),
+            interval=mean_interval(*sums, weighing.low, weighing.high),
             n=len(values),
             partial=sum(total.partial for total in found),
             missing=len(self.judged) - len(found),
@@ -100,6 +105,8 @@ def of_run(run: Run, rater: Rater | None = None, most: int | None = MAX_ITEMS) -
     more, judged = len(judged) > len(judged[:most]), judged[:most]
     last = judged[-1].item_pk if judged else 0
     found = list(takewhile(lambda result: result.item_pk <= last, by_item(run, rater)))
+    numbers = item_units.numbers([item.revision_id for item in judged]).tolist()
+    units = {item.item_pk: number for item, number in zip(judged, numbers, strict=True)}
     levels, of_metric = {}, {}
     for metric in run.plan.metrics:
         given = {result.item_pk: score for result in found if (score := result.scores.get(metric.name))}
@@ -110,9 +117,11 @@ def of_run(run: Run, rater: Rater | None = None, most: int | None = MAX_ITEMS) -
         tally = Tally()
         for score in given.values():
             tally.add_verdict(score.verdict, metric.spec)
-        levels[metric.name] = level_of(metric.spec, tally)
+        values = {pk: metric.spec.number(score.value) or 0 for pk, score in given.items() if score.value is not None}
+        worth = item_units.worth(list(values.values()), [units[item_pk] for item_pk in values])
+        levels[metric.name] = level_by_unit(metric.spec, tally, worth)
         of_metric[metric.name] = bases.of_run(run, metric, rater, counted, given, limit=most if more else None)
-    return Results(rater=rater, items=found, judged=judged, levels=levels, bases=of_metric, more=more)
+    return Results(rater=rater, items=found, judged=judged, levels=levels, bases=of_metric, units=units, more=more)
 
 
 def by_item(run: Run, rater: Rater) -> Iterator[ItemResult]:

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -13,13 +13,13 @@ import numpy as np
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.domain.levels import Level, Tally
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.analysis import levels, units
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.settings import zone
 from judgeforge_core.stats import clusters
 from judgeforge_core.stats.clusters import Units, WeighedDay, Worth
-from judgeforge_core.stats.intervals import mean_interval
 from judgeforge_core.store import units as unit_store
 from judgeforge_core.store.units import CachedDay, DayPart, Scores
 
@@ -54,19 +54,27 @@ class CountedDay(NamedTuple):
 
 
 @dataclass(frozen=True)
-class UnitDays:
-    series: Series
-    scores: Scores | None = None
-    days: dict[date, UnitDay] = field(default_factory=dict)  # empty where the items name no units
+class ByUnit:
+    """Values by day, such as scores, thumbs or judge errors."""
+
+    metric: Metric
+    tallies: Mapping[date, Tally]
+    days: dict[date, UnitDay]  # empty where the items name no units
 
     def level(self, period: Period) -> Level:
         """Give the mean of all items, with an interval that allows for their units."""
-        tables = self.tables(period)
-        worth = clusters.worth(clusters.merged(np.concatenate(tables))[0]) if tables else None
-        return self._level(self.series.tally(period), worth)
+        return self.level_over([day for day in self.tallies if day in period])
+
+    def level_over(self, days: Sequence[date]) -> Level:
+        tally = sum((self.tallies[day] for day in days), Tally())
+        return levels.level_by_unit(self.metric, tally, self.worth(days))
 
     def level_on(self, day: date) -> Level:
-        return self._level(self.series.days[day], self.days[day].worth if day in self.days else None)
+        return levels.level_by_unit(self.metric, self.tallies[day], self.days[day].worth if day in self.days else None)
+
+    def worth(self, days: Sequence[date]) -> Worth | None:
+        tables = [self.days[day].units for day in days if day in self.days]
+        return clusters.worth(clusters.merged(np.concatenate(tables))[0]) if tables else None
 
     def tables(self, period: Period) -> list[Units]:
         return [each.units for day, each in self.days.items() if day in period]
@@ -75,7 +83,7 @@ class UnitDays:
         """List the days that have values."""
         sizes = dict(zip(self.days, clusters.effective_sizes([d.weighed for d in self.days.values()]), strict=True))
         found = []
-        for day, tally in sorted(self.series.days.items()):
+        for day, tally in sorted(self.tallies.items()):
             if day in self.days:
                 size, sums = float(sizes[day]), self.days[day].weighed
                 scale = size / sums.weight
@@ -85,15 +93,15 @@ class UnitDays:
                 found.append(CountedDay(day, tally.n, tally.total, tally.squares, tally.buckets))
         return found
 
-    def _level(self, tally: Tally, worth: Worth | None) -> Level:
-        metric = self.series.metric.spec
-        level = levels.level_of(metric, tally)
-        if worth is None or level.value is None or worth.units >= tally.n:
-            return level
-        scale = worth.size / tally.n
-        low, high = (metric.min, metric.max) if metric.type == "numeric" else (0, 1)
-        interval = mean_interval(worth.size, scale * tally.total, scale * tally.squares, low, high)
-        return replace(level, interval=interval, units=worth.units)
+
+@dataclass(frozen=True)
+class UnitDays(ByUnit):
+    series: Series
+    scores: Scores | None = None
+
+    @classmethod
+    def of(cls, series: Series, days: dict[date, UnitDay], scores: Scores | None = None) -> "UnitDays":
+        return cls(series.metric.spec, series.days, days, series, scores)
 
 
 def read(
@@ -105,15 +113,27 @@ def read(
     """
     days = [day for series in every for day in series.days]
     if not (days and units.has_units(dataset)):
-        return [UnitDays(series) for series in every]
+        return [UnitDays.of(series, {}) for series in every]
     shared = units.shared_ids(dataset)
     edits = unit_store.last_edits(dataset.id, *Period(min(days), max(days)).bounds(zone()))
     return [
-        UnitDays(series)
-        if series.metric.spec.type in ("text", "pairwise")
+        UnitDays.of(series, {})
+        if series.metric.spec.type == "text"
         else _read(series, units.scores_of(dataset, series, shared, segment, first=first), edits, units_since)
         for series in every
     ]
+
+
+def read_shares(scores: Scores, tallies: Mapping[date, Tally]) -> dict[date, UnitDay]:
+    """Count the units of some days' judge errors or missing answers."""
+    edits = unit_store.last_edits(scores.dataset, *Period(min(tallies), max(tallies)).bounds(zone()))
+    states = {day: f"{tally.n} {tally.total} {edits.get(day)}" for day, tally in tallies.items()}
+    return _through_cache(scores, states, date.min)
+
+
+def of_parts(parts: list[DayPart]) -> dict[date, UnitDay]:
+    """Sum up rows that are in the order of their days, without the cache."""
+    return {day: unit_day(*_summarise_parts(list(of_day))) for day, of_day in groupby(parts, key=lambda p: p.day)}
 
 
 def warm(dataset: Dataset) -> None:
@@ -147,14 +167,20 @@ def unit_day(summary: dict[str, Any], table: Units) -> UnitDay:
 
 
 def _read(series: Series, scores: Scores, edits: dict[date, int], units_since: date) -> UnitDays:
-    name = _digest(scores._replace(good=None, shared=[]))
-    method = _digest((METHOD, str(zone()), scores))
-    wanted = {
-        day: f"{method} {tally.n} {tally.total:.9g} {tally.squares:.9g} {edits.get(day)} "
+    states = {
+        day: f"{tally.n} {tally.total:.9g} {tally.squares:.9g} {edits.get(day)} "
         + _digest((sorted(tally.buckets.items()), sorted(series.by_version[day])))
         for day, tally in series.days.items()
         if tally.n
     }
+    return UnitDays.of(series, _through_cache(scores, states, units_since), scores)
+
+
+def _through_cache(scores: Scores, states: dict[date, str], units_since: date) -> dict[date, UnitDay]:
+    """A day's state is a text that changes whenever its values do."""
+    name = _digest(scores._replace(good=None, shared=[]))
+    method = _digest((METHOD, str(zone()), scores))
+    wanted = {day: f"{method} {state}" for day, state in states.items()}
     cached = unit_store.cached(scores.dataset, name, list(wanted), units_since)
     known = {each.day: each for each in cached if each.fingerprint == wanted[each.day]}
     for period in _stretches(sorted(wanted.keys() - known.keys())):
@@ -164,16 +190,19 @@ def _read(series: Series, scores: Scores, edits: dict[date, int], units_since: d
         with contextlib.suppress(UnavailableError):  # a database that is full or read-only still shows its figures
             unit_store.cache(scores.dataset, name, made)
         known |= {each.day: each for each in made}
-    days = {
+    return {
         day: unit_day(known[day].summary, np.frombuffer(known[day].units, clusters.UNIT_ROW)) for day in sorted(known)
     }
-    return UnitDays(series, scores, days)
 
 
 def _to_cache(day: date, fingerprint: str, parts: list[DayPart]) -> CachedDay:
-    rows = np.array([(part.key, part.n, part.total, part.squares) for part in parts], clusters.UNIT_ROW)
-    summary, table = summarise(rows, [part.bucket for part in parts], [part.item for part in parts])
+    summary, table = _summarise_parts(parts)
     return CachedDay(day, fingerprint, summary, table.tobytes())
+
+
+def _summarise_parts(parts: list[DayPart]) -> tuple[dict[str, Any], Units]:
+    rows = np.array([(part.key, part.n, part.total, part.squares) for part in parts], clusters.UNIT_ROW)
+    return summarise(rows, [part.bucket for part in parts], [part.item for part in parts])
 
 
 def _stretches(days: list[date]) -> Iterator[Period]:

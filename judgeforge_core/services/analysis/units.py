@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.items import MAX_TAG_CHARACTERS
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.store import units
 from judgeforge_core.store.units import Scores
@@ -35,6 +36,14 @@ def shared_ids(dataset: Dataset) -> list[str]:
     return sorted(unit for unit, count in dominated.items() if count >= needed)
 
 
+def explorer_filter(field: str, name: str, segment: str = "") -> dict[str, str]:
+    """Give the Explorer's filter for a unit's items, as far as it can filter by that id."""
+    tags, tag = [segment] if segment else [], f"{field}={name}"
+    if field != "group" and ";" not in tag and len(tag) <= MAX_TAG_CHARACTERS and tag not in tags:
+        tags.append(tag)
+    return {"where": "; ".join(tags)} if tags else {}
+
+
 def scores_of(dataset: Dataset, series: Series, shared: list[str], segment: str, *, first: bool) -> Scores:
     metric = series.metric.spec
     return Scores(
@@ -42,8 +51,9 @@ def scores_of(dataset: Dataset, series: Series, shared: list[str], segment: str,
         metric=series.metric.id,
         judge=series.rater.id,
         scale=series.metric.schema_version,
-        good=list(metric.good) if metric.type == "categorical" else None,
+        good=list(metric.good) if metric.type in ("categorical", "pairwise") else None,
         segment=segment,
         first=first,
         shared=shared,
+        summed="pairs" if metric.type == "pairwise" else "values",
     )

@@ -9,11 +9,12 @@ from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
+from judgeforge_core.domain.reports import LoudUserNote
 from judgeforge_core.services.analysis import levels, stretches, unit_days
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
-from judgeforge_core.services.monitoring import anchors, daily, events, failures, incidents, loud_users
+from judgeforge_core.services.monitoring import anchors, daily, events, failing_users, failures, incidents, loud_users
 from judgeforge_core.services.monitoring.anchors import AnchorLog
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Event, Sign
@@ -274,6 +275,7 @@ class Survey:
     watches: list[Watch]
     stalls: list[Stall]
     rises: list[Rise]
+    failing_users: list[LoudUserNote]
     events: list[Event]
 
 
@@ -287,5 +289,6 @@ def survey(
         watches=watches,
         stalls=stretches.stalls(dataset, current),
         rises=failures.find(dataset, current),
+        failing_users=failing_users.notes(dataset, current),
         events=events.join(sign for watch in watches for sign in watch.signs),
     )

@@ -1,30 +1,23 @@
 """Rises in the share of judge errors and of missing answers, which no metric's level shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.levels import Interval
-from judgeforge_core.domain.periods import Period, stray_days
+from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.services.monitoring import bot_errors
+from judgeforge_core.services.monitoring import bot_errors, failure_days
+from judgeforge_core.services.monitoring.failure_days import DayShare, FailureDays
 from judgeforge_core.services.monitoring.sentences import failures as sentences
-from judgeforge_core.settings import today
-from judgeforge_core.stats.rises import HISTORY_DAYS, rises
-from judgeforge_core.store import incidents as store
+from judgeforge_core.stats.rises import HISTORY_DAYS
 from judgeforge_core.store import traffic
 
 Kind = Literal["judge_errors", "missing_answers"]
-
-
-class DayShare(NamedTuple):
-    day: date
-    n: int
-    failed: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +62,7 @@ def find(dataset: Dataset, current: Sequence[Series]) -> list[Rise]:
 
 def _judge_errors(dataset: Dataset, current: Sequence[Series]) -> list[Rise]:
     """Tell each judge's once, by the metric with the most errors. A jury's are told by those of its members."""
-    found = [(one, rise) for one in current for rise in _errors_of(one)]
+    found = [(one, rise) for one in current for rise in _errors_of(dataset, one)]
     found.sort(key=lambda pair: (isinstance(pair[0].rater.spec, Jury), -pair[1].after * pair[1].n))
     told: list[Rise] = []
     for one, rise in found:
@@ -85,22 +78,16 @@ def _judge_errors(dataset: Dataset, current: Sequence[Series]) -> list[Rise]:
     return [rise for rise in told if not any(rise.judge == judge and rise.start >= day for judge, day in stalled)]
 
 
-def _errors_of(series: Series) -> list[Rise]:
-    judged = {day: tally.judged for day, tally in series.days.items()}
-    failed = {day: tally.failed for day, tally in series.days.items()}
-    found = _rises("judge_errors", series.rater.name, (series.metric.name,), judged, failed)
+def _errors_of(dataset: Dataset, series: Series) -> list[Rise]:
+    days = failure_days.of_judge_errors(dataset, series)
+    found = _rises("judge_errors", series.rater.name, (series.metric.name,), days)
     return [replace(rise, explorer={"judge": series.rater.name, "status": "failed"} | rise.explorer) for rise in found]
 
 
 def _missing_answers(dataset: Dataset, current: Sequence[Series]) -> list[Rise]:
-    """Count the items themselves, since one without an answer may have no score at all."""
-    missing = store.unanswered_by_day(dataset.id)
-    near = {day + timedelta(days=apart) for day in missing for apart in range(-HISTORY_DAYS, HISTORY_DAYS + 1)}
-    if not near:
-        return []
     of_turns = [one for one in current if one.metric.spec.scope == "turn"]
     metrics = tuple(sorted({one.metric.name for one in of_turns}))
-    found = _rises("missing_answers", None, metrics, traffic.by_day(dataset.id, sorted(near), (), "turn"), missing)
+    found = _rises("missing_answers", None, metrics, failure_days.of_missing_answers(dataset))
     return [replace(rise, explorer=_where_missing(dataset, rise, of_turns) | rise.explorer) for rise in found]
 
 
@@ -114,13 +101,9 @@ def _where_missing(dataset: Dataset, rise: Rise, of_turns: Sequence[Series]) -> 
     return {"metric": min(skips)[1], "status": "skipped"} if skips else {"status": "not judged"}
 
 
-def _rises(
-    kind: Kind, judge: str | None, metrics: tuple[str, ...], sizes: Mapping[date, int], failed: Mapping[date, int]
-) -> list[Rise]:
-    sizes = {day: n for day, n in sizes.items() if n}
-    days = [DayShare(day, sizes[day], failed.get(day, 0)) for day in sorted(sizes.keys() - stray_days(sizes, today()))]
-    found = []
-    for risen in rises([each.n for each in days], [each.failed for each in days]):
+def _rises(kind: Kind, judge: str | None, metrics: tuple[str, ...], source: FailureDays) -> list[Rise]:
+    days, found = source.days, []
+    for risen in source.risen:
         start, end = days[risen.start].day, None if risen.end is None else days[risen.end].day
         found.append(
             Rise(
@@ -135,7 +118,7 @@ def _rises(
                 n=risen.n,
                 interval=risen.interval,
                 explorer={"from": str(start)} | ({"to": str(end)} if end else {}),
-                days=days[max(risen.start - HISTORY_DAYS, 0) : None if risen.end is None else risen.end + 8],
+                days=source.during(risen, before=HISTORY_DAYS, after=7),
             )
         )
     return found

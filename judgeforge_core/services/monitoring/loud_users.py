@@ -6,7 +6,6 @@ from datetime import date, timedelta
 from typing import Literal
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.items import MAX_TAG_CHARACTERS
 from judgeforge_core.domain.levels import Tally
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
@@ -14,6 +13,7 @@ from judgeforge_core.domain.reports import LoudUserNote
 from judgeforge_core.services.analysis import levels, stretches, unit_days, units
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.unit_days import LoudUnit, UnitDays
+from judgeforge_core.services.monitoring import failing_users
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.store import units as unit_store
 
@@ -48,12 +48,9 @@ class LoudUser:
     @property
     def explorer(self) -> dict[str, str]:
         """The Explorer's parameters. Where it cannot filter by the id, their items come first, as the worst."""
-        tags, tag = [self.segment] if self.segment else [], f"{self.field}={self.user}"
-        if self.field != "group" and ";" not in tag and len(tag) <= MAX_TAG_CHARACTERS and tag not in tags:
-            tags.append(tag)
         view = {"metric": self.series.metric.name, "judge": self.series.rater.name, "sort": "worst"}
-        where = {"where": "; ".join(tags)} if tags else {}
-        return view | where | {"from": str(self.first), "to": str(self.last)}
+        days = {"from": str(self.first), "to": str(self.last)}
+        return view | units.explorer_filter(self.field, self.user, self.segment) | days
 
     @property
     def note(self) -> LoudUserNote:
@@ -76,7 +73,7 @@ def of_period(dataset: Dataset, period: Period) -> list[LoudUserNote]:
     if not units.has_units(dataset):
         return []
     shown = [stretch.series for stretch in stretches.find(dataset, levels.series(dataset, _with_lead_in(period)))]
-    return notes(unit_days.read(dataset, shown), period)
+    return notes(unit_days.read(dataset, shown), period) + failing_users.of_period(dataset, period)
 
 
 def notes(every: Sequence[UnitDays], period: Period) -> list[LoudUserNote]:

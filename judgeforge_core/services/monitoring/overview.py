@@ -14,10 +14,13 @@ from judgeforge_core.domain.reports import BotErrors, LoudUserNote
 from judgeforge_core.services.analysis import levels, period_change, stretches, unit_days
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.period_change import Compared
 from judgeforge_core.services.analysis.stretches import Stall, Switch
-from judgeforge_core.services.analysis.unit_days import UnitDays
+from judgeforge_core.services.analysis.unit_days import ByUnit, UnitDays
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.monitoring import bot_errors, loud_users
+from judgeforge_core.services.catalog.feedback import has_thumbs
+from judgeforge_core.services.monitoring import bot_errors, failing_users, feedback, loud_users
+from judgeforge_core.services.monitoring.feedback import Thumbs
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.services.runs.queue import Backlog, Waiting
@@ -71,6 +74,8 @@ class Overview:
     scored: int  # items, going by the metric that has the most
     switches: list[Switch]  # in this period or the one before
     stalls: list[Stall]
+    rater: str | None  # the one that was asked for
+    compared_thumbs: tuple[ByUnit, Compared] | None
 
     @property
     def headline(self) -> str:
@@ -82,7 +87,14 @@ class Overview:
 
     @cached_property
     def loud_users(self) -> list[LoudUserNote]:
-        return loud_users.notes([each.days for each in self.metrics], self.period)
+        failing = [] if self.segment else failing_users.of_period(self.dataset, self.period)
+        return loud_users.notes([each.days for each in self.metrics], self.period) + failing
+
+    @cached_property
+    def thumbs(self) -> Thumbs | None:
+        if not self.compared_thumbs:
+            return None
+        return feedback.summarise(self.dataset, self.period, self.segment, self.rater, *self.compared_thumbs)
 
     @property
     def unit(self) -> str:
@@ -118,7 +130,10 @@ def summarise(
     every = traffic.with_period_before.current_scores
     wanted = levels.narrowed(every, None, rater)
     found = stretches.find(dataset, wanted)
-    compared = period_change.compare(dataset, [stretch.series for stretch in found], period, segment)
+    read = period_change.read_days(dataset, [stretch.series for stretch in found], period, segment)
+    thumbs = feedback.read_days(dataset, period, segment)
+    changes = period_change.compare_days([*read, thumbs] if thumbs else read, period)
+    compared = {days.series.key: (days, change) for days, change in zip(read, changes, strict=False)}
     states, scored = [], 0
     for _, of_metric in groupby((stretch.series for stretch in found), key=lambda one: one.metric.id):
         shown = list(of_metric)
@@ -126,7 +141,7 @@ def summarise(
         older = [one for one in wanted if one.metric.id == metric.id and one.metric.version_id != metric.version_id]
         by_any = traffic.scored_by_any(shown)
         for one in shown:
-            now, before, change, days = compared[one.key]
+            days, (now, before, change) = compared[one.key]
             left_out = sum(other.tally(period).n for other in older if other.rater.id == one.rater.id)
             states.append(
                 MetricState(
@@ -154,7 +169,14 @@ def summarise(
         scored=scored,
         switches=stretches.switches(found),
         stalls=stretches.stalls(dataset, wanted),
+        rater=rater,
+        compared_thumbs=(thumbs, changes[-1]) if thumbs else None,
     )
+
+
+def thumbs_of(dataset: Dataset, period: Period) -> Thumbs | None:
+    """Sum up the thumbs alone. Whether they moved depends on the metrics that are looked at with them."""
+    return summarise(dataset, period).thumbs if has_thumbs(dataset) else None
 
 
 def warm_caches() -> None:

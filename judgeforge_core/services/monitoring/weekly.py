@@ -39,7 +39,7 @@ from judgeforge_core.settings import today, zone
 from judgeforge_core.store import definitions
 from judgeforge_core.store import reports as report_store
 
-METHOD = 6  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 7  # raised when a figure is computed otherwise, so that stored reports are made again
 TREND_DAYS = 56
 WORST = 5
 # A change late in a week is only detected, and its cause only settled, in the days after.
@@ -83,7 +83,7 @@ def _bots_of(week: Period) -> list[Dataset]:
 
 def _with_feedback(dataset: Dataset, week: Period) -> BotReport:
     """Feedback comes late, so its line is never stored."""
-    return _of_bot(dataset, week).model_copy(update={"feedback": weekly_line(feedback.summarise(dataset, week))})
+    return _of_bot(dataset, week).model_copy(update={"feedback": weekly_line(overview.thumbs_of(dataset, week))})
 
 
 def _of_bot(dataset: Dataset, week: Period) -> BotReport:
@@ -92,7 +92,7 @@ def _of_bot(dataset: Dataset, week: Period) -> BotReport:
     settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))
     anchor_sets = [each.id for each in anchors.sets_of(dataset)]
     basis = f"{METHOD} {settled_on} {zone()} {report_store.report_basis(dataset.id, anchor_sets, week, settled_on)}"
-    basis += f" {list(datasets.segments(dataset))}"
+    basis += f" {list(datasets.segments(dataset))} {feedback.fingerprint(dataset, week)}"
     stored = report_store.stored_report(dataset.id, week.first)
     if stored and stored.basis == basis:
         return BotReport.model_validate(stored.content)

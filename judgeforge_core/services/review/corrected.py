@@ -5,7 +5,7 @@ from datetime import date
 
 from judgeforge_core.domain.basis import Basis, Reason
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.levels import Level, Tally
+from judgeforge_core.domain.levels import Tally
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.analysis import levels
@@ -13,8 +13,8 @@ from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.review import audit_samples, sentences
 from judgeforge_core.services.review.audit_samples import Labels, Sample
+from judgeforge_core.services.review.raw_rate import RawRate
 from judgeforge_core.stats.audits import Audit, combine_audits
-from judgeforge_core.stats.intervals import mean_interval
 from judgeforge_core.stats.ppi import LEAST_LABELS, Estimate, more_labels
 
 WANTED_HALF_WIDTH = 0.05  # of the scale
@@ -25,7 +25,7 @@ class Corrected:
     """`raw` and `estimate` are of the same traffic: that of the days which an audit has sampled."""
 
     series: Series
-    raw: Level
+    raw: RawRate
     basis: Basis
     audited: int
     reworded: int  # audited items whose labels wait for someone to confirm that the metric means the same
@@ -96,7 +96,7 @@ def estimate_rate(traffic: Traffic, series: Series) -> Corrected:
             return _corrected(traffic, series, labels, sample, audit)
     return Corrected(
         series=series,
-        raw=series.level(traffic.period),
+        raw=RawRate.of_period(traffic.dataset, series, traffic.period),
         basis=traffic.basis(series),
         audited=labels.count,
         reworded=labels.reworded,
@@ -104,7 +104,7 @@ def estimate_rate(traffic: Traffic, series: Series) -> Corrected:
 
 
 def _corrected(traffic: Traffic, series: Series, labels: Labels, sample: Sample, audit: Audit) -> Corrected:
-    metric, judged, days = series.metric.spec, audit.judged, [date.fromordinal(day) for day in audit.days]
+    judged, days = audit.judged, [date.fromordinal(day) for day in audit.days]
     n = sum(sample.days[day].scored for day in audit.days)
     unaudited = sample.days.keys() - set(audit.days)
     left_out: dict[Reason, int] = {
@@ -114,13 +114,11 @@ def _corrected(traffic: Traffic, series: Series, labels: Labels, sample: Sample,
         + sum(series.days[date.fromordinal(day)].failed for day in unaudited),
     }
     versions = {pins for day in audit.days for pins in sample.versions[day]}
-    squares = judged.n * (judged.variance + judged.mean**2)
-    interval = mean_interval(judged.n, judged.n * judged.mean, squares, metric.min, metric.max)
     labellers = sentences.labellers(labels.by_model, simulated=traffic.dataset.simulated)
     covered = sum((series.days[day] for day in days), Tally())
     return Corrected(
         series=series,
-        raw=Level(judged.mean, interval, n, covered.failed, covered.skipped, {}),
+        raw=RawRate(traffic.dataset, series, days, judged.mean, n, covered.failed, judged),
         basis=traffic.audited_basis(series, n, versions, labellers, left_out),
         audited=audit.estimate.audited,
         reworded=labels.reworded,

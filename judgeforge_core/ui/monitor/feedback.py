@@ -9,12 +9,12 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.markdown import plain
-from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.catalog import conversations, feedback
 from judgeforge_core.services.monitoring import feedback as monitoring
-from judgeforge_core.services.monitoring.feedback import Thumbs
+from judgeforge_core.services.monitoring.feedback import SCALE, Thumbs
 from judgeforge_core.services.monitoring.sentences import feedback as sentences
+from judgeforge_core.services.monitoring.sentences.bots import HOW_PERIODS_COMPARE
 from judgeforge_core.ui.common import charts, items, text, urls
 from judgeforge_core.ui.monitor.metric_cards import MOVES
 
@@ -25,8 +25,6 @@ _FILTERS: dict[FeedbackFilter, str] = {
     "up": "Thumbs up",
     "any": "A thumb or a comment",
 }
-# Only so that the share is drawn and worded like a pass rate.
-_SCALE = Metric(name="thumbs up", type="boolean")
 
 
 def card(dataset: Dataset, thumbs: Thumbs, period: Period, segment: str, rater: str | None) -> None:
@@ -34,21 +32,22 @@ def card(dataset: Dataset, thumbs: Thumbs, period: Period, segment: str, rater: 
     with st.container(border=True, gap="xsmall", height="stretch"):
         simulated = ", simulated" if dataset.simulated else ""
         st.markdown(f"**End users' feedback**  \n:small[:gray[share of thumbs up{simulated}]]")
-        st.metric("Thumbs up", wording.on_scale(_SCALE, now.value), label_visibility="collapsed")
-        counts = f"{wording.range_on_scale(_SCALE, now.interval)}, n={now.n:,}." if now.n else None
+        st.metric("Thumbs up", wording.on_scale(SCALE, now.value), label_visibility="collapsed")
+        counts = f"{wording.range_on_scale(SCALE, now.interval)}, n={now.n:,}." if now.n else None
         st.caption(
             plain(wording.sentences(counts, sentences.coverage(thumbs))),
             help="Users choose when to give a thumb, so this is no rate of all answers. It enters no kappa or gate.",
         )
         if thumbs.change:
-            st.markdown(f"{MOVES[thumbs.moved]} :small[{plain(wording.change(_SCALE, thumbs.change))}]")
+            change = plain(wording.change(SCALE, thumbs.change))
+            st.markdown(f"{MOVES[thumbs.moved]} :small[{change}]", help=HOW_PERIODS_COMPARE)
         rows = [
             {"day": charts.midnight(day), "value": up.value, "low": up.interval[0], "high": up.interval[1], "n": up.n}
             for day, up in thumbs.days.items()
             if up.interval
         ]
         if len(rows) > 1:
-            charts.daily_level(_SCALE, rows, "The daily share of thumbs up", 130)
+            charts.daily_level(SCALE, rows, "The daily share of thumbs up", 130)
         view = {"where": segment or None, "from": period.first, "to": period.last}
         if thumbs.down:
             urls.link("explorer", f"Thumbs down ({thumbs.down:,})", feedback="down", **view)

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
 from judgeforge_core.domain.periods import day_name
+from judgeforge_core.domain.text import shorten
 
 if TYPE_CHECKING:
+    from judgeforge_core.services.monitoring.failing_users import FailingUser
     from judgeforge_core.services.monitoring.failures import Rise
 
 
@@ -20,6 +22,21 @@ def what_rose(rise: "Rise") -> str:
     if rise.kind == "missing_answers":
         return f"Missing answers rose: the bot gave none on {after} of turns {when}, against {before} before."
     return f"Judge errors rose: {rise.judge} gave no verdict on {after} of answers {when}, against {before} before."
+
+
+def failing_user(found: "FailingUser") -> str:
+    kind = "user" if found.field == "user_id" else "conversation"
+    when = f"on {day_name(found.first)}"
+    if found.last != found.first:
+        when = f"from {day_name(found.first)} to {day_name(found.last)}"
+    if found.series:
+        what = f"no verdict from {found.series.rater.name} on {found.failed:,} of {wording.count(found.n, 'answer')}"
+    else:
+        what = f"no answer on {found.failed:,} of {wording.count(found.n, 'turn')}"
+    return (
+        f"One {kind}, {shorten(found.user, 60)}, got {what} {when}, against {wording.percent(found.others)} for the "
+        f"rest. That counts as one {kind}{', not as a general rise' if found.is_alone else ''}."
+    )
 
 
 def evidence(rise: "Rise") -> str:

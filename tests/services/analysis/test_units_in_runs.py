@@ -1,0 +1,84 @@
+"""Runs, the gate and versions of a bot, where the items come in conversations of 8."""
+
+import numpy as np
+import pytest
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.pairing import Answer
+from judgeforge_core.services.analysis import item_units, releases, results
+from judgeforge_core.services.analysis.releases import Release
+from judgeforge_core.services.catalog import lookup
+from judgeforge_core.stats.intervals import mean_interval, wilson
+from judgeforge_core.stats.paired import compare_numbers
+from judgeforge_core.store import units as unit_store
+from tests import build
+from tests.provider import Value
+
+
+def version(name, broken, fields, count=96):
+    """A bot version whose first `broken` answers are flawed."""
+    rows = [
+        {"id": n, "input": f"Question {n}", "output": "flawed" if n < broken else "sound", "metadata": fields(n)}
+        for n in range(count)
+    ]
+    return build.items(rows, name)
+
+
+def in_conversations(n):
+    return {"session_id": f"s{n // 8}", "user_id": "tester"}
+
+
+@pytest.fixture
+def judge(database, provider):
+    build.metric()
+    build.judge(provider)
+    provider.answer = lambda asked: "sound" in asked.part("output")
+
+
+@pytest.mark.parametrize(
+    ("fields", "verdict", "units"), [(in_conversations, "inconclusive", 12), (lambda _: {}, "worse", None)]
+)
+def test_two_broken_conversations_are_not_sixteen_broken_answers(cli, judge, provider, fields, verdict, units):
+    old, new = Release(version("old", 0, fields)), Release(version("new", 16, fields))
+    before, after = build.run("old").run, build.run("new").run
+    cli("gate", "--run", after.id, "--baseline", before.id, status=int(verdict == "worse"))
+    assert releases.by_scores(old, new, lookup.stored(Metric, "correct"), "model").result.verdict == verdict
+
+    found = results.of_run(after)
+    level = found.levels["correct"]
+    assert level.units == units
+    assert level.interval == (pytest.approx(wilson(10, 12), abs=0.06) if units else wilson(80, 96))
+    assert found.totals(after.plan.weighing).interval == pytest.approx(level.interval)
+
+    better = build.metric("better", "pairwise")
+    provider.answer = lambda asked: Value(
+        "tie" if asked.part("output_a") == asked.part("output_b") else "A" if "sound" in asked.part("output_a") else "B"
+    )
+    build.run(releases.make_pairs(old, new).name, metrics=["better"])
+    assert releases.head_to_head(old, new, better, "model").result.verdict == verdict
+
+
+@pytest.mark.parametrize("fields", [in_conversations, lambda n: {"user_id": n % 3}])
+def test_a_collapse_fails_the_gate_however_few_the_units(cli, judge, fields):
+    version("old", 0, fields, 24)
+    version("new", 24, fields, 24)
+    before, after = build.run("old").run, build.run("new").run
+    checks = cli("gate", "--run", after.id, "--baseline", before.id, status=1)["checks"]
+    assert [check["name"] for check in checks if not check["passed"]] == ["baseline"]
+
+
+def test_intervals_cover_and_equal_versions_are_seldom_called_different(monkeypatch):
+    monkeypatch.setattr(unit_store, "ids_named", lambda ids: {n: [f"session_id={n // 8}"] for n in ids})
+    texts = dict.fromkeys(("context", "reference", "output", "output_b"))
+    answers = [Answer(item_pk=n, revision_id=n, name="", input="", **texts) for n in range(200)]
+    units = item_units.of_pairs([(each, each) for each in answers])
+    rng, covered, called, called_as_items = np.random.default_rng(1), [], [], []
+    for _ in range(200):
+        before, after = (rng.random((2, 200)) < rng.beta(0.85, 0.15, (2, 25)).repeat(8, axis=1)).astype(float)
+        size = item_units.worth(after, units).size
+        low, high = mean_interval(size, size * after.mean(), size * after.mean(), 0, 1)
+        covered.append(low <= 0.85 <= high)
+        called.append(compare_numbers(before, after, groups=units).p_value < 0.05)
+        called_as_items.append(compare_numbers(before, after).p_value < 0.05)
+    assert np.mean(covered) >= 0.92
+    assert np.mean(called) <= 0.06 < 0.2 <= np.mean(called_as_items)
