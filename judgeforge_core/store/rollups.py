@@ -46,11 +46,15 @@ _PAIRS = f"""
           AND s.metric_version_id = ANY(ARRAY({_PAIRWISE.format("id")}))
           -- Checked once. Where there are no pairs, it spares the scan that the planner expects to pay off.
           AND EXISTS (SELECT FROM rollups WHERE dataset_id = %(dataset)s AND segment = ''
+                      AND hour >= %(since)s AND hour < %(until)s
                       AND metric_version_id = ANY(ARRAY({_PAIRWISE.format("id")})))
         GROUP BY c.item_id, c.metric_id, c.judge_id, s.metric_schema_version
         HAVING count(*) = 2 OR bool_and(s.run_id IS NULL)  -- else the run has yet to ask the other order
     ) AS p
-    JOIN revisions r ON (r.item_id, r.revision) = (p.item_id, p.revision) {_IN_SEGMENT}
+    -- OFFSET 0 keeps it a look-up for each pair. A join may hash all revisions first, even where there is no pair.
+    CROSS JOIN LATERAL (
+        SELECT created_at, tags FROM revisions WHERE (item_id, revision) = (p.item_id, p.revision) OFFSET 0) AS r
+    {_IN_SEGMENT}
 """
 _PAIR_IS_REPLACED = "p.revision < (SELECT answer_since FROM revisions WHERE item_id = p.item_id AND latest)"
 # Moves the scores of answers that were replaced since to a status of their own. OFFSET 0 makes the planner start
