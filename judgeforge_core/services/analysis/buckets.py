@@ -7,7 +7,7 @@ from judgeforge_core.domain.rubrics import BucketRule, Total, Weighing
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services.analysis.results import ItemResult, Results
 from judgeforge_core.services.catalog import explorer
-from judgeforge_core.stats.intervals import Share, share
+from judgeforge_core.stats.intervals import Share, mean_of
 from judgeforge_core.stats.kappa import Kappa, kappa
 
 BUCKET_KEYS = ("bucket", "label")
@@ -19,6 +19,7 @@ class Checked:
     bucket: str
     total: Total | None
     correct: bool | None  # None where the judge failed, which is neither right nor wrong
+    unit: int  # the number of its user or conversation
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class BucketCard:
 
     def accuracy(self, bucket: str | None = None, *, with_prefiltered: bool = True) -> Share:
         scored = [
-            each.correct
+            each
             for each in self.items
             if each.correct is not None
             and bucket in (None, each.bucket)
             and (with_prefiltered or not each.result.prefiltered)
         ]
-        return share(sum(scored), len(scored))
+        return mean_of([bool(each.correct) for each in scored], groups=[each.unit for each in scored])
 
     def correct(self, bucket: str | None = None) -> int:
         return sum(each.correct is True for each in self.items if bucket in (None, each.bucket))
@@ -70,12 +71,13 @@ def card(found: Results, weighing: Weighing, labels: dict[int, str]) -> BucketCa
             continue
         total = result.total(weighing)
         met = {name: _meets(rules[name], result, total, weighing) for name in ranked}
-        checked.append(Checked(result, bucket, total, met[bucket]))
+        checked.append(Checked(result, bucket, total, met[bucket], found.units[result.item_pk]))
         known = met[bucket] is not None
         guesses.append(next((place for place, name in enumerate(ranked) if met[name]), len(ranked)) if known else -1)
     if not checked:
         return None
-    return BucketCard(checked, kappa([ranked.index(each.bucket) for each in checked], guesses, len(ranked) + 1))
+    labelled, units = [ranked.index(each.bucket) for each in checked], [each.unit for each in checked]
+    return BucketCard(checked, kappa(labelled, guesses, len(ranked) + 1, groups=units))
 
 
 def _meets(rule: BucketRule, result: ItemResult, total: Total | None, weighing: Weighing) -> bool | None:

@@ -4,6 +4,7 @@ from judgeforge_core.domain.rubrics import Weighing
 from judgeforge_core.schemas.run_results import RunScorecard
 from judgeforge_core.services.analysis import buckets, results
 from judgeforge_core.services.lab import rewrites
+from judgeforge_core.stats.intervals import wilson
 from tests import build
 from tests.mcp_server.client import golden, rightly
 
@@ -60,3 +61,11 @@ def test_a_rule_on_a_skipped_metric_is_not_read_from_the_total(database, provide
 def test_items_without_buckets_have_no_card(judge):
     build.items(2)
     assert card(build.run(rubric="correction").run) is None
+
+
+def test_a_buckets_interval_counts_a_conversation_once(judge):
+    fixes = [row for row in golden("en") if row["label"] == "good_fix"][:6]
+    about = [{"bucket": "good_fix", "session_id": place // 3} for place in range(6)]
+    build.items([{"input": r["original"], "output": r["revised"], **m} for r, m in zip(fixes, about, strict=True)])
+    accuracy = card(build.run(rubric="correction").run).accuracy("good_fix")
+    assert (accuracy.n, accuracy.interval) == (6, pytest.approx(wilson(2, 2)))
