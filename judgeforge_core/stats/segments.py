@@ -11,6 +11,8 @@ from judgeforge_core.stats.intervals import Floats, Interval, Z
 # By value of one metadata key: (n, sum), or (n, sum, sum of squares). Without squares the values are
 # taken to lie at the ends of the scale, which is exact for rates and cautious for means.
 Sums = Mapping[str, Sequence[float]]
+# Before and after: how many items are worth one independent item, where users or conversations have several.
+DesignEffects = tuple[float, float]
 
 _FALSE_NAMING = 0.01
 _LEAST_ITEMS = 10
@@ -63,14 +65,16 @@ class Explanation:
     breakdown: Breakdown
 
 
-def breakdown(before: Sums, after: Sums, low: float = 0.0, high: float = 1.0) -> Breakdown | None:
+def breakdown(
+    before: Sums, after: Sums, low: float = 0.0, high: float = 1.0, effects: DesignEffects = (1, 1)
+) -> Breakdown | None:
     """Split a change of the mean by segment (Kitagawa's decomposition). None when a side has no items.
 
     A segment's mix part is the change in its share of traffic, times how far it lies from the old overall
     mean. Its quality part is its mean share times the change in its own mean. A new or vanished segment is
     all mix. Intervals are by the delta method and cover the sampling of items.
     """
-    sides = _sides(before, after, low, high)
+    sides = _sides(before, after, low, high, effects)
     if sides is None:
         return None
     names, old, new = sides
@@ -82,7 +86,7 @@ def breakdown(before: Sums, after: Sums, low: float = 0.0, high: float = 1.0) ->
 
     errors = old.error + new.error
     through_mean = moved**2 * errors * np.where(shared, 0.25, 1)
-    through_share = distance**2 * sum(side.share * (1 - side.share) / side.n.sum() for side in (old, new))
+    through_share = distance**2 * sum(side.share * (1 - side.share) / side.size for side in (old, new))
     quality_variance = np.where(shared, share**2 * errors, 0)
     variance = through_share + old.share**2 * old.error + new.share**2 * new.error
     segments = [
@@ -108,7 +112,9 @@ def breakdown(before: Sums, after: Sums, low: float = 0.0, high: float = 1.0) ->
     )
 
 
-def explaining_keys(keys: Mapping[str, tuple[Sums, Sums]], low: float = 0.0, high: float = 1.0) -> list[Explanation]:
+def explaining_keys(
+    keys: Mapping[str, tuple[Sums, Sums]], low: float = 0.0, high: float = 1.0, effects: DesignEffects = (1, 1)
+) -> list[Explanation]:
     """The keys that explain a change, best first, from each key's sums before and after. Often none.
 
     Under an unrelated key every segment changes alike. So a key is named only if some of its segments
@@ -116,7 +122,7 @@ def explaining_keys(keys: Mapping[str, tuple[Sums, Sums]], low: float = 0.0, hig
     that accounts for 30% of the change. The 1% chance of naming one wrongly is shared by all keys and
     segments. A key whose values were all replaced, as dates are, has nothing to compare and is not named.
     """
-    found = (_explain(key, *sums, low, high, _FALSE_NAMING / len(keys) / 2) for key, sums in keys.items())
+    found = (_explain(key, *sums, low, high, effects, _FALSE_NAMING / len(keys) / 2) for key, sums in keys.items())
     return sorted((one for one in found if one), key=lambda one: -one.evidence)
 
 
@@ -127,17 +133,20 @@ class _Side:
     share: Floats
     error: Floats  # the variance of each mean; 0 without items
     overall: float
-    variance: float
+    variance: float  # of the items, times the design effect
+    size: float  # in independent items
 
     def mix_variance(self, values: Floats) -> float:
         """How much the mean of one value for each segment varies as traffic is sampled."""
-        return float(self.share @ (values - self.share @ values) ** 2 / self.n.sum())
+        return float(self.share @ (values - self.share @ values) ** 2 / self.size)
 
 
-def _sides(before: Sums, after: Sums, low: float, high: float) -> tuple[list[str], _Side, _Side] | None:
+def _sides(
+    before: Sums, after: Sums, low: float, high: float, effects: DesignEffects
+) -> tuple[list[str], _Side, _Side] | None:
     names = sorted({name for sums in (before, after) for name, row in sums.items() if row[0] > 0})
     sides = []
-    for sums in (before, after):
+    for sums, effect in zip((before, after), effects, strict=True):
         rows = [sums.get(name, (0, 0)) for name in names]
         n, total = (np.array([row[column] for row in rows], dtype=float) for column in (0, 1))
         if not n.sum():
@@ -154,9 +163,10 @@ def _sides(before: Sums, after: Sums, low: float, high: float) -> tuple[list[str
                 n=n,
                 mean=mean,
                 share=n / n.sum(),
-                error=np.where(n > 0, own / np.maximum(n, 1), 0),
+                error=np.where(n > 0, effect * own / np.maximum(n, 1), 0),
                 overall=overall,
-                variance=variance,
+                variance=effect * variance,
+                size=float(n.sum()) / effect,
             )
         )
     return names, sides[0], sides[1]
@@ -167,8 +177,10 @@ def _part(value: float, variance: float) -> Part:
     return Part(float(value), (float(value) - reach, float(value) + reach))
 
 
-def _explain(key: str, before: Sums, after: Sums, low: float, high: float, chance: float) -> Explanation | None:
-    sides, parts = _sides(before, after, low, high), breakdown(before, after, low, high)
+def _explain(
+    key: str, before: Sums, after: Sums, low: float, high: float, effects: DesignEffects, chance: float
+) -> Explanation | None:
+    sides, parts = _sides(before, after, low, high, effects), breakdown(before, after, low, high, effects)
     if sides is None or parts is None or parts.change == 0:
         return None
     names, old, new = sides

@@ -111,3 +111,17 @@ def test_contributions_add_up_to_the_change(before, after):
     assert sum(s.contribution.value for s in parts.segments) == pytest.approx(means[1] - means[0])
     assert parts.mix.value + parts.quality.value == pytest.approx(parts.change)
     assert all(0.3 <= one.explained <= 1 for one in explaining_keys({"key": (before, after)}))
+
+
+def test_conversations_seldom_make_an_unrelated_key_explain_a_change():
+    rng, named, named_as_items = np.random.default_rng(1), [], []
+
+    def topics(rate):
+        passed = rng.binomial(8, rng.beta(rate, 1 - rate, (5, 30))).sum(axis=1)
+        return {f"topic {place}": (240, total) for place, total in enumerate(passed)}
+
+    for _ in range(200):
+        keys = {"topic": (topics(0.85), topics(0.7))}
+        named.append(bool(explaining_keys(keys, effects=(4.5, 4.5))))
+        named_as_items.append(bool(explaining_keys(keys)))
+    assert np.mean(named) <= 0.02 < 0.1 <= np.mean(named_as_items)

@@ -6,7 +6,7 @@ from datetime import date
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services.analysis import load_ratings
+from judgeforge_core.services.analysis import load_ratings, unit_days
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.catalog import datasets, explorer
@@ -45,8 +45,17 @@ def where(dataset: Dataset, finding: Finding) -> Where:
         Period(new.first, min(new.last, date.fromordinal(new.first.toordinal() + COMPARED_DAYS - 1))),
     )
     before, after = (_sums(dataset, finding, period, segments) for period in periods)
-    found = explaining_keys({key: (before[key], after[key]) for key in segments}, metric.min, metric.max)
+    effects = (_design_effect(dataset, finding.series, periods[0]), _design_effect(dataset, finding.series, periods[1]))
+    found = explaining_keys({key: (before[key], after[key]) for key in segments}, metric.min, metric.max, effects)
     return Where(found, sentences.where(metric, found, segments))
+
+
+def _design_effect(dataset: Dataset, series: Series, period: Period) -> float:
+    """Tell how many of the period's first values are worth one independent item."""
+    own = replace(series, days={day: tally for day, tally in series.days.items() if day in period})
+    (by_unit,) = unit_days.read(dataset, [own], first=True, units_since=period.first)
+    worth = by_unit.worth(list(own.days))
+    return own.tally(period).n / worth.size if worth else 1
 
 
 def examples(dataset: Dataset, finding: Finding, tags: tuple[str, ...], count: int = 3) -> list[Judged]:
