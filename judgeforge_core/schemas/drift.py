@@ -143,7 +143,7 @@ class DriftResult(Schema):
             incidents=sorted(incidents, key=lambda incident: incident.start),
             failure_rises=[_rise(each) for each in survey.rises],
             events=_events(survey),
-            loud_users=[each.note for watch in watches for each in watch.loud_users],
+            loud_users=[each.note for watch in watches for each in watch.loud_users] + survey.failing_users,
             switches=_switches(watches),
             stalls=survey.stalls,
             series=[WatchedSeries.from_watch(watch) for watch in watches],

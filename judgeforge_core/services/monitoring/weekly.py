@@ -84,7 +84,7 @@ def _bots_of(week: Period) -> list[Dataset]:
 
 def _with_feedback(dataset: Dataset, week: Period) -> BotReport:
     """Feedback comes late, so its line is never stored."""
-    return _of_bot(dataset, week).model_copy(update={"feedback": weekly_line(feedback.summarise(dataset, week))})
+    return _of_bot(dataset, week).model_copy(update={"feedback": weekly_line(overview.thumbs_of(dataset, week))})
 
 
 def _of_bot(dataset: Dataset, week: Period) -> BotReport:
@@ -93,7 +93,7 @@ def _of_bot(dataset: Dataset, week: Period) -> BotReport:
     settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))
     anchor_sets = [each.id for each in anchors.sets_of(dataset)]
     basis = f"{METHOD} {settled_on} {zone()} {report_store.report_basis(dataset.id, anchor_sets, week, settled_on)}"
-    basis += f" {list(datasets.segments(dataset))}"
+    basis += f" {list(datasets.segments(dataset))} {feedback.fingerprint(dataset, week)}"
     stored = report_store.stored_report(dataset.id, week.first)
     if stored and stored.basis == basis:
         return BotReport.model_validate(stored.content)
