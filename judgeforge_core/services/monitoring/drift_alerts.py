@@ -7,8 +7,9 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services import links
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.services.monitoring import drift, events, incidents, overview, troubles
+from judgeforge_core.services.monitoring import drift, events, failing_users, incidents, overview, troubles
 from judgeforge_core.services.monitoring.events import Event, Sign
+from judgeforge_core.services.monitoring.failing_users import FailingUser
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.loud_users import LoudUser
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
@@ -46,13 +47,16 @@ def notice_drift() -> None:
         for watch in history.reported:
             for loud in watch.loud_users:
                 if loud.first <= news.last and loud.last >= news.first:
-                    _announce_loud_user(dataset, loud)
+                    _announce_user(dataset, loud, *sentences.one_users_trouble(loud))
             for move in watch.hidden_judge_changes:
                 keys = _change_keys(dataset, watch.series, move)
                 if date.fromordinal(move.detected) in news and not alert_store.has_alert(keys):
                     title = sentences.of_bot(dataset.name, sentences.judge_changed(watch.metric.name))
                     link = _link(dataset, watch.series)
                     alert_store.add(keys[0], dataset.id, title, watch.hidden_sentence(move), link)
+        for failing in failing_users.find(dataset, history.traffic.current_scores, news):
+            if failing.is_alone:
+                _announce_user(dataset, failing, *sentences.one_users_failures(failing))
         for rise in history.rises:
             keys = _around(f"rise:{dataset.id}:{rise.kind}:{rise.judge}", rise.start.toordinal(), 2)
             if rise.detected >= news.first and not alert_store.has_alert(keys):
@@ -76,14 +80,14 @@ def _keep_incidents(dataset: Dataset, event: Event) -> None:
             incidents.keep_announced(dataset, sign)
 
 
-def _announce_loud_user(dataset: Dataset, loud: LoudUser) -> None:
+def _announce_user(dataset: Dataset, found: LoudUser | FailingUser, title: str, body: str) -> None:
     """Store one alert for a user's trouble in all metrics. It holds no id, since alerts outlive items."""
-    subject = f"user:{dataset.id}:{_digest(f'{loud.field}={loud.user}')}"
-    days = range(loud.first.toordinal() - NEWS_DAYS, loud.last.toordinal() + 1)
+    subject = f"user:{dataset.id}:{_digest(f'{found.field}={found.user}')}"
+    days = range(found.first.toordinal() - NEWS_DAYS, found.last.toordinal() + 1)
     if not alert_store.has_alert([f"{subject}:{day}" for day in days]):
-        title, body = sentences.one_users_trouble(loud)
-        key = f"{subject}:{loud.first.toordinal()}"
-        alert_store.add(key, dataset.id, sentences.of_bot(dataset.name, title), body, _link(dataset, loud.series))
+        key = f"{subject}:{found.first.toordinal()}"
+        link = _link(dataset, found.series) if found.series else links.url("drift", dataset=dataset.name)
+        alert_store.add(key, dataset.id, sentences.of_bot(dataset.name, title), body, link)
 
 
 def _announce(dataset: Dataset, event: Event) -> None:

@@ -37,6 +37,10 @@ class FailingUser:
     is_alone: bool  # no general rise shows in those days
 
     @property
+    def kind(self) -> str:
+        return "user" if self.field == "user_id" else "conversation"
+
+    @property
     def note(self) -> LoudUserNote:
         view = {"judge": self.series.rater.name, "status": "failed"} if self.series else {}
         days = {"from": str(self.first), "to": str(self.last)}
@@ -59,7 +63,11 @@ def of_period(dataset: Dataset, period: Period) -> list[LoudUserNote]:
 
 
 def notes(dataset: Dataset, current: Sequence[Series], period: Period = ALWAYS) -> list[LoudUserNote]:
-    """Tell those with the most failures first, each once for all metrics. Their ids are never stored."""
+    return [each.note for each in find(dataset, current, period)]
+
+
+def find(dataset: Dataset, current: Sequence[Series], period: Period) -> list[FailingUser]:
+    """List those with the most failures first, each once for all metrics. Their ids are never stored."""
     if not units.has_units(dataset):
         return []
     every = [failure_days.of_judge_errors(dataset, one) for one in current if not one.metric.archived]
@@ -69,7 +77,7 @@ def notes(dataset: Dataset, current: Sequence[Series], period: Period = ALWAYS) 
     for each in sorted(found, key=lambda each: -each.failed):
         if each.first <= period.last and each.last >= period.first:
             told.setdefault((each.field, each.user, each.series is None), each)
-    return [each.note for each in told.values()]
+    return list(told.values())
 
 
 def _behind(source: FailureDays, rise: Risen) -> Iterator[FailingUser]:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
 from judgeforge_core.domain.reports import BotReport
-from judgeforge_core.services.monitoring.sentences import bots
+from judgeforge_core.services.monitoring.sentences import bots, failures
 from judgeforge_core.services.runs.queue import HELD, Backlog
 
 if TYPE_CHECKING:
+    from judgeforge_core.services.monitoring.failing_users import FailingUser
     from judgeforge_core.services.monitoring.loud_users import LoudUser
 
 
@@ -34,6 +35,12 @@ def one_users_trouble(found: "LoudUser") -> tuple[str, str]:
     """Give the title and the body of the alert."""
     title = f"One {found.kind} is having trouble with {found.series.metric.name}"
     return title, f"{bots.loud_user(found, named=False)} The Drift page names the {found.kind}."
+
+
+def one_users_failures(found: "FailingUser") -> tuple[str, str]:
+    """Give the title and the body of the alert."""
+    title = f"One {found.kind} is getting no {'verdicts' if found.series else 'answers'}"
+    return title, f"{failures.failing_user(found, named=False)} The Drift page names the {found.kind}."
 
 
 def budget_spent(monitor: str, calls: int, cost: float) -> tuple[str, str]:

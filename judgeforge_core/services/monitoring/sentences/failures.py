@@ -24,8 +24,7 @@ def what_rose(rise: "Rise") -> str:
     return f"Judge errors rose: {rise.judge} gave no verdict on {after} of answers {when}, against {before} before."
 
 
-def failing_user(found: "FailingUser") -> str:
-    kind = "user" if found.field == "user_id" else "conversation"
+def failing_user(found: "FailingUser", *, named: bool = True) -> str:
     when = f"on {day_name(found.first)}"
     if found.last != found.first:
         when = f"from {day_name(found.first)} to {day_name(found.last)}"
@@ -33,9 +32,10 @@ def failing_user(found: "FailingUser") -> str:
         what = f"no verdict from {found.series.rater.name} on {found.failed:,} of {wording.count(found.n, 'answer')}"
     else:
         what = f"no answer on {found.failed:,} of {wording.count(found.n, 'turn')}"
+    name = f", {shorten(found.user, 60)}," if named else ""
     return (
-        f"One {kind}, {shorten(found.user, 60)}, got {what} {when}, against {wording.percent(found.others)} for the "
-        f"rest. That counts as one {kind}{', not as a general rise' if found.is_alone else ''}."
+        f"One {found.kind}{name} got {what} {when}, against {wording.percent(found.others)} for the "
+        f"rest. That counts as one {found.kind}{', not as a general rise' if found.is_alone else ''}."
     )
 
 
