@@ -60,7 +60,7 @@ def test_phoenixs_spans_are_the_same_turns_in_each_of_its_formats(cli):
 
 
 def test_the_api_reads_a_span_file_as_the_command_does(cli):
-    with TestClient(create(), headers={"X-API-Key": "admin-key"}) as api, open(PHOENIX, "rb") as file:
+    with TestClient(create(), headers={"X-API-Key": "admin-key"}) as api, Path(PHOENIX).open("rb") as file:
         done = api.post("/api/import", params={"dataset": "traced"}, files={"file": file})
     assert counts(done.json()) == (5, 0)
     assert counts(cli("import", PHOENIX, *D)) == (0, 5)

@@ -21,7 +21,7 @@ def finished(run):
 
 
 def assert_whole(dataset="golden", per_item=1):
-    """Each item has so many current scores, no row of the ledger was answered twice, and the rollups equal a recount."""
+    """Each item has so many current scores, no ledger row was answered twice, and the rollups equal a recount."""
     dataset_id = datasets.get(dataset).id
     counts = """
         SELECT DISTINCT (SELECT count(*) FROM current_scores WHERE item_id = items.id)
