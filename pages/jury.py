@@ -101,9 +101,6 @@ else:
     scorecard.show_cases(ratings, rows, members[:9], reference)
 
 if people and not people.warning:
-    text.note(
-        "The ceiling: people agree with each other at an alpha of "
-        f"{wording.figure(people.alpha.value, people.alpha.interval)}, n={people.alpha.n:,}."
-    )
+    text.note(people.ceiling())
 st.caption(text.KAPPA)
 scorecard.show_test_looks(ratings)

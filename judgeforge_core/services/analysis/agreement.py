@@ -32,6 +32,9 @@ class People:
     alpha: Alpha
     pairs: list[Scorecard]
 
+    def ceiling(self, digits: int = 2) -> str:
+        return sentences.ceiling(self.alpha, digits)
+
     @property
     def warning(self) -> str | None:
         if self.alpha.value is None or self.alpha.value >= RELIABLE:

@@ -36,11 +36,7 @@ def _agreement(dataset: Dataset, metric: Versioned[Metric], ratings: RatingsTabl
     if not people:
         st.info("No item has labels from two people yet. A set share of each lane goes to a second reviewer.")
         return
-    alpha = people.alpha
-    text.lead(
-        f"Your reviewers agree with each other at an alpha of {wording.figure(alpha.value, alpha.interval, 4)} on "
-        f"{wording.count(alpha.n, 'item')}. That is the ceiling for any judge."
-    )
+    text.lead(people.ceiling(digits=4))
     if people.warning:
         text.alert("warning", people.warning)
     st.caption("Krippendorff's alpha is kappa's cousin for several raters: 0 is chance, 1 is full agreement.")

@@ -291,3 +291,11 @@ def test_reviewed_items_are_promoted_with_their_labels_once(sheet):
     assert (done.accepted, done.labels, again.accepted, again.labels) == (4, 4, 0, 0)
     copied = list(exports.records(datasets.get("gold set"), "reviews"))
     assert {(each["item_id"], each["lane"]) for each in copied} == {(name, "curated") for name in names[:4]}
+
+
+def test_people_who_only_ever_pass_set_no_ceiling(database):
+    metric, dataset = build.metric(), build.items(6)
+    for rater in ("first", "second"):
+        build.ratings([True] * 6, rater=rater)
+    told = agreement.among_people(load_ratings.load(dataset, metric)).ceiling()
+    assert told == "Your reviewers share 6 items, all with the same label, which cannot tell how far they agree."
