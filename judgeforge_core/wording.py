@@ -98,6 +98,17 @@ def level(metric: Metric, of: Level) -> str:
     return str(level_figure(metric, of))
 
 
+def level_with_units(metric: Metric, of: Level) -> str:
+    """Give a level, and beside its n the units that its interval counts."""
+    figure = level_figure(metric, of)
+    return str(Figure(value=figure.value, detail=f"{figure.detail}{from_units(of.units)}") if of.units else figure)
+
+
+def from_units(units: int | None) -> str:
+    """Follow a count of items with that of their units, where those are fewer."""
+    return f" from {count(units, 'user or conversation', 'users or conversations')}" if units else ""
+
+
 def sample_size(metric: Metric, n: int) -> str:
     return count(n, "conversation") if metric.scope == "conversation" else f"n={n:,}"
 

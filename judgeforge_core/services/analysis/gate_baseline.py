@@ -1,7 +1,6 @@
 """The gate's checks of a run against an earlier one."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 from judgeforge_core import wording
 from judgeforge_core.domain.errors import InputError
@@ -9,19 +8,14 @@ from judgeforge_core.domain.metrics import Metric, Scope, Value
 from judgeforge_core.domain.pairing import Pair, pair_for, without_superseded
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.services.analysis import gate_checks, item_units, paired_scores, results
+from judgeforge_core.services.analysis import gate_checks, paired_scores, results, version_change
 from judgeforge_core.services.analysis.gate_checks import Check, Limits
 from judgeforge_core.services.analysis.paired_scores import PairedScores
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.analysis.sentences import gate as sentences
+from judgeforge_core.services.analysis.version_change import LEVEL
 from judgeforge_core.services.catalog.versions import Versions
-from judgeforge_core.stats.intervals import Ints
-from judgeforge_core.stats.paired import compare_numbers
 from judgeforge_core.store import answers
-
-LEVEL = 0.05
-# With fewer, even a collapse could hardly be told from chance, and the run would pass.
-FEWEST_UNITS = 10
 
 
 def results_of(baseline: Run, run: Run, found: Results) -> Results:
@@ -78,8 +72,8 @@ def compare(
         if metric.spec.has_direction
     }
     for name, each in sides.items():
-        units = _units(pairs[next(m.spec.scope for m in measured if m.name == name)], each)
-        checks.append(_not_worse(name, each, units, baseline, LEVEL / len(sides)))
+        its_pairs = pairs[next(m.spec.scope for m in measured if m.name == name)]
+        checks.append(_not_worse(name, each, its_pairs, baseline, LEVEL / len(sides)))
     checks += [check for name, each in sides.items() for check in _baseline_measured(name, each, baseline)]
     if len(sides) > 1:
         # A total is of one kind of pair: turns, unless every metric is about conversations.
@@ -87,7 +81,7 @@ def compare(
         weighed = [(entry.weight, sides[m.name]) for entry, m in entries]
         if weighed:
             total = paired_scores.weigh(weighed)
-            checks.append(_not_worse(None, total, _units(pairs[scopes[-1]], total), baseline, LEVEL))
+            checks.append(_not_worse(None, total, pairs[scopes[-1]], baseline, LEVEL))
     if not sides:
         checks.append(Check("baseline", False, sentences.nothing_to_compare(baseline.id)))
     return checks
@@ -136,18 +130,12 @@ def _baseline_measured(metric: str, sides: PairedScores, baseline: Run) -> list[
     return [Check("measured", False, detail, metric)]
 
 
-def _units(pairs: Sequence[Pair], sides: PairedScores) -> Ints:
-    """Number the units of the pairs that have both values."""
-    return item_units.of_pairs([pair.firsts for pair in compress(pairs, sides.is_whole)], FEWEST_UNITS)
-
-
-def _not_worse(metric: str | None, sides: PairedScores, units: Ints, baseline: Run, level: float) -> Check:
-    result = compare_numbers(sides.before[sides.is_whole], sides.after[sides.is_whole], groups=units)
-    if not result.n:
+def _not_worse(metric: str | None, sides: PairedScores, pairs: Sequence[Pair], baseline: Run, level: float) -> Check:
+    change = version_change.of_scores(pairs, sides, level)
+    if not change.result.n:
         return Check("baseline", False, sentences.no_pair(metric, baseline.id), metric)
-    verdict = result.verdict if result.p_value is not None and result.p_value < level else "inconclusive"
-    detail = sentences.against_baseline(metric, baseline.id, result, verdict, level)
-    return Check("baseline", verdict != "worse", detail, metric)
+    detail = sentences.against_baseline(metric, baseline.id, change, level)
+    return Check("baseline", change.result.verdict != "worse", detail, metric)
 
 
 def _values(found: Results, metric: str) -> dict[int, Value | None]:

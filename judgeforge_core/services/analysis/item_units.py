@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,33 +13,37 @@ from judgeforge_core.stats.clusters import Worth
 from judgeforge_core.stats.intervals import Ints
 from judgeforge_core.store import units
 
+_KINDS = {"user_id": "user", "session_id": "conversation", "group": "group"}
 
-def numbers(revision_ids: Sequence[int], fewest: int = 0) -> Ints:
-    """Number the items' units. An id that nearly all of them have is no unit.
 
-    Where users amount to under `fewest` units, conversations count, and where those do too, the items.
-    """
+class Grouping(NamedTuple):
+    numbers: Ints  # of each item's unit
+    kinds: tuple[str, ...]  # what the units are; empty where no item names one
+
+
+def of_items(revision_ids: Sequence[int]) -> Grouping:
+    """Number the items' units. An id that nearly all of them have is no unit."""
     by_revision = units.ids_named(list(revision_ids))
     named = [by_revision.get(each, []) for each in revision_ids]
     counts = Counter(unit for ids in named for unit in ids)
-    named = [[unit for unit in ids if counts[unit] < SHARED_SHARE * len(named)] for ids in named]
-    for candidates in (named, [[unit for unit in ids if not unit.startswith("user_id=")] for ids in named]):
-        seen: dict[str | int, int] = {}
-        keys = (ids[0] if ids else place for place, ids in enumerate(candidates))
-        found = np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.int64)
-        if _equal_units(found) >= fewest:
-            return found
-    return np.arange(len(named))
+    chosen = [next((unit for unit in ids if counts[unit] < SHARED_SHARE * len(named)), None) for ids in named]
+    seen: dict[str | int, int] = {}
+    numbers = [seen.setdefault(unit or place, len(seen)) for place, unit in enumerate(chosen)]
+    fields = {unit.partition("=")[0] for unit in chosen if unit}
+    kinds = [kind for field, kind in _KINDS.items() if field in fields]
+    if kinds and None in chosen:
+        kinds.append("lone item")
+    return Grouping(np.array(numbers, dtype=np.int64), tuple(kinds))
 
 
-def of_pairs(pairs: Sequence[tuple[Answer, Answer]], fewest: int = 0) -> Ints:
+def of_pairs(pairs: Sequence[tuple[Answer, Answer]]) -> Grouping:
     """Number the units of paired answers, by the version whose answers are the more bunched."""
-    return coarsest(*(numbers([pair[side].revision_id for pair in pairs], fewest) for side in (0, 1)))
+    return coarsest(*(of_items([pair[side].revision_id for pair in pairs]) for side in (0, 1)))
 
 
-def coarsest(*groupings: Ints) -> Ints:
+def coarsest(*groupings: Grouping) -> Grouping:
     """Choose the grouping of the same items that leaves the least evidence; of equal ones, the first."""
-    return min(groupings, key=_equal_units)
+    return min(groupings, key=lambda grouping: _equal_units(grouping.numbers))
 
 
 def worth(values: Sequence[float], unit_numbers: Sequence[int]) -> Worth | None:

@@ -3,7 +3,10 @@
 import hashlib
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
 
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.datasets import Dataset
@@ -15,13 +18,14 @@ from judgeforge_core.domain.pairing import Answer, pair_answers, pair_for
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.services.analysis import bases, item_units, levels, load_ratings, paired_scores
+from judgeforge_core.services.analysis import bases, item_units, levels, load_ratings, paired_scores, version_change
+from judgeforge_core.services.analysis.item_units import Grouping
 from judgeforge_core.services.analysis.paired_scores import PairedScores
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import revising
 from judgeforge_core.services.data.imports import batches
-from judgeforge_core.stats.paired import Comparison, compare_numbers, sign_test
+from judgeforge_core.stats.paired import Comparison, compare_numbers
 from judgeforge_core.store import answers, items, search
 from judgeforge_core.store.postgres import db
 
@@ -65,7 +69,8 @@ def by_scores(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> 
     earlier = [each for each in answers.of_items(a.item_ids()) if spec.scope == "turn" or each.is_last_turn]
     pairs = pair_for(spec.scope, earlier, answers.of_items(b.item_ids()))
     sides = paired_scores.line_up(pairs, spec, first.values, second.values)
-    result = compare_numbers(sides.before, sides.after, groups=item_units.of_pairs([pair.firsts for pair in pairs]))
+    change = version_change.of_scores(pairs, sides)
+    result = change.result
     if result.difference is None or not result.interval:
         raise InputError(f"'{a}' and '{b}' share no input that {judge} has scored on {metric.name}. Score both first.")
 
@@ -73,14 +78,14 @@ def by_scores(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> 
     low, high = sorted(end * scale for end in result.interval)
     moved = Difference(result.difference * scale, (low, high))
     if sides.lost > sides.measured / 2 or _hangs_on_gaps(result, sides):
-        result = replace(result, verdict="inconclusive", more_needed=None)
+        change = change.undecided()
     unpaired = len(earlier) - sum(len(pair.before) for pair in pairs)
     conclusion = sentences.by_scores(
-        str(a), str(b), spec, result, moved, sides, answers=len(earlier), unpaired=unpaired
+        str(a), str(b), spec, change, moved, sides, answers=len(earlier), unpaired=unpaired
     )
     shown = [(pair.before[0].item_pk, pair.after[0].item_pk) for pair in pairs]
     return ReleaseComparison(
-        result,
+        change.result,
         conclusion,
         gains=[pair for pair, better in zip(shown, sides.after > sides.before, strict=True) if better],
         losses=[pair for pair, worse in zip(shown, sides.after < sides.before, strict=True) if worse],
@@ -142,9 +147,13 @@ def head_to_head(a: Release, b: Release, metric: Versioned[Metric], judge: str) 
         for copy, value in zip(copies, column.values, strict=True)
     ]
     stale = len(wanted) - sum(wanted.get(copy.name) == (copy.output, copy.output_b) for copy in copies)
-    units = item_units.of_pairs([pairs.get(copy.name, (copy, copy)) for copy in copies])
-    result = sign_test(won, groups=item_units.coarsest(ratings.groups, units))
-    conclusion = sentences.head_to_head(str(a), str(b), result, failed=len(column.failed), stale=stale)
+    judged = ~np.isnan(won)
+    units = item_units.of_pairs([pairs.get(copy.name, (copy, copy)) for copy in compress(copies, judged)])
+    groups = Grouping(np.asarray(ratings.groups)[judged], ("group",) if units.kinds else ())
+    signs = np.array(won)[judged]
+    change = version_change.compare(np.zeros(len(signs)), signs, item_units.coarsest(units, groups))
+    result = change.result
+    conclusion = sentences.head_to_head(str(a), str(b), change, failed=len(column.failed), stale=stale)
     gains, losses = (
         [(row.item_pk, row.item_pk) for row, each in zip(ratings.rows, won, strict=True) if each == s] for s in (1, -1)
     )

@@ -53,6 +53,7 @@ class Totals:
     partial: int
     missing: int  # items where a metric failed or is not judged yet, or all were skipped
     verdicts: dict[str, int]
+    units: int | None = None  # the users, conversations and lone items behind `interval`, where fewer than `n`
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ class Results:
             partial=sum(total.partial for total in found),
             missing=len(self.judged) - len(found),
             verdicts=dict(Counter(total.verdict for total in found)),
+            units=worth.units if worth and worth.units < len(values) else None,
         )
 
     def worst(self, weighing: Weighing, count: int) -> list[tuple[ItemResult, Total]]:
@@ -105,7 +107,7 @@ def of_run(run: Run, rater: Rater | None = None, most: int | None = MAX_ITEMS) -
     more, judged = len(judged) > len(judged[:most]), judged[:most]
     last = judged[-1].item_pk if judged else 0
     found = list(takewhile(lambda result: result.item_pk <= last, by_item(run, rater)))
-    numbers = item_units.numbers([item.revision_id for item in judged]).tolist()
+    numbers = item_units.of_items([item.revision_id for item in judged]).numbers.tolist()
     units = {item.item_pk: number for item, number in zip(judged, numbers, strict=True)}
     levels, of_metric = {}, {}
     for metric in run.plan.metrics:

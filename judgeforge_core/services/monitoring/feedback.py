@@ -28,6 +28,7 @@ class Thumbs:
     """Each share is that of thumbs up, among the answers with a thumb. An answer counts on its own day."""
 
     now: Share
+    units: int | None = None  # the users and conversations behind `now`, where fewer than its thumbs
     before: Share  # in the period before
     change: Difference | None  # its interval allows for the metrics beside it
     days: dict[date, Share]  # of both periods, like the judges' trends
@@ -73,6 +74,7 @@ def summarise(
     disputed = Selection(since=since, until=until, tags=tags, judge=rater, feedback="down_but_passed")
     return Thumbs(
         now=_share(compared.now),
+        units=compared.now.units,
         before=_share(compared.before),
         change=compared.change,
         days={day: _share(days.level_on(day)) for day in days.tallies},

@@ -40,8 +40,8 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
         counts = ", ".join(f"{totals.verdicts.get(word, 0):,} {word}" for word in ("good", "fair", "poor"))
         mean = wording.figure(totals.mean, totals.interval)
         text.lead(
-            f"Of {wording.count(totals.n, unit)}: {counts}. The mean total is {mean}, on a scale of "
-            f"{weighing.low:g} to {weighing.high:g}."
+            f"Of {wording.count(totals.n, unit)}{wording.from_units(totals.units)}: {counts}. "
+            f"The mean total is {mean}, on a scale of {weighing.low:g} to {weighing.high:g}."
         )
     remarks = []
     if totals.partial:
@@ -58,7 +58,7 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
             {
                 "Metric": m.name,
                 "Measure": wording.measure(m.spec),
-                "Level (95% interval)": wording.level(m.spec, level),
+                "Level (95% interval)": wording.level_with_units(m.spec, level),
                 "Failed": level.failed,
                 "Skipped": level.skipped,
             }

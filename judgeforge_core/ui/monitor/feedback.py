@@ -33,7 +33,8 @@ def card(dataset: Dataset, thumbs: Thumbs, period: Period, segment: str, rater: 
         simulated = ", simulated" if dataset.simulated else ""
         st.markdown(f"**End users' feedback**  \n:small[:gray[share of thumbs up{simulated}]]")
         st.metric("Thumbs up", wording.on_scale(SCALE, now.value), label_visibility="collapsed")
-        counts = f"{wording.range_on_scale(SCALE, now.interval)}, n={now.n:,}." if now.n else None
+        size = f"n={now.n:,}{wording.from_units(thumbs.units)}"
+        counts = f"{wording.range_on_scale(SCALE, now.interval)}, {size}." if now.n else None
         st.caption(
             plain(wording.sentences(counts, sentences.coverage(thumbs))),
             help="Users choose when to give a thumb, so this is no rate of all answers. It enters no kappa or gate.",

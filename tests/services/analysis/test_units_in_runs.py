@@ -1,8 +1,11 @@
 """Runs, the gate and versions of a bot, where the items come in conversations of 8."""
 
+import re
+
 import numpy as np
 import pytest
 
+from judgeforge_core import wording
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.pairing import Answer
 from judgeforge_core.services.analysis import item_units, releases, results
@@ -38,16 +41,21 @@ def judge(database, provider):
 @pytest.mark.parametrize(
     ("fields", "verdict", "units"), [(in_conversations, "inconclusive", 12), (lambda _: {}, "worse", None)]
 )
-def test_two_broken_conversations_are_not_sixteen_broken_answers(cli, judge, provider, fields, verdict, units):
-    old, new = Release(version("old", 0, fields)), Release(version("new", 16, fields))
+def test_one_broken_conversation_is_not_eight_broken_answers(cli, judge, provider, fields, verdict, units):
+    old, new = Release(version("old", 0, fields)), Release(version("new", 8, fields))
     before, after = build.run("old").run, build.run("new").run
     cli("gate", "--run", after.id, "--baseline", before.id, status=int(verdict == "worse"))
-    assert releases.by_scores(old, new, lookup.stored(Metric, "correct"), "model").result.verdict == verdict
+    compared = releases.by_scores(old, new, lookup.stored(Metric, "correct"), "model")
+    assert compared.result.verdict == verdict
+    ending = r"inputs from 12 conversations\. It would take about \d+ more conversations to tell" if units else "inputs"
+    assert re.search(rf"96 shared {ending}\.$", compared.conclusion)
 
     found = results.of_run(after)
     level = found.levels["correct"]
-    assert level.units == units
-    assert level.interval == (pytest.approx(wilson(10, 12), abs=0.06) if units else wilson(80, 96))
+    assert level.units == found.totals(after.plan.weighing).units == units
+    shown = wording.level_with_units(after.plan.metrics[0].spec, level)
+    assert shown.endswith("n=96 from 12 users or conversations)" if units else "n=96)")
+    assert level.interval == (pytest.approx(wilson(11, 12), abs=0.08) if units else wilson(88, 96))
     assert found.totals(after.plan.weighing).interval == pytest.approx(level.interval)
 
     better = build.metric("better", "pairwise")
@@ -58,20 +66,36 @@ def test_two_broken_conversations_are_not_sixteen_broken_answers(cli, judge, pro
     assert releases.head_to_head(old, new, better, "model").result.verdict == verdict
 
 
-@pytest.mark.parametrize("fields", [in_conversations, lambda n: {"user_id": n % 3}])
-def test_a_collapse_fails_the_gate_however_few_the_units(cli, judge, fields):
-    version("old", 0, fields, 24)
-    version("new", 24, fields, 24)
+@pytest.mark.parametrize(
+    ("fields", "broken", "count", "words"),
+    [
+        (in_conversations, 40, 80, "but in only 5 of 10 conversations, too few to tell for the bot at large."),
+        (in_conversations, 8, 80, "but in only 1 of 10 conversations"),
+        (in_conversations, 8, 72, "but in only 1 of 9 conversations"),
+        (lambda n: {"user_id": n // 3}, 15, 36, "but in only 5 of 12 users"),
+        (lambda n: {"user_id": max(n, 83)}, 84, 120, "but in only 1 of 37 users"),
+        (lambda n: {"user_id": n % 3}, 24, 24, "but from only 3 users"),
+        (lambda n: {"user_id": n // 2}, 16, 24, "on 24 shared inputs from 12 users."),
+    ],
+)
+def test_a_large_fall_is_worse_in_the_gate_and_the_comparison_alike(cli, judge, fields, broken, count, words):
+    old, new = Release(version("old", 0, fields, count)), Release(version("new", broken, fields, count))
     before, after = build.run("old").run, build.run("new").run
     checks = cli("gate", "--run", after.id, "--baseline", before.id, status=1)["checks"]
-    assert [check["name"] for check in checks if not check["passed"]] == ["baseline"]
+    [failed] = [check for check in checks if not check["passed"]]
+    compared = releases.by_scores(old, new, lookup.stored(Metric, "correct"), "model")
+    assert (failed["name"], compared.result.verdict) == ("baseline", "worse")
+    assert wording.figures(compared.result.interval, 3) in failed["detail"]
+    for line in (failed["detail"], compared.conclusion):
+        assert words in line
+        assert line.startswith("Worse on these answers: ") == words.startswith("but")
 
 
 def test_intervals_cover_and_equal_versions_are_seldom_called_different(monkeypatch):
     monkeypatch.setattr(unit_store, "ids_named", lambda ids: {n: [f"session_id={n // 8}"] for n in ids})
     texts = dict.fromkeys(("context", "reference", "output", "output_b"))
     answers = [Answer(item_pk=n, revision_id=n, name="", input="", **texts) for n in range(200)]
-    units = item_units.of_pairs([(each, each) for each in answers])
+    units = item_units.of_pairs([(each, each) for each in answers]).numbers
     rng, covered, called, called_as_items = np.random.default_rng(1), [], [], []
     for _ in range(200):
         before, after = (rng.random((2, 200)) < rng.beta(0.85, 0.15, (2, 25)).repeat(8, axis=1)).astype(float)

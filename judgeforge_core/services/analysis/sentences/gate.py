@@ -7,7 +7,8 @@ from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.levels import Level
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.stats.paired import Comparison
+from judgeforge_core.services.analysis.sentences.releases import from_units, too_few_units
+from judgeforge_core.services.analysis.version_change import VersionChange
 
 if TYPE_CHECKING:
     from judgeforge_core.services.analysis.results import Totals
@@ -71,8 +72,9 @@ def level_against(
     enough: bool,
 ) -> str:
     weighed = wording.on_scale(metric, by_traffic)
+    shown = wording.level_with_units(metric, level)
     return wording.sentences(
-        f"{metric.name} is {wording.level(metric, level)}; the threshold is {wording.on_scale(metric, threshold)}.",
+        f"{metric.name} is {shown}; the threshold is {wording.on_scale(metric, threshold)}.",
         f"By each day's traffic it is {weighed}." if weighed != wording.on_scale(metric, level.value) else None,
         _missing_count(basis.left_out.no_output, wording.on_scale(metric, with_missing)),
         wording.left_out(basis),
@@ -86,7 +88,7 @@ def total_against(
     """`missing` counts the items without an output, and `rare` names the metrics that few items were measured on."""
     mean, without = wording.figure(total.mean, total.interval), total.missing - missing
     return wording.sentences(
-        f"The mean total is {mean}, n={total.n:,}; the threshold is {threshold:g}.",
+        f"The mean total is {mean}, n={total.n:,}{wording.from_units(total.units)}; the threshold is {threshold:g}.",
         _missing_count(missing, wording.figure(with_missing)),
         f"Left out: {without:,} with a judge error or nothing to judge." if without else None,
         f"Too few items were measured on {wording.listed(rare)} to say anything of that." if rare else None,
@@ -98,7 +100,7 @@ def floor(metric: Metric, level: Level, least: float, share: float) -> str:
     rule = f"its floor is {least:g}"
     if metric.goodness(least) == 1:
         rule = f"its floor demands the best value, and it may fall {share * 100:g}% short"
-    return f"{metric.name} is {wording.level(metric, level)}; {rule}."
+    return f"{metric.name} is {wording.level_with_units(metric, level)}; {rule}."
 
 
 def no_kappa(metric: str) -> str:
@@ -156,12 +158,13 @@ def no_pair(metric: str | None, baseline: int) -> str:
     return f"{metric or 'The total'} has no pair with a value both here and in run {baseline}."
 
 
-def against_baseline(metric: str | None, baseline: int, result: Comparison, verdict: str, level: float) -> str:
-    difference = wording.figure(result.difference, result.interval, 3)
-    return (
-        f"{metric or 'The total'} against run {baseline}: {verdict} at the {level * 100:.2g}% level, "
-        f"{difference} of the scale on {result.n:,} shared inputs."
-    )
+def against_baseline(metric: str | None, baseline: int, change: VersionChange, level: float) -> str:
+    result, against = change.result, f"against run {baseline}"
+    evidence = f"{wording.figure(result.difference, result.interval, 3)} of the scale on {result.n:,} shared inputs"
+    if change.only_on_these:
+        return f"Worse on these answers: {metric or 'the total'} {against}, {evidence}, {too_few_units(change)}."
+    verdict = f"{result.verdict} at the {level * 100:.2g}% level"
+    return f"{metric or 'The total'} {against}: {verdict}, {evidence}{from_units(change)}."
 
 
 def _missing_count(missing: int, level: str) -> str | None:

@@ -26,7 +26,9 @@ def weekly_line(thumbs: Thumbs | None) -> str:
     against = f", {moved} the week before ({wording.percent(thumbs.before.value)})" if thumbs.change else ""
     passed = f"Thumbs down, but the judge passed it: {down_but_passed(thumbs)} of {thumbs.down:,}."
     return wording.sentences(
-        f"End users' thumbs up: {wording.rate(thumbs.now)}{against}.", coverage(thumbs), passed if thumbs.down else None
+        f"End users' thumbs up: {wording.rate(thumbs.now)}{wording.from_units(thumbs.units)}{against}.",
+        coverage(thumbs),
+        passed if thumbs.down else None,
     )
 
 
