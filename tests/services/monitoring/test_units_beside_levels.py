@@ -47,7 +47,8 @@ def test_thumbs_count_conversations_and_share_the_allowance_with_the_metrics(dat
     assert (state.thumbs.now.n, state.thumbs.down, state.thumbs.moved) == (112, 24, None)
     assert state.thumbs.now.interval == pytest.approx(wilson(11, 14), abs=0.05)
     (report,) = weekly.of_week(WEEK.first, bot).bots
-    assert "within chance of the week before" in report.feedback
+    assert state.thumbs.units == 14
+    assert "n=112) from 14 users or conversations, within chance of the week before" in report.feedback
     assert report.metrics[0].difference == state.metrics[0].change
     assert state.metrics[0].change.interval[1] > alone.interval[1]
 
