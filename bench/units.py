@@ -84,6 +84,13 @@ def moved(rng, runs, days=42, length=7, metrics=1, **how):
     return hits
 
 
+def late_fall(rng, runs, days, last):
+    """Whether a fall of 45 points at 80 a day, on the week's `last` days, makes that week worse."""
+    week = Period.ending(MONDAY + timedelta(days=days - 1), 7)
+    every = ([traffic(rng, days, 80, fall=0.45, since=days - last), traffic(rng, days, 80)] for _ in range(runs))
+    return [compare_days(metrics, week)[0].change.interval[1] < 0 for metrics in every]
+
+
 def covered(rng, runs, **how):
     intervals = (traffic(rng, 7, **how).level(Period.week_of(MONDAY)).interval for _ in range(runs))
     return [low <= RATE <= high for low, high in intervals]
@@ -124,6 +131,11 @@ def report():
         heading(f"A fall of 10 points is called, with {weeks} weeks of traffic")
         for name, how in FALLS.items():
             show(name, lambda rng, how=how, days=7 * weeks: moved(rng, 200, days, fall=0.1, **how))
+        heading(f"A fall of 45 points at 80 a day, in one of two metrics, is called, with {weeks} weeks of traffic")
+        for last in range(1, 8):
+            show(
+                f"On the last {last} of 7 days", lambda rng, last=last, days=7 * weeks: late_fall(rng, 200, days, last)
+            )
     heading("Conversations of 8")
     show("A week's interval covers, 100 a day", lambda rng: covered(rng, 1000, n=100, turns=8), "≥ 93%")
     show("The same, of uneven length", lambda rng: covered(rng, 1000, n=100, uneven=True), "≥ 93%")

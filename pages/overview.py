@@ -7,7 +7,8 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.monitoring import overview, troubles
+from judgeforge_core.services.monitoring import overview
+from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.runs import queue
 from judgeforge_core.settings import today
 from judgeforge_core.ui.common import filters, frame, text, urls, welcome
@@ -39,13 +40,15 @@ if len(state.raters) > 1:
 
 if any(each.id != dataset.id for each in overview.bots()):
     bots = overview.summarise_all(period, waiting)
+    if not (segment or rater):
+        bots = [state if each.dataset.id == dataset.id else each for each in bots]
     with summary:
         text.heading(f"All bots, {period}")
         text.table(
             [
                 {
                     "Bot": f"{each.dataset.name} (simulated)" if each.dataset.simulated else each.dataset.name,
-                    "Against the period before": each.headline,
+                    "What happened": each.headline,
                     "Scored": each.scored,
                     "Judge errors": each.failed,
                     "Backlog": str(each.backlog),
@@ -55,12 +58,12 @@ if any(each.id != dataset.id for each in overview.bots()):
             ]
         )
 
-warnings = [] if segment else troubles.latest(dataset, period)
-for warning in warnings:
-    text.alert("warning", warning)
-if warnings:
+for event in state.told:
+    text.alert("info" if isinstance(event, Event) and not event.is_bad_news else "warning", event.what)
+if state.told:
     urls.link("drift", "See it on Drift", days="custom", **{"from": period.first, "to": period.last})
-text.lead(state.headline)
+if state.comparison:
+    text.lead(state.comparison)
 if state.bot_errors:
     text.alert("warning", f"{state.bot_errors.sentence} A failed turn has no answer to judge.")
     urls.link("explorer", "See the failed turns", **state.bot_errors.explorer)

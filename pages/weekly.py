@@ -57,7 +57,7 @@ for bot in report.worst_first:
     left, right = st.columns([3, 2], gap="large")
     with left:
         text.heading("What changed, and why")
-        for change in bot.changes:
+        for change in bot.events:
             with st.container(border=True, gap="xsmall"):
                 text.lead(change.what)
                 text.say(change.why)
@@ -69,7 +69,7 @@ for bot in report.worst_first:
                     judge=change.judge,
                     change=change.address,
                 )
-        if not bot.changes:
+        if not bot.events:
             text.say(bot.headline)
         if bot.bot_errors:
             text.lead(bot.bot_errors.sentence)

@@ -109,6 +109,7 @@ class BotReport(BaseModel):
     simulated: bool
     headline: str
     changes: list[ChangeNote]
+    events: list[ChangeNote] = Field([], description="The `changes`, with one entry for all metrics of an event.")
     metrics: list[MetricLine]
     worst: list[WorstAnswer]
     operations: dict[str, str]

@@ -1,5 +1,6 @@
 """Lasting changes in a bot's scores."""
 
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Self
 
@@ -59,6 +60,7 @@ class IncidentRecord(Schema):
     interval: Interval
     n: int
     summary: str
+    told_as: Kind = Field(description="The kind of its event: a collapse that goes on for days becomes a change.")
 
 
 class FailureRise(Schema):
@@ -81,6 +83,12 @@ class EventRecord(Schema):
     detected: date = Field(description="The day on which the first of its tests showed it.")
     metrics: list[str]
     summary: str
+
+    @classmethod
+    def from_event(cls, event: Event | Rise) -> Self:
+        return cls(
+            kind=event.kind, start=event.start, detected=event.detected, metrics=list(event.metrics), summary=event.what
+        )
 
 
 class JudgeSwitch(Schema):
@@ -130,7 +138,7 @@ class DriftResult(Schema):
     def from_survey(cls, survey: Survey) -> Self:
         watches = survey.watches
         of_segments = [each for watch in watches for each in _segment_changes(watch)]
-        incidents = [_incident(each) for watch in watches for each in watch.incidents]
+        incidents = [_incident(each, survey.events) for watch in watches for each in watch.incidents]
         changes = [_explained_change(watch, finding) for watch in watches for finding in watch.findings]
         return cls(
             changes=sorted(changes, key=lambda change: change.start),
@@ -152,10 +160,7 @@ class DriftResult(Schema):
 
 def _events(survey: Survey) -> list[EventRecord]:
     every: list[Event | Rise] = [*reversed(survey.events), *survey.rises]
-    return [
-        EventRecord(kind=e.kind, start=e.start, detected=e.detected, metrics=list(e.metrics), summary=e.what)
-        for e in sorted(every, key=lambda each: each.start)
-    ]
+    return [EventRecord.from_event(event) for event in sorted(every, key=lambda each: each.start)]
 
 
 def _level_change(watch: Watch, change: Change, summary: str) -> LevelChange:
@@ -189,7 +194,9 @@ def _segment_changes(watch: Watch) -> list[SegmentChange]:
     ]
 
 
-def _incident(found: Incident) -> IncidentRecord:
+def _incident(own: Incident, events: list[Event]) -> IncidentRecord:
+    event = next((each for each in events if each.has(own)), Event((own,)))
+    found = replace(own, start=min(event.start_of(own), own.detected))
     return IncidentRecord(
         metric=found.series.metric.name,
         judge=found.series.rater.name,
@@ -201,7 +208,8 @@ def _incident(found: Incident) -> IncidentRecord:
         during=found.during,
         interval=found.interval,
         n=found.n,
-        summary=found.what,
+        summary=found.what if event.kind == "incident" else event.what,
+        told_as=event.kind,
     )
 
 

@@ -11,6 +11,7 @@ from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.levels import Difference, Interval, Level
 from judgeforge_core.domain.reports import BotErrors, LoudUserNote, Report
 from judgeforge_core.schemas.base import Schema
+from judgeforge_core.schemas.drift import EventRecord
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
 from judgeforge_core.services.runs.queue import Backlog
 
@@ -49,6 +50,7 @@ class BotOverview(Schema):
     last_day: date
     scored: int
     headline: str
+    events: list[EventRecord] = Field(description="Of the period's last two weeks, in all traffic. A segment has none.")
     metrics: list[MetricOverview]
     backlog: Backlog
     spend: Spend
@@ -63,6 +65,7 @@ class BotOverview(Schema):
             last_day=overview.period.last,
             scored=overview.scored,
             headline=overview.headline,
+            events=[EventRecord.from_event(each) for each in overview.events],
             metrics=[MetricOverview.from_state(state) for state in overview.metrics],
             backlog=overview.backlog,
             spend=overview.spend,

@@ -12,6 +12,7 @@ from judgeforge_core.stats.change_placing import Placed, even_days, place_change
 from judgeforge_core.stats.change_scan import RECENT_DAYS
 from judgeforge_core.stats.daily_sums import DailySums
 from judgeforge_core.stats.intervals import Floats, Interval, Ints, Z, mean_interval
+from judgeforge_core.stats.level_steps import MEMORY_DAYS
 from judgeforge_core.stats.slides import Shapes
 
 SMALLEST_MEAN_CHANGE = 0.02  # of the scale's range
@@ -156,11 +157,15 @@ def _describe(series: DailySums, found: list[Placed], low: float, width: float, 
     weekly = float(series.n @ offsets / series.n.sum())
     levels: list[SteadyLevel] = []
     days: list[Day] = []
+    ordinary: list[Floats] = []
+    flat: list[Floats] = []
     slid = [False, *(each.gradual for each in found)]
     for first, end, gradual in zip(starts, [*starts[1:], len(series.n)], slid, strict=True):
         part, raw = even[first:end], series[first:end]
         spread = daily_sums.relative_variance(part)
         course, n, wobble = _course(part, spread, gradual=gradual)
+        ordinary.append(n)
+        flat.append(part.mean - course + course.mean())
 
         recent = slice(-RECENT_DAYS if gradual else 0, None)
         counted = np.where(n > 0, raw.n, daily_sums.TINY * raw.n)
@@ -189,6 +194,11 @@ def _describe(series: DailySums, found: list[Placed], low: float, width: float, 
         )
         for each, before, after in zip(found, levels, levels[1:], strict=False)
     )
+    if found:
+        # The few days of a young level tell little, and the first of them may be part of the step.
+        since = max(0, min(starts[-1], len(series.n) - MEMORY_DAYS))
+        known = sorted({max(0, start - since) for start in starts})
+        wobble = daily_sums.estimate_wobble(np.hstack(ordinary)[since:], np.hstack(flat)[since:], spread, known)
     return Drift(changes, tuple(days), width * float(np.sqrt(variance.mean() * wobble)))
 
 

@@ -58,6 +58,7 @@ class _Scan:
     def __init__(self, hours: Hours, read: Reader, edits: Sequence[int], announced: Sequence[Alarm]) -> None:
         self.hours, self.read, self.edits, self.announced = hours, read, edits, sorted(announced)
         self.expected = np.full(len(hours.n), np.nan)
+        self.allowance = np.zeros(len(hours.n))  # by how much less than the measured level is expected
         self.is_ordinary = np.ones(len(hours.n), dtype=bool)  # it counts towards the usual level
         self.floor = 0  # no window reaches back beyond this time
         self.found: list[Collapse] = []
@@ -81,8 +82,10 @@ class _Scan:
             self.floor = int(hours.time[stop - 1]) + HOUR
             return None
         self.expected[place:stop] = usual.by_clock[hours.clock[place:stop]]
+        self.allowance[place:stop] = 0
         if (day - 1) % 7 >= 5 and not hours.is_weekend[history].any():
-            self.expected[place:stop] -= self._first_weekend_gap(place, stop)
+            self.allowance[place:stop] = self._first_weekend_gap(place, stop)
+            self.expected[place:stop] -= self.allowance[place:stop]
         return usual
 
     def _first_weekend_gap(self, place: int, stop: int) -> Floats:
@@ -268,8 +271,9 @@ class _Scan:
         if last > first:
             edges.append(self.read(int(hours.time[last]), until))
         inner = slice(first + 1, last)
-        parts = [(each.n, each.total, each.squares, self._expected_at(each.time)) for each in edges]
-        parts.append((hours.n[inner], hours.total[inner], hours.squares[inner], self.expected[inner]))
+        measured = self.expected + self.allowance
+        parts = [(each.n, each.total, each.squares, measured[self._places(each.time)]) for each in edges]
+        parts.append((hours.n[inner], hours.total[inner], hours.squares[inner], measured[inner]))
         n, total, squares, expected = map(np.concatenate, zip(*parts, strict=True))
         size = float(n.sum())
         return Collapse(
@@ -295,7 +299,10 @@ class _Scan:
         return int(np.searchsorted(self.hours.time, time, "right")) - 1
 
     def _expected_at(self, times: Ints) -> Floats:
-        return self.expected[np.searchsorted(self.hours.time, times, "right") - 1]
+        return self.expected[self._places(times)]
+
+    def _places(self, times: Ints) -> Ints:
+        return np.searchsorted(self.hours.time, times, "right") - 1
 
 
 def _has_collapsed(level: Floats, expected: Floats, worth: Floats, usual: Usual) -> NDArray[np.bool_]:

@@ -100,7 +100,7 @@ class Watch:
 
     @cached_property
     def incidents(self) -> list[Incident]:
-        return incidents.find(self.dataset, self.series)
+        return incidents.find(self.dataset, self.series, self._history.since)
 
     @cached_property
     def loud_users(self) -> list[LoudUser]:
@@ -166,9 +166,11 @@ class Watch:
         """Find the smallest lasting turn for the worse that the volume of the two weeks up to `until` could show."""
         until = until or max(self.series.days)
         days = [day for day, tally in self.series.days.items() if tally.n and day <= until]
-        recent = self.series.tally(Period.ending(until, RECENT_DAYS))
-        if not (recent.n and self.metric.has_direction):
+        if not (self.series.tally(Period.ending(until, RECENT_DAYS)).n and self.metric.has_direction):
             return None
+        # Days on both sides of a step would give a level that never was, and the step as the items' spread.
+        steps = [date.fromordinal(each.start) for each in self.changes if each.start <= until.toordinal()]
+        recent = self.series.tally(Period(max([Period.ending(until, RECENT_DAYS).first, *steps]), until))
         history, mean = (until - days[0]).days + 1, recent.total / recent.n
         deviation = math.sqrt(max(recent.squares / recent.n - mean**2, 0)) if self.metric.type == "numeric" else None
         worth = sum(each.n for each in self._by_unit.counted() if each.day in Period.ending(until, RECENT_DAYS))
@@ -195,9 +197,13 @@ class Watch:
 
 
 class History:
-    """All of one dataset's series of first values, with what their watches share."""
+    """All of one dataset's series of first values, with what their watches share.
 
-    def __init__(self, dataset: Dataset, anchor_set: Dataset | None = None) -> None:
+    With `since`, incidents that had ended by that day are not looked for.
+    """
+
+    def __init__(self, dataset: Dataset, anchor_set: Dataset | None = None, since: date | None = None) -> None:
+        self.since = since
         self.dataset, self.anchor_set, self.traffic = dataset, anchor_set, Traffic(dataset, ALWAYS)
         self._strays = levels.strays(dataset)
         every = levels.series(dataset, ALWAYS, first=True, without=self._strays)
@@ -290,6 +296,15 @@ class Survey:
     rises: list[Rise]
     failing_users: list[LoudUserNote]
     events: list[Event]
+
+    def told_under(self, watch: Watch) -> list[str]:
+        """Word a series' events, the earliest first. Each is told under one series, to which the others refer."""
+        shown, said = {each.series.key for each in self.watches}, []
+        for event in reversed(self.events):
+            signs = [sign for sign in event.one_sign_a_metric if sign.series.key in shown]
+            for sign in (each for each in signs if each.series.key == watch.series.key):
+                said.append(event.in_full if sign is signs[0] else sentences.told_under(signs[0].series, sign.in_brief))
+        return said
 
 
 def survey(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from judgeforge_core.domain.periods import Period
@@ -53,6 +53,11 @@ class Event:
 
     def has(self, sign: Sign) -> bool:
         return any(own is sign for own in self.signs)
+
+    def start_of(self, incident: Incident) -> datetime:
+        """Give one start to an incident that several metrics show, each of which places it for itself."""
+        alike = [sign for sign in self.signs if isinstance(sign, Incident) and _are_near(sign, incident)]
+        return alike[0].start if alike[0] is self.lead else min(sign.start for sign in alike)
 
     @property
     def what(self) -> str:

@@ -19,13 +19,17 @@ from judgeforge_core.services.analysis.stretches import Stall, Switch
 from judgeforge_core.services.analysis.unit_days import ByUnit, UnitDays
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.feedback import has_thumbs
-from judgeforge_core.services.monitoring import bot_errors, failing_users, feedback, loud_users
+from judgeforge_core.services.monitoring import bot_errors, failing_users, feedback, loud_users, troubles
+from judgeforge_core.services.monitoring.events import Event
+from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.feedback import Thumbs
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.services.runs.queue import Backlog, Waiting
 from judgeforge_core.settings import zone
 from judgeforge_core.store import calls
+
+MOST_TOLD = 2  # of the events, and of the rises
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,9 +81,24 @@ class Overview:
     rater: str | None  # the one that was asked for
     compared_thumbs: tuple[ByUnit, Compared] | None
 
+    @cached_property
+    def events(self) -> list[Event | Rise]:
+        """Those of all traffic, so a segment has none."""
+        return [] if self.segment else troubles.latest(self.dataset, self.period)
+
+    @property
+    def told(self) -> list[Event | Rise]:
+        by_kind = ([each for each in self.events if isinstance(each, kind)] for kind in (Event, Rise))
+        return [each for alike in by_kind for each in alike[:MOST_TOLD]]
+
+    @property
+    def comparison(self) -> str:
+        """Against the period before. It may be empty beside an event."""
+        return sentences.overview_headline(self)
+
     @property
     def headline(self) -> str:
-        return sentences.overview_headline(self)
+        return wording.sentences(*(each.what for each in self.told), self.comparison)
 
     @cached_property
     def bot_errors(self) -> BotErrors | None:

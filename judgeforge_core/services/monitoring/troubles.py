@@ -1,4 +1,4 @@
-"""Incidents and rises in failures, which a period's levels can hide."""
+"""Changes, incidents and rises in failures, which a period's levels can hide."""
 
 from datetime import timedelta
 
@@ -6,19 +6,23 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.services.monitoring import events, failures, incidents
+from judgeforge_core.services.monitoring import drift, events, failures, incidents
 from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.monitoring.failures import Rise
 
-LATEST_DAYS, MOST_TOLD = 14, 2
+LATEST_DAYS = 14
 HISTORY_DAYS = 42  # what is read before the period, to know what is usual
 
 
-def latest(dataset: Dataset, period: Period) -> list[str]:
-    """Word the latest incidents and rises of a period's last two weeks."""
+def latest(dataset: Dataset, period: Period) -> list[Event | Rise]:
+    """List the events and then the rises of a period's last two weeks, as Drift tells them, the latest first."""
     lately = Period.ending(period.last, min(period.days, LATEST_DAYS))
-    broken = [event.what for event in incidents_in(dataset, lately)[:MOST_TOLD]]
-    return broken + [rise.what for rise in _rises_in(dataset, lately)[:MOST_TOLD]]
+    history = drift.History(dataset, since=lately.first - timedelta(days=LATEST_DAYS))
+    # Segments take the longest to read, so they wait until all traffic shows something.
+    signs = [sign for watch in history.reported for sign in (*watch.findings, *watch.incidents)]
+    is_calm = not any(event.is_news_in(lately) for event in events.join(signs))
+    happened = [] if is_calm else sorted(history.events_in(lately), key=lambda event: not event.is_bad_news)
+    return [*happened, *_rises_in(dataset, lately)]
 
 
 def incidents_in(dataset: Dataset, period: Period) -> list[Event]:

@@ -39,7 +39,7 @@ from judgeforge_core.settings import today, zone
 from judgeforge_core.store import definitions
 from judgeforge_core.store import reports as report_store
 
-METHOD = 7  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 8  # raised when a figure is computed otherwise, so that stored reports are made again
 TREND_DAYS = 56
 WORST = 5
 # A change late in a week is only detected, and its cause only settled, in the days after.
@@ -110,6 +110,8 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
     happened = history.events_in(week)[::-1]
     signs = sorted((sign for event in happened for sign in event.one_sign_a_metric), key=lambda each: each.series.key)
     findings = [sign for sign in signs if isinstance(sign, Finding)]
+    notes = {id(sign): _note(dataset, sign) for sign in signs}
+    of_events = [notes[id(e.lead)].model_copy(update={"what": e.what, "worse": e.is_bad_news}) for e in happened]
     of_failures = [_rise_note(rise) for rise in history.rises_in(week)]
     of_anchors = [
         ChangeNote(metric=w.metric.name, judge=w.series.rater.name, worse=True, what=w.hidden_sentence(move), why="")
@@ -130,7 +132,8 @@ def _make(dataset: Dataset, week: Period) -> BotReport:
             sentences.weekly_headline(state, happened, [*of_anchors, *of_failures]),
             stretches.describe(state.switches),
         ),
-        changes=[*(_note(dataset, sign) for sign in signs), *of_anchors, *of_failures],
+        changes=[*notes.values(), *of_anchors, *of_failures],
+        events=[*of_events, *of_anchors, *of_failures],
         metrics=lines,
         worst=_worst(dataset, state),
         operations=sentences.operations(state),

@@ -81,7 +81,7 @@ def test_an_event_that_moves_several_metrics_is_told_once(bot, cli):
     )
     assert len(found["changes"]) == 4
     assert sum("Drift page" in step for step in found["next_steps"]) == 1
-    assert overview.summarise(bot, Period.week_of(day(14))).headline == (
+    assert overview.summarise(bot, Period.week_of(day(14))).comparison == (
         "correct, polite and safe are worse, and brief is better than in the period before."
     )
 

@@ -47,7 +47,7 @@ def overview_headline(state: "Overview") -> str:
     if moved := moves(state.metrics):
         finding = f"{moved} than in the period before."
     elif any(each.change for each in state.metrics):
-        finding = "No metric moved beyond chance."
+        finding = "" if state.events else "No metric moved beyond chance."
     else:
         finding = f"{state.scored:,} scored, with no period before to compare with."
     return wording.sentences(stalled, finding, stretches.describe(state.switches))

@@ -171,6 +171,10 @@ def event(what: str, place: "Finding | None", other_metrics: Sequence[str]) -> s
     return " ".join(said)
 
 
+def told_under(series: Series, in_brief: str) -> str:
+    return f"Part of the event under {series.metric.name} by {series.rater.name}: {in_brief}."
+
+
 def segment_against_rest(finding: "Finding") -> str:
     """Say how much of the traffic a segment's fall concerns, and how the rest did."""
     if not (within := finding.within):
