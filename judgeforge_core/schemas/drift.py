@@ -196,7 +196,7 @@ def _segment_changes(watch: Watch) -> list[SegmentChange]:
 
 def _incident(own: Incident, events: list[Event]) -> IncidentRecord:
     event = next((each for each in events if each.has(own)), Event((own,)))
-    found = replace(own, start=min(event.start_of(own), own.detected))
+    found = replace(own, start=event.start_of(own))
     return IncidentRecord(
         metric=found.series.metric.name,
         judge=found.series.rater.name,

@@ -57,7 +57,8 @@ class Event:
     def start_of(self, incident: Incident) -> datetime:
         """Give one start to an incident that several metrics show, each of which places it for itself."""
         alike = [sign for sign in self.signs if isinstance(sign, Incident) and _are_near(sign, incident)]
-        return alike[0].start if alike[0] is self.lead else min(sign.start for sign in alike)
+        starts = [sign.start for sign in (alike[:1] if alike[0] is self.lead else alike)]
+        return min(*starts, incident.detected, key=datetime.timestamp)
 
     @property
     def what(self) -> str:
@@ -176,7 +177,8 @@ def _may_draw_in(sign: Sign, group: list[Sign]) -> bool:
 def _are_near(lead: Sign, sign: Sign) -> bool:
     is_same_metric = lead.series.metric.id == sign.series.metric.id
     if isinstance(lead, Incident) and isinstance(sign, Incident):
-        overlap = sign.start <= lead.until and lead.start <= sign.until
+        # As timestamps, since times of one zone compare by the wall clock, which may have been set back.
+        overlap = sign.start.timestamp() <= lead.until.timestamp() and lead.start.timestamp() <= sign.until.timestamp()
         return overlap and abs(sign.start - lead.start) <= timedelta(days=OTHER_METRIC_DAYS)
     if isinstance(lead, Finding) and lead.is_worse is False and isinstance(sign, Incident):
         return False

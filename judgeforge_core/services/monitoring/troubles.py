@@ -7,7 +7,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels, stretches
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring import drift, events, failures, incidents
-from judgeforge_core.services.monitoring.events import Event
+from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.failures import Rise
 
 LATEST_DAYS = 14
@@ -19,7 +19,8 @@ def latest(dataset: Dataset, period: Period) -> list[Event | Rise]:
     lately = Period.ending(period.last, min(period.days, LATEST_DAYS))
     history = drift.History(dataset, since=lately.first - timedelta(days=LATEST_DAYS))
     # Segments take the longest to read, so they wait until all traffic shows something.
-    signs = [sign for watch in history.reported for sign in (*watch.findings, *watch.incidents)]
+    signs: list[Sign] = [finding for watch in history.reported for finding in watch.findings]
+    signs += [incident for watch in history.reported for incident in watch.incidents]
     is_calm = not any(event.is_news_in(lately) for event in events.join(signs))
     happened = [] if is_calm else sorted(history.events_in(lately), key=lambda event: not event.is_bad_news)
     return [*happened, *_rises_in(dataset, lately)]
