@@ -11,6 +11,7 @@ from judgeforge_core.web import wiring
 SECTIONS = {
     "Monitor": [
         ("overview", "Overview", "monitoring"),
+        ("problems", "Problems", "report"),
         ("explorer", "Explorer", "search"),
         ("drift", "Drift", "trending_down"),
         ("weekly", "Weekly review", "calendar_month"),

@@ -10,6 +10,7 @@ from tests.processes import until
 
 PAGES = {
     "": "Overview",
+    "problems": "Problems",
     "explorer": "Explorer",
     "drift": "Drift",
     "weekly": "Weekly review",
