@@ -6,9 +6,9 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import ItemStatus, Selection
 from judgeforge_core.services.analysis import levels
-from judgeforge_core.services.catalog import explorer, feedback, lookup
+from judgeforge_core.services.catalog import explorer, feedback, lookup, matches
 from judgeforge_core.settings import zone
-from judgeforge_core.ui.common import drafts, filters, frame, item_actions, items, text, urls
+from judgeforge_core.ui.common import drafts, filters, frame, item_actions, items, searching, text, urls
 from judgeforge_core.ui.monitor import feedback as feedback_views
 from judgeforge_core.ui.monitor import item_view
 
@@ -33,9 +33,11 @@ for draft in drafts.unsaved("item"):
         urls.link("explorer", f"Your edit of {name} is not saved yet", "edit", dataset=home, item=name)
         drafts.discard_button(draft)
 scored = levels.who_scored(dataset)
-words, metadata, first, last = st.columns([3, 2, 1.2, 1.2])
+words, place, metadata, first, last = st.columns([3, 1.5, 2, 1.3, 1.3])
 with words:
-    query = urls.search("Search", "q", "Words in the texts, or an id", ["page"])
+    query = urls.search("Search", "q", "Words, or an id", ["page"])
+with place:
+    sources = searching.pick_sources()
 with metadata:
     where = urls.search("Metadata", "where", "topic=billing; channel=chat", ["page"])
 with first:
@@ -85,6 +87,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 start, end = Period(since or ALWAYS.first, until or ALWAYS.last).bounds(zone())
 selection = Selection(
     words=query,
+    words_in=sources,
     tags=tuple(parse_filter(part) for part in where.split(";") if part.strip()),
     since=start if since else None,
     until=end if until else None,
@@ -107,9 +110,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if found.ids:
         item_actions.judge_again(dataset, selection, "Judge these")
         item_actions.copy_to_golden(dataset, selection)
+if found.ids:
+    searching.say_what_actions_take(selection)
+searching.say_if_incomplete(dataset, selection)
 feedback_views.explain_filter(thumbs)
 listing = st.container()
 shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
 with listing:
     given = feedback.of_items(dataset.id, [each.stored.id for each in shown])
-    items.listing(shown, metric, selection.judge, feedback=given)
+    items.listing(
+        shown, metric, selection.judge, feedback=given, matched=matches.of_items(dataset.id, selection, shown)
+    )

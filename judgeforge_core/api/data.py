@@ -12,22 +12,23 @@ from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.selection import ItemStatus
+from judgeforge_core.domain.selection import EVERYWHERE, ItemStatus, Source
 from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name, shorten
 from judgeforge_core.schemas.base import Page
 from judgeforge_core.schemas.data import (
     DatasetSummary,
     EditedItem,
+    FoundItem,
     ItemHistory,
-    ListedItem,
     ReviewRecord,
     ScoredItem,
     ScoreRecord,
     StoredLabel,
     item_with_history,
 )
-from judgeforge_core.services.catalog import conversations, datasets, explorer, lookup
+from judgeforge_core.schemas.notes import MatchRecord
+from judgeforge_core.services.catalog import conversations, datasets, explorer, lookup, matches
 from judgeforge_core.services.catalog.feedback import of_items as feedback_of
 from judgeforge_core.services.data import curation, erasing, exports, ingest
 from judgeforge_core.services.data.imports import Imported
@@ -65,7 +66,8 @@ def delete_dataset(dataset: OfDataset, with_copies: bool = False) -> None:
 def list_items(
     dataset: OfDataset,
     selection: Selected,
-    q: Annotated[str, Query(description="Words that the item holds.")] = "",
+    q: Annotated[str, Query(description="Words that the item's texts, a note or its explanations hold.")] = "",
+    q_in: Annotated[Source | None, Query(description="Look for `q` only there.")] = None,
     metric: str | None = None,
     judge: str | None = None,
     status: ItemStatus | None = None,
@@ -76,7 +78,7 @@ def list_items(
     feedback: Annotated[FeedbackFilter | None, Query(description="By end users' thumbs.")] = None,
     after: After = 0,
     limit: Limit = 100,
-) -> Page[ListedItem]:
+) -> Page[FoundItem]:
     """In the order they came, each with its current scores."""
     scores: dict[str, Any] = {
         "metric": metric,
@@ -85,12 +87,15 @@ def list_items(
         "at_least": at_least,
         "at_most": at_most,
     }
-    wanted = replace(selection, words=q, since=since, until=until, feedback=feedback, **scores)
+    sources = (q_in,) if q_in else EVERYWHERE
+    wanted = replace(selection, words=q, words_in=sources, since=since, until=until, feedback=feedback, **scores)
     found = explorer.page_after(dataset, wanted, after, limit + 1)
     given = feedback_of(dataset.id, [judged.stored.id for judged in found])
+    matched = matches.of_items(dataset.id, wanted, found)
 
-    def listed(judged: explorer.Judged) -> ListedItem:
-        return ListedItem(**dict(ScoredItem.from_judged(judged)), feedback=given.get(judged.stored.id))
+    def listed(judged: explorer.Judged) -> FoundItem:
+        where = [MatchRecord.model_validate(each, from_attributes=True) for each in matched[judged.stored.id]]
+        return FoundItem(**dict(ScoredItem.from_judged(judged)), feedback=given.get(judged.stored.id), matches=where)
 
     return page(found, limit, listed, lambda judged: judged.stored.id)
 

@@ -124,13 +124,13 @@ def import_ratings(
 
 @commands.command()
 def export(
-    part: Annotated[Literal["items", "scores", "reviews", "feedback"], typer.Argument()],
+    part: Annotated[Literal["items", "scores", "reviews", "feedback", "notes"], typer.Argument()],
     dataset: DatasetName,
     file_format: Annotated[Literal["jsonl", "csv"], typer.Option("--format")] = "jsonl",
     bom: Annotated[bool, typer.Option("--bom", help="Start a CSV with the byte-order mark that Excel needs.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a dataset's items, scores (oldest first, with history), reviews or end users' feedback to stdout."""
+    """Write a dataset's items, scores (oldest first, with history), reviews, end users' feedback or notes to stdout."""
     with working(as_json):
         from judgeforge_core.schemas.base import jsonable
         from judgeforge_core.schemas.data import export_records

@@ -8,6 +8,8 @@ from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.items import Split
 
 ItemStatus = Literal["ok", "failed", "skipped", "pending", "unjudged"]
+Source = Literal["texts", "notes", "explanations"]
+EVERYWHERE: tuple[Source, ...] = ("texts", "notes", "explanations")
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Selection:
     split: Split | None = None
     tags: tuple[str, ...] = ()  # metadata as key=value
     words: str = ""
+    words_in: tuple[Source, ...] = ("texts",)  # one of them must have all the words
+    unexplained: tuple[int, ...] = ()  # items whose explanations are not searched
     since: datetime | None = None
     until: datetime | None = None  # exclusive
     item_ids: tuple[int, ...] | None = None
@@ -36,6 +40,10 @@ class Selection:
         named = () if self.feedback == "down_but_passed" else (self.metric, self.judge)
         wanted = (*named, self.at_least, self.at_most, self.label, self.status)
         return self.status not in ("pending", "unjudged") and any(part is not None for part in wanted)
+
+    @property
+    def searches_explanations(self) -> bool:
+        return bool(self.words.strip()) and "explanations" in self.words_in
 
     def without_scores(self) -> "Selection":
         status = self.status if self.status == "pending" else None

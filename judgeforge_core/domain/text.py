@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
@@ -14,6 +16,7 @@ MAX_NESTING = 50
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]{{1,40}}|[{_UNSPACED}]")
+_WORD_OR_PAIR = re.compile(rf"([^\W{_UNSPACED}]{{1,40}})|(?=([{_UNSPACED}]{{1,2}})).")
 _ASCII_WORD = re.compile(r"[a-z0-9_]{1,40}")  # the same words, in a third of the time
 
 
@@ -71,6 +74,27 @@ def words(text: str) -> list[str]:
     """List the distinct words that search matches. Scripts without spaces match by character."""
     folded = unicodedata.normalize("NFC", text).casefold()
     return list(dict.fromkeys((_ASCII_WORD if folded.isascii() else _WORD).findall(folded)))
+
+
+def phrase_words(text: str) -> list[str]:
+    """As `words`, but in scripts without spaces each character goes with the next, so that only neighbours match."""
+    if text.isascii():
+        return words(text)
+    folded = unicodedata.normalize("NFC", text).casefold()
+    return list(dict.fromkeys(word or pair for word, pair in _WORD_OR_PAIR.findall(folded)))
+
+
+def around(text: str, wanted: Sequence[str], length: int) -> str:
+    """Cut a text to one line that shows the first place where it has one of these folded words."""
+    line = " ".join(unicodedata.normalize("NFC", text).split())
+    pattern = rf"(?<![^\W{_UNSPACED}](?![{_UNSPACED}]))(?:{'|'.join(map(re.escape, wanted))})"
+    found = re.search(pattern, line.casefold())
+    if not found or len(line) <= length:
+        return shorten(line, length)
+    # Folding lengthens some letters, such as ß.
+    place = bisect(list(accumulate(len(letter.casefold()) for letter in line)), found.start())
+    start = max(place - length // 4, 0)
+    return shorten(f"…{line[start:]}" if start else line, length)
 
 
 class WrittenNumber(float):

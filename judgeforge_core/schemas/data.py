@@ -14,6 +14,7 @@ from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.domain.verdicts import Failure, Lane, Mark, Order, Status
 from judgeforge_core.schemas.base import RatedValue, Schema
+from judgeforge_core.schemas.notes import MatchRecord, NoteRecord
 from judgeforge_core.services.catalog import datasets, explorer, feedback
 from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.services.data import exports
@@ -123,6 +124,10 @@ class ListedItem(ScoredItem):
     feedback: Feedback | None = Field(description="An end user's thumb and comment.")
 
 
+class FoundItem(ListedItem):
+    matches: list[MatchRecord] = Field(description="Where the words of `q` were found.")
+
+
 class ItemHistory(ListedItem):
     history: list[ScoreRecord]
 
@@ -152,6 +157,7 @@ _RECORDS: dict[exports.Part, type[Schema]] = {
     "items": ItemRecord,
     "scores": ScoreRecord,
     "reviews": ReviewRecord,
+    "notes": NoteRecord,
     "feedback": FeedbackRecord,
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import UnavailableError
-from judgeforge_core.services.catalog import datasets, segments
+from judgeforge_core.services.catalog import datasets, indexing, segments
 from judgeforge_core.services.data import feedback, trace_items, traces
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, overview, weekly
 from judgeforge_core.services.review import labelling
@@ -43,6 +43,10 @@ def settle_juries() -> None:
 
 def queue_quiet_conversations() -> None:
     conversations.queue_quiet()
+
+
+def index_explanations(is_ending: Callable[[], bool]) -> None:
+    indexing.index_waiting(is_ending)
 
 
 def settle_quiet_traces() -> bool:

@@ -1,6 +1,9 @@
 """Find items. Every query here reads a bounded number of rows, however large the dataset is."""
 
-from judgeforge_core.domain.selection import Selection
+from collections.abc import Callable
+from dataclasses import replace
+
+from judgeforge_core.domain.selection import Selection, Source
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import choose, score_conditions
 
@@ -13,6 +16,8 @@ def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
     The planner cannot tell a rare word or score from a common one, so this finds out: common matches are among
     the recent items, and rare ones are few enough to fetch through their own index and sort.
     """
+    if _has_several_sources(selection):
+        selection = _best_of_each(selection, lambda one: newest(dataset_id, one, count))
     if selection.status == "failed":  # failures have an index in this very order
         return _by_score_index(dataset_id, selection, "true", "c.created_at DESC, c.item_id DESC", count, once=True)
     chosen = choose(dataset_id, selection)
@@ -21,7 +26,8 @@ def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
     with db.transaction():
         db.run("SET LOCAL enable_seqscan = off")  # under a LIMIT, a scan looks cheap even for a rare match
         recent = f"(SELECT * FROM revisions r WHERE {dated.where} {order} LIMIT {RECENT})"
-        sql = f"SELECT r.item_id FROM {recent} AS r WHERE {chosen.where} {order} LIMIT %(count)s"
+        probing = choose(dataset_id, selection, probing=True)
+        sql = f"SELECT r.item_id FROM {recent} AS r WHERE {probing.where} {order} LIMIT %(count)s"
         found = db.column(sql, count=count, **chosen.values)
         if len(found) < count and dated.count(RECENT) == RECENT:
             # OFFSET 0 has the matches found first and sorted then, instead of sought along the index by time.
@@ -35,6 +41,10 @@ def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
 
 def by_score(dataset_id: int, selection: Selection, schema_version: int, count: int, *, lowest: bool) -> list[int]:
     """List item ids by the score of the selection's metric and judge, the latest first among equals."""
+    if _has_several_sources(selection):
+        selection = _best_of_each(
+            selection, lambda one: by_score(dataset_id, one, schema_version, count, lowest=lowest)
+        )
     scaled = f"c.number IS NOT NULL AND c.schema_version = {schema_version:d}"
     return _by_score_index(
         dataset_id, selection, scaled, f"c.number {'' if lowest else 'DESC'}, c.created_at DESC", count
@@ -61,9 +71,29 @@ def _by_score_index(
 
 def after(dataset_id: int, selection: Selection, item_id: int, count: int) -> list[int]:
     """List a page of item ids, in the order they came."""
+    if _has_several_sources(selection):
+        selection = _best_of_each(selection, lambda one: after(dataset_id, one, item_id, count))
     chosen = choose(dataset_id, selection)
     sql = f"SELECT r.item_id FROM revisions r WHERE {chosen.where} AND r.item_id > %(after)s ORDER BY 1 LIMIT %(count)s"
     return db.column(sql, after=item_id, count=count, **chosen.values)
+
+
+def holding(dataset_id: int, selection: Selection, source: Source, item_ids: list[int]) -> list[int]:
+    """Tell which of these items have the selection's words in this source."""
+    wanted = Selection(words=selection.words, words_in=(source,), unexplained=selection.unexplained)
+    chosen = choose(dataset_id, wanted, probing=True)
+    given = "(SELECT * FROM revisions WHERE item_id = ANY(%(ids)s::bigint[]) AND latest OFFSET 0)"
+    return db.column(f"SELECT r.item_id FROM {given} AS r WHERE {chosen.where}", ids=item_ids, **chosen.values)
+
+
+def _has_several_sources(selection: Selection) -> bool:
+    return bool(selection.words.strip()) and len(selection.words_in) > 1
+
+
+def _best_of_each(selection: Selection, find: Callable[[Selection], list[int]]) -> Selection:
+    """Narrow to what each source finds alone, since a word may be common in one and rare in the next."""
+    found = {each for source in selection.words_in for each in find(replace(selection, words_in=(source,)))}
+    return replace(selection, words="", item_ids=tuple(found))
 
 
 def pending(item_ids: list[int]) -> dict[int, list[str]]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.selection import Selection
-from judgeforge_core.domain.text import clean, name_key, words
-from judgeforge_core.store import definitions
+from judgeforge_core.domain.selection import Selection, Source
+from judgeforge_core.domain.text import clean, name_key, phrase_words, words
+from judgeforge_core.store import definitions, explanations, notes
 from judgeforge_core.store.postgres import db
 
 MAX_SEARCH_WORDS = 20
@@ -81,14 +81,17 @@ def of_revisions(revision_ids: list[int]) -> Chosen:
     return Chosen("r.id = ANY(%(revision_ids)s)", {"revision_ids": revision_ids})
 
 
-def choose(dataset_id: int, selection: Selection) -> Chosen:
+def choose(dataset_id: int, selection: Selection, *, probing: bool = False) -> Chosen:
+    """`probing` is for a bounded number of revisions, each of which then looks its explanations up."""
     s = selection
     values = {
         "dataset": dataset_id,
         "split": s.split,
         "tags": [clean(tag) for tag in s.tags],
-        # Each word also matches longer ones that start with it. `words` leaves nothing to escape.
-        "query": " & ".join(f"'{word}':*" for word in words(s.words)[:MAX_SEARCH_WORDS]),
+        "query": _query(words(s.words)),
+        "phrase": _query(phrase_words(s.words)),
+        "of_dataset": f"'{explanations.dataset_word(dataset_id)}'",
+        "unexplained": list(s.unexplained),
         "since": s.since,
         "until": s.until,
         "item_ids": list(s.item_ids or ()),
@@ -110,7 +113,7 @@ def choose(dataset_id: int, selection: Selection) -> Chosen:
         "r.dataset_id = %(dataset)s AND r.latest": True,
         "coalesce(r.split, (SELECT assigned_split FROM items WHERE id = r.item_id)) = %(split)s": s.split,
         "r.tags @> %(tags)s::text[]": s.tags,
-        "r.words @@ %(query)s::tsquery": values["query"],
+        _has_words(s.words_in, probing=probing): values["query"],
         "false": s.words.strip() and not values["query"],
         "r.created_at >= %(since)s": s.since,
         "r.created_at < %(until)s": s.until,
@@ -125,6 +128,33 @@ def choose(dataset_id: int, selection: Selection) -> Chosen:
         f"r.item_id IN ({queued.format('pending')} UNION ALL {queued.format('leased')})": s.status == "pending",
     }
     return Chosen(db.all_of(conditions), values, s.limit)
+
+
+def _query(wanted: list[str]) -> str:
+    """Each word also matches longer ones that start with it. Splitting into words left nothing to escape."""
+    return " & ".join(f"'{word}':*" for word in wanted[:MAX_SEARCH_WORDS])
+
+
+def _has_words(sources: tuple[Source, ...], *, probing: bool) -> str:
+    explained = """
+        SELECT FROM explanation_words w WHERE (w.item_id, w.answer_since) = (r.item_id, r.answer_since)
+           AND w.words @@ (%(phrase)s::tsquery && %(of_dataset)s::tsquery)
+           AND w.item_id <> ALL(%(unexplained)s::bigint[])
+    """
+    noted = f"""
+        SELECT FROM notes n WHERE n.item_id = r.item_id AND n.dataset_id = %(dataset)s AND {notes.IS_CURRENT}
+           AND n.words @@ %(phrase)s::tsquery
+    """
+    conditions = {
+        "texts": "r.words @@ %(query)s::tsquery",
+        "notes": f"EXISTS ({noted})",
+        "explanations": f"EXISTS ({explained} {'OFFSET 0' if probing else ''})",
+    }
+    if len(sources) == 1:
+        return conditions[sources[0]]
+    # With OR, none of them could use its index.
+    each = (f"SELECT r.item_id FROM revisions r WHERE r.latest AND {conditions[source]}" for source in sources)
+    return f"r.item_id IN ({' UNION ALL '.join(each)})"
 
 
 def score_conditions(s: Selection) -> str:

@@ -26,6 +26,11 @@ def add_to(app: procrastinate.App, ending: threading.Event) -> None:
     def queue_conversations(timestamp: int) -> None:
         upkeep.queue_quiet_conversations()
 
+    @app.periodic(cron="* * * * * */10")
+    @app.task(name="explanations", queueing_lock="explanations", lock="explanations")
+    def index_explanations(timestamp: int) -> None:
+        upkeep.index_explanations(ending.is_set)
+
     @app.periodic(cron="*/10 * * * *")
     @app.task(name="review", queueing_lock="review", lock="review")
     def review(timestamp: int) -> None:

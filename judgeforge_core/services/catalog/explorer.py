@@ -14,10 +14,12 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.item_text import item_text
-from judgeforge_core.services.catalog import conversations, feedback, lookup, sentences, splits
+from judgeforge_core.services.catalog import conversations, feedback, indexing, lookup, sentences, splits
 from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search
 
 COUNT_CAP = 1000
+# How long a search indexes new explanations first. A page says what is still missing; the API cannot.
+PAGE_WAITS, API_WAITS = 0.2, 5
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ def find(dataset: Dataset, selection: Selection, *, worst_first: bool = False, c
         splits.ensure(dataset)
     if selection.feedback:
         feedback.catch_up(dataset.id)
+    if selection.searches_explanations:
+        indexing.catch_up(dataset.id, PAGE_WAITS)
     if worst_first:
         if not (selection.metric and selection.judge):
             raise InputError("To sort by score, choose a metric and a judge.")
@@ -113,6 +117,8 @@ def page_after(dataset: Dataset, selection: Selection, item_id: int, count: int)
     """Load the next items after this one, with their scores."""
     if selection.feedback:
         feedback.catch_up(dataset.id)
+    if selection.searches_explanations:
+        indexing.catch_up(dataset.id, API_WAITS)
     return judged(search.after(dataset.id, selection, item_id, count))
 
 

@@ -1,4 +1,4 @@
-"""Give a dataset back: its items, scores and reviews in the formats that import reads, and its feedback."""
+"""Give a dataset back: its items, scores and reviews in the formats that import reads, its feedback and notes."""
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
@@ -10,9 +10,9 @@ from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.files.export import csv_lines, jsonl_lines
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.feedback import catch_up
-from judgeforge_core.store import feedback, items, reviews, scores
+from judgeforge_core.store import feedback, items, notes, reviews, scores
 
-Part = Literal["items", "scores", "reviews", "feedback"]
+Part = Literal["items", "scores", "reviews", "feedback", "notes"]
 Format = Literal["jsonl", "csv"]
 
 MOST_DOWNLOADED = 20_000
@@ -26,6 +26,7 @@ COLUMNS: dict[Part, tuple[str, ...]] = {
     ),
     "reviews": (*_RATING, "lane", "chance", "settles", "answer_replaced", "scale_replaced"),
     "feedback": feedback.FeedbackRow._fields,
+    "notes": ("item_id", "text", "tags", "author", "written_at", "answer_replaced"),
 }
 
 
@@ -50,6 +51,8 @@ def records(dataset: Dataset, part: Part) -> Iterator[Mapping[str, Any]]:
     if part == "feedback":
         catch_up(dataset.id)
         return (row._asdict() for row in feedback.every(dataset.id))
+    if part == "notes":
+        return ({column: getattr(note, column) for column in COLUMNS[part]} for note in notes.every(dataset.id))
     return map(review_record, reviews.every(dataset.id))
 
 

@@ -20,8 +20,9 @@ from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.catalog import conversations, excerpts, explorer
 from judgeforge_core.services.catalog.explorer import Judged
+from judgeforge_core.services.catalog.matches import Match
 from judgeforge_core.services.review import blinding
-from judgeforge_core.ui.common import chat, contents, text, urls
+from judgeforge_core.ui.common import chat, contents, searching, text, urls
 
 MOST_DIFFED_WORDS = 4000
 _REMOVED = "background: #d55e0040; text-decoration: line-through"
@@ -64,6 +65,14 @@ def to_label(stored: StoredItem, metric: Metric) -> None:
     texts(item, key, metric, rewrite=metric.when_unchanged is not None, boxed=True)
     if item.context and not metric.requires_context:
         contents.fold("Context", f"{key}:unseen", partial(_unseen_context, item, key))
+    if item.metadata:
+        contents.fold("Metadata", f"{key}:metadata", partial(_blind_metadata, item))
+
+
+def to_read(stored: StoredItem) -> None:
+    """Show an answer whole, after the turns that came before it. No score is read."""
+    item, key = conversations.up_to([stored])[0], f"read:{stored.revision_id}"
+    texts(item, key)
     if item.metadata:
         contents.fold("Metadata", f"{key}:metadata", partial(_blind_metadata, item))
 
@@ -156,6 +165,7 @@ def listing(
     rater: str | None = None,
     *,
     feedback: Mapping[int, Feedback] | None = None,
+    matched: Mapping[int, Sequence[Match]] | None = None,
     key: str = "listed",
 ) -> None:
     """List items with their scores. With a metric and a rater, show that score's explanation too."""
@@ -175,6 +185,8 @@ def listing(
                 telling = each.telling_score(metric.name, rater)
                 if telling.explanation:
                     st.text(f"{telling.rater}: {shorten(telling.explanation, 400)}")
+            if matched:
+                searching.show_matches(matched[each.stored.id])
             if feedback and (given := feedback.get(each.stored.id)):
                 st.markdown(thumb_badge(given))
                 if given.comment:

@@ -21,6 +21,11 @@ def ask() -> str:
     return labelling.reviewer(typed) if typed else ""
 
 
+def known() -> str:
+    """Give the name that was typed on another page, or ''."""
+    return str(st.session_state.get(_NAME, unquote(st.context.cookies.get(COOKIE, "")))).strip()[:100]
+
+
 def remember(name: str) -> None:
     """Keep the name for a reload, until the browser is closed."""
     cookie = f"{COOKIE}={quote(name, safe='')}; path=/; samesite=lax"

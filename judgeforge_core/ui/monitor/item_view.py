@@ -16,7 +16,7 @@ from judgeforge_core.services.data import edits, erasing
 from judgeforge_core.services.lab import rewrites
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import charts, chat, contents, drafts, item_actions, items, text, urls
-from judgeforge_core.ui.monitor import feedback, session_view
+from judgeforge_core.ui.monitor import feedback, item_notes, session_view
 
 MOST_POINTS = 200
 # How far before its score a mark stands. They differ, so that both show when they come together.
@@ -74,6 +74,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
         _scores(judged, in_session=in_session, whole=whole)
         if whole:
             _earlier_scores(stored, turns)
+        item_notes.show(stored)
     _history(explorer.history(stored))
     if judged.pending:
         _wait_for(judged)
