@@ -15,7 +15,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from bench import seed
-from judgeforge_core.ui.lab import reviewer_name
+from judgeforge_core.ui.common import reviewer_name
 
 ANALYSTS = 10
 TOUR = {

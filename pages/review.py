@@ -5,8 +5,8 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.review import labelling
-from judgeforge_core.ui.common import frame, item_actions, text, urls
-from judgeforge_core.ui.lab import focus, review_desk, reviewer_name, reviewers
+from judgeforge_core.ui.common import frame, item_actions, reviewer_name, text, urls
+from judgeforge_core.ui.lab import focus, review_desk, reviewers
 
 LANES = {
     "audit": "Audit: a random sample",

@@ -61,7 +61,7 @@ CREATE INDEX problem_items_by_item ON problem_items (item_id);
 -- The last word on each answer: a person's, else a tag's, else a model's. Merged problems count as the one they joined.
 CREATE VIEW problem_verdicts AS
 SELECT DISTINCT ON (dataset_id, problem_id, item_id)
-       dataset_id, problem_id, item_id, belongs, by_person, author, reason, said_at
+       dataset_id, problem_id, item_id, belongs, by_person, author, reason, said_at, rank = 1 AS is_decided
 FROM (
     SELECT DISTINCT ON (p.dataset_id, coalesce(p.merged_into, p.id), p.id, said.item_id)
            p.dataset_id, coalesce(p.merged_into, p.id) AS problem_id, said.*

@@ -77,6 +77,7 @@ class Membership:
     item_id: str
     belongs: bool
     by_person: bool
+    is_decided: bool  # on the problem itself, and not by a tag or a model
     author: str
     reason: str
 

@@ -73,6 +73,11 @@ def words(text: str) -> list[str]:
     return list(dict.fromkeys((_ASCII_WORD if folded.isascii() else _WORD).findall(folded)))
 
 
+def word_matches(text: str) -> list[re.Match[str]]:
+    """Find each word of a text in its place."""
+    return list(_WORD.finditer(text))
+
+
 class WrittenNumber(float):
     """A number of a JSON text whose digits a float would not give back, such as 4.50."""
 

@@ -16,6 +16,7 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.turns import are_steps, are_tools
 from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, flagging_errors, run_and_read
+from judgeforge_core.mcp.problem_tools import lab_problem, lab_problems
 
 P = ParamSpec("P")
 Objects = list[dict[str, Any]]
@@ -36,6 +37,8 @@ def add_to(server: MCPServer) -> None:
         lab_drift,
         lab_corrected_rate,
         lab_weekly_report,
+        lab_problems,
+        lab_problem,
     )
     for tool in readers:
         server.tool(annotations=READS)(flagging_errors(_in_thread(tool)))

@@ -89,7 +89,8 @@ def memberships(dataset_id: int, problem_id: int | None = None) -> list[Membersh
     """List the last word on each answer. Those that have the problem come first, people's before a model's."""
     where = db.all_of({"v.dataset_id = %(dataset)s": True, "v.problem_id = %(problem)s": problem_id})
     sql = f"""
-        SELECT v.problem_id, v.item_id AS item_pk, i.external_id AS item_id, v.belongs, v.by_person, v.author, v.reason
+        SELECT v.problem_id, v.item_id AS item_pk, i.external_id AS item_id, v.belongs, v.by_person, v.is_decided,
+               v.author, v.reason
         FROM problem_verdicts v JOIN items i ON i.id = v.item_id
         WHERE {where} AND (v.belongs OR v.by_person)
         ORDER BY v.belongs DESC, v.by_person DESC, v.item_id DESC

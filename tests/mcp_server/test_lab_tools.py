@@ -1,8 +1,11 @@
 import pytest
 
 from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.schemas import listings
+from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.services.setup import definitions
 from tests import build
 from tests.provider import NO_QUOTA
@@ -132,3 +135,13 @@ def test_an_item_may_be_messages_with_steps(tools, provider):
         assert provider.asked[-1].part("output") == "Twelve."
     tools("lab_score_item", input='["a", "b"]', output="A")
     assert provider.asked[-1].part("input") == '["a", "b"]'
+
+
+def test_problems_are_listed_and_read_with_their_examples(lab):
+    golden = datasets.get("golden")
+    problem = board.create(golden, Description(name="Rude", owner="support team"), "analyst")
+    board.decide(problem, [explorer.item(golden, "i1")], True, "analyst")
+    (listed,) = lab("lab_problems", dataset="golden")["problems"]
+    assert (listed["name"], listed["owner"], listed["items"], listed["share"]) == ("Rude", "support team", ["i1"], None)
+    examples = lab("lab_problem", dataset="golden", name="rude")["examples"]
+    assert examples == [{"item_id": "i1", "input": "Question 1", "output": "Answer 1"}]

@@ -1,10 +1,11 @@
 """Delete an item or a dataset for good: its texts, scores, reviews, calls, copies, and the prompts that quote it."""
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.quotes import quotes
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.runs import monitors
-from judgeforge_core.store import conversations, datasets, erasing, items
+from judgeforge_core.store import conversations, datasets, erasing, feedback, items, problem_texts
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import of_revisions
 
@@ -57,11 +58,28 @@ def _erase_items(item_ids: list[int]) -> None:
             or any(example.item.same_answer(each.item) for each in revisions)
         )
     )
+    for dataset_id in {each.dataset_id for each in revisions}:
+        _erase_quotes(dataset_id, [each for each in revisions if each.dataset_id == dataset_id])
     for item_id in item_ids:
         others = [each for each in conversations.turns_with(item_id) if each != item_id]
         erasing.item(item_id)
         if others:
             _judge_anew(others)
+
+
+def _erase_quotes(dataset_id: int, revisions: list[StoredItem]) -> None:
+    """Take what problems quote from these items out of them. Words that another item has too are not theirs."""
+    written = problem_texts.every(dataset_id)
+    if not written:
+        return
+    item_ids = list({each.id for each in revisions})
+    sources = [given.comment for given in feedback.of_items(item_ids).values()]
+    for item in (each.item for each in revisions):
+        fields = (item.input_text, item.output, item.output_b, item.reference, item.context_text, item.steps_text)
+        sources += [*filter(None, fields), *item.tags()]
+    for quote in quotes(written, sources):
+        if not problem_texts.is_in_other_items(dataset_id, quote, item_ids):
+            problem_texts.take_out(dataset_id, quote)
 
 
 def _judge_anew(turns: list[int]) -> None:

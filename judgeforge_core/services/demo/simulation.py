@@ -25,6 +25,7 @@ from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import erasing, feedback, revising
 from judgeforge_core.services.data.imports import batches
+from judgeforge_core.services.demo import problems
 from judgeforge_core.services.monitoring import markers
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import PACKAGE, today, zone
@@ -89,6 +90,15 @@ def _give_feedback(cases: list[_Case]) -> None:
     feedback.receive(sent)
 
 
+def _record_problems(traffic: Dataset, cases: list[_Case]) -> None:
+    unresolved = [case.stored for case in cases if not case.truth[RESOLVED.name]]
+    having = {
+        problems.WRONG_BILLING: [each for each in unresolved if each.item.metadata["topic"] == BROKEN_TOPIC],
+        problems.UNFOUNDED: [case.stored for case in cases if not case.truth[GROUNDED.name]],
+    }
+    problems.load(traffic, having)
+
+
 class _Simulator:
     def __init__(self) -> None:
         self.chance = random.Random(7)
@@ -122,6 +132,7 @@ class _Simulator:
             scores.add(batch)
         self._audit(traffic, cases)
         _give_feedback(cases)
+        _record_problems(traffic, cases)
         markers.add_release_note(traffic, self._day(REGRESSION), "New retrieval index for billing (simulated)")
 
     def _day(self, age: int) -> date:

@@ -102,6 +102,19 @@ def segment_against_rest(metric: Metric, rows: Rows, segment: str) -> None:
     _draw([lines.encode(_day(), y, colour, tooltip=_tips("line", "date", "level"))], about, 280)
 
 
+def problem_trend(rows: Rows, marks: Rows, height: int) -> None:
+    """Draw a problem's share of answers from zero, in its band. Rows have day, value, low, high and n."""
+    base = _chart([{**row, "date": row["day"][:10], "share": wording.percent(row["value"], 1)} for row in rows])
+    low, share = (alt.Y(field, title=None).axis(tickCount=3, format=".0%") for field in ("low:Q", "value:Q"))
+    line = base.mark_line(color=ORANGE, strokeWidth=1.5, point=alt.OverlayMarkDef(filled=True, size=22, color=ORANGE))
+    layers = [
+        base.mark_area(opacity=0.18, color=ORANGE).encode(_day(), low, alt.Y2("high")),
+        line.encode(_day(), share, tooltip=_tips("date", "share", "n")),
+        *_marks(marks, _day()),
+    ]
+    _draw(layers, "The share of answers that have the problem", height)
+
+
 def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about: str, height: int = 200) -> None:
     """Draw the share of each value, for one or more sides."""
     labels = {metric.bucket(grade): metric.show(grade) for grade in metric.grades}

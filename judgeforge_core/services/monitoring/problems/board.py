@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
-from judgeforge_core.domain.errors import ConflictError, InputError, TooLargeError
+from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError, TooLargeError
 from judgeforge_core.domain.problems import (
     LONGEST_COMMENT,
     MOST_PROBLEMS,
@@ -36,6 +36,13 @@ def get(dataset: Dataset, wanted: int | str) -> Problem:
     if not found:
         raise lookup.missing("problem", str(wanted), [each.name for each in every.values() if not each.merged_into])
     return every[found.merged_into] if found.merged_into else found
+
+
+def by_id(problem_id: int) -> Problem:
+    found = problems.by_id(problem_id)
+    if not found:
+        raise NotFoundError(f"There is no problem {problem_id}.")
+    return found
 
 
 def merged_into(problem: Problem) -> list[Problem]:
@@ -85,7 +92,7 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
             problems.add_entry(now.id, "redefined", clean(author), now.definition)
         if wanted.owner != now.owner:
             problems.add_entry(now.id, "owner", clean(author), wanted.owner)
-        return _reloaded(now)
+        return by_id(now.id)
 
 
 def comment(problem: Problem, text: str, author: str) -> None:
@@ -133,7 +140,7 @@ def merge(problem: Problem, into: Problem, author: str) -> None:
 def unmerge(problem: Problem, author: str) -> None:
     with db.transaction():
         problems.lock(problem.dataset_id)
-        if into := _reloaded(problem).merged_into:
+        if into := by_id(problem.id).merged_into:
             problems.unmerge(problem.id)
             problems.add_entry(into, "unmerged", clean(author), problem.name)
 
@@ -163,6 +170,10 @@ def decide(problem: Problem, seen: Sequence[StoredItem], belongs: bool | None, a
             problems.decide(now.id, seen, belongs, clean(author))
 
 
+def golden_set_name(dataset: Dataset) -> str:
+    return f"{dataset.name[:90]}-golden"
+
+
 def copy_examples(problem: Problem, golden_set: str) -> Imported:
     """Copy its examples into a golden set, with the answers that people ruled out, and their labels."""
     item_ids = tuple(each.item_pk for each in memberships(problem))
@@ -174,17 +185,10 @@ def held(problem: Problem) -> Iterator[Problem]:
     """Give the problem as it stands, in a transaction in which nobody else changes its dataset's problems."""
     with db.transaction():
         problems.lock(problem.dataset_id)
-        now = _reloaded(problem)
+        now = by_id(problem.id)
         if now.merged_into:
             raise ConflictError(f"Someone merged '{now.name}' into another problem meanwhile. Nothing was changed.")
         yield now
-
-
-def _reloaded(problem: Problem) -> Problem:
-    found = problems.by_id(problem.id)
-    if not found:
-        raise ConflictError(f"The dataset of '{problem.name}' was deleted meanwhile.")
-    return found
 
 
 def _named(every: Sequence[Problem], name: str) -> Problem | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.levels import Interval
+from judgeforge_core.domain.levels import Difference, Interval
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.problems import Membership, Problem, Size
 from judgeforge_core.domain.selection import Selection
@@ -16,6 +16,7 @@ from judgeforge_core.services.analysis import levels, unit_days
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today, zone
+from judgeforge_core.stats.intervals import difference_interval
 from judgeforge_core.stats.strata import Stratum, stratified_share
 from judgeforge_core.store import problems, samples
 from judgeforge_core.store.samples import Drawn, Sample
@@ -41,6 +42,13 @@ class Standing:
     trend: list[Point]  # by day when it is tracked, else by sample
     members: list[Membership]  # the answers that have it, those that people confirmed first
     series: Series | None  # of its tracked metric
+
+    @property
+    def change(self) -> Difference | None:
+        if not (self.size and self.before):
+            return None
+        interval = difference_interval(self.before.share, self.before.interval, self.size.share, self.size.interval)
+        return Difference(self.size.share - self.before.share, interval)
 
 
 def of_dataset(dataset: Dataset, week: Period | None = None) -> list[Standing]:

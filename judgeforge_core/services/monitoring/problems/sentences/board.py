@@ -1,7 +1,13 @@
 """A problem's size and history, in words."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from judgeforge_core import wording
-from judgeforge_core.domain.problems import Entry, Size
+from judgeforge_core.domain.problems import Entry, Membership, Size
+
+if TYPE_CHECKING:
+    from judgeforge_core.services.monitoring.problems.standings import Standing
 
 NOT_MEASURED = "Not measured yet. Track it, or let a model sort a sample."
 _LOOKED_AT = {"judge": "judged", "model": "sorted by a model", "people": "read by people"}
@@ -21,6 +27,48 @@ _STEPS = {
     "fixed": "found it fixed. {}",
     "back again": "found it back again. {}",
 }
+
+
+def headline(every: Sequence["Standing"]) -> str:
+    """Sum up a bot's problems, which come the largest first."""
+    active = [each for each in every if each.problem.is_active]
+    if not active:
+        return "No problem is open." if every else "No problem has been recorded for this dataset yet."
+    largest, unowned = active[0], sum(not each.problem.owner for each in active)
+    parts = [f"{wording.count(len(active), 'problem')} {'are' if active[1:] else 'is'} open."]
+    if largest.size and active[1:]:
+        parts.append(f"The largest is '{largest.problem.name}', in {wording.percent(largest.size.share)} of answers.")
+    if unowned:
+        parts.append(f"{unowned} {'has' if unowned == 1 else 'have'} no owner.")
+    return " ".join(parts)
+
+
+def movement(standing: "Standing") -> str:
+    """Say how the share compares with the one before, if there is one."""
+    if not (standing.before and standing.change):
+        return ""
+    earlier = f"{wording.percent(standing.before.share)} ({standing.before.period})"
+    if not standing.change.clear:
+        return f"No clear change from {earlier}."
+    return f"{'Up' if standing.change.value > 0 else 'Down'} from {earlier}."
+
+
+def examples(said: Sequence[Membership]) -> str:
+    if not said:
+        return "None yet. Tag answers while you read, let a model sort a sample, or add one by its id."
+    confirmed = sum(each.belongs and each.by_person for each in said)
+    suggested, ruled_out = sum(not each.by_person for each in said), sum(not each.belongs for each in said)
+    return (
+        f"{confirmed:,} confirmed by people, {suggested:,} suggested and {ruled_out:,} ruled out. "
+        "What people say here becomes the first labels of its metric."
+    )
+
+
+def membership(said: Membership) -> str:
+    if not said.by_person:
+        return f"Suggested by {said.author}."
+    verb = "Ruled out" if not said.belongs else "Confirmed" if said.is_decided else "Tagged"
+    return f"{verb} by {said.author}." if said.author else f"{verb}."
 
 
 def share(size: Size | None) -> str:

@@ -1,0 +1,69 @@
+"""The texts of problems that may quote an item: names, definitions, comments, and what was made from them."""
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.quotes import DELETED
+from judgeforge_core.domain.text import name_key, words
+from judgeforge_core.store import problems
+from judgeforge_core.store.postgres import db
+
+_OF_DATASET = "problem_id IN (SELECT id FROM problems WHERE dataset_id = %(dataset)s)"
+# Each table and column, with the condition for a dataset's rows.
+_PLACES = (
+    ("problems", "definition", "dataset_id = %(dataset)s"),
+    ("problem_entries", "text", _OF_DATASET),
+    ("problem_items", "reason", _OF_DATASET),
+    ("alerts", "title", "dataset_id = %(dataset)s"),
+    ("alerts", "body", "dataset_id = %(dataset)s"),
+)
+
+
+def every(dataset_id: int) -> list[str]:
+    """List what people and models wrote of a dataset's problems. The history has their earlier wordings."""
+    sql = f"""
+        SELECT unnest(ARRAY[name, definition]) FROM problems WHERE dataset_id = %(dataset)s
+        UNION SELECT text FROM problem_entries WHERE {_OF_DATASET}
+    """
+    return db.column(sql, dataset=dataset_id)
+
+
+def is_in_other_items(dataset_id: int, quote: str, item_ids: list[int]) -> bool:
+    """Tell whether an item besides these has all the words of a quote."""
+    # OFFSET 0 has the index of words asked first, since the planner cannot tell a rare word from a common one.
+    sql = """
+        SELECT EXISTS (SELECT FROM (SELECT item_id, dataset_id FROM revisions
+                                    WHERE latest AND words @@ %(query)s::tsquery OFFSET 0) AS r
+                       WHERE dataset_id = %(dataset)s AND item_id <> ALL(%(items)s))
+    """
+    query = " & ".join(f"'{word}'" for word in words(quote))
+    return bool(db.value(sql, query=query, dataset=dataset_id, items=item_ids))
+
+
+def take_out(dataset_id: int, quote: str) -> None:
+    for table, column, where in _PLACES:
+        db.run(
+            f"UPDATE {table} SET {column} = replace({column}, %(quote)s, %(deleted)s) "
+            f"WHERE {where} AND strpos({column}, %(quote)s) > 0",
+            dataset=dataset_id,
+            quote=quote,
+            deleted=DELETED,
+        )
+    for problem in problems.every(dataset_id):
+        if quote in problem.name:
+            name = f"{problem.name.replace(quote, DELETED)[:80]} ({problem.id})"  # names must stay distinct
+            sql = "UPDATE problems SET name = %(name)s, name_key = %(key)s WHERE id = %(id)s"
+            db.run(sql, id=problem.id, name=name, key=name_key(name))
+        if problem.metric_id:
+            _take_out_of_metric(problem.metric_id, quote)
+
+
+def _take_out_of_metric(metric_id: int, quote: str) -> None:
+    db.run("SET LOCAL judgeforge.erasing = 'on'")
+    for version in db.rows("SELECT id, spec FROM versions WHERE definition_id = %(id)s", id=metric_id):
+        metric = Metric.model_validate(version.spec)
+        kept = metric.changed(
+            judge_instructions=metric.judge_instructions.replace(quote, DELETED),
+            explanation=metric.explanation.replace(quote, DELETED),
+        )
+        if kept != metric:
+            db.run("UPDATE versions SET spec = %(spec)s WHERE id = %(id)s", id=version.id, spec=kept.model_dump_json())
+            db.run("DELETE FROM prompts WHERE strpos(system, %(quote)s) > 0", quote=quote)
