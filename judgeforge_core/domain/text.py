@@ -97,6 +97,11 @@ def around(text: str, wanted: Sequence[str], length: int) -> str:
     return shorten(f"…{line[start:]}" if start else line, length)
 
 
+def word_matches(text: str) -> list[re.Match[str]]:
+    """Find each word of a text in its place."""
+    return list(_WORD.finditer(text))
+
+
 class WrittenNumber(float):
     """A number of a JSON text whose digits a float would not give back, such as 4.50."""
 

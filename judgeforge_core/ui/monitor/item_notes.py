@@ -7,8 +7,7 @@ from judgeforge_core.domain.notes import LONGEST_NOTE, Note
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.monitoring.problems import notes
 from judgeforge_core.services.monitoring.problems.sentences import reading as sentences
-from judgeforge_core.ui.common import text, urls
-from judgeforge_core.ui.lab import reviewer_name
+from judgeforge_core.ui.common import reviewer_name, text, urls
 
 _OPENED = "note opened"
 
