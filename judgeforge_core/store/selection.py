@@ -17,6 +17,7 @@ NOT_REPLACED = """
                 WHERE edited.item_id = c.item_id AND edited.latest AND edited.answer_since > 1
                   AND given.revision < edited.answer_since OFFSET 0)
 """
+EXPLAINED = "w.words @@ (%(phrase)s::tsquery && %(of_dataset)s::tsquery)"  # of `explanation_words w`
 _FEEDBACK = "r.item_id IN (SELECT item_id FROM feedback WHERE dataset_id = %(dataset)s AND {})"
 # Of `revisions r`: it has a verdict, and all are in the good half of their scale. A judge error is no pass. A jury
 # speaks for the judges, unless one is named. A conversation's verdict, on a later turn, holds for this one too.
@@ -136,10 +137,9 @@ def _query(wanted: list[str]) -> str:
 
 
 def _has_words(sources: tuple[Source, ...], *, probing: bool) -> str:
-    explained = """
+    explained = f"""
         SELECT FROM explanation_words w WHERE (w.item_id, w.answer_since) = (r.item_id, r.answer_since)
-           AND w.words @@ (%(phrase)s::tsquery && %(of_dataset)s::tsquery)
-           AND w.item_id <> ALL(%(unexplained)s::bigint[])
+           AND {EXPLAINED} AND w.item_id <> ALL(%(unexplained)s::bigint[])
     """
     noted = f"""
         SELECT FROM notes n WHERE n.item_id = r.item_id AND n.dataset_id = %(dataset)s AND {notes.IS_CURRENT}

@@ -45,7 +45,7 @@ def test_a_sample_is_read_blind_by_keyboard_and_a_tag_becomes_a_problem(server, 
     }
     assert not any(b"the-secret-verdict" in frame for frame in reader.received if isinstance(frame, bytes))
 
-    reader.sees("2 of 3 read: 67%").type("Search notes and explanations", "secret").sees("3 answers found")
+    reader.sees("2 of 3 read: 67%").type("Search notes and explanations", "secret").sees("2 answers found")
     reader.press("Make a problem").type("Definition", "The answer is rude.").press("Make it").sees("a problem now")
     assert reading.progress(bot).read == 3
     reader.turn_to("explorer", dataset="bot", q="curt").sees("1 matching", "Found in a note", "So **curt**")

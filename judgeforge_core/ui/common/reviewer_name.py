@@ -4,6 +4,7 @@ from urllib.parse import quote, unquote
 
 import streamlit as st
 
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services.review import labelling
 from judgeforge_core.ui.common import urls
 
@@ -23,7 +24,11 @@ def ask() -> str:
 
 def known() -> str:
     """Give the name that was typed on another page, or ''."""
-    return str(st.session_state.get(_NAME, unquote(st.context.cookies.get(COOKIE, "")))).strip()[:100]
+    typed = st.session_state.get(_NAME, unquote(st.context.cookies.get(COOKIE, ""))).strip()
+    try:
+        return labelling.reviewer(typed) if typed else ""
+    except InputError:
+        return ""
 
 
 def remember(name: str) -> None:

@@ -37,8 +37,8 @@ def texts(bot):
     return {each.item_id: each.text for each in notes.recent(bot, 100)}
 
 
-def explain(name, explanation, rater="judge"):
-    build.ratings({name: False}, "bot", rater=rater, rater_kind="judge", explanation=explanation)
+def explain(name, explanation, value=False):
+    build.ratings({name: value}, "bot", rater="judge", rater_kind="judge", explanation=explanation)
 
 
 def found(bot, words, **more):
@@ -145,7 +145,7 @@ def test_search_finds_old_notes_and_explanations_and_says_which(bot, monkeypatch
     assert found(bot, "rückgabe", unexplained=(explorer.item(bot, "i0").id,)) == {"i3": ["notes"]}
     assert curation.copy_to_golden(bot, Selection(words="rückgabe", words_in=EVERYWHERE), "golden").accepted == 2
     assert explorer.find(bot, Selection(words="rückgabe")).ids == []
-    explain("i0", "Now it is right.")
+    explain("i0", "Now it is right.", True)
     ingest.edit(bot, "i1", output="Another")
     ingest.edit(bot, "i3", output="Another")
     assert found(bot, "rückgabe") == found(bot, "返金") == {}
