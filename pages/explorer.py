@@ -4,7 +4,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.items import parse_filter
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
-from judgeforge_core.domain.selection import ItemStatus, Selection
+from judgeforge_core.domain.selection import EVERYWHERE, ItemStatus, Selection
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import explorer, feedback, lookup, matches
 from judgeforge_core.settings import zone
@@ -33,11 +33,9 @@ for draft in drafts.unsaved("item"):
         urls.link("explorer", f"Your edit of {name} is not saved yet", "edit", dataset=home, item=name)
         drafts.discard_button(draft)
 scored = levels.who_scored(dataset)
-words, place, metadata, first, last = st.columns([3, 1.5, 2, 1.3, 1.3])
+words, metadata, first, last = st.columns([3, 2, 1.2, 1.2])
 with words:
     query = urls.search("Search", "q", "Words, or an id", ["page"])
-with place:
-    sources = searching.pick_sources()
 with metadata:
     where = urls.search("Metadata", "where", "topic=billing; channel=chat", ["page"])
 with first:
@@ -46,6 +44,7 @@ with last:
     until = filters.day("To", "to")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
+    sources = searching.pick_sources() if query else EVERYWHERE
     metric_name = urls.pick_optional("Metric", list(scored), "metric", "Any", resets=["page", "label", "min", "max"])
     raters = scored.get(metric_name or "") or sorted({rater for raters in scored.values() for rater in raters})
     rater = urls.pick_optional("Judge", raters, "judge", "Any", resets=["page"])

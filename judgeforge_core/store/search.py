@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from judgeforge_core.domain.selection import Selection, Source
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import EXPLAINED, choose, score_conditions
 
 RECENT = 20_000
+COMMON = 120_000  # from so many matches on, it is quicker to test the items in the order of their scores
 
 
 def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
@@ -55,7 +57,7 @@ def _by_score_index(
     dataset_id: int, selection: Selection, where: str, order: str, count: int, *, once: bool = False
 ) -> list[int]:
     """`once` is for where an item can have several matching scores."""
-    is_common = selection.searches_explanations and _explained_if_rare(dataset_id, selection) is None
+    is_common = selection.searches_explanations and _of_explained(dataset_id, selection, "count(*)", COMMON) == COMMON
     others = choose(dataset_id, selection.without_scores(), probing=is_common)
     grouping = "GROUP BY c.created_at, c.item_id" if once else ""
     return db.column(
@@ -75,8 +77,10 @@ def after(dataset_id: int, selection: Selection, item_id: int, count: int) -> li
     if _has_several_sources(selection):
         selection = _best_of_each(selection, lambda one: after(dataset_id, one, item_id, count))
     chosen = choose(dataset_id, selection)
-    if selection.searches_explanations and (rare := _explained_if_rare(dataset_id, selection)) is not None:
-        chosen = chosen.narrowed("r.item_id = ANY(%(rare)s::bigint[])", rare=rare)
+    if selection.searches_explanations:
+        rare = _of_explained(dataset_id, selection, "array_agg(item_id)", RECENT) or []
+        if len(rare) < RECENT:
+            chosen = chosen.narrowed("r.item_id = ANY(%(rare)s::bigint[])", rare=rare)
     sql = f"SELECT r.item_id FROM revisions r WHERE {chosen.where} AND r.item_id > %(after)s ORDER BY 1 LIMIT %(count)s"
     return db.column(sql, after=item_id, count=count, **chosen.values)
 
@@ -89,14 +93,14 @@ def holding(dataset_id: int, selection: Selection, source: Source, item_ids: lis
     return db.column(f"SELECT r.item_id FROM {given} AS r WHERE {chosen.where}", ids=item_ids, **chosen.values)
 
 
-def _explained_if_rare(dataset_id: int, selection: Selection) -> list[int] | None:
-    """List the items whose explanations have the words. None if there are many, which the planner cannot tell."""
-    sql = f"SELECT item_id FROM explanation_words w WHERE {EXPLAINED} LIMIT {RECENT}"
+def _of_explained(dataset_id: int, selection: Selection, aggregate: str, most: int) -> Any:
+    """Aggregate up to `most` of the items whose explanations have the words. The planner cannot tell how many do."""
+    sql = f"SELECT {aggregate} FROM (SELECT item_id FROM explanation_words w WHERE {EXPLAINED} LIMIT {most:d}) AS found"
     with db.transaction():
         db.run("SET LOCAL enable_seqscan = off")
-        found = db.column(sql, **choose(dataset_id, selection).values)
+        found = db.value(sql, **choose(dataset_id, selection).values)
         db.run("RESET enable_seqscan")
-    return found if len(found) < RECENT else None
+    return found
 
 
 def _has_several_sources(selection: Selection) -> bool:

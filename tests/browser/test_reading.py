@@ -18,8 +18,8 @@ def test_a_sample_is_read_blind_by_keyboard_and_a_tag_becomes_a_problem(server, 
     box, keys = reader.main.get_by_label("Note", exact=True), reader.page.keyboard
 
     def write(text, key, then):
-        expect(box).to_be_focused()
         expect(box).to_be_editable()
+        expect(box).to_be_focused()
         name = item_shown(reader)
         keys.type(text)
         keys.press(key)

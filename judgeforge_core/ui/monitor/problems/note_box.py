@@ -12,6 +12,13 @@ import streamlit as st
 COOKIE = "judgeforge_reader"
 MOST_OFFERED = 12
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+# The box stays in sight beside a long chat, and Streamlit's hint would cover what is typed.
+_STYLE = """
+    .st-key-reading-desk [data-testid=stColumn]:has([data-testid=stForm]) {
+        position: sticky; top: 4rem; align-self: flex-start;
+    }
+    .st-key-reading-desk [data-testid=InputInstructions] { display: none; }
+"""
 _CHIP = (
     "font: inherit; font-size: 0.875rem; color: inherit; background: #80808020; border: 1px solid #80808060; "
     "border-radius: 1rem; padding: 0.1rem 0.6rem; margin: 0 0.3rem 0.3rem 0; cursor: pointer"
@@ -35,6 +42,7 @@ def run(box: Box | None, saved: Box | None, tags: list[str]) -> None:
     arguments = json.dumps([wanted, saved._asdict() if saved else None]).replace("<", "\\u003c")
     cookie = f"{COOKIE}={reader_key()}; path=/; samesite=lax; max-age=2592000"
     script = f'{_SCRIPT}\ndocument.cookie = "{cookie}"; noteBox.expect(...{arguments});'
+    st.html(f"<style>{_STYLE}</style>")
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
