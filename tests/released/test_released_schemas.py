@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.catalog import datasets, explorer, lookup, splits
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring import drift
@@ -33,6 +34,9 @@ def test_it_opens_through_every_later_migration_and_takes_new_work(cli, provider
             assert len(now) == count
             assert all(old.items() <= new.items() for old, new in zip(then[part][::-1], now[::-1], strict=False))
         assert recount.mismatches(datasets.get(dataset).id) == 0
+    old = next(score for score in cli("export", "scores", "--dataset", "golden") if score["current"] and score["value"])
+    found = explorer.find(datasets.get("golden"), Selection(words=old["explanation"], words_in=("explanations",)))
+    assert explorer.item(datasets.get("golden"), old["item_id"]).id in found.ids
 
     raters = cli("agreement", "--dataset", "golden", "--metric", "correct")["raters"]
     assert [(each["name"], each["n"], each["failed"]) for each in raters] == [
