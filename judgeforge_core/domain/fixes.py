@@ -1,0 +1,35 @@
+"""A fix that was shipped for a problem, and what became of it."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+from judgeforge_core.domain.levels import Interval
+
+Verdict = Literal["fixed", "no change", "worse", "too early", "back again", "not measured"]
+# Why a verdict is not plain: what is missing, or that the fall is clear but small.
+Reason = Literal["untracked", "no before", "judge errors", "no traffic", "small fall"]
+LONGEST_NOTE = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rate:
+    """The share of the judged answers that have the problem, on one side of a fix."""
+
+    share: float
+    interval: Interval
+    n: int
+    errors: int = 0  # judge errors, which are left out
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixResult:
+    problem_id: int
+    shipped_at: datetime
+    note: str
+    verdict: Verdict
+    before: Rate | None = None
+    after: Rate | None = None  # when it is back again, since it came back
+    days_needed: int | None = None  # while it is too early, at the traffic's pace
+    decided_on: date | None = None  # the day of the answers that showed it fixed, or back again
+    reason: Reason | None = None
