@@ -11,8 +11,9 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import weekly
 from judgeforge_core.settings import today
 from judgeforge_core.ui.common import frame, text, urls
+from judgeforge_core.ui.monitor import weekly_appendix, weekly_lead
 
-frame.open_page("Weekly review", "What changed and why, bot by bot, and what to do next.")
+frame.open_page("Weekly review", "How each bot is doing, what is wrong with it, and what needs a decision.")
 this_week, last_week = Period.week_of(today()), weekly.last_full_week()
 first_day = min([today(), *(span.first for each in datasets.listing() if (span := levels.span(each)))])
 mondays = {
@@ -50,83 +51,11 @@ text.lead(report.headline)
 if not report.bots:
     urls.link("data", "Send your bot's traffic", view="Send traffic")
     st.stop()
-st.markdown("\n".join(f"- **{plain(bot.name)}**: {plain(bot.summary)}" for bot in report.worst_first))
+if report.bots[1:]:
+    st.markdown("\n".join(f"- **{plain(bot.name)}**: {plain(bot.state)}" for bot in report.worst_first))
 for bot in report.worst_first:
-    st.divider()
-    st.header(plain(f"{bot.dataset} (simulated data)" if bot.simulated else bot.dataset), anchor=False)
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        text.heading("What changed, and why")
-        for change in bot.events:
-            with st.container(border=True, gap="xsmall"):
-                text.lead(change.what)
-                text.say(change.why)
-                urls.link(
-                    "drift",
-                    "Open the chart",
-                    dataset=bot.dataset,
-                    metric=change.metric,
-                    judge=change.judge,
-                    change=change.address,
-                )
-        if not bot.events:
-            text.say(bot.headline)
-        if bot.bot_errors:
-            text.lead(bot.bot_errors.sentence)
-            urls.link("explorer", "See the failed turns", dataset=bot.dataset, **bot.bot_errors.explorer)
-        for loud in bot.loud_users:
-            text.say(loud.sentence)
-            urls.link("explorer", "See their items", dataset=bot.dataset, **loud.explorer)
-        if bot.feedback:
-            text.say(bot.feedback)
-            days = {"from": week.first, "to": week.last}
-            urls.link("explorer", "Read the thumbs down", dataset=bot.dataset, feedback="down", **days)
-    with right:
-        text.heading("What to do next")
-        st.markdown("\n".join(f"1. {plain(step)}" for step in bot.next_steps))
-        text.table([{"Operations": report.operation_title(name, bot), "": n} for name, n in bot.operations.items()])
-    if bot.metrics:
-        text.heading("Each metric against last week")
-        text.table(
-            [
-                {
-                    "Metric": f"{line.metric} ({line.measure})",
-                    "Judge": line.judge,
-                    "This week": line.this_week,
-                    "Last week": line.last_week,
-                    "Change": f"{line.change} {line.moved or ''}",
-                    "Judge errors": line.failed,
-                }
-                for line in bot.metrics
-            ]
-        )
-        with st.expander("What these figures stand on", type="compact"):
-            for line in bot.metrics:
-                text.note(line.stands_on)
-        text.heading("Do the judges still agree with people?")
-        text.table(
-            [
-                {
-                    "Metric": f"{line.metric}, by {line.judge}",
-                    "Agreement": line.agreement,
-                    "Corrected": line.corrected,
-                    "What could show": line.sensitivity,
-                }
-                for line in bot.metrics
-                if line.agreement
-            ]
-        )
-        urls.link("review", "Give audit labels", dataset=bot.dataset, lane="audit")
-    if bot.worst:
-        text.heading(f"The worst {bot.unit}s")
-    for answer in bot.worst:
-        with st.container(border=True, gap="xsmall"):
-            urls.link(
-                "explorer",
-                f"{answer.item_id}, {answer.score}",
-                "open_in_new",
-                dataset=bot.dataset,
-                item=answer.item_id,
-            )
-            st.text(f"Input: {answer.input}\nOutput: {answer.output}\nJudge: {answer.explanation}")
-st.caption(text.KAPPA)
+    weekly_lead.show(bot, week)
+st.header("Appendix", anchor=False, divider="gray")
+for bot in report.worst_first:
+    with st.expander(plain(f"The figures of {bot.name}")):
+        weekly_appendix.show(report, bot)

@@ -10,9 +10,11 @@ from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.levels import Difference, Interval, Level
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.report_lead import Decision, FixLine, Link, ProblemLine, Trend, Trust
 
 # The operations that tell how things stand when the report is read, and not in its week.
 PRESENT_STATE = ("Backlog", "Audit labels owed")
+LOUD_USER = "A single user or conversation had trouble."
 SCORED = "Answers scored"  # a key of the JSON, whatever was scored
 
 
@@ -25,6 +27,8 @@ class ChangeNote(BaseModel):
     start: date | None = None  # of a change in the traffic
     kind: Literal["change", "segment_change", "incident", "judge_errors", "missing_answers"] = "change"
     address: str | None = None  # the `change` that opens it on the Drift page
+    explained: bool = Field(True, description="False if no edit, change of the judge or release note accounts for it.")
+    release: str = Field("", description="The release note near a change in the bot that still lasts.")
 
 
 class Figure(BaseModel):
@@ -64,6 +68,7 @@ class MetricLine(BaseModel):
     accuracy: float | None = None
     labelled: int | None = None  # the items behind `kappa` and `accuracy`
     smallest_detectable_fall: float | None = None
+    problem_id: int | None = Field(None, description="Of the problem that it tracks, as which the review tells it.")
     # `this_week`, `last_week` and `change` in their parts. They are for layout: stored, but not published.
     parts: list[Figure] = Field([], exclude=True)
 
@@ -123,26 +128,50 @@ class BotReport(BaseModel):
     bot_errors: BotErrors | None = None
     loud_users: list[LoudUserNote] = []  # never stored, since they hold ids
     held_up: bool = False  # a judge gives only errors, or items wait for it
+    movement: str = Field("", description="What the scores did, in plain words.")
+    trend: Trend | None = None
+    trust: Trust | None = None
+    # Filled in for reading, and never stored.
+    state: str = Field("", description="How the bot is doing, in one line.")
+    problems: list[ProblemLine] = Field([], description="The largest of those that are neither fixed nor dismissed.")
+    open_problems: int = Field(0, description="How many of those there are in all.")
+    problems_note: str = Field("", description="Says that there are none, or how many more.")
+    problems_link: Link | None = None
+    fixes: list[FixLine] = []
+    decisions: list[Decision] = []
+    expects_scores: bool = Field(True, exclude=True)  # False if only its problems put it in the review
 
     @property
     def name(self) -> str:
         return f"{self.dataset} (simulated)" if self.simulated else self.dataset
 
     @property
-    def concerns(self) -> tuple[int, ...]:
-        """Count each kind of bad news, the gravest kind first."""
+    def title(self) -> str:
+        return f"{self.dataset} (simulated data)" if self.simulated else self.dataset
+
+    @property
+    def moved(self) -> list[MetricLine]:
+        """The metrics that are better or worse, but for those that are told as a problem."""
+        return [line for line in self.metrics if line.moved and not line.problem_id]
+
+    @property
+    def concerns(self) -> tuple[float, ...]:
+        """Measure each kind of bad news, the gravest kind first."""
+        kinds = [decision.kind for decision in self.decisions]
         return (
-            sum(change.worse for change in self.changes),
+            sum(change.worse for change in self.changes) + kinds.count("back again"),
             self.held_up,
-            sum(line.moved == "worse" for line in self.metrics),
-            self.scored == 0,
+            sum(line.moved == "worse" for line in self.moved) + sum(each.direction == "up" for each in self.problems),
+            sum(each.share or 0 for each in self.problems if each.is_large),
+            kinds.count("failed fix") + kinds.count("judge"),
+            self.scored == 0 and self.expects_scores,
             len(self.loud_users),
         )
 
     @property
     def summary(self) -> str:
         """The headline, which a stored report keeps free of single users, with a word on them."""
-        return f"{self.headline} A single user or conversation had trouble." if self.loud_users else self.headline
+        return f"{self.headline} {LOUD_USER}" if self.loud_users else self.headline
 
     def as_stored(self) -> dict[str, JsonValue]:
         content = self.model_dump(mode="json")
@@ -164,6 +193,10 @@ class Report(BaseModel):
     made: str  # when
 
     @property
+    def week(self) -> Period:
+        return Period.week_of(self.monday)
+
+    @property
     def worst_first(self) -> list[BotReport]:
         return worst_first(self.bots)
 
@@ -174,5 +207,5 @@ class Report(BaseModel):
 
     @property
     def title(self) -> str:
-        title = f"Quality review, {Period.week_of(self.monday)}"
+        title = f"Quality review, {self.week}"
         return title if self.finished else f"{title} (so far)"

@@ -7,8 +7,10 @@ import jinja2
 
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.reports import Report
+from judgeforge_core.files import trend_chart
 
-WIDTH, HEIGHT = 168, 40
+WIDTH, HEIGHT = 168, 40  # of a metric's small line in the appendix
+BOT_CHART, PROBLEM_CHART = 140, 115  # heights
 # The address of a page, given its name and parameters.
 Link = Callable[..., str]
 
@@ -32,7 +34,14 @@ class _Address(str):
 def _render(template: str, report: Report, link: Link, environment: jinja2.Environment) -> str:
     source = (Path(__file__).parent / "templates" / template).read_text(encoding="utf-8")
     return environment.from_string(source).render(
-        report=report, link=link, sparkline=_sparkline, width=WIDTH, height=HEIGHT
+        report=report,
+        link=link,
+        sparkline=_sparkline,
+        width=WIDTH,
+        height=HEIGHT,
+        bot_chart=lambda trend: trend_chart.as_svg(trend, report.week, BOT_CHART),
+        problem_chart=lambda trend: trend_chart.as_svg(trend, report.week, PROBLEM_CHART),
+        trend_text=trend_chart.as_text,
     )
 
 

@@ -180,7 +180,7 @@ def lab_weekly_report(
     week: Annotated[date | None, Field(description="Any day of the week; the last full week by default.")] = None,
     dataset: Annotated[str | None, Field(description="One bot; all by default.")] = None,
 ) -> Result:
-    """The weekly quality review: what changed and why, each metric against last week, and what to do next."""
+    """The weekly quality review: each bot's state, top problems, fixes and decisions, and the figures behind them."""
     from judgeforge_core.schemas.monitoring import LinkedReport
     from judgeforge_core.services import links
     from judgeforge_core.services.catalog import datasets

@@ -50,7 +50,7 @@ def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
     assert open_every_view(app) == VIEWS_OF_THE_DEMO
     app.turn_to("runs").sees("the model-labelled reference", "of 120 answers")
     app.open("drift").sees("the product changed", "the judge changed", "a definition was edited", "topic=billing")
-    app.turn_to("weekly").sees("(simulated data)", "What to do next")
+    app.turn_to("weekly").sees("(simulated data)", "Needs a decision", "Can the judges be trusted?")
     assert "the product changed" in app.download("Download HTML").read_text()
     app.turn_to().sees("would say").follow("Worst answers").sees("sim-resolved: fail")
 

@@ -54,7 +54,11 @@ def test_each_pages_headline_is_the_commands(app, provider, cli):
     app.turn_to("", dataset="bot", days="custom", to=day(20, first), **{"from": first})
     app.sees(wording.percent(estimate["raw"], 1), estimate["conclusion"])
     (bot,) = cli("report")["bots"]
-    app.turn_to("weekly").sees(bot["headline"], bot["metrics"][0]["this_week"], bot["metrics"][0]["corrected"])
+    app.turn_to("weekly").sees(bot["state"], bot["trust"]["sentence"], bot["decisions"][0]["text"])
+    expect(app.main.get_by_role("img", name="90% on")).to_be_visible()
+    assert "kappa" not in app.main.inner_text().lower()
+    app.unfold("The figures of bot")
+    app.sees(bot["headline"], bot["metrics"][0]["this_week"], bot["metrics"][0]["corrected"])
 
 
 def test_a_paused_or_failing_member_does_not_hide_the_others(app, provider):

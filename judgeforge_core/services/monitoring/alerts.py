@@ -32,7 +32,7 @@ def notice_week() -> None:
     """Store an alert with last week's review. Making the review stores that too."""
     monday = weekly.last_full_week().first
     report = weekly.of_week(monday)
-    real = [bot for bot in report.worst_first if not bot.simulated and bot.metrics]
+    real = [bot for bot in report.worst_first if not bot.simulated and (bot.metrics or bot.problems or bot.fixes)]
     if real:
         body = sentences.headlines(real)
         alert_store.add(f"week:{monday}", None, report.title, body, links.url("weekly", week=monday))

@@ -37,6 +37,7 @@ HOW_PERIODS_COMPARE = (
 )
 CALM_SO_FAR = "Nothing stands out in those that were scored."
 ALL_SKIPPED = "all skipped"
+WORK_ON_THE_PROBLEMS = "Work on the open problems, the largest first, on the Problems page."
 NOTHING_TO_DO = "Nothing needs attention."
 
 
@@ -87,7 +88,9 @@ def weekly_lead(bots: Sequence[BotReport]) -> str:
     if not bots:
         return "No bot has sent traffic yet."
     if not troubled:
-        return "Nothing got measurably worse."
+        n = sum(bot.open_problems for bot in bots)
+        still_open = f"{wording.count(n, 'problem is', 'problems are')} still open." if n else ""
+        return wording.sentences("Nothing got measurably worse.", still_open)
     if len(bots) == 1:
         return f"{bots[0].name} needs attention."
     return f"{len(troubled)} of {len(bots)} bots {'need' if troubled[1:] else 'needs'} attention."
@@ -98,8 +101,10 @@ def weekly_summary(bots: Sequence[BotReport]) -> str:
     return "\n".join([weekly_lead(bots), *(f"{bot.name}: {bot.summary}" for bot in worst_first(bots))])
 
 
-def weekly_headline(state: "Overview", events: Sequence["Event"], notes: Sequence[ChangeNote]) -> str:
-    """Tell each event once. `notes` are the findings that no metric's level shows."""
+def weekly_headline(
+    state: "Overview", untracked: Sequence["MetricState"], events: Sequence["Event"], notes: Sequence[ChangeNote]
+) -> str:
+    """Tell each event once, and only the metrics that track no problem. `notes` are what no metric's level shows."""
     if not state.scored:
         return wording.sentences(
             "No answer was scored, so nothing can be said about quality.", *(n.what for n in notes)
@@ -107,14 +112,15 @@ def weekly_headline(state: "Overview", events: Sequence["Event"], notes: Sequenc
     if events or notes:
         bad, good = ([event.what for event in events if event.is_bad_news == way] for way in (True, False))
         bad += [note.what for note in notes]
-        if not bad and (worse := moves([each for each in state.metrics if each.moved == "worse"])):
+        if not bad and (worse := moves([each for each in untracked if each.moved == "worse"])):
             bad = [f"{worse} than the week before."]
         return " ".join([*bad, *good])
     if not any(each.before.n and each.now.n for each in state.metrics):
         return f"{wording.count(state.scored, state.unit)} scored, with none in the week before to compare with."
-    if moved := moves(state.metrics):
+    if moved := moves(untracked):
         return f"No new lasting change was detected, though {moved} than the week before."
-    return f"No change shows in {wording.count(state.scored, f'scored {state.unit}')}."
+    other = "other " if len(untracked) < len(state.metrics) else ""
+    return f"No {other}change shows in {wording.count(state.scored, f'scored {state.unit}')}."
 
 
 def operations(state: "Overview") -> dict[str, str]:

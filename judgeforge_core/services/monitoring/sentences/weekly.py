@@ -1,0 +1,188 @@
+"""The weekly review's first screen, in words that need no statistics."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import TYPE_CHECKING
+
+from judgeforge_core import wording
+from judgeforge_core.domain.fixes import FixResult
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import Period, day_name
+from judgeforge_core.domain.problems import Problem, Size
+from judgeforge_core.domain.report_lead import Direction, FixLine, JudgeCheck, ProblemLine, TrustVerdict
+from judgeforge_core.domain.reports import ChangeNote
+from judgeforge_core.services.monitoring.sentences.bots import moves
+
+if TYPE_CHECKING:
+    from judgeforge_core.services.monitoring.events import Event
+    from judgeforge_core.services.monitoring.overview import MetricState, Overview
+
+HELD_UP = "Some answers are not being judged."
+GET_THE_JUDGE_GOING = "Have someone get the judge working again: until then, a fall in quality would go unseen."
+MOST_NAMED = 3
+_ANSWERS: dict[TrustVerdict, str] = {
+    "yes": "Yes",
+    "partly": "In part",
+    "no": "No",
+    "unclear": "Not known yet",
+    "not checked": "Not known yet",
+}
+_FINDINGS: dict[TrustVerdict, str] = {
+    "no": "They often disagree with people on {}.",
+    "yes": "They agree well with people on {}.",
+    "partly": "They agree only fairly with people on {}.",
+    "unclear": "People's checks do not tell yet for {}.",
+    "not checked": "Nobody has checked them on this bot's recent answers for {}.",
+}
+
+
+def movement(
+    state: "Overview",
+    untracked: Sequence["MetricState"],
+    events: Sequence["Event"],
+    changed_judges: Sequence[ChangeNote],
+    failures: Sequence[ChangeNote],
+) -> str:
+    """Tell the gravest thing that the scores show, and count the rest."""
+    bad, good = ([event.lead.what for event in events if event.is_bad_news == way] for way in (True, False))
+    bad += [note.what for note in failures]
+    bad += [f"The judge {judge} changed how it scores." for judge in dict.fromkeys(n.judge for n in changed_judges)]
+    if not bad and (worse := moves([each for each in untracked if each.moved == "worse"])):
+        bad = [f"{worse} than the week before."]
+    if told := [*bad, *good]:
+        more = f"The appendix has {wording.count(len(told) - 1, 'more change')}." if told[1:] else ""
+        return wording.sentences(told[0], more)
+    if not state.scored:
+        return f"No {state.unit} was scored this week."
+    if better := moves(untracked):
+        return f"{better} than the week before."
+    scored = wording.count(state.scored, state.unit)
+    if not any(each.before.n and each.now.n for each in state.metrics):
+        return f"{scored} scored, with none in the week before to compare with."
+    other = "other " if len(untracked) < len(state.metrics) else ""
+    return f"No {other}score changed clearly in {scored}."
+
+
+def problem_news(problems: Sequence[ProblemLine], fixes: Sequence[FixLine], week: Period) -> str:
+    """Name the largest problem, those that grow or are back, and those that were fixed."""
+    parts = [_largest(problems[0], week)] if problems else []
+    for each in problems[1:]:
+        if each.status == "back again":
+            parts.append(f"'{each.name}' is back.")
+        elif each.direction == "up":
+            parts.append(f"'{each.name}' is up to {wording.percent(each.share)}.")
+    reopened = {each.id for each in problems}
+    for fix in fixes:
+        if fix.verdict == "fixed" and fix.before and fix.after and fix.problem_id not in reopened:
+            shares = f"{wording.percent(fix.before.share)} to {wording.percent(fix.after.share)}"
+            parts.append(f"'{fix.problem}' is fixed: {shares}.")
+    return wording.sentences(*parts[:MOST_NAMED])
+
+
+def _largest(line: ProblemLine, week: Period) -> str:
+    is_back = line.status == "back again"
+    if not (line.first_day and line.last_day):
+        return f"The problem '{line.name}' is {'back' if is_back else 'open'}, and its size is not known."
+    period = Period(line.first_day, line.last_day)
+    when = "" if _is_within(period, week) else f" ({period})"
+    way = f", {line.direction} from {wording.percent(line.share_before)}" if line.direction else ""
+    verb = "is back, in" if is_back else "affects"
+    return f"The largest problem, '{line.name}', {verb} {wording.percent(line.share)} of answers{when}{way}."
+
+
+def size(now: Size | None, before: Size | None, direction: Direction | None, week: Period) -> str:
+    if not now:
+        return "Not measured for this week."
+    share = f"{wording.percent(now.share)} of answers, about {now.affected:,} of {now.answers:,}"
+    if now.period != week:
+        share += f", measured on {now.period}"
+    if not _is_within(now.period, week):
+        share += " and not on this week alone" if now.period.last >= week.first else " and not on this week"
+    if not before or before.period.last >= now.period.last:
+        return f"{share}."
+    earlier = "the week before" if before.period == week.before else f"up to {day_name(before.period.last)}"
+    way = direction.capitalize() if direction else "No clear change"
+    return f"{share}. {way} from {wording.percent(before.share)} {earlier}."
+
+
+def _is_within(period: Period, week: Period) -> bool:
+    return period.first in week and period.last in week
+
+
+def other_problems(shown: int, in_all: int, *, is_recorded: bool) -> str:
+    if not is_recorded:
+        return "No problems are recorded, which does not mean that there are none. Reading some answers finds them."
+    if not in_all:
+        return "No recorded problem was open in this week."
+    return f"{wording.count(in_all - shown, 'more problem is', 'more problems are')} open." if in_all > shown else ""
+
+
+def shipped(day: date, note: str) -> str:
+    return f"Shipped on {day_name(day)}: {note}" if note else f"Shipped on {day_name(day)}."
+
+
+def metric_chart(metric: Metric) -> str:
+    if metric.type == "numeric":
+        return f"Average '{metric.name}', by day ({'higher' if metric.higher_is_better else 'lower'} is better)"
+    units = f"{wording.unit(metric).capitalize()}s"
+    if metric.good:
+        return f"{units} that are {' or '.join(metric.good)} on '{metric.name}', by day"
+    return f"{units} {'that pass' if metric.higher_is_better else 'flagged as'} '{metric.name}', by day"
+
+
+def problem_chart(name: str, *, by_day: bool) -> str:
+    return f"Answers with '{name}', by {'day' if by_day else 'sample'}"
+
+
+def trust(verdict: TrustVerdict, checks: Sequence[JudgeCheck]) -> str:
+    parts = [f"Can the judges be trusted? {_ANSWERS[verdict]}."]
+    if changed := [check.judge for check in checks if check.changed]:
+        parts.append(f"{wording.listed(changed)} began to score the same answers differently.")
+    for found, sentence in _FINDINGS.items():
+        if own := [check.metric for check in checks if check.verdict == found and not check.changed]:
+            parts.append(sentence.format(_some(own)))
+    return wording.sentences(*parts)
+
+
+def _some(metrics: Sequence[str]) -> str:
+    names = list(dict.fromkeys(metrics))
+    if len(names) > MOST_NAMED:
+        names[MOST_NAMED - 1 :] = [f"{len(names) - MOST_NAMED + 1} more"]
+    return wording.listed(names)
+
+
+def is_back(problem: Problem) -> str:
+    return f"'{problem.name}' is back after its fix. Decide who looks at it again."
+
+
+def fix_failed(problem: Problem, fix: FixResult) -> str:
+    if fix.verdict == "worse":
+        return f"'{problem.name}' got worse after its fix. Decide whether to take the fix back."
+    result = "helped only a little" if fix.reason == "small fall" else "changed nothing"
+    return f"The fix for '{problem.name}' {result}. Decide what to try next."
+
+
+def mend_judge(checks: Sequence[JudgeCheck]) -> str:
+    """Word the checks that one judge failed."""
+    judge, metrics = checks[0].judge, _some([check.metric for check in checks])
+    if checks[0].changed:
+        return f"The judge {judge} changed how it scores. Have it tested again before you act on {metrics}."
+    return f"The judge {judge} often disagrees with people on {metrics}. Have it improved or replaced."
+
+
+def explain(event: ChangeNote) -> str:
+    when = f" on {day_name(event.start)}" if event.start else ""
+    return f"Nothing on record explains what happened to {event.metric}{when}. Decide who finds out."
+
+
+def weigh_release(event: ChangeNote) -> str:
+    return f"{event.metric} got worse around a release ({event.release}). Decide whether to keep it."
+
+
+def take_on(problem: Problem, found: Size) -> str:
+    subject = f"'{problem.name}' ({wording.percent(found.share)} of answers)"
+    if problem.owner:
+        return f"{subject} is not tracked, so no fix can be shown to work. Track it."
+    if problem.metric_id:
+        return f"{subject} has no owner. Name one."
+    return f"{subject} has no owner and is not tracked. Name an owner, and track it."

@@ -1,0 +1,243 @@
+"""The part of a bot's weekly review that is stored: what its scores show."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import timedelta
+
+from judgeforge_core import wording
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.report_lead import Trend, TrendPoint
+from judgeforge_core.domain.reports import BotReport, ChangeNote, Figure, MetricLine
+from judgeforge_core.services.analysis import levels, stretches
+from judgeforge_core.services.analysis.scorecards import Scorecard
+from judgeforge_core.services.monitoring import (
+    drift,
+    drift_details,
+    events,
+    markers,
+    overview,
+    weekly_answers,
+    weekly_trust,
+)
+from judgeforge_core.services.monitoring.drift import Watch
+from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.events import Event, Sign
+from judgeforge_core.services.monitoring.failures import Rise
+from judgeforge_core.services.monitoring.overview import MetricState, Overview
+from judgeforge_core.services.monitoring.sentences import bots as sentences
+from judgeforge_core.services.monitoring.sentences import weekly as plain_words
+from judgeforge_core.services.monitoring.sentences.drift import segment_against_rest
+from judgeforge_core.services.monitoring.weekly_trust import WEAK_KAPPA
+from judgeforge_core.services.review import corrected, labelling
+from judgeforge_core.settings import today
+
+TREND_DAYS = 56
+
+
+def make(dataset: Dataset, week: Period, tracked: Mapping[int, int]) -> BotReport:
+    """`tracked` gives the problem of each metric that is told as its problem, and so not as a metric that moved."""
+    state = overview.summarise(dataset, week)
+    history = drift.History(dataset)
+    shown = {each.series.key for each in state.metrics}
+    watches = {one.key: history.watch(one) for one in history.series if one.key in shown}
+    every_event = history.events_in(week)[::-1]
+    happened = [rest for event in every_event if (rest := _without(event, tracked))]
+    untracked = [each for each in state.metrics if each.series.metric.id not in tracked]
+    watched = weekly_answers.monitored(dataset, state.metrics)
+    signs = sorted((sign for event in happened for sign in event.one_sign_a_metric), key=lambda each: each.series.key)
+    findings = [sign for sign in signs if isinstance(sign, Finding)]
+    notes = {id(sign): _note(dataset, sign) for sign in signs}
+    of_events = [notes[id(e.lead)].model_copy(update={"what": e.what, "worse": e.is_bad_news}) for e in happened]
+    of_failures = [_rise_note(rise) for rise in history.rises_in(week)]
+    of_anchors = [
+        ChangeNote(metric=w.metric.name, judge=w.series.rater.name, worse=True, what=w.hidden_sentence(move), why="")
+        for w in watches.values()
+        for move in w.hidden_judge_changes
+        if move.start <= week.last.toordinal() and move.detected >= week.first.toordinal()
+    ]
+    cards = {key: drift_details.agreement_by_week(dataset, w.series, week).get(week) for key, w in watches.items()}
+    lines = [_line(week, each, watches.get(each.series.key), cards.get(each.series.key)) for each in state.metrics]
+    for line, each in zip(lines, state.metrics, strict=True):
+        line.problem_id = tracked.get(each.series.metric.id)
+    trusted = [
+        watches[each.series.key] for each in watched or state.metrics if each.now.n and each.series.key in watches
+    ]
+    changed_judges = {note.judge for note in of_anchors} | {
+        sign.series.rater.name
+        for event in every_event
+        for sign in event.signs
+        if isinstance(sign, Finding) and sign.cause in ("judge", "both")
+    }
+    steps = _next_steps(dataset, state, findings, of_anchors, [card for card in cards.values() if card])
+    if len(findings) < len(signs):
+        steps.insert(0, sentences.READ_THE_INCIDENT)
+    return BotReport(
+        dataset=dataset.name,
+        simulated=dataset.simulated,
+        headline=wording.sentences(
+            stretches.describe_stalls(state.stalls),
+            sentences.weekly_headline(state, untracked, happened, [*of_anchors, *of_failures]),
+            stretches.describe(state.switches),
+        ),
+        movement=plain_words.movement(state, untracked, happened, of_anchors, of_failures),
+        trend=_trend(dataset, week, untracked, happened, watched),
+        trust=weekly_trust.of_judges(dataset, week, [watch.series for watch in trusted], changed_judges),
+        changes=[*notes.values(), *of_anchors, *of_failures],
+        events=[*of_events, *of_anchors, *of_failures],
+        metrics=lines,
+        worst=weekly_answers.worst_of(dataset, week, watched),
+        operations=sentences.operations(state),
+        next_steps=steps,
+        scored=state.scored,
+        unit=state.unit,
+        failed=state.failed,
+        spend=state.spend,
+        held_up=bool(state.stalls),
+    )
+
+
+def _next_steps(
+    dataset: Dataset, state: Overview, findings: list[Finding], of_anchors: list[ChangeNote], cards: list[Scorecard]
+) -> list[str]:
+    alike = _grouped(findings, lambda finding: (finding.cause, finding.series.rater.id))
+    steps = [sentences.follow_up(same) for same in alike]
+    steps += [sentences.retest(note.judge) for note in of_anchors]
+    for card in cards:
+        if card.headline.interval and card.headline.interval[1] < WEAK_KAPPA:
+            steps.append(sentences.improve(card))
+    if state.scored and not cards and not labelling.audit_owed(dataset):
+        steps.append(sentences.START_AN_AUDIT)
+    if state.failed:
+        steps.append(sentences.look_at_failures(state.failed))
+    if not state.scored:
+        steps.append(sentences.CHECK_THE_TRAFFIC)
+    return list(dict.fromkeys(steps))
+
+
+def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[list[Finding]]:
+    return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
+
+
+def _note(dataset: Dataset, sign: Sign) -> ChangeNote:
+    return ChangeNote(
+        metric=sign.series.metric.name,
+        judge=sign.series.rater.name,
+        worse=not isinstance(sign, Finding) or sign.is_worse is not False,
+        what=sign.what,
+        why=_why(dataset, sign),
+        start=events.first_day(sign),
+        kind=events.kind_of(sign),
+        address=events.address(sign),
+        release=_release_behind(sign),
+        explained=_is_explained(dataset, sign),
+    )
+
+
+def _why(dataset: Dataset, sign: Sign) -> str:
+    if not isinstance(sign, Finding):
+        return sign.evidence
+    if sign.within:
+        return f"{segment_against_rest(sign)} {sign.evidence}"
+    if sign.cause in ("product", "both", "unknown"):
+        return f"{sign.evidence} {drift_details.where(dataset, sign).sentence}"
+    return sign.evidence
+
+
+def _rise_note(rise: Rise) -> ChangeNote:
+    return ChangeNote(
+        metric=next(iter(rise.metrics), ""),
+        judge=rise.judge or "",
+        worse=True,
+        what=rise.what,
+        why=rise.consequence,
+        start=rise.start,
+        kind=rise.kind,
+    )
+
+
+def _line(week: Period, state: MetricState, watch: Watch | None, card: Scorecard | None) -> MetricLine:
+    metric = state.series.metric.spec
+    agreement = "" if state.only_skipped and not card else sentences.weekly_agreement(card)
+    days = [week.last - timedelta(days=back) for back in reversed(range(TREND_DAYS))]
+    trend = [watch.series.level(Period(day, day)).value for day in days] if watch else []
+    known = [value for value in trend if value is not None]
+    rate = corrected.estimate_rate(state.traffic, state.series) if agreement and metric.has_direction else None
+    estimate = rate.estimate if rate else None
+    this_week = Figure(value=sentences.ALL_SKIPPED) if state.only_skipped else wording.level_figure(metric, state.now)
+    last_week, change = wording.level_figure(metric, state.before), wording.change_figure(metric, state.change)
+    return MetricLine(
+        metric=metric.name,
+        measure=wording.measure(metric),
+        judge=state.series.rater.name,
+        this_week=str(this_week),
+        last_week=str(last_week),
+        change=str(change),
+        parts=[this_week, last_week, change],
+        moved=state.moved,
+        failed=state.now.failed,
+        basis=state.basis,
+        stands_on=wording.sentences(wording.basis(state.basis), sentences.counted_by_unit(state.now)),
+        corrected=rate.sentence if rate else "",
+        agreement=agreement,
+        sensitivity=watch.sensitivity(min(week.last, today())) if watch else "",
+        trend=trend,
+        trend_range=(wording.on_scale(metric, min(known)), wording.on_scale(metric, max(known))) if known else None,
+        this_week_level=state.now,
+        last_week_level=state.before,
+        difference=state.change,
+        corrected_value=estimate.corrected if estimate else None,
+        corrected_interval=estimate.interval if estimate else None,
+        kappa=card.headline.value if card else None,
+        kappa_interval=card.headline.interval if card else None,
+        accuracy=card.accuracy.value if card and card.labels else None,
+        labelled=card.n if card else 0,
+        smallest_detectable_fall=watch.detectable(min(week.last, today())) if watch else None,
+    )
+
+
+def _without(event: Event, metric_ids: Collection[int]) -> Event | None:
+    signs = tuple(sign for sign in event.signs if sign.series.metric.id not in metric_ids)
+    return Event(signs) if signs else None
+
+
+def _is_explained(dataset: Dataset, sign: Sign) -> bool:
+    """Tell whether an edit, a change of the judge or a release note accounts for it."""
+    if isinstance(sign, Finding):
+        return sign.cause in ("judge", "definition") or any(marker.kind == "release" for marker in sign.near)
+    return any(note.day == events.first_day(sign) for note in markers.release_notes(dataset))
+
+
+def _release_behind(sign: Sign) -> str:
+    if not isinstance(sign, Finding) or sign.cause in ("judge", "definition") or (sign.within and sign.within.end):
+        return ""
+    return next((marker.text for marker in sign.near if marker.kind == "release"), "")
+
+
+def _trend(
+    dataset: Dataset,
+    week: Period,
+    states: Sequence[MetricState],
+    happened: Sequence[Event],
+    watched: Sequence[MetricState],
+) -> Trend | None:
+    """Chart the metric that the state's line is about, else the monitored one that stands lowest."""
+    told = sorted(happened, key=lambda event: not event.is_bad_news)[:1]
+
+    def rank(state: MetricState) -> tuple[bool, bool, bool, bool, float]:
+        is_told = any(event.lead.series.key == state.series.key for event in told)
+        goodness = 2 if state.now.value is None else state.series.metric.spec.goodness(state.now.value)
+        is_watched = any(each is state for each in watched)
+        return (not is_told, state.moved != "worse", state.moved != "better", not is_watched, goodness)
+
+    chosen = min((each for each in states if each.series.metric.spec.has_direction), key=rank, default=None)
+    if not chosen:
+        return None
+    metric, shown = chosen.series.metric.spec, Period.ending(week.last, TREND_DAYS)
+    every = levels.series(dataset, shown)
+    (series,) = (each for each in every if each.key == chosen.series.key)
+    by_day = {day: series.level(Period(day, day)) for day in sorted(series.days)}
+    points = [
+        TrendPoint(day=day, value=level.value, n=level.n) for day, level in by_day.items() if level.value is not None
+    ]
+    scale = (metric.min, metric.max) if metric.type == "numeric" else None
+    return Trend(title=plain_words.metric_chart(metric), points=points, scale=scale) if points else None

@@ -1,0 +1,79 @@
+"""Whether a bot's judges can be trusted, going by the audit labels of the last weeks."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.report_lead import JudgeCheck, Trust, TrustVerdict
+from judgeforge_core.services.analysis import load_ratings
+from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
+from judgeforge_core.services.analysis.validation import ENOUGH_LABELS
+from judgeforge_core.services.monitoring.sentences import weekly as sentences
+from judgeforge_core.settings import zone
+
+WEAK_KAPPA, USABLE_KAPPA = 0.4, 0.6
+AUDITED_DAYS = 56
+
+
+def of_judges(dataset: Dataset, week: Period, shown: Sequence[Series], changed: Collection[str]) -> Trust | None:
+    """Check each series. `changed` names the judges that began to score the same answers differently."""
+    checks = [_check(dataset, week, series, has_changed=series.rater.name in changed) for series in shown]
+    if not checks:
+        return None
+    verdicts = {check.verdict for check in checks}
+    verdict: TrustVerdict
+    if "no" in verdicts:
+        verdict = "no"
+    elif len(verdicts) == 1:
+        verdict = checks[0].verdict
+    else:
+        verdict = "partly" if verdicts & {"yes", "partly"} else "unclear"
+    return Trust(verdict=verdict, sentence=sentences.trust(verdict, checks), checks=checks)
+
+
+def _check(dataset: Dataset, week: Period, series: Series, *, has_changed: bool) -> JudgeCheck:
+    card = _recent_card(dataset, week, series)
+    return JudgeCheck(
+        metric=series.metric.name,
+        judge=series.rater.name,
+        verdict="no" if has_changed else _verdict(card),
+        changed=has_changed,
+        labelled=card.n if card else 0,
+        kappa=card.headline.value if card else None,
+        kappa_interval=card.headline.interval if card else None,
+    )
+
+
+def _verdict(card: Scorecard | None) -> TrustVerdict:
+    if not card or not card.n:
+        return "not checked"
+    value, interval = card.headline.value, card.headline.interval
+    if card.n < ENOUGH_LABELS or value is None or not interval:
+        return "unclear"
+    if value >= USABLE_KAPPA and interval[0] >= WEAK_KAPPA:
+        return "yes"
+    if value < WEAK_KAPPA and interval[1] < USABLE_KAPPA:
+        return "no"
+    return "unclear" if card.more_labels else "partly"
+
+
+def _recent_card(dataset: Dataset, week: Period, series: Series) -> Scorecard | None:
+    """Measure the judge on the days that only its last version scored: an earlier one's check says nothing of it."""
+    recent = Period.ending(week.last, AUDITED_DAYS)
+    versions = {day: found for day in series.days if day in recent and (found := series.versions(Period(day, day)))}
+    if not versions:
+        return None
+    latest = {max(versions[max(versions)])}
+    days = {day for day, found in versions.items() if found == latest}
+    ratings = load_ratings.load(dataset, series.metric, lanes=("audit",), every_version=True)
+    column = next((each for each in ratings.judges if each.name == series.rater.name), None)
+    if not column:
+        return None
+    reference = ratings.reference()
+    labels = [
+        value if row.created_at.astimezone(zone()).date() in days else None
+        for row, value in zip(ratings.rows, reference.values, strict=True)
+    ]
+    return scorecard(ratings, column, replace(reference, values=labels))
