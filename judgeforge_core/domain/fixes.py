@@ -8,8 +8,9 @@ from judgeforge_core.domain.levels import Interval
 
 Verdict = Literal["fixed", "no change", "worse", "too early", "back again", "not measured"]
 # Why a verdict is not plain: what is missing, or that the fall is clear but small.
-Reason = Literal["untracked", "no before", "judge errors", "no traffic", "small fall"]
+Reason = Literal["untracked", "no before", "judge errors", "no traffic", "small fall", "too rare"]
 LONGEST_NOTE = 500
+BEFORE_DAYS = 28  # of answers, to which those after a fix are compared
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,3 +34,14 @@ class FixResult:
     days_needed: int | None = None  # while it is too early, at the traffic's pace
     decided_on: date | None = None  # the day of the answers that showed it fixed, or back again
     reason: Reason | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fix:
+    id: int
+    problem_id: int
+    shipped_at: datetime
+    note: str
+    fixed_at: datetime | None  # the time of the last answer that it took to show it fixed
+    result: FixResult | None  # as it was last measured
+    measured_at: datetime | None

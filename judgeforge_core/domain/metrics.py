@@ -38,6 +38,11 @@ class Metric(Spec):
     requires_context: bool = False
     # Left out while unused, so that a metric without them is stored and exported as by earlier releases.
     requires_steps: bool = Field(False, exclude_if=lambda given: not given)
+    sees_all: bool = Field(
+        False,
+        exclude_if=lambda given: not given,
+        description="It is judged in a call of its own, with the reference, context and steps that an item has.",
+    )
     scope: Scope = Field(
         "turn", exclude_if=lambda given: given == "turn", description="A conversation is the items of one session_id."
     )
@@ -73,6 +78,18 @@ class Metric(Spec):
         return self
 
     @property
+    def sees_reference(self) -> bool:
+        return self.requires_reference or self.sees_all
+
+    @property
+    def sees_context(self) -> bool:
+        return self.requires_context or self.sees_all
+
+    @property
+    def sees_steps(self) -> bool:
+        return self.requires_steps or self.sees_all
+
+    @property
     def value_schema(self) -> tuple[Any, ...]:
         """Values given under different schemas cannot be averaged or compared."""
         return (self.type, self.min, self.max, self.step, frozenset(self.categories), self.scope)
@@ -86,7 +103,7 @@ class Metric(Spec):
     def meaning(self) -> tuple[str, bool, bool, bool, bool]:
         """What a person's label depends on: the question that they read, and the fields that they see."""
         question = " ".join((self.judge_instructions or self.explanation).split())
-        return (question, self.requires_reference, self.requires_context, self.requires_steps, self.higher_is_better)
+        return (question, self.sees_reference, self.sees_context, self.sees_steps, self.higher_is_better)
 
     @property
     def grades(self) -> tuple[Value, ...]:
@@ -151,7 +168,7 @@ class Metric(Spec):
 
         A conversation's metric is given the whole conversation.
         """
-        only_calls_tools = self.requires_steps and self.type != "pairwise" and item.steps and not item.bot_error
+        only_calls_tools = self.sees_steps and self.type != "pairwise" and item.steps and not item.bot_error
         if item.output is None and self.scope == "turn" and not only_calls_tools:
             return "output"
         if item.input == NO_QUESTION:

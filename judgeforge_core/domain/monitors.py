@@ -13,6 +13,7 @@ from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name
 
 LIVE = "live"
+ONLY_TRACKED = "tracked problems"
 QUIET_MINUTES = 15
 MOST_QUIET_MINUTES = 7 * 24 * 60
 Origin = Literal["user", "default", "jury"]
@@ -23,7 +24,7 @@ class Monitor(Strict):
 
     name: Name | None = None
     dataset: Name = LIVE
-    rubric: Name = DEFAULT_RUBRIC
+    rubric: Name | None = Field(DEFAULT_RUBRIC, description="Null for a monitor that judges only tracked problems.")
     judge: Name | None = None
     jury: Name | None = None
     sample: float = Field(1.0, ge=0, le=1, description="The share of items that is judged.")
@@ -62,7 +63,7 @@ class Monitor(Strict):
 
     @property
     def title(self) -> str:
-        return self.name or f"{self.dataset}: {self.rubric} by {self.rater}"
+        return self.name or f"{self.dataset}: {self.rubric or ONLY_TRACKED} by {self.rater}"
 
     @property
     def tags(self) -> list[str]:
@@ -79,3 +80,4 @@ class StoredMonitor:
     swept_to: int
     created_at: datetime
     began_as_default: bool = False
+    tracked: tuple[str, ...] = ()  # the metrics of tracked problems, which it judges beside its rubric

@@ -42,9 +42,9 @@ class ItemText:
 
 def parts_for(metrics: Sequence[Metric]) -> list[str]:
     """List the parts that these metrics may see, in the prompt's order."""
-    context = ["context"] if all(metric.requires_context for metric in metrics) else []
-    reference = ["reference"] if all(metric.requires_reference for metric in metrics) else []
-    with_steps = all(metric.requires_steps for metric in metrics)
+    context = ["context"] if all(metric.sees_context for metric in metrics) else []
+    reference = ["reference"] if all(metric.sees_reference for metric in metrics) else []
+    with_steps = all(metric.sees_steps for metric in metrics)
     if all(metric.scope == "conversation" for metric in metrics):
         return [*context, *(["tools"] if with_steps else []), "conversation", *reference]
     asked = ["tools", "input", "steps"] if with_steps else ["input"]

@@ -58,7 +58,8 @@ def group_metrics(metrics: Sequence[Metric]) -> list[tuple[Metric, ...]]:
     """The metrics that can share a call: those that see the same fields and are pre-filtered alike."""
     groups: dict[tuple[object, ...], list[Metric]] = {}
     for metric in metrics:
-        groups.setdefault((*parts_for([metric]), metric.when_unchanged is None), []).append(metric)
+        alone = metric.name if metric.sees_all else None
+        groups.setdefault((*parts_for([metric]), metric.when_unchanged is None, alone), []).append(metric)
     return [
         tuple(group[start : start + MAX_METRICS_PER_CALL])
         for group in groups.values()

@@ -79,7 +79,7 @@ def proposal_prompt(proposer: Judge, metric: Metric, present: str, cases: Sequen
 
 def _shortened(item: Item, metric: Metric) -> str:
     """Cut each text of a plain item. Of a conversation, keep the start and the end."""
-    if isinstance(item.input, str) and metric.scope == "turn" and not metric.requires_steps:
+    if isinstance(item.input, str) and metric.scope == "turn" and not metric.sees_steps:
         texts = {field: getattr(item, field) for field in ("input", "output", "output_b", "reference")}
         texts["context"] = item.context_text
         short = item.model_copy(update={field: text[:CASE_CHARACTERS] for field, text in texts.items() if text})

@@ -8,6 +8,7 @@ from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.data import feedback, trace_items, traces
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, overview, weekly
+from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.services.scoring import jury_scores
@@ -69,6 +70,7 @@ def review() -> None:
     _do_each(
         _draw_audits,
         overview.warm_caches,
+        fixes.settle_all,
         drift_alerts.notice_drift,
         alerts.notice_week,
         weekly.refresh_stored,

@@ -10,6 +10,10 @@ from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
 
 SETTLE_SECONDS = 120
+_TRACKED = """
+    ARRAY(SELECT d.name FROM problem_metrics t JOIN definitions d ON d.id = t.metric_id
+          WHERE t.monitor_id = monitors.id ORDER BY d.id)
+"""
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,20 @@ def every(dataset_id: int | None = None) -> list[StoredMonitor]:
             r.swept_to,
             r.created_at,
             r.began_as_default,
+            tuple(r.tracked),
         )
-        for r in db.rows(f"SELECT * FROM monitors {where} ORDER BY id", dataset=dataset_id)
+        for r in db.rows(f"SELECT *, {_TRACKED} AS tracked FROM monitors {where} ORDER BY id", dataset=dataset_id)
     ]
+
+
+def take_over_tracked(dataset_id: int, spec: Monitor, metrics: list[str]) -> None:
+    """Have this monitor judge the tracked problems of one that it replaces."""
+    sql = """
+        UPDATE problem_metrics SET monitor_id = (
+            SELECT id FROM monitors WHERE name_key = %(key)s AND dataset_id = %(dataset)s)
+        WHERE metric_id IN (SELECT id FROM definitions WHERE kind = 'metric' AND name = ANY(%(metrics)s))
+    """
+    db.run(sql, key=name_key(spec.title), dataset=dataset_id, metrics=metrics)
 
 
 def add(spec: Monitor, dataset_id: int, origin: Origin, pins: Pins | None = None) -> None:

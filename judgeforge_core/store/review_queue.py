@@ -15,7 +15,7 @@ HOLD_MINUTES = 10
 # `Metric.missing_field`, of the revision `r` and the metric's version `v`.
 HAS_WHAT_IT_NEEDS = rf"""(
     CASE WHEN v.spec->>'scope' = 'conversation' THEN {IS_LAST_TURN} ELSE
-    (r.output IS NOT NULL OR (v.spec->>'requires_steps')::boolean IS TRUE AND r.steps::text <> '[]'
+    (r.output IS NOT NULL OR 'true' IN (v.spec->>'requires_steps', v.spec->>'sees_all') AND r.steps::text <> '[]'
                              AND r.metadata->>'error' IS NULL) IS TRUE
     AND ((v.spec->>'requires_steps')::boolean IS NOT TRUE OR r.steps IS NOT NULL)
     AND (v.spec->>'type' <> 'pairwise' OR r.output_b IS NOT NULL)

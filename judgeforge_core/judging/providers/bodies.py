@@ -96,11 +96,11 @@ def _webhook(judge: Judge, prompt: Prompt) -> Body:
     if all(metric.type == "pairwise" for metric in metrics):
         outputs = (item.output, item.output_b)
         shown["output"], shown["output_b"] = outputs if prompt.order == "AB" else outputs[::-1]
-    if all(metric.requires_reference for metric in metrics):
+    if all(metric.sees_reference for metric in metrics):
         shown["reference"] = item.reference
-    if all(metric.requires_context for metric in metrics):
+    if all(metric.sees_context for metric in metrics):
         shown["context"] = item.context
-    if not isinstance(item.input, str) or all(m.requires_steps or m.scope == "conversation" for m in metrics):
+    if not isinstance(item.input, str) or all(m.sees_steps or m.scope == "conversation" for m in metrics):
         shown |= item.model_dump(include={"steps", "tools"})
     scales = {"numeric": {"min", "max", "step"}, "categorical": {"categories"}}
     return {

@@ -16,8 +16,10 @@ from judgeforge_core.services.monitoring.sentences import alerts as sentences
 from judgeforge_core.settings import today
 from judgeforge_core.stats.changes import Change
 from judgeforge_core.store import alerts as alert_store
+from judgeforge_core.store import fixes
 
 NEWS_DAYS = 7
+RETURN_DAYS = 28  # that it may take to find a problem back
 
 
 def notice_incidents() -> None:
@@ -92,13 +94,28 @@ def _announce_user(dataset: Dataset, found: LoudUser | FailingUser, title: str, 
 
 def _announce(dataset: Dataset, event: Event) -> None:
     """Store the event's alert, unless one of its signs has had one."""
-    if _is_announced(dataset, event):
+    if _is_announced(dataset, event) or _is_told_by_a_fix(dataset, event):
         return
     lead = event.lead
     link = _link(dataset, lead.series, events.address(lead))
     alert_store.add(
         _keys(dataset, lead)[0], dataset.id, sentences.of_bot(dataset.name, event.what), lead.evidence, link
     )
+
+
+def _is_told_by_a_fix(dataset: Dataset, event: Event) -> bool:
+    """A tracked problem has alerts of its own for its fix's fall, and for its return."""
+    latest = {fix.metric_id: fix for fix in fixes.shipped(dataset.id)}
+    told = []
+    for sign in event.signs:
+        fix, start = latest.get(sign.series.metric.id), events.first_day(sign)
+        if not fix or (fix.shipped_at.date() - start).days > events.SAME_METRIC_DAYS:
+            continue
+        is_better = not isinstance(sign, Incident) and sign.is_worse is False
+        if fix.back_on and not is_better and -events.SAME_METRIC_DAYS <= (fix.back_on - start).days <= RETURN_DAYS:
+            return True
+        told.append(fix.status == "fixed" or (is_better and fix.status == "fix shipped"))
+    return len(told) == len(event.signs) and all(told)
 
 
 def _keys(dataset: Dataset, sign: Sign) -> list[str]:

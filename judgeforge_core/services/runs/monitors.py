@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 from judgeforge_core.domain.costs import CostEstimate
@@ -10,6 +11,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError, UserError
 from judgeforge_core.domain.judges import MCP_PREFIX
 from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import LIVE, Monitor, StoredMonitor
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.runs import Plan, Run
@@ -44,8 +46,9 @@ def save(
     """Create it, or update the one of the same name. Items that are there already wait for a backfill."""
     with db.transaction():
         db.lock("monitors")
-        spec = resolved(spec)
-        plan, dataset = Catalog().plan([spec.rater], rubric=spec.rubric), datasets.get(spec.dataset)
+        tracked = replacing.tracked if replacing else ()
+        spec = resolved(spec, tracked)
+        plan, dataset = _own_plan(Catalog(), spec, tracked), datasets.get(spec.dataset)
         runs.refuse_paying_for_simulation(dataset, plan)
         every = monitors.every()
         namesake = next((each for each in every if name_key(each.spec.title) == name_key(spec.title)), None)
@@ -58,28 +61,32 @@ def save(
             raise InputError(f"The monitor '{spec.title}' watches '{before.spec.dataset}'. Use another name.")
         if before and before.spec == spec and before.origin != "default":
             return "unchanged"
+        inherited: list[str] = []
         for other in every:
             if other.origin == "default" and other.dataset_id == dataset.id and other.id != (before and before.id):
                 monitors.remove(other.id)
+                inherited += other.tracked
         pins = plan.pins() if spec.pinned else None
         if not before:
             monitors.add(spec, dataset.id, "user", pins)
+            monitors.take_over_tracked(dataset.id, spec, inherited)
             return "created"
         if pins and before.pins and (before.spec.rubric, before.spec.rater) == (spec.rubric, spec.rater):
             pins = before.pins
         monitors.change(before.id, spec, "jury" if before.origin == "jury" and not spec.sample else "user", pins)
+        monitors.take_over_tracked(dataset.id, spec, inherited)
         move_waiting_work()
         return "updated"
 
 
-def resolved(spec: Monitor) -> Monitor:
+def resolved(spec: Monitor, tracked: tuple[str, ...] = ()) -> Monitor:
     """Spell its names as they are stored, and make the datasets that it names."""
     catalog = Catalog()
-    plan = catalog.plan([spec.rater], rubric=spec.rubric)
+    plan = _own_plan(catalog, spec, tracked)
     rater = plan.deciders[0].title
     return spec.changed(
         dataset=datasets.ensure(spec.dataset, "live").name,
-        rubric=catalog.get(Rubric, spec.rubric).name,
+        rubric=spec.rubric and catalog.get(Rubric, spec.rubric).name,
         judge=None if plan.jury else rater,
         jury=rater if plan.jury else None,
         anchors=spec.anchors and (datasets.find(spec.anchors) or datasets.ensure(spec.anchors, "file")).name,
@@ -111,8 +118,21 @@ def cancel_anchor_checks(monitor: StoredMonitor, source: Dataset) -> None:
 
 def plan_of(monitor: StoredMonitor, catalog: Catalog | None = None) -> Plan:
     """Build the monitor's plan. Raises `UserError` when its judge or rubric is archived."""
-    current = (catalog or Catalog()).plan([monitor.spec.rater], rubric=monitor.spec.rubric)
-    return run_store.pinned_plan(monitor.pins) if monitor.pins else current
+    catalog = catalog or Catalog()
+    current = _own_plan(catalog, monitor.spec, monitor.tracked)
+    plan = run_store.pinned_plan(monitor.pins) if monitor.pins else current
+    # Tracked problems are never pinned, and weigh nothing in the rubric's total.
+    own = {metric.id: metric for metric in plan.metrics if plan.rubric}
+    tracked = filter(None, (catalog.find(Metric, name) for name in monitor.tracked))
+    return replace(plan, metrics=(*own.values(), *(metric for metric in tracked if metric.id not in own)))
+
+
+def _own_plan(catalog: Catalog, spec: Monitor, tracked: tuple[str, ...]) -> Plan:
+    if spec.rubric:
+        return catalog.plan([spec.rater], rubric=spec.rubric)
+    if not (in_use := [name for name in tracked if catalog.find(Metric, name)]):
+        raise InputError("A monitor needs a rubric, unless it judges a tracked problem.")
+    return catalog.plan([spec.rater], metrics=in_use)
 
 
 def working(dataset: Dataset | None = None) -> Iterator[tuple[StoredMonitor, Plan]]:
@@ -139,7 +159,7 @@ def affected_by(definition_id: int) -> list[StoredMonitor]:
 def queue_new(dataset: Dataset, chosen: Chosen) -> None:
     """Queue new items for the dataset's monitors, within the transaction that stores them."""
     active = list(working(dataset))
-    unwatched = all(monitor.origin == "jury" for monitor, _ in active)
+    unwatched = all(monitor.origin == "jury" or not monitor.spec.rubric for monitor, _ in active)
     if unwatched and name_key(dataset.name) == LIVE and _start_default(dataset):
         active = list(working(dataset))
     for monitor, plan in active:
@@ -150,7 +170,7 @@ def queue_new(dataset: Dataset, chosen: Chosen) -> None:
 def queue_for_jury(dataset: Dataset, jury: str | bool, chosen: Chosen) -> None:
     """Queue items that ask for a jury. A monitor with a sample of 0 holds the daily budget for those."""
     name = jury_named(jury)
-    watching = [monitor for monitor in listing(dataset) if monitor.origin != "jury"]
+    watching = [monitor for monitor in listing(dataset) if monitor.origin != "jury" and monitor.spec.rubric]
     rubric = watching[0].spec.rubric if watching else DEFAULT_RUBRIC
     spec = Monitor(dataset=dataset.name, rubric=rubric, jury=name, sample=0, audit_size=0)
     if not any(monitor.spec.jury == name for monitor in listing(dataset)):
@@ -220,7 +240,9 @@ def _unjudged(monitor: StoredMonitor, plan: Plan) -> Chosen:
     watched = traces.not_held(watched)
     if plan.is_of_conversations:
         watched = conversations.not_open(watched, monitor.id)
-    return monitors.unqueued(watched, plan.deciders[0].id, [metric.id for metric in plan.metrics])
+    # An item that was judged for a tracked problem alone still waits for the rubric.
+    own = [metric for metric in plan.metrics if metric.name not in monitor.tracked] or plan.metrics
+    return monitors.unqueued(watched, plan.deciders[0].id, [metric.id for metric in own])
 
 
 def _watched(chosen: Chosen, monitor: StoredMonitor, plan: Plan) -> Chosen:
@@ -268,17 +290,21 @@ def _default_judge() -> str | None:
 
 def _of_real_traffic() -> list[StoredMonitor]:
     simulated = {each.id for each in datasets.listing() if each.simulated}
-    return [each for each in monitors.every() if each.dataset_id not in simulated]
+    return [each for each in monitors.every() if each.dataset_id not in simulated and each.spec.rubric]
 
 
 def _start_default(dataset: Dataset) -> bool:
     if not (judge := _default_judge()):
         return False
     anchors: str | None = dataset.name
+    inherited: list[str] = []
     for other in _of_real_traffic():
         # One with this judge was started just now by another request, and has its items queued.
         if other.origin == "default" and other.spec.judge != judge:
             monitors.remove(other.id)  # its judge is archived
             anchors = other.spec.anchors  # switched off, they stay off
-    monitors.add(Monitor(dataset=dataset.name, judge=judge, anchors=anchors), dataset.id, "default")
+            inherited += other.tracked
+    spec = Monitor(dataset=dataset.name, judge=judge, anchors=anchors)
+    monitors.add(spec, dataset.id, "default")
+    monitors.take_over_tracked(dataset.id, spec, inherited)
     return True

@@ -19,7 +19,7 @@ def apply(lab: LabFile, overwrite: bool) -> list[Applied]:
     entries = [_resolved(entry) for entry in lab.monitors]
     every, records = monitors.listing(), applied_entries.of_monitors()
     matched = _match(entries, every, records, {name_key(rubric.name) for rubric in lab.rubrics})
-    unlisted = [each for each in every if each.origin == "user" and each not in matched.values()]
+    unlisted = [each for each in every if each.origin == "user" and each.spec.rubric and each not in matched.values()]
     applied = []
     for place, written in enumerate(entries):
         before = matched.get(place)
@@ -79,7 +79,7 @@ def _may_succeed(entry: Monitor, old: Monitor, rubrics: set[str]) -> bool:
     if entry.name:
         return (old.rubric, old.rater) == (entry.rubric, entry.rater)
     # A monitor on a rubric that this file does not even define may be another file's.
-    return old.rubric == entry.rubric or name_key(old.rubric) in rubrics
+    return old.rubric == entry.rubric or name_key(old.rubric or "") in rubrics
 
 
 def _reconciled(

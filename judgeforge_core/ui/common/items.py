@@ -52,9 +52,9 @@ def texts(item: Item, key: str, metric: Metric | None = None, *, rewrite: bool =
         contents.block("Output", "(no output)" if item.output is None else item.output, f"{key}:output")
     if rewrite and item.output is not None:
         word_diff(text_of([item.input_text]), text_of([item.output]))
-    if item.reference and (metric is None or metric.requires_reference):
+    if item.reference and (metric is None or metric.sees_reference):
         contents.block("Reference", item.reference, f"{key}:reference")
-    if item.context and (metric is None or metric.requires_context):
+    if item.context and (metric is None or metric.sees_context):
         chat.passages(item, key)
 
 
@@ -62,7 +62,7 @@ def to_label(stored: StoredItem, metric: Metric) -> None:
     """Show what a judge of the metric sees, and the context and metadata on request. No score is read."""
     item, key = conversations.as_seen_by(metric, stored), f"label:{stored.revision_id}:{metric.name}"
     texts(item, key, metric, rewrite=metric.when_unchanged is not None, boxed=True)
-    if item.context and not metric.requires_context:
+    if item.context and not metric.sees_context:
         contents.fold("Context", f"{key}:unseen", partial(_unseen_context, item, key))
     if item.metadata:
         contents.fold("Metadata", f"{key}:metadata", partial(_blind_metadata, item))

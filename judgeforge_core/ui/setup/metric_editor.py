@@ -158,6 +158,12 @@ def _fields(draft: Editor[Metric]) -> dict[str, Any]:
             help="The judge sees the tools that were offered, and each call with its result.",
             **draft.widget("steps"),
         )
+        fields["sees_all"] = st.checkbox(
+            "Sees all that there is",
+            old.sees_all,
+            help="The judge sees the reference, context and steps of the items that have them, in a call of its own.",
+            **draft.widget("sees all"),
+        )
         if fields["type"] in ("numeric", "boolean"):
             good_way = "Higher is better" if fields["type"] == "numeric" else "True is good"
             fields["higher_is_better"] = st.checkbox(good_way, old.higher_is_better, **draft.widget("direction"))

@@ -11,7 +11,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import parse_filter
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.merging import on_top
-from judgeforge_core.domain.monitors import MOST_QUIET_MINUTES, Monitor, StoredMonitor
+from judgeforge_core.domain.monitors import MOST_QUIET_MINUTES, ONLY_TRACKED, Monitor, StoredMonitor
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.services.catalog import datasets
@@ -25,6 +25,7 @@ from judgeforge_core.ui.common import confirming, drafts, frame, text
 from judgeforge_core.ui.common.drafts import Draft
 
 NO_ANCHORS = "No anchors"
+_NO_RUBRIC = f"None: only {ONLY_TRACKED}"
 _ANCHORS = "Take the anchors from"
 _NEW = "new"
 _SAVES = "monitors saved"
@@ -71,19 +72,20 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
         return
     old = monitor.spec if monitor else Monitor(dataset=usual, judge=raters[0])
 
+    tracked, old_rubric = monitor.tracked if monitor else (), old.rubric or _NO_RUBRIC
     if monitor:  # one that is archived stays chosen, and says so, rather than give way to another
-        raters, rubrics = list(dict.fromkeys([*raters, old.rater])), list(dict.fromkeys([*rubrics, old.rubric]))
+        raters, rubrics = list(dict.fromkeys([*raters, old.rater])), list(dict.fromkeys([*rubrics, old_rubric]))
 
     first, second, third = st.columns(3)
     name = first.text_input("Dataset", max_chars=100, disabled=bool(monitor), **draft.following("dataset", usual))
     rubric, rater = (
-        _choose(draft, second, "Rubric", rubrics, old.rubric),
+        _choose(draft, second, "Rubric", rubrics, old_rubric),
         _choose(draft, third, "Judge or jury", raters, old.rater),
     )
     fields: dict[str, Any] = {
         "name": old.name,
         "dataset": name,
-        "rubric": rubric,
+        "rubric": None if rubric == _NO_RUBRIC else rubric,
         "jury" if catalog.find(Jury, rater) else "judge": rater,
     }
     percent = first.number_input(
@@ -116,7 +118,9 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
     # While its field is out of sight, the stored value stays.
     fields["quiet_minutes"] = old.quiet_minutes
     with st.container(), text.problems():
-        plan = catalog.plan([rater], rubric=rubric)
+        plan = catalog.plan([rater], rubric=fields["rubric"], metrics=() if fields["rubric"] else tracked)
+        if tracked:
+            text.note(f"Tracked on the Problems page, in one call each: {wording.listed(tracked)}.")
         if plan.conversation_metrics:
             fields["quiet_minutes"] = _quiet_minutes(draft, old)
         source = _anchors(draft, plan, old, name, fields["anchor_count"])

@@ -20,6 +20,7 @@ from judgeforge_core.domain.text import clean, name_key
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.data import curation
 from judgeforge_core.services.data.imports import Imported
+from judgeforge_core.services.monitoring.problems import tracked_metric
 from judgeforge_core.store import problems, samples
 from judgeforge_core.store.postgres import db
 
@@ -83,6 +84,7 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
             problems.add_entry(now.id, "renamed", clean(author), now.name)
         if wanted.definition != now.definition:
             problems.add_entry(now.id, "redefined", clean(author), now.definition)
+            tracked_metric.reword(_reloaded(now))
         if wanted.owner != now.owner:
             problems.add_entry(now.id, "owner", clean(author), wanted.owner)
         return _reloaded(now)
@@ -103,6 +105,7 @@ def remove_comment(problem: Problem, entry_id: int) -> None:
 def dismiss(problem: Problem, author: str) -> None:
     """Put it aside. Later rounds of discovery know it, and do not propose it again."""
     with held(problem) as now:
+        tracked_metric.stop(now, author)
         set_status(now, "dismissed", author)
 
 
@@ -161,10 +164,13 @@ def decide(problem: Problem, seen: Sequence[StoredItem], belongs: bool | None, a
             problems.undecide(now.id, seen)
         else:
             problems.decide(now.id, seen, belongs, clean(author))
+        tracked_metric.follow_labels(now)
 
 
 def copy_examples(problem: Problem, golden_set: str) -> Imported:
     """Copy its examples into a golden set, with the answers that people ruled out, and their labels."""
+    with held(problem) as now:
+        tracked_metric.follow_labels(now)
     item_ids = tuple(each.item_pk for each in memberships(problem))
     return curation.copy_to_golden(datasets.by_id(problem.dataset_id), Selection(item_ids=item_ids), golden_set)
 

@@ -32,3 +32,7 @@ def regrouped(metrics: Iterable[str]) -> str:
 
 def conversations_reformed() -> str:
     return "An upgrade changed how the judge is shown conversations"
+
+
+def fix_shipped(problem: str, note: str) -> str:
+    return f"Fix for {problem}: {note}" if note else f"Fix for {problem}"
