@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
-from judgeforge_core.domain.errors import ConflictError, InputError, TooLargeError
+from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError, TooLargeError
 from judgeforge_core.domain.problems import (
     LONGEST_COMMENT,
     MOST_PROBLEMS,
@@ -20,6 +20,7 @@ from judgeforge_core.domain.text import clean, name_key
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.data import curation
 from judgeforge_core.services.data.imports import Imported
+from judgeforge_core.services.monitoring.problems import tracked_metric
 from judgeforge_core.store import problems, samples
 from judgeforge_core.store.postgres import db
 
@@ -36,6 +37,13 @@ def get(dataset: Dataset, wanted: int | str) -> Problem:
     if not found:
         raise lookup.missing("problem", str(wanted), [each.name for each in every.values() if not each.merged_into])
     return every[found.merged_into] if found.merged_into else found
+
+
+def by_id(problem_id: int) -> Problem:
+    found = problems.by_id(problem_id)
+    if not found:
+        raise NotFoundError(f"There is no problem {problem_id}.")
+    return found
 
 
 def merged_into(problem: Problem) -> list[Problem]:
@@ -83,9 +91,10 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
             problems.add_entry(now.id, "renamed", clean(author), now.name)
         if wanted.definition != now.definition:
             problems.add_entry(now.id, "redefined", clean(author), now.definition)
+            tracked_metric.reword(_reloaded(now))
         if wanted.owner != now.owner:
             problems.add_entry(now.id, "owner", clean(author), wanted.owner)
-        return _reloaded(now)
+        return by_id(now.id)
 
 
 def comment(problem: Problem, text: str, author: str) -> None:
@@ -103,6 +112,7 @@ def remove_comment(problem: Problem, entry_id: int) -> None:
 def dismiss(problem: Problem, author: str) -> None:
     """Put it aside. Later rounds of discovery know it, and do not propose it again."""
     with held(problem) as now:
+        tracked_metric.stop(now, author)
         set_status(now, "dismissed", author)
 
 
@@ -133,7 +143,7 @@ def merge(problem: Problem, into: Problem, author: str) -> None:
 def unmerge(problem: Problem, author: str) -> None:
     with db.transaction():
         problems.lock(problem.dataset_id)
-        if into := _reloaded(problem).merged_into:
+        if into := by_id(problem.id).merged_into:
             problems.unmerge(problem.id)
             problems.add_entry(into, "unmerged", clean(author), problem.name)
 
@@ -161,10 +171,17 @@ def decide(problem: Problem, seen: Sequence[StoredItem], belongs: bool | None, a
             problems.undecide(now.id, seen)
         else:
             problems.decide(now.id, seen, belongs, clean(author))
+        tracked_metric.follow_labels(now)
+
+
+def golden_set_name(dataset: Dataset) -> str:
+    return f"{dataset.name[:90]}-golden"
 
 
 def copy_examples(problem: Problem, golden_set: str) -> Imported:
     """Copy its examples into a golden set, with the answers that people ruled out, and their labels."""
+    with held(problem) as now:
+        tracked_metric.follow_labels(now)
     item_ids = tuple(each.item_pk for each in memberships(problem))
     return curation.copy_to_golden(datasets.by_id(problem.dataset_id), Selection(item_ids=item_ids), golden_set)
 
@@ -174,17 +191,10 @@ def held(problem: Problem) -> Iterator[Problem]:
     """Give the problem as it stands, in a transaction in which nobody else changes its dataset's problems."""
     with db.transaction():
         problems.lock(problem.dataset_id)
-        now = _reloaded(problem)
+        now = by_id(problem.id)
         if now.merged_into:
             raise ConflictError(f"Someone merged '{now.name}' into another problem meanwhile. Nothing was changed.")
         yield now
-
-
-def _reloaded(problem: Problem) -> Problem:
-    found = problems.by_id(problem.id)
-    if not found:
-        raise ConflictError(f"The dataset of '{problem.name}' was deleted meanwhile.")
-    return found
 
 
 def _named(every: Sequence[Problem], name: str) -> Problem | None:
