@@ -115,30 +115,34 @@ def direction_of(case: Case, lines: Sequence[MetricLine]) -> Direction | None:
 
 
 def _case(standing: Standing, week: Period, fix: FixResult | None) -> Case | None:
-    problem, end = standing.problem, week.bounds(zone())[1]
+    problem, (start, end) = standing.problem, week.bounds(zone())
     # One that was found later counts for the week whose answers it was measured on, unless people threw it out.
     if problem.created_at >= end and (not standing.size or problem.status == "dismissed"):
         return None
-    steps = [each for each in board.history(problem) if each.kind in _STATUSES and each.written_at < end]
-    status = _status(steps[-1] if steps else None, fix)
+    steps = [each for each in board.history(problem) if each.written_at < end]
+    status = _status(steps, fix)
     if status == "dismissed":
         return None
-    has_changed = bool(steps) and steps[-1].kind == "fixed" and steps[-1].written_at.astimezone(zone()).date() in week
-    is_news = fix and (has_changed or status in ("fix shipped", "back again") or _is_recent(fix, week))
+    was_found_fixed = any(each.kind == "fixed" and each.written_at >= start for each in steps)
+    is_news = fix and (was_found_fixed or status in ("fix shipped", "back again") or _is_recent(fix, week))
     return Case(standing=standing, status=status, fix=fix if is_news else None)
 
 
-def _status(last: Entry | None, fix: FixResult | None) -> Status:
-    """Give the stored status, or the one that a fix's result has run ahead to."""
-    status = next((each for each in _STATUSES if last and each == last.kind), "open")
-    if not fix or status == "dismissed":
+def _status(steps: Sequence[Entry], fix: FixResult | None) -> Status:
+    """Replay the history. A fix's result counts before it, since the status follows that only a little later."""
+    status: Status = "open"
+    is_reopened = False
+    for step in steps:
+        if step.kind in _STATUSES:
+            status = step.kind
+            is_reopened = bool(status == "open" and fix and step.written_at >= fix.shipped_at)
+        elif step.kind == "fix taken back" and status != "dismissed":
+            status = "open"
+    if not fix or status == "dismissed" or is_reopened:
         return status
-    was_dated_back = not last or last.written_at < fix.shipped_at
-    if was_dated_back:
-        status = "fix shipped"
-    if fix.verdict == "back again" and status in ("fix shipped", "fixed"):
-        return "back again"
-    return "fixed" if fix.verdict == "fixed" and status == "fix shipped" else status
+    if fix.verdict == "fixed" or fix.verdict == "back again":
+        return fix.verdict
+    return status if fix.verdict == "not measured" and status != "open" else "fix shipped"
 
 
 def _is_recent(fix: FixResult, week: Period) -> bool:
