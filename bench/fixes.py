@@ -69,12 +69,12 @@ def days_to_fixed(bot, trials):
 
 
 def returns(bot, trials, back_on=None, days=90):
-    """Give the day on which each trial is called back again, or None."""
+    """Give the look at which each trial is called back again, or None."""
     rng, found = np.random.default_rng(3), []
     for _ in range(trials):
         baseline, answers, look = traffic(bot, rng, 0.04, days, back_on)
         if (fixed := first_fixed(baseline, answers, look)) is not None:
-            later = range(fixed + 1, days)
+            later = np.unique(look[look > fixed])
             back = (at for at in later if baseline.returned(answers.where(look <= at), look[look <= at] > fixed))
             found.append(next(back, None))
     return found
@@ -82,9 +82,9 @@ def returns(bot, trials, back_on=None, days=90):
 
 def report(trials=200):
     for name, bot in BOTS.items():
-        daily, hourly = false_fixes(bot, trials), false_fixes(replace(bot, looks=24), trials // 4)
+        daily, hourly = false_fixes(bot, trials), false_fixes(replace(bot, looks=24), trials)
         usual, slow = days_to_fixed(bot, trials)
-        false = np.mean([at is not None for at in returns(bot, trials // 2)])
+        false = np.mean([at is not None for at in returns(replace(bot, looks=6), trials // 2)])
         delay = np.median([60 if at is None else at - 29 for at in returns(bot, trials // 4, back_on=30)])
         print(
             f"{name}: falsely fixed {daily:.1%} (daily), {hourly:.1%} (hourly); 17% to 4% in {usual:.0f} days "

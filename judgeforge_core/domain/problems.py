@@ -15,7 +15,18 @@ Status = Literal["open", "fix shipped", "fixed", "back again", "dismissed"]
 Origin = Literal["model", "tag", "person"]
 # An entry's `text` is the comment, a person's note, or the name that the step was about.
 EntryKind = Literal[
-    "created", "comment", "renamed", "redefined", "owner", "merged", "unmerged", "split", "tracked", "untracked"
+    "created",
+    "comment",
+    "renamed",
+    "redefined",
+    "owner",
+    "merged",
+    "unmerged",
+    "split",
+    "tracked",
+    "untracked",
+    "fix moved",
+    "fix taken back",
 ]
 MOST_PROBLEMS = 200  # of a dataset
 LONGEST_DEFINITION = 600

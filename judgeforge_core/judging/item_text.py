@@ -83,7 +83,7 @@ class _Writer:
         if name == "tools":
             return "\n".join(escaped(as_text(tool)) for tool in item.tools or ()) or "(not recorded)"
         if name == "steps":
-            return self._entries(steps) or "(no tool was called)"
+            return self._entries(steps) or ("(not recorded)" if item.steps is None else "(no tool was called)")
         if name == "conversation":
             return self._entries([*item.history, *steps, *item.reply])
         if name != "input":

@@ -23,7 +23,7 @@ _IDS = {
 }
 _USABLE = "WHEN lower({0}) <> ALL(%(placeholders)s) AND '{1}=' || {0} <> ALL(%(shared)s::text[]) THEN '{1}=' || {0}"
 # Of `revisions r`: its unit as field=id, or null for an item that stands alone.
-_UNIT = f"CASE {' '.join(_USABLE.format(value, name) for name, value in _IDS.items())} END"
+UNIT = f"CASE {' '.join(_USABLE.format(value, name) for name, value in _IDS.items())} END"
 _OWN_SCORES = """
     current_scores c JOIN scores s ON s.id = CASE WHEN %(first)s THEN c.first_score_id ELSE c.score_id END
     WHERE (c.item_id, c.metric_id, c.judge_id) = (r.item_id, %(metric)s, %(judge)s)
@@ -52,7 +52,7 @@ _SCORED = {
                CASE WHEN %(good)s::text[] IS NULL THEN coalesce(s.number, 0)::float8
                     ELSE (s.bucket = ANY(%(good)s::text[]))::integer END AS number
         FROM (
-            SELECT r.item_id, r.created_at, r.answer_since, r.output IS NULL AS is_missing, {_UNIT} AS unit
+            SELECT r.item_id, r.created_at, r.answer_since, r.output IS NULL AS is_missing, {UNIT} AS unit
             FROM revisions r
             WHERE r.dataset_id = %(dataset)s AND r.latest AND r.created_at >= %(since)s AND r.created_at < %(until)s
               AND (%(segment)s = '' OR %(segment)s = ANY(r.tags)) OFFSET 0
@@ -195,7 +195,7 @@ def day_parts(scores: Scores, since: datetime, until: datetime) -> list[DayPart]
 def thumb_parts(chosen: Chosen, shared: list[str]) -> list[DayPart]:
     """Sum the thumbs on the chosen items, by the day of the item. A thumb up is 1."""
     sql = f"""
-        SELECT (r.created_at AT TIME ZONE %(zone)s)::date AS day, coalesce(hashtextextended({_UNIT}, 0), 0) AS key,
+        SELECT (r.created_at AT TIME ZONE %(zone)s)::date AS day, coalesce(hashtextextended({UNIT}, 0), 0) AS key,
                '' AS bucket, count(*) AS n, sum(f.value::integer) AS total, sum(f.value::integer) AS squares,
                min(r.item_id) AS item
         FROM feedback f JOIN revisions r ON r.item_id = f.item_id
@@ -220,7 +220,7 @@ def unit_with_key(scores: Scores, key: int, since: datetime, until: datetime) ->
 
 def unit_of(scores: Scores, item_id: int) -> str | None:
     """Give an item's unit as field=id."""
-    sql = f"SELECT {_UNIT} FROM revisions r WHERE r.item_id = %(item)s AND r.latest"
+    sql = f"SELECT {UNIT} FROM revisions r WHERE r.item_id = %(item)s AND r.latest"
     found: str | None = db.value(sql, item=item_id, **_values(scores))
     return found
 

@@ -84,6 +84,12 @@ class Catalog:
             chosen = self.metrics_of(weighed.spec)
         if not chosen:
             raise InputError(f"Every metric of the rubric '{rubric}' is archived.")
+        return self.plan_of_metrics(raters, chosen, weighed)
+
+    def plan_of_metrics(
+        self, raters: Sequence[str], chosen: tuple[Versioned[Metric], ...], weighed: Versioned[Rubric] | None = None
+    ) -> Plan:
+        """Build a plan for metrics that are at hand, and need not be stored yet."""
         found = _distinct([_under_present_rules(self.rater(name)) for name in raters])
         jury = next((rater for rater in found if is_jury(rater)), None)
         if jury and len(found) > 1:

@@ -15,7 +15,7 @@ from judgeforge_core.services.runs.runs import Status
 from judgeforge_core.ui.common import text, urls
 
 
-def accept(estimate: CostEstimate, label: str, key: str) -> bool:
+def accept(estimate: CostEstimate, label: str, key: str, *, needs_items: bool = True) -> bool:
     """Show the estimate beside a button, and tell whether that was pressed.
 
     The button's key holds the size of the job and the number of presses so far. So a click counts only for the
@@ -26,7 +26,11 @@ def accept(estimate: CostEstimate, label: str, key: str) -> bool:
     outdated = before not in (None, button) and st.session_state.get(before)
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(
-            plain(label), type="primary", key=button, disabled=not estimate.items, icon=":material/play_arrow:"
+            plain(label),
+            type="primary",
+            key=button,
+            disabled=needs_items and not estimate.items,
+            icon=":material/play_arrow:",
         )
         cost = wording.expected_cost(estimate)
         text.say(f"{cost} That has changed, so press again." if outdated else cost)

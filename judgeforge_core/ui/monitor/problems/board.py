@@ -7,7 +7,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import NotFoundError
 from judgeforge_core.domain.problems import LONGEST_DEFINITION
 from judgeforge_core.services.catalog import excerpts, explorer
-from judgeforge_core.services.monitoring.problems import board, standings
+from judgeforge_core.services.monitoring.problems import board, fixes, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
 from judgeforge_core.services.monitoring.problems.standings import Standing
 from judgeforge_core.ui.common import contents, text, urls
@@ -17,6 +17,7 @@ PAGE = 10
 
 
 def show(dataset: Dataset, author: str) -> None:
+    fixes.settle(dataset)
     if wanted := urls.number("problem"):
         try:
             problem = board.get(dataset, int(wanted))

@@ -10,7 +10,7 @@ from judgeforge_core.domain.problems import LONGEST_COMMENT, LONGEST_DEFINITION,
 from judgeforge_core.services.monitoring.problems import board, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
 from judgeforge_core.ui.common import drafts, text, urls
-from judgeforge_core.ui.monitor.problems import examples, parts
+from judgeforge_core.ui.monitor.problems import examples, fixes, parts, tracking
 
 
 def show(dataset: Dataset, problem: Problem, author: str) -> None:
@@ -25,6 +25,8 @@ def show(dataset: Dataset, problem: Problem, author: str) -> None:
         text.note(wording.sentences(sentences.stands_on(standing.size), sentences.movement(standing)))
     if standing.trend[1:]:
         parts.trend(standing, 220)
+    tracking.show(dataset, problem, author)
+    fixes.show(dataset, problem, author)
     _editor(problem, author)
     with st.container(horizontal=True):
         _merging(dataset, problem, author)

@@ -24,6 +24,8 @@ _STEPS = {
     "open": "opened it again",
     "dismissed": "dismissed it",
     "fix shipped": "marked a fix as shipped. {}",
+    "fix moved": "moved the fix to {}",
+    "fix taken back": "took the fix back. {}",
     "fixed": "found it fixed. {}",
     "back again": "found it back again. {}",
 }
