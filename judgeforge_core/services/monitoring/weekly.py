@@ -28,6 +28,7 @@ from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
+from judgeforge_core.store import fixes
 from judgeforge_core.store import reports as report_store
 
 METHOD = 9  # raised when a figure is computed otherwise, so that stored reports are made again
@@ -88,6 +89,7 @@ def _figures(dataset: Dataset, week: Period, tracked: dict[int, int]) -> BotRepo
     anchor_sets = [each.id for each in anchors.sets_of(dataset)]
     basis = f"{METHOD} {settled_on} {zone()} {report_store.report_basis(dataset.id, anchor_sets, week, settled_on)}"
     basis += f" {list(datasets.segments(dataset))} {feedback.fingerprint(dataset, week)} {sorted(tracked.items())}"
+    basis += f" {[fix.shipped_at.timestamp() for fix in fixes.shipped(dataset.id)]}"
     stored = report_store.stored_report(dataset.id, week.first)
     if stored and stored.basis == basis:
         return BotReport.model_validate(stored.content)

@@ -1,6 +1,7 @@
 """The part of a bot's weekly review that is stored: what its scores show."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from judgeforge_core import wording
@@ -118,7 +119,19 @@ def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[
     return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
 
 
+def _without_problems_texts(dataset: Dataset, finding: Finding) -> Finding:
+    """The marker of a fix names its problem, and a stored report must not."""
+    notes = {note.text for note in markers.release_notes(dataset)}
+    near = [
+        replace(each, text=plain_words.A_FIX) if each.kind == "release" and each.text not in notes else each
+        for each in finding.near
+    ]
+    return replace(finding, near=near)
+
+
 def _note(dataset: Dataset, sign: Sign) -> ChangeNote:
+    if isinstance(sign, Finding):
+        sign = _without_problems_texts(dataset, sign)
     return ChangeNote(
         metric=sign.series.metric.name,
         judge=sign.series.rater.name,

@@ -101,11 +101,11 @@ def fix_line(dataset: Dataset, problem: Problem, fix: FixResult) -> FixLine:
 
 
 def direction_of(case: Case, lines: Sequence[MetricLine]) -> Direction | None:
-    """Give a clear change: by the test of its metric's line, or else where the two intervals do not meet."""
+    """Give a clear change: by the test of its metric's line, or else by that of the two samples."""
     size, before, series = case.standing.size, case.standing.before, case.standing.series
     if not (size and before) or before.period.last >= size.period.last:
         return None
-    is_clear = size.interval[0] > before.interval[1] or size.interval[1] < before.interval[0]
+    is_clear = bool(case.standing.change and case.standing.change.clear)
     if series and size.source == "judge":
         own = (line for line in lines if (line.metric, line.judge) == (series.metric.name, series.rater.name))
         is_clear = next((bool(line.moved) for line in own), is_clear)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 HELD_UP = "Some answers are not being judged."
 GET_THE_JUDGE_GOING = "Have someone get the judge working again: until then, a fall in quality would go unseen."
+A_FIX = "a fix was shipped"
 MOST_NAMED = 3
 _ANSWERS: dict[TrustVerdict, str] = {
     "yes": "Yes",

@@ -186,6 +186,26 @@ def test_fixes_are_told_and_those_that_failed_need_a_decision(bot, monkeypatch):
     assert "'fixed' is fixed: 17% to 4%." in found.state
 
 
+def test_the_running_week_tells_a_fix_that_was_shipped_and_found_fixed_today(database):
+    build.metric()
+    shipping = day(14)
+    before = traffic([0] * 14 + [300], clock="08:00:00Z")
+    after = [item | {"id": item["id"].replace("14-", "15-"), "created_at": f"{shipping}T13:00:00Z"} for item in before]
+    items = [item | {"input": f"Question {item['id']}"} for item in before + after]
+    bot = build.items(items, "bot")
+    problem = make(bot, "rude", "support team", on=shipping)
+    track(problem, lambda side, place: place < (90 if side == 14 else 3), items)
+    fixes.ship(board.get(bot, problem.id), "analyst", "New prompt", noon(shipping))
+    with today_is(shipping):
+        report = weekly.of_week(shipping)
+    (found,) = report.bots
+    assert (report.finished, found.problems) == (False, [])
+    assert [(each.outcome, each.shipped) for each in found.fixes] == [
+        ("Fixed: 30% to 1%", "Shipped on 17 Mar: New prompt")
+    ]
+    assert found.state.startswith("'rude' is fixed: 30% to 1%.")
+
+
 def test_a_dataset_with_problems_and_no_scores_is_a_bot_and_its_markup_stays_text(database):
     items = [item | {"input": MARKUP, "output": MARKUP} for item in traffic([25] * 7, first=WEEK.first)]
     bot = build.items(items, "logs")
@@ -219,6 +239,9 @@ def test_a_fall_is_unexplained_until_it_has_a_release_note(database):
     bot = build.items(items, "bot")
     add_ratings(rated(items, falling))
     assert [each.kind for each in review().decisions] == ["unexplained"]
+    fixes.ship(make(bot, "Invents things"), "analyst", "", day(15))
+    assert "a fix was shipped" in review().events[0].why
+    assert "Invents" not in db.value("SELECT content::text FROM reports")
     markers.add_release_note(bot, day(15), "New index")
     (decision,) = review().decisions
     assert (decision.kind, "New index" in decision.text) == ("release", True)
