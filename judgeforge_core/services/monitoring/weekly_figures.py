@@ -223,7 +223,7 @@ def _is_explained(dataset: Dataset, sign: Sign) -> bool:
 def _release_behind(sign: Sign) -> str:
     if not isinstance(sign, Finding) or sign.cause in ("judge", "definition") or (sign.within and sign.within.end):
         return ""
-    return next((marker.text for marker in sign.near if marker.kind == "release"), "")
+    return "; ".join(dict.fromkeys(marker.text for marker in sign.near if marker.kind == "release"))
 
 
 def _trend(

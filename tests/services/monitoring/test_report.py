@@ -231,6 +231,6 @@ def test_markup_in_any_text_stays_text_and_nothing_is_fetched(cli, configure, en
     links = [(tag, address) for tag, address in page.addresses if address != "data:,"]
     assert len(links) == 9
     assert all(tag == "a" and address.startswith("https://quality.example.test/") for tag, address in links)
-    assert page.text.count(" ".join(MARKUP.split())[:-4]) == 16
+    assert page.text.count(" ".join(MARKUP.split())[:-4]) == 17
     assert "url(" not in source
     assert "@import" not in source

@@ -27,6 +27,7 @@ from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import choose
 from tests import build
 from tests.services.monitoring.monitored import monitor, work
+from tests.services.monitoring.problems.test_fixes import Bot
 from tests.services.monitoring.streams import add_ratings, day, rated, today_is, traffic
 from tests.services.monitoring.test_report import MARKUP, Page, falling
 
@@ -37,7 +38,7 @@ WEEK = Period.week_of(day(14))
 def bot(database):
     """Three even weeks of 25 answers a day."""
     build.metric()
-    items = traffic([25] * 21)
+    items = [item | {"input": f"Question {item['id']}"} for item in traffic([25] * 21)]
     dataset = build.items(items, "bot")
     add_ratings(rated(items, lambda _, place: place < 22))
     return dataset
@@ -186,24 +187,21 @@ def test_fixes_are_told_and_those_that_failed_need_a_decision(bot, monkeypatch):
     assert "'fixed' is fixed: 17% to 4%." in found.state
 
 
-def test_the_running_week_tells_a_fix_that_was_shipped_and_found_fixed_today(database):
-    build.metric()
-    shipping = day(14)
-    before = traffic([0] * 14 + [300], clock="08:00:00Z")
-    after = [item | {"id": item["id"].replace("14-", "15-"), "created_at": f"{shipping}T13:00:00Z"} for item in before]
-    items = [item | {"input": f"Question {item['id']}"} for item in before + after]
-    bot = build.items(items, "bot")
-    problem = make(bot, "rude", "support team", on=shipping)
-    track(problem, lambda side, place: place < (90 if side == 14 else 3), items)
-    fixes.ship(board.get(bot, problem.id), "analyst", "New prompt", noon(shipping))
-    with today_is(shipping):
-        report = weekly.of_week(shipping)
+def test_the_running_week_tells_a_fix_that_was_shipped_and_found_fixed_today(database, provider):
+    build.judge(provider)
+    with today_is(day(16)):
+        bot = Bot()
+        for ago in (3, 2, 1):
+            bot.answer(ago, 30)
+        bot.ship(0, hour=9)
+        bot.answer(0, 1, n=200)
+        ahead = weekly.of_week(today())
+        bot.look()
+        report = weekly.of_week(today())
     (found,) = report.bots
-    assert (report.finished, found.problems) == (False, [])
-    assert [(each.outcome, each.shipped) for each in found.fixes] == [
-        ("Fixed: 30% to 1%", "Shipped on 17 Mar: New prompt")
-    ]
-    assert found.state.startswith("'rude' is fixed: 30% to 1%.")
+    assert (report.finished, found.problems, ahead.bots[0].state) == (False, [], found.state)
+    assert [(each.outcome, each.note) for each in found.fixes] == [("Fixed: 30% to 1%", "New prompt")]
+    assert found.state.startswith("'Rude' is fixed: 30% to 1%.")
 
 
 def test_a_dataset_with_problems_and_no_scores_is_a_bot_and_its_markup_stays_text(database):
