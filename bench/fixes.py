@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgeforge_core.domain.fixes import BEFORE_DAYS
-from judgeforge_core.stats.fix_test import Answers, Baseline
+from judgeforge_core.stats.fix_test import FIXED_SHARE, Answers, Baseline
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,11 @@ def traffic(bot, rng, after, days, back_on=None):
 
 
 def first_fixed(baseline, answers, look):
-    return next((int(at) for at in np.unique(look) if baseline.compare(answers.where(look <= at)) == "fixed"), None)
+    # For speed, it asks only at the looks at which the rate has fallen far enough to be called fixed.
+    is_low = np.cumsum(answers.hits) <= FIXED_SHARE * baseline.answers.share * np.cumsum(answers.n) + 1e-9
+    return next(
+        (int(at) for at in np.unique(look[is_low]) if baseline.compare(answers.where(look <= at)) == "fixed"), None
+    )
 
 
 def false_fixes(bot, trials, days=60):
@@ -80,12 +84,12 @@ def returns(bot, trials, back_on=None, days=90):
     return found
 
 
-def report(trials=200):
+def report(trials=400):
     for name, bot in BOTS.items():
         daily, hourly = false_fixes(bot, trials), false_fixes(replace(bot, looks=24), trials)
         usual, slow = days_to_fixed(bot, trials)
-        false = np.mean([at is not None for at in returns(replace(bot, looks=6), trials // 2)])
-        delay = np.median([60 if at is None else at - 29 for at in returns(bot, trials // 4, back_on=30)])
+        false = np.mean([at is not None for at in returns(replace(bot, looks=3), trials // 8)])
+        delay = np.median([60 if at is None else at - 29 for at in returns(bot, trials // 8, back_on=30)])
         print(
             f"{name}: falsely fixed {daily:.1%} (daily), {hourly:.1%} (hourly); 17% to 4% in {usual:.0f} days "
             f"(9 in 10: {slow:.0f}); falsely back in 90 days {false:.1%}; a return found in {delay:.0f} days",

@@ -1,7 +1,7 @@
 """Whether a problem's rate fell after a fix, and whether it came back. It may be asked as often as one likes.
 
 Rates are compared as angles, 2 asin(sqrt(rate)), whose variance is 1/n at any rate. The evidence is a one-sided normal
-mixture of likelihood ratios. Without a change, the chance that it ever reaches 20 is about 1 in 20 (Ville's inequality).
+mixture of likelihood ratios. Without a change, it ever reaches 20 in about 1 case of 20 (Ville's inequality).
 """
 
 import math
@@ -25,7 +25,7 @@ MOST_DAYS = 60
 _AFTER_A_BAD_WEEK = 0.85
 _CLEAR, _CLEARLY_BACK = 20.0, 200.0  # a return has many days on which it could begin
 _USUAL_SHIFT = 0.3  # the spread of the mixture: 17% to 8%
-_WITHIN_A_DAY = 0.002  # the variance between two stretches of traffic, however close
+_WITHIN_A_DAY = 0.002  # the variance between two stretches of one day
 _CORRELATION = 0.5  # of a day's wobble with the next
 _ENOUGH_DAYS, _ENOUGH_UNITS, _LEAST_LIKENESS = 5, 20, 0.05
 _RETURN_DAYS = (1, 2, 4, 7, 14, 28)
@@ -97,13 +97,16 @@ class Baseline:
         level, variance = self._contrast(self.answers, after)
         # The figures that people read must show the fall too.
         is_substantial = after.share <= FIXED_SHARE * min(level, self.answers.share)
-        if is_substantial and _evidence(_AFTER_A_BAD_WEEK * level, after.share, variance) >= _CLEAR:
+        # Half an answer is added to each outcome, since angles make too much of a few answers without the problem.
+        worth = after.worth(self.answers.likeness)
+        steadied = (after.share * worth + 0.5) / (worth + 1)
+        if is_substantial and _evidence(_AFTER_A_BAD_WEEK * level, steadied, variance) >= _CLEAR:
             return "fixed"
         if after.share > self.answers.share and _evidence(after.share, level, variance) >= _CLEAR:
             return "worse"
         is_ruled_out = _angle(after.share) - _angle(FIXED_SHARE * level) > 1.645 * math.sqrt(variance)
         has_waited = len(after.days[0]) >= PATIENCE_DAYS
-        if after.share < self.answers.share and _evidence(level, after.share, variance) >= _CLEAR:
+        if after.share < self.answers.share and _evidence(level, steadied, variance) >= _CLEAR:
             return "small fall" if is_ruled_out or (has_waited and not is_substantial) else "too early"
         return "no change" if is_ruled_out and (has_waited or after.share > 0.75 * level) else "too early"
 
@@ -123,15 +126,15 @@ class Baseline:
         return None
 
     def days_needed(self, after: Answers, a_day: float) -> int | None:
-        """Estimate the further days, at `a_day` answers each, to show a fall to a quarter. None if it would not show."""
+        """Estimate the further days, at `a_day` answers each, to show a fall to a quarter. None if it cannot show."""
         before, so_far = self.answers, len(after.days[0])
         worth = before.worth(before.likeness)
-        known = 1 / worth + _WITHIN_A_DAY + self._wobble / len(before.days[0])
+        known = 1 / worth + self._wobble / len(before.days[0])
         hoped = after.share if after.count >= LEAST_ANSWERS else before.share / 4
         for level, most in ((hoped, PATIENCE_DAYS), (before.share / 4, MOST_DAYS), (0.0, MOST_DAYS)):
             for days in range(1, most + 1):
                 answers = after.count + days * a_day
-                variance = known + before.count / worth / answers + self._wobble / (so_far + days)
+                variance = known + before.count / worth / answers + (self._wobble + _WITHIN_A_DAY) / (so_far + days)
                 if answers >= LEAST_ANSWERS and _evidence(_AFTER_A_BAD_WEEK * before.share, level, variance) >= _CLEAR:
                     return days if level <= FIXED_SHARE * before.share and level == hoped else self._wait(days, after)
         return None
@@ -153,7 +156,7 @@ class Baseline:
         both, signed = np.concatenate([days, later_days]), np.concatenate([weights, -later_n / later_n.sum()])
         apart = np.abs(both[:, None] - both)
         wobbling = max(float(signed @ _CORRELATION**apart @ signed), float(signed @ (apart == 0) @ signed))
-        return float(weights @ (hits / n)), sampling + _WITHIN_A_DAY + self._wobble * wobbling
+        return float(weights @ (hits / n)), sampling + _WITHIN_A_DAY / len(later_days) + self._wobble * wobbling
 
 
 def _evidence(high: float, low: float, variance: float) -> float:

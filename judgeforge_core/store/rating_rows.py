@@ -81,6 +81,18 @@ def current_scores(item_ids: list[int], metric_id: int, schema_version: int) -> 
     )
 
 
+def scores_of_examples(item_ids: list[int], metric_id: int, schema_version: int) -> list[ScoreRow]:
+    """Load the last scores of a tracked problem's examples, where they have no current one. They are in no rate."""
+    sql = f"""
+        SELECT DISTINCT ON (s.item_id, s.judge_id) {_SCORE} FROM scores s JOIN runs ON runs.id = s.run_id
+        WHERE {_THESE} AND starts_with(runs.once_key, 'examples:') AND NOT EXISTS (
+            SELECT FROM current_scores c
+            WHERE (c.item_id, c.metric_id, c.judge_id) = (s.item_id, s.metric_id, s.judge_id))
+        ORDER BY s.item_id, s.judge_id, s.id DESC
+    """
+    return db.named_rows(ScoreRow, sql, items=item_ids, metric=metric_id, schema=schema_version)
+
+
 def scores_of_run(item_ids: list[int], metric_id: int, schema_version: int, run_id: int) -> list[ScoreRow]:
     sql = f"SELECT {_SCORE} FROM scores s WHERE {_THESE} AND s.run_id = %(run)s AND {OF_FINISHED_ROW} ORDER BY s.id"
     return db.named_rows(ScoreRow, sql, items=item_ids, metric=metric_id, schema=schema_version, run=run_id)

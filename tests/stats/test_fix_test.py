@@ -19,11 +19,11 @@ def days(first, *rates, n=1000, unit=0):
 
 @pytest.mark.parametrize("name", BOTS)
 def test_a_fix_that_changed_nothing_is_rarely_called_fixed_when_looked_at_daily(name):
-    assert fixes.false_fixes(BOTS[name], 40) <= 0.05
+    assert fixes.false_fixes(BOTS[name], 60) <= 0.05
 
 
 def test_nor_when_looked_at_hourly():
-    assert fixes.false_fixes(replace(BOTS["conversations of 8"], looks=24), 60, days=3) <= 0.05
+    assert fixes.false_fixes(replace(BOTS["conversations of 8"], looks=24), 200, days=10) <= 0.05
 
 
 def test_a_real_fix_is_found_within_days():

@@ -39,7 +39,9 @@ class ScoreColumns:
     def current(self, *, every_version: bool) -> list[Column]:
         """One column for each judge or jury that has done more than skip."""
         by_judge: dict[int, list[ScoreRow]] = {}
-        for score in rating_rows.current_scores(list(self._rows), self._metric.id, self._metric.schema_version):
+        wanted = (list(self._rows), self._metric.id, self._metric.schema_version)
+        of_examples = rating_rows.scores_of_examples(*wanted) if self._metric.spec.sees_all else []
+        for score in rating_rows.current_scores(*wanted) + of_examples:
             by_judge.setdefault(score.judge_id, []).append(score)
         columns = []
         for scores in by_judge.values():

@@ -114,7 +114,7 @@ def _is_told_by_a_fix(dataset: Dataset, event: Event) -> bool:
         is_better = not isinstance(sign, Incident) and sign.is_worse is False
         if fix.back_on and not is_better and -events.SAME_METRIC_DAYS <= (fix.back_on - start).days <= RETURN_DAYS:
             return True
-        told.append(fix.status == "fixed" or (is_better and fix.status == "fix shipped"))
+        told.append(fix.status == "fixed" or (is_better and (start - fix.shipped_at.date()).days <= NEWS_DAYS))
     return len(told) == len(event.signs) and all(told)
 
 

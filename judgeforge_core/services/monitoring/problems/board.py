@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError, TooLargeError
@@ -91,7 +92,7 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
             problems.add_entry(now.id, "renamed", clean(author), now.name)
         if wanted.definition != now.definition:
             problems.add_entry(now.id, "redefined", clean(author), now.definition)
-            tracked_metric.reword(_reloaded(now))
+            tracked_metric.reword(replace(now, name=wanted.name, definition=wanted.definition))
         if wanted.owner != now.owner:
             problems.add_entry(now.id, "owner", clean(author), wanted.owner)
         return by_id(now.id)

@@ -33,7 +33,7 @@ def _tracked(dataset: Dataset, problem: Problem, tracked: Tracked, author: str) 
         if tracked.scorecard_run:
             label = f"Its judge's scorecard, on {wording.count(tracked.labels, 'label')}"
             urls.link("runs", label, "fact_check", run=tracked.scorecard_run, metric=tracked.metric)
-        urls.link("explorer", "The answers that it finds", "search", metric=tracked.metric, label="true")
+        urls.link("explorer", "The answers that it finds", "search", metric=tracked.metric, label="yes")
         _stop(problem, author)
     if not dataset.simulated and (offer := tracking.offer(dataset, problem)).sample:
         text.note("Some answers that its figures need are not judged: imported ones, or those from before an edit.")

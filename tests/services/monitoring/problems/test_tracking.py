@@ -11,7 +11,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.rubrics import Rubric
-from judgeforge_core.services.analysis import run_reports
+from judgeforge_core.services.analysis import load_ratings, run_reports
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import board, standings, tracking
@@ -119,6 +119,7 @@ def test_peoples_words_become_labels_and_a_scorecard_but_tilt_no_rate(bot, monke
     run = runs.get(tracking.state(bot, problem).scorecard_run)
     (judge,) = run_reports.ratings_of(run, Catalog().get(Metric, METRIC)).judges
     assert sorted(judge.values) == [False, True, True, True]
+    assert load_ratings.load(bot, Catalog().get(Metric, METRIC)).judges[0].values == judge.values
     board.copy_examples(problem, "gold")
     assert labels(datasets.get("gold")) == wanted
 

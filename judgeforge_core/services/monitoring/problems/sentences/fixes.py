@@ -15,7 +15,7 @@ _NOT_MEASURED = {
 }
 _NOT_WATCHED = {
     "untracked": "No monitor judges it now, so a return would go unseen.",
-    "no before": "Its judge or definition has changed. A return goes unseen until the earlier answers are judged again.",
+    "no before": "Its judge or definition changed. A return goes unseen until earlier answers are judged again.",
     "judge errors": "Its judge gave no verdict on too many earlier answers, so a return would go unseen.",
 }
 
