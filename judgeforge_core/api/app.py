@@ -15,6 +15,7 @@ from judgeforge_core.api import (
     definitions,
     feedback,
     files,
+    fixes,
     ingest,
     judges,
     notes,
@@ -62,7 +63,7 @@ def create() -> FastAPI:
     key = Depends(APIKeyHeader(name="X-API-Key", auto_error=False))
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
-    for module in (ingest, feedback, judges, definitions, data, notes, files, runs, analytics, problems, otlp):
+    for module in (ingest, feedback, judges, definitions, data, notes, files, runs, analytics, problems, fixes, otlp):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])
