@@ -15,6 +15,7 @@ class Bot:
     wobble: float = 0.0  # of the days' log odds
     weekend: float = 1.0  # its odds, against a weekday's
     bad_week: bool = False  # the fix follows the worst of eight weeks
+    sampled: bool = False  # only 500 answers are judged from before the last three days
     looks: int = 1  # a day
 
 
@@ -25,6 +26,7 @@ BOTS = {
     "wobbling days": Bot(1000, wobble=0.3),
     "calm weekends": Bot(1000, weekend=0.3),
     "after the worst of 8 weeks": Bot(1000, wobble=0.3, bad_week=True),
+    "tracked in that week": Bot(1000, wobble=0.3, bad_week=True, sampled=True),
 }
 
 
@@ -37,7 +39,8 @@ def traffic(bot, rng, after, days, back_on=None):
     if bot.bad_week:
         shipped = max(range(shipped - 49, shipped + 1, 7), key=lambda end: noise[end - 7 : end].sum())
     look = np.arange(-BEFORE_DAYS * bot.looks, days * bot.looks)
-    units = rng.poisson(bot.a_day / bot.looks / bot.turns, len(look))
+    a_day = np.where(bot.sampled & (look < -3 * bot.looks), 20, bot.a_day)
+    units = rng.poisson(a_day / bot.looks / bot.turns)
     look = np.repeat(look, units) if bot.turns > 1 else look[units > 0]
     day = shipped + look // bot.looks
     rate = np.where((look < 0) | (day - shipped >= (back_on or days)), 0.17, after)

@@ -112,8 +112,18 @@ def newest(dataset_id: int, until: datetime) -> datetime | None:
     return found
 
 
-def covered(chosen: Chosen, alike: Alike) -> Chosen:
-    return chosen.narrowed(_COVERED, **alike._asdict())
+def count_judged(dataset_id: int, alike: Alike, since: datetime, until: datetime | None, cap: int) -> int:
+    """Count the answers with a value, up to `cap`. It starts from the scores, which may be far fewer."""
+    sql = """
+        SELECT count(*) FROM (
+            SELECT FROM current_scores c JOIN scores s ON s.id = c.score_id
+            WHERE c.dataset_id = %(id)s AND c.status = 'ok'
+              AND c.metric_id = (SELECT min(definition_id) FROM versions WHERE id = ANY(%(metrics)s))
+              AND c.created_at >= %(since)s AND c.created_at < coalesce(%(until)s::timestamptz, 'infinity')
+              AND s.metric_version_id = ANY(%(metrics)s) AND s.judge_version_id = ANY(%(raters)s)
+            LIMIT %(cap)s) AS judged
+    """
+    return int(db.value(sql, id=dataset_id, since=since, until=until, cap=cap, **alike._asdict()))
 
 
 def draw(chosen: Chosen, size: int) -> list[int]:

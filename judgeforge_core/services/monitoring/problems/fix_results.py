@@ -29,7 +29,7 @@ class Measured(NamedTuple):
 
 
 def measure(dataset: Dataset, problem: Problem, fix: Fix, until: datetime) -> Measured:
-    """Judge a fix by the answers given before `until`. Once it was found fixed, only a return changes that."""
+    """Judge a fix by the answers given before `until`. Once it was found fixed, it takes clear evidence to change that."""
     blank = FixResult(problem_id=problem.id, shipped_at=fix.shipped_at, note=fix.note, verdict="not measured")
     fixed_at = fix.fixed_at if fix.fixed_at and fix.fixed_at < until else None
     known = _known(fix, fixed_at, until)
@@ -61,7 +61,10 @@ def measure(dataset: Dataset, problem: Problem, fix: Fix, until: datetime) -> Me
         fixed = replace(found, verdict="fixed", decided_on=fixed_at.astimezone(zone()).date())
         if known and sum(row.n for row in after) < LEAST_ANSWERS:
             fixed = known
-        return Measured(_unless_back(fixed, baseline, after, fixed_at), fixed_at)
+        fixed = _unless_back(fixed, baseline, after, fixed_at)
+        if fixed.verdict == "fixed" and baseline.compare(_answers(after)) == "small fall":
+            fixed = replace(found, verdict="no change", reason="small fall")  # its first days flattered it
+        return Measured(fixed, fixed_at)
     if _is_failing(after):
         return Measured(replace(found, reason="judge errors"))
     match baseline.compare(_answers(after)):

@@ -141,16 +141,16 @@ def _sample(dataset: Dataset, problem: Problem, monitor: Monitor, alike: Alike) 
     now = datetime.now(UTC)
     shipped = [fix.shipped_at for fix in fixes.every(dataset.id) if fix.problem_id == problem.id]
     cut = shipped[-1] if shipped else now
-    sides = [answers(dataset, monitor, start_of_before(dataset, cut), cut)]
+    sides: list[tuple[datetime, datetime | None]] = [(start_of_before(dataset, cut), cut)]
     if shipped:
-        sides.append(answers(dataset, monitor, cut))
+        sides.append((cut, None))
     drawn: set[int] = set()
-    for side in sides:
+    for since, until in sides:
         # Half will do, so that the few answers which come and go each day ask for nothing.
-        if tracking.covered(side, alike).count(SAMPLE // 2) < SAMPLE // 2:
-            drawn.update(tracking.draw(side, SAMPLE))
-    if shipped and not drawn and tracking.imported(sides[1]).count(1):
-        drawn.update(tracking.draw(tracking.imported(sides[1]), SAMPLE))
+        if tracking.count_judged(dataset.id, alike, since, until, SAMPLE // 2) < SAMPLE // 2:
+            drawn.update(tracking.draw(answers(dataset, monitor, since, until), SAMPLE))
+    if shipped and not drawn:
+        drawn.update(tracking.draw(tracking.imported(answers(dataset, monitor, cut)), SAMPLE))
     return tracking.uncovered(sorted(drawn), alike)
 
 

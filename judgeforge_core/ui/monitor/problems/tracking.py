@@ -24,7 +24,7 @@ def show(dataset: Dataset, problem: Problem, author: str) -> None:
 
 
 def _tracked(dataset: Dataset, problem: Problem, tracked: Tracked, author: str) -> None:
-    text.say(f"Tracked as the metric {tracked.metric}, which {tracked.judge} judges.")
+    text.say(f"Tracked as the metric {tracked.metric}, judged by {tracked.judge}.")
     if tracked.waiting:
         text.note(f"{wording.count(tracked.waiting, 'answer')} of its sample not judged yet. The Queue page says why.")
     if not tracked.scorecard_run:

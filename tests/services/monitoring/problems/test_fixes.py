@@ -147,3 +147,12 @@ def test_a_bad_time_or_a_double_click_ships_nothing(bot):
         bot.ship(4)
     fixes.take_back(bot.problem, "ann")
     assert (bot.problem.status, fixes.results(bot.dataset)) == ("open", [])
+
+
+def test_a_fix_that_its_first_hours_flattered_is_told_as_small(bot):
+    bot.answer(1, 50, 500, hour=9)
+    bot.ship(1, hour=10)
+    bot.answer(1, 20, 200, hour=11)
+    assert bot.look().verdict == "fixed"
+    bot.answer(1, 34, 1000, hour=12)
+    assert (outcome(bot.look()), bot.problem.status) == ("A little better, but not fixed: 50% to 32%", "fix shipped")

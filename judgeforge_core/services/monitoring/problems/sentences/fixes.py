@@ -46,7 +46,7 @@ def caveat(result: FixResult) -> str:
 
 
 def shipped(result: FixResult) -> str:
-    return f"Shipped {wording.moment(result.shipped_at)}{': ' if result.note else '.'}{result.note}"
+    return wording.sentences(f"Shipped {wording.moment(result.shipped_at)}.", result.note)
 
 
 def moved_to(when: datetime) -> str:
