@@ -29,7 +29,7 @@ class Measured(NamedTuple):
 
 
 def measure(dataset: Dataset, problem: Problem, fix: Fix, until: datetime) -> Measured:
-    """Judge a fix by the answers given before `until`. Once it was found fixed, it takes clear evidence to change that."""
+    """Judge a fix by the answers given before `until`. Only clear evidence changes a verdict of fixed."""
     blank = FixResult(problem_id=problem.id, shipped_at=fix.shipped_at, note=fix.note, verdict="not measured")
     fixed_at = fix.fixed_at if fix.fixed_at and fix.fixed_at < until else None
     known = _known(fix, fixed_at, until)
