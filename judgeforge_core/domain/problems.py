@@ -28,6 +28,7 @@ EntryKind = Literal[
     "fix moved",
     "fix taken back",
 ]
+Side = Literal["before", "since"]
 MOST_PROBLEMS = 200  # of a dataset
 LONGEST_DEFINITION = 600
 LONGEST_COMMENT = 5000
@@ -104,6 +105,7 @@ class Size:
     source: Literal["judge", "model", "people"]  # a tracked metric's judge, a model's sorting, or people's reading
     period: Period
     answers: int  # in the period
+    side_of_fix: Side | None = None  # where the period begins or ends at the moment of a fix
 
     @property
     def affected(self) -> int:

@@ -9,8 +9,9 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Interval
 from judgeforge_core.domain.problems import Entry, Membership, Origin, Status
 from judgeforge_core.schemas.base import Schema
+from judgeforge_core.schemas.fixes import FixRecord
 from judgeforge_core.services import links
-from judgeforge_core.services.monitoring.problems import board, standings
+from judgeforge_core.services.monitoring.problems import board, fixes, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
 from judgeforge_core.services.monitoring.problems.standings import Standing
 
@@ -40,6 +41,7 @@ class ProblemRecord(Schema):
     last_day: date | None
     affected: int | None = Field(description="About how many of the period's answers have it.")
     summary: str
+    fix: FixRecord | None = Field(description="What became of its latest fix.")
     url: str
 
     @classmethod
@@ -61,6 +63,7 @@ class ProblemRecord(Schema):
             last_day=size.period.last if size else None,
             affected=size.affected if size else None,
             summary=sentences.share(size),
+            fix=FixRecord.from_result(standing.fix) if standing.fix else None,
             url=links.url("problems", dataset=dataset.name, problem=problem.id),
         )
 
@@ -72,6 +75,7 @@ class ProblemList(Schema):
 
     @classmethod
     def from_dataset(cls, dataset: Dataset, status: Status | None = None, most_items: int | None = None) -> Self:
+        fixes.settle(dataset)
         every = standings.of_dataset(dataset)
         wanted = [each for each in every if status in (None, each.problem.status)]
         return cls(
@@ -118,6 +122,7 @@ class ProblemDetail(ProblemRecord):
 
     @classmethod
     def from_id(cls, dataset: Dataset, wanted: int | str) -> Self:
+        fixes.settle(dataset)
         problem = board.get(dataset, wanted)
         standing = standings.of_problem(dataset, problem)
         return cls(

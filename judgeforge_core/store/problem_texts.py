@@ -3,7 +3,7 @@
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.quotes import DELETED
 from judgeforge_core.domain.text import name_key, words
-from judgeforge_core.store import problems
+from judgeforge_core.store import problems, tracking
 from judgeforge_core.store.postgres import db
 
 _OF_DATASET = "problem_id IN (SELECT id FROM problems WHERE dataset_id = %(dataset)s)"
@@ -12,6 +12,7 @@ _PLACES = (
     ("problems", "definition", "dataset_id = %(dataset)s"),
     ("problem_entries", "text", _OF_DATASET),
     ("problem_items", "reason", _OF_DATASET),
+    ("fixes", "note", _OF_DATASET),
     ("alerts", "title", "dataset_id = %(dataset)s"),
     ("alerts", "body", "dataset_id = %(dataset)s"),
 )
@@ -22,6 +23,7 @@ def every(dataset_id: int) -> list[str]:
     sql = f"""
         SELECT unnest(ARRAY[name, definition]) FROM problems WHERE dataset_id = %(dataset)s
         UNION SELECT text FROM problem_entries WHERE {_OF_DATASET}
+        UNION SELECT note FROM fixes WHERE {_OF_DATASET}
     """
     return db.column(sql, dataset=dataset_id)
 
@@ -47,13 +49,17 @@ def take_out(dataset_id: int, quote: str) -> None:
             quote=quote,
             deleted=DELETED,
         )
+    db.run(
+        f"UPDATE fixes SET result = jsonb_set(result::jsonb, '{{note}}', to_jsonb(note))::json WHERE {_OF_DATASET}",
+        dataset=dataset_id,
+    )
     for problem in problems.every(dataset_id):
         if quote in problem.name:
             name = f"{problem.name.replace(quote, DELETED)[:80]} ({problem.id})"  # names must stay distinct
             sql = "UPDATE problems SET name = %(name)s, name_key = %(key)s WHERE id = %(id)s"
             db.run(sql, id=problem.id, name=name, key=name_key(name))
-        if problem.metric_id:
-            _take_out_of_metric(problem.metric_id, quote)
+        if link := tracking.link_of(problem.id):
+            _take_out_of_metric(link.metric_id, quote)
 
 
 def _take_out_of_metric(metric_id: int, quote: str) -> None:

@@ -18,9 +18,9 @@ def test_a_problem_is_tracked_and_found_fixed(app, provider):
     build.judge(provider)
     said = ["Go away.", "Gladly."] * 30
     bot = build.items([{"id": f"i{n}", "input": f"Question {n}", "output": each} for n, each in enumerate(said)], "bot")
-    problem = board.create(bot, Description(name="Rude *tone*", definition="It is rude."), "ann")
-    board.decide(problem, [explorer.item(bot, "i0")], True, "ann")
-    board.decide(problem, [explorer.item(bot, "i1")], False, "ann")
+    problem = board.create(bot, Description(name="Rude *tone*", definition="It is rude."), "analyst")
+    board.decide(problem, [explorer.item(bot, "i0")], True, "analyst")
+    board.decide(problem, [explorer.item(bot, "i1")], False, "analyst")
 
     app.open("problems", dataset="bot", problem=problem.id).sees("60 items, 62 model calls")
     app.press("Track this").sees("Tracked as the metric rude_tone")

@@ -13,12 +13,12 @@ from judgeforge_core.domain.reports import MetricLine
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services import links
 from judgeforge_core.services.catalog import excerpts, explorer
-from judgeforge_core.services.monitoring.problems import board, fixes, standings
+from judgeforge_core.services.monitoring.problems import board, standings
 from judgeforge_core.services.monitoring.problems.sentences.board import stands_on
 from judgeforge_core.services.monitoring.problems.sentences.fixes import outcome
 from judgeforge_core.services.monitoring.problems.standings import Standing
 from judgeforge_core.services.monitoring.sentences import weekly as sentences
-from judgeforge_core.settings import today, zone
+from judgeforge_core.settings import zone
 
 _STATUSES: tuple[Status, ...] = ("open", "fix shipped", "fixed", "back again", "dismissed")
 _CANDIDATES = 10  # of a judge's finds, for an example that people have not ruled out
@@ -43,10 +43,7 @@ class Case:
 
 def cases_of(dataset: Dataset, week: Period) -> list[Case]:
     """List the problems that were open or had news of a fix, the largest first."""
-    every = standings.of_dataset(dataset, week)
-    until = week.last if week.last < today() else None
-    results = {each.problem_id: each for each in fixes.results(dataset, until)} if every else {}
-    cases = (_case(each, week, results.get(each.problem.id)) for each in every)
+    cases = (_case(each, week) for each in standings.of_dataset(dataset, week))
     return [case for case in cases if case and (case.is_open or case.fix)]
 
 
@@ -103,7 +100,7 @@ def fix_line(dataset: Dataset, problem: Problem, fix: FixResult) -> FixLine:
 def direction_of(case: Case, lines: Sequence[MetricLine]) -> Direction | None:
     """Give a clear change: by the test of its metric's line, or else by that of the two samples."""
     size, before, series = case.standing.size, case.standing.before, case.standing.series
-    if not (size and before) or before.period.last >= size.period.last:
+    if not (size and before) or size.side_of_fix or before.period.last >= size.period.last:
         return None
     is_clear = bool(case.standing.change and case.standing.change.clear)
     if series and size.source == "judge":
@@ -114,8 +111,8 @@ def direction_of(case: Case, lines: Sequence[MetricLine]) -> Direction | None:
     return "up" if size.share > before.share else "down"
 
 
-def _case(standing: Standing, week: Period, fix: FixResult | None) -> Case | None:
-    problem, (start, end) = standing.problem, week.bounds(zone())
+def _case(standing: Standing, week: Period) -> Case | None:
+    problem, fix, (start, end) = standing.problem, standing.fix, week.bounds(zone())
     # One that was found later counts for the week whose answers it was measured on, unless people threw it out.
     if problem.created_at >= end and (not standing.size or problem.status == "dismissed"):
         return None

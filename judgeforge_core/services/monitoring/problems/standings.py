@@ -2,18 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.levels import Difference, Interval
+from judgeforge_core.domain.fixes import BEFORE_DAYS, FixResult, Rate
+from judgeforge_core.domain.levels import Difference, Interval, Tally
 from judgeforge_core.domain.periods import ALWAYS, Period
-from judgeforge_core.domain.problems import Membership, Problem, Size
+from judgeforge_core.domain.problems import Membership, Problem, Side, Size
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import levels, unit_days
 from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.unit_days import UnitDays
+from judgeforge_core.services.catalog.versions import Versions
+from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today, zone
 from judgeforge_core.stats.intervals import difference_interval
@@ -42,10 +46,12 @@ class Standing:
     trend: list[Point]  # by day when it is tracked, else by sample
     members: list[Membership]  # the answers that have it, those that people confirmed first
     series: Series | None  # of its tracked metric
+    fix: FixResult | None  # its latest
 
     @property
     def change(self) -> Difference | None:
-        if not (self.size and self.before):
+        """The change since `before`. Across a fix there is none, since the fix has a test of its own."""
+        if not (self.size and self.before) or self.size.side_of_fix:
             return None
         interval = difference_interval(self.before.share, self.before.interval, self.size.share, self.size.interval)
         return Difference(self.size.share - self.before.share, interval)
@@ -83,6 +89,7 @@ class _Measures:
     dataset: Dataset
     every: list[Problem]
     week: Period | None
+    _counts: dict[tuple[datetime, datetime], int] = field(default_factory=dict)
 
     def standing(self, problem: Problem) -> Standing:
         members = self._members[problem.id]
@@ -94,28 +101,64 @@ class _Measures:
             trend=[Point(each.period.last, each.share, each.interval, each.n) for each in sizes],
             members=members,
             series=tracked_series(self.dataset, problem, self._series) if problem.metric_id else None,
+            fix=self._fixes.get(problem.id),
         )
         return self._tracked(found, found.series) if found.series else found
 
     def _tracked(self, sampled: Standing, series: Series) -> Standing:
         week = self.week or Period.ending(max(series.days), 7)
-        (days,) = unit_days.read(self.dataset, [series], units_since=week.before.first)
-        size = self._judged(days, week)
+        if reworded := _of_present_wording(series):
+            days = UnitDays.of(reworded, {})
+        else:
+            (days,) = unit_days.read(self.dataset, [series], units_since=week.before.first)
+        size, before = self._across_fix(sampled.fix, week) or (
+            self._judged(days, week),
+            self._judged(days, week.before),
+        )
         if not size or (sampled.size and size.n < ENOUGH):
             return sampled
-        by_day = {day: days.level_on(day) for day in sorted(series.days)}
+        by_day = {day: days.level_on(day) for day in sorted(days.series.days)}
         trend = [
             Point(day, level.value, level.interval, level.n)
             for day, level in by_day.items()
             if level.value is not None and level.interval
         ]
-        return replace(sampled, size=size, before=self._judged(days, week.before), trend=trend)
+        return replace(sampled, size=size, before=before, trend=trend)
 
-    def _judged(self, days: unit_days.UnitDays, period: Period) -> Size | None:
+    def _across_fix(self, fix: FixResult | None, week: Period) -> tuple[Size, Size] | None:
+        """Give the sizes since and before a fix that was shipped in the week, whose own share would mix the two."""
+        if not (fix and fix.before and fix.after) or fix.after.n < ENOUGH or fix.verdict == "back again":
+            return None
+        day = fix.shipped_at.astimezone(zone()).date()
+        if day not in week:
+            return None
+        since, earlier = Period(day, week.last), Period.ending(day, BEFORE_DAYS + 1)
+        return (
+            self._of_rate(fix.after, since, fix.shipped_at, since.bounds(zone())[1], "since"),
+            self._of_rate(fix.before, earlier, earlier.bounds(zone())[0], fix.shipped_at, "before"),
+        )
+
+    def _of_rate(self, rate: Rate, period: Period, since: datetime, until: datetime, side: Side) -> Size:
+        return Size(
+            share=rate.share,
+            interval=rate.interval,
+            n=rate.n,
+            left_out=rate.errors,
+            source="judge",
+            period=period,
+            answers=self._count(since, until),
+            side_of_fix=side,
+        )
+
+    def _count(self, since: datetime, until: datetime) -> int:
+        if (since, until) not in self._counts:
+            self._counts[since, until] = choose(self.dataset.id, Selection(since=since, until=until)).count()
+        return self._counts[since, until]
+
+    def _judged(self, days: UnitDays, period: Period) -> Size | None:
         level = days.level(period)
         if level.value is None or not level.interval:
             return None
-        since, until = period.bounds(zone())
         return Size(
             share=level.value,
             interval=level.interval,
@@ -123,7 +166,7 @@ class _Measures:
             left_out=level.failed + level.skipped,
             source="judge",
             period=period,
-            answers=choose(self.dataset.id, Selection(since=since, until=until)).count(),
+            answers=self._count(*period.bounds(zone())),
         )
 
     def _sampled(self, problem: Problem, members: set[int]) -> list[Size]:
@@ -144,6 +187,10 @@ class _Measures:
         )
         size = _size(pooled, [row for each in read for row in self._drawn[each.id]], members)
         return [size] if size else []
+
+    @cached_property
+    def _fixes(self) -> dict[int, FixResult]:
+        return {each.problem_id: each for each in fixes.results(self.dataset, self.week.last if self.week else None)}
 
     @cached_property
     def _members(self) -> dict[int, list[Membership]]:
@@ -170,6 +217,18 @@ class _Measures:
     def _series(self) -> list[Series]:
         last = self.week.last if self.week else (levels.span(self.dataset) or Period.ending(today(), 1)).last
         return levels.series(self.dataset, Period(last - timedelta(days=TREND_DAYS - 1), last))
+
+
+def _of_present_wording(series: Series) -> Series | None:
+    """Leave out the scores that were given under an earlier definition. None if there are none."""
+    alike = set(Versions().alike(series.metric, series.rater)[0])
+    if all(metric_version in alike for metric_version, _ in series.versions()):
+        return None
+    days = {
+        day: sum((tally for (metric_version, _), tally in parts.items() if metric_version in alike), Tally())
+        for day, parts in series.by_version.items()
+    }
+    return replace(series, days=days)
 
 
 def _size(sample: Sample, drawn: Sequence[Drawn], members: set[int]) -> Size | None:

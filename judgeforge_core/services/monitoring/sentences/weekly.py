@@ -94,6 +94,9 @@ def _largest(line: ProblemLine, week: Period) -> str:
 def size(now: Size | None, before: Size | None, direction: Direction | None, week: Period) -> str:
     if not now:
         return "Not measured for this week."
+    if now.side_of_fix and before:
+        since = f"{wording.percent(now.share)} of answers since the fix, about {now.affected:,} of {now.answers:,}"
+        return f"{since}. It was {wording.percent(before.share)} before."
     share = f"{wording.percent(now.share)} of answers, about {now.affected:,} of {now.answers:,}"
     if now.period != week:
         share += f", measured on {now.period}"

@@ -9,6 +9,7 @@ from judgeforge_core.domain.problems import LONGEST_DEFINITION
 from judgeforge_core.services.catalog import excerpts, explorer
 from judgeforge_core.services.monitoring.problems import board, fixes, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
+from judgeforge_core.services.monitoring.problems.sentences.fixes import outcome
 from judgeforge_core.services.monitoring.problems.standings import Standing
 from judgeforge_core.ui.common import contents, text, urls
 from judgeforge_core.ui.monitor.problems import detail, parts
@@ -61,6 +62,8 @@ def _card(standing: Standing) -> None:
             text.lead(sentences.share(standing.size))
             if standing.size:
                 text.note(wording.sentences(sentences.stands_on(standing.size), sentences.movement(standing)))
+            if standing.fix:
+                text.say(f"{outcome(standing.fix)}.")
             if problem.definition:
                 text.say(problem.definition)
             for stored in explorer.stored_items([each.item_pk for each in standing.members[:1]]).values():

@@ -26,13 +26,16 @@ def show(dataset: Dataset, problem: Problem, author: str) -> None:
     if standing.trend[1:]:
         parts.trend(standing, 220)
     tracking.show(dataset, problem, author)
-    fixes.show(dataset, problem, author)
+    fixes.show(problem, standing.fix, author)
     _editor(problem, author)
     with st.container(horizontal=True):
         _merging(dataset, problem, author)
         _dismissing(problem, author)
-    examples.show(dataset, problem, author)
-    _history(problem, author)
+    shown, told = st.columns([3, 2], gap="large")
+    with shown:
+        examples.show(dataset, problem, author)
+    with told:
+        _history(problem, author)
 
 
 def _editor(problem: Problem, author: str) -> None:

@@ -5,7 +5,6 @@ from datetime import datetime, time
 import streamlit as st
 
 from judgeforge_core import wording
-from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.fixes import LONGEST_NOTE, FixResult
 from judgeforge_core.domain.problems import Problem
@@ -15,10 +14,9 @@ from judgeforge_core.settings import today, zone
 from judgeforge_core.ui.common import text
 
 
-def show(dataset: Dataset, problem: Problem, author: str) -> None:
+def show(problem: Problem, result: FixResult | None, author: str) -> None:
     if problem.status == "dismissed":
         return
-    result = fixes.result(dataset, problem)
     with st.container(border=True):
         if result:
             _outcome(result)

@@ -6,6 +6,7 @@ from judgeforge_core.domain.errors import validated
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import Description, Problem, Status
 from judgeforge_core.services.monitoring.problems.standings import Standing
+from judgeforge_core.settings import zone
 from judgeforge_core.ui.common import charts
 
 _LOOKS: dict[Status, tuple[str, str]] = {
@@ -33,7 +34,12 @@ def trend(standing: Standing, height: int) -> None:
         {"day": charts.midnight(day), "value": share, "low": low, "high": high, "n": n}
         for day, share, (low, high), n in standing.trend
     ]
-    charts.problem_trend(rows, [], height)
+    marks = []
+    if fix := standing.fix:
+        shipped_on = fix.shipped_at.astimezone(zone()).date()
+        if shipped_on >= standing.trend[0].day:
+            marks.append({"day": charts.midnight(shipped_on), "kind": "release", "label": "fix", "text": fix.note})
+    charts.problem_trend(rows, marks, height)
 
 
 def described(**fields: str) -> Description:

@@ -7,13 +7,15 @@ import pytest
 from judgeforge_core.domain.errors import ConflictError, InputError
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.verdicts import Verdict
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.services.data import erasing
 from judgeforge_core.services.monitoring import alerts, drift, drift_alerts
-from judgeforge_core.services.monitoring.problems import board, fixes, tracked_metric, tracking
+from judgeforge_core.services.monitoring.problems import board, fixes, standings, tracked_metric, tracking
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import items, scores
 from tests import build
+from tests.services.scoring.checks import everything
 
 
 def day(ago):
@@ -25,8 +27,8 @@ class Bot:
 
     def __init__(self):
         self.dataset, self.sent = datasets.ensure("bot", "live"), 0
-        made = board.create(self.dataset, Description(name="Rude", definition="It is rude."), "ann")
-        self.id = tracking.track(self.dataset, made, "ann", "model").id
+        made = board.create(self.dataset, Description(name="Rude", definition="It is rude."), "analyst")
+        self.id = tracking.track(self.dataset, made, "analyst", "model").id
 
     @property
     def problem(self):
@@ -44,7 +46,7 @@ class Bot:
         scores.add([scores.record(stored[i], *by, v, pending_trigger="run") for i, v in zip(names, said, strict=True)])
 
     def ship(self, ago, hour=0):
-        fixes.ship(self.problem, "ann", "New prompt", datetime.combine(day(ago), time(hour)))
+        fixes.ship(self.problem, "analyst", "New prompt", datetime.combine(day(ago), time(hour)))
 
     def look(self, until=None):
         fixes.settle(self.dataset)
@@ -81,9 +83,9 @@ def test_a_fix_is_found_then_its_return_with_one_alert_each_and_none_from_drift(
     assert alerts.recent()[0].link.endswith(f"/problems?dataset=bot&problem={bot.id}")
     history = drift.History(bot.dataset)
     assert [(m.day, m.text) for m in history.markers.of(history.series[0])] == [(day(9), "Fix for Rude: New prompt")]
-    fixes.ship(bot.problem, "ann")
+    fixes.ship(bot.problem, "analyst")
     assert (bot.look().verdict, bot.problem.status) == ("too early", "fix shipped")
-    fixes.take_back(bot.problem, "ann")
+    fixes.take_back(bot.problem, "analyst")
     assert bot.problem.status == "back again"
 
 
@@ -93,9 +95,28 @@ def test_one_days_traffic_is_parted_by_the_time_of_shipping(bot):
     bot.answer(1, 2, 200, hour=11, errors=4)
     result = bot.look()
     assert (outcome(result), result.after.n, result.after.errors) == ("Fixed: 17% to 2%", 196, 4)
+    size = standings.of_problem(bot.dataset, bot.problem).size
+    assert (size.share, size.answers, size.side_of_fix) == (result.after.share, 200, "since")
+
+
+def test_a_problems_size_leaves_out_scores_under_an_earlier_definition(bot):
+    bot.answer(2, 50)
+    board.edit(bot.problem, bot.problem.description.changed(definition="It swears."), "analyst")
+    bot.answer(1, 10)
+    size = standings.of_problem(bot.dataset, bot.problem).size
+    assert (size.share, size.n) == (0.1, 100)
+
+
+def test_a_deleted_items_text_leaves_the_tracked_metric_and_the_fix(bot):
+    build.send({"id": "own", "input": "Where is order QX7731?", "output": "-"}, dataset="bot")
+    board.edit(bot.problem, bot.problem.description.changed(definition="It is rude, as to QX7731."), "analyst")
+    fixes.ship(bot.problem, "analyst", "After QX7731")
+    bot.look()
+    erasing.erase_item(explorer.item(bot.dataset, "own"))
+    assert not [name for name, rows in everything().items() if "qx7731" in str(rows).lower()]
     bot.answer(1, 20, 300, hour=13)
     assert bot.look().verdict == "back again"
-    fixes.correct(bot.problem, "ann", when=datetime.combine(day(1), time(12)))
+    fixes.correct(bot.problem, "analyst", when=datetime.combine(day(1), time(12)))
     assert bot.problem.status == "fix shipped"
 
 
@@ -119,7 +140,7 @@ def test_scores_under_another_definition_are_not_compared(bot):
     bot.answer(20, 17, 300)
     bot.ship(19)
     assert outcome(bot.look()) == "Too early: no new answers are coming in"
-    board.edit(bot.problem, bot.problem.description.changed(definition="It swears."), "ann")
+    board.edit(bot.problem, bot.problem.description.changed(definition="It swears."), "analyst")
     bot.answer(18, 0, 300)
     assert (bot.look().verdict, bot.look().reason) == ("not measured", "no before")
 
@@ -127,25 +148,25 @@ def test_scores_under_another_definition_are_not_compared(bot):
 def test_a_verdict_outlasts_tracking_and_an_untracked_fix_waits_for_it(bot):
     bot.answer(2, 17, 400, hour=9)
     bot.answer(2, 2, 300, hour=11)
-    tracking.untrack(bot.problem, "ann")
+    tracking.untrack(bot.problem, "analyst")
     bot.ship(2, hour=10)
     assert "track the problem" in outcome(bot.look())
-    tracking.track(bot.dataset, bot.problem, "ann", "model")
+    tracking.track(bot.dataset, bot.problem, "analyst", "model")
     assert bot.look().verdict == "fixed"
-    tracking.untrack(bot.problem, "ann")
+    tracking.untrack(bot.problem, "analyst")
     assert (outcome(bot.look()), "unseen" in caveat(bot.look())) == ("Fixed: 17% to 2%", True)
 
 
 def test_a_bad_time_or_a_double_click_ships_nothing(bot):
     with pytest.raises(ConflictError, match="no fix"):
-        fixes.take_back(bot.problem, "ann")
+        fixes.take_back(bot.problem, "analyst")
     with pytest.raises(InputError, match="future"):
-        fixes.ship(bot.problem, "ann", when=datetime.now(UTC) + timedelta(hours=1))
+        fixes.ship(bot.problem, "analyst", when=datetime.now(UTC) + timedelta(hours=1))
     bot.ship(3)
     bot.ship(3)
     with pytest.raises(InputError, match="later time"):
         bot.ship(4)
-    fixes.take_back(bot.problem, "ann")
+    fixes.take_back(bot.problem, "analyst")
     assert (bot.problem.status, fixes.results(bot.dataset)) == ("open", [])
 
 

@@ -40,7 +40,7 @@ def bot(database, provider):
 
 
 def make(bot):
-    return board.create(bot, Description(name="Invented return period", definition="It names a period."), "ann")
+    return board.create(bot, Description(name="Invented return period", definition="It names a period."), "analyst")
 
 
 def work():
@@ -61,12 +61,12 @@ def watch(**fields):
 def test_with_no_monitor_one_is_made_that_judges_only_this_and_within_the_cost_shown(bot, provider):
     problem, default = make(bot), Catalog().get(Rubric, "default")
     with pytest.raises(InputError, match="Name a judge"):
-        tracking.track(bot, problem, "ann")
+        tracking.track(bot, problem, "analyst")
     assert tracking.judges_to_choose(bot, problem) == ["model"]
     assert tracking.offer(bot, problem, "model").cost.calls == 20
     assert not Catalog().find(Metric, METRIC)
     with ThreadPoolExecutor() as threads:
-        first, second = threads.map(lambda name: tracking.track(bot, problem, name, "model"), ["ann", "bob"])
+        first, second = threads.map(lambda name: tracking.track(bot, problem, name, "model"), ["analyst", "bob"])
     work()
     assert (first.metric_id, len(provider.asked)) == (second.metric_id, 20)
     assert standings.of_problem(bot, first).size.share == 0.2
@@ -85,9 +85,9 @@ def test_it_is_judged_beside_the_rubric_in_a_call_of_its_own(bot, provider, kind
         build.judge(provider, "second")
         definitions.save(Jury.parse(name="both", judges=["model", "second"]))
     watch(**{"judge": None, "jury": "both"} if kind == "jury" else {"pinned": kind == "pinned"})
-    problem = tracking.track(bot, make(bot), "ann")
+    problem = tracking.track(bot, make(bot), "analyst")
     monitors.save(monitors.listing(bot)[0].spec.changed(daily_calls=900))
-    board.edit(problem, problem.description.changed(definition="It names a wrong period."), "ann")
+    board.edit(problem, problem.description.changed(definition="It names a wrong period."), "analyst")
     ((monitor, plan),) = monitors.working(bot)
     assert [[(m.name, m.version) for m in group] for group, _ in calls_of(plan)] == [[("polite", 1)], [(METRIC, 2)]]
     assert list(plan.weighing.metrics) == ["polite"]
@@ -99,7 +99,7 @@ def test_it_is_judged_beside_the_rubric_in_a_call_of_its_own(bot, provider, kind
 def test_it_stays_on_the_default_monitor_and_on_the_one_that_replaces_that(bot):
     build.send(*rows(3))
     live = datasets.get("live")
-    problem = tracking.track(live, make(live), "ann")
+    problem = tracking.track(live, make(live), "analyst")
     assert [(each.origin, each.tracked) for each in monitors.listing(live)] == [("default", (METRIC,))]
     monitors.save(Monitor(name="mine", judge="model"))
     assert tracking.state(live, problem).monitor == "mine"
@@ -108,12 +108,12 @@ def test_it_stays_on_the_default_monitor_and_on_the_one_that_replaces_that(bot):
 def test_peoples_words_become_labels_and_a_scorecard_but_tilt_no_rate(bot, monkeypatch):
     monkeypatch.setattr(tracking, "SAMPLE", 10)
     problem, seen = make(bot), [explorer.item(bot, f"i{n}") for n in (0, 5, 10, 15, 1)]
-    board.decide(problem, seen[:4], True, "ann")
+    board.decide(problem, seen[:4], True, "analyst")
     problem = tracking.track(bot, problem, "bob", "model")
     board.decide(problem, seen[4:], False, "")
     board.decide(problem, seen[:1], None, "bob")
     work()
-    wanted = {("i5", "ann", True), ("i10", "ann", True), ("i15", "ann", True), ("i1", "anonymous", False)}
+    wanted = {("i5", "analyst", True), ("i10", "analyst", True), ("i15", "analyst", True), ("i1", "anonymous", False)}
     assert labels(bot) == wanted
     assert standings.of_problem(bot, problem).size.n == 10
     run = runs.get(tracking.state(bot, problem).scorecard_run)
@@ -127,19 +127,19 @@ def test_peoples_words_become_labels_and_a_scorecard_but_tilt_no_rate(bot, monke
 @pytest.mark.parametrize("stop", [tracking.untrack, board.dismiss])
 def test_stopping_ends_the_spending_and_tracking_again_reuses_the_metric(bot, provider, stop):
     watch()
-    problem = tracking.track(bot, make(bot), "ann")
+    problem = tracking.track(bot, make(bot), "analyst")
     build.send(*rows(2, "a"), dataset="bot")
-    stop(problem, "ann")
+    stop(problem, "analyst")
     build.send(*rows(1, "b"), dataset="bot")
     work()
     assert [each.names for each in provider.asked] == [["polite"]] * 3
-    board.reopen(problem, "ann")
-    assert tracking.track(bot, problem, "ann").metric_id == problem.metric_id
+    board.reopen(problem, "analyst")
+    assert tracking.track(bot, problem, "analyst").metric_id == problem.metric_id
 
 
 def test_its_name_takes_no_other_metrics(bot):
     other = build.metric(METRIC)
-    problem = tracking.track(bot, make(bot), "ann", "model")
+    problem = tracking.track(bot, make(bot), "analyst", "model")
     assert (tracking.state(bot, problem).metric, Catalog().get(Metric, METRIC)) == (f"{METRIC}_2", other)
-    tracking.untrack(problem, "ann")
+    tracking.untrack(problem, "analyst")
     assert not monitors.listing(bot)

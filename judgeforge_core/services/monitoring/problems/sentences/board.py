@@ -77,6 +77,8 @@ def share(size: Size | None) -> str:
     """Say how many answers have a problem, for a first look."""
     if not size:
         return NOT_MEASURED
+    if size.side_of_fix:
+        return f"{wording.percent(size.share)} of answers since the fix: about {size.affected:,} of {size.answers:,}."
     return f"{wording.percent(size.share)} of answers: about {size.affected:,} of {size.answers:,}, {size.period}."
 
 
