@@ -97,23 +97,6 @@ def test_one_days_traffic_is_parted_by_the_time_of_shipping(bot):
     assert (outcome(result), result.after.n, result.after.errors) == ("Fixed: 17% to 2%", 196, 4)
     size = standings.of_problem(bot.dataset, bot.problem).size
     assert (size.share, size.answers, size.side_of_fix) == (result.after.share, 200, "since")
-
-
-def test_a_problems_size_leaves_out_scores_under_an_earlier_definition(bot):
-    bot.answer(2, 50)
-    board.edit(bot.problem, bot.problem.description.changed(definition="It swears."), "analyst")
-    bot.answer(1, 10)
-    size = standings.of_problem(bot.dataset, bot.problem).size
-    assert (size.share, size.n) == (0.1, 100)
-
-
-def test_a_deleted_items_text_leaves_the_tracked_metric_and_the_fix(bot):
-    build.send({"id": "own", "input": "Where is order QX7731?", "output": "-"}, dataset="bot")
-    board.edit(bot.problem, bot.problem.description.changed(definition="It is rude, as to QX7731."), "analyst")
-    fixes.ship(bot.problem, "analyst", "After QX7731")
-    bot.look()
-    erasing.erase_item(explorer.item(bot.dataset, "own"))
-    assert not [name for name, rows in everything().items() if "qx7731" in str(rows).lower()]
     bot.answer(1, 20, 300, hour=13)
     assert bot.look().verdict == "back again"
     fixes.correct(bot.problem, "analyst", when=datetime.combine(day(1), time(12)))
@@ -177,3 +160,20 @@ def test_a_fix_that_its_first_hours_flattered_is_told_as_small(bot):
     assert bot.look().verdict == "fixed"
     bot.answer(1, 34, 1000, hour=12)
     assert (outcome(bot.look()), bot.problem.status) == ("A little better, but not fixed: 50% to 32%", "fix shipped")
+
+
+def test_a_problems_size_leaves_out_scores_under_an_earlier_definition(bot):
+    bot.answer(2, 50)
+    board.edit(bot.problem, bot.problem.description.changed(definition="It swears."), "analyst")
+    bot.answer(1, 10)
+    size = standings.of_problem(bot.dataset, bot.problem).size
+    assert (size.share, size.n) == (0.1, 100)
+
+
+def test_a_deleted_items_text_leaves_the_tracked_metric_and_the_fix(bot):
+    build.send({"id": "own", "input": "Where is order QX7731?", "output": "-"}, dataset="bot")
+    board.edit(bot.problem, bot.problem.description.changed(definition="It is rude, as to QX7731."), "analyst")
+    fixes.ship(bot.problem, "analyst", "After QX7731")
+    bot.look()
+    erasing.erase_item(explorer.item(bot.dataset, "own"))
+    assert not [name for name, rows in everything().items() if "qx7731" in str(rows).lower()]
