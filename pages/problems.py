@@ -1,10 +1,11 @@
 import streamlit as st
 
 from judgeforge_core.ui.common import frame, reviewer_name, urls
-from judgeforge_core.ui.monitor.problems import board
+from judgeforge_core.ui.monitor.problems import board, weak_spots
 
 VIEWS = {
     "Problems": board.show,
+    "Where it fails": weak_spots.show,
 }
 
 frame.open_page("Problems", "What is wrong with the bot, who is on it, and whether the fix worked.")

@@ -9,7 +9,19 @@ from fastapi.security import APIKeyHeader
 from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
 
-from judgeforge_core.api import analytics, data, definitions, feedback, files, ingest, judges, otlp, problems, runs
+from judgeforge_core.api import (
+    analytics,
+    data,
+    definitions,
+    feedback,
+    files,
+    ingest,
+    judges,
+    otlp,
+    problems,
+    runs,
+    weak_spots,
+)
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
 from judgeforge_core.domain.errors import (
@@ -49,6 +61,7 @@ def create() -> FastAPI:
     # `Guard` checks the key, before a body is read. This dependency only documents it.
     key = Depends(APIKeyHeader(name="X-API-Key", auto_error=False))
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
+    keyed.include_router(weak_spots.router)  # before any route that takes a problem's name
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
     for module in (ingest, feedback, judges, definitions, data, files, runs, analytics, problems, otlp):
         keyed.include_router(module.router)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from judgeforge_core.cli.common import AsJson, DatasetName, working
+from judgeforge_core.cli.common import AsJson, DatasetName, show, working
 
 commands = typer.Typer()
 
@@ -31,4 +31,17 @@ def problems(
 
 
 def _weak_spots(dataset: str, metric: str, judge: str | None, as_json: bool) -> None:
-    raise NotImplementedError
+    from judgeforge_core import wording
+    from judgeforge_core.schemas.weak_spots import WeakSpotsResult
+    from judgeforge_core.services.catalog import datasets
+    from judgeforge_core.services.monitoring.problems import weak_spots
+    from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
+
+    found = weak_spots.find(datasets.get(dataset), metric, judge)
+    lines = [sentences.summary(found)]
+    for spot in found.spots:
+        lines += ["", sentences.headline(spot), f"  {sentences.extent(found, spot)}"]
+        lines += [f"  {item_id}: {question}" for item_id, question in weak_spots.examples(spot).items()]
+    if found.basis:
+        lines += ["", wording.sentences(wording.basis(found.basis), sentences.choices(found))]
+    show(as_json, WeakSpotsResult.from_survey(found), *lines)

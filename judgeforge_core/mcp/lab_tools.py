@@ -34,6 +34,7 @@ def add_to(server: MCPServer) -> None:
         lab_run_scorecard,
         lab_agreement,
         lab_worst_items,
+        lab_weak_spots,
         lab_drift,
         lab_corrected_rate,
         lab_weekly_report,
@@ -156,6 +157,16 @@ def lab_worst_items(
 
     found = worst.of_metric(datasets.get(dataset), metric, judge, limit)
     return WorstItems(items=[ScoredItem.from_judged(each) for each in found]).model_dump()
+
+
+def lab_weak_spots(dataset: DatasetName, metric: str, judge: str | None = None) -> Result:
+    """The kinds of question that fail a metric more than the rest, the most harmful first, with failing examples.
+    `items` holds only the first few ids; the link shows all. No model is called."""
+    from judgeforge_core.schemas.weak_spots import WeakSpotsResult
+    from judgeforge_core.services.catalog import datasets
+    from judgeforge_core.services.monitoring.problems import weak_spots
+
+    return WeakSpotsResult.in_brief(weak_spots.find(datasets.get(dataset), metric, judge)).model_dump()
 
 
 def lab_drift(dataset: DatasetName, metric: str | None = None, judge: str | None = None) -> Result:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from judgeforge_core.stats.question_space import Words, is_unspaced, words_of
 
 _MOST_PHRASES, _MOST_OWN, _MOST_OTHERS, _MOST_CANDIDATES = 3, 150, 1500, 1000
-_LEAST_SHARE = 0.12
+_LEAST_SHARE, _LEAST_OF_BEST = 0.12, 0.3
 _NEGATIONS = re.compile(r"not|no|cannot|\w+n't|nicht|kein\w*")
 _FILLERS = re.compile(
     r"a|about|after|all|am|an|and|any|are|as|at|be|been|but|by|can|could|did|do|does|for|from|get|got|had|has|have|"
@@ -41,6 +41,8 @@ def key_phrases(own: Sequence[str], others: Sequence[str]) -> list[str]:
             scores[phrase] = share * math.log(share / elsewhere) * length**0.3
     chosen: list[str] = []
     for phrase in sorted(scores, key=lambda each: (-scores[each], each)):
+        if chosen and scores[phrase] < _LEAST_OF_BEST * scores[chosen[0]]:
+            break
         if len(chosen) < _MOST_PHRASES and not any(_overlap(phrase, each) for each in chosen):
             chosen.append(phrase)
     return chosen
@@ -58,8 +60,9 @@ def _phrases(words: Words) -> Iterator[str]:
             for end, last in enumerate(words[start : start + 3], start + 1):
                 if is_unspaced(last):
                     break
-                if len(last) > 1 and not (_FILLERS.fullmatch(last) or _NEGATIONS.fullmatch(last)):
-                    yield " ".join(words[start:end])
+                phrase = " ".join(words[start:end])
+                if len(phrase) > 2 and not (_FILLERS.fullmatch(last) or _NEGATIONS.fullmatch(last)):
+                    yield phrase
 
 
 def _parts(run: str) -> Iterator[str]:

@@ -39,16 +39,17 @@ class Space:
     groups: sparse.csr_matrix  # a row of ones for each group
 
 
-def shortened(question: str) -> str:
-    """Keep a long question's start and end, since what is asked may follow a pasted text."""
+def readable(question: str) -> str:
+    """Give a question in one spelling of its characters. A long one keeps its start and its end, where people ask."""
     half = LONGEST_QUESTION // 2
-    return question if len(question) <= LONGEST_QUESTION else f"{question[: half - 1]}\n{question[-half:]}"
+    text = question if len(question) <= LONGEST_QUESTION else f"{question[: half - 1]}\n{question[-half:]}"
+    # NFKC parts the Thai vowel "am" in two, which readers would see in a name.
+    return unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33").replace("\u2019", "'")
 
 
 def words_of(question: str) -> Words:
     """Split into words, without numbers, ids and markup. A run of a script without spaces stays whole."""
-    text = unicodedata.normalize("NFKC", shortened(question)).lower().replace("\u2019", "'")
-    return tuple(_WORD.findall(_MARKUP.sub(" ", text)))
+    return tuple(_WORD.findall(_MARKUP.sub(" ", readable(question).lower())))
 
 
 def is_unspaced(word: str) -> bool:

@@ -18,8 +18,9 @@ from judgeforge_core.stats.spot_evidence import Evidence, Mask
 
 ALPHA = 0.05
 MOST_SPOTS = 8
-_FOLDS, _ROUNDS = 5, 3
-_FRINGE = 3  # times a spot's size: the questions that are most like it
+_FOLDS, _ROUNDS = 10, 3
+# Two spots are one from this cosine; from the lower one if the later has at most half the size.
+_ALIKE, _ALIKE_AS_A_PART = 0.3, 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,11 +48,6 @@ class _Grown:
     members: Mask
     held_out: Mask
     likeness: Floats
-
-    def has_on_its_fringe(self, others: Mask) -> bool:
-        nearest = np.argsort(-self.likeness, kind="stable")[: _FRINGE * self.members.sum()]
-        is_near = self.likeness[others].mean() > (self.likeness[self.members].mean() + 2 * self.likeness.mean()) / 3
-        return bool(is_near and others[nearest].sum() >= others.sum() / 3)
 
 
 class Questions:
@@ -93,7 +89,7 @@ def _find(space: Space, evidence: Evidence) -> list[_Grown]:
         if not members.any():
             members = seed
         held_out = _held_out(space, evidence, seed, members, left)
-        if same := next((each for each in found if each.has_on_its_fringe(members)), None):
+        if same := next((each for each in found if _are_one(space, each.members, members)), None):
             same.members |= members
             same.held_out |= held_out
         else:
@@ -102,8 +98,15 @@ def _find(space: Space, evidence: Evidence) -> list[_Grown]:
     return found
 
 
+def _are_one(space: Space, earlier: Mask, later: Mask) -> bool:
+    """Tell whether a later spot is only more of an earlier one, in other words."""
+    one, other = (space.topics[each].mean(axis=0) - space.topics.mean(axis=0) for each in (earlier, later))
+    needed = _ALIKE_AS_A_PART if 2 * later.sum() <= earlier.sum() else _ALIKE
+    return bool(one @ other >= needed * np.linalg.norm(one) * np.linalg.norm(other))
+
+
 def _held_out(space: Space, evidence: Evidence, seed: Mask, members: Mask, left: Mask) -> Mask:
-    """Find the spot anew without each fifth of the questions, and mark those of that fifth which it takes in."""
+    """Find a spot of this size anew without each tenth of the questions, and mark those of it that it takes in."""
     inside = space.groups @ (seed | members).astype(float)
     nearby = space.groups[inside >= (space.groups @ left.astype(float)).clip(1) / 3]
     folds = np.arange(evidence.count) % _FOLDS
@@ -111,7 +114,9 @@ def _held_out(space: Space, evidence: Evidence, seed: Mask, members: Mask, left:
     for fold in range(_FOLDS):
         known = left & (folds != fold)
         start, _ = evidence.strongest(nearby, known)
-        taken |= _grow(space, evidence, start, known, left)[0] & ~known
+        _, likeness = _grow(space, evidence, start, known, left)
+        nearest = np.argsort(np.where(left, -likeness, np.inf), kind="stable")[: members.sum()]
+        taken[nearest] |= ~known[nearest]
     return taken
 
 

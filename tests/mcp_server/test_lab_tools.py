@@ -76,6 +76,8 @@ def test_a_run_gives_the_figures_of_the_command_line(lab, cli):
     assert agreement["raters"] == cli("agreement", "--dataset", "golden", "--metric", "correct")["raters"]
     worst = lab("lab_worst_items", dataset="golden", metric="correct", limit=3)["items"]
     assert sorted(item["id"] for item in worst) == ["i0", "i1", "i2"]
+    spots = lab("lab_weak_spots", dataset="golden", metric="correct")
+    assert (spots["outcome"], "/problems?dataset=golden&view=Where" in spots["url"]) == ("too little data", True)
     assert lab("lab_drift", dataset="golden")["changes"] == []
     assert lab("lab_corrected_rate", dataset="golden")["estimates"][0]["raw"] == pytest.approx(0.7)
     assert "/weekly?week=" in lab("lab_weekly_report")["url"]

@@ -150,6 +150,22 @@ def intervals(rows: Rows, title: str, about: str) -> None:
     _draw([bars, dots], about, 70 + 26 * len(rows))
 
 
+def shares_that_fail(rows: Rows, about: str) -> None:
+    """Draw a bar for each row of name, value, shown, low and high. The first is in colour."""
+    base, y = _chart(rows), alt.Y("name:N", title=None, sort=None)
+    value, low, high = (
+        alt.X(field, title=None).scale(domain=[0, 1]).axis(format=".0%", tickCount=5)
+        for field in ("value:Q", "low:Q", "high:Q")
+    )
+    colour = _colour("name").scale(domain=[row["name"] for row in rows], range=[ORANGE, GREY]).legend(None)
+    layers = [
+        base.mark_bar(size=18).encode(value, y, colour, tooltip=_tips("name", "shown")),
+        base.mark_rule(color=_ink(), strokeWidth=1.5).encode(low, y, alt.X2("high")),
+        base.mark_text(align="left", dx=6, color=_ink()).encode(high, y, alt.Text("shown:N")),
+    ]
+    _draw(layers, about, 100)
+
+
 def kappa_by_week(rows: Rows) -> None:
     """Draw a line with an interval at each point. Rows have day, week, kappa, low, high and n."""
     base, domain = _chart(rows), _kappa_domain(rows)

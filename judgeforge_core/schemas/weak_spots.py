@@ -1,0 +1,85 @@
+"""The kinds of question that fail more than the rest."""
+
+import json
+from typing import Self
+
+from pydantic import Field
+
+from judgeforge_core.domain.basis import Basis
+from judgeforge_core.domain.levels import Interval
+from judgeforge_core.schemas.base import Schema
+from judgeforge_core.services.monitoring.problems import weak_spots
+from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
+from judgeforge_core.services.monitoring.problems.weak_spots import Choice, Outcome, Survey
+
+_BRIEF_CHARACTERS, _BRIEF_IDS = 18_000, 20
+
+
+class Spot(Schema):
+    name: str
+    sentence: str
+    items: list[str] = Field(description="The ids of its members among the items searched, passing ones too.")
+    size: int = Field(description="How many those are.")
+    estimated_items: int = Field(description="Its members among all scored items; `size` unless a sample was searched.")
+    rate: float = Field(description="The share that fails, among `n` items that had no say in choosing the spot.")
+    interval: Interval
+    n: int
+    rest_rate: float = Field(description="The share that fails among all other items.")
+    examples: list[str] = Field(description="Typical questions that fail.")
+
+
+class WeakSpotsResult(Schema):
+    dataset: str
+    metric: str
+    judge: str | None
+    judge_choice: Choice | None
+    outcome: Outcome
+    summary: str
+    weak_spots: list[Spot] = Field(description="The most harmful first.")
+    searched: int
+    sampled: bool = Field(description="Whether `searched` is a random sample of the basis.")
+    basis: Basis | None
+    url: str
+
+    @classmethod
+    def from_survey(cls, survey: Survey) -> Self:
+        spots = [
+            Spot(
+                name=spot.name,
+                sentence=sentences.headline(spot),
+                items=list(spot.items.values()),
+                size=len(spot.items),
+                estimated_items=spot.estimated_items,
+                rate=spot.rate,
+                interval=spot.interval,
+                n=spot.n,
+                rest_rate=spot.rest_rate,
+                examples=list(weak_spots.examples(spot).values()),
+            )
+            for spot in survey.spots
+        ]
+        return cls(
+            dataset=survey.dataset.name,
+            metric=survey.metric.name,
+            judge=survey.basis.judge if survey.basis else None,
+            judge_choice=survey.judge_choice,
+            outcome=survey.outcome,
+            summary=sentences.summary(survey),
+            weak_spots=spots,
+            searched=survey.searched,
+            sampled=survey.is_sample,
+            basis=survey.basis,
+            url=survey.url,
+        )
+
+    @classmethod
+    def in_brief(cls, survey: Survey) -> Self:
+        """Keep as many ids and examples as fit a model's context, even where JSON escapes every character."""
+        whole = cls.from_survey(survey)
+        for most in range(_BRIEF_IDS, -1, -1):
+            cut = [{"items": spot.items[:most], "examples": spot.examples[:most]} for spot in whole.weak_spots]
+            spots = [spot.model_copy(update=each) for spot, each in zip(whole.weak_spots, cut, strict=True)]
+            brief = whole.model_copy(update={"weak_spots": spots})
+            if len(json.dumps(brief.model_dump(mode="json"), indent=2)) <= _BRIEF_CHARACTERS:
+                break
+        return brief

@@ -1,0 +1,83 @@
+"""Where it fails: the kinds of question that fail more than the rest."""
+
+from functools import partial
+
+import streamlit as st
+
+from judgeforge_core import wording
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.services.catalog import explorer
+from judgeforge_core.services.monitoring.problems import weak_spots
+from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
+from judgeforge_core.services.monitoring.problems.weak_spots import Survey, WeakSpot
+from judgeforge_core.ui.common import charts, contents, items, text, urls
+
+_EXAMPLES, _PAGE = 3, 10
+
+
+def show(dataset: Dataset, author: str) -> None:
+    choices = weak_spots.choices(dataset)
+    if not choices:
+        text.lead("Nothing here has been scored on a metric that an answer can fail.")
+        text.say("Judge a few hundred answers, and this view finds the kinds of question that fail more than the rest.")
+        urls.link("runs", "Start a run")
+        return
+    left, right, _ = st.columns(3)
+    with left:
+        metric = urls.pick("Metric", list(choices), "metric", resets=["judge"])
+    with right:
+        judge = urls.pick("Judge", choices[metric], "judge")
+    with st.spinner("Comparing the questions. The first time takes a few seconds."):
+        survey = weak_spots.find(dataset, metric, judge)
+    text.lead(sentences.summary(survey))
+    if survey.outcome == "too little data":
+        urls.link("runs", "Start a run")
+    for spot in survey.spots:
+        with st.container(border=True):
+            _spot(survey, spot, judge, author)
+    if survey.basis:
+        text.note(wording.sentences(wording.basis(survey.basis), sentences.choices(survey)))
+    with st.expander("How we know"):
+        text.say(sentences.METHOD)
+
+
+def _spot(survey: Survey, spot: WeakSpot, judge: str, author: str) -> None:
+    key = f"spot:{next(iter(spot.items), 0)}"
+    text.heading(sentences.headline(spot))
+    left, right = st.columns(2, gap="large")
+    with left:
+        text.say(sentences.extent(survey, spot))
+        _make_problem(survey, spot, author, key)
+    with right:
+        bars = [("These", spot.rate, *spot.interval), ("The rest", spot.rest_rate, spot.rest_rate, spot.rest_rate)]
+        charts.shares_that_fail(
+            [
+                {"name": name, "value": rate, "shown": wording.percent(rate), "low": low, "high": high}
+                for name, rate, low, high in bars
+            ],
+            "The share that fails among these questions, and among the rest",
+        )
+    for column, example in zip(st.columns(_EXAMPLES), explorer.judged(spot.failing[:_EXAMPLES]), strict=False):
+        with column:
+            items.listing([example], survey.metric, judge, key=key)
+    label = f"All {len(spot.items):,}{' in the sample' if survey.is_sample else ''}, the failing ones first"
+    contents.fold(label, f"{key}:all", partial(_members, survey, spot, judge, key))
+
+
+# A fragment, so that the click is about the spot on screen even if new scores have come since.
+@st.fragment
+def _make_problem(survey: Survey, spot: WeakSpot, author: str, key: str) -> None:
+    problem, place = weak_spots.problem_of(survey.dataset, spot), st.empty()
+    if not problem and place.button("Make a problem", key=f"{key}:make", icon=":material/add:"):
+        with text.problems():
+            problem = weak_spots.make_problem(survey, spot, author)
+    if problem:
+        with place.container():
+            urls.link("problems", "It is a problem now: open it", problem=problem.id)
+
+
+def _members(survey: Survey, spot: WeakSpot, judge: str, key: str) -> None:
+    ordered = list(dict.fromkeys([*spot.failing, *spot.items]))
+    pages = -(-len(ordered) // _PAGE)
+    page = st.pagination(pages, key=f"{key}:page:{pages}") if pages > 1 else 1
+    items.listing(explorer.judged(ordered[(page - 1) * _PAGE : page * _PAGE]), survey.metric, judge, key=f"{key}:all")

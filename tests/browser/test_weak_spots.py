@@ -1,0 +1,18 @@
+"""From a weak spot to a problem."""
+
+from judgeforge_core.services.monitoring.problems import board
+from tests import build
+from tests.services.monitoring.problems import simulated
+
+
+def test_a_weak_spot_shows_its_items_and_becomes_a_problem(app):
+    build.metric()
+    bot, _, _ = simulated.bot()
+    app.open("problems", dataset="bot", view="Where it fails", metric="correct", judge="model")
+    app.sees("1 kind of question fails 'correct' more than the rest", "Questions about ", "From 500 items of bot")
+    app.page.screenshot(path="/tmp/spots1.png")
+    app.unfold("the failing ones first")
+    app.press("Make a problem")
+    app.sees("It is a problem now")
+    app.page.screenshot(path="/tmp/spots2.png")
+    assert ["erstattung" in each.name for each in board.listing(bot)] == [True]
