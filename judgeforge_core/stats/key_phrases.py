@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from judgeforge_core.stats.question_space import Words, is_unspaced, words_of
 
 _MOST_PHRASES, _MOST_OWN, _MOST_OTHERS, _MOST_CANDIDATES = 3, 150, 1500, 1000
-_LEAST_SHARE, _LEAST_OF_BEST = 0.12, 0.3
+_LEAST_SHARE, _LEAST_OF_BEST, _NEARLY_ALL = 0.12, 0.3, 0.9
 _NEGATIONS = re.compile(r"not|no|cannot|\w+n't|nicht|kein\w*")
 _FILLERS = re.compile(
     r"a|about|after|all|am|an|and|any|are|as|at|be|been|but|by|can|could|did|do|does|for|from|get|got|had|has|have|"
@@ -19,8 +19,8 @@ _FILLERS = re.compile(
     r"hat|ich|ihr|im|ist|kann|können|mein(e[mnrs]?)?|mich|mir|mit|möchte|nach|noch|oder|schon|sie|sind|und|vom|von|"
     r"wann|warum|werden|wie|wir|wird|wo|wurde|zu|zum|zur"
 )
-# Kanji and katakana carry the subject of a Japanese sentence, and hiragana its grammar.
-_HIRAGANA = re.compile("[\u3041-\u309f]+")
+# Hiragana and a few Chinese particles carry a sentence's grammar, and not its subject.
+_GRAMMAR = re.compile("[\u3041-\u309f]+|[吗呢吧我你]|(?<!目)的")
 _THAI_LEADING_VOWELS, _THAI_TRAILING_VOWELS = "เแโใไ", "ะาำๆ"
 
 
@@ -28,13 +28,17 @@ def key_phrases(own: Sequence[str], others: Sequence[str]) -> list[str]:
     """Choose phrases that many of `own` have and few `others`, in lower case. `own` has the most typical first."""
     inside = list(dict.fromkeys(map(words_of, own)))[:_MOST_OWN]
     outside = [_line(words) for words in dict.fromkeys(map(words_of, others[:_MOST_OTHERS]))]
+    lines = list(map(_line, inside))
     counts = Counter(phrase for words in inside for phrase in sorted(set(_phrases(words))))
+    common = [each for each in counts.most_common(_MOST_CANDIDATES) if each[1] >= max(2, _LEAST_SHARE * len(inside))]
     scores = {}
-    for phrase, count in counts.most_common(_MOST_CANDIDATES):
-        if count < max(2, _LEAST_SHARE * len(inside)):
-            break
-        wanted = phrase if is_unspaced(phrase) else f" {phrase} "
-        share, elsewhere = count / len(inside), (sum(wanted in line for line in outside) + 1) / (len(outside) + 1)
+    for phrase, count in common:
+        if is_unspaced(phrase) and any(phrase in more != phrase and n >= _NEARLY_ALL * count for more, n in common):
+            continue  # a piece of a word
+        # A long word also counts where it ends a compound.
+        wanted = phrase if is_unspaced(phrase) else f"{phrase} " if len(phrase) > 5 else f" {phrase} "
+        share = sum(wanted in line for line in lines) / len(lines)
+        elsewhere = (sum(wanted in line for line in outside) + 1) / (len(outside) + 1)
         if share > 2 * elsewhere:
             # Of phrases that nearly always come together, the longer says more.
             length = len(phrase) / 4 if is_unspaced(phrase) else len(phrase.split())
@@ -55,7 +59,7 @@ def _line(words: Words) -> str:
 def _phrases(words: Words) -> Iterator[str]:
     for start, first in enumerate(words):
         if is_unspaced(first):
-            yield from (part for run in _HIRAGANA.split(first) for part in _parts(run))
+            yield from (part for run in _GRAMMAR.split(first) for part in _parts(run))
         elif not _FILLERS.fullmatch(first):
             for end, last in enumerate(words[start : start + 3], start + 1):
                 if is_unspaced(last):
@@ -78,7 +82,7 @@ def _parts(run: str) -> Iterator[str]:
         )
     ]
     for index, start in enumerate(cuts):
-        yield from (run[start:end] for end in cuts[index + 2 : index + 11])
+        yield from (run[start:end] for end in cuts[index + 2 : index + 15])
 
 
 def _overlap(one: str, other: str) -> bool:
@@ -86,4 +90,5 @@ def _overlap(one: str, other: str) -> bool:
     if is_unspaced(one) or is_unspaced(other):
         return any(one[place : place + 2] in other for place in range(len(one) - 1))
     stems = [{word[:5].rstrip("s") for word in each.split() if not _FILLERS.fullmatch(word)} for each in (one, other)]
-    return bool(stems[0] & stems[1])
+    is_compound = min(len(one), len(other)) > 5 and (one in other or other in one)
+    return is_compound or bool(stems[0] & stems[1])

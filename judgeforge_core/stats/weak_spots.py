@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import xlogy
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from judgeforge_core.stats import question_space
@@ -19,6 +21,7 @@ from judgeforge_core.stats.spot_evidence import Evidence, Mask
 ALPHA = 0.05
 MOST_SPOTS = 8
 _FOLDS, _ROUNDS = 10, 3
+_LEAST_PART = 0.25  # of a spot that is parted in two
 # Two spots are one from this cosine; from the lower one if the later has at most half the size.
 _ALIKE, _ALIKE_AS_A_PART = 0.3, 0.1
 
@@ -86,9 +89,13 @@ def _find(space: Space, evidence: Evidence) -> list[_Grown]:
         if p * space.groups.shape[0] > ALPHA or len(found) == MOST_SPOTS:
             break
         members, likeness = _grow(space, evidence, seed, left, left)
+        room = left
+        while parts := _unlike_parts(space, evidence, members, left):
+            seed, room = parts[0], room & ~parts[1]
+            members, likeness = _grow(space, evidence, seed, room, room)
         if not members.any():
             members = seed
-        held_out = _held_out(space, evidence, seed, members, left)
+        held_out = _held_out(space, evidence, seed, members, room)
         if same := next((each for each in found if _are_one(space, each.members, members)), None):
             same.members |= members
             same.held_out |= held_out
@@ -96,6 +103,30 @@ def _find(space: Space, evidence: Evidence) -> list[_Grown]:
             found.append(_Grown(members=members, held_out=held_out, likeness=likeness))
         left = left & ~members
     return found
+
+
+def _unlike_parts(space: Space, evidence: Evidence, members: Mask, left: Mask) -> tuple[Mask, Mask] | None:
+    """Part a spot that took in two subjects, if each is a weak spot on its own."""
+    halves = space.groups[:, members]
+    shares = halves.getnnz(axis=1) / max(members.sum(), 1)
+    halves = halves[(shares >= _LEAST_PART) & (shares <= 1 - _LEAST_PART)]
+    if not halves.shape[0]:
+        return None
+    topics = space.topics[members] - space.topics.mean(axis=0)
+    sums = halves @ topics
+    cosines = (normalize(sums) * normalize(topics.sum(axis=0) - sums)).sum(axis=1)
+    one = members.copy()
+    one[members] = halves[cosines.argmin()].toarray()[0] > 0
+    other = members & ~one
+    if cosines.min() >= _ALIKE_AS_A_PART:
+        return None
+    chances = [
+        evidence.strongest(sparse.csr_matrix(part[None, :], dtype=float), left & ~beside)[1]
+        for part, beside in ((one, other), (other, one))
+    ]
+    if max(chances) * space.groups.shape[0] > ALPHA:
+        return None
+    return (one, other) if chances[0] <= chances[1] else (other, one)
 
 
 def _are_one(space: Space, earlier: Mask, later: Mask) -> bool:

@@ -1,6 +1,6 @@
 """From a weak spot to a problem."""
 
-from judgeforge_core.services.monitoring.problems import board
+from judgeforge_core.services.monitoring.problems import board, weak_spots
 from tests import build
 from tests.services.monitoring.problems import simulated
 
@@ -11,8 +11,9 @@ def test_a_weak_spot_shows_its_items_and_becomes_a_problem(app):
     app.open("problems", dataset="bot", view="Where it fails", metric="correct", judge="model")
     app.sees("1 kind of question fails 'correct' more than the rest", "Questions about ", "From 500 items of bot")
     app.page.screenshot(path="/tmp/spots1.png")
-    app.unfold("the failing ones first")
+    (spot,) = weak_spots.find(bot, "correct").spots
+    app.unfold(f"All {len(spot.items)}, the failing ones first")
     app.press("Make a problem")
     app.sees("It is a problem now")
     app.page.screenshot(path="/tmp/spots2.png")
-    assert ["erstattung" in each.name for each in board.listing(bot)] == [True]
+    assert ["erstattung" in each.name.lower() for each in board.listing(bot)] == [True]

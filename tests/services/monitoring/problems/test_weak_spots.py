@@ -42,7 +42,7 @@ def test_the_command_names_the_spot_by_the_users_last_words(cli):
     assert spot["interval"][0] < 0.7 < spot["interval"][1]
     assert spot["rest_rate"] == pytest.approx(np.delete(failed, members).mean())
     assert (result["judge"], result["judge_choice"], result["basis"]["left_out"]["not_judged"]) == ("model", "only", 1)
-    assert spot["name"].startswith("Questions about ") and "Rückerstattung" in spot["name"]
+    assert spot["name"].startswith("Questions about ") and "erstattung" in spot["name"].lower()
     assert f"{spot['name']}: {spot['rate']:.0%} fail, against" in cli(*ASK, "correct", text=True)
 
 
