@@ -21,6 +21,7 @@ from judgeforge_core.stats.spot_evidence import Evidence, Mask
 ALPHA = 0.05
 MOST_SPOTS = 8
 _FOLDS, _ROUNDS = 10, 3
+_MOST_GROWTH = 3  # times its size in one round
 _LEAST_PART = 0.25  # of a spot that is parted in two
 # Two spots are one from this cosine; from the lower one if the later has at most half the size.
 _ALIKE, _ALIKE_AS_A_PART = 0.3, 0.1
@@ -86,15 +87,15 @@ def _find(space: Space, evidence: Evidence) -> list[_Grown]:
     left = np.ones(evidence.count, dtype=bool)
     for _ in range(MOST_SPOTS + 2):
         seed, p = evidence.strongest(space.groups, left)
-        if p * space.groups.shape[0] > ALPHA or len(found) == MOST_SPOTS:
+        if not _is_weak(space, p) or len(found) == MOST_SPOTS:
             break
         members, likeness = _grow(space, evidence, seed, left, left)
         room = left
         while parts := _unlike_parts(space, evidence, members, left):
             seed, room = parts[0], room & ~parts[1]
             members, likeness = _grow(space, evidence, seed, room, room)
-        if not members.any():
-            members = seed
+        if not _is_weak(space, _chance(evidence, members, room)):
+            members = seed  # growing lost what made it stand out
         held_out = _held_out(space, evidence, seed, members, room)
         if same := next((each for each in found if _are_one(space, each.members, members)), None):
             same.members |= members
@@ -103,6 +104,14 @@ def _find(space: Space, evidence: Evidence) -> list[_Grown]:
             found.append(_Grown(members=members, held_out=held_out, likeness=likeness))
         left = left & ~members
     return found
+
+
+def _chance(evidence: Evidence, group: Mask, among: Mask) -> float:
+    return evidence.strongest(sparse.csr_matrix(group[None, :], dtype=float), among)[1]
+
+
+def _is_weak(space: Space, chance: float) -> bool:
+    return bool(chance * space.groups.shape[0] <= ALPHA)
 
 
 def _unlike_parts(space: Space, evidence: Evidence, members: Mask, left: Mask) -> tuple[Mask, Mask] | None:
@@ -120,11 +129,8 @@ def _unlike_parts(space: Space, evidence: Evidence, members: Mask, left: Mask) -
     other = members & ~one
     if cosines.min() >= _ALIKE_AS_A_PART:
         return None
-    chances = [
-        evidence.strongest(sparse.csr_matrix(part[None, :], dtype=float), left & ~beside)[1]
-        for part, beside in ((one, other), (other, one))
-    ]
-    if max(chances) * space.groups.shape[0] > ALPHA:
+    chances = [_chance(evidence, one, left & ~other), _chance(evidence, other, left & ~one)]
+    if not _is_weak(space, max(chances)):
         return None
     return (one, other) if chances[0] <= chances[1] else (other, one)
 
@@ -161,7 +167,7 @@ def _grow(space: Space, evidence: Evidence, seed: Mask, known: Mask, left: Mask)
     for _ in range(_ROUNDS):
         rest_rate = failures @ (1 - belonging) / max(sizes @ (1 - belonging), 1)
         likeness = _likeness(space, belonging * (failures - rest_rate * sizes))
-        belonging = _belonging(likeness, sizes, failures) * left
+        belonging = _belonging(likeness, sizes, failures, left, int(_MOST_GROWTH * belonging.sum()))
     return belonging >= 0.5, likeness
 
 
@@ -172,12 +178,14 @@ def _likeness(space: Space, excess: Floats) -> Floats:
     return np.asarray(sum(each / max(each.max(), 1e-9) for each in both), dtype=float)
 
 
-def _belonging(likeness: Floats, sizes: Floats, failures: Floats) -> Floats:
+def _belonging(likeness: Floats, sizes: Floats, failures: Floats, left: Mask, most: int) -> Floats:
     """Give each question's chance to lie above the cut, with every cut weighed by its likelihood."""
     order = np.argsort(-likeness, kind="stable")
+    order = order[left[order]]
     n, k = np.cumsum(sizes[order]), np.cumsum(failures[order])
     fit = np.where(k * n[-1] > k[-1] * n, _log_likelihood(k, n) + _log_likelihood(k[-1] - k, n[-1] - n), -np.inf)
-    belonging = np.zeros(len(order))
+    fit[most:] = -np.inf
+    belonging = np.zeros(len(likeness))
     if np.isfinite(fit.max()):
         chances = np.exp(fit - fit.max())
         belonging[order] = np.cumsum(chances[::-1])[::-1] / chances.sum()
