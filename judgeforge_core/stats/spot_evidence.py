@@ -43,7 +43,7 @@ class Evidence:
         n, k = (
             np.asarray(each.multiply(once).sum(axis=1)).ravel() for each in (by_unit, groups @ self._failures_by_unit)
         )
-        total, failures = self.sizes @ among, self.failures @ among
+        total, failures = float(self.sizes @ among), float(self.failures @ among)
         rough = np.where(k > 0, betainc(k + 1e-9, n - k + 1, min(failures / max(total, 1e-9), 1)), 1)
         best = np.argsort(rough, kind="stable")[:_TESTED_EXACTLY]
         rest_n, rest_k = total - groups[best] @ self.sizes, failures - groups[best] @ self.failures
