@@ -1,10 +1,11 @@
 import streamlit as st
 
 from judgeforge_core.ui.common import frame, reviewer_name, urls
-from judgeforge_core.ui.monitor.problems import board, weak_spots
+from judgeforge_core.ui.monitor.problems import board, reading, weak_spots
 
 VIEWS = {
     "Problems": board.show,
+    "Read": reading.show,
     "Where it fails": weak_spots.show,
 }
 

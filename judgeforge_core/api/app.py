@@ -17,6 +17,7 @@ from judgeforge_core.api import (
     files,
     ingest,
     judges,
+    notes,
     otlp,
     problems,
     runs,
@@ -63,7 +64,7 @@ def create() -> FastAPI:
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     keyed.include_router(weak_spots.router)  # before any route that takes a problem's name
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
-    for module in (ingest, feedback, judges, definitions, data, files, runs, analytics, problems, otlp):
+    for module in (ingest, feedback, judges, definitions, data, notes, files, runs, analytics, problems, otlp):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])

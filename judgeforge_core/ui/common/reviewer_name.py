@@ -4,6 +4,7 @@ from urllib.parse import quote, unquote
 
 import streamlit as st
 
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services.review import labelling
 from judgeforge_core.ui.common import urls
 
@@ -19,6 +20,15 @@ def ask() -> str:
         st.session_state[_BOX] = st.session_state.get(_NAME, unquote(st.context.cookies.get(COOKIE, "")))
     typed = st.session_state[_NAME] = st.text_input("Your name", max_chars=300, key=_BOX).strip()
     return labelling.reviewer(typed) if typed else ""
+
+
+def known() -> str:
+    """Give the name that was typed on another page, or ''."""
+    typed = st.session_state.get(_NAME, unquote(st.context.cookies.get(COOKIE, ""))).strip()
+    try:
+        return labelling.reviewer(typed) if typed else ""
+    except InputError:
+        return ""
 
 
 def remember(name: str) -> None:
