@@ -1,11 +1,12 @@
 import streamlit as st
 
 from judgeforge_core.ui.common import frame, reviewer_name, urls
-from judgeforge_core.ui.monitor.problems import board, reading
+from judgeforge_core.ui.monitor.problems import board, reading, weak_spots
 
 VIEWS = {
     "Problems": board.show,
     "Read": reading.show,
+    "Where it fails": weak_spots.show,
 }
 
 frame.open_page("Problems", "What is wrong with the bot, who is on it, and whether the fix worked.")

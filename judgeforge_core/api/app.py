@@ -22,6 +22,7 @@ from judgeforge_core.api import (
     otlp,
     problems,
     runs,
+    weak_spots,
 )
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
@@ -62,6 +63,7 @@ def create() -> FastAPI:
     # `Guard` checks the key, before a body is read. This dependency only documents it.
     key = Depends(APIKeyHeader(name="X-API-Key", auto_error=False))
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
+    keyed.include_router(weak_spots.router)  # before any route that takes a problem's name
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
     for module in (ingest, feedback, judges, definitions, data, notes, files, runs, analytics, problems, fixes, otlp):
         keyed.include_router(module.router)

@@ -1,0 +1,47 @@
+"""The command that finds what is wrong with a bot. Each mode is a function of its own."""
+
+from typing import Annotated
+
+import typer
+
+from judgeforge_core.cli.common import AsJson, DatasetName, show, working
+
+commands = typer.Typer()
+
+
+@commands.command()
+def problems(
+    dataset: DatasetName,
+    metric: Annotated[
+        str | None, typer.Option(metavar="M", help="Find the kinds of question that fail it more. No model is called.")
+    ] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="J", help="Whose scores; the monitor's, else the one with most, by default.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """What is wrong with a bot: where it fails, and how."""
+    with working(as_json):
+        from judgeforge_core.domain.errors import InputError
+
+        if metric:
+            _weak_spots(dataset, metric, judge, as_json)
+        else:
+            raise InputError("Name a metric with --metric.")
+
+
+def _weak_spots(dataset: str, metric: str, judge: str | None, as_json: bool) -> None:
+    from judgeforge_core import wording
+    from judgeforge_core.schemas.weak_spots import WeakSpotsResult
+    from judgeforge_core.services.catalog import datasets
+    from judgeforge_core.services.monitoring.problems import weak_spots
+    from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
+
+    found = weak_spots.find(datasets.get(dataset), metric, judge)
+    lines = [sentences.summary(found)]
+    for spot in found.spots:
+        lines += ["", sentences.headline(spot), f"  {sentences.extent(found, spot)}"]
+        lines += [f"  {item_id}: {question}" for item_id, question in weak_spots.examples(spot).items()]
+    if found.basis:
+        lines += ["", wording.sentences(wording.basis(found.basis), sentences.choices(found))]
+    show(as_json, WeakSpotsResult.from_survey(found), *lines)
