@@ -9,7 +9,7 @@ from fastapi.security import APIKeyHeader
 from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
 
-from judgeforge_core.api import analytics, data, definitions, feedback, files, ingest, judges, otlp, runs
+from judgeforge_core.api import analytics, data, definitions, discovery, feedback, files, ingest, judges, otlp, runs
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
 from judgeforge_core.domain.errors import (
@@ -50,7 +50,7 @@ def create() -> FastAPI:
     key = Depends(APIKeyHeader(name="X-API-Key", auto_error=False))
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
-    for module in (ingest, feedback, judges, definitions, data, files, runs, analytics, otlp):
+    for module in (ingest, feedback, judges, definitions, data, files, runs, analytics, discovery, otlp):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])

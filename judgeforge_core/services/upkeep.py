@@ -8,6 +8,7 @@ from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.data import feedback, trace_items, traces
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, overview, weekly
+from judgeforge_core.services.monitoring.problems import round_schedule
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.services.scoring import jury_scores
@@ -68,6 +69,7 @@ def review() -> None:
     """Do the steps that are due every ten minutes. A worker that was down on Monday catches up, once."""
     _do_each(
         _draw_audits,
+        round_schedule.start_due,
         overview.warm_caches,
         drift_alerts.notice_drift,
         alerts.notice_week,

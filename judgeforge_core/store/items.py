@@ -262,6 +262,11 @@ def by_id(item_ids: Iterable[int]) -> dict[int, StoredItem]:
     return {r.id: _stored(r) for r in found}
 
 
+def hold(item_ids: list[int]) -> set[int]:
+    """Tell which of these items still exist, and keep them from being deleted until the transaction ends."""
+    return set(db.column("SELECT id FROM items WHERE id = ANY(%(ids)s) ORDER BY id FOR KEY SHARE", ids=item_ids))
+
+
 def by_revision_id(revision_ids: Iterable[int]) -> dict[int, StoredItem]:
     found = db.rows(f"{_SELECT} WHERE r.id = ANY(%(ids)s)", ids=list(revision_ids))
     return {r.revision_id: _stored(r) for r in found}

@@ -100,7 +100,7 @@ def choose(dataset_id: int, selection: Selection) -> Chosen:
         "judge_id": _definition(s.judge, "judge"),
     }
     if s.feedback == "down_but_passed":
-        values |= _what_passes(s)
+        values |= what_passes(s)
     scored = f"SELECT FROM current_scores c WHERE c.item_id = r.item_id AND {score_conditions(s)}"
     queued = "SELECT item_id FROM run_items WHERE state = '{}'"
     if s.judge:
@@ -149,7 +149,7 @@ def score_conditions(s: Selection) -> str:
     return db.all_of(conditions)
 
 
-def _what_passes(s: Selection) -> dict[str, Any]:
+def what_passes(s: Selection) -> dict[str, Any]:
     """Give the values for `_PASSED`. A categorical metric passes by its good categories, so it has no direction."""
     metrics = [each.of_kind(Metric) for each in definitions.all_current() if isinstance(each.spec, Metric)]
     metrics = [m for m in metrics if (name_key(m.name) == name_key(s.metric) if s.metric else not m.archived)]

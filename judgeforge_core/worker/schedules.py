@@ -10,6 +10,7 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import segments
 from judgeforge_core.services.lab import tuning
+from judgeforge_core.services.monitoring.problems import round_work
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.runs import Status
 from judgeforge_core.worker.standstill import Standstill
@@ -47,6 +48,10 @@ def add_to(app: procrastinate.App, ending: threading.Event) -> None:
     @app.task(name="tune")
     def tune(tuning_id: int) -> None:
         tuning.carry_out(tuning_id, wait_for)
+
+    @app.task(name="discover")
+    def discover(round_id: int, turn: int) -> None:
+        round_work.carry_out(round_id, turn, ending.is_set)
 
     @app.task(name="segments")
     def rebuild_segments(dataset_id: int) -> None:

@@ -17,11 +17,11 @@ from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.services.scoring import tasks
 from judgeforge_core.services.setup import connections
-from judgeforge_core.store import calls, definitions
+from judgeforge_core.store import calls, definitions, items
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import judge_lock, judge_states
 
-Purpose = Literal["test", "try-out", "proposal"]
+Purpose = Literal["test", "try-out", "proposal", "discovery"]
 MOST_PATIENCE_SECONDS = 130  # for the judge's calls under way to end
 
 
@@ -53,25 +53,27 @@ def ask(spec: Judge, questions: Sequence[Question], purpose: Purpose, pasted: st
         found = asyncio.run(
             connections.with_client(spec, way, lambda client: _ask_all(client, spec, questions, starts))
         )
-    calls.add(
-        [
-            {
-                "judge_id": saved.id if saved else None,
-                "unsaved_judge": None if saved else spec.name,
-                "run_id": None,
-                "run_item_id": None,
-                "purpose": purpose,
-                "reusable": False,
-                "prompt_digest": b"",
-                "request_hash": b"",
-                "dataset_id": question.dataset_id,
-                "item_id": question.item_pk,
-                "latency_ms": round(each.seconds * 1000),
-                **tasks.logged(each.answer),
-            }
-            for question, each in zip(questions, found, strict=True)
-        ]
-    )
+    records: list[calls.NewCall] = [
+        {
+            "judge_id": saved.id if saved else None,
+            "unsaved_judge": None if saved else spec.name,
+            "run_id": None,
+            "run_item_id": None,
+            "purpose": purpose,
+            "reusable": False,
+            "prompt_digest": b"",
+            "request_hash": b"",
+            "dataset_id": question.dataset_id,
+            "item_id": question.item_pk,
+            "latency_ms": round(each.seconds * 1000),
+            **tasks.logged(each.answer),
+        }
+        for question, each in zip(questions, found, strict=True)
+    ]
+    with db.transaction():
+        # The call on an item that was deleted meanwhile goes with it.
+        kept = items.hold([question.item_pk for question in questions if question.item_pk])
+        calls.add([each for each in records if each["item_id"] is None or each["item_id"] in kept])
     return found
 
 
