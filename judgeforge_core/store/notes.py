@@ -1,6 +1,5 @@
 """People's notes on answers."""
 
-
 from judgeforge_core.domain.notes import Note
 from judgeforge_core.store.postgres import db
 

@@ -93,6 +93,7 @@ def cost_to_continue(stopped: Round, max_calls: int | None = None) -> CostEstima
 
 def start(dataset: Dataset, allowed: Allowance, author: str, *, in_worker: bool, monday: date | None = None) -> Round:
     """Record a round. With `in_worker` a worker carries it out; else the caller does, at once."""
+    allowed = allowed.changed(judge=model(allowed).name)
     expected_cost(dataset, allowed, monday)
     with db.transaction():
         _refuse_a_second(dataset.id)

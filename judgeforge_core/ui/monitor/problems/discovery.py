@@ -47,7 +47,7 @@ def _start(dataset: Dataset, judges: list[str], last: Round | None, author: str)
         estimate = discovery.expected_cost(dataset, allowed)
     except discovery.NoEvidenceError as error:
         text.alert("info", str(error))
-        urls.link("problems", "Read a sample", view="Read first")
+        urls.link("problems", "Read a sample", view="Read")
         urls.link("runs", "Judge the answers")
         return
     if launching.accept(estimate, "Find problems", f"discover:{dataset.id}"):
