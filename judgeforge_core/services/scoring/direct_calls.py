@@ -30,6 +30,11 @@ class Question:
     prompt: Prompt
     dataset_id: int | None = None  # whose spend it adds to
     item_pk: int | None = None  # with which it is erased
+    quoted_pks: tuple[int, ...] = ()  # the items that it shows, if several
+
+    @property
+    def items_shown(self) -> set[int]:
+        return {*self.quoted_pks, *([self.item_pk] if self.item_pk else [])}
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,8 @@ def ask(spec: Judge, questions: Sequence[Question], purpose: Purpose, pasted: st
     ]
     with db.transaction():
         # The call on an item that was deleted meanwhile goes with it.
-        kept = items.hold([question.item_pk for question in questions if question.item_pk])
-        calls.add([each for each in records if each["item_id"] is None or each["item_id"] in kept])
+        kept = items.hold([pk for question in questions for pk in question.items_shown])
+        calls.add([each for each, question in zip(records, questions, strict=True) if question.items_shown <= kept])
     return found
 
 

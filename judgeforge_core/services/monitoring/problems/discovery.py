@@ -75,9 +75,10 @@ def expected_cost(dataset: Dataset, allowed: Allowance, monday: date | None = No
     if each_sort is None or proposing is None:
         return CostEstimate(items=size, calls=size + 1, unpriced=size + 1)
     if allowed.max_cost and each_sort:
-        size = min(size, int((allowed.max_cost - proposing) / each_sort))
-        if size < 2:
+        affordable = int((allowed.max_cost - proposing) / each_sort)
+        if affordable < 2:  # one for each stratum
             raise InputError(f"The limit in dollars is too low for a round with '{allowed.judge}'. Raise it.")
+        size = min(size, sample_size(affordable))
     return CostEstimate(items=size, calls=size + 1, cost=proposing + size * each_sort)
 
 

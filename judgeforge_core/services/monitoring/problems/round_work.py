@@ -65,7 +65,8 @@ def _propose(dataset: Dataset, caller: Caller) -> None:
     while proposed is None and unusable < MOST_UNUSABLE and refused < MOST_REFUSED:
         known = [discovery.named(each) for each in problems.every(dataset.id)]
         prompt = prompts.proposing_prompt(caller.judge.spec, cases, known)
-        (answer,) = caller.ask([Question(prompt=prompt, dataset_id=dataset.id)])
+        quoted = tuple(case.item_pk for case in cases)
+        (answer,) = caller.ask([Question(prompt=prompt, dataset_id=dataset.id, quoted_pks=quoted)])
         caller.recover([answer])
         if is_trouble(answer):
             continue
