@@ -85,7 +85,7 @@ def _outcome(dataset: Dataset, last: Round) -> None:
                 st.rerun()
     found = [each for each in standings.of_dataset(dataset) if each.problem.status != "dismissed"]
     for each in found[:SHOWN]:
-        with st.container(border=True, gap=None):
+        with st.container(border=True, gap="xsmall"):
             name = each.problem.name + (" (new)" if each.problem.id in last.added else "")
             urls.link("problems", name, problem=each.problem.id)
             text.say(each.problem.definition)

@@ -6,6 +6,7 @@ It proposes each fault whose `keyword` or `complaint` is in the evidence, known 
 whose output has the keyword. Calls that are not discovery's go to `otherwise`.
 """
 
+import html
 import re
 from dataclasses import dataclass
 
@@ -50,7 +51,7 @@ class Scripted:
         shown = [fault for fault in self.faults if fault.keyword.lower() in asked.part("output").lower()]
         has = {
             number: any(fault.name in text or fault.definition in text for fault in shown)
-            for number, text in re.findall(r'<problem number="(\d+)">(.*)</problem>', asked.system)
+            for number, text in re.findall(r'<problem number="(\d+)">(.*)</problem>', html.unescape(asked.system))
         }
         if asked.names == ["problems"]:
             return Value(", ".join(number for number in has if has[number]) or "none", "It has the keyword.")

@@ -12,7 +12,7 @@ def progress(of: Round) -> str:
     if not of.taken:
         return "Waiting to start."
     if not of.sample_id:
-        return f"{of.judge} is reading the evidence."
+        return f"The model {of.judge} is reading the evidence."
     return f"Sorting answers into problems: {of.drawn - of.waiting:,} of {of.drawn:,}."
 
 
@@ -45,7 +45,8 @@ def _ending(of: Round) -> str:
         "error": f"The round could not go on. {of.detail}",
         "interrupted": "The round was interrupted, since its process ended.",
         "no proposal": wording.sentences(
-            f"{of.judge} gave no usable list of problems, so nothing was sorted. That says nothing about the bot.",
+            f"The model {of.judge} gave no usable list of problems, so nothing was sorted.",
+            "That says nothing about the bot.",
             of.detail or _STRONGER,
         ),
         "unreadable": f"The round gave up, since {of.judge} gave no verdict on one answer after another. {_STRONGER}",
@@ -57,8 +58,8 @@ def _proposal(of: Round) -> str:
     if not of.proposal or of.ending == "no proposal":
         return ""
     if of.proposal == "unusable":
-        return f"{of.judge} gave no usable list of new problems, so there may be more than the known ones."
-    read = f"{of.judge} read {wording.count(of.cases, 'complaint')} and"
+        return f"The model {of.judge} gave no usable list of new problems, so there may be more than the known ones."
+    read = f"The model {of.judge} read {wording.count(of.cases, 'complaint')} and"
     if of.added:
         return f"{read} proposed {wording.count(len(of.added), 'new problem')}."
     return f"{read} named no problem beyond the known ones."
