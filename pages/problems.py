@@ -1,10 +1,11 @@
 import streamlit as st
 
 from judgeforge_core.ui.common import frame, reviewer_name, urls
-from judgeforge_core.ui.monitor.problems import board, discovery
+from judgeforge_core.ui.monitor.problems import board, discovery, reading
 
 VIEWS = {
     "Problems": board.show,
+    "Read": reading.show,
     "How it fails": discovery.show,
 }
 

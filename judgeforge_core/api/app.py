@@ -18,6 +18,7 @@ from judgeforge_core.api import (
     files,
     ingest,
     judges,
+    notes,
     otlp,
     problems,
     runs,
@@ -62,7 +63,20 @@ def create() -> FastAPI:
     key = Depends(APIKeyHeader(name="X-API-Key", auto_error=False))
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path.
-    for module in (ingest, feedback, judges, definitions, data, files, runs, analytics, problems, discovery, otlp):
+    for module in (
+        ingest,
+        feedback,
+        judges,
+        definitions,
+        data,
+        notes,
+        files,
+        runs,
+        analytics,
+        problems,
+        discovery,
+        otlp,
+    ):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])

@@ -25,6 +25,9 @@ def item(item_id: int) -> None:
         """,
         id=item_id,
     )
+    # So may the provider's error that ended a round of discovery.
+    sql = "UPDATE discovery_rounds r SET detail = '' FROM items i WHERE i.id = %(id)s AND r.dataset_id = i.dataset_id"
+    db.run(f"{sql} AND detail <> ''", id=item_id)
     db.run("DELETE FROM items WHERE id = %(id)s", id=item_id)
     for revision in revisions:
         _forget_tags(revision.dataset_id, revision.tags)

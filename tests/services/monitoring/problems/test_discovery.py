@@ -23,6 +23,7 @@ from judgeforge_core.services.monitoring.problems import (
     board,
     discovery,
     evidence,
+    notes,
     round_calls,
     round_schedule,
     round_work,
@@ -131,10 +132,7 @@ def test_evidence_is_bounded_and_has_every_source(bot):
         SentFeedback(dataset="bot", item_id=f"i{n}", value=False, comment=f"{n} 違う" * 99) for n in range(20, 120)
     ]
     feedback.receive([(each, None) for each in thumbs])
-    noted = explorer.item(bot, "i2")
-    db.run(
-        "INSERT INTO notes VALUES (%(item)s, 1, '', %(bot)s, 'Too short #curt', '{curt}')", item=noted.id, bot=bot.id
-    )
+    notes.write(explorer.item(bot, "i2"), "Too short #curt", "")
     cases = evidence.gather(long)
     assert [case.source for case in cases[:3]] == ["note", "judge", "user"]
     assert sum(len((case.remark + case.question + case.answer).encode()) for case in cases) <= evidence.MOST_BYTES
@@ -235,6 +233,14 @@ def test_a_dataset_that_is_deleted_in_mid_round_leaves_nothing(bot, provider):
     started = discovery.start(bot, Allowance(judge="model"), "", in_worker=False)
     round_work.carry_out(started.id, started.turn)
     assert [db.value(f"SELECT count(*) FROM {table}") for table in ("discovery_rounds", "problems", "calls")] == [0] * 3
+
+
+def test_a_providers_error_that_quotes_an_item_is_erased_with_it(bot, provider):
+    provider.answer = lambda asked: Http(500, {"error": {"message": "Cannot read 'Question 0'."}})
+    assert "Question 0" in run_round(bot).detail
+    with db.transaction():
+        erasing.item(explorer.item(bot, "i0").id)
+    assert discovery.latest(bot).detail == ""
 
 
 def test_many_problems_are_sorted_in_one_call_for_each_answer(bot, provider):
