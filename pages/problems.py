@@ -1,12 +1,13 @@
 import streamlit as st
 
 from judgeforge_core.ui.common import frame, reviewer_name, urls
-from judgeforge_core.ui.monitor.problems import board, reading, weak_spots
+from judgeforge_core.ui.monitor.problems import board, discovery, reading, weak_spots
 
 VIEWS = {
     "Problems": board.show,
     "Read": reading.show,
     "Where it fails": weak_spots.show,
+    "How it fails": discovery.show,
 }
 
 frame.open_page("Problems", "What is wrong with the bot, who is on it, and whether the fix worked.")

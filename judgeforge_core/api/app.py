@@ -13,6 +13,7 @@ from judgeforge_core.api import (
     analytics,
     data,
     definitions,
+    discovery,
     feedback,
     files,
     fixes,
@@ -63,9 +64,10 @@ def create() -> FastAPI:
     # `Guard` checks the key, before a body is read. This dependency only documents it.
     key = Depends(APIKeyHeader(name="X-API-Key", auto_error=False))
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
-    keyed.include_router(weak_spots.router)  # before any route that takes a problem's name
-    # `judges` comes before `definitions`, where a name takes the whole rest of the path.
-    for module in (ingest, feedback, judges, definitions, data, notes, files, runs, analytics, problems, fixes, otlp):
+    # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
+    # `problems`, which would take it for an id.
+    general = (ingest, feedback, judges, definitions, data, files, runs, analytics, otlp)
+    for module in (*general, notes, weak_spots, problems, fixes, discovery):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])
