@@ -26,7 +26,7 @@ def problems(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """What is wrong with a bot: where it fails, and how."""
+    """List a bot's problems, or find out where and how it fails."""
     with working(as_json):
         from judgeforge_core.domain.errors import InputError
 
@@ -40,8 +40,23 @@ def problems(
             raise InputError("--max-calls goes with --discover-with.")
         elif metric:
             _weak_spots(dataset, metric, judge, as_json)
+        elif judge:
+            raise InputError("--judge goes with --metric.")
         else:
-            raise InputError("Name a metric with --metric, or a model with --discover-with.")
+            _listing(dataset, as_json)
+
+
+def _listing(dataset: str, as_json: bool) -> None:
+    from judgeforge_core import wording
+    from judgeforge_core.schemas.problems import ProblemList
+    from judgeforge_core.services.catalog import datasets
+
+    listed = ProblemList.from_dataset(datasets.get(dataset))
+    lines = [listed.headline]
+    for each in listed.problems:
+        about = wording.sentences(each.summary, each.stands_on, f"{each.fix.outcome}." if each.fix else "")
+        lines += ["", f"{each.name} ({each.status}, {each.owner or 'no owner'})", f"  {about}"]
+    show(as_json, listed, *lines)
 
 
 def _weak_spots(dataset: str, metric: str, judge: str | None, as_json: bool) -> None:

@@ -41,6 +41,7 @@ class ProblemRecord(Schema):
     last_day: date | None
     affected: int | None = Field(description="About how many of the period's answers have it.")
     summary: str
+    stands_on: str
     fix: FixRecord | None = Field(description="What became of its latest fix.")
     url: str
 
@@ -63,6 +64,7 @@ class ProblemRecord(Schema):
             last_day=size.period.last if size else None,
             affected=size.affected if size else None,
             summary=sentences.share(size),
+            stands_on=sentences.stands_on(size) if size else "",
             fix=FixRecord.from_result(standing.fix) if standing.fix else None,
             url=links.url("problems", dataset=dataset.name, problem=problem.id),
         )

@@ -1,7 +1,7 @@
 from tests import build
 
 
-def test_a_problem_is_made_edited_split_merged_and_copied(api):
+def test_a_problem_is_made_edited_split_merged_and_copied(api, cli):
     build.items(6, "bot")
     made = api("POST /problems", {"name": "Rude", "definition": "It is rude."}, status=201, dataset="bot", author="ops")
     assert (made["status"], made["share"], made["history"][0]["author"]) == ("open", None, "ops")
@@ -22,4 +22,6 @@ def test_a_problem_is_made_edited_split_merged_and_copied(api):
     changed = api(f"PATCH {at}", {"owner": "support team", "status": "dismissed"})
     assert (changed["owner"], changed["status"], changed["definition"]) == ("support team", "dismissed", "It is rude.")
     assert [each["name"] for each in api("GET /problems", dataset="bot")["problems"]] == ["Rude", "Curt"]
+    assert cli("problems", "--dataset", "bot") == api("GET /problems", dataset="bot")
+    assert "Rude (dismissed, support team)" in cli("problems", "--dataset", "bot", text=True)
     api("GET /problems/999", status=404)

@@ -37,7 +37,7 @@ def start_due() -> None:
         rounds.end_abandoned(dataset_id)
         if made := rounds.of_week(dataset_id, monday):
             if made.has_failed:
-                _alert(dataset, monday, f"round {made.id}", sentences.outcome(made))
+                _alert(dataset, monday, f"round {made.id}", sentences.BROKE_OFF)
             continue
         try:
             discovery.start(dataset, allowed, "", in_worker=True, monday=monday)

@@ -6,6 +6,8 @@ from judgeforge_core.domain.discovery import Allowance, Round
 
 VIEW = "How it fails"
 _STRONGER = "Try a stronger model. Its replies are in the call log, on the Queue page."
+# Without the reason, since a provider's error may quote an item, and alerts outlive items.
+BROKE_OFF = "The round broke off. The Problems page says why, and can continue it."
 
 
 def progress(of: Round) -> str:
