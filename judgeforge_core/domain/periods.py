@@ -41,6 +41,8 @@ class Period:
         return self.first <= day <= self.last
 
     def __str__(self) -> str:
+        if self.first == self.last:
+            return f"{day_name(self.last)} {self.last.year}"
         return f"{day_name(self.first)} to {day_name(self.last)} {self.last.year}"
 
 

@@ -10,6 +10,7 @@ VIEWS_WITHOUT_DATA = {
     "queue": ["Waiting and failed", "Calls", "Alerts"],
 }
 VIEWS_OF_THE_DEMO = VIEWS_WITHOUT_DATA | {
+    "problems": ["Problems", "Read", "Where it fails", "How it fails"],
     "lab": ["Experiments", "Tuner", "Health check", "Compare two bot versions"],
     "review": ["Label", "Agreement between people", "Promote"],
     "jury": ["What to use", "Who agrees with whom", "Items that split them"],
