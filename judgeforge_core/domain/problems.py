@@ -28,7 +28,8 @@ EntryKind = Literal[
     "fix moved",
     "fix taken back",
 ]
-Side = Literal["before", "since"]
+Side = Literal["before", "since", "back"]
+ENOUGH = 30  # verdicts, for a share to be told as one
 MOST_PROBLEMS = 200  # of a dataset
 LONGEST_DEFINITION = 600
 LONGEST_COMMENT = 5000
@@ -105,7 +106,12 @@ class Size:
     source: Literal["judge", "model", "people"]  # a tracked metric's judge, a model's sorting, or people's reading
     period: Period
     answers: int  # in the period
-    side_of_fix: Side | None = None  # where the period begins or ends at the moment of a fix
+    side_of_fix: Side | None = None  # where the period begins or ends at the moment of a fix, or of a return
+    by_earlier: bool = False  # judged by a judge or a wording that has since been replaced
+
+    @property
+    def is_enough(self) -> bool:
+        return self.n >= ENOUGH
 
     @property
     def affected(self) -> int:

@@ -26,7 +26,8 @@ class FixRecord(Schema):
 
     @classmethod
     def from_result(cls, result: FixResult) -> Self:
-        return cls(**asdict(result), outcome=sentences.outcome(result))
+        shown = {name: value for name, value in asdict(result).items() if name in cls.model_fields}
+        return cls(**shown, outcome=sentences.outcome(result))
 
 
 class Tracking(Schema):

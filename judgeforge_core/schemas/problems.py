@@ -63,7 +63,7 @@ class ProblemRecord(Schema):
             first_day=size.period.first if size else None,
             last_day=size.period.last if size else None,
             affected=size.affected if size else None,
-            summary=sentences.share(size),
+            summary=sentences.summary(standing),
             stands_on=sentences.stands_on(size) if size else "",
             fix=FixRecord.from_result(standing.fix) if standing.fix else None,
             url=links.url("problems", dataset=dataset.name, problem=problem.id),

@@ -25,6 +25,17 @@ class Shipped:
     back_on: date | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class ProblemMetric:
+    """A metric that tracks a problem, or once did."""
+
+    metric_id: int
+    problem_id: int
+    problem: str
+    is_tracked: bool
+    shipped_at: list[datetime]  # of its fixes, the earliest first
+
+
 class Judged(NamedTuple):
     """One unit's answers of one day. Those that stand alone share the unit 0."""
 
@@ -59,6 +70,17 @@ def shipped(dataset_id: int) -> list[Shipped]:
         FROM fixes f JOIN problems p ON p.id = f.problem_id WHERE p.dataset_id = %(id)s ORDER BY f.id
     """
     return db.objects(Shipped, sql, id=dataset_id)
+
+
+def problem_metrics(dataset_id: int) -> list[ProblemMetric]:
+    sql = """
+        SELECT coalesce(p.metric_id, m.metric_id) AS metric_id, p.id AS problem_id, p.name AS problem,
+               p.metric_id IS NOT NULL AS is_tracked,
+               ARRAY(SELECT shipped_at FROM fixes WHERE problem_id = p.id ORDER BY id) AS shipped_at
+        FROM problems p LEFT JOIN problem_metrics m ON m.problem_id = p.id
+        WHERE p.dataset_id = %(id)s AND coalesce(p.metric_id, m.metric_id) IS NOT NULL ORDER BY p.id
+    """
+    return db.objects(ProblemMetric, sql, id=dataset_id)
 
 
 def datasets_to_settle() -> list[int]:

@@ -74,6 +74,16 @@ def waiting(dataset_id: int, metric_version_id: int) -> int:
     return int(db.value(sql, id=dataset_id, metric=metric_version_id))
 
 
+def waiting_new(monitor_id: int, metric_version_ids: list[int]) -> int:
+    """Count the new answers that its monitor has not judged yet."""
+    sql = """
+        SELECT count(DISTINCT item_id) FROM run_items
+        WHERE state IN ('pending', 'leased') AND metric_version_ids && %(metrics)s::bigint[]
+          AND run_id = ANY(ARRAY(SELECT id FROM runs WHERE monitor_id = %(id)s AND purpose = 'monitor'))
+    """
+    return int(db.value(sql, id=monitor_id, metrics=metric_version_ids))
+
+
 def words(dataset_id: int, problem_id: int) -> list[Word]:
     sql = """
         SELECT v.item_id AS item_pk, coalesce(r.same_answer_as, r.answer_since) AS answer, v.author, v.belongs

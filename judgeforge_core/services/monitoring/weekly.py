@@ -79,7 +79,9 @@ def _read(dataset: Dataset, week: Period, waiting: list[Waiting], *, expects_sco
     report = weekly_answers.with_texts(_figures(dataset, week, tracked))
     thumbs = weekly_line(overview.thumbs_of(dataset, week))
     report = report.model_copy(update={"feedback": thumbs, "expects_scores": expects_scores})
-    return weekly_lead.added_to(_with_present_state(report, dataset, week, waiting), dataset, week, cases)
+    report = weekly_lead.added_to(_with_present_state(report, dataset, week, waiting), dataset, week, cases)
+    decisions = [*report.decisions, *weekly_problems.blind_decisions(dataset, cases)]
+    return report.model_copy(update={"decisions": decisions[: weekly_lead.MOST_DECISIONS]})
 
 
 def _figures(dataset: Dataset, week: Period, tracked: dict[int, int]) -> BotReport:

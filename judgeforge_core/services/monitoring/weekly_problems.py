@@ -7,15 +7,24 @@ from datetime import timedelta
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.fixes import FixResult
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.domain.problems import Entry, Problem, Status
-from judgeforge_core.domain.report_lead import Direction, Example, FixLine, ProblemLine, Trend, TrendPoint
+from judgeforge_core.domain.problems import Entry, Problem, Size, Status
+from judgeforge_core.domain.report_lead import (
+    Decision,
+    Direction,
+    Example,
+    FixLine,
+    Link,
+    ProblemLine,
+    Trend,
+    TrendPoint,
+)
 from judgeforge_core.domain.reports import MetricLine
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services import links
 from judgeforge_core.services.catalog import excerpts, explorer
 from judgeforge_core.services.monitoring.problems import board, standings
 from judgeforge_core.services.monitoring.problems.sentences.board import stands_on
-from judgeforge_core.services.monitoring.problems.sentences.fixes import outcome
+from judgeforge_core.services.monitoring.problems.sentences.fixes import blind_decision, outcome
 from judgeforge_core.services.monitoring.problems.standings import Standing
 from judgeforge_core.services.monitoring.sentences import weekly as sentences
 from judgeforge_core.settings import zone
@@ -31,6 +40,7 @@ class Case:
     standing: Standing
     status: Status  # at the end of the week
     fix: FixResult | None  # if it is news
+    too_few: Size | None = None  # taken out of `standing`, so that it makes no headline and no decision
 
     @property
     def problem(self) -> Problem:
@@ -40,11 +50,27 @@ class Case:
     def is_open(self) -> bool:
         return self.status != "fixed"
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether it was fixed, still is, and a return would go unseen."""
+        return self.status == self.problem.status == "fixed" and bool(self.standing.fix and self.standing.fix.is_blind)
+
 
 def cases_of(dataset: Dataset, week: Period) -> list[Case]:
-    """List the problems that were open or had news of a fix, the largest first."""
+    """List the problems that were open, unwatched or had news of a fix, the largest first."""
     cases = (_case(each, week) for each in standings.of_dataset(dataset, week))
-    return [case for case in cases if case and (case.is_open or case.fix)]
+    return [case for case in cases if case and (case.is_open or case.fix or case.is_blind)]
+
+
+def blind_decisions(dataset: Dataset, cases: Sequence[Case]) -> list[Decision]:
+    found = []
+    for case in cases:
+        if case.is_blind and case.standing.fix:
+            parameters = {"dataset": dataset.name, "problem": str(case.problem.id)}
+            link = Link(label="Open the problem", page="problems", parameters=parameters)
+            text = blind_decision(case.problem, case.standing.fix)
+            found.append(Decision(kind="unwatched", text=text, link=link, url=links.url(link.page, **parameters)))
+    return found
 
 
 def problem_line(dataset: Dataset, week: Period, case: Case, lines: Sequence[MetricLine]) -> ProblemLine:
@@ -57,7 +83,7 @@ def problem_line(dataset: Dataset, week: Period, case: Case, lines: Sequence[Met
         owner=problem.owner,
         status=case.status,
         tracked=bool(problem.metric_id),
-        size=sentences.size(size, before, direction, week),
+        size=sentences.size(size or case.too_few, before, direction, week),
         trend=_trend(case.standing),
         example=_example(dataset, week, case.standing),
         url=links.url("problems", dataset=dataset.name, problem=problem.id),
@@ -122,7 +148,10 @@ def _case(standing: Standing, week: Period) -> Case | None:
         return None
     was_found_fixed = any(each.kind == "fixed" and each.written_at >= start for each in steps)
     is_news = fix and (was_found_fixed or status in ("fix shipped", "back again") or _is_recent(fix, week))
-    return Case(standing=standing, status=status, fix=fix if is_news else None)
+    case = Case(standing=standing, status=status, fix=fix if is_news else None)
+    if standing.size and not standing.size.is_enough:
+        return replace(case, standing=replace(standing, size=None, before=None), too_few=standing.size)
+    return case
 
 
 def _status(steps: Sequence[Entry], fix: FixResult | None) -> Status:

@@ -1,6 +1,7 @@
 """Shipping a fix for a problem, and what became of it."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
 
 from judgeforge_core.domain.datasets import Dataset
@@ -78,10 +79,20 @@ def take_back(problem: Problem, author: str) -> None:
             problems.set_status(now.id, _status(earlier[-1].result) if earlier else "open")
 
 
+@contextmanager
+def as_seen(problem: Problem, seen: FixResult | None) -> Iterator[None]:
+    """Hold the problem for a change, unless its latest fix is no longer the one that the person saw."""
+    with board.held(problem) as now:
+        fix = _latest(now)
+        if (fix and (fix.shipped_at, fix.note)) != (seen and (seen.shipped_at, seen.note)):
+            raise ConflictError(sentences.someone_was_first(fix))
+        yield
+
+
 def settle(dataset: Dataset, *, afresh: bool = False) -> None:
     """Bring the tracked problems' labels and statuses up to date, with an alert for a fix and one for a return."""
     for problem in board.listing(dataset):
-        if problem.metric_id:
+        if problem.metric_id or problem.status == "fix shipped":
             with suppress(ConflictError):  # merged or deleted meanwhile
                 _settle(dataset, problem, afresh)
 
@@ -102,11 +113,15 @@ def _settle(dataset: Dataset, problem: Problem, afresh: bool) -> None:
         if not (fix and found) or _latest(now) != fix or not _is_followed(now, fix):
             return
         fixes.keep(fix.id, found.result, found.fixed_at)
+        link = links.url("problems", dataset=dataset.name, problem=now.id)
         if (status := _status(found.result)) != now.status:
             board.set_status(now, status, "", sentences.outcome(found.result))
             if status != "fix shipped" and not dataset.simulated:
-                link = links.url("problems", dataset=dataset.name, problem=now.id)
                 alerts.add(f"fix:{fix.id}:{status}", dataset.id, *sentences.alert(dataset, now, found.result), link)
+        if not found.result.is_blind:
+            alerts.end_event(f"fix:{fix.id}:unwatched")
+        elif not dataset.simulated:
+            alerts.add(f"fix:{fix.id}:unwatched", dataset.id, *sentences.blind_alert(dataset, now, found.result), link)
 
 
 def _is_followed(problem: Problem, fix: Fix) -> bool:

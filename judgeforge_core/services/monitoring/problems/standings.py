@@ -3,32 +3,30 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.fixes import BEFORE_DAYS, FixResult, Rate
-from judgeforge_core.domain.levels import Difference, Interval, Tally
+from judgeforge_core.domain.levels import Difference, Interval
 from judgeforge_core.domain.periods import ALWAYS, Period
-from judgeforge_core.domain.problems import Membership, Problem, Side, Size
+from judgeforge_core.domain.problems import ENOUGH, Membership, Problem, Side, Size
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import levels, unit_days
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.unit_days import UnitDays
-from judgeforge_core.services.catalog.versions import Versions
-from judgeforge_core.services.monitoring.problems import fixes
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.monitoring.problems import fixes, scorers
+from judgeforge_core.services.monitoring.problems.scorers import Scored
 from judgeforge_core.settings import today, zone
 from judgeforge_core.stats.intervals import difference_interval
 from judgeforge_core.stats.strata import Stratum, stratified_share
+from judgeforge_core.store import fixes as fix_store
 from judgeforge_core.store import problems, samples
 from judgeforge_core.store.samples import Drawn, Sample
 from judgeforge_core.store.selection import choose
 
 TREND_DAYS = 56
-# With fewer verdicts, a new figure waits while there is an earlier one.
-ENOUGH = 30
 
 
 class Point(NamedTuple):
@@ -45,13 +43,13 @@ class Standing:
     before: Size | None  # the week or the sample before, from the same source
     trend: list[Point]  # by day when it is tracked, else by sample
     members: list[Membership]  # the answers that have it, those that people confirmed first
-    series: Series | None  # of its tracked metric
+    series: Series | None  # of the metric that tracks it, or once did
     fix: FixResult | None  # its latest
 
     @property
     def change(self) -> Difference | None:
         """The change since `before`. Across a fix there is none, since the fix has a test of its own."""
-        if not (self.size and self.before) or self.size.side_of_fix:
+        if not (self.size and self.before and self.size.is_enough) or self.size.side_of_fix:
             return None
         interval = difference_interval(self.before.share, self.before.interval, self.size.share, self.size.interval)
         return Difference(self.size.share - self.before.share, interval)
@@ -64,22 +62,13 @@ def of_dataset(dataset: Dataset, week: Period | None = None) -> list[Standing]:
         return []
     measures = _Measures(dataset, every, week)
     found = [measures.standing(each) for each in every if not each.merged_into]
-    return sorted(found, key=lambda each: (-each.size.share if each.size else 1, -len(each.members)))
+    return sorted(
+        found, key=lambda each: (-each.size.share if each.size and each.size.is_enough else 1, -len(each.members))
+    )
 
 
 def of_problem(dataset: Dataset, problem: Problem) -> Standing:
     return _Measures(dataset, problems.every(dataset.id), None).standing(problem)
-
-
-def tracked_series(dataset: Dataset, problem: Problem, every: Sequence[Series]) -> Series | None:
-    """Pick the scores of a problem's metric: on its present scale, and by a monitor's own judge or jury if any."""
-    deciders = {monitor.spec.rater for monitor in monitors.listing(dataset)}
-    own = [one for one in every if one.metric.id == problem.metric_id and one.metric.spec.type == "boolean"]
-    return max(
-        own,
-        key=lambda one: (one.metric.schema_version, one.rater.name in deciders, one.tally(ALWAYS).n),
-        default=None,
-    )
 
 
 @dataclass
@@ -94,28 +83,52 @@ class _Measures:
     def standing(self, problem: Problem) -> Standing:
         members = self._members[problem.id]
         sizes = self._sampled(problem, {each.item_pk for each in members})
+        scored = self._scored(problem)
         found = Standing(
             problem=problem,
             size=sizes[-1] if sizes else None,
             before=sizes[-2] if sizes[1:] else None,
             trend=[Point(each.period.last, each.share, each.interval, each.n) for each in sizes],
             members=members,
-            series=tracked_series(self.dataset, problem, self._series) if problem.metric_id else None,
+            series=scored[0].series if scored else None,
             fix=self._fixes.get(problem.id),
         )
-        return self._tracked(found, found.series) if found.series else found
+        if not (chosen := self._choose(scored)):
+            return found
+        one, period = chosen
+        if found.size and found.size.is_enough:
+            is_current = period == self.week or (not self.week and problem.metric_id and not one.is_earlier)
+            if one.series.tally(period).n < ENOUGH or (not is_current and found.size.period.last > period.last):
+                return found
+        return self._tracked(found, one, period)
 
-    def _tracked(self, sampled: Standing, series: Series) -> Standing:
-        week = self.week or Period.ending(max(series.days), 7)
-        if reworded := _of_present_wording(series):
-            days = UnitDays.of(reworded, {})
+    def _scored(self, problem: Problem) -> list[Scored]:
+        if not (metric_id := self._metric_ids.get(problem.id)):
+            return []
+        found = scorers.by_wording(self.dataset, self._series, metric_id)
+        return found if found or problem.metric_id else scorers.by_wording(self.dataset, self._older_series, metric_id)
+
+    def _choose(self, scored: list[Scored]) -> tuple[Scored, Period] | None:
+        """Take the first with enough verdicts: in the week, else in its own last 7 or 28 days. Else take the first."""
+        options = [(one, self.week) for one in scored if self.week]
+        options += [(one, Period.ending(max(one.series.days), days)) for one in scored for days in (7, BEFORE_DAYS)]
+        for least in (ENOUGH, 1):
+            for one, period in options:
+                if one.series.tally(period).n >= least:
+                    return one, period
+        return None
+
+    def _tracked(self, sampled: Standing, scored: Scored, period: Period) -> Standing:
+        series = scored.series
+        if scored.is_whole:
+            (days,) = unit_days.read(self.dataset, [series], units_since=period.before.first)
         else:
-            (days,) = unit_days.read(self.dataset, [series], units_since=week.before.first)
-        size, before = self._across_fix(sampled.fix, week) or (
-            self._judged(days, week),
-            self._judged(days, week.before),
+            days = UnitDays.of(series, {})
+        size, before = self._across_fix(sampled.fix, period, max(series.days)) or (
+            self._judged(days, period),
+            self._judged(days, period.before),
         )
-        if not size or (sampled.size and size.n < ENOUGH):
+        if not size:
             return sampled
         by_day = {day: days.level_on(day) for day in sorted(days.series.days)}
         trend = [
@@ -123,18 +136,23 @@ class _Measures:
             for day, level in by_day.items()
             if level.value is not None and level.interval
         ]
-        return replace(sampled, size=size, before=before, trend=trend)
+        size = replace(size, by_earlier=scored.is_earlier)
+        before = before if before and before.is_enough else None
+        return replace(sampled, size=size, before=before, trend=trend[-TREND_DAYS:], series=series)
 
-    def _across_fix(self, fix: FixResult | None, week: Period) -> tuple[Size, Size] | None:
-        """Give the sizes since and before a fix that was shipped in the week, whose own share would mix the two."""
-        if not (fix and fix.before and fix.after) or fix.after.n < ENOUGH or fix.verdict == "back again":
+    def _across_fix(self, fix: FixResult | None, week: Period, last_scored: date) -> tuple[Size, Size] | None:
+        """Give the sizes since a return or a fix of the week, and before the fix. The week's share would mix them."""
+        if not (fix and fix.before and fix.after) or fix.after.n < ENOUGH:
+            return None
+        if fix.last_day and fix.last_day < last_scored:  # another judge has taken over since
             return None
         day = fix.shipped_at.astimezone(zone()).date()
-        if day not in week:
+        if not fix.back_at and (day not in week or fix.verdict == "back again"):
             return None
-        since, earlier = Period(day, week.last), Period.ending(day, BEFORE_DAYS + 1)
+        start = fix.back_at or fix.shipped_at
+        since, earlier = Period(start.astimezone(zone()).date(), week.last), Period.ending(day, BEFORE_DAYS + 1)
         return (
-            self._of_rate(fix.after, since, fix.shipped_at, since.bounds(zone())[1], "since"),
+            self._of_rate(fix.after, since, start, since.bounds(zone())[1], "back" if fix.back_at else "since"),
             self._of_rate(fix.before, earlier, earlier.bounds(zone())[0], fix.shipped_at, "before"),
         )
 
@@ -174,7 +192,7 @@ class _Measures:
         asked = [each for each in self._samples if problem.id in each.problem_ids]
         sizes = [size for each in asked if (size := _size(each, self._drawn[each.id], members))]
         if sizes:
-            return [size for size in sizes if size.n >= ENOUGH] or sizes[-1:]
+            return [size for size in sizes if size.is_enough] or sizes[-1:]
         has_tag = any(each.tag for each in self.every if problem.id in (each.id, each.merged_into))
         read = [each for each in self._samples if each.kind == "read"]
         if not (has_tag and read):
@@ -214,21 +232,22 @@ class _Measures:
         return found
 
     @cached_property
-    def _series(self) -> list[Series]:
+    def _metric_ids(self) -> dict[int, int]:
+        return {each.problem_id: each.metric_id for each in fix_store.problem_metrics(self.dataset.id)}
+
+    @cached_property
+    def _recent(self) -> Period:
         last = self.week.last if self.week else (levels.span(self.dataset) or Period.ending(today(), 1)).last
-        return levels.series(self.dataset, Period(last - timedelta(days=TREND_DAYS - 1), last))
+        return Period.ending(last, TREND_DAYS)
 
+    @cached_property
+    def _series(self) -> list[Series]:
+        return levels.series(self.dataset, self._recent)
 
-def _of_present_wording(series: Series) -> Series | None:
-    """Leave out the scores that were given under an earlier definition. None if there are none."""
-    alike = set(Versions().alike(series.metric, series.rater)[0])
-    if all(metric_version in alike for metric_version, _ in series.versions()):
-        return None
-    days = {
-        day: sum((tally for (metric_version, _), tally in parts.items() if metric_version in alike), Tally())
-        for day, parts in series.by_version.items()
-    }
-    return replace(series, days=days)
+    @cached_property
+    def _older_series(self) -> list[Series]:
+        """For a problem whose tracking stopped long ago."""
+        return levels.series(self.dataset, Period(ALWAYS.first, self._recent.before.last))
 
 
 def _size(sample: Sample, drawn: Sequence[Drawn], members: set[int]) -> Size | None:

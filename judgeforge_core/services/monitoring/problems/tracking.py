@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError
-from judgeforge_core.domain.fixes import BEFORE_DAYS
+from judgeforge_core.domain.fixes import BEFORE_DAYS, Gap, Stretch
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import Monitor, StoredMonitor
 from judgeforge_core.domain.problems import Problem
@@ -40,6 +40,7 @@ class Offer:
     monitor: Monitor
     stored: StoredMonitor | None  # None if the monitor would be made
     sample: list[int]  # of revisions
+    gaps: list[Gap]  # that the sample fills
     cost: CostEstimate  # of the sample, and of the answers that people labelled
 
 
@@ -50,6 +51,7 @@ class Tracked:
     monitor: str
     labels: int
     waiting: int  # answers of its samples
+    waiting_new: int  # answers that came since
     scorecard_run: int | None
 
 
@@ -64,6 +66,7 @@ def state(dataset: Dataset, problem: Problem) -> Tracked | None:
         monitor=watch.monitor.spec.title,
         labels=len(tracking.labelled(problem.id)),
         waiting=tracking.waiting(dataset.id, watch.plan.metrics[0].version_id),
+        waiting_new=tracking.waiting_new(watch.monitor.id, watch.alike.metrics),
         scorecard_run=run_store.with_key(watch.examples_key),
     )
 
@@ -91,13 +94,14 @@ def offer(dataset: Dataset, problem: Problem, judge: str | None = None) -> Offer
         raise InputError(f"The monitor of '{dataset.name}' is judged by '{plan.deciders[0].name}'. Name no judge.")
     monitor = stored.spec if stored else _new_monitor(dataset, plan)
     alike = Alike(*Versions().alike(metric, plan.deciders[0])) if is_stored else Alike([], [])
-    sample = _sample(dataset, problem, monitor, alike)
+    drawn = _samples(dataset, problem, monitor, alike)
+    sample = sorted({each for revisions in drawn.values() for each in revisions})
     said = [] if state(dataset, problem) else tracking.words(dataset.id, problem.id)[: tracked_metric.MOST_EXAMPLES]
     examples = [each.revision_id for each in items.by_id(word.item_pk for word in said).values()]
     # An answer that is in both may be asked about twice at once.
     sampled, labelled = (expected_cost_of_chosen(of_revisions(each), plan) for each in (sample, examples))
     cost = replace(sampled + labelled, items=len({*sample, *examples}))
-    return Offer(plan=plan, monitor=monitor, stored=stored, sample=sample, cost=cost)
+    return Offer(plan=plan, monitor=monitor, stored=stored, sample=sample, gaps=list(drawn), cost=cost)
 
 
 def track(dataset: Dataset, problem: Problem, author: str, judge: str | None = None) -> Problem:
@@ -136,22 +140,24 @@ def start_of_before(dataset: Dataset, until: datetime) -> datetime:
     return (tracking.newest(dataset.id, until) or until) - timedelta(days=BEFORE_DAYS)
 
 
-def _sample(dataset: Dataset, problem: Problem, monitor: Monitor, alike: Alike) -> list[int]:
+def _samples(dataset: Dataset, problem: Problem, monitor: Monitor, alike: Alike) -> dict[Gap, list[int]]:
     """Draw from each side of the latest fix that has too few answers judged, and from files imported since."""
     now = datetime.now(UTC)
     shipped = [fix.shipped_at for fix in fixes.every(dataset.id) if fix.problem_id == problem.id]
     cut = shipped[-1] if shipped else now
-    sides: list[tuple[datetime, datetime | None]] = [(start_of_before(dataset, cut), cut)]
+    sides: list[tuple[Stretch, datetime, datetime | None]] = [
+        ("before" if shipped else "recent", start_of_before(dataset, cut), cut)
+    ]
     if shipped:
-        sides.append((cut, None))
-    drawn: set[int] = set()
-    for since, until in sides:
+        sides.append(("since", cut, None))
+    drawn: dict[Gap, list[int]] = {}
+    for side, since, until in sides:
         # Half will do, so that the few answers which come and go each day ask for nothing.
-        if tracking.count_judged(dataset.id, alike, since, until, SAMPLE // 2) < SAMPLE // 2:
-            drawn.update(tracking.draw(answers(dataset, monitor, since, until), SAMPLE))
-    if shipped and not drawn:
-        drawn.update(tracking.draw(tracking.imported(answers(dataset, monitor, cut)), SAMPLE))
-    return tracking.uncovered(sorted(drawn), alike)
+        if (judged := tracking.count_judged(dataset.id, alike, since, until, SAMPLE // 2)) < SAMPLE // 2:
+            drawn[Gap(side, judged)] = tracking.draw(answers(dataset, monitor, since, until), SAMPLE)
+    if shipped and not any(drawn.values()):
+        drawn[Gap("imported", 0)] = tracking.draw(tracking.imported(answers(dataset, monitor, cut)), SAMPLE)
+    return {gap: missing for gap, revisions in drawn.items() if (missing := tracking.uncovered(revisions, alike))}
 
 
 def _monitor_for(dataset: Dataset, problem: Problem) -> tuple[StoredMonitor, Plan] | None:

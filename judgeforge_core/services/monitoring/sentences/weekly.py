@@ -11,6 +11,7 @@ from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.domain.problems import Problem, Size
 from judgeforge_core.domain.report_lead import Direction, FixLine, JudgeCheck, ProblemLine, TrustVerdict
 from judgeforge_core.domain.reports import ChangeNote
+from judgeforge_core.services.monitoring.problems.sentences.board import amount
 from judgeforge_core.services.monitoring.sentences.bots import moves
 
 if TYPE_CHECKING:
@@ -87,6 +88,8 @@ def _largest(line: ProblemLine, week: Period) -> str:
     period = Period(line.first_day, line.last_day)
     when = "" if _is_within(period, week) else f" ({period})"
     way = f", {line.direction} from {wording.percent(line.share_before)}" if line.direction else ""
+    if not line.share:
+        return f"The problem '{line.name}' is open, and was found in no answer{when}{way}."
     verb = "is back, in" if is_back else "affects"
     return f"The largest problem, '{line.name}', {verb} {wording.percent(line.share)} of answers{when}{way}."
 
@@ -94,10 +97,11 @@ def _largest(line: ProblemLine, week: Period) -> str:
 def size(now: Size | None, before: Size | None, direction: Direction | None, week: Period) -> str:
     if not now:
         return "Not measured for this week."
+    share = amount(now, ",")
     if now.side_of_fix and before:
-        since = f"{wording.percent(now.share)} of answers since the fix, about {now.affected:,} of {now.answers:,}"
-        return f"{since}. It was {wording.percent(before.share)} before."
-    share = f"{wording.percent(now.share)} of answers, about {now.affected:,} of {now.answers:,}"
+        return (
+            f"{share}. It was {wording.percent(before.share)} before{' the fix' if now.side_of_fix == 'back' else ''}."
+        )
     if now.period != week:
         share += f", measured on {now.period}"
     if not _is_within(now.period, week):

@@ -9,7 +9,7 @@ from judgeforge_core.domain.problems import LONGEST_DEFINITION
 from judgeforge_core.services.catalog import excerpts, explorer
 from judgeforge_core.services.monitoring.problems import board, fixes, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
-from judgeforge_core.services.monitoring.problems.sentences.fixes import outcome
+from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
 from judgeforge_core.services.monitoring.problems.standings import Standing
 from judgeforge_core.ui.common import contents, text, urls
 from judgeforge_core.ui.monitor.problems import detail, parts
@@ -59,11 +59,12 @@ def _card(standing: Standing) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 urls.link("problems", problem.name, "report", problem=problem.id)
                 parts.badges(problem)
-            text.lead(sentences.share(standing.size))
+            text.lead(sentences.summary(standing))
             if standing.size:
                 text.note(wording.sentences(sentences.stands_on(standing.size), sentences.movement(standing)))
             if standing.fix:
-                text.say(f"{outcome(standing.fix)}.")
+                blind = caveat(standing.fix) if standing.fix.is_blind else ""
+                text.say(wording.sentences(f"{outcome(standing.fix)}.", blind))
             if problem.definition:
                 text.say(problem.definition)
             for stored in explorer.stored_items([each.item_pk for each in standing.members[:1]]).values():

@@ -9,6 +9,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import LONGEST_COMMENT, LONGEST_DEFINITION, Problem
 from judgeforge_core.services.monitoring.problems import board, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
+from judgeforge_core.services.monitoring.problems.tracking import state
 from judgeforge_core.ui.common import drafts, text, urls
 from judgeforge_core.ui.monitor.problems import examples, fixes, parts, tracking
 
@@ -20,13 +21,14 @@ def show(dataset: Dataset, problem: Problem, author: str) -> None:
     parts.badges(problem)
     if problem.definition:
         text.say(problem.definition)
-    text.lead(sentences.share(standing.size))
+    text.lead(sentences.summary(standing))
     if standing.size:
         text.note(wording.sentences(sentences.stands_on(standing.size), sentences.movement(standing)))
     if standing.trend[1:]:
         parts.trend(standing, 220)
-    tracking.show(dataset, problem, author)
-    fixes.show(problem, standing.fix, author)
+    tracked = state(dataset, problem)
+    tracking.show(dataset, problem, tracked, author)
+    fixes.show(problem, standing.fix, tracked.waiting_new if tracked else 0, author)
     _editor(problem, author)
     with st.container(horizontal=True):
         _merging(dataset, problem, author)

@@ -11,11 +11,11 @@ from judgeforge_core.services.monitoring.problems.tracking import Tracked
 from judgeforge_core.ui.common import launching, text, urls
 
 
-def show(dataset: Dataset, problem: Problem, author: str) -> None:
+def show(dataset: Dataset, problem: Problem, tracked: Tracked | None, author: str) -> None:
     if problem.status == "dismissed":
         return
     with st.container(border=True), text.problems():
-        if tracked := tracking.state(dataset, problem):
+        if tracked:
             _tracked(dataset, problem, tracked, author)
         elif dataset.simulated:
             text.note("This is simulated traffic, which is never sent to a model. Track the problems of your own bot.")
@@ -27,6 +27,8 @@ def _tracked(dataset: Dataset, problem: Problem, tracked: Tracked, author: str) 
     text.say(f"Tracked as the metric {tracked.metric}, judged by {tracked.judge}.")
     if tracked.waiting:
         text.note(f"{wording.count(tracked.waiting, 'answer')} of its sample not judged yet. The Queue page says why.")
+    if tracked.waiting_new:
+        text.note(f"{wording.count(tracked.waiting_new, 'new answer')} not judged yet. The Queue page says why.")
     if not tracked.scorecard_run:
         text.note("Confirm or rule out some examples below, and its judge gets a scorecard.")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -36,7 +38,7 @@ def _tracked(dataset: Dataset, problem: Problem, tracked: Tracked, author: str) 
         urls.link("explorer", "The answers that it finds", "search", metric=tracked.metric, label="yes")
         _stop(problem, author)
     if not dataset.simulated and (offer := tracking.offer(dataset, problem)).sample:
-        text.note("Some answers that its figures need are not judged: imported ones, or those from before an edit.")
+        text.note(sentences.missing(offer.gaps))
         if launching.accept(offer.cost, "Judge them", f"top up:{problem.id}"):
             tracking.track(dataset, problem, author)
             text.done("They are queued.")

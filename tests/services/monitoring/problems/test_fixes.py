@@ -128,16 +128,15 @@ def test_scores_under_another_definition_are_not_compared(bot):
     assert (bot.look().verdict, bot.look().reason) == ("not measured", "no before")
 
 
-def test_a_verdict_outlasts_tracking_and_an_untracked_fix_waits_for_it(bot):
+def test_stored_scores_decide_a_fix_that_is_marked_after_tracking_stopped(bot):
     bot.answer(2, 17, 400, hour=9)
     bot.answer(2, 2, 300, hour=11)
     tracking.untrack(bot.problem, "analyst")
     bot.ship(2, hour=10)
-    assert "track the problem" in outcome(bot.look())
-    tracking.track(bot.dataset, bot.problem, "analyst", "model")
-    assert bot.look().verdict == "fixed"
-    tracking.untrack(bot.problem, "analyst")
     assert (outcome(bot.look()), "unseen" in caveat(bot.look())) == ("Fixed: 17% to 2%", True)
+    assert bot.problem.status == "fixed"
+    bot.ship(1)
+    assert "track the problem" in outcome(bot.look())
 
 
 def test_a_bad_time_or_a_double_click_ships_nothing(bot):

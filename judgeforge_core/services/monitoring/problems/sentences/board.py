@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
+from judgeforge_core.domain.periods import day_name
 from judgeforge_core.domain.problems import Entry, Membership, Size
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.problems.standings import Standing
 
 NOT_MEASURED = "Not measured yet. Track it, or let a model sort a sample."
+NO_LONGER_WATCHED = "It is no longer watched."
 _LOOKED_AT = {"judge": "judged", "model": "sorted by a model", "people": "read by people"}
 _STEPS = {
     "created": "made the problem",
@@ -38,7 +40,7 @@ def headline(every: Sequence["Standing"]) -> str:
         return "No problem is open." if every else "No problem has been recorded for this dataset yet."
     largest, unowned = active[0], sum(not each.problem.owner for each in active)
     parts = [f"{wording.count(len(active), 'problem')} {'are' if active[1:] else 'is'} open."]
-    if largest.size and active[1:]:
+    if largest.size and largest.size.is_enough and active[1:]:
         parts.append(f"The largest is '{largest.problem.name}', in {wording.percent(largest.size.share)} of answers.")
     if unowned:
         parts.append(f"{unowned} {'has' if unowned == 1 else 'have'} no owner.")
@@ -73,21 +75,43 @@ def membership(said: Membership) -> str:
     return f"{verb} by {said.author}." if said.author else f"{verb}."
 
 
+def summary(standing: "Standing") -> str:
+    """Say how many answers have a problem, and whether that is still being measured."""
+    is_tracked = bool(standing.problem.metric_id)
+    if not standing.size and is_tracked:
+        return "Not measured yet. It is tracked, and no recent answer is judged."
+    return wording.sentences(share(standing.size), NO_LONGER_WATCHED if standing.series and not is_tracked else "")
+
+
 def share(size: Size | None) -> str:
     """Say how many answers have a problem, for a first look."""
     if not size:
         return NOT_MEASURED
+    return f"{amount(size, ':')}." if size.side_of_fix else f"{amount(size, ':')}, {size.period}."
+
+
+def amount(size: Size, mark: str) -> str:
+    """Give a share and its count, parted by `mark`, without a full stop."""
+    looked_at = f"{wording.count(size.n, 'answer')} {_LOOKED_AT[size.source]}"
+    if not size.is_enough:
+        return f"Too few answers to tell its share: {'found' if size.share else 'none found'} among {looked_at}"
+    since = ""
     if size.side_of_fix:
-        return f"{wording.percent(size.share)} of answers since the fix: about {size.affected:,} of {size.answers:,}."
-    return f"{wording.percent(size.share)} of answers: about {size.affected:,} of {size.answers:,}, {size.period}."
+        since = (
+            f" since it came back on {day_name(size.period.first)}" if size.side_of_fix == "back" else " since the fix"
+        )
+    if not size.share:
+        return f"None found among {looked_at}{since}"
+    return f"{wording.percent(size.share)} of answers{since}{mark} about {size.affected:,} of {size.answers:,}"
 
 
 def stands_on(size: Size) -> str:
     """Give a size's interval and n, and what it leaves out."""
+    earlier = " before its judge or definition changed" if size.by_earlier else ""
     left_out = f" {size.left_out:,} more got no verdict, and are left out." if size.left_out else ""
     return (
         f"Likely {wording.percents(size.interval)}, from {wording.count(size.n, 'answer')} "
-        f"{_LOOKED_AT[size.source]}.{left_out}"
+        f"{_LOOKED_AT[size.source]}{earlier}.{left_out}"
     )
 
 

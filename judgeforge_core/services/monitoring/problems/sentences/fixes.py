@@ -4,7 +4,7 @@ from datetime import datetime
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.fixes import FixResult, Rate
+from judgeforge_core.domain.fixes import Fix, FixResult, Rate
 from judgeforge_core.domain.problems import Problem
 
 _NOT_MEASURED = {
@@ -25,6 +25,8 @@ def outcome(result: FixResult) -> str:
     if result.verdict == "too early":
         if result.reason == "no traffic":
             return "Too early: no new answers are coming in"
+        if result.reason == "too few then":
+            return "Too early: too few answers were judged by then"
         if result.days_needed is None:
             return "Too early: answers are waiting to be judged"
         return f"Too early: about {wording.count(result.days_needed, 'more day')}"
@@ -40,9 +42,31 @@ def outcome(result: FixResult) -> str:
     return f"{result.verdict.capitalize()}: {before} to {after}"
 
 
-def caveat(result: FixResult) -> str:
-    """Say why a problem that is fixed is not being watched, if so."""
-    return _NOT_WATCHED.get(result.reason or "", "") if result.verdict == "fixed" else ""
+def caveat(result: FixResult, waiting: int = 0) -> str:
+    """Say why a return of a problem that is fixed would go unseen, if so. `waiting` are new answers without a score."""
+    if result.verdict != "fixed":
+        return ""
+    left_out = f"That leaves out {wording.count(waiting, 'new answer')} not judged yet." if waiting else ""
+    return wording.sentences(_NOT_WATCHED.get(result.reason or "", ""), left_out)
+
+
+def someone_was_first(fix: Fix | None) -> str:
+    if not fix:
+        return "Someone was first, and took the fix back. Nothing was saved; what you typed is still here."
+    note = f", with the note '{fix.note}'" if fix.note else ""
+    return (
+        f"Someone was first: the latest fix is now that of {wording.moment(fix.shipped_at)}{note}. "
+        "Nothing was saved; what you typed is still here. Press the button again to go ahead."
+    )
+
+
+def blind_decision(problem: Problem, result: FixResult) -> str:
+    why = "its judge or definition changed" if result.reason == "no before" else "its judge failed on earlier answers"
+    return f"A return of '{problem.name}' would go unseen, since {why}. Have its earlier answers judged again."
+
+
+def blind_alert(dataset: Dataset, problem: Problem, result: FixResult) -> tuple[str, str]:
+    return f"{dataset.name}: the fixed problem '{problem.name}' is not watched", blind_decision(problem, result)
 
 
 def shipped(result: FixResult) -> str:
@@ -55,8 +79,9 @@ def moved_to(when: datetime) -> str:
 
 def stands_on(result: FixResult) -> str:
     """Give both sides' n and intervals, and what they leave out."""
-    since = "Lately" if result.verdict == "back again" else "Since"
-    return wording.sentences(_side("Before", result.before), _side(since, result.after))
+    since = "Since it came back" if result.verdict == "back again" else "Since"
+    earlier = "Both were judged before its judge or definition changed." if result.by_earlier else ""
+    return wording.sentences(_side("Before", result.before), _side(since, result.after), earlier)
 
 
 def alert(dataset: Dataset, problem: Problem, result: FixResult) -> tuple[str, str]:

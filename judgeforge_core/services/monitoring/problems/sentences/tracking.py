@@ -1,8 +1,13 @@
 """A tracked problem's metric, and what tracking costs, in words."""
 
+from collections.abc import Sequence
+
 from judgeforge_core import wording
+from judgeforge_core.domain.fixes import Gap
 from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.problems import Problem
+
+_STRETCHES = {"recent": "of the last four weeks", "before": "from before the fix", "since": "since the fix"}
 
 
 def explanation(problem: Problem) -> str:
@@ -24,6 +29,17 @@ def sample_title(plan: str) -> str:
 
 def examples_title(plan: str) -> str:
     return f"The answers that people labelled: {plan}"
+
+
+def missing(gaps: Sequence[Gap]) -> str:
+    """Say which answers "Judge them" would judge, and why."""
+    if any(gap.stretch == "imported" for gap in gaps):
+        return "Answers were imported since the fix, and no monitor judges imported answers."
+    counts = []
+    for gap in gaps:
+        judged = f"only {wording.count(gap.judged, 'answer')}" if gap.judged else "no answer"
+        counts.append(f"{judged} {_STRETCHES[gap.stretch]}")
+    return f"Its present judge and definition have scored {' and '.join(counts)}. More would give surer figures."
 
 
 def running_cost(monitor: Monitor, calls: int, *, is_new: bool) -> str:
