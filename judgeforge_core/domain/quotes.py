@@ -1,46 +1,61 @@
 """Find where one text quotes another, so that the quote can go when its source is deleted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from judgeforge_core.domain.text import word_matches
+from judgeforge_core.domain.text import is_unspaced, word_matches
 
 DELETED = "[deleted]"
-# A run of words is a quote from this many words and characters on. Scripts without spaces have a word to a character.
-LEAST_WORDS, LEAST_CHARACTERS = 4, 8
+# A run is a quote from this many words on. Scripts without spaces have a word to a character, and names of three.
+LEAST_WORDS, LEAST_UNSPACED = 4, 3
 LONG_WORD = 16
+Run = tuple[str, ...]
 
 
-def quotes(texts: Iterable[str], sources: Iterable[str]) -> list[str]:
+def quotes(texts: Iterable[str], sources: list[str]) -> list[str]:
     """List the parts of the texts that come from a source, the longest first.
 
-    Those are runs of its words, and single words that look like a name, a number or part of an address.
+    Those are runs of its words, and single words that look like a name, a number or part of an address on either side.
     """
-    source_words = [[match[0].casefold() for match in word_matches(source)] for source in sources]
-    known = {word for each in source_words for word in each}
-    runs = {tuple(each[at : at + LEAST_WORDS]) for each in source_words for at in range(len(each) - LEAST_WORDS + 1)}
+    runs = {run for source in sources for run, _, _ in _runs(source)}
+    known = {match[0].casefold() for source in sources for match in word_matches(source)}
+    marked = {word for source in sources for word in _identifiers(source)}
     found: set[str] = set()
     for text in texts:
-        found.update(_runs_in(text, runs))
-        found.update(m[0] for m in word_matches(text) if m[0].casefold() in known and _identifies(text, *m.span()))
+        found.update(_shared_runs(text, runs))
+        telling = marked | (known & _identifiers(text))
+        found.update(match[0] for match in word_matches(text) if match[0].casefold() in telling)
     return sorted(found, key=lambda quote: (-len(quote), quote))
 
 
-def _runs_in(text: str, runs: set[tuple[str, ...]]) -> list[str]:
-    """Runs that overlap are one quote."""
+def _runs(text: str) -> Iterator[tuple[Run, int, int]]:
+    """Give the shortest run that starts at each word, with its place."""
     matches = word_matches(text)
-    own = [match[0].casefold() for match in matches]
+    for at in range(len(matches)):
+        is_short = is_unspaced("".join(match[0] for match in matches[at : at + LEAST_UNSPACED]))
+        length = LEAST_UNSPACED if is_short else LEAST_WORDS
+        if len(run := matches[at : at + length]) == length:
+            yield tuple(match[0].casefold() for match in run), run[0].start(), run[-1].end()
+
+
+def _shared_runs(text: str, runs: set[Run]) -> list[str]:
+    """Runs that overlap are one quote."""
     spans: list[tuple[int, int]] = []
-    for at in range(len(own) - LEAST_WORDS + 1):
-        if tuple(own[at : at + LEAST_WORDS]) in runs:
-            start, end = matches[at].start(), matches[at + LEAST_WORDS - 1].end()
-            if spans and start < spans[-1][1]:
-                start = spans.pop()[0]
+    for run, start, end in _runs(text):
+        if run not in runs:
+            continue
+        if spans and start < spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
             spans.append((start, end))
-    return [text[start:end] for start, end in spans if end - start >= LEAST_CHARACTERS]
+    return [text[start:end] for start, end in spans]
 
 
-def _identifies(text: str, start: int, end: int) -> bool:
-    word, before = text[start:end], text[:start].rstrip()
-    is_name = word != word.lower() and before[-1:] not in ("", ".", "!", "?")
-    in_address = "@" in text[:start].rpartition(" ")[2] + text[end:].partition(" ")[0]
-    return len(word) > 2 and (is_name or in_address or len(word) >= LONG_WORD or any(map(str.isdigit, word)))
+def _identifiers(text: str) -> set[str]:
+    addresses = " ".join(part for part in text.split() if "@" in part)
+    found = [match[0] for match in word_matches(addresses)]
+    for match in word_matches(text):
+        word, before = match[0], text[max(match.start() - 20, 0) : match.start()].rstrip()
+        is_name = word != word.lower() and before[-1:] not in ("", ".", "!", "?")
+        if is_name or len(word) >= LONG_WORD or any(map(str.isdigit, word)):
+            found.append(word)
+    return {word.casefold() for word in found if len(word) > 2}

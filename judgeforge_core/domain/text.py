@@ -102,6 +102,11 @@ def word_matches(text: str) -> list[re.Match[str]]:
     return list(_WORD.finditer(text))
 
 
+def is_unspaced(text: str) -> bool:
+    """Tell whether a text is wholly in a script without spaces."""
+    return re.fullmatch(f"[{_UNSPACED}]+", text) is not None
+
+
 class WrittenNumber(float):
     """A number of a JSON text whose digits a float would not give back, such as 4.50."""
 

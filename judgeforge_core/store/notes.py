@@ -87,6 +87,11 @@ def tagged(dataset_id: int, tag: str) -> list[Tagged]:
     return db.named_rows(Tagged, sql, id=dataset_id, tag=tag)
 
 
+def holding(dataset_id: int, quote: str) -> list[Tagged]:
+    sql = "SELECT item_id, answer, author, text FROM notes WHERE dataset_id = %(id)s AND strpos(text, %(quote)s) > 0"
+    return db.named_rows(Tagged, sql, id=dataset_id, quote=quote)
+
+
 def reword(note: Tagged, text: str) -> None:
     sql = f"""
         UPDATE notes SET text = %(text)s, tags = %(tags)s, words = {_WORDS}

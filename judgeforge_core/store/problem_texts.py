@@ -1,9 +1,9 @@
-"""The texts of problems that may quote an item: names, definitions, comments, and what was made from them."""
+"""The texts of problems that may quote an item: names, definitions, comments, notes, and what was made from them."""
 
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.quotes import DELETED
-from judgeforge_core.domain.text import name_key, words
-from judgeforge_core.store import problems, tracking
+from judgeforge_core.domain.text import is_unspaced, name_key, words
+from judgeforge_core.store import notes, problems, tracking
 from judgeforge_core.store.postgres import db
 
 _OF_DATASET = "problem_id IN (SELECT id FROM problems WHERE dataset_id = %(dataset)s)"
@@ -23,21 +23,23 @@ def every(dataset_id: int) -> list[str]:
     sql = f"""
         SELECT unnest(ARRAY[name, definition]) FROM problems WHERE dataset_id = %(dataset)s
         UNION SELECT text FROM problem_entries WHERE {_OF_DATASET}
+        UNION SELECT text FROM notes WHERE dataset_id = %(dataset)s
         UNION SELECT note FROM fixes WHERE {_OF_DATASET}
     """
     return db.column(sql, dataset=dataset_id)
 
 
 def is_in_other_items(dataset_id: int, quote: str, item_ids: list[int]) -> bool:
-    """Tell whether an item besides these has all the words of a quote."""
+    """Tell whether an item besides these has all the words of a quote, or without spaces, the quote itself."""
     # OFFSET 0 has the index of words asked first, since the planner cannot tell a rare word from a common one.
     sql = """
-        SELECT EXISTS (SELECT FROM (SELECT item_id, dataset_id FROM revisions
+        SELECT EXISTS (SELECT FROM (SELECT item_id, dataset_id, input, output, reference, context FROM revisions
                                     WHERE latest AND words @@ %(query)s::tsquery OFFSET 0) AS r
-                       WHERE dataset_id = %(dataset)s AND item_id <> ALL(%(items)s))
+                       WHERE dataset_id = %(dataset)s AND item_id <> ALL(%(items)s)
+                         AND (NOT %(whole)s OR strpos(concat(input, output, reference, context), %(quote)s) > 0))
     """
     query = " & ".join(f"'{word}'" for word in words(quote))
-    return bool(db.value(sql, query=query, dataset=dataset_id, items=item_ids))
+    return bool(db.value(sql, query=query, dataset=dataset_id, items=item_ids, whole=is_unspaced(quote), quote=quote))
 
 
 def take_out(dataset_id: int, quote: str) -> None:
@@ -53,9 +55,13 @@ def take_out(dataset_id: int, quote: str) -> None:
         f"UPDATE fixes SET result = jsonb_set(result::jsonb, '{{note}}', to_jsonb(note))::json WHERE {_OF_DATASET}",
         dataset=dataset_id,
     )
+    for note in notes.holding(dataset_id, quote):
+        notes.reword(note, note.text.replace(quote, DELETED))
     for problem in problems.every(dataset_id):
         if quote in problem.name:
-            name = f"{problem.name.replace(quote, DELETED)[:80]} ({problem.id})"  # names must stay distinct
+            name = problem.name.replace(quote, DELETED)[:100]
+            if name_key(name) in {name_key(other.name) for other in problems.every(dataset_id)}:
+                name = f"{name[:80]} ({problem.id})"
             sql = "UPDATE problems SET name = %(name)s, name_key = %(key)s WHERE id = %(id)s"
             db.run(sql, id=problem.id, name=name, key=name_key(name))
         if link := tracking.link_of(problem.id):

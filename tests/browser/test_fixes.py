@@ -13,6 +13,21 @@ def is_idle():
     return not (ledger.pending_pairs() or ledger.leased_judges())
 
 
+def test_no_click_lands_on_a_problem_that_nobody_chose(app):
+    bot = build.items(1, "bot")
+    mine, first, chosen = (board.create(bot, Description(name=name), "") for name in ("Mine", "First", "Chosen"))
+    app.open("problems", dataset="bot", problem=mine.id).press("Merge").choose("Merge this problem into", "Chosen")
+    board.edit(chosen, Description(name="Renamed"), "another")
+    app.press("Merge into it")
+    assert not board.merged_into(first)
+
+    board.unmerge(mine, "another")
+    app.open("problems", dataset="bot", problem=mine.id).type("Comment", "Half done")
+    board.merge(mine, first, "another")
+    app.press("Dismiss").sees("'Mine' was merged into 'First'").press("Add the comment")
+    assert (board.by_id(first.id).status, board.history(first)[-1].text) == ("open", "Half done")
+
+
 def test_a_problem_is_tracked_and_found_fixed(app, provider):
     provider.answer = lambda asked: Value(asked.part("output") == "Go away.")
     build.judge(provider)

@@ -40,6 +40,12 @@ def get(dataset: Dataset, wanted: int | str) -> Problem:
     return every[found.merged_into] if found.merged_into else found
 
 
+def find(dataset: Dataset, problem_id: int) -> Problem | None:
+    """Find a problem itself, also one that was merged into another."""
+    found = problems.by_id(problem_id)
+    return found if found and found.dataset_id == dataset.id else None
+
+
 def by_id(problem_id: int) -> Problem:
     found = problems.by_id(problem_id)
     if not found:
@@ -137,6 +143,8 @@ def merge(problem: Problem, into: Problem, author: str) -> None:
             raise InputError("Choose another problem of the same dataset to merge it into.")
         if joining.metric_id:
             raise InputError(f"'{joining.name}' is tracked. Merge the other one into it, or stop tracking it first.")
+        if joining.is_active and not staying.is_active:
+            raise InputError(f"'{staying.name}' is {staying.status}, which would hide this one. Open it again first.")
         problems.merge(joining.id, staying.id)
         problems.add_entry(staying.id, "merged", clean(author), joining.name)
 

@@ -4,7 +4,6 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import NotFoundError
 from judgeforge_core.domain.problems import LONGEST_DEFINITION
 from judgeforge_core.services.catalog import excerpts, explorer
 from judgeforge_core.services.monitoring.problems import board, fixes, standings
@@ -20,13 +19,10 @@ PAGE = 10
 def show(dataset: Dataset, author: str) -> None:
     fixes.settle(dataset)
     if wanted := urls.number("problem"):
-        try:
-            problem = board.get(dataset, int(wanted))
-        except NotFoundError:
-            st.warning("This dataset has no problem of that number.")
-        else:
+        if problem := board.find(dataset, int(wanted)):
             detail.show(dataset, problem, author)
             return
+        st.warning("This dataset has no problem of that number.")
     every = standings.of_dataset(dataset)
     active = [each for each in every if each.problem.is_active]
     text.lead(sentences.headline(every))

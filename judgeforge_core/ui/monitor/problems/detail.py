@@ -4,7 +4,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import ConflictError
+from judgeforge_core.domain.errors import ConflictError, InputError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import LONGEST_COMMENT, LONGEST_DEFINITION, Problem
 from judgeforge_core.services.monitoring.problems import board, standings
@@ -14,9 +14,12 @@ from judgeforge_core.ui.monitor.problems import examples, fixes, parts, tracking
 
 
 def show(dataset: Dataset, problem: Problem, author: str) -> None:
-    standing = standings.of_problem(dataset, problem)
     urls.link("problems", "All problems", "arrow_back")
     text.heading(problem.name)
+    if problem.merged_into:
+        _merged(problem, board.by_id(problem.merged_into), author)
+        return
+    standing = standings.of_problem(dataset, problem)
     parts.badges(problem)
     if problem.definition:
         text.say(problem.definition)
@@ -36,6 +39,15 @@ def show(dataset: Dataset, problem: Problem, author: str) -> None:
         examples.show(dataset, problem, author)
     with told:
         _history(problem, author)
+
+
+def _merged(problem: Problem, into: Problem, author: str) -> None:
+    """It has a screen of its own, or a click that was meant for it would land on the one that it joined."""
+    text.alert("info", f"'{problem.name}' was merged into '{into.name}', where its examples and comments now count.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        urls.link("problems", f"Open '{into.name}'", problem=into.id)
+        _unmerging(problem, author)
+    _history(problem, author)
 
 
 def _editor(problem: Problem, author: str) -> None:
@@ -67,22 +79,29 @@ def _editor(problem: Problem, author: str) -> None:
 
 
 def _merging(dataset: Dataset, problem: Problem, author: str) -> None:
-    others = {each.name: each for each in board.listing(dataset) if each.id != problem.id}
+    others = {each.name: each for each in board.listing(dataset) if each.id != problem.id and each.is_active}
     joined = board.merged_into(problem)
     if not (others or joined):
         return
     with st.popover("Merge", icon=":material/merge:"), text.problems():
         if others:
-            name = st.selectbox("Merge this problem into", list(others), key=f"merge:{problem.id}", width=380)
+            # No default, which would take the place of a choice that someone has renamed or merged meanwhile.
+            name = st.selectbox("Merge this problem into", list(others), None, key=f"merge:{problem.id}", width=380)
             st.caption("Its examples and comments then count there. You can take it out again.")
-            if st.button("Merge into it", type="primary"):
+            if st.button("Merge into it", key=f"merge it:{problem.id}", type="primary"):
+                if name not in others:
+                    raise InputError("Choose a problem. If you had, someone has changed it meanwhile.")
                 board.merge(problem, others[name], author)
                 text.flash(f"Merged '{problem.name}' into '{name}'.")
                 urls.go("problems", problem=others[name].id)
         for each in joined:
-            if st.button(plain(f"Take '{each.name}' out again"), key=f"unmerge:{each.id}"):
-                board.unmerge(each, author)
-                text.done(f"'{each.name}' is a problem of its own again.")
+            _unmerging(each, author)
+
+
+def _unmerging(problem: Problem, author: str) -> None:
+    if st.button(plain(f"Take '{problem.name}' out again"), key=f"unmerge:{problem.id}"):
+        board.unmerge(problem, author)
+        text.done(f"'{problem.name}' is a problem of its own again.")
 
 
 def _dismissing(problem: Problem, author: str) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from judgeforge_core.domain.errors import validated
+from judgeforge_core.domain.errors import InputError, validated
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import Description, Problem, Status
 from judgeforge_core.services.monitoring.problems.standings import Standing
@@ -44,4 +44,6 @@ def trend(standing: Standing, height: int) -> None:
 
 def described(**fields: str) -> Description:
     """Validate a form's fields, naming them as the page does."""
+    if not fields["name"].strip():
+        raise InputError("Give the problem a name.")
     return validated(Description, fields, {"name": "Name", "definition": "Definition", "owner": "Owner"})

@@ -64,6 +64,13 @@ def test_a_merge_counts_a_shared_answer_once_and_can_be_taken_back(bot):
     assert shares(bot) == {"curt": 0.2, "rude": 0.1}
 
 
+def test_an_open_problem_cannot_vanish_into_a_dismissed_one(bot):
+    rude, curt = make(bot, "rude"), make(bot, "curt")
+    board.dismiss(curt, "analyst")
+    with pytest.raises(InputError, match="dismissed"):
+        board.merge(rude, curt, "analyst")
+
+
 def test_a_split_divides_the_share_and_merging_back_restores_it(bot):
     rude = make(bot, "rude")
     sort(bot, {rude: range(10)})

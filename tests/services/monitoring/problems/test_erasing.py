@@ -1,5 +1,7 @@
 """Deleting an item takes its text out of problems, and leaves people's own words."""
 
+import re
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,7 +9,7 @@ from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.quotes import quotes
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.data import erasing
-from judgeforge_core.services.monitoring.problems import board
+from judgeforge_core.services.monitoring.problems import board, notes
 from judgeforge_core.store import problems
 from tests import build
 from tests.services.scoring.checks import everything
@@ -33,6 +35,19 @@ def test_a_deleted_items_text_leaves_its_problems(database):
     assert problem.name.startswith("Invented period for [deleted]")
     assert board.history(problem)[-1].text.endswith("about the saddle.")
     assert board.memberships(problem) == []
+
+
+def test_a_name_goes_in_any_letter_case_and_script_and_from_notes_on_other_answers(database):
+    own = {"id": "own", "input": "I am Quokka Wombatson. 我是王小明", "output": "-"}
+    bot = build.items([own, {"id": "other", "input": "王先生明天小心", "output": "-"}], "bot")
+    problem = board.create(bot, Description(name="Quokka Wombatson's refund"), "analyst")
+    board.comment(problem, "quokka wombatson again; 王小明 called", "analyst")
+    notes.write(explorer.item(bot, "other"), "As with Wombatson #late", "analyst")
+
+    erasing.erase_item(explorer.item(bot, "own"))
+
+    assert not [name for name, rows in everything().items() if re.search("wombatson|王小明", str(rows).lower())]
+    assert [(note.text, note.tags) for note in notes.recent(bot, 5)] == [("As with [deleted] #late", ["late"])]
 
 
 def test_a_quote_is_found_in_a_script_without_spaces():

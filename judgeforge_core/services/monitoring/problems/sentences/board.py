@@ -84,7 +84,8 @@ def share(size: Size | None) -> str:
 
 def stands_on(size: Size) -> str:
     """Give a size's interval and n, and what it leaves out."""
-    left_out = f" {size.left_out:,} more got no verdict, and are left out." if size.left_out else ""
+    why = "skipped" if size.source == "people" else "without a verdict"
+    left_out = f" Left out: {size.left_out:,} {why}." if size.left_out else ""
     return (
         f"Likely {wording.percents(size.interval)}, from {wording.count(size.n, 'answer')} "
         f"{_LOOKED_AT[size.source]}.{left_out}"
