@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError, TooLargeError
@@ -132,14 +133,26 @@ def _is_followed(problem: Problem, fix: Fix) -> bool:
 def _measured(dataset: Dataset, problem: Problem, fix: Fix, end: datetime | None = None) -> fix_results.Measured:
     if not end and fix.result and problem.metric_id and _is_fresh(fix):
         return fix_results.Measured(fix.result, fix.fixed_at)
+    if _has_many(fix):
+        return _measured_lately(dataset, problem, fix, end, int(datetime.now(UTC).timestamp() // FRESH.total_seconds()))
     return fix_results.measure(dataset, problem, fix, end or _far_end())
 
 
+@lru_cache(maxsize=64)
+def _measured_lately(
+    dataset: Dataset, problem: Problem, fix: Fix, end: datetime | None, _slot: int
+) -> fix_results.Measured:
+    """Keep what the worker does not store, a past week's result or an untracked one's, for one slot of time."""
+    return fix_results.measure(dataset, problem, fix, end or _far_end())
+
+
+def _has_many(fix: Fix) -> bool:
+    sides = (fix.result.before, fix.result.after) if fix.result else ()
+    return sum(side.n for side in sides if side) > MANY_ANSWERS
+
+
 def _is_fresh(fix: Fix) -> bool:
-    if not (fix.result and fix.measured_at):
-        return False
-    answers = sum(side.n for side in (fix.result.before, fix.result.after) if side)
-    return answers > MANY_ANSWERS and datetime.now(UTC) - fix.measured_at < FRESH
+    return _has_many(fix) and fix.measured_at is not None and datetime.now(UTC) - fix.measured_at < FRESH
 
 
 def _far_end() -> datetime:

@@ -96,7 +96,8 @@ def offer(dataset: Dataset, problem: Problem, judge: str | None = None) -> Offer
     alike = Alike(*Versions().alike(metric, plan.deciders[0])) if is_stored else Alike([], [])
     drawn = _samples(dataset, problem, monitor, alike)
     sample = sorted({each for revisions in drawn.values() for each in revisions})
-    said = [] if state(dataset, problem) else tracking.words(dataset.id, problem.id)[: tracked_metric.MOST_EXAMPLES]
+    is_watched = tracked_metric.watch_of(dataset, problem) is not None
+    said = [] if is_watched else tracking.words(dataset.id, problem.id)[: tracked_metric.MOST_EXAMPLES]
     examples = [each.revision_id for each in items.by_id(word.item_pk for word in said).values()]
     # An answer that is in both may be asked about twice at once.
     sampled, labelled = (expected_cost_of_chosen(of_revisions(each), plan) for each in (sample, examples))

@@ -1,6 +1,6 @@
 """What was measured stays when a problem's judge, definition or tracking changes. The scores are simulated."""
 
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
@@ -12,6 +12,7 @@ from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat,
 from judgeforge_core.services.monitoring.problems.sentences.tracking import missing
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import fixes as fix_store
+from judgeforge_core.store.postgres import db
 from tests import build
 from tests.services.monitoring import streams
 from tests.services.monitoring.problems.test_fixes import Bot, day, titles
@@ -27,8 +28,8 @@ def bot(database, provider):
 
 
 def change_judge(bot):
-    build.metric()
-    monitors.save(monitors.listing(bot.dataset)[0].spec.changed(judge="other", rubric=build.rubric("own", "correct")))
+    (monitor,) = monitors.listing(bot.dataset)
+    monitors.save(monitor.spec.changed(judge="other"), monitor)
 
 
 def redefine(bot):
@@ -94,6 +95,7 @@ def test_a_fixed_problem_whose_return_would_go_unseen_needs_a_decision(bot):
     bot.ship(29)
     bot.answer(29, 2, 150)
     bot.look()
+    db.run("DELETE FROM run_items")  # their scores were stored directly
     change_judge(bot)
     bot.answer(1, 20, 40)
     assert (outcome(bot.look()), "unseen" in caveat(bot.look())) == ("Fixed: 20% to 2%", True)
@@ -102,6 +104,19 @@ def test_a_fixed_problem_whose_return_would_go_unseen_needs_a_decision(bot):
     assert missing(tracking.offer(bot.dataset, bot.problem).gaps).startswith(
         "Its present judge and definition have scored no answer from before the fix and only 40 answers since the fix."
     )
+
+
+def test_a_past_result_on_many_answers_is_read_once_until_the_fix_changes(bot, monkeypatch):
+    bot.answer(8, 20)
+    bot.ship(7)
+    bot.answer(7, 20)
+    bot.look()
+    monkeypatch.setattr(fixes, "MANY_ANSWERS", 100)
+    monkeypatch.setattr(fixes, "FRESH", timedelta(days=365_000))
+    (first,) = fixes.results(bot.dataset, day(3))
+    assert fixes.results(bot.dataset, day(3))[0] is first
+    fixes.correct(bot.problem, "analyst", "Another note")
+    assert fixes.results(bot.dataset, day(3))[0].note == "Another note"
 
 
 def test_answers_that_wait_are_counted(bot):
