@@ -35,7 +35,7 @@ def test_a_round_shows_its_cost_can_be_stopped_and_continued_and_lists_the_probl
     may_sort.set()
     until(lambda: discovery.get(1).done)  # the calls that were under way
     app.open("problems", dataset="bot", view="How it fails")
-    app.press("Continue").sees("It sorted 20 answers", MARKUP.name, MARKUP.definition, "20% of answers")
+    app.press("Continue").sees("It sorted 20 answers", MARKUP.name, MARKUP.definition, "found among 20 answers")
     app.unfold("Every week: off").type("Most dollars a week", "2").press("Switch on").sees("200 calls and $2.00")
     app.page.set_viewport_size({"width": 1280, "height": 1300})
     app.unfold("Every week: on")

@@ -119,8 +119,8 @@ def _compare(blank: FixResult, sides: Sides, known: FixResult | None, fixed_at: 
         after=_rate(after),
         last_day=max((row.day for row in after), default=None),
     )
-    if known and known.verdict == "back again":
-        back = _back(replace(found, decided_on=known.decided_on), after, known.back_at) if known.back_at else known
+    if known and known.back_at:
+        back = _back(replace(found, decided_on=known.decided_on), after, known.back_at)
         return Measured(back if back.after and back.after.n >= LEAST_ANSWERS else known, fixed_at)
     if fixed_at := fixed_at or _first_fixed(baseline, after):
         fixed = replace(found, verdict="fixed", decided_on=fixed_at.astimezone(zone()).date())

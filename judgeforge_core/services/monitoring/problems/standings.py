@@ -137,7 +137,9 @@ class _Measures:
             if level.value is not None and level.interval
         ]
         size = replace(size, by_earlier=scored.is_earlier)
-        before = before if before and before.is_enough else None
+        is_back = sampled.fix is not None and sampled.fix.verdict == "back again"
+        if before and (not before.is_enough or (is_back and not size.side_of_fix)):
+            before = None  # a return was found by a test of its own, which a change by weeks would contradict
         return replace(sampled, size=size, before=before, trend=trend[-TREND_DAYS:], series=series)
 
     def _across_fix(self, fix: FixResult | None, week: Period, last_scored: date) -> tuple[Size, Size] | None:
@@ -147,7 +149,7 @@ class _Measures:
         if fix.last_day and fix.last_day < last_scored:  # another judge has taken over since
             return None
         day = fix.shipped_at.astimezone(zone()).date()
-        if not fix.back_at and (day not in week or fix.verdict == "back again"):
+        if not fix.back_at and day not in week:
             return None
         start = fix.back_at or fix.shipped_at
         since, earlier = Period(start.astimezone(zone()).date(), week.last), Period.ending(day, BEFORE_DAYS + 1)

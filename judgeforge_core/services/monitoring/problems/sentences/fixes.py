@@ -34,7 +34,8 @@ def outcome(result: FixResult) -> str:
         return _NOT_MEASURED.get(result.reason or "", "Not measured")
     before, after = wording.percent(result.before.share), wording.percent(result.after.share)
     if result.verdict == "back again":
-        return f"Back again: {after} of answers, against {before} before the fix"
+        by = ", by its earlier judge or definition" if result.by_earlier else ""
+        return f"Back again: {after} of answers, against {before} before the fix{by}"
     if result.reason == "small fall":
         return f"A little better, but not fixed: {before} to {after}"
     if result.verdict == "no change":
