@@ -36,6 +36,7 @@ def real(api, golden, monkeypatch):
         "items": ["i1"],
         "where": ["bot=shop"],
         "run_id": golden,
+        "round_id": 1,
         "problem_id": api("POST /problems", {"name": "Rude"}, status=201, dataset="golden")["id"],
         "filename": "rows.csv",
     }
