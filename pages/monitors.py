@@ -5,6 +5,7 @@ from judgeforge_core.domain.juries import Jury
 from judgeforge_core.services.analysis import jury_choice
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring import onboarding
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.runs import budgets, conversations, monitors, queue
 from judgeforge_core.ui.common import frame, launching, text, urls, welcome
 from judgeforge_core.ui.setup import monitor_anchors, monitor_form
@@ -37,6 +38,11 @@ for monitor in mine:
             f"Today: {spent.calls:,} of {spec.daily_calls:,} calls, and {wording.money(spent.cost)} of "
             f"{wording.money(spec.daily_cost)} in calls of known price."
         )
+        if tracked := ProblemNames.of(dataset).on_monitor(monitor.id) if dataset else []:
+            text.say(f"Its budget pays for {wording.count(len(tracked), 'tracked problem')}, in one call each:")
+            with st.container(horizontal=True):
+                for one in tracked:
+                    urls.link("problems", one.problem, problem=one.problem_id)
         monitor_anchors.show(monitor)
         if waiting := conversations.describe_open(monitor):
             text.note(waiting)

@@ -38,7 +38,8 @@ if len(state.raters) > 1:
         if rater := urls.pick_optional("Judge", state.raters, "judge", "The leading one"):
             state = overview.summarise(dataset, period, segment, rater, waiting=waiting)
 
-if any(each.id != dataset.id for each in overview.bots()):
+other_bots = [each for each in overview.bots() if each.id != dataset.id]
+if other_bots:
     bots = overview.summarise_all(period, waiting)
     if not (segment or rater):
         bots = [state if each.dataset.id == dataset.id else each for each in bots]
@@ -70,6 +71,7 @@ if state.bot_errors:
 for loud in state.loud_users:
     text.alert("info", loud.sentence)
     urls.link("explorer", "See their items", **loud.explorer)
+own_problem = st.container()
 scored, failed, backlog, spend = st.columns(4)
 scope = " in all segments" if segment else ""
 scored.metric(f"{state.unit.capitalize()}s scored", f"{state.scored:,}")
@@ -97,5 +99,10 @@ for start in range(0, len(cards), 3):
 feedback_views.note_waiting(dataset)
 if skipped := [each.series.metric.name for each in state.metrics if each.only_skipped]:
     text.note(f"Not judged, since the items lack the reference or context that it takes: {wording.listed(skipped)}.")
+for bot in (dataset, *other_bots):  # last, so that nothing else waits for the problems to be measured
+    if largest := overview.largest_problem(bot):
+        problem_id, line = largest
+        with own_problem if bot is dataset else summary:
+            urls.link("problems", line, dataset=bot.name, problem=problem_id)
 if state.backlog.items and not any(each.reason for each in waiting if each.dataset_id == dataset.id):
     frame.refresh_while_waiting()

@@ -2,7 +2,7 @@ import streamlit as st
 
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services.analysis import load_ratings
+from judgeforge_core.services.analysis import levels, load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.review import labelling
 from judgeforge_core.ui.common import frame, item_actions, reviewer_name, text, urls
@@ -32,8 +32,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     name = reviewer_name.ask()
     lanes = labelling.lanes(dataset, name)
     open_lanes = [each for each in lanes if each.open_to_me and urls.get("lane") in (None, each.lane)]
-    usual = next(iter([each.metric for each in open_lanes or lanes] or load_ratings.labelled_metrics(dataset)), None)
-    metric = metrics[urls.pick("Metric", list(metrics), "metric", default=usual, resets=["page"])]
+    used = [each.metric for each in open_lanes or lanes] or load_ratings.labelled_metrics(dataset)
+    usual = next(iter(used or levels.who_scored(dataset)), None)
+    metric = metrics[urls.pick("Metric", list(metrics), "metric", default=usual, resets=["page", "from", "to"])]
     if view == "Label":
         mine = {each.lane: each for each in lanes if each.metric == metric.name}
         first_open = next((lane for lane, count in mine.items() if count.open_to_me), "audit")

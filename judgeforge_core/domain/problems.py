@@ -110,3 +110,8 @@ class Size:
     @property
     def affected(self) -> int:
         return round(self.share * self.answers)
+
+
+def metric_title(metric: str, problem: str) -> str:
+    """Name a metric in a sentence: as the problem that it tracks, if any."""
+    return f"'{problem}'" if problem else metric

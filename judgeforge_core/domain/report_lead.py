@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from judgeforge_core.domain.fixes import Rate, Verdict
 from judgeforge_core.domain.levels import Interval
-from judgeforge_core.domain.problems import Status
+from judgeforge_core.domain.problems import Status, metric_title
 
 # From this share of the answers on, a problem alone makes its bot need attention.
 LARGE_SHARE = 0.05
@@ -110,6 +110,13 @@ class JudgeCheck(BaseModel):
     labelled: int
     kappa: float | None
     kappa_interval: Interval | None
+    problem: str = Field("", description="The name of the problem that the metric tracks, or once did.")
+    first_day: date | None = Field(None, description="Labels count on answers from this day to `last_day`.")
+    last_day: date | None = None
+
+    @property
+    def title(self) -> str:
+        return metric_title(self.metric, self.problem)
 
 
 class Trust(BaseModel):
@@ -118,5 +125,11 @@ class Trust(BaseModel):
     checks: list[JudgeCheck]
 
     @property
-    def needs_labels(self) -> bool:
-        return any(check.verdict in ("unclear", "not checked") for check in self.checks)
+    def to_label(self) -> dict[str, str]:
+        """The parameters of the Review page for the check that most lacks labels. Empty if none does."""
+        lacking = [check for check in self.checks if check.verdict in ("unclear", "not checked")]
+        if not lacking:
+            return {}
+        check = min(lacking, key=lambda each: each.labelled)
+        days = {"from": str(check.first_day), "to": str(check.last_day)} if check.first_day else {}
+        return {"metric": check.metric, "lane": "audit", **days}

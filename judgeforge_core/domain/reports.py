@@ -10,6 +10,7 @@ from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.levels import Difference, Interval, Level
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.problems import metric_title
 from judgeforge_core.domain.report_lead import Decision, FixLine, Link, ProblemLine, Trend, Trust
 
 # The operations that tell how things stand when the report is read, and not in its week.
@@ -28,7 +29,12 @@ class ChangeNote(BaseModel):
     kind: Literal["change", "segment_change", "incident", "judge_errors", "missing_answers"] = "change"
     address: str | None = None  # the `change` that opens it on the Drift page
     explained: bool = Field(True, description="False if no edit, change of the judge or release note accounts for it.")
-    release: str = Field("", description="The release note near a change in the bot that still lasts.")
+    release: str = Field("", description="The releases and fixes on or just before the start of a lasting change.")
+    problem: str = Field("", description="The name of the problem that the metric tracks, or once did.")
+
+    @property
+    def title(self) -> str:
+        return metric_title(self.metric, self.problem)
 
 
 class Figure(BaseModel):

@@ -17,9 +17,11 @@ BEFORE, AFTER, SINCE_FIXED = range(3)
 
 @dataclass(frozen=True, kw_only=True)
 class Shipped:
+    id: int
+    problem_id: int
     problem: str
     status: Status
-    metric_id: int | None
+    metric_id: int | None  # that tracks the problem, or once did
     shipped_at: datetime
     note: str
     back_on: date | None
@@ -54,9 +56,11 @@ def every(dataset_id: int) -> list[Fix]:
 
 def shipped(dataset_id: int) -> list[Shipped]:
     sql = """
-        SELECT p.name AS problem, p.status, p.metric_id, f.shipped_at, f.note,
+        SELECT f.id, f.problem_id, p.name AS problem, p.status, f.shipped_at, f.note,
+               coalesce(p.metric_id, t.metric_id) AS metric_id,
                CASE WHEN f.result ->> 'verdict' = 'back again' THEN (f.result ->> 'decided_on')::date END AS back_on
-        FROM fixes f JOIN problems p ON p.id = f.problem_id WHERE p.dataset_id = %(id)s ORDER BY f.id
+        FROM fixes f JOIN problems p ON p.id = f.problem_id LEFT JOIN problem_metrics t ON t.problem_id = p.id
+        WHERE p.dataset_id = %(id)s ORDER BY f.id
     """
     return db.objects(Shipped, sql, id=dataset_id)
 

@@ -38,11 +38,11 @@ def test_each_pages_headline_is_the_commands(app, provider, cli):
     build.ratings({f"{d}-{n}": n < 7 for d in range(21) for n in range(d % 4, 20, 4)}, "bot", lane="audit")
 
     card = next(each for each in cli("agreement", *ON)["raters"] if each["name"] == "model")
-    app.turn_to("runs", dataset="golden", judge="model").sees(card["conclusion"], f"{card['kappa']:.4f}")
+    app.turn_to("runs", dataset="golden", judge="model").sees(card["conclusion"], f"{card['kappa']:.2f}")
     app.sees("Left out: 10 not judged.")
     app.turn_to("jury", dataset="golden").sees(cli("jury", *ON)["conclusion"])
     alpha = cli("agreement", *ON)["alpha"]
-    app.turn_to("review", dataset="golden", metric="correct", view="Agreement between people").sees(f"{alpha:.4f}")
+    app.turn_to("review", dataset="golden", metric="correct", view="Agreement between people").sees(f"{alpha:.2f}")
     gated = cli("gate", "--run", run, "--threshold", 0.5)["checks"][-1]["detail"]
     app.turn_to("score", dataset="golden").sees(gated.partition(" is ")[2].partition(";")[0])
     compared = cli("compare", "model", "kind", *ON, "--split", "dev")

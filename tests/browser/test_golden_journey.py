@@ -33,7 +33,7 @@ def test_from_a_sheet_and_a_key_to_the_items_behind_the_confusion_matrix(app, pr
     app.press("Save").sees("Saved version 1 of stand-in-small")
 
     app.follow("Test it against human labels").sees("40 items, 40 model calls; the price is unknown")
-    app.press("Launch").sees("Agrees with your reviewers on 90% of 40 answers", "0.8000", "Latency")
+    app.press("Launch").sees("Agrees with your reviewers on 90% of 40 answers", "0.80", "Latency")
     counts = [app.page.locator(f".st-key-cell_{cell} button").inner_text() for cell in ("0-0", "0-1", "1-0", "1-1")]
     assert counts == ["19", "1", "3", "17"]
 

@@ -32,8 +32,8 @@ class People:
     alpha: Alpha
     pairs: list[Scorecard]
 
-    def ceiling(self, digits: int = 2) -> str:
-        return sentences.ceiling(self.alpha, digits)
+    def ceiling(self) -> str:
+        return sentences.ceiling(self.alpha)
 
     @property
     def warning(self) -> str | None:

@@ -8,6 +8,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Level, Tally
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period, stray_days
+from judgeforge_core.domain.problems import metric_title
 from judgeforge_core.domain.raters import Rater, as_rater
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.services.catalog import lookup, segments
@@ -28,6 +29,12 @@ class Series:
     # The same sums by day, and by the ids of the metric's and the rater's version.
     by_version: dict[date, dict[tuple[int, int], Tally]] = field(default_factory=dict)
     misdated: int = 0  # values that are left out for their day
+    problem: str = ""  # the name of the problem that the metric tracks, where the reader has looked it up
+
+    @property
+    def title(self) -> str:
+        """What a sentence calls it."""
+        return metric_title(self.metric.name, self.problem)
 
     @property
     def key(self) -> tuple[int, int, int]:

@@ -8,6 +8,7 @@ from itertools import groupby
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.periods import ALWAYS
+from judgeforge_core.domain.problems import metric_title
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.sentences import stretches as sentences
 from judgeforge_core.services.runs import monitors
@@ -32,6 +33,11 @@ class Stall:
     judge: str
     since: date
     errors: int
+    problem: str = ""  # the name of the problem that the metric tracks
+
+    @property
+    def title(self) -> str:
+        return metric_title(self.metric, self.problem)
 
     def __str__(self) -> str:
         return sentences.stall(self)
@@ -105,7 +111,7 @@ def stalls(dataset: Dataset, current: Sequence[Series]) -> list[Stall]:
         failing = [day for day, tally in one.days.items() if tally.failed and day > last_scored]
         errors = sum(one.days[day].failed for day in failing)
         if errors >= STALL_ERRORS and not one.metric.archived:
-            found.append(Stall(one.metric.name, one.rater.name, min(failing), errors))
+            found.append(Stall(one.metric.name, one.rater.name, min(failing), errors, one.problem))
     return found
 
 

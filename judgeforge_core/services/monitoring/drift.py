@@ -23,11 +23,12 @@ from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.loud_users import LoudUser
 from judgeforge_core.services.monitoring.markers import Marker, Markers
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.monitoring.segment_changes import SegmentChange, SegmentDay, Segments
 from judgeforge_core.services.monitoring.sentences import drift as sentences
 from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Backlog
-from judgeforge_core.settings import today
+from judgeforge_core.settings import today, zone
 from judgeforge_core.stats.anchor_changes import anchor_changes
 from judgeforge_core.stats.cause import LEAST_ANCHORS, cause_of
 from judgeforge_core.stats.change_scan import FIRST_DAYS, LASTING_DAYS
@@ -127,7 +128,16 @@ class Watch:
             near=[marker for marker in self.markers if since <= marker.day.toordinal() <= change.start + reach],
             anchors_saw_edit=self.anchors.would_show_edit(change.before.first, change.after.last),
             within=within,
+            own_fix=self._fix_at(change),
         )
+
+    def _fix_at(self, change: Change) -> date | None:
+        """Find the day near a change on which a fix was shipped for the problem that this metric tracks."""
+        own = (fix for fix in self._history.names.fixes if fix.metric_id == self.series.metric.id)
+        days = (fix.shipped_at.astimezone(zone()).date() for fix in own)
+        first, last = min(change.start - FARTHEST_DAYS, change.before.last), change.start + events.SAME_METRIC_DAYS
+        near = [day for day in days if first <= day.toordinal() <= last]
+        return min(near, key=lambda day: abs(day.toordinal() - change.start), default=None)
 
     @cached_property
     def anchor_drift(self) -> Drift | None:
@@ -202,12 +212,19 @@ class History:
     With `since`, incidents that had ended by that day are not looked for.
     """
 
-    def __init__(self, dataset: Dataset, anchor_set: Dataset | None = None, since: date | None = None) -> None:
-        self.since = since
+    def __init__(
+        self,
+        dataset: Dataset,
+        anchor_set: Dataset | None = None,
+        since: date | None = None,
+        *,
+        names: ProblemNames | None = None,
+    ) -> None:
+        self.since, self.names = since, names or ProblemNames.of(dataset)
         self.dataset, self.anchor_set, self.traffic = dataset, anchor_set, Traffic(dataset, ALWAYS)
         self._strays = levels.strays(dataset)
         every = levels.series(dataset, ALWAYS, first=True, without=self._strays)
-        self.series = [one for one in every if one.metric.spec.type != "text"]
+        self.series = self.names.given_to(one for one in every if one.metric.spec.type != "text")
         self._watches: dict[tuple[int, int, int], Watch] = {}
 
     @cached_property
@@ -220,7 +237,7 @@ class History:
 
     @cached_property
     def stalls(self) -> list[Stall]:
-        return stretches.stalls(self.dataset, self.traffic.current_scores)
+        return stretches.stalls(self.dataset, self.names.given_to(self.traffic.current_scores))
 
     def last_days(self, metric_id: int) -> list[date]:
         """List the day on which each judge that speaks for this metric last judged, with or without success."""
@@ -230,7 +247,7 @@ class History:
 
     @cached_property
     def markers(self) -> Markers:
-        return Markers(self.dataset, self.series)
+        return Markers(self.dataset, self.series, self.names.fixes)
 
     def watch(self, series: Series) -> Watch:
         if series.key not in self._watches:

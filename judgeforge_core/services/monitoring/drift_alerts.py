@@ -12,11 +12,12 @@ from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.failing_users import FailingUser
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.loud_users import LoudUser
+from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
 from judgeforge_core.settings import today
 from judgeforge_core.stats.changes import Change
 from judgeforge_core.store import alerts as alert_store
-from judgeforge_core.store import fixes
+from judgeforge_core.store import fixes as fix_store
 
 NEWS_DAYS = 7
 RETURN_DAYS = 28  # that it may take to find a problem back
@@ -53,7 +54,7 @@ def notice_drift() -> None:
             for move in watch.hidden_judge_changes:
                 keys = _change_keys(dataset, watch.series, move)
                 if date.fromordinal(move.detected) in news and not alert_store.has_alert(keys):
-                    title = sentences.of_bot(dataset.name, sentences.judge_changed(watch.metric.name))
+                    title = sentences.of_bot(dataset.name, sentences.judge_changed(watch.series.title))
                     link = _link(dataset, watch.series)
                     alert_store.add(keys[0], dataset.id, title, watch.hidden_sentence(move), link)
         for failing in failing_users.find(dataset, history.traffic.current_scores, news):
@@ -93,9 +94,11 @@ def _announce_user(dataset: Dataset, found: LoudUser | FailingUser, title: str, 
 
 
 def _announce(dataset: Dataset, event: Event) -> None:
-    """Store the event's alert, unless one of its signs has had one."""
-    if _is_announced(dataset, event) or _is_told_by_a_fix(dataset, event):
+    """Store the event's alert, unless one of its signs has had one. A fall at a fix is left to the fix's alert."""
+    news = tuple(sign for sign in event.signs if isinstance(sign, Incident) or not sign.is_fall_at_fix)
+    if not news or _is_announced(dataset, event) or _is_a_return(dataset, event):
         return
+    event = Event(news)
     lead = event.lead
     link = _link(dataset, lead.series, events.address(lead))
     alert_store.add(
@@ -103,19 +106,21 @@ def _announce(dataset: Dataset, event: Event) -> None:
     )
 
 
-def _is_told_by_a_fix(dataset: Dataset, event: Event) -> bool:
-    """A tracked problem has alerts of its own for its fix's fall, and for its return."""
-    latest = {fix.metric_id: fix for fix in fixes.shipped(dataset.id)}
-    told = []
-    for sign in event.signs:
-        fix, start = latest.get(sign.series.metric.id), events.first_day(sign)
-        if not fix or (fix.shipped_at.date() - start).days > events.SAME_METRIC_DAYS:
-            continue
-        is_better = not isinstance(sign, Incident) and sign.is_worse is False
-        if fix.back_on and not is_better and -events.SAME_METRIC_DAYS <= (fix.back_on - start).days <= RETURN_DAYS:
-            return True
-        told.append(fix.status == "fixed" or (is_better and (start - fix.shipped_at.date()).days <= NEWS_DAYS))
-    return len(told) == len(event.signs) and all(told)
+def _is_a_return(dataset: Dataset, event: Event) -> bool:
+    """Tell whether a problem came back in it, which has an alert of its own."""
+    starts = [
+        (sign.series.metric.id, events.first_day(sign))
+        for sign in event.signs
+        if isinstance(sign, Incident) or sign.is_worse
+    ]
+    if any(fix.status == "fixed" and fix.metric_id in dict(starts) for fix in fix_store.shipped(dataset.id)):
+        fixes.settle(dataset, afresh=True)  # or that alert would follow this one by a few minutes
+    return any(
+        fix.back_on and -events.SAME_METRIC_DAYS <= (fix.back_on - start).days <= RETURN_DAYS
+        for fix in fix_store.shipped(dataset.id)
+        for metric_id, start in starts
+        if fix.metric_id == metric_id and (fix.shipped_at.date() - start).days <= events.SAME_METRIC_DAYS
+    )
 
 
 def _keys(dataset: Dataset, sign: Sign) -> list[str]:

@@ -23,6 +23,7 @@ class Finding:
     near: list[Marker]
     anchors_saw_edit: bool
     within: SegmentChange | None = None  # set for a fall of one segment alone
+    own_fix: date | None = None  # when a fix was shipped, near its start, for the problem that the metric tracks
 
     @property
     def start(self) -> date:
@@ -43,6 +44,16 @@ class Finding:
     @property
     def edits(self) -> list[Marker]:
         return [marker for marker in self.near if marker.kind == "prompt"]
+
+    @property
+    def releases(self) -> list[Marker]:
+        """The releases and fixes that can have caused it, and so none from after its start."""
+        return [marker for marker in self.near if marker.kind == "release" and marker.day <= self.start]
+
+    @property
+    def is_fall_at_fix(self) -> bool:
+        """Whether a problem became rarer when its own fix was shipped."""
+        return self.own_fix is not None and self.is_worse is False
 
     @property
     def cause(self) -> Cause:

@@ -18,8 +18,9 @@ from judgeforge_core.services.monitoring.sentences import markers as sentences
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.settings import zone
-from judgeforge_core.store import calibrations, calls, datasets, definitions, fixes
+from judgeforge_core.store import calibrations, calls, datasets, definitions
 from judgeforge_core.store import release_notes as note_store
+from judgeforge_core.store.fixes import Shipped
 from judgeforge_core.store.release_notes import ReleaseNote
 
 Kind = Literal["prompt", "schema", "model", "switch", "release"]
@@ -36,12 +37,11 @@ class Marker:
 class Markers:
     """For all of one dataset's series, which share most of what is read here."""
 
-    def __init__(self, dataset: Dataset, every: list[Series]) -> None:
+    def __init__(self, dataset: Dataset, every: list[Series], fixes: list[Shipped]) -> None:
         self._every = every
         self._notes = [Marker(note.day, "release", note.text) for note in release_notes(dataset)]
         self._notes += [
-            Marker(_day(fix.shipped_at), "release", sentences.fix_shipped(fix.problem, fix.note))
-            for fix in fixes.shipped(dataset.id)
+            Marker(_day(fix.shipped_at), "release", sentences.fix_shipped(fix.problem, fix.note)) for fix in fixes
         ]
         self._reformed_at = datasets.reformed_at(dataset.id)
         self._runs = runs.recent(dataset, ["monitor"], 200)[::-1]

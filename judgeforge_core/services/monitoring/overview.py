@@ -23,6 +23,8 @@ from judgeforge_core.services.monitoring import bot_errors, failing_users, feedb
 from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.feedback import Thumbs
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
+from judgeforge_core.services.monitoring.problems import standings
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.services.runs.queue import Backlog, Waiting
@@ -50,7 +52,7 @@ class MetricState:
 
     @property
     def name(self) -> str:
-        return f"{self.series.metric.name} by {self.series.rater.name}" if self.shared else self.series.metric.name
+        return f"{self.series.title} by {self.series.rater.name}" if self.shared else self.series.title
 
     @property
     def only_skipped(self) -> bool:
@@ -143,10 +145,11 @@ def summarise(
     rater: str | None = None,
     *,
     waiting: list[Waiting] | None = None,
+    names: ProblemNames | None = None,
 ) -> Overview:
     """Sum up a bot's period beside the one before. Backlog and spend are the whole dataset's, whatever the segment."""
     traffic = Traffic(dataset, period, segment)
-    every = traffic.with_period_before.current_scores
+    every = (names or ProblemNames.of(dataset)).given_to(traffic.with_period_before.current_scores)
     wanted = levels.narrowed(every, None, rater)
     found = stretches.find(dataset, wanted)
     read = period_change.read_days(dataset, [stretch.series for stretch in found], period, segment)
@@ -191,6 +194,12 @@ def summarise(
         rater=rater,
         compared_thumbs=(thumbs, changes[-1]) if thumbs else None,
     )
+
+
+def largest_problem(dataset: Dataset) -> tuple[int, str] | None:
+    """Give the id of a bot's largest open problem, and a line about it."""
+    still_open = [each for each in standings.of_dataset(dataset) if each.problem.is_active]
+    return (still_open[0].problem.id, sentences.largest_problem(dataset.name, still_open)) if still_open else None
 
 
 def thumbs_of(dataset: Dataset, period: Period) -> Thumbs | None:

@@ -9,6 +9,7 @@ from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring import drift, events, failures, incidents
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.failures import Rise
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 
 LATEST_DAYS = 14
 HISTORY_DAYS = 42  # what is read before the period, to know what is usual
@@ -40,4 +41,5 @@ def _rises_in(dataset: Dataset, period: Period) -> list[Rise]:
 
 
 def _with_history(dataset: Dataset, period: Period, *, first: bool) -> list[Series]:
-    return levels.series(dataset, Period(period.first - timedelta(days=HISTORY_DAYS), period.last), first=first)
+    every = levels.series(dataset, Period(period.first - timedelta(days=HISTORY_DAYS), period.last), first=first)
+    return ProblemNames.of(dataset).given_to(every)

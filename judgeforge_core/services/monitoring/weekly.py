@@ -20,6 +20,7 @@ from judgeforge_core.services.monitoring import (
     weekly_lead,
     weekly_problems,
 )
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.monitoring.sentences.drift import stuck_items
@@ -28,10 +29,9 @@ from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
-from judgeforge_core.store import fixes
 from judgeforge_core.store import reports as report_store
 
-METHOD = 9  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 10  # raised when a figure is computed otherwise, so that stored reports are made again
 # A change late in a week is only detected, and its cause only settled, in the days after.
 SETTLING_DAYS = 14
 REFRESHED_WEEKS = 12
@@ -75,27 +75,30 @@ def _scored_bots(week: Period) -> list[Dataset]:
 def _read(dataset: Dataset, week: Period, waiting: list[Waiting], *, expects_scores: bool) -> BotReport:
     """Add to a bot's figures what is never stored: any text of an item or a problem, and feedback, which comes late."""
     cases = weekly_problems.cases_of(dataset, week)
-    tracked = {case.problem.metric_id: case.problem.id for case in cases if case.problem.metric_id}
-    report = weekly_answers.with_texts(_figures(dataset, week, tracked))
+    names = ProblemNames.of(dataset)
+    # A fix's result stands when tracking stops, and goes on telling of the metric.
+    told = {case.problem.id for case in cases if case.problem.metric_id or (case.fix and case.fix.after)}
+    tracked = {each.metric_id: each.problem_id for each in names.metrics if each.problem_id in told}
+    report = weekly_answers.with_texts(_figures(dataset, week, tracked, names))
     thumbs = weekly_line(overview.thumbs_of(dataset, week))
     report = report.model_copy(update={"feedback": thumbs, "expects_scores": expects_scores})
     return weekly_lead.added_to(_with_present_state(report, dataset, week, waiting), dataset, week, cases)
 
 
-def _figures(dataset: Dataset, week: Period, tracked: dict[int, int]) -> BotReport:
+def _figures(dataset: Dataset, week: Period, tracked: dict[int, int], names: ProblemNames) -> BotReport:
     if week.last >= today():
-        return weekly_figures.make(dataset, week, tracked)
+        return weekly_figures.make(dataset, week, tracked, names)
     settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))
     anchor_sets = [each.id for each in anchors.sets_of(dataset)]
     basis = f"{METHOD} {settled_on} {zone()} {report_store.report_basis(dataset.id, anchor_sets, week, settled_on)}"
     basis += f" {list(datasets.segments(dataset))} {feedback.fingerprint(dataset, week)} {sorted(tracked.items())}"
-    basis += f" {[fix.shipped_at.timestamp() for fix in fixes.shipped(dataset.id)]}"
+    basis += f" {names.fingerprint}"
     stored = report_store.stored_report(dataset.id, week.first)
     if stored and stored.basis == basis:
-        return BotReport.model_validate(stored.content)
-    made = weekly_figures.make(dataset, week, tracked)
-    report_store.store_report(dataset.id, week.first, basis, made.as_stored())
-    return made
+        return names.fill_in(stored.content)
+    made = weekly_figures.make(dataset, week, tracked, names.blanked()).as_stored()
+    report_store.store_report(dataset.id, week.first, basis, made)
+    return names.fill_in(made)
 
 
 def _with_present_state(report: BotReport, dataset: Dataset, week: Period, waiting: list[Waiting]) -> BotReport:

@@ -1,7 +1,6 @@
 """The part of a bot's weekly review that is stored: what its scores show."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 from judgeforge_core import wording
@@ -25,6 +24,7 @@ from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.monitoring.sentences import weekly as plain_words
 from judgeforge_core.services.monitoring.sentences.drift import segment_against_rest
@@ -35,10 +35,10 @@ from judgeforge_core.settings import today
 TREND_DAYS = 56
 
 
-def make(dataset: Dataset, week: Period, tracked: Mapping[int, int]) -> BotReport:
+def make(dataset: Dataset, week: Period, tracked: Mapping[int, int], names: ProblemNames) -> BotReport:
     """`tracked` gives the problem of each metric that is told as its problem, and so not as a metric that moved."""
-    state = overview.summarise(dataset, week)
-    history = drift.History(dataset)
+    state = overview.summarise(dataset, week, names=names)
+    history = drift.History(dataset, names=names)
     shown = {each.series.key for each in state.metrics}
     watches = {one.key: history.watch(one) for one in history.series if one.key in shown}
     every_event = history.events_in(week)[::-1]
@@ -119,21 +119,10 @@ def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[
     return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
 
 
-def _without_problems_texts(dataset: Dataset, finding: Finding) -> Finding:
-    """The marker of a fix names its problem, and a stored report must not."""
-    notes = {note.text for note in markers.release_notes(dataset)}
-    near = [
-        replace(each, text=plain_words.A_FIX) if each.kind == "release" and each.text not in notes else each
-        for each in finding.near
-    ]
-    return replace(finding, near=near)
-
-
 def _note(dataset: Dataset, sign: Sign) -> ChangeNote:
-    if isinstance(sign, Finding):
-        sign = _without_problems_texts(dataset, sign)
     return ChangeNote(
         metric=sign.series.metric.name,
+        problem=sign.series.problem,
         judge=sign.series.rater.name,
         worse=not isinstance(sign, Finding) or sign.is_worse is not False,
         what=sign.what,
@@ -216,14 +205,14 @@ def _without(event: Event, metric_ids: Collection[int]) -> Event | None:
 def _is_explained(dataset: Dataset, sign: Sign) -> bool:
     """Tell whether an edit, a change of the judge or a release note accounts for it."""
     if isinstance(sign, Finding):
-        return sign.cause in ("judge", "definition") or any(marker.kind == "release" for marker in sign.near)
+        return sign.cause in ("judge", "definition") or bool(sign.releases) or sign.is_fall_at_fix
     return any(note.day == events.first_day(sign) for note in markers.release_notes(dataset))
 
 
 def _release_behind(sign: Sign) -> str:
     if not isinstance(sign, Finding) or sign.cause in ("judge", "definition") or (sign.within and sign.within.end):
         return ""
-    return "; ".join(dict.fromkeys(marker.text for marker in sign.near if marker.kind == "release"))
+    return "; ".join(dict.fromkeys(marker.text for marker in sign.releases))
 
 
 def _trend(
@@ -253,4 +242,4 @@ def _trend(
         TrendPoint(day=day, value=level.value, n=level.n) for day, level in by_day.items() if level.value is not None
     ]
     scale = (metric.min, metric.max) if metric.type == "numeric" else None
-    return Trend(title=plain_words.metric_chart(metric), points=points, scale=scale) if points else None
+    return Trend(title=plain_words.metric_chart(chosen.series), points=points, scale=scale) if points else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import date
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
@@ -34,10 +35,14 @@ def of_judges(dataset: Dataset, week: Period, shown: Sequence[Series], changed: 
 
 
 def _check(dataset: Dataset, week: Period, series: Series, *, has_changed: bool) -> JudgeCheck:
-    card = _recent_card(dataset, week, series)
+    days = _days_of_last_version(week, series)
+    card = _card(dataset, series, days) if days else None
     return JudgeCheck(
         metric=series.metric.name,
+        problem=series.problem,
         judge=series.rater.name,
+        first_day=min(days, default=None),
+        last_day=max(days, default=None),
         verdict="no" if has_changed else _verdict(card),
         changed=has_changed,
         labelled=card.n if card else 0,
@@ -59,14 +64,17 @@ def _verdict(card: Scorecard | None) -> TrustVerdict:
     return "unclear" if card.more_labels else "partly"
 
 
-def _recent_card(dataset: Dataset, week: Period, series: Series) -> Scorecard | None:
-    """Measure the judge on the days that only its last version scored: an earlier one's check says nothing of it."""
+def _days_of_last_version(week: Period, series: Series) -> set[date]:
+    """Find the recent days that only the last version scored: an earlier one's check says nothing of it."""
     recent = Period.ending(week.last, AUDITED_DAYS)
     versions = {day: found for day in series.days if day in recent and (found := series.versions(Period(day, day)))}
     if not versions:
-        return None
+        return set()
     latest = {max(versions[max(versions)])}
-    days = {day for day, found in versions.items() if found == latest}
+    return {day for day, found in versions.items() if found == latest}
+
+
+def _card(dataset: Dataset, series: Series, days: Collection[date]) -> Scorecard | None:
     ratings = load_ratings.load(dataset, series.metric, lanes=("audit",), every_version=True)
     column = next((each for each in ratings.judges if each.name == series.rater.name), None)
     if not column:

@@ -130,10 +130,10 @@ def audit_owed(dataset: Dataset) -> int:
     return sum(count.owed for count in lanes(dataset) if count.lane == "audit")
 
 
-def fill(desk: LabellingQueue, size: int, overlap: float) -> int:
-    """Add items to the desk's lane. Gives how many."""
+def fill(desk: LabellingQueue, size: int, overlap: float, period: Period | None = None) -> int:
+    """Add items to the desk's lane, an audit's from `period` if it is given. Gives how many."""
     if desk.lane == "audit":
-        return draw_audit(desk.dataset, [desk.metric], size, overlap=overlap)
+        return draw_audit(desk.dataset, [desk.metric], size, period=period, overlap=overlap)
     queue = _queue_disputed if desk.lane == "disputed" else _queue_unlabelled
     return queue(desk.dataset, desk.metric, size, overlap)
 

@@ -64,8 +64,8 @@ def show_choice(found: Choice) -> None:
                     )
                     if loss.member in singles
                     else None,
-                    "Lost from the vote": wording.figure(loss.vote.value, loss.vote.interval, 3),
-                    "Lost from the calibrated jury": wording.figure(loss.calibrated.value, loss.calibrated.interval, 3),
+                    "Lost from the vote": wording.figure(loss.vote.value, loss.vote.interval),
+                    "Lost from the calibrated jury": wording.figure(loss.calibrated.value, loss.calibrated.interval),
                 }
                 for loss in options.losses
             ]
@@ -126,7 +126,7 @@ def _offer_to_save(found: Choice, recommended: Option) -> None:
 
 def _figures(option: Option) -> dict[str, object]:
     return {
-        "Kappa": wording.figure(option.kappa.value, option.kappa.interval, 3),
+        "Kappa": wording.figure(option.kappa.value, option.kappa.interval),
         "n": option.kappa.n,
         "No verdict": option.no_verdict,
     }
@@ -139,7 +139,7 @@ def _kappa_against_cost(found: Choice) -> None:
             "option": found.describe(option),
             "kind": _KINDS[option.method],
             "cost": option.cost * (1000 if in_money else 1),
-            "kappa": round(option.kappa.value, 3),
+            "kappa": round(option.kappa.value, 2),
             "low": option.kappa.interval[0],
             "high": option.kappa.interval[1],
             "best": option == found.options.recommended_option,

@@ -10,6 +10,7 @@ from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric, Value
+from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.review import LaneCount, ReviewTask
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.domain.values import expected
@@ -206,6 +207,10 @@ def _ways_on(desk: LabellingQueue, count: LaneCount | None) -> None:
             "curated": f"Queue the newest {unit}s that nobody has labelled.",
         }
         st.markdown(about[desk.lane])
+        first, last = urls.day("from"), urls.day("to")
+        period = Period(*sorted((first, last))) if first and last and desk.lane == "audit" else None
+        if period:
+            text.note(f"It draws from {period}, the days on which the weekly review checks this judge.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             size = st.number_input(f"{unit.capitalize()}s", 1, 1000, 50, 10, width=160)
             overlap = (
@@ -220,7 +225,7 @@ def _ways_on(desk: LabellingQueue, count: LaneCount | None) -> None:
                 / 100
             )
             if st.button("Fill the lane", type="primary"):
-                if added := labelling.fill(desk, size, overlap):
+                if added := labelling.fill(desk, size, overlap, period):
                     text.done(f"{wording.count(added, unit)} added.")
                 text.alert("info", _nothing_to_add(desk))
 

@@ -36,13 +36,11 @@ def _agreement(dataset: Dataset, metric: Versioned[Metric], ratings: RatingsTabl
     if not people:
         st.info("No item has labels from two people yet. A set share of each lane goes to a second reviewer.")
         return
-    text.lead(people.ceiling(digits=4))
+    text.lead(people.ceiling())
     if people.warning:
         text.alert("warning", people.warning)
     st.caption("Krippendorff's alpha is kappa's cousin for several raters: 0 is chance, 1 is full agreement.")
-    rows = [
-        {"Pair": f"{pair.against} and {pair.name}"} | scorecard.agreement_cells(pair, digits=4) for pair in people.pairs
-    ]
+    rows = [{"Pair": f"{pair.against} and {pair.name}"} | scorecard.agreement_cells(pair) for pair in people.pairs]
     text.table(rows)
     _alternative_annotator_test(dataset, metric)
 

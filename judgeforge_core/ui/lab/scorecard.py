@@ -80,12 +80,12 @@ def _title(card: Scorecard) -> str:
     return f"{card.name} ({applying})" if applying else card.name
 
 
-def agreement_cells(card: Scorecard, digits: int = 2) -> dict[str, object]:
+def agreement_cells(card: Scorecard) -> dict[str, object]:
     """Give the cells of a table's row that say how far a rater agrees, and on how many items."""
     row: dict[str, object] = {}
     if card.labels:
         row |= {
-            "Kappa": wording.figure(card.headline.value, card.headline.interval, digits),
+            "Kappa": wording.figure(card.headline.value, card.headline.interval),
             "Accuracy": f"{wording.percent(card.accuracy.value, 1)} ({wording.percents(card.accuracy.interval)})",
         }
     elif card.closeness:
@@ -251,7 +251,7 @@ def _figures(card: Scorecard) -> dict[str, tuple[str, str]]:
     }.items():
         if kappa:
             found[label] = (
-                wording.figure(kappa.value, digits=4),
+                wording.figure(kappa.value),
                 f"{wording.figures(kappa.interval)}, n={kappa.n:,}",
             )
     shares = {"Accuracy": card.accuracy if card.labels else None}

@@ -63,7 +63,12 @@ def show_level(watch: Watch, category: str | None, period: Period) -> None:
         if m.day in period
     ]
     marks += [
-        {"day": charts.midnight(f.start), "kind": "change", "label": f"change: {f.cause}", "text": f.what}
+        {
+            "day": charts.midnight(f.start),
+            "kind": "change",
+            "label": "fell at its fix" if f.is_fall_at_fix else f"change: {f.cause}",
+            "text": f.what,
+        }
         for f in watch.findings
         if f.start in period
     ]

@@ -21,7 +21,8 @@ def show(state: MetricState, period: Period, segment: str) -> None:
     series, now, metric = state.series, state.now, state.series.metric.spec
     with st.container(border=True, gap="xsmall", height="stretch"):
         st.markdown(
-            f"**{plain(metric.name)}**  \n:small[:gray[{plain(f'{wording.measure(metric)}, by {series.rater.name}')}]]"
+            f"**{plain(series.problem or metric.name)}**  \n"
+            f":small[:gray[{plain(f'{wording.measure(metric)}, by {series.rater.name}')}]]"
         )
         if metric.has_direction:
             st.metric(plain(metric.name), wording.on_scale(metric, now.value), label_visibility="collapsed")

@@ -39,8 +39,8 @@ def _state(bot: BotReport) -> None:
         urls.link("explorer", "See their items", dataset=bot.dataset, **loud.explorer)
     if bot.trust:
         text.say(bot.trust.sentence)
-        if bot.trust.needs_labels:
-            urls.link("review", "Check the judges", dataset=bot.dataset, lane="audit")
+        if bot.trust.to_label:
+            urls.link("review", "Check the judges", dataset=bot.dataset, **bot.trust.to_label)
 
 
 def _decisions(bot: BotReport) -> None:

@@ -100,12 +100,12 @@ def _difference(compared: "Compared") -> str:
     return f"Inconclusive: '{compared.b.name}' against '{compared.a.name}' gives {evidence}.{more}"
 
 
-def ceiling(alpha: Alpha, digits: int) -> str:
+def ceiling(alpha: Alpha) -> str:
     """Say how far people agree with each other."""
     items = wording.count(alpha.n, "item")
     if alpha.value is None:
         return f"Your reviewers share {items}, all with the same label, which cannot tell how far they agree."
-    figure = wording.figure(alpha.value, alpha.interval, digits)
+    figure = wording.figure(alpha.value, alpha.interval)
     return (
         f"Your reviewers agree with each other at an alpha of {figure} on {items}. That is the ceiling for any judge."
     )

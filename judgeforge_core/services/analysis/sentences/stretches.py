@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def stall(found: "Stall") -> str:
     errors = wording.count(found.errors, "judge error")
-    return f"{found.judge} has scored nothing on {found.metric} since {day_name(found.since)}: {errors}."
+    return f"{found.judge} has scored nothing on {found.title} since {day_name(found.since)}: {errors}."
 
 
 def switch(found: "Switch") -> str:

@@ -33,7 +33,7 @@ def judge_changed(metric: str) -> str:
 
 def one_users_trouble(found: "LoudUser") -> tuple[str, str]:
     """Give the title and the body of the alert."""
-    title = f"One {found.kind} is having trouble with {found.series.metric.name}"
+    title = f"One {found.kind} is having trouble with {found.series.title}"
     return title, f"{bots.loud_user(found, named=False)} The Drift page names the {found.kind}."
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.events import Event
     from judgeforge_core.services.monitoring.loud_users import LoudUser
     from judgeforge_core.services.monitoring.overview import MetricState, Overview
+    from judgeforge_core.services.monitoring.problems.standings import Standing
 
 _STEPS = {
     "product": "Look into the product: open the examples of {metric} on the Drift page.",
@@ -54,6 +55,16 @@ def overview_headline(state: "Overview") -> str:
     return wording.sentences(stalled, finding, stretches.describe(state.switches))
 
 
+def largest_problem(bot: str, still_open: Sequence["Standing"]) -> str:
+    """The problems come the largest first."""
+    name, size = still_open[0].problem.name, still_open[0].size
+    found = f"'{name}' is open, and its size is not known"
+    if size:
+        found = f"the largest open problem is '{name}', in {wording.percent(size.share)} of answers ({size.period})"
+    more = f" {wording.count(len(still_open) - 1, 'more is', 'more are')} open." if still_open[1:] else ""
+    return f"{bot}: {found}.{more}"
+
+
 def moves(metrics: Sequence["MetricState"]) -> str:
     """Say, for example, 'a and b are worse, and c is better'. Empty when no metric moved beyond chance."""
     ways = {way: [s.name for s in metrics if s.moved == way] for way in ("worse", "better")}
@@ -78,7 +89,7 @@ def loud_user(found: "LoudUser", *, named: bool = True) -> str:
     name = f", {shorten(found.user, 60)}," if named else ""
     return (
         f"One {found.kind}{name} had {wording.percent(found.share)} of the scored "
-        f"{wording.unit(metric)}s {when}, with {metric.name} at {theirs} against {others} for the rest. "
+        f"{wording.unit(metric)}s {when}, with {found.series.title} at {theirs} against {others} for the rest. "
         f"That counts as one {found.kind}, not as a change in the bot."
     )
 
@@ -147,7 +158,7 @@ def see_why_items_wait(backlog: Backlog) -> str:
 
 def follow_up(findings: list["Finding"]) -> str:
     """Say what to do about changes that share a cause and a judge."""
-    metrics = wording.listed(finding.series.metric.name for finding in findings)
+    metrics = wording.listed(finding.series.title for finding in findings)
     return _STEPS[findings[0].cause].format(metric=metrics, judge=findings[0].series.rater.name)
 
 

@@ -32,23 +32,44 @@ NO_METADATA = "The items have no metadata to break the change down by."
 
 def what_changed(finding: "Finding") -> str:
     metric, change = finding.series.metric.spec, finding.change
-    subject = f"The share of '{change.category}' in {metric.name}" if change.category else metric.name
+    subject = f"The share of '{change.category}' in {metric.name}" if change.category else finding.series.title
     if finding.within:
         subject = f"In {finding.within.segment} alone, {subject}"
-    before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
+    before, after = _levels(finding)
     verb = "fell" if change.shift < 0 else "rose"
     when = f"in a slow slide since {day_name(finding.start)}" if change.gradual else f"on {day_name(finding.start)}"
     if finding.within and finding.within.end:
         when += f", and recovered after {day_name(finding.within.end)}"
-    return f"{subject} {verb} from {before} to {after} {when}: {_CAUSES[finding.cause]}."
+    moved = f"{subject} {verb} from {before} to {after} {when}"
+    if not (fix := _its_fix(finding)):
+        return f"{moved}: {_CAUSES[finding.cause]}."
+    doubt = "" if finding.cause in ("product", "unknown") else f" But {_CAUSES[finding.cause]} at that time."
+    return f"{moved}{fix}.{doubt}"
+
+
+def _levels(finding: "Finding") -> tuple[str, str]:
+    before, after = finding.change.before.value, finding.change.after.value
+    metric = finding.series.metric.spec
+    if finding.series.problem and metric.type == "boolean" and wording.percent(before) != wording.percent(after):
+        return wording.percent(before), wording.percent(after)  # as on the Problems page
+    return wording.on_scale(metric, before), wording.on_scale(metric, after)
+
+
+def _its_fix(finding: "Finding") -> str:
+    if not (finding.own_fix and finding.is_fall_at_fix):
+        return ""
+    if finding.own_fix == finding.start:
+        return ", when its fix was shipped"
+    order = "after" if finding.own_fix < finding.start else "shortly before"
+    return f", {order} its fix was shipped on {day_name(finding.own_fix)}"
 
 
 def in_brief(finding: "Finding") -> str:
     metric, change = finding.series.metric.spec, finding.change
-    subject = f"the share of '{change.category}' in {metric.name}" if change.category else metric.name
-    before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
+    subject = f"the share of '{change.category}' in {metric.name}" if change.category else finding.series.title
+    before, after = _levels(finding)
     place = f" in {finding.within.segment}" if finding.within else ""
-    return f"{subject} went from {before} to {after}{place}"
+    return f"{subject} went from {before} to {after}{place}{_its_fix(finding)}"
 
 
 def when_detected(event_on: date, sign_on: date) -> str:
@@ -93,7 +114,7 @@ def headline(history: "History", period: Period) -> str:
     if history.events or history.rises:
         return wording.sentences(stalled, "Nothing new showed in this period. Other days have findings.")
     leading = [history.watch(stretch.series) for stretch in history.stretches if stretch.leads]
-    young = [watch.metric.name for watch in leading if not watch.can_tell]
+    young = [watch.series.title for watch in leading if not watch.can_tell]
     if not any(watch.can_tell for watch in history.reported):
         calm = f"It is too early to tell: a lasting change takes {FIRST_DAYS + LASTING_DAYS} days with scores."
     elif waiting:
@@ -121,7 +142,7 @@ def no_change(scored_days: int, *, can_tell: bool) -> str:
 def hidden_judge_change(series: Series, move: Change) -> str:
     before, after = (wording.on_scale(series.metric.spec, side.value) for side in (move.before, move.after))
     return (
-        f"The anchors of {series.metric.name} moved from {before} to {after} on "
+        f"The anchors of {series.title} moved from {before} to {after} on "
         f"{day_name(date.fromordinal(move.start))} while the traffic shows no change: "
         f"{series.rater.name} changed, and may be hiding a change in the product."
     )

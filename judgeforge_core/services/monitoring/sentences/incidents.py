@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from judgeforge_core import wording
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import day_name
+from judgeforge_core.services.analysis.levels import Series
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.incidents import Incident
@@ -28,12 +29,13 @@ def what_happened(incident: "Incident") -> str:
         when = f"broke from {start:%H:%M %Z} on {day_name(start)} to {end:%H:%M %Z} on {day_name(end)}"
     else:
         when = f"broke from {f'{start:%H:%M}' if start.date() == end.date() else _moment(start)} to {_moment(end)}"
-    return f"{subject} {when}: {_measured(metric, incident.during)}, against {_level(metric, incident.usual)} usually."
+    measured = _measured(incident.series, incident.during)
+    return f"{subject} {when}: {measured}, against {_level(metric, incident.usual)} usually."
 
 
 def in_brief(incident: "Incident") -> str:
     metric = incident.series.metric.spec
-    return f"{metric.name} went from {_level(metric, incident.usual)} to {_level(metric, incident.during)}"
+    return f"{incident.series.title} went from {_level(metric, incident.usual)} to {_level(metric, incident.during)}"
 
 
 def evidence(incident: "Incident") -> str:
@@ -45,8 +47,11 @@ def evidence(incident: "Incident") -> str:
     )
 
 
-def _measured(metric: Metric, value: float) -> str:
+def _measured(series: Series, value: float) -> str:
+    metric = series.metric.spec
     level = _level(metric, value)
+    if series.problem and metric.type == "boolean":
+        return f"{level} had the problem {series.title}"
     if metric.type == "numeric":
         return f"'{metric.name}' averaged {level}"
     if metric.good:

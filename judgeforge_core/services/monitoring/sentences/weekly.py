@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
 from judgeforge_core.domain.fixes import FixResult
-from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.domain.problems import Problem, Size
 from judgeforge_core.domain.report_lead import Direction, FixLine, JudgeCheck, ProblemLine, TrustVerdict
 from judgeforge_core.domain.reports import ChangeNote
+from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring.sentences.bots import moves
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 HELD_UP = "Some answers are not being judged."
 GET_THE_JUDGE_GOING = "Have someone get the judge working again: until then, a fall in quality would go unseen."
-A_FIX = "a fix was shipped"
 MOST_NAMED = 3
 _ANSWERS: dict[TrustVerdict, str] = {
     "yes": "Yes",
@@ -125,7 +124,10 @@ def shipped(day: date, note: str) -> str:
     return f"Shipped on {day_name(day)}: {note}" if note else f"Shipped on {day_name(day)}."
 
 
-def metric_chart(metric: Metric) -> str:
+def metric_chart(series: Series) -> str:
+    metric = series.metric.spec
+    if series.problem and metric.type == "boolean":
+        return problem_chart(series.problem, by_day=True)
     if metric.type == "numeric":
         return f"Average '{metric.name}', by day ({'higher' if metric.higher_is_better else 'lower'} is better)"
     units = f"{wording.unit(metric).capitalize()}s"
@@ -143,7 +145,7 @@ def trust(verdict: TrustVerdict, checks: Sequence[JudgeCheck]) -> str:
     if changed := [check.judge for check in checks if check.changed]:
         parts.append(f"{wording.listed(changed)} began to score the same answers differently.")
     for found, sentence in _FINDINGS.items():
-        if own := [check.metric for check in checks if check.verdict == found and not check.changed]:
+        if own := [check.title for check in checks if check.verdict == found and not check.changed]:
             parts.append(sentence.format(_some(own)))
     return wording.sentences(*parts)
 
@@ -168,7 +170,7 @@ def fix_failed(problem: Problem, fix: FixResult) -> str:
 
 def mend_judge(checks: Sequence[JudgeCheck]) -> str:
     """Word the checks that one judge failed."""
-    judge, metrics = checks[0].judge, _some([check.metric for check in checks])
+    judge, metrics = checks[0].judge, _some([check.title for check in checks])
     if checks[0].changed:
         return f"The judge {judge} changed how it scores. Have it tested again before you act on {metrics}."
     return f"The judge {judge} often disagrees with people on {metrics}. Have it improved or replaced."
@@ -176,11 +178,12 @@ def mend_judge(checks: Sequence[JudgeCheck]) -> str:
 
 def explain(event: ChangeNote) -> str:
     when = f" on {day_name(event.start)}" if event.start else ""
-    return f"Nothing on record explains what happened to {event.metric}{when}. Decide who finds out."
+    return f"Nothing on record explains what happened to {event.title}{when}. Decide who finds out."
 
 
 def weigh_release(event: ChangeNote) -> str:
-    return f"{event.metric} got worse around a release ({event.release}). Decide whether to keep it."
+    when = f" on {day_name(event.start)}" if event.start else ""
+    return f"{event.title} got worse{when}, after a release ({event.release}). Decide whether to keep it."
 
 
 def take_on(problem: Problem, found: Size) -> str:

@@ -238,7 +238,7 @@ def test_a_fall_is_unexplained_until_it_has_a_release_note(database):
     add_ratings(rated(items, falling))
     assert [each.kind for each in review().decisions] == ["unexplained"]
     fixes.ship(make(bot, "Invents things"), "analyst", "", day(15))
-    assert "a fix was shipped" in review().events[0].why
+    assert "Fix for Invents things" in review().events[0].why
     assert "Invents" not in db.value("SELECT content::text FROM reports")
     markers.add_release_note(bot, day(15), "New index")
     (decision,) = review().decisions
