@@ -94,8 +94,10 @@ def _announce_user(dataset: Dataset, found: LoudUser | FailingUser, title: str, 
 
 
 def _announce(dataset: Dataset, event: Event) -> None:
-    """Store the event's alert, unless one of its signs has had one. A fall at a fix is left to the fix's alert."""
-    news = tuple(sign for sign in event.signs if isinstance(sign, Incident) or not sign.is_fall_at_fix)
+    """Store the event's alert, unless one of its signs has had one."""
+    news = event.signs
+    if event.fall_at_fix:  # the fix's own alert stands for all that got better with it
+        news = tuple(sign for sign in news if isinstance(sign, Incident) or sign.is_worse is not False)
     if not news or _is_announced(dataset, event) or _is_a_return(dataset, event):
         return
     event = Event(news)

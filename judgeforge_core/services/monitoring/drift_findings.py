@@ -24,6 +24,7 @@ class Finding:
     anchors_saw_edit: bool
     within: SegmentChange | None = None  # set for a fall of one segment alone
     own_fix: date | None = None  # when a fix was shipped, near its start, for the problem that the metric tracks
+    with_fix: "Finding | None" = None  # a problem's fall at its fix, with which this metric got better
 
     @property
     def start(self) -> date:

@@ -51,6 +51,10 @@ class Event:
     def is_bad_news(self) -> bool:
         return any(isinstance(sign, Incident) or sign.is_worse is not False for sign in self.signs)
 
+    @property
+    def fall_at_fix(self) -> Finding | None:
+        return next((sign for sign in self.signs if isinstance(sign, Finding) and sign.is_fall_at_fix), None)
+
     def has(self, sign: Sign) -> bool:
         return any(own is sign for own in self.signs)
 
@@ -127,6 +131,8 @@ def _rank(sign: Sign) -> tuple[bool, int, date]:
     """Bad news first, and then what has a cause."""
     if isinstance(sign, Incident):
         return (False, 3, first_day(sign))
+    if sign.is_fall_at_fix:
+        return (True, 0, sign.start)
     return (sign.is_worse is False, 2 if sign.within else 1, sign.start)
 
 

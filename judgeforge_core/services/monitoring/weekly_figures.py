@@ -1,6 +1,7 @@
 """The part of a bot's weekly review that is stored: what its scores show."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from judgeforge_core import wording
@@ -198,14 +199,22 @@ def _line(week: Period, state: MetricState, watch: Watch | None, card: Scorecard
 
 
 def _without(event: Event, metric_ids: Collection[int]) -> Event | None:
-    signs = tuple(sign for sign in event.signs if sign.series.metric.id not in metric_ids)
+    """Leave out these metrics. What got better with a problem's fall at its fix keeps that cause."""
+    fall = event.fall_at_fix
+    signs = tuple(
+        replace(sign, with_fix=fall) if fall and isinstance(sign, Finding) and sign.is_worse is False else sign
+        for sign in event.signs
+        if sign.series.metric.id not in metric_ids
+    )
     return Event(signs) if signs else None
 
 
 def _is_explained(dataset: Dataset, sign: Sign) -> bool:
     """Tell whether an edit, a change of the judge or a release note accounts for it."""
     if isinstance(sign, Finding):
-        return sign.cause in ("judge", "definition") or bool(sign.releases) or sign.is_fall_at_fix
+        return (
+            sign.cause in ("judge", "definition") or bool(sign.releases) or sign.is_fall_at_fix or bool(sign.with_fix)
+        )
     return any(note.day == events.first_day(sign) for note in markers.release_notes(dataset))
 
 

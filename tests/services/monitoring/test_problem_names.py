@@ -54,19 +54,25 @@ def test_a_fall_is_blamed_only_on_what_was_shipped_by_its_start_and_names_it(dat
 def test_a_fall_at_its_fix_is_good_news_told_once_also_after_tracking_stops(database, provider):
     with today_is(day(20)):
         bot = fixed_bot(provider, 30, 5, last=1)
+        build.metric()
+        good = {f"i{n}": n % 60 >= (18 if n < 600 else 3) for n in range(bot.sent)}
+        build.ratings(good, "bot", rater="other", rater_kind="judge")
         (monitor,) = monitors.listing(bot.dataset)
         assert [each.problem for each in ProblemNames.of(bot.dataset).on_monitor(monitor.id)] == ["Rude"]
         tracking.untrack(bot.problem, "analyst")
         assert not ProblemNames.of(bot.dataset).on_monitor(monitor.id)
         rename(bot.id, "Curt")
         said = f"'Curt' fell from 30% to 5% on {day_name(ago(5))}, when its fix was shipped."
-        assert drift.History(bot.dataset).headline() == said
+        assert drift.History(bot.dataset).headline() == f"{said} With it, correct went from 70.0% to 95.0%."
         headline = overview.summarise(bot.dataset, Period.ending(today(), 7)).headline
         assert headline.startswith(said) and "rude" not in headline
         drift_alerts.notice_drift()
         assert titles() == ["bot: the problem 'Rude' is fixed"]
         found = review()
-        assert ([each.verdict for each in found.fixes], found.events, found.moved) == (["fixed"], [], [])
+        assert [each.verdict for each in found.fixes] == ["fixed"]
+        assert [each.what for each in found.events] == [
+            f"correct rose from 70.0% to 95.0% on {day_name(ago(5))}, when the fix for 'Curt' was shipped."
+        ]
 
 
 def test_a_clear_rise_that_is_no_return_gets_an_alert(database, provider):

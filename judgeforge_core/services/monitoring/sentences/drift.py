@@ -56,12 +56,14 @@ def _levels(finding: "Finding") -> tuple[str, str]:
 
 
 def _its_fix(finding: "Finding") -> str:
-    if not (finding.own_fix and finding.is_fall_at_fix):
+    fall = finding if finding.is_fall_at_fix else finding.with_fix
+    if not (fall and fall.own_fix):
         return ""
-    if finding.own_fix == finding.start:
-        return ", when its fix was shipped"
-    order = "after" if finding.own_fix < finding.start else "shortly before"
-    return f", {order} its fix was shipped on {day_name(finding.own_fix)}"
+    fix = "its fix" if fall is finding else f"the fix for {fall.series.title}"
+    if fall.own_fix == finding.start:
+        return f", when {fix} was shipped"
+    order = "after" if fall.own_fix < finding.start else "shortly before"
+    return f", {order} {fix} was shipped on {day_name(fall.own_fix)}"
 
 
 def in_brief(finding: "Finding") -> str:
