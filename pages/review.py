@@ -33,7 +33,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     lanes = labelling.lanes(dataset, name)
     open_lanes = [each for each in lanes if each.open_to_me and urls.get("lane") in (None, each.lane)]
     used = [each.metric for each in open_lanes or lanes] or load_ratings.labelled_metrics(dataset)
-    usual = next(iter(used or levels.who_scored(dataset)), None)
+    usual = next((each for each in used or levels.who_scored(dataset) if each in metrics), None)
     metric = metrics[urls.pick("Metric", list(metrics), "metric", default=usual, resets=["page", "from", "to"])]
     if view == "Label":
         mine = {each.lane: each for each in lanes if each.metric == metric.name}
