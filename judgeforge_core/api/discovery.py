@@ -58,6 +58,27 @@ def continue_round(
     return get_round(round_id)
 
 
+@router.post("/rounds/{round_id}/discard")
+def discard_round(round_id: RoundId) -> Discovery:
+    """Its shares and examples count nowhere until it is restored. One that runs is stopped."""
+    discovery.discard(discovery.get(round_id))
+    return get_round(round_id)
+
+
+@router.post("/rounds/{round_id}/restore")
+def restore_round(round_id: RoundId) -> Discovery:
+    """Takes a discard back."""
+    discovery.restore(discovery.get(round_id))
+    return get_round(round_id)
+
+
+@router.post("/rounds/{round_id}/keep")
+def keep_round(round_id: RoundId) -> Discovery:
+    """Lets a round that is in doubt count like any other."""
+    discovery.keep(discovery.get(round_id))
+    return get_round(round_id)
+
+
 @router.get("/schedule")
 def get_discovery_schedule(dataset: OfDataset) -> DiscoverySchedule:
     return DiscoverySchedule(weekly=round_schedule.of_dataset(dataset))

@@ -31,12 +31,13 @@ def discover(dataset: str, judge: str, max_calls: int | None, as_json: bool) -> 
             started.turn,
             report=lambda now: bar.update(task, total=now.drawn, completed=now.drawn - now.waiting),
         )
+    datasets.get(dataset)  # it may have been deleted meanwhile
     ended = discovery.get(started.id)
     if ended.has_failed:
         again = "The same command continues it." if _is_continued(ended) else ""
         raise SetupError(wording.sentences(sentences.outcome(ended), again))
     document = read_discovery(found, ended)
-    show(as_json, document, document.summary, wording.spend(ended.spend), *map(_lines, document.problems))
+    show(as_json, document, document.summary, sentences.spend(ended), *map(_lines, document.problems))
 
 
 def _begin(dataset: Dataset, allowed: Allowance) -> Round:
@@ -60,6 +61,8 @@ def _is_continued(of: Round) -> bool:
 
 def _lines(problem: DiscoveredProblem) -> str:
     size = f"{wording.percent(problem.share)} of answers ({wording.percents(problem.interval)}, n={problem.n:,})"
+    if problem.remark:
+        size = f"{size}. {problem.remark}"
     return (
         f"\n{problem.name}{' (new)' if problem.new else ''}: {'not measured' if problem.share is None else size}\n"
         f"  {problem.definition}\n  Examples: {', '.join(problem.items[:5]) or 'none'}"

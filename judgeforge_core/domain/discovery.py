@@ -1,5 +1,6 @@
 """A round of discovery: a model proposes problems from the evidence, and sorts a random sample into them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
@@ -11,6 +12,7 @@ from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name
 
 DEFAULT_CALLS, FEWEST_CALLS, MOST_CALLS = 200, 3, 5000
+_NEARLY_ALL, _FEWEST_TO_DOUBT = 0.8, 3
 Source = Literal["note", "judge", "user"]
 Ending = Literal[
     "finished",
@@ -21,6 +23,12 @@ Ending = Literal[
     "no proposal",  # that could be used, and there was no earlier problem to sort into
     "unreadable",  # were the replies on one answer after another
 ]
+
+
+def is_doubtful(problem_counts: Sequence[int]) -> bool:
+    """Tell whether a model gave several problems to nearly every answer, as one does that agrees to anything."""
+    several = sum(count > 1 for count in problem_counts)
+    return several >= max(_NEARLY_ALL * len(problem_counts), _FEWEST_TO_DOUBT)
 
 
 class Allowance(Strict):
@@ -64,6 +72,8 @@ class Round:
     taken: bool
     in_worker: bool
     started_at: datetime
+    is_doubted: bool  # and nobody has kept it
+    is_discarded: bool
     # The sample's answers, by state.
     done: int
     left_out: int
@@ -79,7 +89,7 @@ class Round:
 
     @property
     def can_continue(self) -> bool:
-        return self.ending is not None and self.waiting > 0
+        return self.ending is not None and self.waiting > 0 and not self.is_discarded
 
     @property
     def has_failed(self) -> bool:

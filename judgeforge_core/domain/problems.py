@@ -106,6 +106,8 @@ class Size:
     period: Period
     answers: int  # in the period
     side_of_fix: Side | None = None  # where the period begins or ends at the moment of a fix
+    sample_id: int | None = None  # unless it is tracked
+    is_doubted: bool = False  # the model gave several problems to nearly every answer
 
     @property
     def affected(self) -> int:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.discovery import Allowance, Ending, Round
 from judgeforge_core.domain.problems import Status
@@ -23,6 +24,8 @@ class DiscoveredProblem(Schema):
     share: float | None = Field(description="Of all answers; null while nothing has measured it.")
     interval: tuple[float, float] | None
     n: int = Field(description="The answers that the share stands on.")
+    doubted: bool = Field(description="The share is from a round that is in doubt.")
+    remark: str = Field(description="Says so if the share is in doubt, or is not from this round.")
 
 
 class DiscoveryRound(Schema):
@@ -38,6 +41,8 @@ class DiscoveryRound(Schema):
     left_out: int
     waiting: int
     can_continue: bool
+    doubted: bool = Field(description="It gave several problems to nearly every answer, and nobody has kept it.")
+    discarded: bool
     calls: int
     max_calls: int
     cost: float = Field(description="US dollars, without the `unpriced` calls.")
@@ -52,6 +57,8 @@ class DiscoveryRound(Schema):
             "state": found.ending or "running",
             "summary": sentences.outcome(found),
             "sorted": found.done,
+            "doubted": found.is_doubted,
+            "discarded": found.is_discarded,
         }
         return cls.model_validate({name: getattr(found, name) for name in (*same, *spent)} | told | more)
 
@@ -65,6 +72,7 @@ class DiscoverySchedule(Schema):
 
 
 def read_discovery(dataset: Dataset, found: Round) -> Discovery:
+    listed = [each for each in standings.of_dataset(dataset) if each.problem.status != "dismissed"]
     problems = [
         DiscoveredProblem(
             id=each.problem.id,
@@ -76,8 +84,10 @@ def read_discovery(dataset: Dataset, found: Round) -> Discovery:
             share=each.size.share if each.size else None,
             interval=each.size.interval if each.size else None,
             n=each.size.n if each.size else 0,
+            doubted=bool(each.size and each.size.is_doubted),
+            remark=sentences.source(found, each.size),
         )
-        for each in standings.of_dataset(dataset)
-        if each.problem.status != "dismissed"
+        for each in listed
     ]
-    return Discovery.of(dataset, found, problems=problems)
+    summary = wording.sentences(sentences.outcome(found), sentences.other_shares(found, [each.size for each in listed]))
+    return Discovery.of(dataset, found, summary=summary, problems=problems)

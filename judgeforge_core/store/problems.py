@@ -86,14 +86,14 @@ def remove_comment(problem_id: int, entry_id: int) -> bool:
 
 
 def memberships(dataset_id: int, problem_id: int | None = None) -> list[Membership]:
-    """List the last word on each answer. Those that have the problem come first, people's before a model's."""
+    """List the last word on each answer. Those that have the problem come first, people's, then the last round's."""
     where = db.all_of({"v.dataset_id = %(dataset)s": True, "v.problem_id = %(problem)s": problem_id})
     sql = f"""
         SELECT v.problem_id, v.item_id AS item_pk, i.external_id AS item_id, v.belongs, v.by_person, v.is_decided,
                v.author, v.reason
         FROM problem_verdicts v JOIN items i ON i.id = v.item_id
         WHERE {where} AND (v.belongs OR v.by_person)
-        ORDER BY v.belongs DESC, v.by_person DESC, v.item_id DESC
+        ORDER BY v.belongs DESC, v.by_person DESC, v.sample_id DESC NULLS LAST, v.item_id DESC
     """
     return db.objects(Membership, sql, dataset=dataset_id, problem=problem_id)
 
@@ -104,7 +104,7 @@ def decide(problem_id: int, seen: Sequence[StoredItem], belongs: bool, author: s
         INSERT INTO problem_items (problem_id, item_id, answer, by_person, belongs, author, reason)
         SELECT p.id, seen.item_id, seen.answer, true, %(belongs)s, %(author)s, ''
         FROM {_SEEN} AS seen, problems p WHERE p.id = %(id)s OR p.merged_into = %(id)s AND NOT %(belongs)s
-        ON CONFLICT (problem_id, item_id, answer, by_person)
+        ON CONFLICT (problem_id, item_id, answer, by_person) WHERE sample_id IS NULL
         DO UPDATE SET belongs = excluded.belongs, author = excluded.author, said_at = now()
     """
     db.run(sql, id=problem_id, revisions=[each.revision_id for each in seen], belongs=belongs, author=author)
@@ -119,22 +119,28 @@ def undecide(problem_id: int, seen: Sequence[StoredItem]) -> None:
     db.run(sql, id=problem_id, revisions=[each.revision_id for each in seen])
 
 
-def sort(seen: StoredItem, asked: Sequence[int], found: Mapping[int, str], model: str) -> None:
-    """Store which of the `asked` problems a model found in an answer, with its reasons, in place of an earlier say."""
+def sort(
+    seen: StoredItem, asked: Sequence[int], found: Mapping[int, str], model: str, sample_id: int | None = None
+) -> None:
+    """Store which of the `asked` problems a model found in an answer, with its reasons.
+
+    It takes the place of an earlier say in the same sample. Without a sample it is a suggestion, and in no share.
+    """
     with db.transaction():
         db.run(
             """
-            DELETE FROM problem_items m USING problems p
-            WHERE m.item_id = %(item)s AND NOT m.by_person AND p.id = m.problem_id
-              AND coalesce(p.merged_into, p.id) = ANY(%(asked)s)
+            DELETE FROM problem_items
+            WHERE item_id = %(item)s AND NOT by_person AND problem_id = ANY(%(asked)s)
+              AND sample_id IS NOT DISTINCT FROM %(sample)s::bigint
             """,
             item=seen.id,
             asked=list(asked),
+            sample=sample_id,
         )
         db.run(
             f"""
-            INSERT INTO problem_items (problem_id, item_id, answer, by_person, belongs, author, reason)
-            SELECT found.id, seen.item_id, seen.answer, false, true, %(model)s, found.reason
+            INSERT INTO problem_items (problem_id, item_id, answer, by_person, belongs, author, reason, sample_id)
+            SELECT found.id, seen.item_id, seen.answer, false, true, %(model)s, found.reason, %(sample)s::bigint
             FROM {_SEEN} AS seen, unnest(%(ids)s::bigint[], %(reasons)s::text[]) AS found (id, reason)
             ON CONFLICT DO NOTHING
             """,
@@ -142,4 +148,14 @@ def sort(seen: StoredItem, asked: Sequence[int], found: Mapping[int, str], model
             ids=list(found),
             reasons=list(found.values()),
             model=model,
+            sample=sample_id,
         )
+
+
+def file_suggestions(problem_ids: Sequence[int], sample_id: int) -> None:
+    """Let the examples that a round proposed with these problems stand and fall with its sample."""
+    sql = """
+        UPDATE problem_items SET sample_id = %(sample)s
+        WHERE problem_id = ANY(%(ids)s) AND NOT by_person AND sample_id IS NULL
+    """
+    db.run(sql, ids=list(problem_ids), sample=sample_id)

@@ -10,7 +10,9 @@ from judgeforge_core.store.postgres import db
 
 _LOCK = 0x4A50  # the first of the lock's two keys; the second is the dataset's id
 _SELECT = """
-    SELECT r.*, counts.* FROM discovery_rounds r, LATERAL (
+    SELECT r.*, counts.*, coalesce(s.doubted AND NOT s.kept, false) AS is_doubted,
+           coalesce(s.discarded, false) AS is_discarded
+    FROM discovery_rounds r LEFT JOIN samples s ON s.id = r.sample_id, LATERAL (
         SELECT count(*) FILTER (WHERE state = 'done') AS done, count(*) FILTER (WHERE state = 'left out') AS left_out,
                count(*) FILTER (WHERE state = 'waiting') AS waiting
         FROM sample_items WHERE sample_id = r.sample_id) AS counts

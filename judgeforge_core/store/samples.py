@@ -27,7 +27,8 @@ class Sample:
     first_day: date
     last_day: date
     populations: list[int]
-    problem_ids: list[int]  # that a model was asked about, each as the one that it is merged into
+    problem_ids: list[int]  # that it measures, each as the one that it is merged into
+    is_doubted: bool  # and nobody has kept it
 
     @property
     def period(self) -> Period:
@@ -39,6 +40,12 @@ class Drawn(NamedTuple):
     item_pk: int
     stratum: int
     state: State
+
+
+class Find(NamedTuple):
+    sample_id: int
+    problem_id: int  # as the one that it is merged into
+    item_pk: int
 
 
 def draw(dataset_id: int, kind: Kind, period: Period, parts: Sequence[Part]) -> int:
@@ -72,12 +79,12 @@ def draw(dataset_id: int, kind: Kind, period: Period, parts: Sequence[Part]) -> 
 
 
 def every(dataset_id: int) -> list[Sample]:
-    """List a dataset's samples, the oldest first."""
+    """List a dataset's samples that are not discarded, the oldest first."""
     sql = """
-        SELECT id, kind, first_day, last_day, populations, ARRAY(
-            SELECT coalesce(p.merged_into, p.id) FROM sample_problems JOIN problems p ON p.id = problem_id
+        SELECT id, kind, first_day, last_day, populations, doubted AND NOT kept AS is_doubted, ARRAY(
+            SELECT coalesce(p.merged_into, p.id) FROM sample_measures JOIN problems p ON p.id = problem_id
             WHERE sample_id = samples.id) AS problem_ids
-        FROM samples WHERE dataset_id = %(id)s ORDER BY id
+        FROM samples WHERE dataset_id = %(id)s AND NOT discarded ORDER BY id
     """
     return db.objects(Sample, sql, id=dataset_id)
 
@@ -89,6 +96,42 @@ def drawn(sample_ids: Sequence[int]) -> list[Drawn]:
         WHERE sample_id = ANY(%(ids)s) ORDER BY sample_id, place, stratum
     """
     return db.named_rows(Drawn, sql, ids=list(sample_ids))
+
+
+def finds(sample_ids: Sequence[int]) -> list[Find]:
+    """List what a model found in these samples, without what a person has ruled out."""
+    sql = """
+        SELECT m.sample_id, coalesce(p.merged_into, p.id) AS problem_id, m.item_id AS item_pk
+        FROM problem_items m JOIN problems p ON p.id = m.problem_id
+        WHERE m.sample_id = ANY(%(ids)s) AND NOT EXISTS (
+            SELECT FROM problem_items word
+            WHERE (word.problem_id, word.item_id, word.answer) = (m.problem_id, m.item_id, m.answer)
+              AND word.by_person AND NOT word.belongs)
+    """
+    return db.named_rows(Find, sql, ids=list(sample_ids))
+
+
+def problem_counts(sample_id: int) -> list[int]:
+    """Count the problems that the model gave to each answer that it sorted."""
+    sql = """
+        SELECT count(m.problem_id) FROM sample_items d LEFT JOIN problem_items m USING (sample_id, item_id)
+        WHERE d.sample_id = %(id)s AND d.state = 'done' GROUP BY d.item_id
+    """
+    return db.column(sql, id=sample_id)
+
+
+def set_doubted(sample_id: int, doubted: bool) -> None:
+    db.run("UPDATE samples SET doubted = %(doubted)s WHERE id = %(id)s", id=sample_id, doubted=doubted)
+
+
+def set_discarded(sample_id: int, discarded: bool) -> None:
+    """Whether it was kept is forgotten, so that one kept by mistake can be doubted again."""
+    sql = "UPDATE samples SET discarded = %(to)s, kept = kept AND discarded = %(to)s WHERE id = %(id)s"
+    db.run(sql, id=sample_id, to=discarded)
+
+
+def keep(sample_id: int) -> None:
+    db.run("UPDATE samples SET kept = true, discarded = false WHERE id = %(id)s", id=sample_id)
 
 
 def set_state(sample_id: int, item_pks: Sequence[int], state: State) -> None:

@@ -39,5 +39,5 @@ def load(traffic: Dataset, having: Mapping[Description, Sequence[StoredItem]]) -
         drawn = [row.item_pk for row in samples.drawn([sample_id])]
         for item_pk in stored.keys() & drawn:
             found = {problem_id: "" for problem_id, ids in members.items() if item_pk in ids}
-            problems.sort(stored[item_pk], list(made), found, _SORTER)
+            problems.sort(stored[item_pk], list(made), found, _SORTER, sample_id)
         samples.set_state(sample_id, drawn, "done")

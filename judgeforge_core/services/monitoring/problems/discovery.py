@@ -1,4 +1,4 @@
-"""Estimate, start, stop and continue a round of discovery. `round_work.py` carries it out."""
+"""Estimate, start, stop, continue and discard a round of discovery. `round_work.py` carries it out."""
 
 import json
 from collections.abc import Sequence
@@ -106,6 +106,8 @@ def resume(stopped: Round, *, in_worker: bool, max_calls: int | None = None) -> 
     with db.transaction():
         _refuse_a_second(stopped.dataset_id)
         now = get(stopped.id)
+        if now.is_discarded:
+            raise InputError(f"Round {now.id} is discarded. Restore it first, or start a new one.")
         if not now.can_continue:
             raise InputError(f"Round {now.id} has no answers left to sort. Start a new one.")
         # A limit in dollars that it has not reached still holds.
@@ -122,6 +124,22 @@ def calls_to_continue(stopped: Round) -> int:
 def stop(running: Round) -> None:
     """End a round. The calls under way are still stored."""
     rounds.end(running, "stopped")
+
+
+def discard(of: Round) -> None:
+    """Let a round's shares and examples count nowhere, and stop it if it runs. The problems that it named stay."""
+    with db.transaction():
+        samples.set_discarded(_sample_of(of), True)
+        stop(of)
+
+
+def restore(of: Round) -> None:
+    samples.set_discarded(_sample_of(of), False)
+
+
+def keep(of: Round) -> None:
+    """Let a doubted round count like any other."""
+    samples.keep(_sample_of(of))
 
 
 def get(round_id: int) -> Round:
@@ -194,6 +212,12 @@ def mean_price(judge: Judge, asked: Sequence[Prompt | None]) -> float | None:
     )
     written = sum(TOKENS_PER_FIELD * len(each.metrics) for each in given)
     return cost_of(judge, judge.model, sent // max(len(given), 1), written // max(len(given), 1))
+
+
+def _sample_of(of: Round) -> int:
+    if not of.sample_id:
+        raise InputError(f"Round {of.id} has sorted no answers, so it counts in no share.")
+    return of.sample_id
 
 
 def _refuse_a_second(dataset_id: int) -> None:

@@ -131,4 +131,5 @@ def _draw(dataset: Dataset, caller: Caller) -> None:
     with db.transaction():
         sample_id = evidence.draw(dataset, period, chosen, size)
         samples.cover(sample_id, standing)
+        problems.file_suggestions(now.added, sample_id)
         rounds.note_sample(now.id, sample_id)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from judgeforge_core.domain.datasets import StoredItem
-from judgeforge_core.domain.discovery import Round
+from judgeforge_core.domain.discovery import Round, is_doubtful
 from judgeforge_core.judging.discovery import read_sorted
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.services.monitoring.problems import discovery
@@ -89,12 +89,12 @@ def _store(
     with db.transaction():
         problems.lock(of.dataset_id)
         present = items.by_id(items.hold(list(results)))
-        counted_as = list({each.merged_into or each.id for each in problems.every(of.dataset_id) if each.id in asked})
         done = []
         for pk, stored in present.items():
             found = results[pk]
             if found is not None and stored.answer_since == seen[pk].answer_since:
-                problems.sort(seen[pk], counted_as, found, of.judge)
+                problems.sort(seen[pk], asked, found, of.judge, of.sample_id)
                 done.append(pk)
         samples.set_state(of.sample_id, done, "done")
         samples.set_state(of.sample_id, list(present.keys() - done), "left out")
+        samples.set_doubted(of.sample_id, is_doubtful(samples.problem_counts(of.sample_id)))

@@ -2,21 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from judgeforge_core.domain.messages import Message
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis import item_units
+from judgeforge_core.services.catalog import conversations
 from judgeforge_core.stats import question_space, weak_spots
 from judgeforge_core.stats.key_phrases import key_phrases
-from judgeforge_core.store import scored_questions
+from judgeforge_core.store import items, scored_questions
 from judgeforge_core.store.scored_questions import Scope, Scored
 
 _KEPT = 16
+_AT_ONCE = 200  # conversations in memory
 
 
 class Quote(NamedTuple):
@@ -41,24 +44,25 @@ class Searched:
     size: int
     failures: int
     worth: float
+    questions: int  # different ones
 
 
 def searched(scope: Scope, metric: Metric, size: int) -> Searched:
     return _searched(scope, metric, size, scored_questions.fingerprint(scope))
 
 
-def phrases(quotes: Sequence[Quote]) -> list[str]:
-    asked = _questions([quote.item_pk for quote in quotes])
+def phrases(metric: Metric, quotes: Sequence[Quote]) -> list[str]:
+    asked = _questions(metric, [quote.item_pk for quote in quotes])
     return [" ".join(asked[pk][start:end].split()) for pk, start, end in quotes if pk in asked]
 
 
 @lru_cache(maxsize=_KEPT)
 def _searched(scope: Scope, metric: Metric, size: int, _fingerprint: tuple[object, ...]) -> Searched:
     drawn = scored_questions.sample(scope, size)
-    asked = _questions([each.item_pk for each in drawn])
+    asked = _questions(metric, [each.item_pk for each in drawn])
     drawn = [each for each in drawn if each.item_pk in asked]
     if not drawn:
-        return Searched(spots=[], size=0, failures=0, worth=0)
+        return Searched(spots=[], size=0, failures=0, worth=0, questions=0)
     pks = np.array([each.item_pk for each in drawn])
     failed = np.array([_fails(metric, each) for each in drawn])
     questions = weak_spots.Questions([asked[each.item_pk] for each in drawn])
@@ -72,7 +76,13 @@ def _searched(scope: Scope, metric: Metric, size: int, _fingerprint: tuple[objec
         failing = np.concatenate([failing[np.sort(firsts)], np.delete(failing, firsts)])
         quotes = [quote for phrase in named if (quote := _quote(phrase, own))]
         spots.append(Found(figures=spot, item_pks=list(own), failing=pks[failing].tolist(), quotes=quotes))
-    return Searched(spots=spots, size=len(drawn), failures=int(failed.sum()), worth=result.worth)
+    return Searched(
+        spots=spots,
+        size=len(drawn),
+        failures=int(failed.sum()),
+        worth=result.worth,
+        questions=len(set(questions.numbers)),
+    )
 
 
 def _fails(metric: Metric, scored: Scored) -> bool:
@@ -80,8 +90,18 @@ def _fails(metric: Metric, scored: Scored) -> bool:
     return scored.bucket not in metric.good if metric.good else metric.goodness(scored.number or 0) <= 0.5
 
 
-def _questions(item_pks: Sequence[int]) -> dict[int, str]:
-    return {pk: question_space.readable(question) for pk, question in scored_questions.questions(item_pks)}
+def _questions(metric: Metric, item_pks: Sequence[int]) -> dict[int, str]:
+    asked = _all_said(item_pks) if metric.scope == "conversation" else scored_questions.questions(item_pks)
+    return {pk: question_space.readable(question) for pk, question in asked}
+
+
+def _all_said(item_pks: Sequence[int]) -> Iterator[tuple[int, str]]:
+    """Give all that the user said in each conversation, whose last message is often only "Thanks"."""
+    for start in range(0, len(item_pks), _AT_ONCE):
+        stored = items.by_id(item_pks[start : start + _AT_ONCE])
+        for pk, whole in zip(stored, conversations.up_to(list(stored.values())), strict=True):
+            said = [each.text for each in whole.history if isinstance(each, Message) and each.role == "user"]
+            yield pk, "\n".join(said) or whole.question
 
 
 def _quote(phrase: str, questions: dict[int, str]) -> Quote | None:

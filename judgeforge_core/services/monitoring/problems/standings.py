@@ -93,7 +93,7 @@ class _Measures:
 
     def standing(self, problem: Problem) -> Standing:
         members = self._members[problem.id]
-        sizes = self._sampled(problem, {each.item_pk for each in members})
+        sizes = self._sampled(problem, members)
         found = Standing(
             problem=problem,
             size=sizes[-1] if sizes else None,
@@ -169,12 +169,13 @@ class _Measures:
             answers=self._count(*period.bounds(zone())),
         )
 
-    def _sampled(self, problem: Problem, members: set[int]) -> list[Size]:
-        """Give a size for each sample that a model sorted for this problem, else one for all that people read."""
+    def _sampled(self, problem: Problem, members: Sequence[Membership]) -> list[Size]:
+        """Give a size for each period that a model sorted for this problem, else one for all that people read."""
+        confirmed = {each.item_pk for each in members if each.by_person}
         asked = [each for each in self._samples if problem.id in each.problem_ids]
-        sizes = [size for each in asked if (size := _size(each, self._drawn[each.id], members))]
-        if sizes:
-            return [size for size in sizes if size.n >= ENOUGH] or sizes[-1:]
+        measured = (_size(each, self._drawn[each.id], confirmed | self._finds[each.id, problem.id]) for each in asked)
+        if sizes := [size for size in measured if size]:
+            return _one_after_another([size for size in sizes if size.n >= ENOUGH] or sizes[-1:])
         has_tag = any(each.tag for each in self.every if problem.id in (each.id, each.merged_into))
         read = [each for each in self._samples if each.kind == "read"]
         if not (has_tag and read):
@@ -185,7 +186,7 @@ class _Measures:
             last_day=max(each.last_day for each in read),
             populations=[max(sum(each.populations) for each in read)],
         )
-        size = _size(pooled, [row for each in read for row in self._drawn[each.id]], members)
+        size = _size(pooled, [row for each in read for row in self._drawn[each.id]], confirmed)
         return [size] if size else []
 
     @cached_property
@@ -205,6 +206,14 @@ class _Measures:
         """Those that begin by the end of the week."""
         every = samples.every(self.dataset.id)
         return [each for each in every if not self.week or each.first_day <= self.week.last]
+
+    @cached_property
+    def _finds(self) -> dict[tuple[int, int], set[int]]:
+        """The answers in which a model found a problem, by sample and problem."""
+        found = defaultdict(set)
+        for row in samples.finds([each.id for each in self._samples]):
+            found[row.sample_id, row.problem_id].add(row.item_pk)
+        return found
 
     @cached_property
     def _drawn(self) -> dict[int, list[Drawn]]:
@@ -231,6 +240,17 @@ def _of_present_wording(series: Series) -> Series | None:
     return replace(series, days=days)
 
 
+def _one_after_another(sizes: Sequence[Size]) -> list[Size]:
+    """Keep the last size, and before each the latest one of earlier days. Two of much the same days are no trend."""
+    kept = [sizes[-1]]
+    for size in sorted(reversed(sizes[:-1]), key=lambda each: each.period.last, reverse=True):
+        earlier, later = size.period, kept[0].period
+        shared = (earlier.last - max(earlier.first, later.first)).days + 1
+        if earlier.last < later.last and 2 * shared < min(earlier.days, later.days):
+            kept.insert(0, size)
+    return kept
+
+
 def _size(sample: Sample, drawn: Sequence[Drawn], members: set[int]) -> Size | None:
     done = {row.item_pk: row.stratum for row in drawn if row.state == "done"}
     looked_at, hits = Counter(done.values()), Counter(done[each] for each in members & done.keys())
@@ -247,4 +267,6 @@ def _size(sample: Sample, drawn: Sequence[Drawn], members: set[int]) -> Size | N
         source="people" if sample.kind == "read" else "model",
         period=sample.period,
         answers=sum(sample.populations),
+        sample_id=sample.id,
+        is_doubted=sample.is_doubted,
     )

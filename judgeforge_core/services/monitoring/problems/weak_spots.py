@@ -1,10 +1,11 @@
 """Where a bot fails: the kinds of question that fail a metric more than the rest. No model is called."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import ConflictError, InputError
 from judgeforge_core.domain.levels import Interval
 from judgeforge_core.domain.metrics import Metric
@@ -15,7 +16,7 @@ from judgeforge_core.services import links
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
-from judgeforge_core.services.catalog import excerpts, explorer, lookup
+from judgeforge_core.services.catalog import conversations, excerpts, explorer, lookup
 from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import problems, scored_questions
@@ -25,6 +26,8 @@ VIEW = "Where it fails"
 AUTHOR = "weak spot"
 SAMPLE = 12_000
 ENOUGH = 200  # independent answers, before "none found" says anything
+ENOUGH_FAILURES = 20  # the same
+PERIODS = (7, 28)  # days that the page offers, besides all
 MOST_OFFERED = 200  # examples of a new problem
 _LONGEST_NAME = 100
 Outcome = Literal["found", "none found", "too little data"]
@@ -34,6 +37,8 @@ Choice = Literal["named", "monitor", "only", "largest"]
 @dataclass(frozen=True, kw_only=True)
 class WeakSpot:
     name: str
+    metric: Metric
+    subject: str  # as in "a question about refund"
     items: dict[int, str]  # the users' ids of its members in the sample, by key; the most typical first
     failing: list[int]
     rate: float  # the share that fails, among `n` items that did not choose the spot
@@ -53,18 +58,26 @@ class Survey:
     searched: int = 0
     failures: int = 0  # of those searched
     worth: int = 0  # in independent answers
+    questions: int = 0  # different ones
     is_sample: bool = False
+    days: int | None = None  # the last so many were searched
 
     @property
     def outcome(self) -> Outcome:
         if self.spots:
             return "found"
-        return "none found" if self.worth >= ENOUGH else "too little data"
+        return "none found" if self.worth >= ENOUGH and not self.has_few_failures else "too little data"
+
+    @property
+    def has_few_failures(self) -> bool:
+        return 0 < self.failures < min(ENOUGH_FAILURES, self.searched)
 
     @property
     def url(self) -> str:
         judge = self.basis.judge if self.basis else None
-        return links.url("problems", dataset=self.dataset.name, view=VIEW, metric=self.metric.name, judge=judge)
+        return links.url(
+            "problems", dataset=self.dataset.name, view=VIEW, metric=self.metric.name, judge=judge, days=self.days
+        )
 
 
 def choices(dataset: Dataset) -> dict[str, list[str]]:
@@ -74,6 +87,12 @@ def choices(dataset: Dataset) -> dict[str, list[str]]:
         if series.metric.spec.has_direction:
             found.setdefault(series.metric.name, []).append(series.rater.name)
     return found
+
+
+def find_lately(dataset: Dataset, metric: str, judge: str | None, days: int | None) -> Survey:
+    """Search so many days up to the last that has a score, or all."""
+    span = levels.span(dataset) if days else None
+    return replace(find(dataset, metric, judge, Period.ending(span.last, days) if span and days else None), days=days)
 
 
 def find(dataset: Dataset, metric: str, judge: str | None = None, period: Period | None = None) -> Survey:
@@ -96,9 +115,13 @@ def find(dataset: Dataset, metric: str, judge: str | None = None, period: Period
     searched = spot_search.searched(scope, series.metric.spec, SAMPLE)
     ids = scored_questions.item_ids([pk for spot in searched.spots for pk in spot.item_pks])
     is_sample = basis.n > SAMPLE
+    spec = series.metric.spec
+    subjects = [_subject(spec, spot_search.phrases(spec, spot.quotes), spot.failing) for spot in searched.spots]
     spots = [
         WeakSpot(
-            name=_name(spot_search.phrases(spot.quotes), spot.failing),
+            name=shorten(f"Questions {subject}", _LONGEST_NAME),
+            metric=spec,
+            subject=subject,
             items={pk: ids[pk] for pk in spot.item_pks if pk in ids},
             failing=[pk for pk in spot.failing if pk in ids],
             rate=spot.figures.rate,
@@ -107,7 +130,7 @@ def find(dataset: Dataset, metric: str, judge: str | None = None, period: Period
             rest_rate=spot.figures.rest_rate,
             estimated_items=round(len(spot.item_pks) * (basis.n / searched.size if is_sample else 1)),
         )
-        for spot in searched.spots
+        for spot, subject in zip(searched.spots, subjects, strict=True)
     ]
     return Survey(
         dataset=dataset,
@@ -118,6 +141,7 @@ def find(dataset: Dataset, metric: str, judge: str | None = None, period: Period
         searched=searched.size,
         failures=searched.failures,
         worth=round(searched.worth),
+        questions=searched.questions,
         is_sample=is_sample,
     )
 
@@ -125,7 +149,7 @@ def find(dataset: Dataset, metric: str, judge: str | None = None, period: Period
 def examples(spot: WeakSpot, length: int = 160) -> dict[str, str]:
     """Give three typical questions that fail, by their items' ids."""
     stored = explorer.stored_items(spot.failing[:3])
-    return {stored[pk].name: excerpts.question(stored[pk].item, length) for pk in spot.failing[:3] if pk in stored}
+    return {stored[pk].name: _asked(spot.metric, stored[pk], length) for pk in spot.failing[:3] if pk in stored}
 
 
 def problem_of(dataset: Dataset, spot: WeakSpot) -> Problem | None:
@@ -140,7 +164,7 @@ def make_problem(survey: Survey, spot: WeakSpot, author: str) -> Problem:
     if not failing:
         raise ConflictError("The answers of this weak spot were deleted meanwhile.")
     failure = f"fails '{survey.metric.name}'"
-    definition = f"The answer {failure}, and the question is one of these: {spot.name[0].lower()}{spot.name[1:]}."
+    definition = f"The user asks a question {spot.subject}, and the {wording.unit(survey.metric)} {failure}."
     with db.transaction():
         made = board.create(survey.dataset, Description(name=spot.name, definition=definition), author, origin="person")
         for stored in failing.values():
@@ -148,13 +172,20 @@ def make_problem(survey: Survey, spot: WeakSpot, author: str) -> Problem:
     return made
 
 
-def _name(phrases: list[str], failing: list[int]) -> str:
+def _subject(metric: Metric, phrases: list[str], failing: list[int]) -> str:
     if phrases:
-        name = f"Questions about {', '.join(phrases)}"
+        subject = f"about {', '.join(phrases)}"
     else:
         typical = next(iter(explorer.stored_items(failing[:1]).values()), None)
-        name = f"Questions like “{excerpts.question(typical.item, 60) if typical else '…'}”"
-    return shorten("".join(each for each in name if each.isprintable()), _LONGEST_NAME)
+        subject = f"like “{_asked(metric, typical, 60) if typical else '…'}”"
+    return "".join(each for each in subject if each.isprintable())
+
+
+def _asked(metric: Metric, stored: StoredItem, length: int) -> str:
+    """Quote the question; of a conversation, the one that opened it."""
+    item = conversations.as_seen_by(metric, stored)
+    opening = excerpts.opening(item, length) if metric.scope == "conversation" else None
+    return opening or excerpts.question(item, length)
 
 
 def _ranked(dataset: Dataset, every: list[Series]) -> list[Series]:

@@ -5,7 +5,7 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.discovery import DEFAULT_CALLS, MOST_CALLS, Allowance, Round
-from judgeforge_core.domain.errors import validated
+from judgeforge_core.domain.errors import NotFoundError, validated
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import discovery, round_schedule, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sizes
@@ -14,7 +14,8 @@ from judgeforge_core.services.runs import runs
 from judgeforge_core.ui.common import launching, text, urls
 
 FEWEST_CALLS = 10
-SHOWN = 12
+SHOWN = 12  # problems
+LISTED = 50  # rounds
 
 
 def show(dataset: Dataset, author: str) -> None:
@@ -33,6 +34,7 @@ def show(dataset: Dataset, author: str) -> None:
         if judges:
             with st.container(border=True), text.problems():
                 _start(dataset, judges, last, author)
+    _earlier(dataset, last)
     if judges or round_schedule.of_dataset(dataset):
         _schedule(dataset, judges)
 
@@ -57,7 +59,10 @@ def _start(dataset: Dataset, judges: list[str], last: Round | None, author: str)
 
 
 def _progress(round_id: int) -> None:
-    running = discovery.get(round_id)
+    try:
+        running = discovery.get(round_id)
+    except NotFoundError:  # its dataset was deleted
+        st.rerun()
     if running.ending:
         st.rerun()
     with st.container(border=True):
@@ -73,17 +78,22 @@ def _progress(round_id: int) -> None:
 
 
 def _outcome(dataset: Dataset, last: Round) -> None:
-    if last.has_failed or last.can_continue or last.proposal == "unusable":
+    if last.has_failed or last.can_continue or last.is_doubted or last.proposal == "unusable":
         text.alert("warning", sentences.outcome(last))
     else:
         text.lead(sentences.outcome(last))
-    text.note(f"{wording.moment(last.started_at)}. {wording.spend(last.spend)}")
+    text.note(f"{wording.moment(last.started_at)}. {sentences.spend(last)}")
+    if last.sample_id:
+        with st.container(horizontal=True):
+            _discard_or_keep(last)
     if last.can_continue:
         with text.problems():
             if launching.accept(discovery.cost_to_continue(last), "Continue", f"continue-round:{last.id}"):
                 discovery.resume(last, in_worker=True)
                 st.rerun()
     found = [each for each in standings.of_dataset(dataset) if each.problem.status != "dismissed"]
+    if remark := sentences.other_shares(last, [each.size for each in found]):
+        text.say(remark)
     for each in found[:SHOWN]:
         with st.container(border=True, gap="xsmall"):
             name = each.problem.name + (" (new)" if each.problem.id in last.added else "")
@@ -96,6 +106,31 @@ def _outcome(dataset: Dataset, last: Round) -> None:
         urls.link("problems", f"All {len(found)} problems")
     if found:
         text.note("A model can be wrong. Open a problem to check its examples, or to rename, merge or dismiss it.")
+
+
+def _earlier(dataset: Dataset, last: Round | None) -> None:
+    earlier = [each for each in discovery.recent(dataset, LISTED) if each.sample_id and last and each.id != last.id]
+    if earlier:
+        with st.expander("Earlier rounds"):
+            for each in earlier:
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    text.say(sentences.in_brief(each))
+                    _discard_or_keep(each)
+
+
+def _discard_or_keep(of: Round) -> None:
+    with text.problems():
+        if of.is_discarded:
+            if st.button("Restore", key=f"restore-round:{of.id}"):
+                discovery.restore(of)
+                text.done("The round is restored.")
+        elif st.button("Discard", key=f"discard-round:{of.id}", help="Its shares and examples then count nowhere."):
+            discovery.discard(of)
+            text.done("The round is discarded. Problems that it named stay until you dismiss them.")
+    with text.problems():
+        if of.is_doubted and not of.is_discarded and st.button("Keep it", key=f"keep-round:{of.id}"):
+            discovery.keep(of)
+            text.done("The round counts like any other.")
 
 
 def _schedule(dataset: Dataset, judges: list[str]) -> None:

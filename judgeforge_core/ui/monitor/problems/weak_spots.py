@@ -22,16 +22,19 @@ def show(dataset: Dataset, author: str) -> None:
         text.say("Judge a few hundred answers, and this view finds the kinds of question that fail more than the rest.")
         urls.link("runs", "Start a run")
         return
-    left, right, _ = st.columns(3)
+    left, middle, right = st.columns(3)
     with left:
         metric = urls.pick("Metric", list(choices), "metric", resets=["judge"])
-    with right:
+    with middle:
         judge = urls.pick("Judge", choices[metric], "judge")
+    with right:
+        periods = [str(each) for each in weak_spots.PERIODS]
+        days = urls.pick_optional("Period", periods, "days", "All days", shown="Last {} days".format)
     with st.spinner("Comparing the questions. The first time takes a few seconds."):
-        survey = weak_spots.find(dataset, metric, judge)
+        survey = weak_spots.find_lately(dataset, metric, judge, int(days) if days else None)
     text.lead(sentences.summary(survey))
-    if survey.outcome == "too little data":
-        urls.link("runs", "Start a run")
+    if not survey.spots:
+        _next_steps(survey, judge)
     for spot in survey.spots:
         with st.container(border=True):
             _spot(survey, spot, judge, author)
@@ -39,6 +42,19 @@ def show(dataset: Dataset, author: str) -> None:
         text.note(wording.sentences(wording.basis(survey.basis), sentences.choices(survey)))
     with st.expander("How we know"):
         text.say(sentences.METHOD)
+
+
+def _next_steps(survey: Survey, judge: str) -> None:
+    metric, week = survey.metric.name, weak_spots.PERIODS[0]
+    if survey.searched < weak_spots.ENOUGH and not survey.days:
+        urls.link("runs", "Start a run")
+    elif not survey.days and not survey.has_few_failures and survey.failures:
+        label = f"Look at the last {week} days, where a recent break shows"
+        urls.link("problems", label, view=weak_spots.VIEW, metric=metric, judge=judge, days=week)
+    if survey.failures:
+        urls.link(
+            "explorer", f"Read the worst {wording.unit(survey.metric)}s", metric=metric, judge=judge, sort="worst"
+        )
 
 
 def _spot(survey: Survey, spot: WeakSpot, judge: str, author: str) -> None:

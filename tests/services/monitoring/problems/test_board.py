@@ -35,7 +35,7 @@ def sort(bot, found):
     samples.cover(sample, asked)
     for number in sorted({n for numbers in found.values() for n in numbers}):
         has = {problem.id: "Seen." for problem, numbers in found.items() if number in numbers}
-        problems.sort(*answers(bot, number), asked, has, "model")
+        problems.sort(*answers(bot, number), asked, has, "model", sample)
     samples.set_state(sample, [row.item_pk for row in samples.drawn([sample])], "done")
 
 

@@ -29,6 +29,7 @@ from judgeforge_core.services.monitoring.problems import (
     round_work,
     standings,
 )
+from judgeforge_core.services.monitoring.problems.sentences import discovery as sentences
 from judgeforge_core.store import erasing, samples
 from judgeforge_core.store.postgres import db
 from tests import build
@@ -102,6 +103,74 @@ def test_the_command_says_the_cost_and_gives_shares_of_all_answers(provider):
         assert low < truth < high
         assert found[fault.name]["definition"] == fault.definition
         assert all(fault.keyword in output(int(name[1:])) for name in found[fault.name]["items"])
+
+
+def agree_to_anything(asked):
+    return dict.fromkeys(asked.names, True) if is_sorting(asked) else "I like turtles."
+
+
+def examples(bot):
+    return {each.problem.name: len(each.members) for each in standings.of_dataset(bot)}
+
+
+def test_a_doubted_round_counts_only_when_kept_and_a_discarded_one_nowhere(bot, cli, provider):
+    good = run_round(bot)
+    true = ({RUDE.name: 0.2, PERIOD.name: 0.1}, {RUDE.name: 4, PERIOD.name: 2})
+    provider.answer = agree_to_anything
+    bad = discover(cli)
+    assert bad["doubted"] and "in doubt" in bad["summary"] and "The shares are from another round." in bad["summary"]
+    assert (shares(bot), examples(bot)) == true
+    with TestClient(api.create(), headers={"X-API-Key": "admin-key"}) as client:
+        kept = client.post(f"/api/discovery/rounds/{bad['id']}/keep").json()
+        assert [(each["share"], len(each["items"])) for each in kept["problems"]] == [(1, 20)] * 2
+        assert {each.before for each in standings.of_dataset(bot)} == {None}  # the same days are no trend
+        assert client.post(f"/api/discovery/rounds/{bad['id']}/discard").json()["discarded"]
+        assert (shares(bot), examples(bot)) == true
+        discovery.discard(good)
+        assert (set(shares(bot).values()), set(examples(bot).values())) == ({None}, {0})
+        alone = client.post(f"/api/discovery/rounds/{bad['id']}/restore").json()
+    assert [(each["share"], each["remark"]) for each in alone["problems"]] == [(1, "In doubt.")] * 2
+    discovery.restore(good)
+    assert (shares(bot), examples(bot)) == true
+
+
+def test_one_problem_in_every_answer_is_not_doubted(bot, provider):
+    provider.answer = Scripted(RUDE, everywhere := Fault("No greeting", "It does not greet.", "You have"))
+    assert not run_round(bot).is_doubted
+    assert shares(bot) == {everywhere.name: 1, RUDE.name: 0.2}
+
+
+def test_a_small_round_gives_examples_but_changes_no_earlier_share_and_says_so(cli, provider):
+    run_round(bot := make_bot(30))
+    provider.answer = Scripted(Fault(RUDE.name, RUDE.definition, "You have"))
+    found = discover(cli, "--max-calls", 5)
+    assert "The shares are from another round: it takes 30" in found["summary"]
+    assert shares(bot) == {RUDE.name: 0.2, PERIOD.name: 0.1}
+    latest = {row.item_pk for row in samples.drawn([discovery.latest(bot).sample_id])}
+    rude, period = ([member.item_pk for member in each.members] for each in standings.of_dataset(bot))
+    assert set(rude[: len(latest)]) == latest and not latest & set(period)
+
+
+def test_only_samples_of_mostly_other_days_make_a_trend():
+    bot = make_bot(30)
+    problem = board.create(bot, Description(name="Rude"), "")
+    _, chosen = evidence.population(bot, None, 30)
+    periods = [Period.ending(MONDAY + timedelta(days=later), 28) for later in (0, 0, 25, 26, 27, -60)]
+    for period in periods[-1:] + periods[:-1]:
+        sample = evidence.draw(bot, period, chosen, 30)
+        samples.cover(sample, [problem.id])
+        samples.set_state(sample, [row.item_pk for row in samples.drawn([sample])], "done")
+    (found,) = standings.of_dataset(bot)
+    assert [point.day for point in found.trend] == [periods[each].last for each in (5, 1, 4)]
+    assert (found.before.period, found.before.sample_id) == (periods[1], sample - 3)
+
+
+def test_the_words_hold_for_any_name_error_and_price(bot, provider):
+    build.judge(provider, "down")
+    provider.answer = lambda asked: Http(503, {"error": {"message": "gone"}}) if provider.asked[2:] else MODEL(asked)
+    ended = carry_out(discovery.start(bot, Allowance(judge="down"), "", in_worker=False))
+    assert "HTTP 503: gone. 'down' read 6 complaints" in sentences.outcome(ended)
+    assert sentences.spend(ended).endswith("calls, cost unknown.")
 
 
 def test_a_later_round_adds_nothing_that_is_known_renamed_or_dismissed(bot, provider):

@@ -77,6 +77,30 @@ def test_too_little_data_is_not_called_even(cli):
     assert weak_spots.find(even, "correct").outcome == "none found"
 
 
+def test_a_few_failures_are_too_few_to_tell(cli):
+    simulated.bot(weak=())
+    judged([n >= 8 for n in range(500)])
+    result = cli(*ASK, "correct")
+    assert result["outcome"] == "too little data" and "Too few failures to tell: only 8 of 500" in result["summary"]
+
+
+def test_a_conversation_is_compared_by_all_that_the_user_said():
+    build.metric("solved", scope="conversation")
+    texts, topics = simulated.questions(400)
+    turns = [
+        {"id": f"{name}{n}", "input": said, "output": "Gern.", "metadata": {"session_id": f"s{n}"}, "created_at": when}
+        for n, text in enumerate(texts)
+        for name, said, when in (("first", text, "2026-03-02T10:00Z"), ("i", "Danke", "2026-03-02T10:01Z"))
+    ]
+    bot = build.items(turns, "bot")
+    judged((~simulated.failures(topics)).tolist(), "solved")
+    found = weak_spots.find(bot, "solved")
+    (spot,) = found.spots
+    assert "erstattung" in spot.name.lower() and "Danke" not in weak_spots.examples(spot).values()
+    definition = weak_spots.make_problem(found, spot, "").definition
+    assert definition == f"The user asks a question {spot.subject}, and the conversation fails 'solved'."
+
+
 def test_judge_errors_and_replaced_answers_are_left_out(provider):
     bot = build.items(6, "bot")
     build.judge(provider)

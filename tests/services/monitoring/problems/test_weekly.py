@@ -74,7 +74,7 @@ def sort(bot, week, a_day):
     samples.cover(sample, asked)
     for stored in explorer.stored_items(drawn).values():
         if has := {each.id: "Seen." for each, n in a_day.items() if int(stored.item.id.split("-")[1]) < n}:
-            problems.sort(stored, asked, has, "model")
+            problems.sort(stored, asked, has, "model", sample)
     samples.set_state(sample, drawn, "done")
 
 

@@ -85,9 +85,10 @@ def share(size: Size | None) -> str:
 def stands_on(size: Size) -> str:
     """Give a size's interval and n, and what it leaves out."""
     left_out = f" {size.left_out:,} more got no verdict, and are left out." if size.left_out else ""
+    doubt = " In doubt: the model gave two or more problems to nearly every answer." if size.is_doubted else ""
     return (
         f"Likely {wording.percents(size.interval)}, from {wording.count(size.n, 'answer')} "
-        f"{_LOOKED_AT[size.source]}.{left_out}"
+        f"{_LOOKED_AT[size.source]}.{left_out}{doubt}"
     )
 
 

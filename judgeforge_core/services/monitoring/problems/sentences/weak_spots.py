@@ -2,7 +2,7 @@
 
 from judgeforge_core import wording
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.monitoring.problems.weak_spots import ENOUGH, Survey, WeakSpot
+from judgeforge_core.services.monitoring.problems.weak_spots import ENOUGH, ENOUGH_FAILURES, Survey, WeakSpot
 
 METHOD = (
     "Questions are grouped by their words alone, and each group is tested against the rest, allowing for the number "
@@ -26,14 +26,20 @@ def summary(survey: Survey) -> str:
         return f"{kinds} '{metric}' more than the rest. {holds} {share} of the failures."
     searched = wording.count(survey.searched, unit)
     if not survey.searched:
+        if survey.days:
+            return f"Too little data: this judge gave no value for '{metric}' in these days. Choose a longer period."
         return f"Too little data: no {unit} here has a value for '{metric}' from this judge. Start a run or a monitor."
     if survey.outcome == "too little data":
         if survey.searched < ENOUGH:
-            return f"Too little data to tell: {searched} scored. Score about {ENOUGH - survey.searched:,} more."
-        return (
-            f"Too little data to tell: the {searched} come from too few users or different questions, or the "
-            f"questions share no words. It takes about {ENOUGH} that are independent."
-        )
+            step = "Choose a longer period." if survey.days else f"Score about {ENOUGH - survey.searched:,} more."
+            return f"Too little data to tell: {searched} scored. {step}"
+        if survey.has_few_failures:
+            fail = "fails" if survey.failures == 1 else "fail"
+            return (
+                f"Too few failures to tell: only {survey.failures} of {searched} {fail} '{metric}', and it takes about "
+                f"{ENOUGH_FAILURES} to see a pattern. Read them one by one."
+            )
+        return f"No kind of question stands out, but one could be missed: {_why_few(survey)} Read some that fail."
     if survey.failures in (0, survey.searched):
         return f"No weak spot: {'all' if survey.failures else 'none'} of the {searched} fail '{metric}'."
     rate = wording.percent(survey.failures / survey.searched)
@@ -55,6 +61,15 @@ def choices(survey: Survey) -> str:
     """Say which judge was taken, what counts as failing, and what the sample was."""
     sample = f"A random sample of {survey.searched:,} was searched." if survey.is_sample else ""
     return wording.sentences(_CHOICES.get(survey.judge_choice or ""), _failing(survey.metric), sample)
+
+
+def _why_few(survey: Survey) -> str:
+    searched = wording.count(survey.searched, wording.unit(survey.metric))
+    if survey.questions < ENOUGH:
+        return f"the {searched} cover only {wording.count(survey.questions, 'different question')}."
+    if not survey.worth:
+        return "the questions have too few words in common to be grouped."
+    return f"the {searched} come from only about {wording.count(survey.worth, 'user')}."
 
 
 def _failing(metric: Metric) -> str:
