@@ -71,6 +71,8 @@ def _weak_spots(dataset: str, metric: str, judge: str | None, as_json: bool) -> 
     for spot in found.spots:
         lines += ["", sentences.headline(spot), f"  {sentences.extent(found, spot)}"]
         lines += [f"  {item_id}: {question}" for item_id, question in weak_spots.examples(spot).items()]
+    if found.repeats:
+        lines += ["", sentences.REPEATS, *(f"  {each.item}: {sentences.repeat(each)}" for each in found.repeats)]
     if found.basis:
         lines += ["", wording.sentences(wording.basis(found.basis), sentences.choices(found))]
     show(as_json, WeakSpotsResult.from_survey(found), *lines)

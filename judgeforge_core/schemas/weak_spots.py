@@ -10,7 +10,7 @@ from judgeforge_core.domain.levels import Interval
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.monitoring.problems import weak_spots
 from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
-from judgeforge_core.services.monitoring.problems.weak_spots import Choice, Outcome, Survey
+from judgeforge_core.services.monitoring.problems.weak_spots import Choice, Outcome, RepeatedQuestion, Survey
 
 _BRIEF_CHARACTERS, _BRIEF_IDS = 18_000, 20
 
@@ -36,6 +36,7 @@ class WeakSpotsResult(Schema):
     outcome: Outcome
     summary: str
     weak_spots: list[Spot] = Field(description="The most harmful first.")
+    repeated_questions: list[RepeatedQuestion] = Field(description="Without a spot: single ones that fail more.")
     searched: int
     sampled: bool = Field(description="Whether `searched` is a random sample of the basis.")
     basis: Basis | None
@@ -66,6 +67,7 @@ class WeakSpotsResult(Schema):
             outcome=survey.outcome,
             summary=sentences.summary(survey),
             weak_spots=spots,
+            repeated_questions=list(survey.repeats),
             searched=survey.searched,
             sampled=survey.is_sample,
             basis=survey.basis,

@@ -5,6 +5,7 @@ import pytest
 
 from bench.weak_spots import Draw, repeated
 from judgeforge_core.stats.key_phrases import key_phrases
+from judgeforge_core.stats.repeats import failing_repeats
 from judgeforge_core.stats.weak_spots import Questions, search
 from tests.services.monitoring.problems import simulated
 
@@ -30,6 +31,16 @@ def test_a_spot_is_found_and_named_in_other_languages(language, word):
     assert f1(spot, topics == 0) > 0.85
     named = key_phrases([texts[each] for each in spot.members], list(np.delete(texts, spot.members)))
     assert word in named[0]
+
+
+def test_a_repeated_question_that_fails_is_named_unless_by_chance_or_by_one_user():
+    rng, alone = np.random.default_rng(0), np.arange(2000)
+    asked = alone % 100
+    assert sum(bool(failing_repeats(asked, rng.random(2000) < 0.1, alone)) for _ in range(40)) <= 2
+    failed = (asked == 7) | (rng.random(2000) < 0.1)
+    assert failing_repeats(asked, failed, alone) == [(7, 20, 20)]
+    assert failing_repeats(asked, failed, np.where(asked == 7, 7, alone)) == []
+    assert failing_repeats(alone, failed, alone) == []
 
 
 def test_each_of_several_spots_comes_once_with_an_honest_rate():

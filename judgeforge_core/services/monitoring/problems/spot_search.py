@@ -15,6 +15,7 @@ from judgeforge_core.services.analysis import item_units
 from judgeforge_core.services.catalog import conversations
 from judgeforge_core.stats import question_space, weak_spots
 from judgeforge_core.stats.key_phrases import key_phrases
+from judgeforge_core.stats.repeats import failing_repeats
 from judgeforge_core.store import items, scored_questions
 from judgeforge_core.store.scored_questions import Scope, Scored
 
@@ -45,6 +46,7 @@ class Searched:
     failures: int
     worth: float
     questions: int  # different ones
+    repeats: list[tuple[int, int, int]]  # the key of an item that fails, the question's failures, and its copies
 
 
 def searched(scope: Scope, metric: Metric, size: int) -> Searched:
@@ -62,11 +64,13 @@ def _searched(scope: Scope, metric: Metric, size: int, _fingerprint: tuple[objec
     asked = _questions(metric, [each.item_pk for each in drawn])
     drawn = [each for each in drawn if each.item_pk in asked]
     if not drawn:
-        return Searched(spots=[], size=0, failures=0, worth=0, questions=0)
+        return Searched(spots=[], size=0, failures=0, worth=0, questions=0, repeats=[])
     pks = np.array([each.item_pk for each in drawn])
     failed = np.array([_fails(metric, each) for each in drawn])
     questions = weak_spots.Questions([asked[each.item_pk] for each in drawn])
-    result = weak_spots.search(questions, failed, item_units.of_items([each.revision_id for each in drawn]).numbers)
+    units = item_units.of_items([each.revision_id for each in drawn]).numbers
+    result = weak_spots.search(questions, failed, units)
+    repeats = [(int(pks[place]), k, n) for place, k, n in failing_repeats(questions.numbers, failed, units)]
     spots = []
     for spot in result.spots:
         own = {pk: asked[pk] for pk in pks[spot.members].tolist()}
@@ -82,6 +86,7 @@ def _searched(scope: Scope, metric: Metric, size: int, _fingerprint: tuple[objec
         failures=int(failed.sum()),
         worth=result.worth,
         questions=len(set(questions.numbers)),
+        repeats=repeats,
     )
 
 

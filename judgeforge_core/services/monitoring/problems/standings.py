@@ -243,7 +243,7 @@ def _of_present_wording(series: Series) -> Series | None:
 def _one_after_another(sizes: Sequence[Size]) -> list[Size]:
     """Keep the last size, and before each the latest one of earlier days. Two of much the same days are no trend."""
     kept = [sizes[-1]]
-    for size in sorted(reversed(sizes[:-1]), key=lambda each: each.period.last, reverse=True):
+    for size in sorted(sizes[:-1], key=lambda each: (each.period.last, each.sample_id), reverse=True):
         earlier, later = size.period, kept[0].period
         shared = (earlier.last - max(earlier.first, later.first)).days + 1
         if earlier.last < later.last and 2 * shared < min(earlier.days, later.days):

@@ -1,5 +1,6 @@
 """Where a bot fails: the kinds of question that fail a metric more than the rest. No model is called."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -28,6 +29,7 @@ SAMPLE = 12_000
 ENOUGH = 200  # independent answers, before "none found" says anything
 ENOUGH_FAILURES = 20  # the same
 PERIODS = (7, 28)  # days that the page offers, besides all
+MOST_REPEATS = 5
 MOST_OFFERED = 200  # examples of a new problem
 _LONGEST_NAME = 100
 Outcome = Literal["found", "none found", "too little data"]
@@ -49,10 +51,21 @@ class WeakSpot:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RepeatedQuestion:
+    """One question that is asked often, and fails more than the rest."""
+
+    question: str
+    item: str  # the id of a copy that fails
+    failures: int
+    n: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Survey:
     dataset: Dataset
     metric: Metric
     spots: list[WeakSpot]  # the most harmful first
+    repeats: Sequence[RepeatedQuestion] = ()  # only where there is no spot
     basis: Basis | None = None  # None without scores
     judge_choice: Choice | None = None
     searched: int = 0
@@ -136,6 +149,7 @@ def find(dataset: Dataset, metric: str, judge: str | None = None, period: Period
         dataset=dataset,
         metric=series.metric.spec,
         spots=spots,
+        repeats=[] if spots else _repeats(spec, searched.repeats[:MOST_REPEATS]),
         basis=basis,
         judge_choice="named" if judge else _choice(dataset, every),
         searched=searched.size,
@@ -170,6 +184,15 @@ def make_problem(survey: Survey, spot: WeakSpot, author: str) -> Problem:
         for stored in failing.values():
             problems.sort(stored, [made.id], {made.id: f"It is in the weak spot and {failure}."}, AUTHOR)
     return made
+
+
+def _repeats(metric: Metric, found: Sequence[tuple[int, int, int]]) -> list[RepeatedQuestion]:
+    stored = explorer.stored_items([pk for pk, _, _ in found])
+    return [
+        RepeatedQuestion(question=_asked(metric, stored[pk], 160), item=stored[pk].name, failures=failures, n=n)
+        for pk, failures, n in found
+        if pk in stored
+    ]
 
 
 def _subject(metric: Metric, phrases: list[str], failing: list[int]) -> str:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.monitoring.problems import weak_spots
 from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
@@ -33,6 +34,11 @@ def show(dataset: Dataset, author: str) -> None:
     with st.spinner("Comparing the questions. The first time takes a few seconds."):
         survey = weak_spots.find_lately(dataset, metric, judge, int(days) if days else None)
     text.lead(sentences.summary(survey))
+    if survey.repeats:
+        with st.container(border=True, gap="xsmall"):
+            text.say(sentences.REPEATS)
+            for each in survey.repeats:
+                urls.link("explorer", shorten(sentences.repeat(each), 115), "open_in_new", item=each.item)
     if not survey.spots:
         _next_steps(survey, judge)
     for spot in survey.spots:

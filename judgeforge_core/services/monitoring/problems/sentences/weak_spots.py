@@ -2,7 +2,13 @@
 
 from judgeforge_core import wording
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.monitoring.problems.weak_spots import ENOUGH, ENOUGH_FAILURES, Survey, WeakSpot
+from judgeforge_core.services.monitoring.problems.weak_spots import (
+    ENOUGH,
+    ENOUGH_FAILURES,
+    RepeatedQuestion,
+    Survey,
+    WeakSpot,
+)
 
 METHOD = (
     "Questions are grouped by their words alone, and each group is tested against the rest, allowing for the number "
@@ -10,6 +16,7 @@ METHOD = (
     "rate comes from answers that had no say in choosing it, so it can differ from a count of the items listed. "
     "A spot has soft edges: expect some strays in it, and some like questions outside. Small or mild ones are missed."
 )
+REPEATS = "These single questions are asked often, and fail more than the rest:"
 _CHOICES = {
     "monitor": "It is the monitor's judge.",
     "only": "No other judge has scored this metric here.",
@@ -48,6 +55,10 @@ def summary(survey: Survey) -> str:
 
 def headline(spot: WeakSpot) -> str:
     return f"{spot.name}: {wording.percent(spot.rate)} fail, against {wording.percent(spot.rest_rate)}"
+
+
+def repeat(of: RepeatedQuestion) -> str:
+    return f"{of.failures:,} of {of.n:,} fail: {of.question}"
 
 
 def extent(survey: Survey, spot: WeakSpot) -> str:
