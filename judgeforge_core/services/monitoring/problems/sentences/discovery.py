@@ -65,7 +65,7 @@ def spend(of: Round) -> str:
 def in_brief(of: Round) -> str:
     state = "Discarded." if of.is_discarded else "In doubt." if of.is_doubted else ""
     sorted_ = f"'{of.judge}' sorted {wording.count(of.done, 'answer')}."
-    return wording.sentences(f"{wording.moment(of.started_at)}: {sorted_}", state)
+    return wording.sentences(f"{wording.moment(of.started_at)}. {sorted_}", state)
 
 
 def at_most(calls: int) -> str:
