@@ -382,7 +382,7 @@ def test_weekly_rounds_run_once_when_switched_on_and_alert_when_they_cannot(bot,
     assert upkeep_twice(MONDAY + timedelta(weeks=1))[1] == ["'bot' has no answers in that week to sort."]
     provider.answer = lambda asked: NO_QUOTA
     weeks, bodies = upkeep_twice(later)
-    assert (weeks, len(bodies)) == ([later, MONDAY], 2) and "quota" in bodies[0]
+    assert (weeks, len(bodies)) == ([later, MONDAY], 2) and bodies[0] == sentences.BROKE_OFF
 
 
 def test_a_schedule_is_refused_for_simulated_data_and_for_dollars_without_a_price(bot, provider):
