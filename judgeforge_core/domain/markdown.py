@@ -2,8 +2,9 @@
 
 import re
 
-# What a renderer would turn into a link, an emoji or an icon even when its punctuation is escaped.
-_ACTIVE = re.compile(r"://|www\.|\S@\S+\.|:[\w+/-]+:|<-|->|--|[<>]=|~=", re.IGNORECASE)
+# What a renderer would turn into a link, an emoji or an icon even when its punctuation is escaped. No emoji is
+# named by two digits, so a time before a colon stays text.
+_ACTIVE = re.compile(r"://|www\.|\S@\S+\.|:(?![0-9]{2}:)[\w+/-]+:|<-|->|--|[<>]=|~=", re.IGNORECASE)
 # An underscore within a word, and a colon between digits, are no markup.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$&#!{}]|(?<![a-zA-Z0-9])_|_(?![a-zA-Z0-9])|(?<![0-9]):(?=\S)|:(?=[^\s0-9])")
 _STARTS_A_BLOCK = re.compile(r"^(?:[-+=](?= |$)|\d+(?=[.)](?: |$)))")

@@ -108,10 +108,17 @@ class Size:
     answers: int  # in the period
     side_of_fix: Side | None = None  # where the period begins or ends at the moment of a fix, or of a return
     by_earlier: bool = False  # judged by a judge or a wording that has since been replaced
+    sample_id: int | None = None  # unless it is tracked
+    is_doubted: bool = False  # the model gave several problems to nearly every answer
 
     @property
     def is_enough(self) -> bool:
         return self.n >= ENOUGH
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether it may rank a problem, make a headline or call for a decision."""
+        return self.is_enough and not self.is_doubted
 
     @property
     def affected(self) -> int:

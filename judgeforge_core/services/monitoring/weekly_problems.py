@@ -149,7 +149,7 @@ def _case(standing: Standing, week: Period) -> Case | None:
     was_found_fixed = any(each.kind == "fixed" and each.written_at >= start for each in steps)
     is_news = fix and (was_found_fixed or status in ("fix shipped", "back again") or _is_recent(fix, week))
     case = Case(standing=standing, status=status, fix=fix if is_news else None)
-    if standing.size and not standing.size.is_enough:
+    if standing.size and not standing.size.is_firm:
         return replace(case, standing=replace(standing, size=None, before=None), too_few=standing.size)
     return case
 

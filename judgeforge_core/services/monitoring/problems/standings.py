@@ -21,8 +21,7 @@ from judgeforge_core.services.monitoring.problems.scorers import Scored
 from judgeforge_core.settings import today, zone
 from judgeforge_core.stats.intervals import difference_interval
 from judgeforge_core.stats.strata import Stratum, stratified_share
-from judgeforge_core.store import fixes as fix_store
-from judgeforge_core.store import problems, samples
+from judgeforge_core.store import problem_metrics, problems, samples
 from judgeforge_core.store.samples import Drawn, Sample
 from judgeforge_core.store.selection import choose
 
@@ -49,7 +48,7 @@ class Standing:
     @property
     def change(self) -> Difference | None:
         """The change since `before`. Across a fix there is none, since the fix has a test of its own."""
-        if not (self.size and self.before and self.size.is_enough) or self.size.side_of_fix:
+        if not (self.size and self.before and self.size.is_firm) or self.size.side_of_fix:
             return None
         interval = difference_interval(self.before.share, self.before.interval, self.size.share, self.size.interval)
         return Difference(self.size.share - self.before.share, interval)
@@ -63,7 +62,7 @@ def of_dataset(dataset: Dataset, week: Period | None = None) -> list[Standing]:
     measures = _Measures(dataset, every, week)
     found = [measures.standing(each) for each in every if not each.merged_into]
     return sorted(
-        found, key=lambda each: (-each.size.share if each.size and each.size.is_enough else 1, -len(each.members))
+        found, key=lambda each: (-each.size.share if each.size and each.size.is_firm else 1, -len(each.members))
     )
 
 
@@ -82,7 +81,7 @@ class _Measures:
 
     def standing(self, problem: Problem) -> Standing:
         members = self._members[problem.id]
-        sizes = self._sampled(problem, {each.item_pk for each in members})
+        sizes = self._sampled(problem, members)
         scored = self._scored(problem)
         found = Standing(
             problem=problem,
@@ -189,12 +188,13 @@ class _Measures:
             answers=self._count(*period.bounds(zone())),
         )
 
-    def _sampled(self, problem: Problem, members: set[int]) -> list[Size]:
-        """Give a size for each sample that a model sorted for this problem, else one for all that people read."""
+    def _sampled(self, problem: Problem, members: Sequence[Membership]) -> list[Size]:
+        """Give a size for each period that a model sorted for this problem, else one for all that people read."""
+        confirmed = {each.item_pk for each in members if each.by_person}
         asked = [each for each in self._samples if problem.id in each.problem_ids]
-        sizes = [size for each in asked if (size := _size(each, self._drawn[each.id], members))]
-        if sizes:
-            return [size for size in sizes if size.is_enough] or sizes[-1:]
+        measured = (_size(each, self._drawn[each.id], confirmed | self._finds[each.id, problem.id]) for each in asked)
+        if sizes := [size for size in measured if size]:
+            return _one_after_another([size for size in sizes if size.is_enough] or sizes[-1:])
         has_tag = any(each.tag for each in self.every if problem.id in (each.id, each.merged_into))
         read = [each for each in self._samples if each.kind == "read"]
         if not (has_tag and read):
@@ -205,7 +205,7 @@ class _Measures:
             last_day=max(each.last_day for each in read),
             populations=[max(sum(each.populations) for each in read)],
         )
-        size = _size(pooled, [row for each in read for row in self._drawn[each.id]], members)
+        size = _size(pooled, [row for each in read for row in self._drawn[each.id]], confirmed)
         return [size] if size else []
 
     @cached_property
@@ -227,6 +227,14 @@ class _Measures:
         return [each for each in every if not self.week or each.first_day <= self.week.last]
 
     @cached_property
+    def _finds(self) -> dict[tuple[int, int], set[int]]:
+        """The answers in which a model found a problem, by sample and problem."""
+        found = defaultdict(set)
+        for row in samples.finds([each.id for each in self._samples]):
+            found[row.sample_id, row.problem_id].add(row.item_pk)
+        return found
+
+    @cached_property
     def _drawn(self) -> dict[int, list[Drawn]]:
         found = defaultdict(list)
         for row in samples.drawn([each.id for each in self._samples]):
@@ -235,7 +243,7 @@ class _Measures:
 
     @cached_property
     def _metric_ids(self) -> dict[int, int]:
-        return {each.problem_id: each.metric_id for each in fix_store.problem_metrics(self.dataset.id)}
+        return {each.problem_id: each.metric_id for each in problem_metrics.of_dataset(self.dataset.id)}
 
     @cached_property
     def _recent(self) -> Period:
@@ -250,6 +258,17 @@ class _Measures:
     def _older_series(self) -> list[Series]:
         """For a problem whose tracking stopped long ago."""
         return levels.series(self.dataset, Period(ALWAYS.first, self._recent.before.last))
+
+
+def _one_after_another(sizes: Sequence[Size]) -> list[Size]:
+    """Keep the last size, and before each the latest one of earlier days. Two of much the same days are no trend."""
+    kept = [sizes[-1]]
+    for size in sorted(sizes[:-1], key=lambda each: (each.period.last, each.sample_id), reverse=True):
+        earlier, later = size.period, kept[0].period
+        shared = (earlier.last - max(earlier.first, later.first)).days + 1
+        if earlier.last < later.last and 2 * shared < min(earlier.days, later.days):
+            kept.insert(0, size)
+    return kept
 
 
 def _size(sample: Sample, drawn: Sequence[Drawn], members: set[int]) -> Size | None:
@@ -268,4 +287,6 @@ def _size(sample: Sample, drawn: Sequence[Drawn], members: set[int]) -> Size | N
         source="people" if sample.kind == "read" else "model",
         period=sample.period,
         answers=sum(sample.populations),
+        sample_id=sample.id,
+        is_doubted=sample.is_doubted,
     )

@@ -11,7 +11,7 @@ from judgeforge_core.services.monitoring.problems.sentences import board as size
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
 from judgeforge_core.services.monitoring.problems.sentences.tracking import missing
 from judgeforge_core.services.runs import monitors
-from judgeforge_core.store import fixes as fix_store
+from judgeforge_core.store import problem_metrics
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.services.monitoring import streams
@@ -59,8 +59,8 @@ def test_a_past_week_keeps_its_fix_and_the_problem_its_size(bot, change, after):
     assert then.fixes[0].verdict == ("fixed" if after == 2 else "no change")
     assert (now.fixes, now.state, now.decisions) == (then.fixes, then.state, then.decisions)
     assert summary(bot) == (f"{size} It is no longer watched." if change is stop else size)
-    (link,) = fix_store.problem_metrics(bot.dataset.id)
-    assert (link.problem, link.is_tracked, len(link.shipped_at)) == ("Rude", change is not stop, 1)
+    (link,) = problem_metrics.of_dataset(bot.dataset.id)
+    assert (link.problem, link.monitor_id is None) == ("Rude", change is stop)
 
 
 def test_a_few_answers_are_no_headline_and_replace_no_figure(bot):

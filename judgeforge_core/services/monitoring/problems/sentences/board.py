@@ -40,7 +40,7 @@ def headline(every: Sequence["Standing"]) -> str:
         return "No problem is open." if every else "No problem has been recorded for this dataset yet."
     largest, unowned = active[0], sum(not each.problem.owner for each in active)
     parts = [f"{wording.count(len(active), 'problem')} {'are' if active[1:] else 'is'} open."]
-    if largest.size and largest.size.is_enough and active[1:]:
+    if largest.size and largest.size.is_firm and active[1:]:
         parts.append(f"The largest is '{largest.problem.name}', in {wording.percent(largest.size.share)} of answers.")
     if unowned:
         parts.append(f"{unowned} {'has' if unowned == 1 else 'have'} no owner.")
@@ -93,6 +93,8 @@ def share(size: Size | None) -> str:
 def amount(size: Size, mark: str) -> str:
     """Give a share and its count, parted by `mark`, without a full stop."""
     looked_at = f"{wording.count(size.n, 'answer')} {_LOOKED_AT[size.source]}"
+    if size.is_doubted:
+        return "Its share is in doubt: the model gave two or more problems to nearly every answer"
     if not size.is_enough:
         return f"Too few answers to tell its share: {'found' if size.share else 'none found'} among {looked_at}"
     since = ""
