@@ -29,6 +29,10 @@ TOUR = {
 PAGES = {
     "Overview": "?",
     "Overview, 90 days of a segment": "?days=90&where=topic%3Dbilling",
+    "Problems": "problems?",
+    "Problems, reading": "problems?view=Read",
+    "Problems, where it fails": "problems?view=Where+it+fails",
+    "Problems, how it fails": "problems?view=How+it+fails",
     "Explorer": "explorer?",
     "Explorer, a common word": "explorer?q=order",
     "Explorer, a rare word": f"explorer?q={seed.RARE_WORD}",
