@@ -9,13 +9,26 @@ from judgeforge_core.services import links
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import weekly
+from judgeforge_core.services.monitoring.sentences.bots import HOW_TO_START
 from judgeforge_core.settings import today
 from judgeforge_core.ui.common import frame, text, urls
 from judgeforge_core.ui.monitor import weekly_appendix, weekly_lead
 
+
+def say_how_to_start(headline: str) -> None:
+    text.lead(headline)
+    text.say(HOW_TO_START)
+    urls.link("data", "Send your bot's traffic", view="Send traffic")
+    urls.link("data", "Import a log", view="Import a file")
+    st.stop()
+
+
 frame.open_page("Weekly review", "How each bot is doing, what is wrong with it, and what needs a decision.")
 this_week, last_week = Period.week_of(today()), weekly.last_full_week()
-first_day = min([today(), *(span.first for each in datasets.listing() if (span := levels.span(each)))])
+spans = [span for each in datasets.listing() if (span := levels.span(each))]
+if not spans and not (empty := weekly.of_week(this_week.first)).bots:  # and so no other week has any
+    say_how_to_start(empty.headline)
+first_day = min([today(), *(span.first for span in spans)])
 mondays = {
     this_week.first - timedelta(weeks=back) for back in range(min((this_week.last - first_day).days // 7 + 1, 520))
 }
@@ -47,10 +60,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             disabled=not report.bots,
         )
 
-text.lead(report.headline)
 if not report.bots:
-    urls.link("data", "Send your bot's traffic", view="Send traffic")
-    st.stop()
+    say_how_to_start(report.headline)
+text.lead(report.headline)
 if report.bots[1:]:
     st.markdown("\n".join(f"- **{plain(bot.name)}**: {plain(bot.state)}" for bot in report.worst_first))
 for bot in report.worst_first:

@@ -14,7 +14,16 @@ LARGE_SHARE = 0.05
 Direction = Literal["up", "down"]
 TrustVerdict = Literal["yes", "partly", "no", "unclear", "not checked"]
 DecisionKind = Literal[
-    "back again", "failed fix", "held up", "judge", "unexplained", "release", "no owner", "untracked", "unwatched"
+    "back again",
+    "failed fix",
+    "held up",
+    "judge",
+    "unexplained",
+    "release",
+    "no owner",
+    "untracked",
+    "unwatched",
+    "round in doubt",
 ]
 
 

@@ -165,7 +165,9 @@ class BotReport(BaseModel):
         """Measure each kind of bad news, the gravest kind first."""
         kinds = [decision.kind for decision in self.decisions]
         return (
-            sum(change.worse for change in self.changes) + kinds.count("back again"),
+            sum(change.worse for change in self.changes)
+            + kinds.count("back again")
+            + sum(fix.verdict == "worse" for fix in self.fixes),
             self.held_up,
             sum(line.moved == "worse" for line in self.moved) + sum(each.direction == "up" for each in self.problems),
             sum(each.share or 0 for each in self.problems if each.is_large),

@@ -33,6 +33,7 @@ class ProblemRecord(Schema):
     tracked: bool
     items: list[str] = Field(description="The ids of its examples, those that people confirmed first.")
     share: float | None = Field(description="Of the period's answers. Null while nothing has measured it.")
+    firm: bool = Field(description="False if there is no share, or it is in doubt or from too few answers.")
     interval: Interval | None
     n: int = Field(description="The answers that were looked at.")
     left_out: int
@@ -56,6 +57,7 @@ class ProblemRecord(Schema):
             tracked=bool(problem.metric_id),
             items=[each.item_id for each in standing.members[:most_items]],
             share=size.share if size else None,
+            firm=bool(size and size.is_firm),
             interval=size.interval if size else None,
             n=size.n if size else 0,
             left_out=size.left_out if size else 0,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from judgeforge_core.store.postgres import db
 
@@ -29,6 +30,25 @@ def add(event: str, dataset_id: int | None, title: str, body: str, link: str) ->
 def end_event(event: str) -> None:
     """End an event, so that the same thing happening again is a new one. Its alert stays."""
     db.run("UPDATE alerts SET event = event || ':ended:' || id WHERE event = %(event)s", event=event)
+
+
+def withdraw(event: str) -> None:
+    """Remove an event's alert, unless an address has it already."""
+    db.run("DELETE FROM alerts WHERE event = %(event)s AND cardinality(sent_to) = 0", event=event)
+
+
+class Unsent(NamedTuple):
+    event: str
+    dataset_id: int
+
+
+def unsent(pattern: str, since: datetime) -> list[Unsent]:
+    """List the bots' alerts that no address has, of the events that are LIKE the pattern."""
+    sql = """
+        SELECT event, dataset_id FROM alerts
+        WHERE event LIKE %(pattern)s AND cardinality(sent_to) = 0 AND created_at > %(since)s AND dataset_id IS NOT NULL
+    """
+    return db.named_rows(Unsent, sql, pattern=pattern, since=since)
 
 
 def has_alert(events: list[str]) -> bool:

@@ -10,6 +10,7 @@ from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services import links
 from judgeforge_core.services.monitoring import alert_failures
+from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.settings import settings
 from judgeforge_core.store import alerts as alert_store
 from judgeforge_core.store.alerts import Alert
@@ -30,6 +31,8 @@ def targets() -> list[str]:
 
 def deliver() -> None:
     """Send what each address still lacks. An alert that fails is tried again for a day, and holds back no other."""
+    if targets():
+        fixes.withdraw_outdated_alerts(datetime.now(UTC) - DELIVER_WITHIN)
     for url in targets():
         started, failures = time.monotonic(), 0
         for alert in reversed(alert_store.alerts(100)):

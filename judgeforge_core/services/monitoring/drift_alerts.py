@@ -14,7 +14,7 @@ from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.loud_users import LoudUser
 from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
-from judgeforge_core.settings import today
+from judgeforge_core.settings import today, zone
 from judgeforge_core.stats.changes import Change
 from judgeforge_core.store import alerts as alert_store
 from judgeforge_core.store import fixes as fix_store
@@ -103,18 +103,37 @@ def _announce(dataset: Dataset, event: Event) -> None:
     event = Event(news)
     lead = event.lead
     link = _link(dataset, lead.series, events.address(lead))
-    alert_store.add(
-        _keys(dataset, lead)[0], dataset.id, sentences.of_bot(dataset.name, event.what), lead.evidence, link
-    )
+    key = _key_of_harm(dataset, event) or _keys(dataset, lead)[0]
+    alert_store.add(key, dataset.id, sentences.of_bot(dataset.name, event.what), lead.evidence, link)
 
 
-def _is_a_return(dataset: Dataset, event: Event) -> bool:
-    """Tell whether a problem came back in it, which has an alert of its own."""
-    starts = [
+def _key_of_harm(dataset: Dataset, event: Event) -> str | None:
+    """A problem's rise at its fix shares one alert with the verdict "Worse", whichever of them shows first."""
+    for fix in reversed(fix_store.shipped(dataset.id)):
+        day, key = fix.shipped_at.astimezone(zone()).date(), fixes.alert_event(fix.id, "worse")
+        own = (start for metric_id, start in _worsenings(event) if metric_id == fix.metric_id)
+        if not any(-1 <= (start - day).days <= events.SAME_METRIC_DAYS for start in own):
+            continue
+        if fix.status == "fix shipped":
+            fixes.settle(dataset, afresh=True)  # the verdict's words say more
+            return key
+        if alert_store.has_alert([key]):
+            return key
+    return None
+
+
+def _worsenings(event: Event) -> list[tuple[int, date]]:
+    """List the metrics that got worse in it, each with the day."""
+    return [
         (sign.series.metric.id, events.first_day(sign))
         for sign in event.signs
         if isinstance(sign, Incident) or sign.is_worse
     ]
+
+
+def _is_a_return(dataset: Dataset, event: Event) -> bool:
+    """Tell whether a problem came back in it, which has an alert of its own."""
+    starts = _worsenings(event)
     if any(fix.status == "fixed" and fix.metric_id in dict(starts) for fix in fix_store.shipped(dataset.id)):
         fixes.settle(dataset, afresh=True)  # or that alert would follow this one by a few minutes
     return any(

@@ -167,12 +167,24 @@ def _led_by_what_ended(group: list[Sign]) -> tuple[Sign, ...]:
 
 
 def _belongs(sign: Sign, group: list[Sign]) -> bool:
+    if any(_is_same_gain(other, sign) for other in group):
+        return True
     if isinstance(sign, Finding) and sign.is_worse is False and group[0].series.metric.id == sign.series.metric.id:
         ends = [day for other in group if (day := _ended_on(other))]
         return any(abs((sign.start - day).days) <= 2 for day in ends)  # its recovery
     return any(_are_near(other, sign) for other in group if _may_draw_in(other, group)) and not any(
         _are_two(other, sign) for other in group
     )
+
+
+def _is_same_gain(first: Sign, second: Sign) -> bool:
+    """Tell whether two judges saw one metric get better at one time."""
+    if not (isinstance(first, Finding) and isinstance(second, Finding)) or first.series.key == second.series.key:
+        return False
+    if first.series.metric.id != second.series.metric.id or not (first.is_worse is second.is_worse is False):
+        return False
+    is_at_one_fix = first.own_fix is not None and first.own_fix == second.own_fix
+    return is_at_one_fix or (_are_near(first, second) and not _are_two(first, second))
 
 
 def _may_draw_in(sign: Sign, group: list[Sign]) -> bool:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.reports import BotReport
+from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.store import fixes, problem_metrics
 from judgeforge_core.store.fixes import Shipped
@@ -29,6 +31,10 @@ class ProblemNames:
     def given_to(self, every: Iterable[Series]) -> list[Series]:
         names = {each.metric_id: each.problem for each in self.metrics}
         return [replace(one, problem=names.get(one.metric.id, "")) for one in every]
+
+    def name_for(self, metric: Versioned[Metric]) -> str:
+        """Give the present name of the problem that a metric tracks, else the metric's own."""
+        return next((each.problem for each in self.metrics if each.metric_id == metric.id), metric.name)
 
     def on_monitor(self, monitor_id: int) -> list[ProblemMetric]:
         return [each for each in self.metrics if each.monitor_id == monitor_id]

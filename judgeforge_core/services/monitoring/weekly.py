@@ -31,7 +31,7 @@ from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import reports as report_store
 
-METHOD = 10  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 11  # raised when a figure is computed otherwise, so that stored reports are made again
 # A change late in a week is only detected, and its cause only settled, in the days after.
 SETTLING_DAYS = 14
 REFRESHED_WEEKS = 12
@@ -79,31 +79,37 @@ def _read(dataset: Dataset, week: Period, waiting: list[Waiting], *, expects_sco
     # A fix's result stands when tracking stops, and goes on telling of the metric.
     told = {case.problem.id for case in cases if case.problem.metric_id or (case.fix and case.fix.after)}
     tracked = {each.metric_id: each.problem_id for each in names.metrics if each.problem_id in told}
-    report = weekly_answers.with_texts(_figures(dataset, week, tracked, names))
+    has_worse_fix = any(case.fix and case.fix.verdict == "worse" for case in cases)
+    report = weekly_answers.with_texts(_figures(dataset, week, tracked, names, has_worse_fix))
     thumbs = weekly_line(overview.thumbs_of(dataset, week))
     report = report.model_copy(update={"feedback": thumbs, "expects_scores": expects_scores})
-    report = weekly_lead.added_to(_with_present_state(report, dataset, week, waiting), dataset, week, cases)
+    report = _with_present_state(report, dataset, week, waiting, has_worse_fix)
+    report = weekly_lead.added_to(report, dataset, week, cases)
     decisions = [*report.decisions, *weekly_problems.blind_decisions(dataset, cases)]
     return report.model_copy(update={"decisions": decisions[: weekly_lead.MOST_DECISIONS]})
 
 
-def _figures(dataset: Dataset, week: Period, tracked: dict[int, int], names: ProblemNames) -> BotReport:
+def _figures(
+    dataset: Dataset, week: Period, tracked: dict[int, int], names: ProblemNames, has_worse_fix: bool
+) -> BotReport:
     if week.last >= today():
-        return weekly_figures.make(dataset, week, tracked, names)
+        return weekly_figures.make(dataset, week, tracked, names, has_worse_fix=has_worse_fix)
     settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))
     anchor_sets = [each.id for each in anchors.sets_of(dataset)]
     basis = f"{METHOD} {settled_on} {zone()} {report_store.report_basis(dataset.id, anchor_sets, week, settled_on)}"
     basis += f" {list(datasets.segments(dataset))} {feedback.fingerprint(dataset, week)} {sorted(tracked.items())}"
-    basis += f" {names.fingerprint}"
+    basis += f" {names.fingerprint} {has_worse_fix}"
     stored = report_store.stored_report(dataset.id, week.first)
     if stored and stored.basis == basis:
         return names.fill_in(stored.content)
-    made = weekly_figures.make(dataset, week, tracked, names.blanked()).as_stored()
+    made = weekly_figures.make(dataset, week, tracked, names.blanked(), has_worse_fix=has_worse_fix).as_stored()
     report_store.store_report(dataset.id, week.first, basis, made)
     return names.fill_in(made)
 
 
-def _with_present_state(report: BotReport, dataset: Dataset, week: Period, waiting: list[Waiting]) -> BotReport:
+def _with_present_state(
+    report: BotReport, dataset: Dataset, week: Period, waiting: list[Waiting], has_worse_fix: bool
+) -> BotReport:
     """Add what is never stored: what waits and the bot's errors, which change while the scores stay, and users' ids."""
     backlog, owed = queue.backlog_of(dataset, waiting), labelling.audit_owed(dataset)
     steps = list(report.next_steps)
@@ -117,7 +123,7 @@ def _with_present_state(report: BotReport, dataset: Dataset, week: Period, waiti
         steps.append(sentences.see_why_items_wait(backlog))
     stuck = queue.stuck_backlog(dataset, waiting)
     if stuck and any(line.basis and line.basis.left_out.not_judged for line in report.metrics):
-        is_calm = not (report.changes or report.moved)
+        is_calm = not (report.changes or report.moved or has_worse_fix)
         headline = wording.sentences(stuck_items(stuck), sentences.CALM_SO_FAR if is_calm else report.headline)
         report = report.model_copy(update={"headline": headline, "held_up": True})
     operations = report.operations | sentences.present_state(backlog, owed)

@@ -36,8 +36,13 @@ from judgeforge_core.settings import today
 TREND_DAYS = 56
 
 
-def make(dataset: Dataset, week: Period, tracked: Mapping[int, int], names: ProblemNames) -> BotReport:
-    """`tracked` gives the problem of each metric that is told as its problem, and so not as a metric that moved."""
+def make(
+    dataset: Dataset, week: Period, tracked: Mapping[int, int], names: ProblemNames, *, has_worse_fix: bool
+) -> BotReport:
+    """`tracked` gives the problem of each metric that is told as its problem, and so not as a metric that moved.
+
+    Beside a fix that made its problem worse, the week is not called calm.
+    """
     state = overview.summarise(dataset, week, names=names)
     history = drift.History(dataset, names=names)
     shown = {each.series.key for each in state.metrics}
@@ -78,10 +83,12 @@ def make(dataset: Dataset, week: Period, tracked: Mapping[int, int], names: Prob
         simulated=dataset.simulated,
         headline=wording.sentences(
             stretches.describe_stalls(state.stalls),
-            sentences.weekly_headline(state, untracked, happened, [*of_anchors, *of_failures]),
+            sentences.weekly_headline(
+                state, untracked, happened, [*of_anchors, *of_failures], has_worse_fix=has_worse_fix
+            ),
             stretches.describe(state.switches),
         ),
-        movement=plain_words.movement(state, untracked, happened, of_anchors, of_failures),
+        movement=plain_words.movement(state, untracked, happened, of_anchors, of_failures, has_worse_fix=has_worse_fix),
         trend=_trend(dataset, week, untracked, happened, watched),
         trust=weekly_trust.of_judges(dataset, week, [watch.series for watch in trusted], changed_judges),
         changes=[*notes.values(), *of_anchors, *of_failures],

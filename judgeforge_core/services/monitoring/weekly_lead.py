@@ -21,15 +21,16 @@ MOST_EVENTS = 2
 
 def added_to(report: BotReport, dataset: Dataset, week: Period, cases: Sequence[Case]) -> BotReport:
     still_open = [case for case in cases if case.is_open]
+    ranked = [case for case in still_open if not case.is_absent or case.status == "back again"]
     # One that grows, or is back, is news however small it still is.
     top = [
         case
-        for place, case in enumerate(still_open)
+        for place, case in enumerate(ranked)
         if place < TOP or case.status == "back again" or weekly_problems.direction_of(case, report.metrics) == "up"
     ]
     problems = [weekly_problems.problem_line(dataset, week, case, report.metrics) for case in top]
     fixes = [weekly_problems.fix_line(dataset, case.problem, case.fix) for case in cases if case.fix]
-    news = sentences.problem_news(problems, fixes, week)
+    news = sentences.problem_news(problems, fixes, week, top[0].size if top else None)
     has_fallen = (
         report.held_up
         or any(each.worse for each in report.changes)
@@ -38,7 +39,12 @@ def added_to(report: BotReport, dataset: Dataset, week: Period, cases: Sequence[
     movement = wording.sentences(sentences.HELD_UP if report.held_up else "", report.movement)
     is_recorded = bool(cases or board.listing(dataset))
     steps = [*report.next_steps, WORK_ON_THE_PROBLEMS] if problems else report.next_steps
-    decisions = [*_failed_fixes(report, cases), *_about_scores(report), *_neglected(report, still_open)]
+    decisions = [
+        *_failed_fixes(report, cases),
+        *_about_scores(report),
+        *_doubted_round(report, still_open),
+        *_neglected(report, still_open),
+    ]
     lead = {
         "headline": wording.sentences(*((report.headline, news) if has_fallen else (news, report.headline))),
         "state": wording.sentences(
@@ -85,6 +91,12 @@ def _about_scores(report: BotReport) -> Iterator[Decision]:
             yield _decision("release", sentences.weigh_release(event), link)
         else:
             yield _decision("unexplained", sentences.explain(event), link)
+
+
+def _doubted_round(report: BotReport, still_open: Sequence[Case]) -> Iterator[Decision]:
+    if any(case.problem.is_active and case.size and case.size.is_doubted for case in still_open):
+        link = _link(report, "Open the round", "problems", view="How it fails")
+        yield _decision("round in doubt", sentences.KEEP_OR_DISCARD, link)
 
 
 def _neglected(report: BotReport, still_open: Sequence[Case]) -> Iterator[Decision]:

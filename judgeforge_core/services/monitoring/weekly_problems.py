@@ -22,7 +22,7 @@ from judgeforge_core.domain.reports import MetricLine
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services import links
 from judgeforge_core.services.catalog import excerpts, explorer
-from judgeforge_core.services.monitoring.problems import board, standings
+from judgeforge_core.services.monitoring.problems import board, standings, tracking
 from judgeforge_core.services.monitoring.problems.sentences.board import stands_on
 from judgeforge_core.services.monitoring.problems.sentences.fixes import blind_decision, outcome
 from judgeforge_core.services.monitoring.problems.standings import Standing
@@ -51,6 +51,16 @@ class Case:
         return self.status != "fixed"
 
     @property
+    def size(self) -> Size | None:
+        """Firm or not."""
+        return self.standing.size or self.too_few
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether enough answers were looked at, and none had it."""
+        return bool(self.standing.size and not self.standing.size.share)
+
+    @property
     def is_blind(self) -> bool:
         """Whether it was fixed, still is, and a return would go unseen."""
         return self.status == self.problem.status == "fixed" and bool(self.standing.fix and self.standing.fix.is_blind)
@@ -65,7 +75,7 @@ def cases_of(dataset: Dataset, week: Period) -> list[Case]:
 def blind_decisions(dataset: Dataset, cases: Sequence[Case]) -> list[Decision]:
     found = []
     for case in cases:
-        if case.is_blind and case.standing.fix:
+        if case.is_blind and case.standing.fix and not tracking.is_catching_up(dataset, case.problem):
             parameters = {"dataset": dataset.name, "problem": str(case.problem.id)}
             link = Link(label="Open the problem", page="problems", parameters=parameters)
             text = blind_decision(case.problem, case.standing.fix)
@@ -83,7 +93,7 @@ def problem_line(dataset: Dataset, week: Period, case: Case, lines: Sequence[Met
         owner=problem.owner,
         status=case.status,
         tracked=bool(problem.metric_id),
-        size=sentences.size(size or case.too_few, before, direction, week),
+        size=sentences.size(case.size, before, direction, week),
         trend=_trend(case.standing),
         example=_example(dataset, week, case.standing),
         url=links.url("problems", dataset=dataset.name, problem=problem.id),

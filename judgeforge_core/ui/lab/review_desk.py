@@ -15,6 +15,7 @@ from judgeforge_core.domain.review import LaneCount, ReviewTask
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.domain.values import expected
 from judgeforge_core.services.catalog import explorer
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.review.labelling import Change, LabellingQueue
 from judgeforge_core.ui.common import items, text, urls
@@ -51,7 +52,7 @@ def show(desk: LabellingQueue, count: LaneCount | None) -> None:
         items.to_label(stored, metric)
     with right:
         text.block(
-            f"The question: {metric.name}",
+            f"The question: {ProblemNames.of(desk.dataset).name_for(desk.metric)}",
             metric.judge_instructions or metric.explanation or f"Give {expected(metric)}.",
         )
         _controls(desk, task, stored)

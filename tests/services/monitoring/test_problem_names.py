@@ -94,6 +94,7 @@ def test_the_trust_line_names_the_problem_and_its_link_leads_to_labels_that_coun
     rename(problem.id, "Curt")
     trust = review().trust
     assert trust.sentence.endswith("recent answers for 'Curt'.")
+    assert ProblemNames.of(bot).name_for(lookup.stored(Metric, f"has-{problem.id}")) == "Curt"
     assert overview.largest_problem(bot)[1].startswith("bot: the largest open problem is 'Curt', in 30% of answers")
     link = trust.to_label
     period = Period(date.fromisoformat(link["from"]), date.fromisoformat(link["to"]))

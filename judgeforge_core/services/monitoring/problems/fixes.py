@@ -13,7 +13,7 @@ from judgeforge_core.domain.problems import Problem, Status
 from judgeforge_core.domain.text import clean
 from judgeforge_core.services import links
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.monitoring.problems import board, fix_results, tracked_metric
+from judgeforge_core.services.monitoring.problems import board, fix_results, tracked_metric, tracking
 from judgeforge_core.services.monitoring.problems.sentences import fixes as sentences
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import alerts, fixes, problems
@@ -91,7 +91,7 @@ def as_seen(problem: Problem, seen: FixResult | None) -> Iterator[None]:
 
 
 def settle(dataset: Dataset, *, afresh: bool = False) -> None:
-    """Bring the tracked problems' labels and statuses up to date, with an alert for a fix and one for a return."""
+    """Bring the tracked problems' labels and statuses up to date, with the alerts that their fixes call for."""
     for problem in board.listing(dataset):
         if problem.metric_id or problem.status == "fix shipped":
             with suppress(ConflictError):  # merged or deleted meanwhile
@@ -101,6 +101,26 @@ def settle(dataset: Dataset, *, afresh: bool = False) -> None:
 def settle_all() -> None:
     for dataset_id in fixes.datasets_to_settle():
         settle(datasets.by_id(dataset_id), afresh=True)
+
+
+def alert_event(fix_id: int | str, news: str) -> str:
+    return f"fix:{fix_id}:{news}"
+
+
+def withdraw_outdated_alerts(since: datetime) -> None:
+    """Look again before saying that a problem is not watched: people often mend that within the minute."""
+    for event, dataset_id in alerts.unsent(alert_event("%", "unwatched"), since):
+        dataset = datasets.by_id(dataset_id)
+        fixed = (each for each in board.listing(dataset) if each.status == "fixed")
+        if not any(_is_unwatched(dataset, each, event) for each in fixed):
+            alerts.withdraw(event)
+
+
+def _is_unwatched(dataset: Dataset, problem: Problem, event: str) -> bool:
+    fix = _latest(problem)
+    if not fix or alert_event(fix.id, "unwatched") != event or tracking.is_catching_up(dataset, problem):
+        return False
+    return fix_results.measure(dataset, problem, fix, _far_end()).result.is_blind
 
 
 def _settle(dataset: Dataset, problem: Problem, afresh: bool) -> None:
@@ -114,15 +134,24 @@ def _settle(dataset: Dataset, problem: Problem, afresh: bool) -> None:
         if not (fix and found) or _latest(now) != fix or not _is_followed(now, fix):
             return
         fixes.keep(fix.id, found.result, found.fixed_at)
-        link = links.url("problems", dataset=dataset.name, problem=now.id)
         if (status := _status(found.result)) != now.status:
             board.set_status(now, status, "", sentences.outcome(found.result))
-            if status != "fix shipped" and not dataset.simulated:
-                alerts.add(f"fix:{fix.id}:{status}", dataset.id, *sentences.alert(dataset, now, found.result), link)
-        if not found.result.is_blind:
-            alerts.end_event(f"fix:{fix.id}:unwatched")
-        elif not dataset.simulated:
-            alerts.add(f"fix:{fix.id}:unwatched", dataset.id, *sentences.blind_alert(dataset, now, found.result), link)
+        if not dataset.simulated:
+            _announce(dataset, now, fix, found.result, has_new_status=status != now.status)
+
+
+def _announce(dataset: Dataset, problem: Problem, fix: Fix, found: FixResult, *, has_new_status: bool) -> None:
+    link = links.url("problems", dataset=dataset.name, problem=problem.id)
+    if found.verdict == "worse" or (has_new_status and found.verdict in ("fixed", "back again")):
+        alerts.add(alert_event(fix.id, found.verdict), dataset.id, *sentences.alert(dataset, problem, found), link)
+    unwatched = alert_event(fix.id, "unwatched")
+    if not found.is_blind:
+        alerts.withdraw(unwatched)
+        alerts.end_event(unwatched)
+    elif tracking.is_catching_up(dataset, problem):
+        alerts.withdraw(unwatched)
+    else:
+        alerts.add(unwatched, dataset.id, *sentences.blind_alert(dataset, problem, found), link)
 
 
 def _is_followed(problem: Problem, fix: Fix) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from judgeforge_core.domain.datasets import Dataset
@@ -48,7 +49,7 @@ class Standing:
     @property
     def change(self) -> Difference | None:
         """The change since `before`. Across a fix there is none, since the fix has a test of its own."""
-        if not (self.size and self.before and self.size.is_firm) or self.size.side_of_fix:
+        if not (self.size and self.before and self.size.is_firm and self.before.is_firm) or self.size.side_of_fix:
             return None
         interval = difference_interval(self.before.share, self.before.interval, self.size.share, self.size.interval)
         return Difference(self.size.share - self.before.share, interval)
@@ -147,11 +148,17 @@ class _Measures:
             return None
         if fix.last_day and fix.last_day < last_scored:  # another judge has taken over since
             return None
+        if fix.verdict == "not measured" and fix.reason == "no before":  # its judge may have begun long after the fix
+            return None
         day = fix.shipped_at.astimezone(zone()).date()
         if not fix.back_at and day not in week:
             return None
         start = fix.back_at or fix.shipped_at
         since, earlier = Period(start.astimezone(zone()).date(), week.last), Period.ending(day, BEFORE_DAYS + 1)
+        if fix.last_day and fix.last_day < since.last:
+            judged = Period(since.first, max(since.first, fix.last_day))
+            if self._count(judged.bounds(zone())[1], since.bounds(zone())[1]):
+                since = judged
         return (
             self._of_rate(fix.after, since, start, since.bounds(zone())[1], "back" if fix.back_at else "since"),
             self._of_rate(fix.before, earlier, earlier.bounds(zone())[0], fix.shipped_at, "before"),
@@ -178,6 +185,10 @@ class _Measures:
         level = days.level(period)
         if level.value is None or not level.interval:
             return None
+        judged = sorted(day for day, tally in days.series.days.items() if tally.n and day in period)
+        answers = sum(self._count(*run.bounds(zone())) for run in _runs(judged))
+        if answers < self._count(*period.bounds(zone())):  # the share says nothing of the other days' answers
+            period = Period(judged[0], judged[-1])
         return Size(
             share=level.value,
             interval=level.interval,
@@ -185,7 +196,7 @@ class _Measures:
             left_out=level.failed + level.skipped,
             source="judge",
             period=period,
-            answers=self._count(*period.bounds(zone())),
+            answers=answers,
         )
 
     def _sampled(self, problem: Problem, members: Sequence[Membership]) -> list[Size]:
@@ -258,6 +269,12 @@ class _Measures:
     def _older_series(self) -> list[Series]:
         """For a problem whose tracking stopped long ago."""
         return levels.series(self.dataset, Period(ALWAYS.first, self._recent.before.last))
+
+
+def _runs(days: Sequence[date]) -> list[Period]:
+    """Join the days that follow each other."""
+    runs = (list(run) for _, run in groupby(enumerate(days), key=lambda each: each[1].toordinal() - each[0]))
+    return [Period(run[0][1], run[-1][1]) for run in runs]
 
 
 def _one_after_another(sizes: Sequence[Size]) -> list[Size]:

@@ -71,6 +71,12 @@ def state(dataset: Dataset, problem: Problem) -> Tracked | None:
     )
 
 
+def is_catching_up(dataset: Dataset, problem: Problem) -> bool:
+    """Tell whether earlier answers are queued for its judge."""
+    found = state(dataset, problem)
+    return bool(found and found.waiting)
+
+
 def judges_to_choose(dataset: Dataset, problem: Problem) -> list[str] | None:
     """List the judges and juries that can read a definition. None if the bot's monitor has one already."""
     if _monitor_for(dataset, problem):

@@ -39,6 +39,7 @@ HOW_PERIODS_COMPARE = (
 CALM_SO_FAR = "Nothing stands out in those that were scored."
 ALL_SKIPPED = "all skipped"
 WORK_ON_THE_PROBLEMS = "Work on the open problems, the largest first, on the Problems page."
+HOW_TO_START = "Send your bot's answers, or import a log of them. The review then says each week how the bot is doing."
 NOTHING_TO_DO = "Nothing needs attention."
 
 
@@ -58,8 +59,14 @@ def overview_headline(state: "Overview") -> str:
 def largest_problem(bot: str, still_open: Sequence["Standing"]) -> str:
     """The problems come the largest first."""
     name, size = still_open[0].problem.name, still_open[0].size
-    found = f"'{name}' is open, and its size is not known"
-    if size:
+    if size and size.is_doubted:
+        n = wording.count(len(still_open), "problem is", "problems are")
+        return f"{bot}: {n} open, and the model's round that measured them is in doubt."
+    if not (size and size.is_firm):
+        found = f"'{name}' is open, and its size is not known"
+    elif not size.share:
+        found = f"'{name}' is open, and was found in no answer ({size.period})"
+    else:
         found = f"the largest open problem is '{name}', in {wording.percent(size.share)} of answers ({size.period})"
     more = f" {wording.count(len(still_open) - 1, 'more is', 'more are')} open." if still_open[1:] else ""
     return f"{bot}: {found}.{more}"
@@ -113,7 +120,12 @@ def weekly_summary(bots: Sequence[BotReport]) -> str:
 
 
 def weekly_headline(
-    state: "Overview", untracked: Sequence["MetricState"], events: Sequence["Event"], notes: Sequence[ChangeNote]
+    state: "Overview",
+    untracked: Sequence["MetricState"],
+    events: Sequence["Event"],
+    notes: Sequence[ChangeNote],
+    *,
+    has_worse_fix: bool,
 ) -> str:
     """Tell each event once, and only the metrics that track no problem. `notes` are what no metric's level shows."""
     if not state.scored:
@@ -128,7 +140,10 @@ def weekly_headline(
         return " ".join([*bad, *good])
     if not any(each.before.n and each.now.n for each in state.metrics):
         return f"{wording.count(state.scored, state.unit)} scored, with none in the week before to compare with."
-    if moved := moves(untracked):
+    moved = moves(untracked)
+    if has_worse_fix:
+        return f"{moved} than the week before." if moved else ""
+    if moved:
         return f"No new lasting change was detected, though {moved} than the week before."
     other = "other " if len(untracked) < len(state.metrics) else ""
     return f"No {other}change shows in {wording.count(state.scored, f'scored {state.unit}')}."

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 HELD_UP = "Some answers are not being judged."
 GET_THE_JUDGE_GOING = "Have someone get the judge working again: until then, a fall in quality would go unseen."
+ROUND_IN_DOUBT = "A model's round of finding problems is in doubt, so their sizes are not known."
+KEEP_OR_DISCARD = "Keep or discard the round: its model gave two or more problems to nearly every answer."
 MOST_NAMED = 3
 _ANSWERS: dict[TrustVerdict, str] = {
     "yes": "Yes",
@@ -43,6 +45,8 @@ def movement(
     events: Sequence["Event"],
     changed_judges: Sequence[ChangeNote],
     failures: Sequence[ChangeNote],
+    *,
+    has_worse_fix: bool,
 ) -> str:
     """Tell the gravest thing that the scores show, and count the rest."""
     bad, good = ([event.lead.what for event in events if event.is_bad_news == way] for way in (True, False))
@@ -60,13 +64,16 @@ def movement(
     scored = wording.count(state.scored, state.unit)
     if not any(each.before.n and each.now.n for each in state.metrics):
         return f"{scored} scored, with none in the week before to compare with."
+    if has_worse_fix:
+        return ""
     other = "other " if len(untracked) < len(state.metrics) else ""
     return f"No {other}score changed clearly in {scored}."
 
 
-def problem_news(problems: Sequence[ProblemLine], fixes: Sequence[FixLine], week: Period) -> str:
-    """Name the largest problem, those that grow or are back, and those that were fixed."""
-    parts = [_largest(problems[0], week)] if problems else []
+def problem_news(problems: Sequence[ProblemLine], fixes: Sequence[FixLine], week: Period, largest: Size | None) -> str:
+    """Name every harmful fix, then the largest problem, those that grow or are back, and those that were fixed."""
+    harm = [f"'{fix.problem}' got worse after its fix: {_shares(fix)}." for fix in fixes if fix.verdict == "worse"]
+    parts = [_largest(problems[0], largest, week)] if problems else []
     for each in problems[1:]:
         if each.status == "back again":
             parts.append(f"'{each.name}' is back.")
@@ -75,17 +82,22 @@ def problem_news(problems: Sequence[ProblemLine], fixes: Sequence[FixLine], week
     reopened = {each.id for each in problems}
     for fix in fixes:
         if fix.verdict == "fixed" and fix.before and fix.after and fix.problem_id not in reopened:
-            shares = f"{wording.percent(fix.before.share)} to {wording.percent(fix.after.share)}"
-            parts.append(f"'{fix.problem}' is fixed: {shares}.")
-    return wording.sentences(*parts[:MOST_NAMED])
+            parts.append(f"'{fix.problem}' is fixed: {_shares(fix)}.")
+    return wording.sentences(*harm, *parts[:MOST_NAMED])
 
 
-def _largest(line: ProblemLine, week: Period) -> str:
+def _shares(fix: FixLine) -> str:
+    return " to ".join(wording.percent(side.share) for side in (fix.before, fix.after) if side)
+
+
+def _largest(line: ProblemLine, found: Size | None, week: Period) -> str:
     is_back = line.status == "back again"
-    if not (line.first_day and line.last_day):
+    if found and found.is_doubted and not is_back:
+        return ROUND_IN_DOUBT
+    if not (found and found.is_firm):
         return f"The problem '{line.name}' is {'back' if is_back else 'open'}, and its size is not known."
-    period = Period(line.first_day, line.last_day)
-    when = "" if _is_within(period, week) else f" ({period})"
+    is_of_week = found.period == week or (found.side_of_fix and _is_within(found.period, week))
+    when = "" if is_of_week else f" ({found.period})"
     way = f", {line.direction} from {wording.percent(line.share_before)}" if line.direction else ""
     if not line.share:
         return f"The problem '{line.name}' is open, and was found in no answer{when}{way}."
@@ -121,6 +133,8 @@ def other_problems(shown: int, in_all: int, *, is_recorded: bool) -> str:
         return "No problems are recorded, which does not mean that there are none. Reading some answers finds them."
     if not in_all:
         return "No recorded problem was open in this week."
+    if not shown:
+        return f"{wording.count(in_all, 'open problem was', 'open problems were')} found in no answer."
     return f"{wording.count(in_all - shown, 'more problem is', 'more problems are')} open." if in_all > shown else ""
 
 
@@ -168,7 +182,7 @@ def is_back(problem: Problem) -> str:
 def fix_failed(problem: Problem, fix: FixResult) -> str:
     if fix.verdict == "worse":
         return f"'{problem.name}' got worse after its fix. Decide whether to take the fix back."
-    result = "helped only a little" if fix.reason == "small fall" else "changed nothing"
+    result = "helped only a little" if fix.reason == "small fall" else "has not clearly helped"
     return f"The fix for '{problem.name}' {result}. Decide what to try next."
 
 

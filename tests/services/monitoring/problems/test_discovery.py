@@ -18,7 +18,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import feedback, ingest
-from judgeforge_core.services.monitoring import alerts, weekly
+from judgeforge_core.services.monitoring import alerts, overview, weekly
 from judgeforge_core.services.monitoring.problems import (
     board,
     discovery,
@@ -131,7 +131,19 @@ def test_a_doubted_round_counts_only_when_kept_and_a_discarded_one_nowhere(bot, 
         alone = client.post(f"/api/discovery/rounds/{bad['id']}/restore").json()
     assert [(each["share"], each["remark"]) for each in alone["problems"]] == [(1, "In doubt.")] * 2
     assert all("in doubt" in each["summary"] for each in cli("problems", "--dataset", bot.name)["problems"])
-    assert "100%" not in cli("report", "--week", MONDAY, "--dataset", bot.name)["summary"]
+    assert not any(
+        each["firm"] or "%" in each["stands_on"] for each in cli("problems", "--dataset", bot.name)["problems"]
+    )
+    assert overview.largest_problem(bot)[1].endswith(
+        "2 problems are open, and the model's round that measured them is in doubt."
+    )
+    (found,) = cli("report", "--week", MONDAY, "--dataset", bot.name)["bots"]
+    assert all(
+        found[line].startswith("A model's round of finding problems is in doubt") for line in ("headline", "state")
+    )
+    (decision,) = found["decisions"]
+    assert decision["text"].startswith("Keep or discard the round")
+    assert decision["link"]["parameters"] == {"dataset": bot.name, "view": "How it fails"}
     discovery.restore(good)
     assert (shares(bot), examples(bot)) == true
 

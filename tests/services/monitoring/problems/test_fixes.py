@@ -116,7 +116,8 @@ def test_what_is_no_fix(bot, after, said):
     bot.answer(1, 17, 500, hour=9)
     bot.ship(1, hour=10)
     bot.answer(1, hour=11, **after)
-    assert (outcome(bot.look()), bot.problem.status, titles()) == (said, "fix shipped", [])
+    told = ["bot: the problem 'Rude' got worse after its fix"] if said.startswith("Worse") else []
+    assert (outcome(bot.look()), bot.problem.status, titles()) == (said, "fix shipped", told)
 
 
 def test_scores_under_another_definition_are_not_compared(bot):

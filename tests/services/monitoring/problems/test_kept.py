@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from judgeforge_core.domain.errors import ConflictError
-from judgeforge_core.services.monitoring import weekly
+from judgeforge_core.services.monitoring import alert_delivery, drift, drift_alerts, overview, weekly
 from judgeforge_core.services.monitoring.problems import board, fixes, standings, tracking
 from judgeforge_core.services.monitoring.problems.sentences import board as sizes
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
@@ -69,12 +69,85 @@ def test_a_few_answers_are_no_headline_and_replace_no_figure(bot):
     found = review(bot)
     assert found.problems[0].size == "Too few answers to tell its share: found among 10 answers judged."
     assert ("%" in found.headline, found.problems[0].share, found.decisions) == (False, None, [])
+    assert overview.largest_problem(bot.dataset)[1] == "bot: 'Rude' is open, and its size is not known."
     bot.answer(2, 20, 100)
     change_judge(bot)
     bot.answer(1, 30, 10)
     assert "affects 20% of answers" in review(bot).state
     bot.answer(1, 30, 20)
     assert "affects 30% of answers" in review(bot).state
+
+
+def test_a_new_judges_day_does_not_pass_for_the_week(bot):
+    bot.answer(2, 40)
+    change_judge(bot)
+    bot.answer(0, 0, 40)
+    found = review(bot)
+    assert summary(bot) == "None found among 40 answers judged, 19 Mar 2025."
+    assert (found.problems, found.problems_note) == ([], "1 open problem was found in no answer.")
+    bot.answer(0, 100, 10)
+    assert summary(bot) == "20% of answers: about 10 of 50, 19 Mar 2025."
+    assert "affects 20% of answers (19 Mar 2025)." in review(bot).state
+
+
+def test_a_share_since_a_fix_is_not_scaled_to_days_after_tracking_stopped(bot):
+    bot.answer(3, 20)
+    bot.ship(2)
+    bot.answer(2, 50)
+    stop(bot)
+    build.send({"input": "New", "output": "-", "created_at": f"{day(0)}T12:00:00Z"}, dataset="bot")
+    (line,) = review(bot).problems
+    assert (line.answers, line.last_day) == (100, day(2))
+
+
+@pytest.mark.parametrize("drift_is_first", [True, False])
+def test_a_fix_that_does_harm_leads_the_review_and_has_one_alert(bot, drift_is_first):
+    for ago in range(14, 4, -1):
+        bot.answer(ago, 10, 40)
+    bot.ship(4)
+    for ago in range(4, 0, -1):
+        bot.answer(ago, 60, 40)
+    assert [event.is_bad_news for event in drift.History(bot.dataset).events] == [True]
+    steps = [drift_alerts.notice_drift, drift_alerts.notice_incidents, bot.look]
+    for step in 2 * (steps if drift_is_first else steps[::-1]):
+        step()
+    assert titles() == ["bot: the problem 'Rude' got worse after its fix"]
+    found = review(bot)
+    for line in (found.state, found.headline):
+        assert line.startswith("'Rude' got worse after its fix: 10% to 60%.") and "No other" not in line
+
+
+def test_a_fall_that_two_judges_saw_is_one_event(bot):
+    for ago in range(15, 0, -1):
+        bot.answer(ago, 40 if ago > 5 else 0, 40)
+    bot.ship(5)
+    change_judge(bot)
+    said = {f"i{n}": n < 400 and n % 40 < 15 for n in range(40, bot.sent)}
+    build.ratings(said, "bot", "rude", rater="other", rater_kind="judge")
+    (event,) = drift.History(bot.dataset).events
+    assert len({sign.series.rater.name for sign in event.signs}) == 2
+    assert event.what.count("fell") == 1
+
+
+def test_not_watched_is_sent_once_and_only_while_it_holds(bot, monkeypatch):
+    sent = []
+    monkeypatch.setattr(alert_delivery, "targets", lambda: ["json://127.0.0.1"])
+    monkeypatch.setattr(alert_delivery, "_send", lambda url, title, text: sent.append(title))
+    bot.answer(3, 30)
+    bot.ship(2)
+    bot.answer(2, 0)
+    bot.look()
+    db.run("DELETE FROM run_items")  # their scores were stored directly
+    change_judge(bot)
+    assert (bot.look().is_blind, len(titles())) == (True, 2)
+    tracking.track(bot.dataset, bot.problem, "analyst")
+    alert_delivery.deliver()
+    assert (bot.look().is_blind, len(titles()), review(bot).decisions) == (True, 1, [])
+    for name in ("Curt", "Short"):
+        board.edit(bot.problem, bot.problem.description.changed(name=name, definition=f"It is {name}."), "analyst")
+        bot.look()
+        alert_delivery.deliver()
+    assert sent == ["bot: the problem 'Rude' is fixed", "bot: the fixed problem 'Curt' is not watched"]
 
 
 def test_a_return_has_one_figure(bot):

@@ -184,6 +184,7 @@ def test_fixes_are_told_and_those_that_failed_need_a_decision(bot, monkeypatch):
     assert [each.verdict for each in found.fixes] == list(verdicts)
     assert [each.status for each in found.problems] == ["fix shipped", "back again"]
     assert [each.kind for each in found.decisions] == ["back again", "failed fix"]
+    assert found.decisions[1].text.startswith("The fix for 'no change' has not clearly helped.")
     assert "'fixed' is fixed: 17% to 4%." in found.state
 
 

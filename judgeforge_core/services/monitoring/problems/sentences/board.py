@@ -40,7 +40,7 @@ def headline(every: Sequence["Standing"]) -> str:
         return "No problem is open." if every else "No problem has been recorded for this dataset yet."
     largest, unowned = active[0], sum(not each.problem.owner for each in active)
     parts = [f"{wording.count(len(active), 'problem')} {'are' if active[1:] else 'is'} open."]
-    if largest.size and largest.size.is_firm and active[1:]:
+    if largest.size and largest.size.is_firm and largest.size.share and active[1:]:
         parts.append(f"The largest is '{largest.problem.name}', in {wording.percent(largest.size.share)} of answers.")
     if unowned:
         parts.append(f"{unowned} {'has' if unowned == 1 else 'have'} no owner.")
@@ -112,10 +112,8 @@ def stands_on(size: Size) -> str:
     earlier = " before its judge or definition changed" if size.by_earlier else ""
     why = "skipped" if size.source == "people" else "without a verdict"
     left_out = f" Left out: {size.left_out:,} {why}." if size.left_out else ""
-    return (
-        f"Likely {wording.percents(size.interval)}, from {wording.count(size.n, 'answer')} "
-        f"{_LOOKED_AT[size.source]}{earlier}.{left_out}"
-    )
+    likely = "From" if size.is_doubted else f"Likely {wording.percents(size.interval)}, from"
+    return f"{likely} {wording.count(size.n, 'answer')} {_LOOKED_AT[size.source]}{earlier}.{left_out}"
 
 
 def step(entry: Entry) -> str:

@@ -87,7 +87,8 @@ def stands_on(result: FixResult) -> str:
 
 def alert(dataset: Dataset, problem: Problem, result: FixResult) -> tuple[str, str]:
     """Give the title and the body of the alert."""
-    title = f"{dataset.name}: the problem '{problem.name}' is {result.verdict}"
+    news = "got worse after its fix" if result.verdict == "worse" else f"is {result.verdict}"
+    title = f"{dataset.name}: the problem '{problem.name}' {news}"
     return title, f"{outcome(result)}. {stands_on(result)}"
 
 
