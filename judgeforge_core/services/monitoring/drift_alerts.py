@@ -109,17 +109,17 @@ def _announce(dataset: Dataset, event: Event) -> None:
 
 def _key_of_harm(dataset: Dataset, event: Event) -> str | None:
     """A problem's rise at its fix shares one alert with the verdict "Worse", whichever of them shows first."""
-    for fix in reversed(fix_store.shipped(dataset.id)):
-        day, key = fix.shipped_at.astimezone(zone()).date(), fixes.alert_event(fix.id, "worse")
-        own = (start for metric_id, start in _worsenings(event) if metric_id == fix.metric_id)
-        if not any(-1 <= (start - day).days <= events.SAME_METRIC_DAYS for start in own):
-            continue
-        if fix.status == "fix shipped":
+    keys = [
+        fixes.harm_event(dataset, metric_id, start - timedelta(days=later))
+        for metric_id, start in _worsenings(event)
+        for later in range(-1, events.SAME_METRIC_DAYS + 1)
+    ]
+    for fix in fix_store.shipped(dataset.id):
+        key = fixes.harm_event(dataset, fix.metric_id, fix.shipped_at.astimezone(zone()).date())
+        if fix.status == "fix shipped" and key in keys:
             fixes.settle(dataset, afresh=True)  # the verdict's words say more
             return key
-        if alert_store.has_alert([key]):
-            return key
-    return None
+    return next((key for key in keys if alert_store.has_alert([key])), None)
 
 
 def _worsenings(event: Event) -> list[tuple[int, date]]:

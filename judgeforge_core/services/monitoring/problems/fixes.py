@@ -103,13 +103,18 @@ def settle_all() -> None:
         settle(datasets.by_id(dataset_id), afresh=True)
 
 
-def alert_event(fix_id: int | str, news: str) -> str:
+def harm_event(dataset: Dataset, metric_id: int | None, shipped_on: date) -> str:
+    """Name the alert of a fix that did harm. It holds no id of the fix, which may be taken back."""
+    return f"harm:{dataset.id}:{metric_id}:{shipped_on}"
+
+
+def _event(fix_id: int | str, news: str) -> str:
     return f"fix:{fix_id}:{news}"
 
 
 def withdraw_outdated_alerts(since: datetime) -> None:
     """Look again before saying that a problem is not watched: people often mend that within the minute."""
-    for event, dataset_id in alerts.unsent(alert_event("%", "unwatched"), since):
+    for event, dataset_id in alerts.unsent(_event("%", "unwatched"), since):
         dataset = datasets.by_id(dataset_id)
         fixed = (each for each in board.listing(dataset) if each.status == "fixed")
         if not any(_is_unwatched(dataset, each, event) for each in fixed):
@@ -118,7 +123,7 @@ def withdraw_outdated_alerts(since: datetime) -> None:
 
 def _is_unwatched(dataset: Dataset, problem: Problem, event: str) -> bool:
     fix = _latest(problem)
-    if not fix or alert_event(fix.id, "unwatched") != event or tracking.is_catching_up(dataset, problem):
+    if not fix or _event(fix.id, "unwatched") != event or tracking.is_catching_up(dataset, problem):
         return False
     return fix_results.measure(dataset, problem, fix, _far_end()).result.is_blind
 
@@ -142,9 +147,13 @@ def _settle(dataset: Dataset, problem: Problem, afresh: bool) -> None:
 
 def _announce(dataset: Dataset, problem: Problem, fix: Fix, found: FixResult, *, has_new_status: bool) -> None:
     link = links.url("problems", dataset=dataset.name, problem=problem.id)
-    if found.verdict == "worse" or (has_new_status and found.verdict in ("fixed", "back again")):
-        alerts.add(alert_event(fix.id, found.verdict), dataset.id, *sentences.alert(dataset, problem, found), link)
-    unwatched = alert_event(fix.id, "unwatched")
+    if found.verdict == "worse":
+        metric = tracked_metric.metric_of(problem)
+        event = harm_event(dataset, metric.id if metric else None, fix.shipped_at.astimezone(zone()).date())
+        alerts.add(event, dataset.id, *sentences.alert(dataset, problem, found), link)
+    elif has_new_status and found.verdict in ("fixed", "back again"):
+        alerts.add(_event(fix.id, found.verdict), dataset.id, *sentences.alert(dataset, problem, found), link)
+    unwatched = _event(fix.id, "unwatched")
     if not found.is_blind:
         alerts.withdraw(unwatched)
         alerts.end_event(unwatched)

@@ -109,6 +109,8 @@ def size(now: Size | None, before: Size | None, direction: Direction | None, wee
     if not now:
         return "Not measured for this week."
     share = amount(now, ",")
+    if now.is_doubted:
+        return f"{share}."
     if now.side_of_fix and before:
         return (
             f"{share}. It was {wording.percent(before.share)} before{' the fix' if now.side_of_fix == 'back' else ''}."

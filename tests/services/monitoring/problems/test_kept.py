@@ -115,6 +115,9 @@ def test_a_fix_that_does_harm_leads_the_review_and_has_one_alert(bot, drift_is_f
     found = review(bot)
     for line in (found.state, found.headline):
         assert line.startswith("'Rude' got worse after its fix: 10% to 60%.") and "No other" not in line
+    fixes.take_back(bot.problem, "analyst")
+    drift_alerts.notice_drift()
+    assert len(titles()) == 1
 
 
 def test_a_fall_that_two_judges_saw_is_one_event(bot):
