@@ -119,6 +119,7 @@ class JudgeCheck(BaseModel):
     labelled: int
     kappa: float | None
     kappa_interval: Interval | None
+    by_model: bool = Field(False, description="Whether a model wrote any of the labels.")
     problem: str = Field("", description="The name of the problem that the metric tracks, or once did.")
     first_day: date | None = Field(None, description="Labels count on answers from this day to `last_day`.")
     last_day: date | None = None

@@ -9,6 +9,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.report_lead import JudgeCheck, Trust, TrustVerdict
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.analysis.validation import ENOUGH_LABELS
 from judgeforge_core.services.monitoring.sentences import weekly as sentences
@@ -36,7 +37,8 @@ def of_judges(dataset: Dataset, week: Period, shown: Sequence[Series], changed: 
 
 def _check(dataset: Dataset, week: Period, series: Series, *, has_changed: bool) -> JudgeCheck:
     days = _days_of_last_version(week, series)
-    card = _card(dataset, series, days) if days else None
+    ratings = load_ratings.load(dataset, series.metric, lanes=("audit",), every_version=True) if days else None
+    card = _card(ratings, series, days) if ratings else None
     return JudgeCheck(
         metric=series.metric.name,
         problem=series.problem,
@@ -46,6 +48,7 @@ def _check(dataset: Dataset, week: Period, series: Series, *, has_changed: bool)
         verdict="no" if has_changed else _verdict(card),
         changed=has_changed,
         labelled=card.n if card else 0,
+        by_model=any(each.kind == "model" for each in ratings.labellers) if ratings else False,
         kappa=card.headline.value if card else None,
         kappa_interval=card.headline.interval if card else None,
     )
@@ -74,8 +77,7 @@ def _days_of_last_version(week: Period, series: Series) -> set[date]:
     return {day for day, found in versions.items() if found == latest}
 
 
-def _card(dataset: Dataset, series: Series, days: Collection[date]) -> Scorecard | None:
-    ratings = load_ratings.load(dataset, series.metric, lanes=("audit",), every_version=True)
+def _card(ratings: RatingsTable, series: Series, days: Collection[date]) -> Scorecard | None:
     column = next((each for each in ratings.judges if each.name == series.rater.name), None)
     if not column:
         return None

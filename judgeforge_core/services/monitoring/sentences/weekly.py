@@ -31,11 +31,11 @@ _ANSWERS: dict[TrustVerdict, str] = {
     "not checked": "Not known yet",
 }
 _FINDINGS: dict[TrustVerdict, str] = {
-    "no": "They often disagree with people on {}.",
-    "yes": "They agree well with people on {}.",
-    "partly": "They agree only fairly with people on {}.",
-    "unclear": "People's checks do not tell yet for {}.",
-    "not checked": "Nobody has checked them on this bot's recent answers for {}.",
+    "no": "They often disagree with {whom} on {metrics}.",
+    "yes": "They agree well with {whom} on {metrics}.",
+    "partly": "They agree only fairly with {whom} on {metrics}.",
+    "unclear": "The checks so far do not tell for {metrics}.",
+    "not checked": "Nobody has checked them on this bot's recent answers for {metrics}.",
 }
 
 
@@ -165,9 +165,13 @@ def trust(verdict: TrustVerdict, checks: Sequence[JudgeCheck]) -> str:
     if changed := [check.judge for check in checks if check.changed]:
         parts.append(f"{wording.listed(changed)} began to score the same answers differently.")
     for found, sentence in _FINDINGS.items():
-        if own := [check.title for check in checks if check.verdict == found and not check.changed]:
-            parts.append(sentence.format(_some(own)))
+        if own := [check for check in checks if check.verdict == found and not check.changed]:
+            parts.append(sentence.format(whom=_whom(own), metrics=_some([check.title for check in own])))
     return wording.sentences(*parts)
+
+
+def _whom(checks: Sequence[JudgeCheck]) -> str:
+    return "model-labelled answers" if any(check.by_model for check in checks) else "people"
 
 
 def _some(metrics: Sequence[str]) -> str:
@@ -193,7 +197,7 @@ def mend_judge(checks: Sequence[JudgeCheck]) -> str:
     judge, metrics = checks[0].judge, _some([check.title for check in checks])
     if checks[0].changed:
         return f"The judge {judge} changed how it scores. Have it tested again before you act on {metrics}."
-    return f"The judge {judge} often disagrees with people on {metrics}. Have it improved or replaced."
+    return f"The judge {judge} often disagrees with {_whom(checks)} on {metrics}. Have it improved or replaced."
 
 
 def explain(event: ChangeNote) -> str:

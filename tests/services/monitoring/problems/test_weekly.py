@@ -232,6 +232,12 @@ def test_the_judges_are_trusted_only_as_far_as_they_were_checked(bot):
     assert (review().trust.verdict, [each.kind for each in review().decisions]) == ("no", ["judge"])
 
 
+def test_a_models_labels_are_not_told_as_peoples(bot):
+    labels = {f"{n}-{place}": place < 22 for n in range(7, 10) for place in range(25)}
+    build.ratings(labels, "bot", lane="audit", rater="large", rater_kind="model")
+    assert review().trust.sentence.endswith("They agree well with model-labelled answers on correct.")
+
+
 def test_a_fall_is_unexplained_until_it_has_a_release_note(database):
     build.metric()
     items = traffic([20] * 21)
