@@ -7,7 +7,7 @@ from pydantic import Field
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Interval
-from judgeforge_core.domain.problems import Entry, Membership, Origin, Status
+from judgeforge_core.domain.problems import Origin, Status
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.schemas.fixes import FixRecord
 from judgeforge_core.services import links
@@ -96,10 +96,6 @@ class ExampleRecord(Schema):
     author: str
     reason: str
 
-    @classmethod
-    def from_membership(cls, said: Membership) -> Self:
-        return cls(**{field: getattr(said, field) for field in cls.model_fields})
-
 
 class EntryRecord(Schema):
     id: int
@@ -107,10 +103,6 @@ class EntryRecord(Schema):
     author: str
     text: str
     written_at: datetime
-
-    @classmethod
-    def from_entry(cls, entry: Entry) -> Self:
-        return cls(**{field: getattr(entry, field) for field in cls.model_fields})
 
 
 class MergedProblem(Schema):
@@ -132,7 +124,7 @@ class ProblemDetail(ProblemRecord):
         return cls(
             **dict(ProblemRecord.from_standing(dataset, standing)),
             trend=[TrendPoint(**each._asdict()) for each in standing.trend],
-            examples=[ExampleRecord.from_membership(each) for each in board.memberships(problem)],
-            history=[EntryRecord.from_entry(each) for each in board.history(problem)],
+            examples=[ExampleRecord.model_validate(each, from_attributes=True) for each in board.memberships(problem)],
+            history=[EntryRecord.model_validate(each, from_attributes=True) for each in board.history(problem)],
             merged=[MergedProblem(id=each.id, name=each.name) for each in board.merged_into(problem)],
         )
