@@ -149,15 +149,6 @@ def compare_numbers(
     )
 
 
-def sign_test(outcomes: ArrayLike, *, groups: ArrayLike | None = None) -> Comparison:
-    """The exact sign test on B's wins (1), losses (-1) and ties (0); NaN is left out.
-
-    The difference is the share of wins minus the share of losses.
-    """
-    signs = np.sign(np.asarray(outcomes, dtype=float))
-    return compare_numbers(np.zeros(len(signs)), signs, groups=groups)
-
-
 def _typical_change(net: Floats, span: float) -> float:
     return float(net @ net / np.abs(net).sum()) if net.any() else span
 

@@ -4,13 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from judgeforge_core.stats.paired import compare_judges, compare_numbers, sign_test
+from judgeforge_core.stats.paired import compare_judges, compare_numbers
 from tests.stats import public_sets
 from tests.stats.simulated import copier, coverage
 
 scores = st.lists(st.tuples(st.integers(10, 50), st.integers(10, 50)), min_size=1, max_size=40).map(
     lambda rows: np.array(rows).T / 10
 )
+
+
+def sign_test(outcomes):
+    """On wins (1), losses (-1) and ties (0), `compare_numbers` is the exact sign test."""
+    return compare_numbers(np.zeros(len(outcomes)), np.asarray(outcomes, dtype=float))
 
 
 @given(st.integers(1, 60), st.integers(0, 60), st.integers(0, 60))
