@@ -23,6 +23,7 @@ from judgeforge_core.api import (
     otlp,
     problems,
     runs,
+    tries,
     weak_spots,
 )
 from judgeforge_core.api.common import PROBLEMS
@@ -67,7 +68,7 @@ def create() -> FastAPI:
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
     general = (ingest, feedback, judges, definitions, data, files, runs, analytics, otlp)
-    for module in (*general, notes, weak_spots, problems, fixes, discovery):
+    for module in (*general, notes, weak_spots, problems, fixes, discovery, tries):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])

@@ -96,7 +96,7 @@ def tune(
         from judgeforge_core.services.lab import tuning
 
         tuning_id = tuning.request(_experiment(dataset, metric, judge), proposer or judge, max_calls, in_worker=False)
-        outcome = tuning.carry_out(tuning_id, _complete)
+        outcome = tuning.carry_out(tuning_id, complete)
         if outcome.verdict == "stopped":
             raise SetupError(outcome.conclusion)
         cost = wording.cost(Spend(outcome.calls, outcome.unpriced, outcome.cost))
@@ -129,7 +129,7 @@ def health(
         experiment = _experiment(dataset, metric, judge)
         passes = health.start(experiment, limit, wake=False)
         for each in passes.values():
-            if waiting := _complete(each).waiting_for:
+            if waiting := complete(each).waiting_for:
                 raise SetupError(" ".join(waiting))
         probes, failed = health.probes(experiment, passes)
         rows = [[p.name, p.finding, p.note or wording.figure(p.value, p.interval), p.n] for p in probes]
@@ -158,7 +158,7 @@ def _experiment(dataset: str, metric: str, judge: str) -> "Experiment":
 def _finished(started: "Run") -> "Status":
     from judgeforge_core.domain.errors import SetupError
 
-    status = _complete(started)
+    status = complete(started)
     if status.progress.pending:
         raise SetupError(
             f"{' '.join(status.waiting_for)} Run {started.id} has {status.progress.ok:,} verdicts, and "
@@ -181,7 +181,7 @@ def _show_run(status: "Status", as_json: bool) -> None:
     show(as_json, document, f"Run {status.run.id}: {status.run.title}", counts, *savings, *reasons, document.url)
 
 
-def _complete(started: "Run") -> "Status":
+def complete(started: "Run") -> "Status":
     """With a progress bar on a terminal. Ctrl-C cancels the run, so that no worker spends on it later."""
     import asyncio
     import signal

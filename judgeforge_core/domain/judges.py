@@ -65,6 +65,20 @@ def names_a_secret(fields: object) -> bool:
     return False
 
 
+def checked_address(value: str) -> str:
+    """Give an address as it is kept, or raise `ValueError`."""
+    try:
+        parts = urlsplit(value.strip())
+        port = parts.port
+    except ValueError:  # its message quotes what it cannot read, which may be a key
+        raise ValueError("not a valid address") from None
+    if parts.scheme not in ("http", "https") or not parts.hostname or port == 0:
+        raise ValueError("must be an address that starts with http:// or https://")
+    if parts.username or parts.password:
+        raise ValueError("must not hold a user name or password; give the key separately")
+    return value.strip().rstrip("/")
+
+
 class Example(Strict):
     """A worked example in a judge's prompt: a few-shot anchor."""
 
@@ -139,16 +153,7 @@ class Judge(Spec):
     def _address(cls, value: str | None) -> str | None:
         if value is None or not value.strip():
             return None
-        try:
-            parts = urlsplit(value.strip())
-            port = parts.port
-        except ValueError:  # its message quotes what it cannot read, which may be a key
-            raise ValueError("not a valid address") from None
-        if parts.scheme not in ("http", "https") or not parts.hostname or port == 0:
-            raise ValueError("must be an address that starts with http:// or https://")
-        if parts.username or parts.password:
-            raise ValueError("must not hold a user name or password; give the key separately")
-        return value.strip().rstrip("/")
+        return checked_address(value)
 
     @field_validator("parameters")
     @classmethod

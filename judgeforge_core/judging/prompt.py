@@ -8,7 +8,7 @@ from typing import Any
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
-from judgeforge_core.domain.messages import Image
+from judgeforge_core.domain.messages import Image, Message
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Order
@@ -52,6 +52,9 @@ class Prompt:
     metrics: tuple[Metric, ...]
     order: Order = "AB"
     images: tuple[Image, ...] = ()  # they follow the text, which refers to them by number
+    # A question to answer has one of these, and no metrics.
+    chat: tuple[Message, ...] = ()  # the turns for a model, which `user` holds as one text
+    posted: dict[str, Any] | None = None  # the whole body for a bot
 
 
 def group_metrics(metrics: Sequence[Metric]) -> list[tuple[Metric, ...]]:

@@ -28,6 +28,9 @@ def item(item_id: int) -> None:
     # So may the provider's error that ended a round of discovery.
     sql = "UPDATE discovery_rounds r SET detail = '' FROM items i WHERE i.id = %(id)s AND r.dataset_id = i.dataset_id"
     db.run(f"{sql} AND detail <> ''", id=item_id)
+    # And the one that stopped a try.
+    sql = "UPDATE tries t SET detail = '' FROM items i WHERE i.id = %(id)s AND detail <> ''"
+    db.run(f"{sql} AND i.dataset_id IN (t.source_id, t.dataset_id)", id=item_id)
     db.run("DELETE FROM items WHERE id = %(id)s", id=item_id)
     for revision in revisions:
         _forget_tags(revision.dataset_id, revision.tags)
@@ -37,6 +40,16 @@ def dataset(dataset_id: int) -> None:
     traces.erase_of_dataset(dataset_id)
     db.run("DELETE FROM run_items WHERE run_id IN (SELECT id FROM runs WHERE dataset_id = %(id)s)", id=dataset_id)
     feedback.erase_waiting_for_dataset(dataset_id)
+    db.run("UPDATE tries SET detail = '' WHERE source_id = %(id)s", id=dataset_id)
+    # A try's calls on the questions that still wait stand on the items of another dataset.
+    db.run(
+        """
+        DELETE FROM calls c USING tries t, try_questions q, revisions r
+        WHERE t.dataset_id = %(id)s AND q.try_id = t.id AND r.id = q.revision_id
+          AND (c.item_id, c.dataset_id) = (r.item_id, t.dataset_id)
+        """,
+        id=dataset_id,
+    )
     # Without revisions the rollup trigger finds nothing to subtract; the rollups go with the dataset.
     db.run("DELETE FROM revisions WHERE dataset_id = %(id)s", id=dataset_id)
     db.run("DELETE FROM current_scores WHERE dataset_id = %(id)s", id=dataset_id)

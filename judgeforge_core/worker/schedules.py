@@ -10,6 +10,7 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import segments
 from judgeforge_core.services.lab import tuning
+from judgeforge_core.services.lab.tries import lifecycle, work
 from judgeforge_core.services.monitoring.problems import round_work
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.runs import Status
@@ -57,6 +58,15 @@ def add_to(app: procrastinate.App, ending: threading.Event) -> None:
     @app.task(name="discover")
     def discover(round_id: int, turn: int) -> None:
         round_work.carry_out(round_id, turn, ending.is_set)
+
+    @app.task(name="try")
+    def answer_questions(try_id: int) -> None:
+        work.carry_out(try_id, ending.is_set)
+
+    @app.periodic(cron="* * * * * */10")
+    @app.task(name="tries", queueing_lock="tries", lock="tries")
+    def wake_tries(timestamp: int) -> None:
+        lifecycle.wake_abandoned()
 
     @app.task(name="segments")
     def rebuild_segments(dataset_id: int) -> None:

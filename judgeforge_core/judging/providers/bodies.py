@@ -1,6 +1,6 @@
 """The body of a request, for each provider. Nothing is sent that a verdict does not need."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from judgeforge_core.domain.judges import Judge
@@ -12,22 +12,29 @@ Body = dict[str, Any]
 
 TOKENS_PER_VERDICT = 256
 REMOTE_MAX_TOKENS = 4096
+_FOR_VERDICTS = ("response_format", "system", "messages")  # parameters that an answer must not inherit
 _METRIC_FIELDS = {"name", "type", "higher_is_better"}
 
 
 def request_body(judge: Judge, prompt: Prompt) -> Body:
     """Build the request's body. The judge's `parameters` are merged last, and a null among them removes a field."""
+    if prompt.posted is not None:
+        return prompt.posted
     if judge.provider == "claude-cli":
         return {"model": judge.model, "system": prompt.instructions.system, "user": prompt.user}
     if judge.provider == "webhook":
         return _merged(_webhook(judge, prompt), judge.parameters)
     preset = PRESETS[dialect(judge)]
+    parameters = judge.parameters
+    if prompt.chat:
+        judge = judge.model_copy(update={"output_mode": "prompt"})
+        parameters = {name: value for name, value in parameters.items() if name not in _FOR_VERDICTS}
     body = _messages(judge, prompt) if judge.provider == "anthropic" else _chat(judge, prompt)
     body[preset.limit_field] = output_limit(judge, prompt)
     temperature = preset.temperature if judge.temperature == "auto" else judge.temperature
     if temperature is not None:
         body["temperature"] = temperature
-    return _merged(body, judge.parameters)
+    return _merged(body, parameters)
 
 
 def output_limit(judge: Judge, prompt: Prompt) -> int:
@@ -49,7 +56,7 @@ def _chat(judge: Judge, prompt: Prompt) -> Body:
         "model": judge.model,
         "messages": [
             {"role": "system", "content": prompt.instructions.system},
-            {"role": "user", "content": _with_images(prompt, _chat_image)},
+            *_turns(prompt, _chat_image),
         ],
     }
     provider = dialect(judge)
@@ -69,17 +76,25 @@ def _messages(judge: Judge, prompt: Prompt) -> Body:
     body: Body = {
         "model": judge.model,
         "system": prompt.instructions.system,
-        "messages": [{"role": "user", "content": _with_images(prompt, _anthropic_image)}],
+        "messages": _turns(prompt, _anthropic_image),
     }
     if judge.output_mode == "schema":
         body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.instructions.schema}}
     return body
 
 
-def _with_images(prompt: Prompt, written: Callable[[Image], Body]) -> str | list[Body]:
-    if not prompt.images:
-        return prompt.user
-    return [{"type": "text", "text": prompt.user}, *map(written, prompt.images)]
+def _turns(prompt: Prompt, written: Callable[[Image], Body]) -> list[Body]:
+    if not prompt.chat:
+        return [{"role": "user", "content": _with_images(prompt.user, prompt.images, written)}]
+    turns = []
+    for turn in prompt.chat:
+        images = [part for part in turn.parts if isinstance(part, Image) and part.media_type and turn.role == "user"]
+        turns.append({"role": turn.role, "content": _with_images(turn.text, images, written)})
+    return turns
+
+
+def _with_images(text: str, images: Sequence[Image], written: Callable[[Image], Body]) -> str | list[Body]:
+    return [{"type": "text", "text": text}, *map(written, images)] if images else text
 
 
 def _chat_image(image: Image) -> Body:

@@ -25,14 +25,22 @@ def expected_cost(dataset: Dataset, plan: Plan, selection: Selection = ALL, *, f
     return expected_cost_of_chosen(choose(dataset.id, selection), plan, fresh=fresh)
 
 
-def expected_cost_of_chosen(chosen: Chosen, plan: Plan, *, fresh: bool = False) -> CostEstimate:
-    """Work out the calls and the cost. Beyond `SAMPLE` items, they are scaled up from so many."""
+def expected_cost_of_chosen(
+    chosen: Chosen, plan: Plan, *, fresh: bool = False, missing_output: str | None = None
+) -> CostEstimate:
+    """Work out the calls and the cost. Beyond `SAMPLE` items, they are scaled up from so many.
+
+    `missing_output` stands in for the answers that are yet to be given.
+    """
     chosen = runs.judged_by(plan, chosen)
     count = chosen.count()
     sample = items.by_revision_id(chosen.some(SAMPLE)).values()
     seen = {"turn": [stored.item for stored in sample], "conversation": []}
     if plan.conversation_metrics:
         seen["conversation"] = conversations.up_to(conversations.only_last_turns(sample))
+    if missing_output:
+        for scope, shown in seen.items():
+            seen[scope] = [item.model_copy(update={"output": item.output or missing_output}) for item in shown]
     made = reused = unpriced = guessed = 0
     cost = 0.0
     for judge in (judge for judge in plan.judges if judge.spec.makes_calls):

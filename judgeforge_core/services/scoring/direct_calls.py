@@ -17,11 +17,12 @@ from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.services.scoring import tasks
 from judgeforge_core.services.setup import connections
+from judgeforge_core.services.setup.connections import Connection
 from judgeforge_core.store import calls, definitions, items
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import judge_lock, judge_states
 
-Purpose = Literal["test", "try-out", "proposal", "discovery"]
+Purpose = Literal["test", "try-out", "proposal", "discovery", "answer"]
 MOST_PATIENCE_SECONDS = 130  # for the judge's calls under way to end
 
 
@@ -50,6 +51,13 @@ def ask(spec: Judge, questions: Sequence[Question], purpose: Purpose, pasted: st
     `spec` need not be saved. Where it has a saved judge's name and address, it shares that judge's limits.
     """
     saved, way = definitions.find(Judge, spec.name), connections.connect(spec, pasted)
+    return ask_at(spec, way, saved, questions, purpose)
+
+
+def ask_at(
+    spec: Judge, way: Connection, saved: Versioned[Judge] | None, questions: Sequence[Question], purpose: Purpose
+) -> list[Answered]:
+    """Do as `ask`, over a connection that is given. No key is looked up."""
     if way.problem:
         raise SetupError(way.problem)
     shares_limits = saved if saved and connections.connection(saved).address == way.address else None

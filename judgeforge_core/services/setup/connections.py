@@ -59,7 +59,7 @@ def connect(spec: Judge, pasted: str = "", *, judge_id: int | None = None) -> Co
     address = keys.address(spec, variables)
     if judge_id is None and (saved := stored.find(Judge, spec.name)):
         judge_id = saved.id
-    own = _usable(pasted) or (judge_states.key(judge_id, address) if judge_id else None)
+    own = usable_key(pasted) or (judge_states.key(judge_id, address) if judge_id else None)
     source, key = ("pasted", own) if own else keys.key_from_environment(spec, variables) or (None, None)
     problem = keys.missing_key(spec, address, key)
     ours = keys.same_address(spec.base_url, variables.get("JUDGE_API_BASE", "").strip())
@@ -132,7 +132,7 @@ def check_key_stays(pasted: str, meant_for: Judge, saved_as: Judge) -> None:
 
 
 def set_key(judge: Versioned[Judge], pasted: str) -> None:
-    address, key = keys.address(judge.spec, environment()), _usable(pasted)
+    address, key = keys.address(judge.spec, environment()), usable_key(pasted)
     if not address:
         raise InputError("A key belongs to one address, and this judge has none.")
     if not key:
@@ -197,7 +197,7 @@ async def with_client(spec: Judge, way: Connection, use: Callable[[Client], Awai
         await client.aclose()
 
 
-def _usable(pasted: str) -> str:
+def usable_key(pasted: str) -> str:
     key = pasted.strip()
     if not (key.isascii() and key.isprintable()) or " " in key:
         raise InputError("The key holds a space or a character that no key has. Copy it again.")

@@ -83,7 +83,7 @@ def resume(judge_id: int) -> None:
 
 
 def set_key(judge_id: int, address: str, key: str) -> None:
-    update(judge_id, key_cipher=_cipher().encrypt(key.encode()).decode(), key_address=address)
+    update(judge_id, key_cipher=sealed(key), key_address=address)
 
 
 def erase_key(judge_id: int) -> None:
@@ -93,7 +93,7 @@ def erase_key(judge_id: int) -> None:
 def key(judge_id: int, address: str | None) -> str | None:
     """Decrypt the key that was pasted for this address. None if this process lacks the secret that opens it."""
     sql = "SELECT key_cipher FROM judge_states WHERE judge_id = %(id)s AND key_address = %(address)s"
-    return _opened(db.value(sql, id=judge_id, address=address))
+    return opened(db.value(sql, id=judge_id, address=address))
 
 
 def set_header(judge_id: int, address: str, name: str, value: str) -> None:
@@ -101,7 +101,7 @@ def set_header(judge_id: int, address: str, name: str, value: str) -> None:
         INSERT INTO judge_headers (judge_id, name, address, cipher) VALUES (%(id)s, %(name)s, %(address)s, %(cipher)s)
         ON CONFLICT (judge_id, name) DO UPDATE SET address = excluded.address, cipher = excluded.cipher
     """
-    db.run(sql, id=judge_id, name=name.lower(), address=address, cipher=_cipher().encrypt(value.encode()).decode())
+    db.run(sql, id=judge_id, name=name.lower(), address=address, cipher=sealed(value))
 
 
 def erase_header(judge_id: int, name: str) -> None:
@@ -120,10 +120,14 @@ def keep_headers(judge_id: int, address: str | None, names: Iterable[str]) -> No
 def headers(judge_id: int, address: str | None) -> dict[str, str]:
     """Decrypt the secret headers as `key` does, by their names in lower case."""
     sql = "SELECT name, cipher FROM judge_headers WHERE judge_id = %(id)s AND address = %(address)s"
-    return {row.name: value for row in db.rows(sql, id=judge_id, address=address) if (value := _opened(row.cipher))}
+    return {row.name: value for row in db.rows(sql, id=judge_id, address=address) if (value := opened(row.cipher))}
 
 
-def _opened(stored: str | None) -> str | None:
+def sealed(secret_text: str) -> str:
+    return _cipher().encrypt(secret_text.encode()).decode()
+
+
+def opened(stored: str | None) -> str | None:
     try:
         return _cipher().decrypt(stored).decode() if stored else None
     except InvalidToken:

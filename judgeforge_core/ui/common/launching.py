@@ -15,8 +15,8 @@ from judgeforge_core.services.runs.runs import Status
 from judgeforge_core.ui.common import text, urls
 
 
-def accept(estimate: CostEstimate, label: str, key: str, *, needs_items: bool = True) -> bool:
-    """Show the estimate beside a button, and tell whether that was pressed.
+def accept(estimate: CostEstimate, label: str, key: str, *, needs_items: bool = True, said: str = "") -> bool:
+    """Show the estimate, or `said` in its place, beside a button, and tell whether that was pressed.
 
     The button's key holds the size of the job and the number of presses so far. So a click counts only for the
     estimate that was on the screen, and a double click counts once.
@@ -32,7 +32,7 @@ def accept(estimate: CostEstimate, label: str, key: str, *, needs_items: bool = 
             disabled=needs_items and not estimate.items,
             icon=":material/play_arrow:",
         )
-        cost = wording.expected_cost(estimate)
+        cost = said or wording.expected_cost(estimate)
         text.say(f"{cost} That has changed, so press again." if outdated else cost)
     st.session_state.update({f"button:{key}": None if pressed else button, f"presses:{key}": presses + pressed})
     return pressed
