@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from judgeforge_core.services.analysis import version_change
 from judgeforge_core.services.analysis.item_units import Grouping
+from judgeforge_core.services.analysis.releases import version_change
 
 RATE, TURNS, RUNS = 0.85, 8, 1000
 

@@ -5,15 +5,14 @@ from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.lab.experiments import Experiment
 from judgeforge_core.ui.common import drafts, frame, launching, urls
-from judgeforge_core.ui.lab import bot_comparison, lab_checks, lab_variants
+from judgeforge_core.ui.lab import lab_checks, lab_variants
 
 frame.open_page("Prompt lab", "Improve a judge on the dev items, and let the test items say whether it worked.")
+if urls.get("view") == "Compare two bot versions":  # links to it are in circulation
+    urls.go("releases", **{name: value for name, value in st.query_params.items() if name != "view"})
 dataset = frame.need_dataset()
 catalog = Catalog()
-view = urls.view(["Experiments", "Tuner", "Health check", "Compare two bot versions"], resets=["page", "cell"])
-if view == "Compare two bot versions":
-    bot_comparison.show(dataset, catalog)
-    st.stop()
+view = urls.view(["Experiments", "Tuner", "Health check"], resets=["page", "cell"])
 
 judges = {judge.name: judge for judge in catalog.model_judges()}
 if not judges:

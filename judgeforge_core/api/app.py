@@ -22,6 +22,7 @@ from judgeforge_core.api import (
     notes,
     otlp,
     problems,
+    releases,
     runs,
     weak_spots,
 )
@@ -66,7 +67,7 @@ def create() -> FastAPI:
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
-    general = (ingest, feedback, judges, definitions, data, files, runs, analytics, otlp)
+    general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp)
     for module in (*general, notes, weak_spots, problems, fixes, discovery):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")

@@ -247,55 +247,6 @@ def report(
         show(as_json, made, f"Wrote {output}." if output else text)
 
 
-@commands.command()
-def gate(
-    run: Annotated[int | None, typer.Option(metavar="N", help="The run to check.")] = None,
-    dataset: Annotated[
-        str | None, typer.Option(metavar="D", help="Check its latest run, or its imported scores.")
-    ] = None,
-    metric: Annotated[str | None, typer.Option(metavar="M", help="Else the rubric's total.")] = None,
-    judge: AnyJudge = None,
-    threshold: Annotated[float | None, typer.Option(help="The worst acceptable mean or rate, such as 0.9.")] = None,
-    baseline: Annotated[int | None, typer.Option(metavar="RUN", help="Fail if measurably worse than it.")] = None,
-    min_kappa: Annotated[float | None, typer.Option(min=-1, max=1, help="The judge's lowest acceptable kappa.")] = None,
-    max_failed: Annotated[
-        float, typer.Option(min=0, max=1, help="The share of verdicts that may fail, or outputs be missing.")
-    ] = 0.05,
-    max_under_floor: Annotated[
-        float, typer.Option(min=0, max=1, help="The share of answers that may miss a floor that demands a pass.")
-    ] = 0.05,
-    against: Against = None,
-    as_json: AsJson = False,
-) -> None:
-    """Exit 1 when a run is under a threshold, worse than a baseline, or its judge agrees too little with people."""
-    with working(as_json):
-        from judgeforge_core.domain.errors import InputError
-        from judgeforge_core.schemas.checks import GateResult
-        from judgeforge_core.services.analysis import ci_gate
-        from judgeforge_core.services.analysis.gate_checks import Limits
-        from judgeforge_core.services.catalog import datasets
-        from judgeforge_core.services.runs import runs
-
-        if (run is None) == (dataset is None):
-            raise InputError("Give either --run or --dataset.")
-        limits = Limits(
-            threshold=threshold,
-            baseline=None if baseline is None else runs.get(baseline),
-            min_kappa=min_kappa,
-            max_failed=max_failed,
-            max_under_floor=max_under_floor,
-        )
-        checked = ci_gate.latest_run(datasets.get(dataset), metric, judge, limits) if dataset else runs.get(run or 0)
-        if checked:
-            checks = ci_gate.check_run(checked, limits, metric, judge, against, for_dataset=bool(dataset))
-        else:
-            checks = ci_gate.check_scores(datasets.get(dataset or ""), limits, metric, judge, against)
-        passed = all(check.passed for check in checks)
-        lines = [f"{'pass' if check.passed else 'FAIL'}  {check.detail}" for check in checks]
-        show(as_json, GateResult(passed=passed, run=checked.id if checked else None, checks=checks), *lines)
-    raise typer.Exit(0 if passed else 1)
-
-
 def _card_lines(card: "Scorecard") -> list[str]:
     from judgeforge_core import wording
 

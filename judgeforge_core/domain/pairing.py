@@ -15,7 +15,8 @@ class Answer:
     item_pk: int
     revision_id: int
     name: str
-    input: str
+    input: str  # without its system prompt
+    whole_input: str = ""
     context: str | None
     reference: str | None
     output: str | None
@@ -39,6 +40,8 @@ class Pair:
 Key = Callable[[Answer], Hashable]
 # What tells equal inputs apart, the surest first. Ids may be row numbers, and retrieval may have changed.
 _KEYS: tuple[Key, ...] = (
+    lambda answer: (answer.name, answer.context, answer.whole_input),
+    lambda answer: (answer.context, answer.reference, answer.whole_input),
     lambda answer: (answer.name, answer.context),
     lambda answer: (answer.context, answer.reference),
     lambda answer: answer.context,

@@ -6,10 +6,22 @@ from judgeforge_core.domain.pairing import Answer
 from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import BLANK, Chosen
-from judgeforge_core.store.splits import QUESTION
+from judgeforge_core.store.splits import FOLDED, QUESTION
 
+# The system prompt is what differs between two versions of a bot, so it is no part of what was asked. One message of
+# a user then reads the same as its bare text.
+_ASKED = FOLDED.format(
+    """
+    CASE WHEN jsonb_typeof(r.input::jsonb) = 'array' THEN (
+        SELECT string_agg(CASE WHEN m ->> 'role' = 'user' THEN m -> 'content' ELSE m END::text, '|' ORDER BY place)
+        FROM jsonb_array_elements(r.input::jsonb) WITH ORDINALITY AS messages (m, place)
+        WHERE m ->> 'role' NOT IN ('system', 'developer'))
+    ELSE r.input::text END
+    """
+)
 _ANSWERS = f"""
-    SELECT r.item_id AS item_pk, r.id AS revision_id, i.external_id AS name, {QUESTION} AS input,
+    SELECT r.item_id AS item_pk, r.id AS revision_id, i.external_id AS name,
+           coalesce({_ASKED}, {QUESTION}) AS input, {QUESTION} AS whole_input,
            md5(r.context::text) AS context, md5(r.reference) AS reference, md5(r.output) AS output,
            md5(r.output_b) AS output_b, r.session::text AS session, {IS_LAST_TURN} AS is_last_turn
     FROM revisions r JOIN items i ON i.id = r.item_id

@@ -9,9 +9,9 @@ from judgeforge_core.domain.items import Item, Split
 from judgeforge_core.store.postgres import db
 
 # Items that differ only in letter case or spacing ask the same question.
-_FOLDED = r"""md5(regexp_replace(lower({}), '(\s|\\[nrt]|")+', '', 'g'))"""
-QUESTION = _FOLDED.format("r.input::text")
-ANSWER = _FOLDED.format("concat(r.input::text, '|', r.output, '|', r.output_b)")
+FOLDED = r"""md5(regexp_replace(lower({}), '(\s|\\[nrt]|")+', '', 'g'))"""
+QUESTION = FOLDED.format("r.input::text")
+ANSWER = FOLDED.format("concat(r.input::text, '|', r.output, '|', r.output_b)")
 
 
 @dataclass(frozen=True)

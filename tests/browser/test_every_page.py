@@ -11,7 +11,7 @@ VIEWS_WITHOUT_DATA = {
 }
 VIEWS_OF_THE_DEMO = VIEWS_WITHOUT_DATA | {
     "problems": ["Problems", "Read", "Where it fails", "How it fails"],
-    "lab": ["Experiments", "Tuner", "Health check", "Compare two bot versions"],
+    "lab": ["Experiments", "Tuner", "Health check"],
     "review": ["Label", "Agreement between people", "Promote"],
     "jury": ["What to use", "Who agrees with whom", "Items that split them"],
 }

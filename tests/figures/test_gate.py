@@ -7,9 +7,9 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services.analysis import releases
-from judgeforge_core.services.analysis.releases import Release
-from judgeforge_core.services.catalog import datasets, lookup
+from judgeforge_core.services.analysis.releases import diff, head_to_head
+from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.setup import definitions
 from tests import build
@@ -62,9 +62,9 @@ def test_items_that_share_an_input_are_each_a_pair(cli, failing, before, after):
     same = cli("gate", "--run", judged(summaries(True, **after), "same"), "--baseline", baseline)
     assert "on 40 shared inputs" in same["checks"][-1]["detail"]
     arms = Release(datasets.get("old")), Release(datasets.get("new"))
-    outcome = releases.by_scores(*arms, lookup.stored(Metric, "correct"), "model")
-    assert (outcome.result.n, outcome.result.verdict) == (40, "worse")
-    assert datasets.size(releases.make_pairs(*arms)) == 40
+    outcome = diff.of_releases(*arms)
+    assert (outcome.changes[0].change.result.n, outcome.verdict) == (40, "worse")
+    assert datasets.size(head_to_head.make_pairs(*arms)) == 40
 
 
 def test_under_half_of_the_baseline_must_not_stand_for_it(cli, failing):
@@ -194,7 +194,7 @@ def test_a_kinder_judge_does_not_clear_a_worse_bot(failing):
     assert failing("--run", judged([item(n, False) for n in range(20)], "new"), "--baseline", baseline) == ["versions"]
     with pytest.raises(InputError, match="different versions"):
         arms = Release(datasets.get("old")), Release(datasets.get("new"))
-        releases.by_scores(*arms, lookup.stored(Metric, "correct"), "model")
+        diff.of_releases(*arms)
 
 
 def test_a_tuned_judge_is_measured_on_all_of_the_live_audit_labels(cli):
@@ -297,5 +297,5 @@ def test_a_version_is_not_better_for_the_answers_that_got_no_score():
     judged([item(n, n >= 20) for n in range(100)], "old")
     judged([item(n, output="good" if n < 62 else "unreadable") for n in range(100)], "new")
     arms = Release(datasets.get("old")), Release(datasets.get("new"))
-    outcome = releases.by_scores(*arms, lookup.stored(Metric, "correct"), "model")
-    assert outcome.result.verdict == "inconclusive"
+    outcome = diff.of_releases(*arms)
+    assert outcome.verdict == "inconclusive"

@@ -1,5 +1,6 @@
 """Checks that fail a CI job. What could not be measured never passes."""
 
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from judgeforge_core import wording
@@ -7,10 +8,11 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS
-from judgeforge_core.domain.rubrics import Rubric
+from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import links
 from judgeforge_core.services.analysis import (
     agreement,
     bases,
@@ -23,6 +25,10 @@ from judgeforge_core.services.analysis import (
     unit_days,
 )
 from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled
+from judgeforge_core.services.analysis.releases import changed_answers, release
+from judgeforge_core.services.analysis.releases.changed_answers import Finding
+from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
+from judgeforge_core.services.analysis.releases.release import JudgedRelease
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.analysis.sentences import gate as sentences
@@ -31,7 +37,39 @@ from judgeforge_core.services.runs import monitors, queue, runs
 from judgeforge_core.store import answers
 
 
-def latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits: Limits) -> Run | None:
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    checks: list[Check]
+    url: str
+    run: Run | None = None
+    judged: JudgedRelease | None = None
+    diff: ReleaseDiff | None = None  # against the baseline
+    under_threshold: list[Finding] = field(default_factory=list)  # where a check failed; without the broken ones
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+
+def check(
+    subject: Run | Dataset,
+    limits: Limits,
+    metric: str | None = None,
+    judge: str | None = None,
+    against: str | None = None,
+) -> Outcome:
+    """Check a run as it was, or a dataset as it stands: by its latest run, else by its current scores."""
+    if not limits.are_about_the_bot and limits.min_kappa is None:
+        raise InputError("Say what to check: --threshold, --baseline or --min-kappa.")
+    if isinstance(subject, Run):
+        return _check_run(subject, limits, metric, judge, against, for_dataset=False)
+    if run := _latest_run(subject, metric, judge, limits):
+        return _check_run(run, limits, metric, judge, against, for_dataset=True)
+    checks = _check_scores(subject, limits, metric, judge, against)
+    return Outcome(checks=checks, url=links.url("overview", dataset=subject.name))
+
+
+def _latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits: Limits) -> Run | None:
     """Find the run to check. None if there is none, or only a trial beside a monitor: the current scores count then."""
 
     def fits(run: Run) -> bool:
@@ -45,17 +83,10 @@ def latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits: 
     return None if run and is_watched and not limits.baseline and runs.lacks(run) else run
 
 
-def check_run(
-    run: Run,
-    limits: Limits,
-    metric: str | None = None,
-    judge: str | None = None,
-    against: str | None = None,
-    *,
-    for_dataset: bool = False,
-) -> list[Check]:
+def _check_run(
+    run: Run, limits: Limits, metric: str | None, judge: str | None, against: str | None, *, for_dataset: bool
+) -> Outcome:
     """Check a run against the limits. With `for_dataset`, it must speak for its whole dataset as that stands now."""
-    _need_a_limit(limits)
     wanted = [m for m in run.plan.metrics if not metric or m.id == lookup.stored(Metric, metric).id]
     raters = [r for r in (*run.plan.deciders, *run.plan.judges) if not judge or r.id == lookup.stored_rater(judge).id]
     if not wanted or not raters:
@@ -77,21 +108,39 @@ def check_run(
         checks.append(gate_checks.check_threshold(wanted[0].spec, level, basis, limits.threshold))
     elif limits.threshold is not None:
         checks.append(gate_checks.check_total(found, run.plan.weighing, limits.threshold))
+    version, compared = release.from_results(run, found), None
     if limits.baseline and then:
-        checks.append(_finished(limits.baseline))
-        checks += gate_baseline.compare(run, found, limits.baseline, then, wanted, limits, whole_run=not metric)
+        against_baseline, compared = gate_baseline.compare(
+            version, found, limits.baseline, then, wanted, limits, whole_run=not metric
+        )
+        checks += [_finished(limits.baseline), *against_baseline]
     if len(wanted) > 1 or (not metric and not run.plan.unjudged):
         checks += _floors(run, found, then, limits)
     if limits.min_kappa is not None:
         checks += _kappas(run, found, wanted, against, limits.min_kappa)
-    return checks
+    url = (
+        compared.url if compared else links.url("runs", dataset=version.release.dataset.name, run=run.id, view="Totals")
+    )
+    outcome = Outcome(checks=checks, url=url, run=run, judged=version, diff=compared)
+    if outcome.passed or limits.threshold is None:
+        return outcome
+    broken = {each.after.item_pk for each in changed_answers.changed(compared, "broken")} if compared else set()
+    under = _under(version, wanted, run.plan.weighing, limits.threshold)
+    return replace(outcome, under_threshold=[each for each in under if each.after.item_pk not in broken])
 
 
-def check_scores(
-    dataset: Dataset, limits: Limits, metric: str | None, judge: str | None, against: str | None = None
+def _under(
+    version: JudgedRelease, metrics: list[Versioned[Metric]], total: Weighing, threshold: float
+) -> list[Finding]:
+    """Find the answers that pull the level under the threshold. With several metrics, that is the total's."""
+    least = (threshold - total.low) / (total.high - total.low) if metrics[1:] else metrics[0].spec.goodness(threshold)
+    return changed_answers.failing(version, [each.name for each in metrics if each.spec.has_direction], least)
+
+
+def _check_scores(
+    dataset: Dataset, limits: Limits, metric: str | None, judge: str | None, against: str | None
 ) -> list[Check]:
     """Check a judge's current scores against the limits, where no run made them."""
-    _need_a_limit(limits)
     if not (metric and judge) or limits.baseline:
         raise InputError(f"'{dataset.name}' has no such run. Name one with --run, or give --metric and --judge.")
     every = levels.narrowed(levels.series(dataset, ALWAYS), metric, judge)
@@ -125,11 +174,6 @@ def check_scores(
 
 def _is_monitored_by(dataset: Dataset, rater: str) -> bool:
     return any(monitor.spec.rater == rater for monitor in monitors.listing(dataset))
-
-
-def _need_a_limit(limits: Limits) -> None:
-    if not limits.are_about_the_bot and limits.min_kappa is None:
-        raise InputError("Say what to check: --threshold, --baseline or --min-kappa.")
 
 
 def _finished(run: Run) -> Check:

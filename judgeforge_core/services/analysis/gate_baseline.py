@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 from judgeforge_core import wording
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.metrics import Metric, Scope, Value
-from judgeforge_core.domain.pairing import Pair, pair_for, without_superseded
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.pairing import Pair
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.services.analysis import gate_checks, paired_scores, results, version_change
+from judgeforge_core.services.analysis import gate_checks, results
 from judgeforge_core.services.analysis.gate_checks import Check, Limits
-from judgeforge_core.services.analysis.paired_scores import PairedScores
+from judgeforge_core.services.analysis.releases import diff, release
+from judgeforge_core.services.analysis.releases.diff import Pairing, ReleaseDiff
+from judgeforge_core.services.analysis.releases.paired_scores import PairedScores
+from judgeforge_core.services.analysis.releases.release import JudgedRelease, Scored
+from judgeforge_core.services.analysis.releases.version_change import VersionChange
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.analysis.sentences import gate as sentences
-from judgeforge_core.services.analysis.version_change import LEVEL
-from judgeforge_core.services.catalog.versions import Versions
-from judgeforge_core.store import answers
 
 
 def results_of(baseline: Run, run: Run, found: Results) -> Results:
@@ -27,7 +28,7 @@ def results_of(baseline: Run, run: Run, found: Results) -> Results:
 
 
 def compare(
-    run: Run,
+    b: JudgedRelease,
     found: Results,
     baseline: Run,
     then: Results,
@@ -35,7 +36,7 @@ def compare(
     limits: Limits,
     *,
     whole_run: bool,
-) -> list[Check]:
+) -> tuple[list[Check], ReleaseDiff]:
     """Check the metrics one by one and as a total. With `whole_run`, none that the baseline measured may be absent."""
     if len(metrics) == 1 and not metrics[0].spec.has_direction:
         raise InputError(f"'{metrics[0].name}' has no good direction, so no run is worse on it than another.")
@@ -46,71 +47,41 @@ def compare(
             f"The baseline run {baseline.id} did not judge the same metrics on the same scales: it lacks "
             f"{wording.listed(unlike)} as this run has it. Run the baseline's answers again, or name one --metric."
         )
+    a, names = release.from_results(baseline, then), [metric.name for metric in measured]
+    compared = diff.compare(a, b, names)
 
-    checks = _same_judging(measured, earlier, found, then, baseline)
+    checks = []
+    if unlike := diff.judged_otherwise(a, b, names):
+        checks.append(Check("versions", False, sentences.judged_otherwise(unlike, baseline.id)))
     # Over the few verdicts that a baseline full of failures has left, no run would look worse.
-    checks += [gate_checks.check_failures(then.bases[metric.name], limits) for metric in measured]
+    checks += [gate_checks.check_failures(then.bases[name], limits) for name in names]
     if whole_run:
         absent = [m.name for m in earlier.values() if m.name not in found.bases and then.bases[m.name].n]
         for name in absent:
             checks.append(Check("measured", False, sentences.no_longer_measured(name, baseline.id), name))
-
-    before = answers.of_run(baseline.id)
-    after = without_superseded(answers.of_run(run.id), before)
-    scopes: list[Scope] = sorted({metric.spec.scope for metric in measured}) or ["turn"]
-    pairs = {scope: pair_for(scope, before, after) for scope in scopes}
-    sizes = {"turn": len(then.judged), "conversation": sum(item.ends_conversation for item in then.judged)}
-    checks += [_pairing(pairs[scope], sizes[scope], baseline) for scope in scopes]
+    checks += [_pairing(pairing, baseline) for pairing in compared.pairings.values()]
     for metric in measured:
-        checks += _still_measured(metric.name, pairs[metric.spec.scope], then, found, limits)
+        checks += _still_measured(a.metrics[metric.name], compared.pairings[metric.spec.scope].pairs, found, limits)
 
-    sides = {
-        metric.name: paired_scores.line_up(
-            pairs[metric.spec.scope], metric.spec, _values(then, metric.name), _values(found, metric.name)
-        )
-        for metric in measured
-        if metric.spec.has_direction
-    }
-    for name, each in sides.items():
-        its_pairs = pairs[next(m.spec.scope for m in measured if m.name == name)]
-        checks.append(_not_worse(name, each, its_pairs, baseline, LEVEL / len(sides)))
-    checks += [check for name, each in sides.items() for check in _baseline_measured(name, each, baseline)]
-    if len(sides) > 1:
-        # A total is of one kind of pair: turns, unless every metric is about conversations.
-        entries = [(entry, m) for entry, m in run.plan.weighing.entries if m.name in sides and m.scope == scopes[-1]]
-        weighed = [(entry.weight, sides[m.name]) for entry, m in entries]
-        if weighed:
-            total = paired_scores.weigh(weighed)
-            checks.append(_not_worse(None, total, pairs[scopes[-1]], baseline, LEVEL))
-    if not sides:
+    checks += [_not_worse(each.metric.name, each.change, baseline) for each in compared.changes]
+    for each in compared.changes:
+        checks += _baseline_measured(each.metric.name, each.sides, baseline)
+    if compared.total:
+        checks.append(_not_worse(None, compared.total, baseline))
+    if not compared.changes:
         checks.append(Check("baseline", False, sentences.nothing_to_compare(baseline.id)))
-    return checks
+    return checks, compared
 
 
-def _same_judging(
-    metrics: Sequence[Versioned[Metric]],
-    earlier: dict[int, Versioned[Metric]],
-    found: Results,
-    then: Results,
-    baseline: Run,
-) -> list[Check]:
-    """A kinder judge would hide a worse bot."""
-    known = Versions()
-    unlike = [m.name for m in metrics if known.signature(m, found.rater) != known.signature(earlier[m.id], then.rater)]
-    if not unlike:
-        return []
-    return [Check("versions", False, sentences.judged_otherwise(unlike, baseline.id))]
+def _pairing(pairing: Pairing, baseline: Run) -> Check:
+    detail = sentences.pairing(pairing.paired, pairing.size, baseline.id, enough=pairing.is_enough)
+    return Check("pairing", pairing.is_enough, detail)
 
 
-def _pairing(pairs: Sequence[Pair], size: int, baseline: Run) -> Check:
-    paired = sum(len(pair.before) for pair in pairs)
-    enough = paired >= size / 2
-    return Check("pairing", enough, sentences.pairing(paired, size, baseline.id, enough=enough))
-
-
-def _still_measured(metric: str, pairs: Sequence[Pair], then: Results, found: Results, limits: Limits) -> list[Check]:
+def _still_measured(earlier: Scored, pairs: Sequence[Pair], found: Results, limits: Limits) -> list[Check]:
     """Fail a run that skips what the baseline measured, as when the bot stopped sending its context."""
-    had = {item_pk for item_pk, value in _values(then, metric).items() if value is not None}
+    metric = earlier.metric.name
+    had = {item_pk for item_pk, value in earlier.values.items() if value is not None}
     skipped = {
         each.item_pk for each in found.items if metric in each.scores and each.scores[metric].status == "skipped"
     }
@@ -130,13 +101,8 @@ def _baseline_measured(metric: str, sides: PairedScores, baseline: Run) -> list[
     return [Check("measured", False, detail, metric)]
 
 
-def _not_worse(metric: str | None, sides: PairedScores, pairs: Sequence[Pair], baseline: Run, level: float) -> Check:
-    change = version_change.of_scores(pairs, sides, level)
+def _not_worse(metric: str | None, change: VersionChange, baseline: Run) -> Check:
     if not change.result.n:
         return Check("baseline", False, sentences.no_pair(metric, baseline.id), metric)
-    detail = sentences.against_baseline(metric, baseline.id, change, level)
+    detail = sentences.against_baseline(metric, baseline.id, change)
     return Check("baseline", change.result.verdict != "worse", detail, metric)
-
-
-def _values(found: Results, metric: str) -> dict[int, Value | None]:
-    return {each.item_pk: each.scores[metric].value for each in found.items if metric in each.scores}

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from judgeforge_core import wording
-from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.pairing import Answer
-from judgeforge_core.services.analysis import item_units, releases, results
-from judgeforge_core.services.analysis.releases import Release
-from judgeforge_core.services.catalog import lookup
+from judgeforge_core.services.analysis import item_units, results
+from judgeforge_core.services.analysis.releases import diff, head_to_head
+from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.stats.intervals import mean_interval, wilson
 from judgeforge_core.stats.paired import compare_numbers
 from judgeforge_core.store import units as unit_store
@@ -45,10 +45,10 @@ def test_one_broken_conversation_is_not_eight_broken_answers(cli, judge, provide
     old, new = Release(version("old", 0, fields)), Release(version("new", 8, fields))
     before, after = build.run("old").run, build.run("new").run
     cli("gate", "--run", after.id, "--baseline", before.id, status=int(verdict == "worse"))
-    compared = releases.by_scores(old, new, lookup.stored(Metric, "correct"), "model")
-    assert compared.result.verdict == verdict
+    compared = diff.of_releases(old, new)
+    assert compared.verdict == verdict
     ending = r"inputs from 12 conversations\. It would take about \d+ more conversations to tell" if units else "inputs"
-    assert re.search(rf"96 shared {ending}\.$", compared.conclusion)
+    assert re.search(rf"96 shared {ending}\.$", sentences.of_metric(compared, compared.changes[0]))
 
     found = results.of_run(after)
     level = found.levels["correct"]
@@ -62,8 +62,8 @@ def test_one_broken_conversation_is_not_eight_broken_answers(cli, judge, provide
     provider.answer = lambda asked: Value(
         "tie" if asked.part("output_a") == asked.part("output_b") else "A" if "sound" in asked.part("output_a") else "B"
     )
-    build.run(releases.make_pairs(old, new).name, metrics=["better"])
-    assert releases.head_to_head(old, new, better, "model").result.verdict == verdict
+    build.run(head_to_head.make_pairs(old, new).name, metrics=["better"])
+    assert head_to_head.count(old, new, better, "model").result.verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -83,10 +83,10 @@ def test_a_large_fall_is_worse_in_the_gate_and_the_comparison_alike(cli, judge, 
     before, after = build.run("old").run, build.run("new").run
     checks = cli("gate", "--run", after.id, "--baseline", before.id, status=1)["checks"]
     [failed] = [check for check in checks if not check["passed"]]
-    compared = releases.by_scores(old, new, lookup.stored(Metric, "correct"), "model")
-    assert (failed["name"], compared.result.verdict) == ("baseline", "worse")
-    assert wording.figures(compared.result.interval, 3) in failed["detail"]
-    for line in (failed["detail"], compared.conclusion):
+    compared = diff.of_releases(old, new)
+    assert (failed["name"], compared.verdict) == ("baseline", "worse")
+    assert wording.figures(compared.changes[0].change.result.interval, 3) in failed["detail"]
+    for line in (failed["detail"], sentences.of_metric(compared, compared.changes[0])):
         assert words in line
         assert line.startswith("Worse on these answers: ") == words.startswith("but")
 

@@ -1,12 +1,12 @@
 import pytest
 
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.services.analysis import releases
-from judgeforge_core.services.analysis.releases import Release
-from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.services.analysis.releases import changed_answers, diff, head_to_head
+from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.catalog import datasets
 from tests import build
 from tests.provider import Value
-from tests.services.lab.scripted import experiment, row, truth
+from tests.services.lab.scripted import row, truth
 
 
 def answers(version, sound):
@@ -28,7 +28,6 @@ def arms(request, model):
 def score(arms, metric="correct"):
     for name in {arm.dataset.name for arm in arms}:
         build.run(name, metrics=[metric])
-    return experiment(arms[0].dataset.name, metric=metric).metric
 
 
 def prefer_sound(asked):
@@ -38,63 +37,66 @@ def prefer_sound(asked):
 
 def test_by_scores_answers_are_paired_by_their_input(model, arms):
     model.answer = truth
-    assert releases.raters_in_common(*arms) == {}
-    metric = score(arms)
-    assert releases.raters_in_common(*arms) == {"correct": ["model"]}
-    outcome = releases.by_scores(*arms, metric, "model")
-    assert (outcome.result.n, outcome.result.verdict, len(outcome.gains)) == (20, "better", 12)
-    assert outcome.result.difference == pytest.approx(11 / 20)
-    (broken,) = outcome.losses
-    assert [explorer.stored_items(broken)[each].name for each in broken] == ["old-0", "new-0"]
-    assert releases.by_scores(*arms[::-1], metric, "model").result.verdict == "worse"
+    assert diff.scorers_in_common(*arms) == {}
+    score(arms)
+    assert diff.scorers_in_common(*arms) == {"model": ["correct"]}
+    found = diff.of_releases(*arms)
+    [change] = found.changes
+    assert (change.change.result.n, found.verdict, len(change.fixed)) == (20, "better", 12)
+    assert change.moved.value == pytest.approx(11 / 20)
+    [broken] = changed_answers.changed(found, "broken")
+    assert (broken.before.name, broken.after.name) == ("old-0", "new-0")
+    assert diff.of_releases(*arms[::-1]).verdict == "worse"
 
 
 def test_where_lower_is_better_a_fall_is_a_gain(model, arms):
     build.metric("harm", "numeric", min=1, max=5, step=1, higher_is_better=False)
     model.answer = lambda asked: 1 if truth(asked) else 5
-    outcome = releases.by_scores(*arms, score(arms, "harm"), "model")
-    assert outcome.result.verdict == "better"
-    assert "-2.2" in outcome.conclusion.replace("\N{MINUS SIGN}", "-")
+    score(arms, "harm")
+    found = diff.of_releases(*arms)
+    assert (found.verdict, found.changes[0].moved.value) == ("better", pytest.approx(-2.2))
+    assert found.changes[0].levels == pytest.approx((3.8, 1.6))
 
 
 def test_a_pairwise_judge_sees_each_pair_in_both_orders(model, arms):
     metric = build.metric("preference", "pairwise")
     model.answer = prefer_sound
-    pairs = releases.make_pairs(*arms)
-    assert model.requests == [] and releases.head_to_head(*arms, metric, "model") is None
+    pairs = head_to_head.make_pairs(*arms)
+    assert model.requests == [] and head_to_head.count(*arms, metric, "model") is None
     build.run(pairs.name, metrics=["preference"])
-    result = releases.head_to_head(*arms, metric, "model").result
+    result = head_to_head.count(*arms, metric, "model").result
     assert (result.n, result.wins, result.losses, result.verdict) == (20, 12, 1, "better")
 
 
 def test_a_judge_that_picks_the_first_shown_finds_no_winner(model, arms):
     metric = build.metric("preference", "pairwise")
     model.answer = lambda asked: Value("A")
-    build.run(releases.make_pairs(*arms).name, metrics=["preference"])
-    result = releases.head_to_head(*arms, metric, "model").result
+    build.run(head_to_head.make_pairs(*arms).name, metrics=["preference"])
+    result = head_to_head.count(*arms, metric, "model").result
     assert (result.wins, result.losses, result.verdict) == (0, 0, "inconclusive")
 
 
 def test_pairing_again_takes_the_newer_answer_in_place_of_the_older(model, arms):
     metric = build.metric("preference", "pairwise")
     model.answer = prefer_sound
-    build.run(releases.make_pairs(*arms).name, metrics=["preference"])
+    build.run(head_to_head.make_pairs(*arms).name, metrics=["preference"])
     build.items([row(0, id="later", output="flawed", metadata={"bot": "old"})], arms[0].dataset.name)
-    pairs = releases.make_pairs(*arms)
+    pairs = head_to_head.make_pairs(*arms)
     build.run(pairs.name, metrics=["preference"])
     assert datasets.size(pairs) == 20
-    assert releases.head_to_head(*arms, metric, "model").result.losses == 0
+    assert head_to_head.count(*arms, metric, "model").losses == []
 
 
 def test_versions_with_long_names_do_not_share_their_pairs(model):
     both = build.items(answers("old", []) + answers("new", []), "x" * 90)
     a, b = Release(both, ("bot=old",)), Release(both, ("bot=new",))
-    assert releases.make_pairs(a, b).id != releases.make_pairs(b, a).id
+    assert head_to_head.make_pairs(a, b).id != head_to_head.make_pairs(b, a).id
 
 
 def test_versions_without_a_shared_input_are_refused(model):
     arms = Release(build.items([row(1)], "old")), Release(build.items([row(2)], "new"))
+    score(arms)
     with pytest.raises(InputError, match="share no input"):
-        releases.by_scores(*arms, score(arms), "model")
+        diff.of_releases(*arms)
     with pytest.raises(InputError, match="inputs in common"):
-        releases.make_pairs(*arms)
+        head_to_head.make_pairs(*arms)

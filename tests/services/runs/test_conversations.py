@@ -10,7 +10,8 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.files.items import LabelColumn
-from judgeforge_core.services.analysis import releases
+from judgeforge_core.services.analysis.releases import diff
+from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets, explorer, lookup
 from judgeforge_core.services.data import curation, erasing, ingest
 from judgeforge_core.services.monitoring import overview
@@ -236,8 +237,8 @@ def test_two_versions_conversations_are_paired_though_they_went_differently(cli)
         made[version] = build.run(version, metrics=["resolved"]).run.id
     checks = cli("gate", "--run", made["new"], "--baseline", made["old"], status=1)["checks"]
     assert [check["name"] for check in checks if not check["passed"]] == ["baseline"]
-    old, new = (releases.Release(datasets.get(version)) for version in made)
-    result = releases.by_scores(old, new, lookup.stored(Metric, "resolved"), "model").result
+    old, new = (Release(datasets.get(version)) for version in made)
+    result = diff.of_releases(old, new).changes[0].change.result
     assert (result.n, result.verdict) == (12, "worse")
 
 

@@ -7,8 +7,8 @@ from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.levels import Level
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services.analysis.releases.version_change import VersionChange
 from judgeforge_core.services.analysis.sentences.releases import from_units, too_few_units
-from judgeforge_core.services.analysis.version_change import VersionChange
 
 if TYPE_CHECKING:
     from judgeforge_core.services.analysis.results import Totals
@@ -158,12 +158,12 @@ def no_pair(metric: str | None, baseline: int) -> str:
     return f"{metric or 'The total'} has no pair with a value both here and in run {baseline}."
 
 
-def against_baseline(metric: str | None, baseline: int, change: VersionChange, level: float) -> str:
+def against_baseline(metric: str | None, baseline: int, change: VersionChange) -> str:
     result, against = change.result, f"against run {baseline}"
     evidence = f"{wording.figure(result.difference, result.interval, 3)} of the scale on {result.n:,} shared inputs"
     if change.only_on_these:
         return f"Worse on these answers: {metric or 'the total'} {against}, {evidence}, {too_few_units(change)}."
-    verdict = f"{result.verdict} at the {level * 100:.2g}% level"
+    verdict = f"{result.verdict} at the {change.level * 100:.2g}% level"
     return f"{metric or 'The total'} {against}: {verdict}, {evidence}{from_units(change)}."
 
 

@@ -1,30 +1,80 @@
 """How two versions of a bot compare, in words. `a` and `b` are their names."""
 
+from typing import TYPE_CHECKING
+
 from judgeforge_core import wording
-from judgeforge_core.domain.levels import Difference
-from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.analysis.paired_scores import PairedScores
-from judgeforge_core.services.analysis.version_change import VersionChange
+from judgeforge_core.services.analysis.releases.version_change import VersionChange
+
+if TYPE_CHECKING:
+    from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
 
 
-def by_scores(
-    a: str,
-    b: str,
-    metric: Metric,
-    change: VersionChange,
-    moved: Difference,
-    sides: PairedScores,
-    *,
-    answers: int,
-    unpaired: int,
-) -> str:
-    """`answers` counts all of A's, and `unpaired` those of them that B has no answer for."""
+def headline(diff: "ReleaseDiff") -> str:
+    """Give the verdict in one sentence, with the metrics that decide it."""
+    a, b = diff.a.release, diff.b.release
+    if diff.verdict == "inconclusive":
+        return (
+            f"There is no clear difference between {b} and {a}."
+            if diff.is_covered
+            else (f"Too little of {a} can be compared with {b} to tell which is better.")
+        )
+    deciding = [each for each in diff.changes if each.verdict == diff.verdict]
+    why = (
+        wording.listed(map(_levels, deciding))
+        if deciding
+        else "its metrics add up to that, though no single one is clear"
+    )
+    gains = [each.metric.name for each in diff.changes if each.verdict == "better" != diff.verdict]
+    despite = f", though it gains on {wording.listed(gains)}" if gains else ""
+    return f"{b} is {diff.verdict} than {a}: {why}{despite}."
+
+
+def of_metric(diff: "ReleaseDiff", found: "MetricChange") -> str:
+    """Give one metric's verdict with its evidence."""
+    metric, change = found.metric, found.change
+    a, b = str(diff.a.release), str(diff.b.release)
+    if not change.result.n:
+        return f"No shared input has a score on {metric.name} in both."
     inputs = wording.count(change.result.n, "shared input")
-    evidence = f"{metric.name} moves by {wording.change(metric, moved)} on {inputs}"
-    return wording.sentences(
-        _conclusion(a, b, change, evidence),
-        f"Of the {sides.measured:,} answers scored in {a}, {b} has no score on {sides.lost:,}." if sides.lost else None,
-        f"{unpaired:,} of the {answers:,} answers of {a} have no counterpart." if unpaired else None,
+    evidence = f"{metric.name} moves by {wording.change(metric, found.moved)} on {inputs}"
+    doubt = None
+    if change.is_borderline and change.result.p_value is not None and change.result.p_value >= change.level:
+        doubt = f"Among {len(diff.changes)} metrics, one can move that far by chance."
+    elif change.is_borderline:
+        doubt = "The answers without a score could undo that."
+    return wording.sentences(_conclusion(a, b, change, evidence), doubt)
+
+
+def gaps(diff: "ReleaseDiff") -> list[str]:
+    """Say what the verdict does not cover, and what it counts against a version."""
+    a, b = diff.a.release, diff.b.release
+    found = []
+    for scope, pairing in diff.pairings.items():
+        if unpaired := pairing.size - pairing.paired:
+            what = "answers" if scope == "turn" else "conversations"
+            found.append(f"{unpaired:,} of the {pairing.size:,} {what} of {a} have no counterpart in {b}.")
+    turns = diff.pairings["turn"].pairs if "turn" in diff.pairings else []
+    for version, answers in ((a, [p.before for p in turns]), (b, [p.after for p in turns])):
+        if missing := sum(answer.output is None for side in answers for answer in side):
+            found.append(f"{version} gave no answer to {wording.count(missing, 'question')}, which counts against it.")
+    found += [_lost(diff, each) for each in diff.changes if each.sides.lost]
+    if diff.only_in_a:
+        found.append(f"{b} was not judged on {wording.listed(diff.only_in_a)}.")
+    return found
+
+
+def _levels(found: "MetricChange") -> str:
+    before, after = found.levels or (0, 0)
+    move = "rose" if after > before else "fell"
+    shown = (wording.on_scale(found.metric, level).replace(".0%", "%") for level in (before, after))
+    only = " on these answers" if found.change.only_on_these else ""
+    return f"{found.metric.name} {move} from {' to '.join(shown)}{only}"
+
+
+def _lost(diff: "ReleaseDiff", found: "MetricChange") -> str:
+    return (
+        f"Of the {found.sides.measured:,} answers with a score on {found.metric.name} in {diff.a.release}, "
+        f"{diff.b.release} has none on {found.sides.lost:,}."
     )
 
 

@@ -1,4 +1,4 @@
-"""The one rule by which the gate and the comparison of bot versions call a version better or worse."""
+"""The one rule by which a version of a bot is called better or worse."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from judgeforge_core.domain.pairing import Pair
 from judgeforge_core.services.analysis import item_units
 from judgeforge_core.services.analysis.item_units import Grouping
-from judgeforge_core.services.analysis.paired_scores import PairedScores
+from judgeforge_core.services.analysis.releases.paired_scores import PairedScores
 from judgeforge_core.stats.intervals import Floats
 from judgeforge_core.stats.paired import Comparison, Outcome, compare_numbers
 
@@ -22,6 +22,7 @@ LARGE_FALL = 0.1
 @dataclass(frozen=True)
 class VersionChange:
     result: Comparison  # its interval and p-value count units
+    level: float  # the chance of a false verdict that it was tested at
     kinds: tuple[str, ...]  # of the units; empty where no item names one
     units: int
     fallen: int  # units with a net fall
@@ -33,15 +34,20 @@ class VersionChange:
         more = self.result.more_needed
         return math.ceil(more * self.units / self.result.n) if more else None
 
-    def undecided(self) -> "VersionChange":
-        return replace(self, result=replace(self.result, verdict="inconclusive", more_needed=None), only_on_these=False)
+    @property
+    def is_borderline(self) -> bool:
+        """Whether it would be clear on its own, but not as one of several metrics or beside the gaps."""
+        return self.result.verdict == "inconclusive" and self.result.p_value is not None and self.result.p_value < LEVEL
 
 
 def of_scores(pairs: Sequence[Pair], sides: PairedScores, level: float = LEVEL) -> VersionChange:
-    """Compare the pairs that have a value on both sides."""
+    """Compare the pairs that have a value on both sides. A gain that the other pairs could undo is not called one."""
     whole = sides.is_whole
     grouping = item_units.of_pairs([pair.firsts for pair in compress(pairs, whole)])
-    return compare(sides.before[whole], sides.after[whole], grouping, level)
+    change = compare(sides.before[whole], sides.after[whole], grouping, level)
+    if change.result.verdict == "better" and (sides.is_mostly_lost or _hangs_on_gaps(sides)):
+        return replace(change, result=replace(change.result, verdict="inconclusive"))
+    return change
 
 
 def compare(before: Floats, after: Floats, grouping: Grouping, level: float = LEVEL) -> VersionChange:
@@ -56,11 +62,18 @@ def compare(before: Floats, after: Floats, grouping: Grouping, level: float = LE
     )
     return VersionChange(
         result=replace(result, verdict="worse", more_needed=None) if only_on_these else result,
+        level=level,
         kinds=grouping.kinds,
         units=len(np.unique(grouping.numbers)),
         fallen=int((np.bincount(grouping.numbers, after - before).round(9) < 0).sum()),
         only_on_these=only_on_these,
     )
+
+
+def _hangs_on_gaps(sides: PairedScores) -> bool:
+    """Whether a gain would be gone if the answers without a score had gone against it."""
+    filled = sides.with_gaps_as(before=1, after=0)
+    return bool(np.nansum(filled.after - filled.before).round(9) <= 0)
 
 
 def _verdict(result: Comparison, level: float) -> Outcome:

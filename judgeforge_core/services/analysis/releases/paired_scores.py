@@ -1,7 +1,8 @@
 """One metric's values on paired answers of two bot versions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,10 @@ class PairedScores:
         """Pairs whose first side has a value, and whose second has none."""
         return int((~np.isnan(self.before) & np.isnan(self.after)).sum())
 
+    @property
+    def is_mostly_lost(self) -> bool:
+        return self.lost > self.measured / 2
+
     def with_gaps_as(self, before: float, after: float) -> "PairedScores":
         """Fill in the side that has no value, where the other has one."""
         no_first, no_second = np.isnan(self.before), np.isnan(self.after)
@@ -62,10 +67,18 @@ def weigh(parts: Sequence[tuple[float, PairedScores]]) -> PairedScores:
     return PairedScores(np.nansum(before * weights, axis=0) / whole, np.nansum(after * weights, axis=0) / whole)
 
 
-def _side(sides: Sequence[Sequence[Answer]], metric: Metric, values: Mapping[int, Value | None]) -> Floats:
-    needs_output = metric.scope == "turn"
-    goodness = {answer.item_pk: 0.0 for side in sides for answer in side if needs_output and answer.output is None}
-    for item_pk, value in values.items():
+def goodness(answers: Iterable[Answer], metric: Metric, values: Mapping[int, Value | None]) -> dict[int, float]:
+    """Put the answers that have a value, or no output, on the scale from 0 (worst) to 1 (best), by item."""
+    found = {}
+    for answer in answers:
+        value = values.get(answer.item_pk)
         if value is not None and (number := metric.number(value)) is not None:
-            goodness[item_pk] = metric.goodness(number)
-    return np.array([mean_value(side, goodness) for side in sides], dtype=float)
+            found[answer.item_pk] = metric.goodness(number)
+        elif answer.output is None and metric.scope == "turn":
+            found[answer.item_pk] = 0.0
+    return found
+
+
+def _side(sides: Sequence[Sequence[Answer]], metric: Metric, values: Mapping[int, Value | None]) -> Floats:
+    by_item = goodness(chain(*sides), metric, values)
+    return np.array([mean_value(side, by_item) for side in sides], dtype=float)

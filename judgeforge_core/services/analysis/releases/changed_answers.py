@@ -1,0 +1,106 @@
+"""The answers behind a comparison or a failed threshold, with their texts and the judge's reasons."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.pairing import Answer, Pair
+from judgeforge_core.domain.scores import Score
+from judgeforge_core.services.analysis.releases import paired_scores
+from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
+from judgeforge_core.services.analysis.releases.release import JudgedRelease, Scored
+from judgeforge_core.store import items, scores
+
+Direction = Literal["broken", "fixed"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An answer of B, the metrics on which it stands out, and A's answer to the same question if that is compared."""
+
+    after: Answer
+    before: Answer | None
+    metrics: list[str]
+
+
+@dataclass(frozen=True)
+class JudgedAnswer:
+    stored: StoredItem  # in the revision that was judged
+    scores: dict[str, Score]  # by metric; one that was not judged has none
+
+
+@dataclass(frozen=True)
+class ShownFinding:
+    after: JudgedAnswer
+    before: JudgedAnswer | None
+    metrics: list[Metric]
+
+
+def changed(diff: ReleaseDiff, direction: Direction, metric: str | None = None) -> list[Finding]:
+    """List each answer once: first those that moved on the most metrics, then those that moved furthest."""
+    found: list[tuple[Answer, Answer | None, str]] = []
+    for change in diff.changes:
+        if metric in (None, change.metric.name):
+            pairs = change.broken if direction == "broken" else change.fixed
+            found += [(*_telling(diff, change, pair, direction), change.metric.name) for pair in pairs]
+    return _joined(found)
+
+
+def failing(judged: JudgedRelease, metrics: Sequence[str], least: float) -> list[Finding]:
+    """List the answers under `least`, from 0 (worst) to 1 (best), on any of the metrics. A missing output is one."""
+    found: list[tuple[float, Answer, str]] = []
+    for name in metrics:
+        goodness = _goodness(judged.metrics[name], judged.answers)
+        found += [(goodness[a.item_pk], a, name) for a in judged.answers if goodness.get(a.item_pk, 1) < least]
+    return _joined((answer, None, name) for _, answer, name in sorted(found, key=lambda each: each[0]))
+
+
+def load(findings: Sequence[Finding], b: JudgedRelease, a: JudgedRelease | None = None) -> list[ShownFinding]:
+    """Read the texts and scores of these findings."""
+    afters = _read(b, [(each.after, each.metrics) for each in findings])
+    befores = _read(a, [(each.before, each.metrics) for each in findings if each.before]) if a else {}
+    return [
+        ShownFinding(
+            afters[each.after.revision_id],
+            befores.get(each.before.revision_id) if each.before else None,
+            [b.metrics[name].metric.spec for name in each.metrics],
+        )
+        for each in findings
+        if each.after.revision_id in afters  # else it was deleted meanwhile
+    ]
+
+
+def _telling(diff: ReleaseDiff, change: MetricChange, pair: Pair, direction: Direction) -> tuple[Answer, Answer]:
+    """Pick B's and A's answer. Where a side has several, take those that show the change best."""
+    if len(pair.before) == len(pair.after) == 1:
+        return pair.after[0], pair.before[0]
+
+    def pick(side: JudgedRelease, answers: Sequence[Answer], choose: Callable[..., Answer]) -> Answer:
+        goodness = _goodness(side.metrics[change.metric.name], answers)
+        return choose((each for each in answers if each.item_pk in goodness), key=lambda x: goodness[x.item_pk])
+
+    of_b, of_a = (min, max) if direction == "broken" else (max, min)
+    return pick(diff.b, pair.after, of_b), pick(diff.a, pair.before, of_a)
+
+
+def _goodness(scored: Scored, answers: Sequence[Answer]) -> dict[int, float]:
+    return paired_scores.goodness(answers, scored.metric.spec, scored.values)
+
+
+def _joined(found: Iterable[tuple[Answer, Answer | None, str]]) -> list[Finding]:
+    by_item: dict[int, Finding] = {}
+    for after, before, metric in found:
+        by_item.setdefault(after.item_pk, Finding(after, before, [])).metrics.append(metric)
+    return sorted(by_item.values(), key=lambda each: -len(each.metrics))
+
+
+def _read(side: JudgedRelease, wanted: Sequence[tuple[Answer, list[str]]]) -> dict[int, JudgedAnswer]:
+    """Load answers with their scores on the given metrics, by revision."""
+    stored = items.by_revision_id(answer.revision_id for answer, _ in wanted)
+    score_ids = [side.metrics[name].score_ids.get(answer.item_pk) for answer, names in wanted for name in names]
+    by_item: dict[int, dict[str, Score]] = {}
+    for score in scores.by_id(filter(None, score_ids)).values():
+        by_item.setdefault(score.item_pk, {})[score.metric] = score
+    return {revision_id: JudgedAnswer(each, by_item.get(each.id, {})) for revision_id, each in stored.items()}

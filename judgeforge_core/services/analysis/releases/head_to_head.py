@@ -1,0 +1,115 @@
+"""Let a pairwise judge choose between the answers of two versions of a bot."""
+
+import hashlib
+import math
+from collections import Counter
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from judgeforge_core.domain.basis import Basis
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.metrics import Metric, Value
+from judgeforge_core.domain.pairing import Answer, pair_answers
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services.analysis import bases, item_units, load_ratings
+from judgeforge_core.services.analysis.item_units import Grouping
+from judgeforge_core.services.analysis.releases import version_change
+from judgeforge_core.services.analysis.releases.release import MOST_ITEMS, Release
+from judgeforge_core.services.analysis.sentences import releases as sentences
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.data import revising
+from judgeforge_core.services.data.imports import batches
+from judgeforge_core.stats.paired import Comparison
+from judgeforge_core.store import answers, items
+from judgeforge_core.store.postgres import db
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeadToHead:
+    """B against A. `wins` and `losses` are B's, as items of the dataset of pairs."""
+
+    result: Comparison
+    conclusion: str
+    wins: list[int]
+    losses: list[int]
+    basis: Basis
+
+
+def pairs_name(a: Release, b: Release) -> str:
+    """Name the dataset of pairs. A long name is cut, and gets a hash so that it stays unique."""
+    name = f"{a} against {b}"
+    return name if len(name) <= 100 else f"{name[:90]} {hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def make_pairs(a: Release, b: Release) -> Dataset:
+    """Store A's and B's latest answer to each shared input as a dataset for a pairwise judge. Judges nothing yet.
+
+    A pair is named after its input, so that pairing again replaces it with the newer answers.
+    """
+    shared = [(name, first.revision_id, second.revision_id) for name, (first, second) in _named_pairs(a, b).items()]
+    if not shared or a == b:
+        raise InputError(f"'{a}' and '{b}' must be two versions with inputs in common.")
+    with db.transaction():
+        target = datasets.ensure(pairs_name(a, b), "file", simulated=a.dataset.simulated or b.dataset.simulated)
+        for batch in batches(iter(shared)):
+            stored = items.by_revision_id(revision_id for _, *pair in batch for revision_id in pair)
+            made: list[Item] = [
+                stored[first].item.model_copy(update={"id": name, "output_b": stored[second].item.output})
+                for name, first, second in batch
+            ]
+            revising.store(target, made, "file")
+            copies = items.by_name(target.id, [name for name, _, _ in batch])
+            items.note_copies((stored[each].id, copies[name].id) for name, *pair in batch for each in pair)
+    return target
+
+
+def count(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> HeadToHead | None:
+    """Count B's wins and losses from the scores on `make_pairs`' dataset. None before there are any."""
+    target = datasets.find(pairs_name(a, b))
+    ratings = load_ratings.load(target, metric, unlabelled=MOST_ITEMS) if target else None
+    column = ratings and next((each for each in ratings.judges if each.name == judge), None)
+    if not (ratings and column):
+        return None
+    stored = {each.item_pk: each for each in answers.of_items([row.item_pk for row in ratings.rows])}
+    pairs = _named_pairs(a, b)
+    wanted = {name: (first.output, second.output) for name, (first, second) in pairs.items()}
+    copies = [stored[row.item_pk] for row in ratings.rows]
+    won = [
+        _points(copy, value) if wanted.get(copy.name) == (copy.output, copy.output_b) else math.nan
+        for copy, value in zip(copies, column.values, strict=True)
+    ]
+    stale = len(wanted) - sum(wanted.get(copy.name) == (copy.output, copy.output_b) for copy in copies)
+    judged = ~np.isnan(won)
+    units = item_units.of_pairs([pairs.get(copy.name, (copy, copy)) for copy in compress(copies, judged)])
+    groups = Grouping(np.asarray(ratings.groups)[judged], ("group",) if units.kinds else ())
+    signs = np.array(won)[judged]
+    change = version_change.compare(np.zeros(len(signs)), signs, item_units.coarsest(units, groups))
+    result = change.result
+    conclusion = sentences.head_to_head(str(a), str(b), change, failed=len(column.failed), stale=stale)
+    wins, losses = ([row.item_pk for row, each in zip(ratings.rows, won, strict=True) if each == s] for s in (1, -1))
+    return HeadToHead(
+        result=result, conclusion=conclusion, wins=wins, losses=losses, basis=bases.of_column(ratings, column)
+    )
+
+
+def _named_pairs(a: Release, b: Release) -> dict[str, tuple[Answer, Answer]]:
+    """The latest answers of each pair, under a name that stays when a version answers again."""
+    named: dict[str, tuple[Answer, Answer]] = {}
+    times: Counter[str] = Counter()
+    pairs = pair_answers(a.answers(), b.answers())
+    for pair in sorted(pairs, key=lambda pair: min(answer.item_pk for answer in pair.before)):
+        name = pair.before[0].input[:16]
+        times[name] += 1
+        named[name if times[name] == 1 else f"{name}-{times[name]}"] = pair.firsts
+    return named
+
+
+def _points(pair: Answer, value: Value | None) -> float:
+    """1 when B wins, and -1 when A does. A version that gave no answer loses."""
+    if pair.output is None or pair.output_b is None:
+        return float((pair.output is None) - (pair.output_b is None))
+    return {"A": -1.0, "B": 1.0, "tie": 0.0}.get(str(value), math.nan)

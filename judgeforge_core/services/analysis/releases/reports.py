@@ -1,0 +1,147 @@
+"""A comparison, or the gate's outcome, as plain text for a log and as Markdown for a pull request."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from judgeforge_core import wording
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.text import shorten
+from judgeforge_core.services.analysis.gate_checks import Check
+from judgeforge_core.services.analysis.releases import changed_answers
+from judgeforge_core.services.analysis.releases.changed_answers import Finding, JudgedAnswer, ShownFinding
+from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
+from judgeforge_core.services.analysis.releases.release import JudgedRelease
+from judgeforge_core.services.analysis.sentences import releases as sentences
+
+QUOTED = 10  # answers with their texts
+NAMED = 200  # by their ids; with the quotes, that stays under GitHub's 65,536 characters for a comment
+MOST_EXAMPLES = 1000
+LENGTH = 200
+_VERDICTS = {"better": "better", "worse": "**worse**", "inconclusive": "no clear change"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """One answer, with each text cut to a line."""
+
+    item_id: str
+    metrics: list[str]
+    values: str  # such as "correct: pass → fail"
+    input: str
+    before: str | None  # the baseline's answer
+    after: str | None
+    reason: str  # the judge's, or the bot's error
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    title: str
+    count: int
+    examples: list[Example]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    headline: str
+    checks: Sequence[Check] = ()
+    diff: ReleaseDiff | None = None
+    listings: Sequence[Listing]
+    url: str
+
+
+def listing(title: str, findings: Sequence[Finding], b: JudgedRelease, a: JudgedRelease | None = None) -> Listing:
+    shown = changed_answers.load(findings[:MOST_EXAMPLES], b, a)
+    return Listing(title=title, count=len(findings), examples=list(map(_example, shown)))
+
+
+def as_text(report: Report) -> str:
+    lines = [report.headline]
+    lines += [f"{'pass' if check.passed else 'FAIL'}  {check.detail}" for check in report.checks]
+    if report.diff and not report.checks:
+        lines += [sentences.of_metric(report.diff, each) for each in report.diff.changes]
+        lines += sentences.gaps(report.diff)
+    for listed in (each for each in report.listings if each.count):
+        lines += ["", f"{listed.title} ({listed.count:,}):"]
+        for example in listed.examples[:QUOTED]:
+            lines.append(f"  {example.item_id}  {example.values}")
+            lines += [f"    {label + ':':<10}{text}" for label, text in _fields(example)]
+        if ids := [example.item_id for example in listed.examples[QUOTED:NAMED]]:
+            lines.append(f"  Also {', '.join(ids)}{_and_more(listed)}")
+    return "\n".join([*lines, "", report.url])
+
+
+def as_markdown(report: Report) -> str:
+    """Users' text is set as code, where it can neither fetch an image nor mention anyone."""
+    blocks = [f"### {plain(report.headline)}"]
+    if report.diff:
+        blocks += [_table(report.diff), *map(plain, sentences.gaps(report.diff))]
+    if report.checks:
+        marked = (f"- {'pass' if check.passed else '**FAIL**'}: {plain(check.detail)}" for check in report.checks)
+        blocks.append("\n".join(marked))
+    for listed in (each for each in report.listings if each.count):
+        lines = []
+        for example in listed.examples[:QUOTED]:
+            lines.append(f"- {_code(example.item_id)} {plain(example.values)}")
+            lines += [f"  - {label}: {_code(text)}" for label, text in _fields(example)]
+        if ids := [_code(shorten(example.item_id, 60)) for example in listed.examples[QUOTED:NAMED]]:
+            lines.append(f"- Also {', '.join(ids)}{_and_more(listed)}")
+        blocks += [f"#### {listed.title} ({listed.count:,})", "\n".join(lines)]
+    return "\n\n".join([*blocks, f"[Open in JudgeForge](<{report.url}>)"]) + "\n"
+
+
+def _example(found: ShownFinding) -> Example:
+    after, before = found.after, found.before
+    item = after.stored.item
+    reasons = [after.scores[metric.name].explanation for metric in found.metrics if metric.name in after.scores]
+    values = (
+        f"{metric.name}: " + " → ".join(value_of(side, metric) for side in (before, after) if side)
+        for metric in found.metrics
+    )
+    return Example(
+        item_id=after.stored.name,
+        metrics=[metric.name for metric in found.metrics],
+        values="; ".join(values),
+        input=shorten(item.question, LENGTH),
+        before=_output(before) if before else None,
+        after=_output(after),
+        reason=shorten(item.bot_error or next(filter(None, reasons), ""), LENGTH),
+    )
+
+
+def value_of(answer: JudgedAnswer, metric: Metric) -> str:
+    score = answer.scores.get(metric.name)
+    return metric.show(score.value) if score and score.value is not None else "no answer"
+
+
+def _output(answer: JudgedAnswer) -> str | None:
+    output = answer.stored.item.output
+    return None if output is None else shorten(output, LENGTH)
+
+
+def _fields(example: Example) -> list[tuple[str, str]]:
+    fields = {"Question": example.input, "Before": example.before, "Now": example.after, "Why": example.reason}
+    return [(label, text) for label, text in fields.items() if text]
+
+
+def _and_more(listed: Listing) -> str:
+    return f", and {listed.count - NAMED:,} more." if listed.count > NAMED else "."
+
+
+def _table(diff: ReleaseDiff) -> str:
+    header = ["Metric", plain(str(diff.a.release)), plain(str(diff.b.release)), "Change (95% interval)", "n", "Verdict"]
+    rows = [header, ["---"] * len(header)]
+    for each in diff.changes:
+        levels = [wording.on_scale(each.metric, level) for level in each.levels or (None, None)]
+        moved, n = wording.change(each.metric, each.moved), each.change.result.n
+        rows.append(
+            [plain(each.metric.name), *levels, moved, f"{n:,}", _VERDICTS[each.verdict] if n else "not measured"]
+        )
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _code(text: str) -> str:
+    line = " ".join(text.split())
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"

@@ -1,0 +1,137 @@
+"""`diff`, the gate and the Releases page are one computation, and name what broke."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.schemas.releases import DiffResult
+from judgeforge_core.services.analysis.releases import diff
+from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.catalog import datasets
+from tests import build
+from tests.figures.marked import item
+from tests.services.runs.live import edit
+
+pytestmark = pytest.mark.usefixtures("model")
+
+
+def judged(rows, dataset, **options):
+    build.items(rows, dataset)
+    return build.run(dataset, **options).run.id
+
+
+def version(bad, size=40, **fields):
+    return [item(n, n not in bad, **fields) for n in range(size)]
+
+
+def ids(numbers):
+    return [f"i{n}" for n in numbers]
+
+
+def test_diff_names_the_broken_and_the_fixed_items_of_b(cli):
+    old = judged(version({0, 1}), "old")
+    new = judged([row | {"id": f"new-{row['id']}"} for row in version(range(1, 14))], "new")
+    found = cli("diff", old, new)
+    [metric] = found["metrics"]
+    assert (metric["n"], metric["verdict"], metric["difference"]) == (40, "worse", pytest.approx(-11 / 40))
+    assert metric["interval"][0] < -11 / 40 < metric["interval"][1] < 0
+    assert (metric["broken"], metric["fixed"]) == ([f"new-i{n}" for n in range(2, 14)], ["new-i0"])
+    assert found["conclusion"] == f"new (run {new}) is worse than old (run {old}): correct fell from 95% to 67.5%."
+    assert f"/releases?dataset=new&a_run={old}&b_run={new}" in found["url"]
+    assert cli("diff", new, old)["verdict"] == "better"
+
+
+def test_the_gate_names_what_broke_and_writes_markdown(cli, tmp_path):
+    old, file = judged(version(()), "old"), tmp_path / "summary.md"
+    rows = version(range(12))
+    rows[0] |= {"output": "bad ![x](http://127.0.0.1/x.png) @someone `a` | b\n# title"}
+    rows[1] |= {"output": None, "metadata": {"error": "KeyError: order"}}
+    new = judged(rows, "new")
+    text = cli("gate", "--run", new, "--baseline", old, "--markdown", file, status=1, text=True)
+    assert "Broken (12):\n  i0  correct: pass → fail\n" in text
+    assert "i1  correct: pass → no answer" in text and "KeyError: order" in text and "Also i10, i11." in text
+    assert text.rstrip().endswith(f"a_run={old}&b_run={new}&judge=model")
+    markdown = file.read_text(encoding="utf-8")
+    assert "| correct | 100.0% | 70.0% | -30.0 points" in markdown and "**FAIL**" in markdown
+    assert "  - Now: `` bad ![x](http://127.0.0.1/x.png) @someone `a` | b # title ``\n" in markdown
+    assert plain(f"new (run {new}) gave no answer to 1 question, which counts against it.") in markdown
+
+
+def test_a_missed_threshold_names_the_failing_items(cli):
+    run = judged(version({3, 5}, 10), "new")
+    assert [each["item_id"] for each in cli("gate", "--run", run, "--threshold", 0.9, status=1)["failing"]] == ids(
+        [3, 5]
+    )
+    assert cli("gate", "--run", run, "--threshold", 0.8)["failing"] == []
+
+
+def test_a_judge_error_is_neither_broken_nor_fixed(cli):
+    old = judged(version({0}, 10), "old")
+    new = judged([item(n, output="unreadable" if n < 2 else "good") for n in range(10)], "new")
+    found = cli("diff", old, new)
+    assert [(each["n"], each["broken"], each["fixed"]) for each in found["metrics"]] == [(8, [], [])]
+    assert found["gaps"][0].endswith("has none on 2.")
+
+
+def test_answers_pair_though_the_system_prompt_changed(cli):
+    def under(prompt, rows):
+        chat = lambda row: [{"role": "system", "content": prompt}, {"role": "user", "content": row["input"]}]  # noqa: E731
+        return [row | {"input": chat(row)} for row in rows]
+
+    bare, old = judged(version(()), "bare"), judged(under("Be brief.", version(())), "old")
+    new = judged(under("Be thorough.", version(range(10))), "new")
+    for baseline in (old, bare):
+        assert [(each["n"], each["broken"]) for each in cli("diff", baseline, new)["metrics"]] == [(40, ids(range(10)))]
+
+
+def test_a_run_is_compared_as_it_was_after_its_dataset_took_new_answers(cli):
+    first, second = judged(version(()), "bot"), judged(version(range(10)), "bot")
+    before = cli("diff", first, second)
+    judged(version(range(30)), "bot")
+    assert cli("diff", first, second) == before
+    assert before["metrics"][0]["broken"] == ids(range(10)) and "Before:   good\n    Now:      bad" in before["report"]
+
+
+def test_a_gain_on_a_few_of_the_questions_is_not_better(cli):
+    found = cli("diff", judged(version(range(12)), "old"), judged(version((), 12), "new"))
+    assert (found["verdict"], found["conclusion"][:10]) == ("inconclusive", "Too little")
+
+
+def test_runs_that_cannot_be_compared_are_refused(cli):
+    old = judged(version((), 4), "old")
+    assert "two different" in cli("diff", old, old, status=2)["error"]
+    assert "no run 99" in cli("diff", old, 99, status=2)["error"]
+    edit(Judge, "model", model="kind")
+    assert "different versions" in cli("diff", old, judged(version((), 4), "new"), status=2)["error"]
+
+
+def test_every_door_gives_the_same_verdicts(cli, model):
+    for name in ("tone", "safe"):
+        build.metric(name, judge_instructions=name)
+    marks, names = {"correct": "C", "tone": "T", "safe": "S"}, iter(range(100))
+    model.answer = lambda asked: {metric: mark in asked.part("output") for metric, mark in marks.items()}
+    counts = st.lists(st.integers(0, 9), min_size=3, max_size=3)
+
+    def run_of(failures):
+        name = f"v{next(names)}"
+        outputs = ["".join(m for m, bad in zip("CTS", failures, strict=True) if n >= bad) + "." for n in range(20)]
+        return name, judged([item(n, output=text) for n, text in enumerate(outputs)], name, metrics=list(marks))
+
+    @settings(max_examples=4)
+    @given(before=counts, after=counts)
+    def check(before, after):
+        (a, old), (b, new) = run_of(before), run_of(after)
+        by_runs = cli("diff", old, new)
+        gate = cli("gate", "--run", new, "--baseline", old, status=int(by_runs["verdict"] == "worse"))
+        assert gate["metrics"] == by_runs["metrics"]
+        page = DiffResult.from_diff(diff.of_releases(Release(datasets.get(a)), Release(datasets.get(b))))
+        assert page.verdict == by_runs["verdict"]
+        assert {m.metric: (m.verdict, m.n, sorted(m.broken)) for m in page.metrics} == {
+            m["metric"]: (m["verdict"], m["n"], sorted(m["broken"])) for m in by_runs["metrics"]
+        }
+
+    check()
+    borderline = cli("diff", run_of([0, 0, 0])[1], run_of([6, 0, 0])[1])["metrics"][0]
+    assert borderline["verdict"] == "inconclusive" and "Among 3 metrics" in borderline["conclusion"]
