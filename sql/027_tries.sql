@@ -31,3 +31,20 @@ CREATE TABLE try_questions (
     PRIMARY KEY (try_id, revision_id)
 );
 CREATE INDEX try_questions_by_revision ON try_questions (revision_id);
+
+-- As before, without the calls to a bot: they are no judge's spend.
+CREATE OR REPLACE FUNCTION total_calls() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO call_totals AS t (dataset_id, hour, judge_id, model, calls, unpriced, cost, saved)
+    SELECT c.dataset_id, date_bin('1 hour', c.created_at, d.hour_origin), c.judge_id,
+           left(coalesce(c.model, ''), 300), count(*), count(*) - count(c.cost), coalesce(sum(c.cost), 0),
+           coalesce(sum(c.saved), 0)
+    FROM added c JOIN datasets d ON d.id = c.dataset_id
+    WHERE (c.error IS NULL OR c.finish_reason IS NOT NULL)  -- a reply came, even if it was discarded
+      AND c.judge_id IS NOT NULL
+    GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+    ON CONFLICT (dataset_id, hour, judge_id, model) DO UPDATE
+    SET calls = t.calls + excluded.calls, unpriced = t.unpriced + excluded.unpriced,
+        cost = t.cost + excluded.cost, saved = t.saved + excluded.saved;
+    RETURN NULL;
+END $$;

@@ -32,7 +32,8 @@ def model_prompt(system: str, item: Item) -> Prompt:
             turns.append((role, parts))
     asked = next((parts for role, parts in reversed(turns) if role == "user"), None)
     if asked is None:
-        turns.append(("user", asked := [item.question]))
+        asked = [item.question]
+        turns.append(("user", asked))
     if item.context_text:
         asked.insert(0, f"<context>\n{item.context_text}\n</context>\n")
     chat = tuple(Message(role, tuple(parts)) for role, parts in turns)

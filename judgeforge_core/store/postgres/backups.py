@@ -95,7 +95,7 @@ def holds_own_data(given_labels: list[str]) -> bool:
     sql = """
         SELECT EXISTS (SELECT FROM datasets) OR EXISTS (SELECT FROM versions WHERE label <> ALL(%(labels)s))
             OR EXISTS (SELECT FROM judge_states WHERE key_cipher IS NOT NULL)
-            OR EXISTS (SELECT FROM definitions WHERE archived)
+            OR EXISTS (SELECT FROM definitions WHERE archived) OR EXISTS (SELECT FROM bots)
     """
     return bool(migrations.applied()) and bool(db.value(sql, labels=given_labels))
 

@@ -45,19 +45,23 @@ def _try(dataset: Dataset, now: Standing) -> None:
         return
     if now.state == "finished":
         text.alert("success", now.sentence)
+        if now.comparison:
+            with st.container(border=True):
+                urls.link("releases", "See the comparison: is this version better?", "compare_arrows", **now.comparison)
     elif now.state == "judging":
         text.say(now.sentence)
     else:
         text.alert("warning", now.sentence)
     if now.runs:
-        launching.follow([status.run for status in now.runs])
+        has_ended = launching.follow([status.run for status in now.runs])
+        if has_ended and now.state == "judging":
+            st.rerun()
     else:
         with text.problems():
             _continue(of)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if now.comparison and st.button("See the comparison", type="primary", key=f"compare-try:{of.id}"):
-            urls.go("releases", **now.comparison)
-        urls.link("explorer", "Read the answers", dataset=of.name)
+        if of.answered or of.failed:
+            urls.link("explorer", "Read the answers", dataset=of.name)
         st.button("Start from this", key=f"from-try:{of.id}", on_click=trying_form.start_from, args=(dataset, of))
         if of.request.model:
             with st.popover("System prompt", key=f"prompt-of-try:{of.id}"):

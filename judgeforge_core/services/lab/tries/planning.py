@@ -15,6 +15,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.tries import MOST_QUESTIONS, TryRequest
 from judgeforge_core.judging import answering
+from judgeforge_core.judging.code import can_judge
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
@@ -74,6 +75,8 @@ def prepare(source: Dataset, request: TryRequest) -> Prepared:
     plan = Catalog().plan([request.judge], rubric=request.rubric, metrics=request.metrics)
     if pairwise := [metric.name for metric in plan.metrics if metric.spec.type == "pairwise"]:
         raise InputError(f"'{pairwise[0]}' needs two answers in one item. Choose metrics that judge one answer.")
+    if not any(can_judge(judge.spec, metric.spec) for judge in plan.judges for metric in plan.metrics):
+        raise InputError(f"'{request.judge}' cannot judge these metrics. Choose a model, or other metrics.")
     chosen = choose(source.id, Selection(limit=request.limit)).some(MOST_QUESTIONS + 1)
     if len(chosen) > MOST_QUESTIONS:
         raise TooLargeError(
@@ -100,7 +103,7 @@ def same_questions(baseline: Dataset, item_pks: Sequence[int]) -> tuple[int, ...
     asked = answers.of_items(list(item_pks))
     named = [each.id for each in items.by_name(baseline.id, [each.name for each in asked]).values()]
     theirs = answers.of_items(sorted({*named, *search.newest(baseline.id, Selection(), MOST_BASELINE_ITEMS)}))
-    return tuple(sorted({earlier.item_pk for earlier, _ in pair_answers(theirs, asked)}))
+    return tuple(sorted({each.item_pk for pair in pair_answers(theirs, asked) for each in pair.before}))
 
 
 def judged_already(baseline: Dataset, plan: Plan, item_pks: tuple[int, ...]) -> Run | None:
