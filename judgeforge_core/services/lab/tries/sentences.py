@@ -38,4 +38,4 @@ def answering_cost(request: TryRequest, answering: CostEstimate) -> str:
         price = "at an unknown price (set it on the judge)"
     else:
         price = f"for about {wording.cost(answering)}"
-    return f"Answering: {wording.count(answering.calls, 'call')} to {'your bot' if request.bot else request.model}, {price}."
+    return f"Answering: {wording.count(answering.calls, 'call')} to {request.model or 'your bot'}, {price}."

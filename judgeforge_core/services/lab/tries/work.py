@@ -119,7 +119,9 @@ class _Answering:
     def _check_connection(self) -> None:
         """Raise `SetupError` unless some question gets a reply: one that got an answer before, else a waiting one."""
         known = tries.some_answered(self._try.dataset_id, CHECKS)
-        waiting = sorted(tries.waiting(self._try.id)[::-1], key=lambda each: each in self._failures)
+        # From the far end, since neighbours often fail alike.
+        last_first = tries.waiting(self._try.id)[::-1]
+        waiting = sorted(last_first, key=lambda each: each in self._failures)
         candidates, refused, checks = known or waiting, 0, 0
         while candidates:
             chosen = candidates[checks % len(candidates)]
