@@ -37,6 +37,7 @@ def real(api, golden, monkeypatch):
         "where": ["bot=shop"],
         "run_id": golden,
         "round_id": 1,
+        "try_id": 1,
         "problem_id": api("POST /problems", {"name": "Rude"}, status=201, dataset="golden")["id"],
         "filename": "rows.csv",
     }
