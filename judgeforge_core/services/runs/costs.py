@@ -36,11 +36,10 @@ def expected_cost_of_chosen(
     count = chosen.count()
     sample = items.by_revision_id(chosen.some(SAMPLE)).values()
     seen = {"turn": [stored.item for stored in sample], "conversation": []}
+    if missing_output:
+        seen["turn"] = [item.model_copy(update={"output": item.output or missing_output}) for item in seen["turn"]]
     if plan.conversation_metrics:
         seen["conversation"] = conversations.up_to(conversations.only_last_turns(sample))
-    if missing_output:
-        for scope, shown in seen.items():
-            seen[scope] = [item.model_copy(update={"output": item.output or missing_output}) for item in shown]
     made = reused = unpriced = guessed = 0
     cost = 0.0
     for judge in (judge for judge in plan.judges if judge.spec.makes_calls):
