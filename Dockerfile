@@ -4,6 +4,7 @@ WORKDIR /source
 COPY requirements.txt .
 RUN pip install --no-cache-dir -r requirements.txt
 COPY pyproject.toml README.md LICENSE streamlit_app.py ./
+COPY judgeforge judgeforge
 COPY judgeforge_core judgeforge_core
 COPY pages pages
 COPY sql sql

@@ -20,7 +20,7 @@ from judgeforge_core.services.runs import runs
 router = APIRouter(tags=["Files"])
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _BYTES = {"type": "string", "format": "binary"}
-_FILE_BODY = {
+FILE_BODY = {
     "requestBody": {
         "required": True,
         "content": {
@@ -62,7 +62,7 @@ Uploaded = Annotated[Table, Depends(_table)]
 DayFirst = Annotated[bool | None, Query(description="How to read 01/02/2026.")]
 
 
-@router.post("/import", openapi_extra=_FILE_BODY)
+@router.post("/import", openapi_extra=FILE_BODY)
 def import_items(
     dataset: str,
     table: Uploaded,
@@ -87,7 +87,7 @@ def import_items(
     )
 
 
-@router.post("/import-ratings", openapi_extra=_FILE_BODY)
+@router.post("/import-ratings", openapi_extra=FILE_BODY)
 def import_ratings(
     dataset: str,
     table: Uploaded,

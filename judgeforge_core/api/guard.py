@@ -70,7 +70,7 @@ class Guard:
 def _most_megabytes(path: str) -> int:
     if path in otlp.PATHS:
         return MAX_REQUEST_MB
-    return MAX_IMPORT_MB if path.startswith("/api/import") else MAX_BODY_MB
+    return MAX_IMPORT_MB if path.startswith(("/api/import", "/api/evaluations")) else MAX_BODY_MB
 
 
 def _keys(headers: Headers, *, also_as_authorization: bool) -> list[bytes]:

@@ -174,6 +174,13 @@ def current(item_ids: Iterable[int]) -> list[Score]:
     return db.objects(Score, f"{_SELECT} WHERE {where} ORDER BY s.item_id, m.id, j.id", ids=list(item_ids))
 
 
+def current_in(dataset_id: int) -> Iterator[Score]:
+    """Stream a dataset's current scores, item by item."""
+    where = "c.dataset_id = %(id)s AND i.dataset_id = %(id)s AND c.score_id = s.id"
+    sql = f"{_SELECT} WHERE {where} ORDER BY s.item_id, m.id, j.id, s.ordering"
+    return (Score(*found) for found in db.stream(sql, id=dataset_id))
+
+
 def of_run(run_id: int) -> Iterator[Score]:
     """Stream a run's scores, item by item."""
     sql = f"{_SELECT} WHERE s.run_id = %(run)s AND {OF_FINISHED_ROW} ORDER BY s.item_id, s.id"

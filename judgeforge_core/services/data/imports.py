@@ -68,7 +68,7 @@ def import_items(
     unlabelled: list[str] = []
     with db.transaction():
         dataset = datasets.ensure(name, kind)
-        labels = _with_types(labels)
+        labels = with_types(labels)
         table = span_files.to_import(dataset, table, mapping or {}, labels)
         table, mapping = rereading.without_outer_key(dataset, table, mapping or {}, labels)
         reader = ItemReader(table, mapping, labels, day_first=day_first, skip_empty=skip_empty)
@@ -146,7 +146,7 @@ def is_open_conversation(item: Item) -> bool:
     return bool(item.steps) or (isinstance(item.input, list) and any(m["role"] == "assistant" for m in item.input))
 
 
-def _with_types(labels: Sequence[LabelColumn]) -> list[LabelColumn]:
+def with_types(labels: Sequence[LabelColumn]) -> list[LabelColumn]:
     pairwise = {name_key(each.name) for each in Catalog().every(Metric) if each.spec.type == "pairwise"}
     return [replace(label, is_pairwise=name_key(label.metric) in pairwise) for label in labels]
 

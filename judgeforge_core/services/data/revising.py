@@ -100,7 +100,7 @@ def _store(
         made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
         known = {name: given[place] for name, place in places.items() if name not in made}
         changes = _changes(dataset, known, author, same_answers) if known else []
-        labelled = _labelled([change.old for change in changes])
+        labelled = labelled_among([change.old for change in changes])
         if may_revise:
             barred = [c for c in changes if not may_revise(sent_by_bot=c.sent_by_bot, labelled=c.old.id in labelled)]
             result.refused |= {places[change.old.name] for change in barred}
@@ -119,7 +119,7 @@ def _store(
     return result
 
 
-def _labelled(stored: Sequence[StoredItem]) -> set[int]:
+def labelled_among(stored: Sequence[StoredItem]) -> set[int]:
     """Pick the items that have a label, or whose conversation has."""
     own = {label.item_pk for label in reviews.standing_for([each.id for each in stored])} if stored else set()
     in_sessions = [each.id for each in stored if each.item.session_id]

@@ -97,6 +97,14 @@ def transaction(connection: sqlalchemy.Connection | None = None) -> Iterator[sql
                 used.close()
 
 
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Like `transaction`, but everything is taken back at the end."""
+    with transaction() as connection, connection.begin_nested() as savepoint:
+        yield
+        savepoint.rollback()
+
+
 def in_transaction() -> bool:
     return _current.get() is not None
 
