@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from judgeforge.client import Client
+from judgeforge.errors import JudgeForgeError
 from judgeforge.reports import Diff, Report, as_html, printable
 from judgeforge.rows import as_json
 
@@ -55,7 +58,10 @@ class Result:
             "max_failed": max_failed,
             "max_under_floor": max_under_floor,
         }
-        gate = self._client.post("/gate", as_json({name: each for name, each in limits.items() if each is not None}))
+        given = {name: each for name, each in limits.items() if each is not None}
+        if gaps := [name for name, each in given.items() if isinstance(each, Real) and not math.isfinite(each)]:
+            raise JudgeForgeError(f"{gaps[0]} must be a finite number.")  # JSON's null would switch its check off
+        gate = self._client.post("/gate", as_json(given))
         if not gate["passed"]:
             raise AssertionError(printable(gate["report"]))
         return Report(gate, f"Run {self.run} passes.", gate["checks"], ("name", "metric", "passed", "detail"))
