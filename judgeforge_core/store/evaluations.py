@@ -14,6 +14,18 @@ def items_asking(dataset_id: int, inputs: Sequence[object]) -> list[int]:
     return db.column(sql, dataset=dataset_id, inputs=db.as_json(inputs))
 
 
+def turn_outside(dataset_id: int, metadata: Sequence[object], names: list[str]) -> str | None:
+    """Name a stored turn that is in a session of this metadata, and has none of these ids."""
+    sql = """
+        SELECT min(i.external_id) FROM revisions r JOIN items i ON i.id = r.item_id
+        WHERE r.dataset_id = %(dataset)s AND r.latest
+          AND r.session IN (SELECT session_of(given) FROM json_array_elements(%(metadata)s::json) AS given)
+          AND NOT EXISTS (SELECT FROM unnest(%(names)s::text[]) AS name WHERE name = i.external_id)
+    """
+    found: str | None = db.value(sql, dataset=dataset_id, metadata=db.as_json(metadata), names=names)
+    return found
+
+
 def bot_errors(dataset_id: int, item_ids: list[int]) -> dict[tuple[int, int], str]:
     """Give why the bot did not answer, by item and revision."""
     sql = """

@@ -44,5 +44,5 @@ def test_the_notebook_runs_in_a_kernel(from_wheel, database, configure, tmp_path
     NotebookClient(notebook, kernel_name="wheel", timeout=200).execute(cwd="examples")
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     tables = [output.data["text/html"] for output in outputs if "text/html" in output.get("data", {})]
-    assert len(tables) == 5 and "TimeoutError: the calendar did not answer" in tables[3]
+    assert len(tables) == 5 and "no answer: TimeoutError" in tables[3]
     assert "Which day is the shop closed?" in "".join(output.get("text", "") for output in outputs)

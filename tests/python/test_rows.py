@@ -80,6 +80,15 @@ def test_the_bots_answer_is_judged_and_not_a_persons_edit_of_it(lab):
     assert lab.evaluate(questions(1), **CODE, task=lambda _: "no").scores.value.tolist() == [False]
 
 
+def test_a_conversation_is_not_judged_with_turns_of_an_earlier_version(lab, model):
+    build.metric("resolved", scope="conversation")
+    turns, judging = [row | {"session_id": 7} for row in questions(3)], model | {"metrics": "resolved"}
+    assert lab.evaluate(turns, **judging, task=str).scores.item_id.tolist() == ["002"]
+    for task in (None, pytest.fail):
+        with pytest.raises(JudgeForgeError, match="the turn '001'"):
+            lab.evaluate(turns[::2], **judging, task=task)
+
+
 def test_what_is_wrong_is_said_before_the_task_is_called_or_anything_is_stored(lab):
     build.send({"input": "Hello", "output": "Hi"})
     definitions.save(Judge.parse(name="keyless", provider="openai", model="m"))

@@ -17,6 +17,7 @@ from judgeforge_core.services.data import imports, question_ids, revising, span_
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import connections
+from judgeforge_core.store import evaluations
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.postgres import db
 
@@ -56,7 +57,9 @@ def questions(wanted: Evaluation, source: Source) -> list[Item]:
         dataset = _target(wanted)
         rows = {row.item.id: row for row in _read(dataset, source)}  # a row that comes twice with its id is one
         asked = [task_answers.unanswered(_as_given(row)) for row in rows.values()]
-        known = item_store.by_name(dataset.id, [item.id or "" for item in question_ids.named(dataset, asked)])
+        named = question_ids.named(dataset, asked)
+        _need_whole_conversations(wanted, dataset, named)
+        known = item_store.by_name(dataset.id, [item.id or "" for item in named])
         labelled = revising.labelled_among(list(known.values()))
         _protect_labels(wanted, dataset, [name for name, each in known.items() if each.id in labelled])
     return asked
@@ -98,6 +101,7 @@ def _as_given(row: ItemRow) -> Item:
 
 def _store(wanted: Evaluation, dataset: Dataset, given: Sequence[Item]) -> Selection:
     """The items stay locked until the commit, so the run pins these very revisions."""
+    _need_whole_conversations(wanted, dataset, given)
     by_name = {item.id or "": item for item in given}
     replaced = revising.store(dataset, list(by_name.values()), "file").unlabelled
     stored = item_store.by_name(dataset.id, by_name)
@@ -106,6 +110,18 @@ def _store(wanted: Evaluation, dataset: Dataset, given: Sequence[Item]) -> Selec
         replaced += revising.store(dataset, edited, "person").unlabelled
     _protect_labels(wanted, dataset, replaced)
     return Selection(item_ids=tuple(each.id for each in stored.values()))
+
+
+def _need_whole_conversations(wanted: Evaluation, dataset: Dataset, given: Sequence[Item]) -> None:
+    """A conversation is judged with all its stored turns, so one of an earlier version would mix in."""
+    if not wanted.plan.conversation_metrics:
+        return
+    sessions = [item.metadata for item in given if item.session_id]
+    if turn := evaluations.turn_outside(dataset.id, sessions, [item.id or "" for item in given]):
+        raise InputError(
+            f"In '{dataset.name}', a conversation of these rows also has the turn '{shorten(turn, 60)}', which would "
+            "be judged with them. Nothing was stored. Evaluate into another dataset, or use new session ids."
+        )
 
 
 def _protect_labels(wanted: Evaluation, dataset: Dataset, names: Sequence[str]) -> None:
