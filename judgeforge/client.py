@@ -11,6 +11,7 @@ from judgeforge.errors import JudgeForgeError
 if TYPE_CHECKING:
     import httpx2
 
+Status = dict[str, Any]  # of a run, as the API gives it
 OnProgress = Callable[[int, int], None]  # how many are done, and of how many
 
 
@@ -38,8 +39,8 @@ class Client(ABC):
         """Raise unless someone is there to judge a run."""
 
     @abstractmethod
-    def wait_for(self, run: int, on_progress: OnProgress) -> None:
-        """Return once the run is over, or its judges cannot go on."""
+    def wait_for(self, run: int, on_progress: OnProgress) -> Status:
+        """Give the status once the run is over, or its judges cannot go on."""
 
     def _send(self, method: str, path: str, query: dict[str, Any], **sent: Any) -> Any:
         import httpx2

@@ -152,14 +152,13 @@ class Lab:
             started = thread.submit(self._client.post, path, body, **query)
             try:
                 number = started.result()["run"]
-                self._client.wait_for(number, on_progress)
+                status = self._client.wait_for(number, on_progress)
             except JudgeForgeError:
                 raise
             except BaseException:
                 if not started.exception():
                     self._client.post(f"/runs/{started.result()['run']}/cancel")
                 raise
-        status = self._client.get(f"/runs/{number}")
         if status["pending"] or status["cancelled"]:
             reason = " ".join(status["waiting_for"]) or "It was cancelled."
             raise JudgeForgeError(

@@ -9,7 +9,7 @@ from threading import Event
 
 from starlette.testclient import TestClient
 
-from judgeforge.client import Client, OnProgress
+from judgeforge.client import Client, OnProgress, Status
 from judgeforge.errors import JudgeForgeError
 from judgeforge_core.api import app
 from judgeforge_core.domain.errors import UserError
@@ -35,7 +35,7 @@ class LocalClient(Client):
     def need_judging(self) -> None:
         """This process judges."""
 
-    def wait_for(self, run: int, on_progress: OnProgress) -> None:
+    def wait_for(self, run: int, on_progress: OnProgress) -> Status:
         interrupted = Event()
 
         async def report(status: runs.Status) -> None:
@@ -54,6 +54,7 @@ class LocalClient(Client):
                 runs.cancel(found)
                 raise
             work.result()
+        return dict(self.get(f"/runs/{run}"))
 
 
 @contextmanager

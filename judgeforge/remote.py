@@ -4,7 +4,7 @@ import time
 
 import httpx2
 
-from judgeforge.client import Client, OnProgress
+from judgeforge.client import Client, OnProgress, Status
 from judgeforge.errors import JudgeForgeError
 
 LOOK_SECONDS = (0.1, 1.0)  # at first, and at most
@@ -37,7 +37,7 @@ class RemoteClient(Client):
         if not self._finds_a_worker():
             raise JudgeForgeError(_NO_WORKER.format(self.place))
 
-    def wait_for(self, run: int, on_progress: OnProgress) -> None:
+    def wait_for(self, run: int, on_progress: OnProgress) -> Status:
         pause, longest = LOOK_SECONDS
         moved_at, pending = time.monotonic(), None
         while (status := self.get(f"/runs/{run}"))["state"] in ("running", "waiting"):
@@ -47,11 +47,12 @@ class RemoteClient(Client):
                 moved_at, pending = time.monotonic(), now_pending
             still = time.monotonic() - moved_at
             if status["waiting_for"] and still >= self._outage_wait:
-                return
+                break
             if still > WORKER_SECONDS and not self._finds_a_worker():
                 raise JudgeForgeError(f"{_NO_WORKER.format(self.place)} It will finish run {run}.")
             time.sleep(pause)
             pause = min(pause * 1.3, longest)
+        return dict(status)
 
     def _finds_a_worker(self) -> bool:
         deadline = time.monotonic() + WORKER_SECONDS
