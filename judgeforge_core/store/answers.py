@@ -19,12 +19,11 @@ _ASKED = FOLDED.format(
     ELSE r.input::text END
     """
 )
-_ANSWERS = f"""
-    SELECT r.item_id AS item_pk, r.id AS revision_id, i.external_id AS name,
+_DIGESTS = f"""
+    r.item_id AS item_pk, r.id AS revision_id, i.external_id AS name,
            coalesce({_ASKED}, {QUESTION}) AS input, {QUESTION} AS whole_input,
            md5(r.context::text) AS context, md5(r.reference) AS reference, md5(r.output) AS output,
-           md5(r.output_b) AS output_b, r.session::text AS session, {IS_LAST_TURN} AS is_last_turn
-    FROM revisions r JOIN items i ON i.id = r.item_id
+           md5(r.output_b) AS output_b, r.session::text AS session
 """
 # A monitor's run may have judged an item in several revisions.
 _OF_RUN = """
@@ -32,6 +31,11 @@ _OF_RUN = """
                SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation')) AS as_a_whole
     FROM run_items WHERE run_id = %(run)s
     GROUP BY item_id ORDER BY item_id LIMIT %(limit)s
+"""
+# Among the turns that a run judged as a conversation, whatever the dataset has gained since.
+_ENDS_CONVERSATION = """
+    as_a_whole AND (r.session IS NULL OR row_number() OVER (
+        PARTITION BY r.session, as_a_whole ORDER BY r.created_at DESC, r.item_id DESC) = 1)
 """
 _TEXTS = "({0}.input::text, {0}.output, {0}.output_b, {0}.reference, {0}.context::text, {0}.steps::text)"
 _CHANGED = f"""
@@ -58,9 +62,7 @@ class RunItem:
 def run_items(run_id: int, limit: int | None) -> list[RunItem]:
     """List a run's items, in the order they came."""
     sql = f"""
-        SELECT r.item_id, r.id, r.output IS NOT NULL, coalesce({BLANK}, false),
-               as_a_whole AND (r.session IS NULL OR row_number() OVER (
-                   PARTITION BY r.session, as_a_whole ORDER BY r.created_at DESC, r.item_id DESC) = 1), {_CHANGED}
+        SELECT r.item_id, r.id, r.output IS NOT NULL, coalesce({BLANK}, false), {_ENDS_CONVERSATION}, {_CHANGED}
         FROM ({_OF_RUN}) AS judged JOIN revisions r ON r.id = judged.revision_id ORDER BY r.item_id
     """
     return [RunItem(*row) for row in db.rows(sql, run=run_id, limit=limit)]
@@ -94,11 +96,18 @@ def asked_again(dataset_id: int) -> tuple[int, int]:
 
 
 def of_run(run_id: int) -> list[Answer]:
-    sql = f"{_ANSWERS} WHERE r.id IN (SELECT revision_id FROM ({_OF_RUN}) AS judged) ORDER BY r.item_id"
+    sql = f"""
+        SELECT {_DIGESTS}, {_ENDS_CONVERSATION} AS is_last_turn
+        FROM ({_OF_RUN}) AS judged JOIN revisions r ON r.id = judged.revision_id JOIN items i ON i.id = r.item_id
+        ORDER BY r.item_id
+    """
     return db.objects(Answer, sql, run=run_id, limit=None)
 
 
 def of_items(item_ids: list[int]) -> list[Answer]:
     """Load these items' digests, the latest answer first."""
-    sql = f"{_ANSWERS} WHERE r.item_id = ANY(%(ids)s) AND r.latest ORDER BY r.created_at DESC, r.item_id DESC"
+    sql = f"""
+        SELECT {_DIGESTS}, {IS_LAST_TURN} AS is_last_turn FROM revisions r JOIN items i ON i.id = r.item_id
+        WHERE r.item_id = ANY(%(ids)s) AND r.latest ORDER BY r.created_at DESC, r.item_id DESC
+    """
     return db.objects(Answer, sql, ids=item_ids)

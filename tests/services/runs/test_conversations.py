@@ -240,6 +240,9 @@ def test_two_versions_conversations_are_paired_though_they_went_differently(cli)
     old, new = (Release(datasets.get(version)) for version in made)
     result = diff.of_releases(old, new).changes[0].change.result
     assert (result.n, result.verdict) == (12, "worse")
+    compared = cli("diff", made["old"], made["new"])
+    build.items([turn(f"s{n}-", 3, "calm again") for n in range(12)], "new")
+    assert cli("diff", made["old"], made["new"])["conclusion"] == compared["conclusion"]
 
 
 def test_a_turn_that_only_calls_a_tool_is_judged_on_its_steps(cli):
