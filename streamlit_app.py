@@ -14,6 +14,7 @@ SECTIONS = {
         ("problems", "Problems", "report"),
         ("explorer", "Explorer", "search"),
         ("drift", "Drift", "trending_down"),
+        ("releases", "Releases", "compare_arrows"),
         ("weekly", "Weekly review", "calendar_month"),
         ("queue", "Queue", "pending_actions"),
     ],

@@ -13,6 +13,7 @@ PAGES = {
     "problems": "Problems",
     "explorer": "Explorer",
     "drift": "Drift",
+    "releases": "Releases",
     "weekly": "Weekly review",
     "queue": "Queue",
     "score": "Score a file",

@@ -1,0 +1,6 @@
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.ui.common import frame, urls
+
+frame.open_page("Releases", "Is the new version of your bot better, and which answers did it break?")
+dataset, catalog = frame.current(), Catalog()
+view = urls.view(["Compare", "Try a prompt", "History"], resets=["page"])
