@@ -42,6 +42,8 @@ PAGES = {
     "Explorer, failed": "explorer?status=failed",
     "Explorer, one item": "explorer?item=n5",
     "Drift": "drift?",
+    "Releases": "releases?",
+    "Releases, history": "releases?view=History",
     "Weekly review": "weekly?",
     "Queue": "queue?",
     "Queue, searching calls": "queue?view=Calls&q=nowhere",

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from tests.browser.visitor import PAGES, Visitor
 
 VIEWS_WITHOUT_DATA = {
+    "releases": ["Compare", "Try a prompt", "History"],
     "data": ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"],
     "metrics": ["Metrics", "Rubrics", "lab.yaml"],
     "judges": ["Judges", "Juries"],

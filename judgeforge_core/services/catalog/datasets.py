@@ -1,5 +1,7 @@
 """Find, list and create datasets."""
 
+from itertools import chain, count
+
 from judgeforge_core.domain.datasets import Dataset, DatasetKind
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.specs import Spec
@@ -20,6 +22,12 @@ def get(name: str) -> Dataset:
 
 def find(name: str) -> Dataset | None:
     return datasets.find(name)
+
+
+def free_name(wanted: str) -> str:
+    """Give the name, with a number after it if a dataset has it."""
+    names = chain([wanted[:100]], (f"{wanted[:90]} {number}" for number in count(2)))
+    return next(name for name in names if not datasets.find(name))
 
 
 def by_id(dataset_id: int) -> Dataset:

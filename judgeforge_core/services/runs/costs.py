@@ -1,9 +1,11 @@
 """How many calls a run would make and what they would cost, before anything is spent."""
 
 import json
+from collections.abc import Mapping, Sequence
 
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
@@ -33,6 +35,13 @@ def expected_cost_of_chosen(chosen: Chosen, plan: Plan, *, fresh: bool = False) 
     seen = {"turn": [stored.item for stored in sample], "conversation": []}
     if plan.conversation_metrics:
         seen["conversation"] = conversations.up_to(conversations.only_last_turns(sample))
+    return expected_cost_of_sample(seen, count, plan, fresh=fresh)
+
+
+def expected_cost_of_sample(
+    seen: Mapping[str, Sequence[Item]], count: int, plan: Plan, *, fresh: bool = False
+) -> CostEstimate:
+    """Scale up to `count` items from a sample, given by scope. Its items need not be stored."""
     made = reused = unpriced = guessed = 0
     cost = 0.0
     for judge in (judge for judge in plan.judges if judge.spec.makes_calls):
@@ -55,7 +64,7 @@ def expected_cost_of_chosen(chosen: Chosen, plan: Plan, *, fresh: bool = False) 
                 unpriced += len(sizes)
             else:
                 cost += len(sizes) * price
-    scale = count / len(sample) if sample else 0
+    scale = count / len(seen["turn"]) if seen["turn"] else 0
     return CostEstimate(
         items=count,
         calls=round(made * scale),

@@ -15,7 +15,7 @@ from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.store import answers, calls, conversations, runs
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import jobs, judge_states, ledger
-from judgeforge_core.store.selection import Chosen, choose
+from judgeforge_core.store.selection import Chosen, choose, of_revisions
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,9 @@ def launch(
     alteration: str | None = None,
     once_key: str | None = None,
     wake: bool = True,
+    revisions: list[int] | None = None,
 ) -> Run:
-    """Queue the work. `wake` is false for a caller that will do it itself."""
+    """Queue the work. `wake` is false for a caller that will do it itself. `revisions` replace the selection."""
     if selection.split:
         splits.ensure(dataset)
     with db.transaction():
@@ -75,7 +76,8 @@ def launch(
             alteration=alteration,
             once_key=once_key,
         )
-        added = queue(dataset, run_id, plan, choose(dataset.id, selection), trigger, wake=wake)
+        chosen = choose(dataset.id, selection) if revisions is None else of_revisions(revisions)
+        added = queue(dataset, run_id, plan, chosen, trigger, wake=wake)
         if not added:
             message = f"No item of '{dataset.name}' matches, so there is nothing to judge."
             if selection.split:

@@ -150,6 +150,37 @@ def intervals(rows: Rows, title: str, about: str) -> None:
     _draw([bars, dots], about, 70 + 26 * len(rows))
 
 
+def changes(rows: Rows) -> None:
+    """Draw each change with its interval, against zero. Rows have name, value, low, high, verdict and change."""
+    base, y = _chart(rows), alt.Y("name:N", title=None, sort=None).axis(labelLimit=200)
+    reach = max(0.05, *(abs(row[end]) for row in rows for end in ("low", "high")))
+    low, value = (
+        alt.X(field, title="← worse · share of the scale · better →").scale(domain=[-reach, reach]).axis(format="+.0%")
+        for field in ("low:Q", "value:Q")
+    )
+    colour = _colour("verdict").scale(domain=["worse", "inconclusive", "better"], range=[ORANGE, GREY, BLUE])
+    layers = [
+        base.mark_rule(strokeWidth=2).encode(low, y, colour.legend(None), alt.X2("high")),
+        base.mark_circle(size=90, opacity=1).encode(value, y, colour.legend(None), tooltip=_tips("name", "change")),
+        _chart([{"value": 0}]).mark_rule(color=_ink(), strokeDash=[4, 3]).encode(value),
+    ]
+    _draw(layers, "Each metric's change, with its 95% interval", 80 + 30 * len(rows))
+
+
+def bot_versions(metric: Metric, rows: Rows) -> None:
+    """Draw a level for each version. Rows have version, value, low, high, level and judged; `part` breaks the line."""
+    base, title = _chart(rows), wording.measure(metric)
+    x = alt.X("version:N", title=None, sort=None).axis(labelAngle=-30 if len(rows) > 4 else 0, labelLimit=200)
+    y, shape = _level(metric, "value", title), alt.Shape("judged:N", title=None, sort="descending")
+    dots = base.mark_point(color=BLUE, filled=True, size=90, opacity=1)
+    layers = [
+        base.mark_rule(color=BLUE, opacity=0.5, strokeWidth=2).encode(x, _level(metric, "low", title), alt.Y2("high")),
+        base.mark_line(color=BLUE, strokeWidth=1.5).encode(x, y, alt.Detail("part:N")),
+        dots.encode(x, y, shape.legend(orient="top", labelLimit=400), tooltip=_tips("version", "level")),
+    ]
+    _draw(layers, f"The level of {metric.name} in each version", 320)
+
+
 def shares_that_fail(rows: Rows, about: str) -> None:
     """Draw a bar for each row of name, value, shown, low and high. The first is in colour."""
     base, y = _chart(rows), alt.Y("name:N", title=None, sort=None)

@@ -106,7 +106,7 @@ def _choose_dataset(page: str) -> None:
     st.session_state[_SCOPE] = None
     if not every:
         return
-    prefer_labelled = page in ("runs", "jury", "lab", "score")
+    prefer_labelled = page in ("runs", "jury", "lab", "score", "releases")
     usual = min(every.values(), key=lambda d: (d.kind != ("golden" if prefer_labelled else "live"), d.simulated, d.id))
     asked, chosen = urls.get(urls.DATASET), st.session_state.get(urls.DATASET)
     if asked and asked not in every:

@@ -57,23 +57,9 @@ def form() -> None:
             "messages. Other columns become metadata."
         )
         return
-    key = file.file_id
-    with st.expander("Encoding and date order", type="compact"), st.container(horizontal=True):
-        encoding = st.selectbox(
-            "Encoding", list(_ENCODINGS), format_func=lambda each: _ENCODINGS[each], key=f"{key}:encoding"
-        )
-        day_first = _DATE_ORDERS[st.selectbox("Date order", list(_DATE_ORDERS), key=f"{key}:dates")]
     with _problems():
-        table = _opened(file, encoding)
-        rows = [
-            [
-                shorten(cell_text(row.cells.get(column)), 150) if row.cells.get(column) is not None else ""
-                for column in table.columns
-            ]
-            for row in islice(table.rows(), PREVIEW_ROWS)
-        ]
-        st.dataframe(pd.DataFrame(rows, columns=table.columns), hide_index=True, alt="The first rows of the file")
-        stem = PurePath(file.name).stem
+        table, day_first = _read(file)
+        key, stem = file.file_id, PurePath(file.name).stem
         of_ratings = looks_like_ratings(table.columns)
         done = _ratings(table, key, day_first) if of_ratings else _items(table, key, stem, day_first)
         if done:
@@ -82,6 +68,38 @@ def form() -> None:
             st.session_state[f"imported:{done.dataset}"] = datetime.now(UTC)
             urls.put(run=None)
             text.done(_sentence(done, "rating" if of_ratings else "item"))
+
+
+def as_new_dataset(file: UploadedFile) -> str | None:
+    """Draw the form for a file of answers that must join no other. Once it is imported, give its dataset's name."""
+    with _problems():
+        table, day_first = _read(file)
+        if looks_like_ratings(table.columns):
+            raise InputError("This is a file of ratings, which the Data page imports. Upload the bot's answers here.")
+        if done := _items(table, file.file_id, datasets.free_name(PurePath(file.name).stem), day_first, only_new=True):
+            text.flash(_sentence(done, "item"))
+            return done.dataset
+    return None
+
+
+def _read(file: UploadedFile) -> tuple[Table, bool | None]:
+    """Open the file and show its first rows. Give it with whether its dates have the day first."""
+    key = file.file_id
+    with st.expander("Encoding and date order", type="compact"), st.container(horizontal=True):
+        encoding = st.selectbox(
+            "Encoding", list(_ENCODINGS), format_func=lambda each: _ENCODINGS[each], key=f"{key}:encoding"
+        )
+        day_first = _DATE_ORDERS[st.selectbox("Date order", list(_DATE_ORDERS), key=f"{key}:dates")]
+    table = _opened(file, encoding)
+    rows = [
+        [
+            shorten(cell_text(row.cells.get(column)), 150) if row.cells.get(column) is not None else ""
+            for column in table.columns
+        ]
+        for row in islice(table.rows(), PREVIEW_ROWS)
+    ]
+    st.dataframe(pd.DataFrame(rows, columns=table.columns), hide_index=True, alt="The first rows of the file")
+    return table, day_first
 
 
 def last_import_at(dataset: Dataset) -> datetime | None:
@@ -140,13 +158,18 @@ def _sentence(done: Imported, noun: str) -> str:
     return wording.sentences(f"{', '.join(parts)}.", done.remarks)
 
 
-def _items(table: Table, key: str, stem: str, day_first: bool | None) -> Imported | None:
+def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_new: bool = False) -> Imported | None:
     mapping, labels = import_choices.columns(table, f"{key}:{table.sheet}:{table.rows_at}:{type(table).__name__}")
     skip_empty = st.checkbox("Leave out rows without an input", key=f"{key}:skip")
     with _problems():
         _preview(import_preview.first_items(table, mapping, labels, day_first=day_first, skip_empty=skip_empty), key)
-    name = st.text_input("Import into the dataset", stem[:100], key=f"{key}:name", width=400)
+    if only_new:  # the suggested name changes once it is taken, and a second click must not import under the next
+        key = f"{key}:{stem}"
+    label = "Name of this version" if only_new else "Import into the dataset"
+    name = st.text_input(label, stem[:100], key=f"{key}:name", width=400)
     if existing := datasets.find(name):
+        if only_new:
+            raise InputError(f"There is already a dataset named '{existing.name}'. Give this version another name.")
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
         )

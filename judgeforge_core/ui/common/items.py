@@ -26,6 +26,7 @@ from judgeforge_core.ui.common import chat, contents, searching, text, urls
 
 MOST_DIFFED_WORDS = 4000
 _REMOVED = "background: #d55e0040; text-decoration: line-through"
+_CUT = "\n… (only the start is compared; open the item to read the rest)"
 _ADDED = "background: #0b7fc740; text-decoration: underline"
 
 
@@ -95,21 +96,27 @@ def metadata(values: Json) -> None:
 
 
 def word_diff(before: str, after: str) -> None:
-    old, new = (re.findall(r"\s+|\w+|.", each)[: 2 * MOST_DIFFED_WORDS] for each in (before, after))
+    parts = [old if old == new else old + new for old, new in marked_words(before, after)]
+    with st.container(gap=None):
+        st.caption("Changes (struck out: removed; underlined: added)" if before != after else "Changes: none")
+        if before != after:
+            st.html(f'<div style="white-space: pre-wrap">{"".join(parts)}</div>')
+
+
+def marked_words(before: str, after: str) -> list[tuple[str, str]]:
+    """Give both texts as HTML, stretch by stretch, with the removed and the added words marked. Long ones are cut."""
+    words = [re.findall(r"\s+|\w+|.", each[: text.LONGEST_SHOWN]) for each in (before, after)]
+    old, new = (each[: 2 * MOST_DIFFED_WORDS] for each in words)
     parts = []
     for kind, a, b, c, d in difflib.SequenceMatcher(None, old, new, autojunk=len(old) > 1000).get_opcodes():
         removed, added = escape("".join(old[a:b])), escape("".join(new[c:d]))
-        if kind == "equal":
-            parts.append(removed)
-            continue
-        if removed:
-            parts.append(f'<del style="{_REMOVED}">{removed}</del>')
-        if added:
-            parts.append(f'<ins style="{_ADDED}">{added}</ins>')
-    with st.container(gap=None):
-        st.caption("Changes (struck out: removed; underlined: added)" if old != new else "Changes: none")
-        if old != new:
-            st.html(f'<div style="white-space: pre-wrap">{"".join(parts)}</div>')
+        if kind != "equal":
+            removed = removed and f'<del style="{_REMOVED}">{removed}</del>'
+            added = added and f'<ins style="{_ADDED}">{added}</ins>'
+        parts.append((removed, added))
+    if "".join(old) != before or "".join(new) != after:
+        parts.append((_CUT, _CUT))
+    return parts
 
 
 def badge(metric: Metric, score: Score, *, with_rater: bool = False) -> str:

@@ -1,19 +1,25 @@
 """Let a pairwise judge choose between the answers of two versions of a bot."""
 
 import hashlib
+import itertools
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
+from datetime import UTC, datetime
+from itertools import chain, compress
 
 import numpy as np
 
 from judgeforge_core.domain.basis import Basis
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.costs import CostEstimate
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.pairing import Answer, pair_answers
+from judgeforge_core.domain.runs import Run
+from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services.analysis import bases, item_units, load_ratings
 from judgeforge_core.services.analysis.item_units import Grouping
@@ -21,11 +27,21 @@ from judgeforge_core.services.analysis.releases import version_change
 from judgeforge_core.services.analysis.releases.release import MOST_ITEMS, Release
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import revising
 from judgeforge_core.services.data.imports import batches
+from judgeforge_core.services.runs import costs, runs
+from judgeforge_core.services.setup import definitions
 from judgeforge_core.stats.paired import Comparison
-from judgeforge_core.store import answers, items
+from judgeforge_core.store import answers, items, scores
+from judgeforge_core.store import definitions as definition_store
 from judgeforge_core.store.postgres import db
+
+COST_SAMPLE = 300
+PREFERENCE = (
+    "Which answer serves the person who asked better? Weigh first whether it is correct and safe, then whether it "
+    "answers all that was asked, then how clear it is. Length alone is no merit. Say tie if neither is better."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +53,8 @@ class HeadToHead:
     wins: list[int]
     losses: list[int]
     basis: Basis
+    score_ids: dict[int, list[int]]  # by item, one for each order
+    stale: int  # pairs of the two versions that the dataset of pairs lacks, or has with other answers
 
 
 def pairs_name(a: Release, b: Release) -> str:
@@ -57,14 +75,51 @@ def make_pairs(a: Release, b: Release) -> Dataset:
         target = datasets.ensure(pairs_name(a, b), "file", simulated=a.dataset.simulated or b.dataset.simulated)
         for batch in batches(iter(shared)):
             stored = items.by_revision_id(revision_id for _, *pair in batch for revision_id in pair)
-            made: list[Item] = [
-                stored[first].item.model_copy(update={"id": name, "output_b": stored[second].item.output})
-                for name, first, second in batch
-            ]
+            made = [_as_pair(name, stored[first], stored[second]) for name, first, second in batch]
             revising.store(target, made, "file")
             copies = items.by_name(target.id, [name for name, _, _ in batch])
             items.note_copies((stored[each].id, copies[name].id) for name, *pair in batch for each in pair)
     return target
+
+
+def metrics_offered(catalog: Catalog) -> list[Versioned[Metric]]:
+    """List the pairwise metrics, or else a built-in one, which is stored only by `launch`."""
+    if stored := [metric for metric in catalog.every(Metric) if metric.spec.type == "pairwise"]:
+        return stored
+    names = chain(["preference"], (f"preference_{number}" for number in itertools.count(2)))
+    name = next(name for name in names if not definition_store.find(Metric, name))
+    spec = Metric.parse(name=name, type="pairwise", judge_instructions=PREFERENCE)
+    now = datetime.now(UTC)
+    return [
+        Versioned(id=0, version_id=0, version=1, schema_version=1, spec=spec, label="", created_at=now, archived=False)
+    ]
+
+
+def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> CostEstimate:
+    """Work out what `launch` would cost, and store nothing."""
+    plan = Catalog().plan_of_metrics([judge], (metric,))
+    for side in (a, b):
+        runs.refuse_paying_for_simulation(side.dataset, plan)
+    pairs = _named_pairs(a, b)
+    some = list(pairs.items())[:COST_SAMPLE]
+    stored = items.by_revision_id(answer.revision_id for _, pair in some for answer in pair)
+    sample = [_as_pair(name, stored[first.revision_id], stored[second.revision_id]) for name, (first, second) in some]
+    return costs.expected_cost_of_sample({"turn": sample}, len(pairs), plan)
+
+
+def launch(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Run:
+    """Pair the answers as they are now, and start judging each pair in both orders."""
+    with db.transaction():
+        if not metric.id:
+            metric = definitions.save_alone(metric.spec).stored
+        target = make_pairs(a, b)
+        wanted = [each.revision_id for each in items.by_name(target.id, list(_named_pairs(a, b))).values()]
+        return runs.launch(target, Catalog().plan_of_metrics([judge], (metric,)), revisions=wanted)
+
+
+def latest_run(a: Release, b: Release) -> Run | None:
+    target = datasets.find(pairs_name(a, b))
+    return next(iter(runs.recent(target, ["golden"], 1)), None) if target else None
 
 
 def count(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> HeadToHead | None:
@@ -92,8 +147,25 @@ def count(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Head
     conclusion = sentences.head_to_head(str(a), str(b), change, failed=len(column.failed), stale=stale)
     wins, losses = ([row.item_pk for row, each in zip(ratings.rows, won, strict=True) if each == s] for s in (1, -1))
     return HeadToHead(
-        result=result, conclusion=conclusion, wins=wins, losses=losses, basis=bases.of_column(ratings, column)
+        result=result,
+        conclusion=conclusion,
+        wins=wins,
+        losses=losses,
+        basis=bases.of_column(ratings, column),
+        stale=stale,
+        score_ids={ratings.rows[row].item_pk: sorted(ids.values()) for row, ids in column.score_ids.items()},
     )
+
+
+def load(contest: HeadToHead, item_ids: Sequence[int]) -> list[tuple[StoredItem, list[Score]]]:
+    """Read these pairs, each with the judge's verdicts on it."""
+    stored = items.by_id(item_ids)
+    given = scores.by_id(each for item_pk in item_ids for each in contest.score_ids.get(item_pk, ())).values()
+    return [(stored[pk], [score for score in given if score.item_pk == pk]) for pk in item_ids if pk in stored]
+
+
+def _as_pair(name: str, first: StoredItem, second: StoredItem) -> Item:
+    return first.item.model_copy(update={"id": name, "output_b": second.item.output})
 
 
 def _named_pairs(a: Release, b: Release) -> dict[str, tuple[Answer, Answer]]:

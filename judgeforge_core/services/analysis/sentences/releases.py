@@ -87,7 +87,7 @@ def head_to_head(a: str, b: str, change: VersionChange, *, failed: int, stale: i
     )
     return wording.sentences(
         _conclusion(a, b, change, evidence, f"; {wording.count(failed, 'pair')} failed"),
-        f"Left out: {wording.count(stale, 'pair')} with newer answers. Pair the answers again." if stale else None,
+        f"Left out: {wording.count(stale, 'pair')} with newer answers." if stale else None,
     )
 
 

@@ -1,0 +1,68 @@
+"""Judge both versions with one click, and watch it."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from judgeforge_core import wording
+from judgeforge_core.domain.errors import NotFoundError
+from judgeforge_core.services.analysis.releases import judging
+from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
+from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.runs import runs
+from judgeforge_core.ui.common import launching, text, urls
+from judgeforge_core.ui.releases import sides
+
+
+def follow(a: Release, b: Release) -> bool:
+    """Show the progress of what is judging either. Give true once there is nothing to wait for."""
+    watched = {run.id: run for run in judging.under_way(a, b)}
+    for number in (urls.get("judging") or "").split(",")[:2]:
+        with suppress(ValueError, NotFoundError):
+            watched[int(number)] = runs.get(int(number))
+    with st.container():
+        return launching.follow(list(watched.values())) if watched else True
+
+
+def form(a: Release, b: Release, catalog: Catalog, found: ReleaseDiff | None) -> None:
+    """It is open while the two cannot be compared, or some of their answers lack a verdict."""
+    if found and not judging.unjudged(found):
+        opened = st.expander("Judge both with another judge or metric", on_change="rerun", type="compact")
+        if opened.open:
+            with opened, text.problems():
+                _choose_and_launch(a, b, catalog)
+        return
+    if found:
+        text.alert(
+            "warning",
+            f"Not judged yet, and left out of this verdict: {wording.count(judging.unjudged(found), 'answer')}.",
+        )
+    with text.problems():
+        _choose_and_launch(a, b, catalog)
+
+
+def _choose_and_launch(a: Release, b: Release, catalog: Catalog) -> None:
+    launching.invite_a_model(catalog)
+    names = [rater.name for rater in catalog.raters()]
+    if not names:
+        return
+    usual = next(each for each in (urls.get("judge"), judging.usual_judge(a, b, catalog), names[0]) if each in names)
+    judge = st.selectbox("Judge both with", names, names.index(str(usual)), key=f"judge both:{a}:{b}")
+    metrics = st.multiselect(
+        "Metrics",
+        judging.comparable_metrics(catalog),
+        judging.usual_metrics(a, b, catalog.rater(judge), catalog),
+        key=f"metrics of both:{a}:{b}:{judge}",
+    )
+    if not metrics:
+        st.caption("Choose at least one metric.")
+        return
+    plan = judging.plan_for(a, b, judge, metrics, catalog)
+    if launching.accept(judging.expected_cost(a, b, plan), "Judge both", "judge both"):
+        started = judging.launch(a, b, plan)
+        for side, release, run in zip(sides.SIDES, (a, b), started, strict=True):
+            if release.run:
+                sides.put(side, Release.of_run(run))
+        urls.put(judging=",".join(str(run.id) for run in started), judge=judge, metric=None, on=None, page=None)
+        st.rerun()

@@ -1,0 +1,111 @@
+"""What the scores say of two versions, and how far their judge can be trusted."""
+
+import streamlit as st
+
+from judgeforge_core import wording
+from judgeforge_core.domain.markdown import plain
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.schemas.releases import DiffResult
+from judgeforge_core.services.analysis import validation
+from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
+from judgeforge_core.services.analysis.releases.version_change import VersionChange
+from judgeforge_core.services.analysis.sentences import releases as sentences
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.review import spot_checks
+from judgeforge_core.ui.common import charts, text, urls
+
+_WORDS = {"better": "better", "worse": "worse", "inconclusive": "no clear change"}
+_SHOWN = {"better": (st.success, "thumb_up"), "worse": (st.warning, "thumb_down"), "inconclusive": (st.info, "balance")}
+_TOTAL = "Total, weighted"
+
+
+def headline(found: ReleaseDiff) -> None:
+    box, icon = _SHOWN[found.verdict]
+    box(f"**{plain(sentences.headline(found))}**", icon=f":material/{icon}:")
+    for gap in sentences.gaps(found):
+        text.say(gap)
+    st.download_button(
+        "Download as Markdown",
+        lambda: DiffResult.from_diff(found).markdown,
+        "comparison.md",
+        "text/markdown",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def evidence(found: ReleaseDiff) -> None:
+    rows = [_row(each) for each in found.changes]
+    drawn = [(each.metric.name, each.change, wording.change(each.metric, each.moved)) for each in found.changes]
+    if found.total and found.total.result.interval:
+        result = found.total.result
+        low, high = (f"{end * 100:+z.1f}" for end in found.total.result.interval)
+        moved = f"{(result.difference or 0) * 100:+z.1f} points ({low} to {high})"
+        rows.append(
+            {"Metric": _TOTAL, "Change (95% interval)": moved, "n": result.n, "Verdict": _WORDS[result.verdict]}
+        )
+        drawn.append((_TOTAL, found.total, moved))
+    table, chart = st.columns([2, 1])
+    with table:
+        text.table(rows)
+    if dots := [_dot(*each) for each in drawn if each[1].result.interval]:
+        with chart:
+            charts.changes(dots)
+    with st.expander("How we know, and what was left out", type="compact"):
+        for each in found.changes:
+            text.say(sentences.of_metric(found, each))
+            for title, side in (("Before", found.a), ("After", found.b)):
+                text.note(f"{title}: {wording.basis(side.metrics[each.metric.name].basis)}")
+    _validation(found)
+
+
+def _row(change: MetricChange) -> dict[str, object]:
+    before, after = (wording.on_scale(change.metric, level) for level in change.levels or (None, None))
+    n = change.change.result.n
+    return {
+        "Metric": change.metric.name,
+        "Before": before,
+        "After": after,
+        "Change (95% interval)": wording.change(change.metric, change.moved),
+        "n": n,
+        "Verdict": _WORDS[change.verdict] if n else "not measured",
+    }
+
+
+def _dot(name: str, change: VersionChange, moved: str) -> dict[str, object]:
+    result = change.result
+    low, high = result.interval or (0, 0)
+    return {
+        "name": name,
+        "value": result.difference,
+        "low": low,
+        "high": high,
+        "verdict": result.verdict,
+        "change": moved,
+    }
+
+
+def _validation(found: ReleaseDiff) -> None:
+    dataset, catalog, unchecked = found.b.release.dataset, Catalog(), []
+    for change in found.changes:
+        scored = found.b.metrics[change.metric.name]
+        checked = validation.find(scored.rater, scored.metric, dataset, scored.basis.n)
+        if not checked.cards:
+            unchecked.append(checked.metric)
+            continue
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(plain(checked.sentence), help=text.KAPPA, width="content")
+            about = {"dataset": checked.cards[0].basis.dataset, "metric": checked.metric, "judge": found.judge}
+            urls.link("runs", "See how far it agrees with the labels", run="current", **about)
+    if not unchecked:
+        return
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        text.say(
+            f"This version of {found.judge} is not yet validated on {wording.listed(unchecked)}, so the verdict is "
+            "only its opinion. Label some answers to see how far it agrees with you."
+        )
+        if in_use := [name for name in unchecked if catalog.find(Metric, name)]:
+            metric = in_use[0] if len(in_use) == 1 else st.selectbox("Check it on", in_use, width=200)
+            if st.button(f"Label {spot_checks.AUDIT_SIZE} at random", icon=":material/rate_review:"):
+                spot_checks.ensure_audit(dataset, metric, found.b.metrics[metric].rater.id)
+                urls.go("review", dataset=dataset.name, metric=metric, lane="audit")
