@@ -172,11 +172,12 @@ def bot_versions(metric: Metric, rows: Rows) -> None:
     base, title = _chart(rows), wording.measure(metric)
     x = alt.X("version:N", title=None, sort=None).axis(labelAngle=-30 if len(rows) > 4 else 0, labelLimit=200)
     y, shape = _level(metric, "value", title), alt.Shape("judged:N", title=None, sort="descending")
+    shape = shape.legend(orient="top", labelLimit=400) if rows[-1]["part"] else shape.legend(None)
     dots = base.mark_point(color=BLUE, filled=True, size=90, opacity=1)
     layers = [
         base.mark_rule(color=BLUE, opacity=0.5, strokeWidth=2).encode(x, _level(metric, "low", title), alt.Y2("high")),
         base.mark_line(color=BLUE, strokeWidth=1.5).encode(x, y, alt.Detail("part:N")),
-        dots.encode(x, y, shape.legend(orient="top", labelLimit=400), tooltip=_tips("version", "level")),
+        dots.encode(x, y, shape, tooltip=_tips("version", "level")),
     ]
     _draw(layers, f"The level of {metric.name} in each version", 320)
 

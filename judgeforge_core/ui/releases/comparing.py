@@ -30,7 +30,7 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
         return
     by_scores, head_to_head = st.columns([3, 2], border=True)
     with by_scores:
-        st.caption("By scores")
+        text.note(f"By the scores of {found.judge}" if found else "By scores")
         if found:
             verdict.headline(found)
         else:
@@ -48,9 +48,9 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
 
 def _compare(a: Release, b: Release, common: dict[str, list[str]]) -> ReleaseDiff:
     with st.container(horizontal=True):
-        judge = next(iter(common))
+        judge = choices.usual_scorer(b, list(common))
         if len(common) > 1:
-            judge = urls.pick("Judge", list(common), "judge", resets=["page"])
+            judge = urls.pick("Judge", list(common), "judge", default=judge, resets=["page"])
         metric = None
         if len(common[judge]) > 1:
             metric = urls.pick_optional("Compare on", common[judge], "metric", "All metrics", resets=["page", "on"])

@@ -32,7 +32,7 @@ def show(dataset: Dataset | None) -> None:
     metric = next(each.spec for each in versions[-1].run.plan.metrics if each.name == name)
     latest = versions[-1]
     text.lead(
-        f"{wording.count(len(versions), 'version')} answered the questions of {dataset.name}. The latest, "
+        f"{wording.count(len(versions), 'version')} answered the questions of {dataset.name}. The newest, "
         f"{latest.release}, is at {wording.level_with_units(metric, latest.result.level)} on {name}."
     )
     charts.bot_versions(metric, _points(metric, versions))
@@ -49,7 +49,7 @@ def show(dataset: Dataset | None) -> None:
 
 
 def _judged(version: Version, latest: Version) -> str:
-    return "Judged as the latest was" if version.signature == latest.signature else "Another judge version"
+    return "Judged as the newest was" if version.signature == latest.signature else "Another judge version"
 
 
 def _points(metric: Metric, versions: list[Version]) -> list[dict[str, object]]:

@@ -27,7 +27,9 @@ def show(a: Release, b: Release, catalog: Catalog, scorer: str | None) -> HeadTo
     if len(judges) > 1:
         judge = urls.pick("Pairwise judge", judges, "pair_judge", default=run.plan.deciders[0].name if run else scorer)
     if len(metrics) > 1:
-        name = urls.pick("Pairwise metric", list(metrics), "pair_metric", default=run and run.plan.metrics[0].name)
+        name = urls.pick(
+            "Pairwise metric", list(metrics), "pair_metric", default=run.plan.metrics[0].name if run else None
+        )
     metric = metrics[name]
     found = head_to_head.count(a, b, metric, judge) if metric.id else None
     with result:

@@ -24,6 +24,9 @@ def headline(found: ReleaseDiff) -> None:
     box(f"**{plain(sentences.headline(found))}**", icon=f":material/{icon}:")
     for gap in sentences.gaps(found):
         text.say(gap)
+    for title, side in (("Before", found.a), ("After", found.b)):
+        if errors := sum(side.metrics[each.metric.name].basis.left_out.judge_error for each in found.changes):
+            text.note(f"{title}: {wording.count(errors, 'judge error')} left out.")
     st.download_button(
         "Download as Markdown",
         lambda: DiffResult.from_diff(found).markdown,

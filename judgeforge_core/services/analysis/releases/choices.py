@@ -27,6 +27,12 @@ def earlier_runs(dataset: Dataset) -> list[Run]:
     return sorted(runs.by_id(ids).values(), key=lambda run: -run.id)
 
 
+def usual_scorer(release: Release, judges: list[str]) -> str:
+    """Choose the one that decided the version's latest run, as the gate would. `judges` must not be empty."""
+    recent = [release.run] if release.run else runs.recent(release.dataset.id, ["golden"], RUNS_OFFERED)
+    return next((rater.name for run in recent for rater in run.plan.deciders if rater.name in judges), judges[0])
+
+
 def share_questions(a: Release, b: Release) -> bool:
     """Tell whether any answer or conversation of one can be paired with the other's."""
     before, after = a.answers(), b.answers()

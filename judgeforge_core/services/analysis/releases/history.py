@@ -32,6 +32,7 @@ class Result:
     """How one run did on the set's questions."""
 
     answers: int  # equal where two runs judged the same answers to them
+    arrived: int  # the number of their newest revision
     level: Level
     missing: int  # questions that the bot failed to answer, which count as the worst
     judge_errors: int
@@ -91,12 +92,13 @@ class History:
         return {metric: list(judges) for metric, judges in found.items()}
 
     def versions(self, metric: str, judge: str) -> list[Version]:
-        """List one version for each distinct set of answers, the oldest first, on the metric's latest scale.
+        """List one version for each distinct set of answers, in the order they arrived, on the metric's latest scale.
 
         Of several runs on the same answers the latest counts, unless an earlier one got further.
         """
         known, scale = Versions(), None
         found: dict[int, Version] = {}
+        arrived: dict[int, int] = {}
         for run in self._runs:
             asked = _asked(run, metric, judge)
             if not asked or scale not in (None, asked.metric.schema_version):
@@ -105,6 +107,7 @@ class History:
             if not result:
                 continue
             scale, later = asked.metric.schema_version, found.get(result.answers)
+            arrived[result.answers] = min(result.arrived, arrived.get(result.answers, result.arrived))
             if later and later.result.left_out <= result.left_out:
                 found[result.answers] = replace(later, since=run.created_at)
             elif later or len(found) < MOST_VERSIONS:
@@ -112,7 +115,7 @@ class History:
                 found[result.answers] = Version(
                     release=Release.of_run(run), run=run, since=run.created_at, result=result, signature=signature
                 )
-        return sorted(found.values(), key=lambda version: (version.since, version.run.id))
+        return sorted(found.values(), key=lambda version: (arrived[version.result.answers], version.run.id))
 
     def _is_related(self, run: Run) -> bool:
         key = (run.id, run.created_at)
@@ -165,6 +168,7 @@ class History:
         counted = [answer for pair in pairs for answer in pair.after]
         return Result(
             answers=hash(tuple(sorted((each.input, each.output or "", each.context or "") for each in counted))),
+            arrived=max(each.revision_id for each in counted),
             level=level_by_unit(metric, tally, item_units.worth(numbers, units)),
             missing=sum(each.output is None for each in counted) if metric.scope == "turn" else 0,
             judge_errors=errors,

@@ -86,7 +86,7 @@ def head_to_head(a: str, b: str, change: VersionChange, *, failed: int, stale: i
         f"{wording.figure(result.difference, result.interval)}"
     )
     return wording.sentences(
-        _conclusion(a, b, change, evidence, f"; {wording.count(failed, 'pair')} failed"),
+        _conclusion(a, b, change, evidence, f"; the judge failed on {wording.count(failed, 'pair')}" if failed else ""),
         f"Left out: {wording.count(stale, 'pair')} with newer answers." if stale else None,
     )
 

@@ -1,0 +1,100 @@
+"""Choosing two versions of a bot, judging both, and the history of a golden set."""
+
+import pytest
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services.analysis.releases import choices, diff, head_to_head, judging
+from judgeforge_core.services.analysis.releases.history import History
+from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.runs import runs
+from tests import build
+from tests.figures.marked import item
+from tests.provider import Value
+
+pytestmark = pytest.mark.usefixtures("model")
+
+
+def version(bad, size=10, **fields):
+    return [item(n, n not in bad, **fields) for n in range(size)]
+
+
+def judged(rows, dataset, **options):
+    build.items(rows, dataset)
+    return build.run(dataset, **options).run
+
+
+def test_the_default_is_the_two_latest_that_share_questions_and_never_pairs():
+    old, new = build.items(version({0}), "old"), build.items(version({1}), "new")
+    build.items([item(0, input="Something else")], "other")
+    head_to_head.make_pairs(Release(old), Release(new))
+    assert [each.name for each in choices.offered()] == ["other", "new", "old"]
+    assert choices.latest_two(choices.offered()) == (Release(old), Release(new))
+    assert choices.latest_two([new]) is None
+    first = build.run("new").run
+    build.items(version({2}), "new")
+    assert choices.latest_two(choices.offered()) == (Release.of_run(first), Release(new))
+
+
+def test_an_earlier_run_is_judged_again_as_it_was_and_changes_no_current_score(model):
+    first = judged(version({0}), "bot")
+    latest = judged(version(range(8)), "bot")
+    build.judge(model, "second")
+    a, b, plan = Release.of_run(first), Release(datasets.get("bot")), Catalog().plan(["second"], metrics=["correct"])
+    assert judging.expected_cost(a, b, plan).calls == 20
+    again, now = judging.launch(a, b, plan)
+    assert judging.under_way(a, b) == [now]
+    for run in (now, again):
+        build.complete(run)
+    assert diff.of_releases(Release.of_run(again), b, "second").changes[0].levels == pytest.approx((0.9, 0.2))
+    assert runs.recent(b.dataset, ["golden"]) == [now, latest, first]
+    assert judging.expected_cost(a, b, plan).calls == 0
+    assert [each.result.level.value for each in History(b.dataset).versions("correct", "second")] == [0.9, 0.2]
+
+
+def test_a_conversation_that_has_changed_is_not_judged_again():
+    build.metric("resolved", scope="conversation")
+    first = judged(version({0}, session_id="s"), "bot")
+    b = Release(build.items(version({1}, session_id="s"), "bot"))
+    with pytest.raises(InputError, match="have changed since"):
+        judging.launch(Release.of_run(first), b, Catalog().plan(["model"], metrics=["resolved"]))
+    assert runs.recent(b.dataset) == [first]
+
+
+def test_a_pairwise_judge_is_priced_before_anything_is_stored_and_follows_the_answers(model):
+    a, b = Release(build.items(version({0}), "old")), Release(build.items(version({1}), "new"))
+    model.answer = lambda asked: Value("tie")
+    [offered] = head_to_head.metrics_offered(Catalog())
+    assert head_to_head.expected_cost(a, b, offered, "model").calls == 20
+    assert len(datasets.listing()) == 2 and not Catalog().find(Metric, "preference")
+    build.complete(head_to_head.launch(a, b, offered, "model"))
+    metric = Catalog().get(Metric, "preference")
+    assert head_to_head.count(a, b, metric, "model").result.n == 10
+    build.items([item(5, output="Another answer")], "new")
+    assert head_to_head.count(a, b, metric, "model").stale == 1
+    assert head_to_head.expected_cost(a, b, metric, "model").calls == 2
+    build.complete(head_to_head.launch(a, b, metric, "model"))
+    assert head_to_head.count(a, b, metric, "model").stale == 0
+
+
+def test_a_history_has_one_version_for_each_set_of_answers_on_the_sets_questions():
+    judged(version({0}), "golden")
+    same = judged(version({0}), "copy")
+    judged(version((), 4), "too few")
+    rows = version({0, *range(10, 20)}, 20)
+    rows[1] |= {"output": None, "metadata": {"error": "timeout"}}
+    rows[2] |= {"output": "unreadable"}
+    wider = judged(rows[:9] + rows[10:], "wider")
+    first, second = History(datasets.get("golden")).versions("correct", "model")
+    assert (first.run, first.result.level.value, second.run) == (same, 0.9, wider)
+    result = second.result
+    assert (result.level.value, result.level.n) == (6 / 8, 8)
+    assert (result.missing, result.judge_errors, result.left_out) == (1, 1, 1)
+    assert first.signature == second.signature
+
+    build.metric(judge_instructions="Is it quite right?")
+    judged(version({3, 4}), "golden")
+    *earlier, third = History(datasets.get("golden")).versions("correct", "model")
+    assert (len(earlier), third.result.level.value) == (2, 0.8) and third.signature != second.signature
