@@ -63,3 +63,19 @@ def values(run_id: int, metric_id: int, judge_id: int) -> list[RunValue]:
 
 def latest_revisions(item_ids: list[int]) -> list[int]:
     return db.column("SELECT id FROM revisions WHERE item_id = ANY(%(ids)s) AND latest ORDER BY item_id", ids=item_ids)
+
+
+def turns_before(revision_id: int, run_id: int) -> list[int]:
+    """List in order the earlier turns of a revision's session, each as it was when the run began."""
+    sql = """
+        SELECT was.id FROM revisions last
+        JOIN revisions turn ON (turn.dataset_id, turn.session) = (last.dataset_id, last.session) AND turn.latest
+        CROSS JOIN LATERAL (
+            SELECT * FROM revisions WHERE item_id = turn.item_id
+              AND received_at <= (SELECT created_at FROM runs WHERE id = %(run)s)
+            ORDER BY revision DESC LIMIT 1) AS was
+        WHERE last.id = %(last)s AND was.session = last.session AND was.item_id <> last.item_id
+          AND (was.created_at, was.item_id) < (last.created_at, last.item_id)
+        ORDER BY was.created_at, was.item_id
+    """
+    return db.column(sql, last=revision_id, run=run_id)

@@ -35,7 +35,6 @@ def test_two_uploads_lead_to_the_broken_answers(app, provider, tmp_path):
     app.type("Name of this version", "answers").sees("already a dataset named 'answers'")
     app.type("Name of this version", "answers 2").press("Import").sees("No judge has scored both", "60 model calls")
     assert provider.requests == []
-    app.page.screenshot(path="/tmp/page0.png")
 
     app.main.get_by_role("button", name="Judge both").dblclick()
     app.sees("answers 2 is worse than answers: correct fell from 96.7% to 60%.", "Broken (12)", "Fixed (1)")
@@ -44,12 +43,9 @@ def test_two_uploads_lead_to_the_broken_answers(app, provider, tmp_path):
     expect(app.main.locator("ins")).to_have_text(["bad"] * 10)
     assert len({score["run"] for name in ("answers", "answers 2") for score in build.scores(name)}) == 2
     assert "#### Broken (12)" in app.download("Download as Markdown").read_text(encoding="utf-8")
-    app.page.screenshot(path="/tmp/page1.png")
     app.press("Fixed (1)").sees("Question 0?")
 
     app.press("Add a pairwise judge").sees("it wins 1, loses 12 and ties 17").press("Won (1)").sees("After (B)")
-    app.page.screenshot(path="/tmp/page2.png")
     app.press("History").sees("2 versions answered the questions of answers 2", "60.0%").is_free_of_errors()
-    app.page.screenshot(path="/tmp/page3.png")
     app.open("lab", view="Compare two bot versions", a_set="answers 2", b_set="answers", show="Where B is better")
     app.sees("answers is better than answers 2", "Fixed (12)", "Question 12?").is_free_of_errors()

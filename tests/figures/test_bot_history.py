@@ -4,10 +4,10 @@ import pytest
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.analysis.releases import choices, diff, head_to_head, judging
+from judgeforge_core.services.analysis.releases import changed_answers, choices, diff, head_to_head, judging
 from judgeforge_core.services.analysis.releases.history import History
 from judgeforge_core.services.analysis.releases.release import Release
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import runs
 from tests import build
@@ -61,6 +61,15 @@ def test_a_conversation_that_has_changed_is_not_judged_again():
     with pytest.raises(InputError, match="have changed since"):
         judging.launch(Release.of_run(first), b, Catalog().plan(["model"], metrics=["resolved"]))
     assert runs.recent(b.dataset) == [first]
+
+
+def test_a_runs_conversation_is_shown_with_the_turns_that_it_had():
+    first = judged([item(n, output=f"old {n}", session_id="s") for n in range(3)], "bot")
+    a = Release.of_run(first)
+    [last] = explorer.stored_revisions([a.answers()[-1].revision_id]).values()
+    build.items([item(n, output=f"new {n}", session_id="s") for n in range(3)], "bot")
+    whole = changed_answers.conversation(a, last)
+    assert [message.text for message in whole.history[1::2]] + [whole.output] == ["old 0", "old 1", "old 2"]
 
 
 def test_a_pairwise_judge_is_priced_before_anything_is_stored_and_follows_the_answers(model):

@@ -14,8 +14,8 @@ from judgeforge_core.services.analysis.releases import changed_answers, head_to_
 from judgeforge_core.services.analysis.releases.changed_answers import Finding, JudgedAnswer
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.head_to_head import HeadToHead
-from judgeforge_core.services.catalog import conversations, datasets, excerpts
-from judgeforge_core.ui.common import chat, contents, items, text, urls
+from judgeforge_core.services.catalog import datasets, excerpts
+from judgeforge_core.ui.common import contents, items, text, urls
 
 PAGE = 10
 LONGEST_REASON = 2000
@@ -79,10 +79,11 @@ def _findings(found: ReleaseDiff, findings: Sequence[Finding]) -> None:
                     _title(title, side.stored, is_whole=is_whole)
                     key = f"changed:{title}:{side.stored.revision_id}:{each.after.stored.revision_id}"
                     if is_whole:
-                        items.texts(conversations.up_to([side.stored])[0], key, boxed=True)
+                        version = found.a if side is each.before else found.b
+                        items.texts(changed_answers.conversation(version.release, side.stored), key, boxed=True)
                     else:
                         _answer(html, side.stored.item.bot_error)
-                        if chat.is_chat(side.stored.item):
+                        if side.stored.item.steps or isinstance(side.stored.item.input, list):
                             contents.fold("The chat", key, partial(items.texts, side.stored.item, key, boxed=True))
                     _scores(side, each.metrics)
 

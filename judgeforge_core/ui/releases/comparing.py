@@ -39,7 +39,7 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
     contest = None
     with head_to_head, text.problems():
         st.caption("By a pairwise judge")
-        contest = pairwise.show(a, b, catalog, found.judge if found else None)
+        contest = pairwise.show(a, b, catalog, found)
     if found:
         verdict.evidence(found)
     if found or contest:

@@ -4,14 +4,16 @@ import streamlit as st
 
 from judgeforge_core.domain.raters import is_jury
 from judgeforge_core.services.analysis.releases import head_to_head
+from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.head_to_head import HeadToHead
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.ui.common import launching, text, urls
 
 
-def show(a: Release, b: Release, catalog: Catalog, scorer: str | None) -> HeadToHead | None:
-    """`scorer` is the judge of the scores, which is asked here too unless another is chosen."""
+def show(a: Release, b: Release, catalog: Catalog, scores: ReleaseDiff | None) -> HeadToHead | None:
+    """The judge of the scores is asked here too, unless another is chosen."""
+    scorer, loaded = (scores.judge, (scores.a.answers, scores.b.answers)) if scores else (None, None)
     models = [judge.name for judge in catalog.model_judges()]
     judges = [rater.name for rater in catalog.raters() if rater.name in models or is_jury(rater)]
     if not models:
@@ -31,7 +33,7 @@ def show(a: Release, b: Release, catalog: Catalog, scorer: str | None) -> HeadTo
             "Pairwise metric", list(metrics), "pair_metric", default=run.plan.metrics[0].name if run else None
         )
     metric = metrics[name]
-    found = head_to_head.count(a, b, metric, judge) if metric.id else None
+    found = head_to_head.count(a, b, metric, judge, loaded) if metric.id else None
     with result:
         if found:
             text.lead(found.conclusion)
@@ -40,7 +42,7 @@ def show(a: Release, b: Release, catalog: Catalog, scorer: str | None) -> HeadTo
             text.say(f"{judge} reads both answers to each question, in both orders, and says which is better.")
     if not found or found.stale or found.basis.left_out.not_judged:
         label = "Judge the other pairs" if found else "Add a pairwise judge"
-        if launching.accept(head_to_head.expected_cost(a, b, metric, judge), label, "judge pairs"):
+        if launching.accept(head_to_head.expected_cost(a, b, metric, judge, loaded), label, "judge pairs"):
             head_to_head.launch(a, b, metric, judge)
             st.rerun()
     return found

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from judgeforge_core.domain.conversations import joined
 from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.pairing import Answer, Pair
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.services.analysis.releases import paired_scores
 from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
-from judgeforge_core.services.analysis.releases.release import JudgedRelease, Scored
-from judgeforge_core.store import items, scores
+from judgeforge_core.services.analysis.releases.release import JudgedRelease, Release, Scored
+from judgeforge_core.services.catalog import conversations
+from judgeforge_core.store import bot_versions, items, scores
 
 Direction = Literal["broken", "fixed"]
 
@@ -70,6 +73,15 @@ def load(findings: Sequence[Finding], b: JudgedRelease, a: JudgedRelease | None 
         for each in findings
         if each.after.revision_id in afters  # else it was deleted meanwhile
     ]
+
+
+def conversation(release: Release, last: StoredItem) -> Item:
+    """Give a turn with those before it, as this version answered them."""
+    if not release.run or release.run.purpose == "monitor":
+        return conversations.up_to([last])[0]
+    order = bot_versions.turns_before(last.revision_id, release.run.id)
+    turns = items.by_revision_id(order)
+    return joined([*(turns[each].item for each in order if each in turns), last.item])
 
 
 def _telling(diff: ReleaseDiff, change: MetricChange, pair: Pair, direction: Direction) -> tuple[Answer, Answer]:

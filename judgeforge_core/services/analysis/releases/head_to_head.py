@@ -37,6 +37,7 @@ from judgeforge_core.store import answers, items, scores
 from judgeforge_core.store import definitions as definition_store
 from judgeforge_core.store.postgres import db
 
+Loaded = tuple[list[Answer], list[Answer]] | None  # A's and B's answers, where the caller has read them
 COST_SAMPLE = 300
 PREFERENCE = (
     "Which answer serves the person who asked better? Weigh first whether it is correct and safe, then whether it "
@@ -95,12 +96,12 @@ def metrics_offered(catalog: Catalog) -> list[Versioned[Metric]]:
     ]
 
 
-def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> CostEstimate:
+def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded: Loaded = None) -> CostEstimate:
     """Work out what `launch` would cost, and store nothing."""
     plan = Catalog().plan_of_metrics([judge], (metric,))
     for side in (a, b):
         runs.refuse_paying_for_simulation(side.dataset, plan)
-    pairs = _named_pairs(a, b)
+    pairs = _named_pairs(a, b, loaded)
     some = list(pairs.items())[:COST_SAMPLE]
     stored = items.by_revision_id(answer.revision_id for _, pair in some for answer in pair)
     sample = [_as_pair(name, stored[first.revision_id], stored[second.revision_id]) for name, (first, second) in some]
@@ -122,7 +123,7 @@ def latest_run(a: Release, b: Release) -> Run | None:
     return next(iter(runs.recent(target, ["golden"], 1)), None) if target else None
 
 
-def count(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> HeadToHead | None:
+def count(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded: Loaded = None) -> HeadToHead | None:
     """Count B's wins and losses from the scores on `make_pairs`' dataset. None before there are any."""
     target = datasets.find(pairs_name(a, b))
     ratings = load_ratings.load(target, metric, unlabelled=MOST_ITEMS) if target else None
@@ -130,7 +131,7 @@ def count(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Head
     if not (ratings and column):
         return None
     stored = {each.item_pk: each for each in answers.of_items([row.item_pk for row in ratings.rows])}
-    pairs = _named_pairs(a, b)
+    pairs = _named_pairs(a, b, loaded)
     wanted = {name: (first.output, second.output) for name, (first, second) in pairs.items()}
     copies = [stored[row.item_pk] for row in ratings.rows]
     won = [
@@ -168,11 +169,11 @@ def _as_pair(name: str, first: StoredItem, second: StoredItem) -> Item:
     return first.item.model_copy(update={"id": name, "output_b": second.item.output})
 
 
-def _named_pairs(a: Release, b: Release) -> dict[str, tuple[Answer, Answer]]:
+def _named_pairs(a: Release, b: Release, loaded: Loaded = None) -> dict[str, tuple[Answer, Answer]]:
     """The latest answers of each pair, under a name that stays when a version answers again."""
     named: dict[str, tuple[Answer, Answer]] = {}
     times: Counter[str] = Counter()
-    pairs = pair_answers(a.answers(), b.answers())
+    pairs = pair_answers(*(loaded or (a.answers(), b.answers())))
     for pair in sorted(pairs, key=lambda pair: min(answer.item_pk for answer in pair.before)):
         name = pair.before[0].input[:16]
         times[name] += 1
