@@ -86,8 +86,8 @@ def head_to_head(a: str, b: str, change: VersionChange, *, failed: int, stale: i
         f"{wording.figure(result.difference, result.interval)}"
     )
     return wording.sentences(
-        _conclusion(a, b, change, evidence, f"; {wording.count(failed, 'pair')} failed"),
-        f"Left out: {wording.count(stale, 'pair')} with newer answers. Pair the answers again." if stale else None,
+        _conclusion(a, b, change, evidence, f"; the judge failed on {wording.count(failed, 'pair')}" if failed else ""),
+        f"Left out: {wording.count(stale, 'pair')} with newer answers." if stale else None,
     )
 
 
