@@ -160,9 +160,9 @@ class Lab:
                     self._client.post(f"/runs/{started.result()['run']}/cancel")
                 raise
         if status["pending"] or status["cancelled"]:
-            reason = " ".join(status["waiting_for"]) or "It was cancelled."
+            reason = " ".join(status["waiting_for"]).rstrip(".") or "It was cancelled"
             raise JudgeForgeError(
-                f"Run {number} is not finished. {reason} The answers are stored: `judgeforge resume {number}` judges "
+                f"Run {number} is not finished. {reason}. The answers are stored: `judgeforge resume {number}` judges "
                 f"the rest, and lab.run({number}) gives the result."
             )
         return Result(self._client, status)

@@ -40,13 +40,13 @@ class Pair:
 Key = Callable[[Answer], Hashable]
 # What tells equal inputs apart, the surest first. Ids may be row numbers, and retrieval may have changed.
 _KEYS: tuple[Key, ...] = (
-    lambda answer: (answer.name, answer.context, answer.whole_input),
     lambda answer: (answer.context, answer.reference, answer.whole_input),
-    lambda answer: (answer.name, answer.context),
     lambda answer: (answer.context, answer.reference),
+    lambda answer: (answer.name, answer.context, answer.reference),
     lambda answer: answer.context,
-    lambda answer: answer.name,
+    lambda answer: (answer.name, answer.context),
     lambda answer: answer.reference,
+    lambda answer: answer.name,
 )
 
 

@@ -9,6 +9,7 @@ from judgeforge_core.services.analysis.gate_checks import Check
 from judgeforge_core.services.analysis.releases import changed_answers, reports
 from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
 from judgeforge_core.services.analysis.releases.reports import Example, Listing, Report
+from judgeforge_core.services.analysis.sentences import gate as gate_sentences
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.stats.paired import Outcome
 
@@ -94,9 +95,9 @@ class GateResult(Schema):
         broken = _broken(diff) if diff else None
         failing = None
         if outcome.judged and outcome.under_threshold:
-            failing = reports.listing("Under the threshold", outcome.under_threshold, outcome.judged)
+            failing = reports.listing("Worse than the threshold", outcome.under_threshold, outcome.judged)
         report = Report(
-            headline="The gate passed." if outcome.passed else "The gate failed.",
+            headline=gate_sentences.headline(outcome.checks),
             checks=outcome.checks,
             diff=diff,
             listings=[each for each in (broken, failing) if each],

@@ -138,6 +138,19 @@ def by_id(score_ids: Iterable[int]) -> dict[int, Score]:
     return {score.id: score for score in found}
 
 
+def reasons_behind(jury_score_ids: list[int]) -> dict[int, str]:
+    """Find, for each of a jury's scores, the explanation of the member that came closest to its value."""
+    sql = """
+        SELECT DISTINCT ON (jury.id) jury.id, d.name, member.explanation FROM scores jury
+        JOIN scores member ON (member.item_id, member.revision, member.metric_id, member.run_id)
+                            = (jury.item_id, jury.revision, jury.metric_id, jury.run_id)
+        JOIN definitions d ON d.id = member.judge_id AND d.kind = 'judge'
+        WHERE jury.id = ANY(%(ids)s) AND member.status = 'ok' AND member.explanation <> ''
+        ORDER BY jury.id, abs(member.number - jury.number), d.name
+    """
+    return {row.id: f"{row.name}: {row.explanation}" for row in db.rows(sql, ids=jury_score_ids)}
+
+
 def imported_from(judge_id: int, metric: Versioned[Metric], item_ids: list[int]) -> list[ImportedScore]:
     sql = """
         SELECT item_id, fingerprint, metric_version_id, judge_version_id FROM scores

@@ -5,11 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.schemas.releases import DiffResult
 from judgeforge_core.services.analysis.releases import diff
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.setup import definitions
 from tests import build
 from tests.figures.marked import item
 from tests.services.runs.live import edit
@@ -135,3 +137,35 @@ def test_every_door_gives_the_same_verdicts(cli, model):
     check()
     borderline = cli("diff", run_of([0, 0, 0])[1], run_of([6, 0, 0])[1])["metrics"][0]
     assert borderline["verdict"] == "inconclusive" and "Among 3 metrics" in borderline["conclusion"]
+
+
+def test_equal_inputs_pair_by_their_reference_before_their_row_number(cli):
+    rows = [item(n, n < 3, input="Yes", reference=f"r{n}") for n in range(6)]
+    turned = [row | {"id": f"i{n}"} for n, row in enumerate(reversed(rows))]
+    [metric] = cli("diff", judged(rows, "old"), judged(turned, "new"))["metrics"]
+    assert (metric["n"], metric["broken"], metric["fixed"]) == (6, [], [])
+
+
+@pytest.mark.parametrize(("broken", "status"), [(4, 1), (2, 1), (1, 0), (0, 0)])
+def test_a_set_too_small_for_a_test_does_not_pass_when_half_of_it_broke(cli, broken, status):
+    old, new = judged(version((), 4), "old"), judged(version(range(broken), 4), "new")
+    assert cli("gate", "--run", new, "--baseline", old, status=status)["metrics"][0]["verdict"] == "inconclusive"
+    assert ("looks worse" in cli("diff", old, new)["conclusion"]) == bool(status)
+
+
+def test_the_gate_says_why_a_named_metric_was_not_measured(cli):
+    build.metric("exact", requires_reference=True)
+    run = judged(version((), 4), "new", metrics=["correct", "exact"])
+    report = cli("gate", "--run", run, "--threshold", 0.5, status=1)["report"].splitlines()
+    assert report[0] == "The gate failed on: failures of exact." and "requires a reference" in report[1]
+    run = judged([item(n, output="unreadable") for n in range(4)], "mute")
+    assert "model: The reply holds no verdict" in cli("gate", "--run", run, "--threshold", 0.5, status=1)["report"]
+
+
+def test_a_jurys_reason_is_that_of_a_member_who_agrees(cli, model):
+    for name in ("kind", "second"):
+        build.judge(model, name, model=name)
+    definitions.save(Jury.parse(name="panel", judges=["kind", "model", "second"]))
+    run = judged(version({0}, 2), "new", raters=["panel"])
+    [failing] = cli("gate", "--run", run, "--threshold", 1, status=1)["failing"]
+    assert failing["reason"].startswith("model: ") and "(Majority of: " in failing["reason"]

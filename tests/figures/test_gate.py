@@ -252,7 +252,7 @@ def test_a_baseline_that_measured_a_handful_passes_nothing(failing):
     build.metric("grounded", requires_context=True)
     baseline = judged([item(n, context="Text" if n < 2 else None) for n in range(40)], "old", metrics=["grounded"])
     run = judged([item(n, False, context="Text") for n in range(40)], "new", metrics=["grounded"])
-    assert failing("--run", run, "--baseline", baseline) == ["measured:grounded"]
+    assert failing("--run", run, "--baseline", baseline) == ["baseline:grounded", "measured:grounded"]
 
 
 def test_kappa_does_not_pass_on_the_two_labels_that_are_left(failing):

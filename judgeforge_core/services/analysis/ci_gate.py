@@ -60,7 +60,7 @@ def check(
 ) -> Outcome:
     """Check a run as it was, or a dataset as it stands: by its latest run, else by its current scores."""
     if not limits.are_about_the_bot and limits.min_kappa is None:
-        raise InputError("Say what to check: --threshold, --baseline or --min-kappa.")
+        raise InputError("Say what to check: a threshold, a baseline or a lowest kappa.")
     if isinstance(subject, Run):
         return _check_run(subject, limits, metric, judge, against, for_dataset=False)
     if run := _latest_run(subject, metric, judge, limits):
@@ -99,8 +99,9 @@ def _check_run(
     checks = [_finished(run)]
     if for_dataset:
         checks += _still_current(run, found, wanted, limits, whole_run=not metric)
-    judged = [m for m in wanted if not found.levels[m.name].all_skipped] or wanted
-    checks += [gate_checks.check_failures(found.bases[m.name], limits) for m in judged]
+    # A rubric may hold metrics that do not apply to these items. One that was asked for by name has to be measured.
+    judged = [m for m in wanted if not (run.plan.rubric and found.levels[m.name].all_skipped)] or wanted
+    checks += [gate_checks.check_failures(found.bases[m.name], limits, found) for m in judged]
     checks += gate_checks.check_outputs(found.bases[wanted[0].name], sum(i.is_blank for i in found.judged), limits)
 
     if limits.threshold is not None and len(wanted) == 1:

@@ -17,6 +17,7 @@ from judgeforge_core.services.analysis.releases.release import JudgedRelease, Sc
 from judgeforge_core.services.analysis.releases.version_change import VersionChange
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.analysis.sentences import gate as sentences
+from judgeforge_core.services.analysis.sentences.releases import total_moved
 
 
 def results_of(baseline: Run, run: Run, found: Results) -> Results:
@@ -54,7 +55,7 @@ def compare(
     if unlike := diff.judged_otherwise(a, b, names):
         checks.append(Check("versions", False, sentences.judged_otherwise(unlike, baseline.id)))
     # Over the few verdicts that a baseline full of failures has left, no run would look worse.
-    checks += [gate_checks.check_failures(then.bases[name], limits) for name in names]
+    checks += [gate_checks.check_failures(then.bases[name], limits, then) for name in names]
     if whole_run:
         absent = [m.name for m in earlier.values() if m.name not in found.bases and then.bases[m.name].n]
         for name in absent:
@@ -63,11 +64,12 @@ def compare(
     for metric in measured:
         checks += _still_measured(a.metrics[metric.name], compared.pairings[metric.spec.scope].pairs, found, limits)
 
-    checks += [_not_worse(each.metric.name, each.change, baseline) for each in compared.changes]
+    for each in compared.changes:
+        checks.append(_not_worse(each.metric.name, each.change, wording.change(each.metric, each.moved), baseline))
     for each in compared.changes:
         checks += _baseline_measured(each.metric.name, each.sides, baseline)
     if compared.total:
-        checks.append(_not_worse(None, compared.total, baseline))
+        checks.append(_not_worse(None, compared.total, total_moved(compared.total), baseline))
     if not compared.changes:
         checks.append(Check("baseline", False, sentences.nothing_to_compare(baseline.id)))
     return checks, compared
@@ -101,8 +103,8 @@ def _baseline_measured(metric: str, sides: PairedScores, baseline: Run) -> list[
     return [Check("measured", False, detail, metric)]
 
 
-def _not_worse(metric: str | None, change: VersionChange, baseline: Run) -> Check:
+def _not_worse(metric: str | None, change: VersionChange, moved: str, baseline: Run) -> Check:
     if not change.result.n:
         return Check("baseline", False, sentences.no_pair(metric, baseline.id), metric)
-    detail = sentences.against_baseline(metric, baseline.id, change)
-    return Check("baseline", change.result.verdict != "worse", detail, metric)
+    detail = sentences.against_baseline(metric, baseline.id, change, moved)
+    return Check("baseline", change.result.verdict != "worse" and not change.is_unconfirmed_collapse, detail, metric)

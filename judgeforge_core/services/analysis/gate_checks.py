@@ -1,5 +1,6 @@
 """The gate's checks of one figure each."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from judgeforge_core.domain.basis import Basis
@@ -8,6 +9,8 @@ from judgeforge_core.domain.levels import Level
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Weighing
 from judgeforge_core.domain.runs import Run
+from judgeforge_core.domain.text import shorten
+from judgeforge_core.domain.verdicts import Status
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.analysis.scorecards import scorecard
@@ -55,11 +58,12 @@ def is_enough(n: int, items: int) -> bool:
     return n > 0 and n >= min(FEWEST_MEASURED, items / 2)
 
 
-def check_failures(basis: Basis, limits: Limits) -> Check:
+def check_failures(basis: Basis, limits: Limits, found: Results | None = None) -> Check:
     failed = basis.left_out.judge_error
     tried = basis.n + failed
-    detail = sentences.failures(basis, limits.max_failed)
-    return Check("failures", basis.n > 0 and failed / tried <= limits.max_failed, detail, basis.metric, basis)
+    passed = basis.n > 0 and failed / tried <= limits.max_failed
+    reason = _commonest_reason(found, basis.metric, "failed" if failed else "skipped") if found and not passed else None
+    return Check("failures", passed, sentences.failures(basis, limits.max_failed, reason), basis.metric, basis)
 
 
 def check_outputs(basis: Basis, blank: int, limits: Limits) -> list[Check]:
@@ -140,6 +144,12 @@ def check_kappa(ratings: RatingsTable, name: str, against: str | None, least: fl
     detail = sentences.kappa(card, least, enough=enough, labels_needed=labels_needed)
     passed = kappa.value is not None and kappa.value >= least and enough and is_enough(card.n, items)
     return Check("kappa", passed, detail, ratings.metric.name, card.basis)
+
+
+def _commonest_reason(found: Results, metric: str, status: Status) -> str | None:
+    given = (each.scores.get(metric) for each in found.items)
+    reasons = Counter(score.explanation for score in given if score and score.status == status)
+    return shorten(reasons.most_common(1)[0][0], 300) if reasons else None
 
 
 def _with_missing(mean: float | None, n: float, missing: int, worst: float) -> float | None:

@@ -42,8 +42,7 @@ def evidence(found: ReleaseDiff) -> None:
     drawn = [(each.metric.name, each.change, wording.change(each.metric, each.moved)) for each in found.changes]
     if found.total and found.total.result.interval:
         result = found.total.result
-        low, high = (f"{end * 100:+z.1f}" for end in found.total.result.interval)
-        moved = f"{(result.difference or 0) * 100:+z.1f} points ({low} to {high})"
+        moved = sentences.total_moved(found.total)
         rows.append(
             {"Metric": _TOTAL, "Change (95% interval)": moved, "n": result.n, "Verdict": _WORDS[result.verdict]}
         )

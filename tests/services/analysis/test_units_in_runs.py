@@ -85,7 +85,7 @@ def test_a_large_fall_is_worse_in_the_gate_and_the_comparison_alike(cli, judge, 
     [failed] = [check for check in checks if not check["passed"]]
     compared = diff.of_releases(old, new)
     assert (failed["name"], compared.verdict) == ("baseline", "worse")
-    assert wording.figures(compared.changes[0].change.result.interval, 3) in failed["detail"]
+    assert wording.change(compared.changes[0].metric, compared.changes[0].moved) in failed["detail"]
     for line in (failed["detail"], sentences.of_metric(compared, compared.changes[0])):
         assert words in line
         assert line.startswith("Worse on these answers: ") == words.startswith("but")

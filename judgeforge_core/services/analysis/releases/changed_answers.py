@@ -1,7 +1,7 @@
 """The answers behind a comparison or a failed threshold, with their texts and the judge's reasons."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from judgeforge_core.domain.conversations import joined
@@ -113,6 +113,12 @@ def _read(side: JudgedRelease, wanted: Sequence[tuple[Answer, list[str]]]) -> di
     stored = items.by_revision_id(answer.revision_id for answer, _ in wanted)
     score_ids = [side.metrics[name].score_ids.get(answer.item_pk) for answer, names in wanted for name in names]
     by_item: dict[int, dict[str, Score]] = {}
-    for score in scores.by_id(filter(None, score_ids)).values():
-        by_item.setdefault(score.item_pk, {})[score.metric] = score
+    found = scores.by_id(filter(None, score_ids))
+    # A jury's own explanation only counts the votes.
+    reasons = scores.reasons_behind([score.id for score in found.values() if score.by_jury and score.status == "ok"])
+    for score in found.values():
+        explained = (
+            replace(score, explanation=f"{reasons[score.id]} ({score.explanation})") if score.id in reasons else score
+        )
+        by_item.setdefault(score.item_pk, {})[score.metric] = explained
     return {revision_id: JudgedAnswer(each, by_item.get(each.id, {})) for revision_id, each in stored.items()}

@@ -50,6 +50,10 @@ class Report:
     listings: Sequence[Listing]
     url: str
 
+    @property
+    def failed_first(self) -> list[Check]:
+        return sorted(self.checks, key=lambda check: check.passed)
+
 
 def listing(title: str, findings: Sequence[Finding], b: JudgedRelease, a: JudgedRelease | None = None) -> Listing:
     shown = changed_answers.load(findings[:MOST_EXAMPLES], b, a)
@@ -58,7 +62,7 @@ def listing(title: str, findings: Sequence[Finding], b: JudgedRelease, a: Judged
 
 def as_text(report: Report) -> str:
     lines = [report.headline]
-    lines += [f"{'pass' if check.passed else 'FAIL'}  {check.detail}" for check in report.checks]
+    lines += [f"{'pass' if check.passed else 'FAIL'}  {check.detail}" for check in report.failed_first]
     if report.diff and not report.checks:
         lines += [sentences.of_metric(report.diff, each) for each in report.diff.changes]
         lines += sentences.gaps(report.diff)
@@ -78,7 +82,7 @@ def as_markdown(report: Report) -> str:
     if report.diff:
         blocks += [_table(report.diff), *map(plain, sentences.gaps(report.diff))]
     if report.checks:
-        marked = (f"- {'pass' if check.passed else '**FAIL**'}: {plain(check.detail)}" for check in report.checks)
+        marked = (f"- {'pass' if check.passed else '**FAIL**'}: {plain(check.detail)}" for check in report.failed_first)
         blocks.append("\n".join(marked))
     for listed in (each for each in report.listings if each.count):
         lines = []

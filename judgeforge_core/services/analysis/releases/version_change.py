@@ -17,6 +17,7 @@ from judgeforge_core.stats.paired import Comparison, Outcome, compare_numbers
 LEVEL = 0.05
 # As a share of the scale. A fall this large that few units cannot rule out is no pass.
 LARGE_FALL = 0.1
+COLLAPSE = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class VersionChange:
         """About how many more units like these would settle an inconclusive result."""
         more = self.result.more_needed
         return math.ceil(more * self.units / self.result.n) if more else None
+
+    @property
+    def is_unconfirmed_collapse(self) -> bool:
+        """Whether half of the scale was lost, on too few inputs for any test to confirm that."""
+        return self.result.verdict == "inconclusive" and round(self.result.difference or 0, 9) <= -COLLAPSE
 
     @property
     def is_borderline(self) -> bool:

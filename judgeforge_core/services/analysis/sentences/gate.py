@@ -1,6 +1,7 @@
 """What each check of the CI gate found, in words. `share` is the limit that the check holds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
@@ -11,10 +12,17 @@ from judgeforge_core.services.analysis.releases.version_change import VersionCha
 from judgeforge_core.services.analysis.sentences.releases import from_units, too_few_units
 
 if TYPE_CHECKING:
+    from judgeforge_core.services.analysis.gate_checks import Check
     from judgeforge_core.services.analysis.results import Totals
     from judgeforge_core.services.analysis.scorecards import Scorecard
 
 _TOO_FEW = "Under half of the items were measured, which is too few to pass."
+
+
+def headline(checks: Sequence["Check"]) -> str:
+    """Name what failed, since pytest's summary shows only this line."""
+    failed = [f"{check.name} of {check.metric}" if check.metric else check.name for check in checks if not check.passed]
+    return f"The gate failed on: {', '.join(dict.fromkeys(failed))}." if failed else "The gate passed."
 
 
 def finished(run_id: int, state: str, unfinished: int) -> str:
@@ -47,13 +55,18 @@ def mixed_files(again: int, size: int) -> str:
     )
 
 
-def failures(basis: Basis, share: float) -> str:
+def failures(basis: Basis, share: float, reason: str | None) -> str:
+    """`reason` is the commonest one why the judge gave no value."""
+    why = f"{basis.judge}: {reason}" if reason else None
     failed = basis.left_out.judge_error
     tried = basis.n + failed
     what = f"{basis.metric} in run {basis.run}" if basis.run else basis.metric
     if not tried:
-        return wording.sentences(f"Nothing was measured on {what}.", wording.left_out(basis))
-    return f"{failed:,} of {tried:,} verdicts on {what} failed; at most {share * 100:g}% may."
+        return wording.sentences(f"Nothing was measured on {what}.", wording.left_out(basis), why)
+    errors = (
+        f"The judge gave no verdict on {failed:,} of {tried:,} items on {what}; at most {share * 100:g}% may lack one."
+    )
+    return wording.sentences(errors, why)
 
 
 def missing_outputs(missing: int, blank: int, items: int, share: float) -> str:
@@ -77,7 +90,7 @@ def level_against(
         f"{metric.name} is {shown}; the threshold is {wording.on_scale(metric, threshold)}.",
         f"By each day's traffic it is {weighed}." if weighed != wording.on_scale(metric, level.value) else None,
         _missing_count(basis.left_out.no_output, wording.on_scale(metric, with_missing)),
-        wording.left_out(basis),
+        wording.left_out(replace(basis, left_out=replace(basis.left_out, no_output=0))),
         None if enough else _TOO_FEW,
     )
 
@@ -158,14 +171,19 @@ def no_pair(metric: str | None, baseline: int) -> str:
     return f"{metric or 'The total'} has no pair with a value both here and in run {baseline}."
 
 
-def against_baseline(metric: str | None, baseline: int, change: VersionChange) -> str:
+def against_baseline(metric: str | None, baseline: int, change: VersionChange, moved: str) -> str:
     result, against = change.result, f"against run {baseline}"
-    evidence = f"{wording.figure(result.difference, result.interval, 3)} of the scale on {result.n:,} shared inputs"
+    evidence = f"{moved} on {wording.count(result.n, 'shared input')}"
     if change.only_on_these:
         return f"Worse on these answers: {metric or 'the total'} {against}, {evidence}, {too_few_units(change)}."
+    if change.is_unconfirmed_collapse:
+        return f"{metric or 'The total'} {against}: {evidence}. That is too few to confirm the fall, or to pass it."
     verdict = f"{result.verdict} at the {change.level * 100:.2g}% level"
     return f"{metric or 'The total'} {against}: {verdict}, {evidence}{from_units(change)}."
 
 
 def _missing_count(missing: int, level: str) -> str | None:
-    return f"Missing outputs count as the worst value, which makes it {level}." if missing else None
+    if not missing:
+        return None
+    counted = f"With {wording.count(missing, 'missing output')} counted as the worst value"
+    return f"{counted}, it is {level}, which decides." if level != wording.NONE else "There is no output to measure."

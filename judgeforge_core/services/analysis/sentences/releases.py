@@ -13,11 +13,11 @@ def headline(diff: "ReleaseDiff") -> str:
     """Give the verdict in one sentence, with the metrics that decide it."""
     a, b = diff.a.release, diff.b.release
     if diff.verdict == "inconclusive":
-        return (
-            f"There is no clear difference between {b} and {a}."
-            if diff.is_covered
-            else (f"Too little of {a} can be compared with {b} to tell which is better.")
-        )
+        if not diff.is_covered:
+            return f"Too little of {a} can be compared with {b} to tell which is better."
+        if fallen := [each for each in diff.changes if each.change.is_unconfirmed_collapse]:
+            return f"{b} looks worse than {a}, on too few questions to be sure: {wording.listed(map(_levels, fallen))}."
+        return f"There is no clear difference between {b} and {a}."
     deciding = [each for each in diff.changes if each.verdict == diff.verdict]
     why = (
         wording.listed(map(_levels, deciding))
@@ -43,6 +43,12 @@ def of_metric(diff: "ReleaseDiff", found: "MetricChange") -> str:
     elif change.is_borderline:
         doubt = "The answers without a score could undo that."
     return wording.sentences(_conclusion(a, b, change, evidence), doubt)
+
+
+def total_moved(total: VersionChange) -> str:
+    """Word the change of a weighted total, in points of its scale."""
+    low, high = (f"{end * 100:+z.1f}" for end in total.result.interval or (0, 0))
+    return f"{(total.result.difference or 0) * 100:+z.1f} points ({low} to {high})"
 
 
 def gaps(diff: "ReleaseDiff") -> list[str]:

@@ -50,6 +50,10 @@ def start(source: Dataset, request: TryRequest, key: str = "", *, in_worker: boo
             # The same request is a new try once the first has ended, since the bot behind an address changes.
             if is_same and standing(earlier).state in ("answering", "judging"):
                 return earlier
+            if earlier.name == request.name and earlier.stage in ("stopped", "cancelled"):
+                raise ConflictError(
+                    f"Try {earlier.id} began '{earlier.name}'. Continue that try, or give another name."
+                )
         _refuse_a_second_at_the_bot(request)
         name = request.name or planning.suggested_name(source)
         if datasets.find(name):
