@@ -21,6 +21,7 @@ class Answer:
     reference: str | None
     output: str | None
     output_b: str | None
+    steps: str | None = None
     session: str | None = None
     is_last_turn: bool = True
 

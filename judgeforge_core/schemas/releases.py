@@ -11,7 +11,7 @@ from judgeforge_core.services.analysis.releases.diff import MetricChange, Releas
 from judgeforge_core.services.analysis.releases.reports import Example, Listing, Report
 from judgeforge_core.services.analysis.sentences import gate as gate_sentences
 from judgeforge_core.services.analysis.sentences import releases as sentences
-from judgeforge_core.stats.paired import Outcome
+from judgeforge_core.stats.paired import Comparison, Outcome
 
 
 class MetricDiff(Schema):
@@ -56,6 +56,7 @@ class DiffResult(Schema):
     conclusion: str
     gaps: list[str] = Field(description="What the verdict does not cover.")
     metrics: list[MetricDiff]
+    total: Comparison | None = Field(description="Of several metrics, weighted, as a share of the scale.")
     url: str
     report: str = Field(description="All of it as plain text.")
     markdown: str = Field(description="The same for a pull request.")
@@ -72,6 +73,7 @@ class DiffResult(Schema):
             conclusion=report.headline,
             gaps=sentences.gaps(diff),
             metrics=[MetricDiff.from_change(diff, each) for each in diff.changes],
+            total=diff.total.result if diff.total else None,
             url=report.url,
             report=reports.as_text(report),
             markdown=reports.as_markdown(report),

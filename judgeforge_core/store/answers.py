@@ -23,7 +23,7 @@ _DIGESTS = f"""
     r.item_id AS item_pk, r.id AS revision_id, i.external_id AS name,
            coalesce({_ASKED}, {QUESTION}) AS input, {QUESTION} AS whole_input,
            md5(r.context::text) AS context, md5(r.reference) AS reference, md5(r.output) AS output,
-           md5(r.output_b) AS output_b, r.session::text AS session
+           md5(r.output_b) AS output_b, md5(r.steps::text) AS steps, r.session::text AS session
 """
 # A monitor's run may have judged an item in several revisions.
 _OF_RUN = """

@@ -48,4 +48,4 @@ def test_two_uploads_lead_to_the_broken_answers(app, provider, tmp_path):
     app.press("Add a pairwise judge").sees("it wins 1, loses 12 and ties 17").press("Won (1)").sees("After (B)")
     app.press("History").sees("2 versions answered the questions of answers 2", "60.0%").is_free_of_errors()
     app.open("lab", view="Compare two bot versions", a_set="answers 2", b_set="answers", show="Where B is better")
-    app.sees("answers is better than answers 2", "Fixed (12)", "Question 12?").is_free_of_errors()
+    app.sees("answers is better than answers 2", "Fixed (12)", "Question 1?").is_free_of_errors()

@@ -82,16 +82,20 @@ def test_a_pairwise_judge_is_priced_before_anything_is_stored_and_follows_the_an
     metric = Catalog().get(Metric, "preference")
     assert head_to_head.count(a, b, metric, "model").result.n == 10
     build.items([item(5, output="Another answer")], "new")
-    assert head_to_head.count(a, b, metric, "model").stale == 1
+    basis = head_to_head.count(a, b, metric, "model").basis
+    assert (basis.n, basis.left_out.answer_replaced, basis.items) == (9, 1, 10)
     assert head_to_head.expected_cost(a, b, metric, "model").calls == 2
     build.complete(head_to_head.launch(a, b, metric, "model"))
     assert head_to_head.count(a, b, metric, "model").stale == 0
+    build.items([item(n, output="Quite new") for n in range(8)], "new")
+    assert head_to_head.count(a, b, metric, "model") is None
 
 
 def test_a_history_has_one_version_for_each_set_of_answers_on_the_sets_questions():
     judged(version({0}), "golden")
     same = judged(version({0}), "copy")
     judged(version((), 4), "too few")
+    judged([item(n, output="bad" if n < 2 else "unreadable") for n in range(10)], "hardly judged")
     rows = version({0, *range(10, 20)}, 20)
     rows[1] |= {"output": None, "metadata": {"error": "timeout"}}
     rows[2] |= {"output": "unreadable"}

@@ -74,7 +74,7 @@ def test_a_judge_error_is_neither_broken_nor_fixed(cli):
     new = judged([item(n, output="unreadable" if n < 2 else "good") for n in range(10)], "new")
     found = cli("diff", old, new)
     assert [(each["n"], each["broken"], each["fixed"]) for each in found["metrics"]] == [(8, [], [])]
-    assert found["gaps"][0].endswith("has none on 2.")
+    assert found["gaps"][0].endswith("has no score on 2.")
 
 
 def test_answers_pair_though_the_system_prompt_changed(cli):
@@ -135,8 +135,10 @@ def test_every_door_gives_the_same_verdicts(cli, model):
         }
 
     check()
-    borderline = cli("diff", run_of([0, 0, 0])[1], run_of([6, 0, 0])[1])["metrics"][0]
-    assert borderline["verdict"] == "inconclusive" and "Among 3 metrics" in borderline["conclusion"]
+    found = cli("diff", run_of([0, 0, 0])[1], run_of([6, 0, 0])[1])
+    assert found["metrics"][0]["verdict"] == "inconclusive" and "Among 3 metrics" in found["metrics"][0]["conclusion"]
+    assert (found["verdict"], found["total"]["difference"]) == ("worse", pytest.approx(-0.1))
+    assert "the total, of equal weights, moves by -10.0 points" in found["report"] and "| Total |" in found["markdown"]
 
 
 def test_equal_inputs_pair_by_their_reference_before_their_row_number(cli):

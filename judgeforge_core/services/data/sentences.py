@@ -25,7 +25,9 @@ def import_remarks(done: "Imported") -> str:
         said.append(f"Labelled answers that were replaced: {done.labelled_replaced:,}.")
         said.append("Their labels count again if they return.")
     if done.without_output:
-        said.append(f"Rows without an output, which judges skip: {done.without_output:,}.")
+        said.append(
+            f"Rows without an output, which judges skip and the gate counts as the worst: {done.without_output:,}."
+        )
     if done.open_conversations:
         said.append(f"A conversation metric can still judge those that are conversations: {done.open_conversations:,}.")
     if done.left_out:

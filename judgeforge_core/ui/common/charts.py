@@ -155,9 +155,7 @@ def changes(rows: Rows) -> None:
     base, y = _chart(rows), alt.Y("name:N", title=None, sort=None).axis(labelLimit=200)
     reach = max(0.05, *(abs(row[end]) for row in rows for end in ("low", "high")))
     low, value = (
-        alt.X(field, title="← worse · share of the scale · better →")
-        .scale(domain=[-reach, reach])
-        .axis(format=".0%", tickCount=3)
+        alt.X(field, title="← worse · better →").scale(domain=[-reach, reach]).axis(format=".0%", tickCount=3)
         for field in ("low:Q", "value:Q")
     )
     colour = _colour("verdict").scale(domain=["worse", "inconclusive", "better"], range=[ORANGE, GREY, BLUE])

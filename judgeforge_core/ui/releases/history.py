@@ -10,7 +10,7 @@ from judgeforge_core.services.analysis.releases import history
 from judgeforge_core.services.analysis.releases.history import History, Version
 from judgeforge_core.ui.common import charts, text, urls
 
-_COMPARE = "Compare"
+_COMPARE = "Changes"
 
 
 def show(dataset: Dataset | None) -> None:
@@ -40,7 +40,7 @@ def show(dataset: Dataset | None) -> None:
     for row, before, after in zip(rows[1:], versions, versions[1:], strict=False):
         address = links.url("releases", dataset=dataset.name, a_run=before.run.id, b_run=after.run.id, judge=judge)
         row[_COMPARE] = address[address.index("releases?") :]  # relative, so that it holds under any host's name
-    link = st.column_config.LinkColumn(display_text="with the one before")
+    link = st.column_config.LinkColumn(display_text="Open")
     st.dataframe(rows[::-1], column_config={_COMPARE: link}, placeholder="", alt="The versions, the latest first")
     st.caption(
         "A question that the bot failed to answer counts as the worst value. Judge errors are left out, and so are "
@@ -67,7 +67,7 @@ def _points(metric: Metric, versions: list[Version]) -> list[dict[str, object]]:
 def _row(metric: Metric, version: Version, latest: Version) -> dict[str, object]:
     result = version.result
     return {
-        "Version": str(version.release) + ("" if version.signature == latest.signature else " · another judge version"),
+        "Version": str(version.release) + ("" if version.signature == latest.signature else " · other judge"),
         "First judged": wording.moment(version.since),
         "Level": wording.on_scale(metric, result.level.value),
         "95% interval": wording.range_on_scale(metric, result.level.interval),

@@ -10,8 +10,8 @@ from judgeforge_core.services.analysis.releases import judging
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.runs import runs
-from judgeforge_core.ui.common import launching, text, urls
+from judgeforge_core.services.runs import dead_ends, runs
+from judgeforge_core.ui.common import launching, run_results, text, urls
 from judgeforge_core.ui.releases import sides
 
 
@@ -22,7 +22,10 @@ def follow(a: Release, b: Release) -> bool:
         with suppress(ValueError, NotFoundError):
             watched[int(number)] = runs.get(int(number))
     with st.container():
-        return launching.follow(list(watched.values())) if watched else True
+        if watched and not launching.follow(list(watched.values())):
+            return False
+        run_results.say_why_none(list(dict.fromkeys(end for run in watched.values() for end in dead_ends.of_run(run))))
+    return True
 
 
 def form(a: Release, b: Release, catalog: Catalog, found: ReleaseDiff | None) -> None:

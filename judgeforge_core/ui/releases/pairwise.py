@@ -38,6 +38,9 @@ def show(a: Release, b: Release, catalog: Catalog, scores: ReleaseDiff | None) -
         if found:
             text.lead(found.conclusion)
             text.basis(found.basis)
+            text.note(
+                found.validation.sentence if found.validation.cards else f"{judge} is not yet validated on {name}."
+            )
         else:
             text.say(f"{judge} reads both answers to each question, in both orders, and says which is better.")
     if not found or found.stale or found.basis.left_out.not_judged:

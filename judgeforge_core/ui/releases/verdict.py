@@ -16,7 +16,7 @@ from judgeforge_core.ui.common import charts, text, urls
 
 _WORDS = {"better": "better", "worse": "worse", "inconclusive": "no clear change"}
 _SHOWN = {"better": (st.success, "thumb_up"), "worse": (st.warning, "thumb_down"), "inconclusive": (st.info, "balance")}
-_TOTAL = "Total, weighted"
+_TOTAL = "Total"
 
 
 def headline(found: ReleaseDiff) -> None:
@@ -58,6 +58,8 @@ def evidence(found: ReleaseDiff) -> None:
             text.say(sentences.of_metric(found, each))
             for title, side in (("Before", found.a), ("After", found.b)):
                 text.note(f"{title}: {wording.basis(side.metrics[each.metric.name].basis)}")
+        if found.total and found.total.result.n:
+            text.say(sentences.of_total(found, found.total))
     _validation(found)
 
 

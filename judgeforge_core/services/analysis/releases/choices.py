@@ -42,7 +42,7 @@ def share_questions(a: Release, b: Release) -> bool:
 
 def latest_two(among: list[Dataset], after: Dataset | None = None) -> tuple[Release, Release] | None:
     """Find the two latest versions that share questions, or the one to compare `after` with. Traffic is none."""
-    files = [dataset for dataset in among if dataset.kind != "live"][:DATASETS_TRIED]
+    files = [dataset for dataset in among if dataset.kind != "live" and not dataset.simulated][:DATASETS_TRIED]
     asked: dict[int, set[str]] = {}
 
     def overlap(*two: Dataset) -> bool:

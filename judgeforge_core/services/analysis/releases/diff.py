@@ -63,7 +63,8 @@ class MetricChange:
 
     def _ranked(self, gaps: np.ndarray) -> list[Pair]:
         gaps = np.nan_to_num(gaps).round(12)
-        return [self.pairs[place] for place in np.argsort(-gaps, kind="stable") if gaps[place] > 0]
+        moved = sorted(np.flatnonzero(gaps > 0), key=lambda place: (-gaps[place], self.pairs[place].after[0].item_pk))
+        return [self.pairs[place] for place in moved]
 
 
 @dataclass(frozen=True)

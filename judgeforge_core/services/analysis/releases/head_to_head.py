@@ -5,13 +5,13 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain, compress
 
 import numpy as np
 
-from judgeforge_core.domain.basis import Basis
+from judgeforge_core.domain.basis import Basis, LeftOut
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError
@@ -21,11 +21,12 @@ from judgeforge_core.domain.pairing import Answer, pair_answers
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.services.analysis import bases, item_units, load_ratings
+from judgeforge_core.services.analysis import bases, item_units, load_ratings, validation
 from judgeforge_core.services.analysis.item_units import Grouping
 from judgeforge_core.services.analysis.releases import version_change
 from judgeforge_core.services.analysis.releases.release import MOST_ITEMS, Release
 from judgeforge_core.services.analysis.sentences import releases as sentences
+from judgeforge_core.services.analysis.validation import Validation
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import revising
@@ -54,6 +55,7 @@ class HeadToHead:
     wins: list[int]
     losses: list[int]
     basis: Basis
+    validation: Validation
     score_ids: dict[int, list[int]]  # by item, one for each order
     stale: int  # pairs of the two versions that the dataset of pairs lacks, or has with other answers
 
@@ -124,35 +126,40 @@ def latest_run(a: Release, b: Release) -> Run | None:
 
 
 def count(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded: Loaded = None) -> HeadToHead | None:
-    """Count B's wins and losses from the scores on `make_pairs`' dataset. None before there are any."""
+    """Count B's wins and losses from the scores on `make_pairs`' dataset. None unless most pairs are in it."""
     target = datasets.find(pairs_name(a, b))
     ratings = load_ratings.load(target, metric, unlabelled=MOST_ITEMS) if target else None
     column = ratings and next((each for each in ratings.judges if each.name == judge), None)
-    if not (ratings and column):
+    if not (ratings and column and column.version):
         return None
     stored = {each.item_pk: each for each in answers.of_items([row.item_pk for row in ratings.rows])}
     pairs = _named_pairs(a, b, loaded)
     wanted = {name: (first.output, second.output) for name, (first, second) in pairs.items()}
     copies = [stored[row.item_pk] for row in ratings.rows]
     won = [
-        _points(copy, value) if wanted.get(copy.name) == (copy.output, copy.output_b) else math.nan
+        _points(copy, value) if wanted.get(copy.name) == _outputs(copy) else math.nan
         for copy, value in zip(copies, column.values, strict=True)
     ]
-    stale = len(wanted) - sum(wanted.get(copy.name) == (copy.output, copy.output_b) for copy in copies)
+    stale = len(wanted) - sum(wanted.get(copy.name) == _outputs(copy) for copy in copies)
+    if stale > len(wanted) / 2:
+        return None
     judged = ~np.isnan(won)
+    failed = sum(not judged[row] and wanted.get(copies[row].name) == _outputs(copies[row]) for row in column.failed)
     units = item_units.of_pairs([pairs.get(copy.name, (copy, copy)) for copy in compress(copies, judged)])
     groups = Grouping(np.asarray(ratings.groups)[judged], ("group",) if units.kinds else ())
     signs = np.array(won)[judged]
     change = version_change.compare(np.zeros(len(signs)), signs, item_units.coarsest(units, groups))
     result = change.result
-    conclusion = sentences.head_to_head(str(a), str(b), change, failed=len(column.failed), stale=stale)
+    conclusion = sentences.head_to_head(str(a), str(b), change, failed=failed, stale=stale)
     wins, losses = ([row.item_pk for row, each in zip(ratings.rows, won, strict=True) if each == s] for s in (1, -1))
+    left_out = LeftOut(judge_error=failed, answer_replaced=stale, not_judged=len(wanted) - stale - failed - result.n)
     return HeadToHead(
         result=result,
         conclusion=conclusion,
         wins=wins,
         losses=losses,
-        basis=bases.of_column(ratings, column),
+        basis=replace(bases.of_column(ratings, column), n=result.n, left_out=left_out),
+        validation=validation.find(column.version, metric, ratings.dataset, result.n),
         stale=stale,
         score_ids={ratings.rows[row].item_pk: sorted(ids.values()) for row, ids in column.score_ids.items()},
     )
@@ -163,6 +170,10 @@ def load(contest: HeadToHead, item_ids: Sequence[int]) -> list[tuple[StoredItem,
     stored = items.by_id(item_ids)
     given = scores.by_id(each for item_pk in item_ids for each in contest.score_ids.get(item_pk, ())).values()
     return [(stored[pk], [score for score in given if score.item_pk == pk]) for pk in item_ids if pk in stored]
+
+
+def _outputs(pair: Answer) -> tuple[str | None, str | None]:
+    return pair.output, pair.output_b
 
 
 def _as_pair(name: str, first: StoredItem, second: StoredItem) -> Item:

@@ -146,7 +146,7 @@ class History:
         return self._known.results[state]
 
     def _measure(self, asked: _Asked) -> Result | None:
-        """None for a run that answered under half of the questions, or has no value yet."""
+        """None for a run that answered under half of the questions, or has no verdict on most of its answers."""
         metric, given = asked.metric.spec, self._answers(asked.run)
         pairs = pair_for(metric.scope, self._questions, given)
         size = sum(metric.scope == "turn" or answer.is_last_turn for answer in self._questions)
@@ -162,12 +162,13 @@ class History:
                 units.append(self._units[pair.before[0].revision_id])
             elif any(each.item_pk in scores and scores[each.item_pk].failed for each in pair.after):
                 errors += 1
-        if not (numbers and scores):
+        waiting = sum(all(each.item_pk not in scores for each in pair.after) for pair in pairs)
+        if not numbers or waiting + errors > len(pairs) / 2:
             return None
         tally = Tally(n=len(numbers), total=sum(numbers), squares=sum(number**2 for number in numbers), failed=errors)
         counted = [answer for pair in pairs for answer in pair.after]
         return Result(
-            answers=hash(tuple(sorted((each.input, each.output or "", each.context or "") for each in counted))),
+            answers=hash(tuple(sorted(f"{each.input} {each.output} {each.context} {each.steps}" for each in counted))),
             arrived=max(each.revision_id for each in counted),
             level=level_by_unit(metric, tally, item_units.worth(numbers, units)),
             missing=sum(each.output is None for each in counted) if metric.scope == "turn" else 0,

@@ -65,6 +65,8 @@ def as_text(report: Report) -> str:
     lines += [f"{'pass' if check.passed else 'FAIL'}  {check.detail}" for check in report.failed_first]
     if report.diff and not report.checks:
         lines += [sentences.of_metric(report.diff, each) for each in report.diff.changes]
+        if report.diff.total and report.diff.total.result.n:
+            lines.append(sentences.of_total(report.diff, report.diff.total))
         lines += sentences.gaps(report.diff)
     for listed in (each for each in report.listings if each.count):
         lines += ["", f"{listed.title} ({listed.count:,}):"]
@@ -142,6 +144,8 @@ def _table(diff: ReleaseDiff) -> str:
         rows.append(
             [plain(each.metric.name), *levels, moved, f"{n:,}", _VERDICTS[each.verdict] if n else "not measured"]
         )
+    if diff.total and (result := diff.total.result).n:
+        rows.append(["Total", "", "", sentences.total_moved(diff.total), f"{result.n:,}", _VERDICTS[result.verdict]])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

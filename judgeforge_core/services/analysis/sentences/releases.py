@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def headline(diff: "ReleaseDiff") -> str:
     """Give the verdict in one sentence, with the metrics that decide it."""
-    a, b = diff.a.release, diff.b.release
+    a, b = _names(diff)
     if diff.verdict == "inconclusive":
         if not diff.is_covered:
             return f"Too little of {a} can be compared with {b} to tell which is better."
@@ -32,7 +32,7 @@ def headline(diff: "ReleaseDiff") -> str:
 def of_metric(diff: "ReleaseDiff", found: "MetricChange") -> str:
     """Give one metric's verdict with its evidence."""
     metric, change = found.metric, found.change
-    a, b = str(diff.a.release), str(diff.b.release)
+    a, b = _names(diff)
     if not change.result.n:
         return f"No shared input has a score on {metric.name} in both."
     inputs = wording.count(change.result.n, "shared input")
@@ -46,14 +46,14 @@ def of_metric(diff: "ReleaseDiff", found: "MetricChange") -> str:
 
 
 def total_moved(total: VersionChange) -> str:
-    """Word the change of a weighted total, in points of its scale."""
+    """Word a change that has no metric's scale, in points."""
     low, high = (f"{end * 100:+z.1f}" for end in total.result.interval or (0, 0))
     return f"{(total.result.difference or 0) * 100:+z.1f} points ({low} to {high})"
 
 
 def gaps(diff: "ReleaseDiff") -> list[str]:
     """Say what the verdict does not cover, and what it counts against a version."""
-    a, b = diff.a.release, diff.b.release
+    a, b = _names(diff)
     found = []
     for scope, pairing in diff.pairings.items():
         if unpaired := pairing.size - pairing.paired:
@@ -63,10 +63,40 @@ def gaps(diff: "ReleaseDiff") -> list[str]:
     for version, answers in ((a, [p.before for p in turns]), (b, [p.after for p in turns])):
         if missing := sum(answer.output is None for side in answers for answer in side):
             found.append(f"{version} gave no answer to {wording.count(missing, 'question')}, which counts against it.")
-    found += [_lost(diff, each) for each in diff.changes if each.sides.lost]
+    lost: dict[tuple[int, int], list[str]] = {}
+    for each in diff.changes:
+        if each.sides.lost:
+            lost.setdefault((each.sides.measured, each.sides.lost), []).append(each.metric.name)
+    for (measured, count), names in lost.items():
+        found.append(
+            f"Of the {measured:,} answers scored on {wording.listed(names)} in {a}, {b} has no score on {count:,}."
+        )
+    for version, side in ((a, diff.a), (b, diff.b)):
+        if other := max(side.metrics[each.metric.name].basis.left_out.other_version for each in diff.changes):
+            found.append(
+                f"{version} has {wording.count(other, 'answer')} scored by another version of the judge or metric."
+            )
     if diff.only_in_a:
         found.append(f"{b} was not judged on {wording.listed(diff.only_in_a)}.")
     return found
+
+
+def of_total(diff: "ReleaseDiff", total: VersionChange) -> str:
+    weights = {each.metric.name: diff.b.weights.get(each.metric.name, 0) for each in diff.changes}
+    how = "of equal weights"
+    if len(set(weights.values())) > 1:
+        how = f"weighing {wording.listed(f'{name} {weight:g}' for name, weight in weights.items())}"
+    evidence = f"the total, {how}, moves by {total_moved(total)} on {wording.count(total.result.n, 'shared input')}"
+    return _conclusion(*_names(diff), total, evidence)
+
+
+def _names(diff: "ReleaseDiff") -> tuple[str, str]:
+    """Beside an earlier run of itself, a dataset's bare name would read as the same version."""
+    a, b = diff.a.release, diff.b.release
+    first, second = (
+        f"{x} (now)" if x.dataset == y.dataset and y.run and not x.run else str(x) for x, y in ((a, b), (b, a))
+    )
+    return first, second
 
 
 def _levels(found: "MetricChange") -> str:
@@ -77,20 +107,10 @@ def _levels(found: "MetricChange") -> str:
     return f"{found.metric.name} {move} from {' to '.join(shown)}{only}"
 
 
-def _lost(diff: "ReleaseDiff", found: "MetricChange") -> str:
-    return (
-        f"Of the {found.sides.measured:,} answers with a score on {found.metric.name} in {diff.a.release}, "
-        f"{diff.b.release} has none on {found.sides.lost:,}."
-    )
-
-
 def head_to_head(a: str, b: str, change: VersionChange, *, failed: int, stale: int) -> str:
     result = change.result
     ties = result.n - result.wins - result.losses
-    evidence = (
-        f"it wins {result.wins:,}, loses {result.losses:,} and ties {ties:,}, a net share of "
-        f"{wording.figure(result.difference, result.interval)}"
-    )
+    evidence = f"it wins {result.wins:,}, loses {result.losses:,} and ties {ties:,}, a lead of {total_moved(change)}"
     return wording.sentences(
         _conclusion(a, b, change, evidence, f"; the judge failed on {wording.count(failed, 'pair')}" if failed else ""),
         f"Left out: {wording.count(stale, 'pair')} with newer answers." if stale else None,
@@ -119,7 +139,7 @@ def _conclusion(a: str, b: str, change: VersionChange, evidence: str, aside: str
     if result.verdict != "inconclusive":
         return f"{b} is {result.verdict} than {a}: {evidence}."
     more = ""
-    if change.more_units:
+    if change.more_units and result.difference:
         needed = _units(change, change.more_units, "more ") if change.kinds else f"{result.more_needed:,} more inputs"
         more = f" It would take about {needed} to tell."
     return f"Inconclusive: for {b} against {a}, {evidence}.{more}"
