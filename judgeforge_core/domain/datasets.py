@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -11,6 +11,7 @@ from judgeforge_core.domain.segments import MAX_KEYS
 from judgeforge_core.domain.specs import Spec
 
 DatasetKind = Literal["live", "file", "golden"]
+Mask = Literal["judge", "store", "off"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Dataset:
     simulated: bool
     description: str
     created_at: datetime
+    mask: Mask = "off"
+    mask_patterns: tuple[str, ...] = ()
+    keep_days: int | None = None
 
 
 class DatasetEntry(Spec):
@@ -29,6 +33,18 @@ class DatasetEntry(Spec):
     segments: tuple[str, ...] | Literal["auto"] | None = Field(
         None, description="The metadata keys that charts are broken down by; `auto` for those with the fewest values."
     )
+
+    mask: Mask | None = Field(None, description="Mask personal data in what goes to a model, or before it is stored.")
+    mask_patterns: tuple[str, ...] | None = Field(None, description="Regular expressions of what else is masked.")
+    keep_days: Annotated[int, Field(ge=1, le=36_500)] | Literal["forever"] | None = Field(
+        None, description="After so many days an item's text is removed."
+    )
+
+    @field_validator("mask", mode="before")
+    @classmethod
+    def _bare_off(cls, value: object) -> object:
+        """YAML reads `off` as false."""
+        return "off" if value is False else value
 
     @field_validator("segments", mode="before")
     @classmethod

@@ -29,7 +29,7 @@ class ReplacesLabelsError(InputError):
 
 
 class ForbiddenError(UserError):
-    """The key may not do this."""
+    """The actor's role or key does not allow this."""
 
 
 class NotFoundError(UserError):

@@ -1,25 +1,27 @@
 """Datasets."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
-from judgeforge_core.domain.datasets import Dataset, DatasetKind
+from judgeforge_core.domain.datasets import Dataset, DatasetKind, Mask
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.settings import zone
 from judgeforge_core.store.postgres import db
 
-_SELECT = "SELECT id, name, kind, simulated, description, created_at FROM datasets"
+_SELECT = "SELECT id, name, kind, simulated, description, created_at, mask, mask_patterns, keep_days FROM datasets"
 
 
 def find(name: str) -> Dataset | None:
-    return next(iter(db.objects(Dataset, f"{_SELECT} WHERE name_key = %(key)s", key=name_key(name))), None)
+    return next(iter(db.objects(_dataset, f"{_SELECT} WHERE name_key = %(key)s", key=name_key(name))), None)
 
 
 def by_id(dataset_id: int) -> Dataset:
-    return db.objects(Dataset, f"{_SELECT} WHERE id = %(id)s", id=dataset_id)[0]
+    return db.objects(_dataset, f"{_SELECT} WHERE id = %(id)s", id=dataset_id)[0]
 
 
 def listing() -> list[Dataset]:
-    return db.objects(Dataset, f"{_SELECT} ORDER BY name_key")
+    return db.objects(_dataset, f"{_SELECT} ORDER BY name_key")
 
 
 def create(name: str, kind: DatasetKind, description: str = "", simulated: bool = False) -> None:
@@ -40,6 +42,15 @@ def create(name: str, kind: DatasetKind, description: str = "", simulated: bool 
 
 def hour_origin() -> datetime:
     return datetime(2025, 1, 1, tzinfo=zone())
+
+
+def set_mask(dataset_id: int, mask: Mask, patterns: Sequence[str]) -> None:
+    sql = "UPDATE datasets SET mask = %(mask)s, mask_patterns = %(patterns)s WHERE id = %(id)s"
+    db.run(sql, id=dataset_id, mask=mask, patterns=list(patterns))
+
+
+def set_keep_days(dataset_id: int, keep_days: int | None) -> None:
+    db.run("UPDATE datasets SET keep_days = %(days)s WHERE id = %(id)s", id=dataset_id, days=keep_days)
 
 
 def set_kind(dataset_id: int, kind: DatasetKind) -> None:
@@ -74,3 +85,7 @@ def reformed_at(dataset_id: int) -> datetime | None:
     """Tell when judges began to get the dataset's conversations in their present form, if they had another."""
     found: datetime | None = db.value("SELECT reformed_at FROM datasets WHERE id = %(id)s", id=dataset_id)
     return found
+
+
+def _dataset(*, mask_patterns: list[str], **columns: Any) -> Dataset:
+    return Dataset(mask_patterns=tuple(mask_patterns), **columns)

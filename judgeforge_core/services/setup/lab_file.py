@@ -19,7 +19,7 @@ from judgeforge_core.files.lab_yaml import read_lab, write_lab
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import monitors
-from judgeforge_core.services.setup import definitions, lab_monitors, sentences
+from judgeforge_core.services.setup import definitions, lab_datasets, lab_monitors, sentences
 from judgeforge_core.services.setup.lab_edits import reconcile
 from judgeforge_core.store import applied_entries
 from judgeforge_core.store import definitions as stored
@@ -75,15 +75,7 @@ def _apply_definition(written: Spec, before: Versioned[Spec] | None, overwrite: 
 def _apply_dataset(written: DatasetEntry, overwrite: bool) -> Applied:
     found = datasets.find(written.name)
     dataset = found or datasets.ensure(written.name, "live")
-    entry = written = written.changed(name=dataset.name)
-    note = ""
-    if written.segments is not None:
-        if last := applied_entries.digests("dataset", dataset.name):
-            now = segments.declared(dataset)
-            edits = merging.edits(last, written, now)
-            entry, note = reconcile(f"dataset '{dataset.name}'", written, now, edits, overwrite)
-        applied_entries.record("dataset", dataset.name, merging.digests(written), dataset_id=dataset.id)
-    changed = segments.declare(dataset, entry)
+    changed, note = lab_datasets.apply(dataset, written.changed(name=dataset.name), overwrite)
     state = segments.state(dataset)
     known = {key.name for key in state.keys}
     if unseen := [key for key in state.declared or () if known and key not in known]:
@@ -133,5 +125,5 @@ def present() -> LabFile:
         judges=tuple(judges.values()),
         juries=tuple(juries.values()),
         monitors=tuple(spec for spec in watching if spec.rubric in rubrics and spec.rater in (*judges, *juries)),
-        datasets=tuple(entry for entry in map(segments.declared, datasets.listing()) if entry.segments != "auto"),
+        datasets=lab_datasets.present(),
     )
