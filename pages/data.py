@@ -6,15 +6,19 @@ import streamlit as st
 from judgeforge_core.domain.items import Item, parse_filter
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.monitors import LIVE
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import erasing, exports, ingest
 from judgeforge_core.services.monitoring import onboarding
-from judgeforge_core.ui.common import drafts, frame, importing, text, urls
+from judgeforge_core.ui.common import controls, drafts, frame, importing, text, urls
 from judgeforge_core.ui.setup import segment_form, send_traces, snippets
 
 frame.open_page("Data", "Four ways in: a file, your bot's traffic over HTTP, its traces, or one item by hand.")
-view = urls.view(["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"])
+view = urls.view(
+    ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"],
+    default=None if access.may("edit") else "Datasets",
+)
 dataset = frame.current()
 
 if view == "Import a file":
@@ -33,6 +37,8 @@ elif view == "Send traffic":
 elif view == "Send traces":
     send_traces.show(onboarding.traffic_dataset_name(dataset))
 
+elif view == "Add one item" and not access.may("edit"):
+    controls.say_who_may("add an item")
 elif view == "Add one item":
     draft = drafts.open_form("new item", stored=None)
     default = dataset.name if dataset and not dataset.simulated else LIVE
@@ -65,6 +71,8 @@ else:
     )
     dataset = frame.need_dataset()
     segment_form.show(dataset)
+    if not access.may("edit"):
+        st.stop()
     text.heading(f"Export {dataset.name}")
     formats: dict[str, exports.Format] = {"CSV": "csv", "JSON Lines": "jsonl"}
     file_format = formats[st.radio("Format", list(formats), horizontal=True)]
@@ -72,15 +80,15 @@ else:
         for part in exports.COLUMNS:
             file_name = f"{re.sub(r'[^A-Za-z0-9_.-]+', '-', dataset.name)}-{part}.{file_format}"
             too_large = datasets.size(dataset, exports.MOST_DOWNLOADED + 1) > exports.MOST_DOWNLOADED
-            st.download_button(
+            controls.download(
                 part.capitalize(),
                 partial(exports.download, dataset, part, file_format),
                 file_name,
-                icon=":material/download:",
-                on_click="ignore",
                 disabled=too_large,
             )
     st.caption(f"Beyond {exports.MOST_DOWNLOADED:,} items use `judgeforge export` or `/api/export`, which stream.")
+    if not access.may("administer"):
+        st.stop()
     deleting = st.expander("Delete this dataset", on_change="rerun")
     if deleting.open:
         with deleting:

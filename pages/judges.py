@@ -4,7 +4,7 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.providers.presets import PRESETS
 from judgeforge_core.services.monitoring import overview
 from judgeforge_core.services.setup import connections, definitions
-from judgeforge_core.ui.common import frame, text, urls
+from judgeforge_core.ui.common import controls, frame, text, urls
 from judgeforge_core.ui.setup import editing, judge_editor, jury_editor
 
 frame.open_page("Judges", "A judge is a model, a webhook or a piece of code that gives scores. A jury combines judges.")
@@ -21,7 +21,7 @@ for judge in every:
     if state and (reason := state.paused_reason or state.missing_key):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.alert("warning", f"{judge.name} is paused, and its items wait. {reason}")
-            if st.button("Try again", key=f"resume:{judge.id}"):
+            if controls.button("Try again", key=f"resume:{judge.id}"):
                 connections.resume(judge)
                 text.done(f"{judge.name} will try again.")
 

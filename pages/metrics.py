@@ -1,8 +1,9 @@
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.services import access
 from judgeforge_core.services.setup import lab_file
-from judgeforge_core.ui.common import frame, text, urls
+from judgeforge_core.ui.common import controls, frame, text, urls
 from judgeforge_core.ui.setup import editing, metric_editor, rubric_editor
 
 frame.open_page(
@@ -20,11 +21,11 @@ if view == "Metrics":
 elif view == "Rubrics":
     rubric_editor.show()
 
+elif not access.may("edit"):
+    controls.say_who_may("download or apply a lab.yaml")
 else:
     st.markdown("Keep the whole set-up in version control, and apply it here or with `judgeforge apply lab.yaml`.")
-    st.download_button(
-        "Download the present set-up", lab_file.as_yaml, "lab.yaml", icon=":material/download:", on_click="ignore"
-    )
+    controls.download("Download the present set-up", lab_file.as_yaml, "lab.yaml")
     file = st.file_uploader("A lab.yaml to apply", ["yaml", "yml"], max_upload_size=5)
     overwrite = bool(file) and st.checkbox("Overwrite later edits", help="Also undoes prompts that were promoted.")
     if file and st.button("Apply", type="primary"):

@@ -2,6 +2,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.juries import Jury
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import jury_choice
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring import onboarding
@@ -54,7 +55,7 @@ for monitor in mine:
         backfill = onboarding.count_backfill([monitor])
         if backfill.items:
             welcome.announce_backfill(backfill)
-        if backfill.items or (spec.sample and not backfill.exact and not problem):
+        if access.may("edit") and (backfill.items or (spec.sample and not backfill.exact and not problem)):
             opened = st.expander("Backfill", expanded=backfill.exact, on_change="rerun", key=f"backfill:{monitor.id}")
             if opened.open:
                 with opened, text.problems():

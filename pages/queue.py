@@ -8,7 +8,7 @@ from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.monitoring import alert_delivery, alerts
 from judgeforge_core.services.runs import conversations, monitors, queue, runs
 from judgeforge_core.services.setup import connections
-from judgeforge_core.ui.common import frame, items, text, urls, welcome
+from judgeforge_core.ui.common import controls, frame, items, text, urls, welcome
 
 frame.open_page("Queue", "Why has this not been judged?")
 workers, every = queue.workers(), queue.waiting()
@@ -42,7 +42,7 @@ for trouble in queue.troubles():
             since = f" for {wording.age(trouble.paused_at)}" if trouble.paused_at else ""
             text.alert("warning", f"{trouble.judge} has been paused{since}. {trouble.reason}")
             with st.container(horizontal=True, vertical_alignment="center"):
-                if st.button("Try again", key=f"resume:{trouble.judge}"):
+                if controls.button("Try again", key=f"resume:{trouble.judge}"):
                     connections.resume(lookup.stored(Judge, trouble.judge))
                     text.done(f"{trouble.judge} will try again.")
                 urls.link("judges", "Edit the judge", judge=trouble.judge)
@@ -56,7 +56,7 @@ if view == "Alerts":
     st.caption("Drift, a paused judge, a growing backlog, a spent budget and the weekly summary, once for each event.")
     addresses = wording.count(len(alert_delivery.targets()), "address", "addresses")
     text.say(f"They go to {addresses}, set in JUDGEFORGE_ALERT_URLS.")
-    if st.button("Send a test"):
+    if controls.button("Send a test"):
         with text.problems():
             text.alert("success", f"Sent to {wording.count(alert_delivery.send_test(), 'address', 'addresses')}.")
     text.table(
@@ -121,7 +121,7 @@ for each in waiting:
             f"{each.title}: {each.calls:,}{'+' if each.capped else ''} calls wait for {each.judge}, the oldest for "
             f"{wording.age(each.oldest)}. {each.reason or ''}"
         )
-        if each.purpose != "monitor" and st.button("Cancel", key=f"cancel:{each.run}:{each.judge}"):
+        if each.purpose != "monitor" and controls.button("Cancel", key=f"cancel:{each.run}:{each.judge}"):
             runs.cancel(runs.get(each.run))
             text.done(f"Run {each.run} is cancelled.")
 
@@ -138,7 +138,7 @@ for failed in failures:
             width="stretch",
         )
         urls.link("explorer", "Items", judge=failed.judge, status="failed")
-        if failed.retryable and st.button(
+        if failed.retryable and controls.button(
             f"Retry {failed.n:,}", help="At most one call each.", key=f"retry:{failed.judge}:{failed.failure}"
         ):
             text.done(

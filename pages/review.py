@@ -1,10 +1,10 @@
 import streamlit as st
 
-from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.actors import Right
 from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import levels, load_ratings
-from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.review import labelling
+from judgeforge_core.services.review import labelling, offers
 from judgeforge_core.ui.common import frame, item_actions, reviewer_name, text, urls
 from judgeforge_core.ui.lab import focus, review_desk, reviewers
 
@@ -16,11 +16,12 @@ LANES = {
 
 frame.open_page("Review", "Label answers and conversations without seeing what the judge said.")
 dataset = frame.need_dataset()
-metrics = {each.name: each for each in Catalog().every(Metric)}
+metrics = {each.name: each for each in offers.metrics(dataset)}
 if not metrics:
     urls.link("metrics", "Create a metric first")
     st.stop()
-view = urls.view(["Label", "Agreement between people", "Promote"], resets=["page", "settled_page"])
+views: dict[str, Right] = {"Label": "label", "Agreement between people": "read", "Promote": "edit"}
+view = urls.view([view for view, right in views.items() if access.may(right)], resets=["page", "settled_page"])
 
 if view == "Promote":
     st.markdown("Copy the reviewed items, with their labels, into a golden set. It can then test and tune judges.")

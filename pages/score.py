@@ -4,20 +4,22 @@ from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.selection import ALL
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import results
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import uploads
 from judgeforge_core.services.review import spot_checks
 from judgeforge_core.services.runs import costs, dead_ends, runs
-from judgeforge_core.ui.common import frame, importing, launching, run_results, text, urls
+from judgeforge_core.ui.common import controls, frame, importing, launching, run_results, text, urls
 
 frame.open_page(
     "Score a file",
     "Have a judge score a sheet of answers, and take the sheet back with scores and explanations.",
 )
 catalog = Catalog()
-with st.expander("Import a new file", expanded=not frame.current()):
-    importing.form()
+if access.may("edit") or not frame.current():
+    with st.expander("Import a new file", expanded=not frame.current()):
+        importing.form()
 if not frame.current() or importing.is_pending():  # what follows would be about another file
     st.stop()
 dataset = frame.need_dataset()
@@ -75,7 +77,7 @@ if run and launching.follow_until_results(run):
             )
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 metric = st.selectbox("Check it on", unchecked, width=300)
-                if st.button(f"Label {spot_checks.AUDIT_SIZE} at random", icon=":material/rate_review:"):
+                if controls.button(f"Label {spot_checks.AUDIT_SIZE} at random", icon=":material/rate_review:"):
                     spot_checks.ensure_audit(dataset, metric, found.rater.id)
                     urls.go("review", metric=metric, lane="audit")
     for each in validation.validated:

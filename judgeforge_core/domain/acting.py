@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from judgeforge_core.domain.actors import SYSTEM, Actor
 
 _actor: ContextVar[Actor | None] = ContextVar("actor", default=None)
+_granted: ContextVar[bool] = ContextVar("granted", default=False)
 
 
 class _Process:
@@ -20,11 +21,26 @@ def current() -> Actor:
 
 @contextmanager
 def acting_as(actor: Actor) -> Iterator[None]:
-    token = _actor.set(actor)
+    named, afresh = _actor.set(actor), _granted.set(False)
     try:
         yield
     finally:
-        _actor.reset(token)
+        _granted.reset(afresh)
+        _actor.reset(named)
+
+
+@contextmanager
+def granted() -> Iterator[None]:
+    """Open the database to this work, whatever the actor's role. It is for a service that has checked the role."""
+    token = _granted.set(True)
+    try:
+        yield
+    finally:
+        _granted.reset(token)
+
+
+def is_granted() -> bool:
+    return _granted.get()
 
 
 def find_unnamed_with(find_actor: Callable[[], Actor]) -> None:

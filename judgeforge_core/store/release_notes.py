@@ -30,5 +30,5 @@ def add(dataset_id: int, day: date, text: str) -> None:
     )
 
 
-def remove(note_id: int) -> None:
-    db.run("DELETE FROM release_notes WHERE id = %(id)s", id=note_id)
+def remove(note_id: int) -> bool:
+    return bool(db.run("DELETE FROM release_notes WHERE id = %(id)s", id=note_id))

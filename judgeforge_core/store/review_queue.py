@@ -203,6 +203,15 @@ def counts(dataset_id: int, rater: str = "") -> list[LaneCount]:
     )
 
 
+def metrics_by_dataset() -> dict[int, list[int]]:
+    """Find the datasets that have tasks, each with the metrics of those, unless they are archived."""
+    sql = """
+        SELECT t.dataset_id, array_agg(DISTINCT t.metric_id) FROM review_tasks t
+        JOIN definitions m ON m.id = t.metric_id AND NOT m.archived GROUP BY 1
+    """
+    return {dataset_id: metric_ids for dataset_id, metric_ids in db.rows(sql)}
+
+
 def queued(dataset_id: int, metric_id: int) -> set[int]:
     """Find the items that have a task in any lane."""
     sql = "SELECT item_id FROM review_tasks WHERE dataset_id = %(dataset)s AND metric_id = %(metric)s"

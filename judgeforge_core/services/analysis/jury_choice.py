@@ -13,6 +13,7 @@ from judgeforge_core.domain.juries import STRATEGIES, Jury
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import bases, jury_members, load_ratings
 from judgeforge_core.services.analysis.jury_members import Members
 from judgeforge_core.services.analysis.ratings_table import Column, Floats, Ints, RatingsTable, Reference
@@ -98,6 +99,7 @@ def choose(ratings: RatingsTable, candidates: Members, reference: Reference) -> 
     )
 
 
+@access.needs("edit")
 def save(choice: Choice, option: Option, name: str, *, overwrite: bool = False) -> Versioned[Jury]:
     """Save an option as a jury, even with one member. One of that name that decides otherwise needs `overwrite`."""
     metric = choice.ratings.metric
@@ -121,9 +123,12 @@ def save(choice: Choice, option: Option, name: str, *, overwrite: bool = False) 
                 metric,
                 choice.reference.column.name if choice.reference.column else None,
             )
+        if saved != before or strategy == "calibrated":
+            access.log("edit", "Saved a jury", saved.name)
         return lookup.stored(Jury, saved.name)
 
 
+@access.needs("edit")
 def calibrate(
     jury: Versioned[Jury], dataset: Dataset, metric: Versioned[Metric], against: str | None = None
 ) -> Standing:
@@ -153,6 +158,7 @@ def calibrate(
         )
         calibrations.add(jury.id, metric.id, metric.version_id, judges, dataset.name, model)
         definitions.renew_juries()
+        access.log("edit", "Calibrated a jury", f"{jury.name} on {metric.name}")
     jury_scores.decide_again(lookup.stored(Jury, jury.name), metric)
     return standing_now(jury, metric)
 

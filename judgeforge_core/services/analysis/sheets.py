@@ -13,6 +13,7 @@ from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.files.export import OTHER_ITEMS, Sheet, write_xlsx
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import results, validation
 from judgeforge_core.services.analysis.sentences import sheets as sentences
 from judgeforge_core.services.data import uploads
@@ -27,6 +28,7 @@ from judgeforge_core.store.uploads import Upload
 _Line = tuple[list[Any], int, dict[str, Score], str]
 
 
+@access.needs("edit")
 def scored_sheet(run: Run, rater_version_id: int | None = None) -> bytes:
     """Give the file that was imported before the run. Items that the run judged besides get a sheet of their own."""
     rater = next((r for r in run.plan.deciders if r.version_id == rater_version_id), run.plan.deciders[0])
@@ -52,6 +54,7 @@ def scored_sheet(run: Run, rater_version_id: int | None = None) -> bytes:
     ]
     file = io.BytesIO()
     write_xlsx(file, sheets, about=about)
+    access.log("export", "Exported a scored sheet", f"run {run.id} of {datasets.by_id(run.dataset_id).name}")
     return file.getvalue()
 
 

@@ -15,6 +15,7 @@ from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.domain.levels import Level, Tally
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import levels, units
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.settings import zone
@@ -187,7 +188,8 @@ def _through_cache(scores: Scores, states: dict[date, str], units_since: date) -
         parts = unit_store.day_parts(scores, *period.bounds(zone()))
         by_day = groupby(parts, key=lambda part: part.day)
         made = [_to_cache(day, wanted[day], list(of_day)) for day, of_day in by_day if day in wanted]
-        with contextlib.suppress(UnavailableError):  # a database that is full or read-only still shows its figures
+        # A database that is full or read-only still shows its figures.
+        with access.housekeeping(), contextlib.suppress(UnavailableError):
             unit_store.cache(scores.dataset, name, made)
         known |= {each.day: each for each in made}
     return {

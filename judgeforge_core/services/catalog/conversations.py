@@ -6,9 +6,11 @@ from judgeforge_core.domain.conversations import joined
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services import access
 from judgeforge_core.store import conversations, items
 
 
+@access.needs("read", "label")
 def as_seen_by(metric: Metric, stored: StoredItem) -> Item:
     return up_to([stored])[0] if metric.scope == "conversation" else stored.item
 

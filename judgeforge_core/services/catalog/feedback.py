@@ -6,9 +6,11 @@ from contextlib import suppress
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import CannotStoreError, ConflictError
 from judgeforge_core.domain.feedback import Feedback
+from judgeforge_core.services import access
 from judgeforge_core.store import feedback
 
 
+@access.housekeeping()
 def catch_up(dataset_id: int) -> None:
     """Give their feedback to the items that came after it. Call it before reading any."""
     # A read must not fail for this. What stays waiting is delivered by the next one.

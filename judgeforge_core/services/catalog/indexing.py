@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from judgeforge_core.services import access
 from judgeforge_core.store import explanations
 
 MOST_COUNTED = 10_000
@@ -11,6 +12,7 @@ TURN_SECONDS, BUSY = 10, 1000
 SECONDS_WHEN_BUSY, SECONDS_WHEN_IDLE = 0.1, 8
 
 
+@access.housekeeping()
 def catch_up(dataset_id: int, seconds: float) -> None:
     """Index a dataset's new explanations, the newest first, for about so long at most."""
     deadline = time.monotonic() + seconds

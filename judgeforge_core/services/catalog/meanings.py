@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import sentences
 from judgeforge_core.store import definitions, meanings
 
@@ -56,6 +57,7 @@ def audited_wordings(metric: Versioned[Metric]) -> list[Wording]:
     ]
 
 
+@access.needs("edit")
 def set_same(metric: Versioned[Metric], version: int | None, *, same: bool) -> Confirmation:
     """Confirm that an earlier version means what this one does, or take that back. By default, the last wording."""
     others = [each for each in _on_its_scale(metric) if each.spec.meaning != metric.spec.meaning]
@@ -67,6 +69,7 @@ def set_same(metric: Versioned[Metric], version: int | None, *, same: bool) -> C
         meanings.confirm(earlier.version_id, metric.version_id)
     else:
         meanings.take_back([each.version_id for each in others if each.spec.meaning == earlier.spec.meaning])
+    access.log("edit", "Confirmed a rewording" if same else "Took back a rewording", metric.name)
     return Confirmation(metric.name, metric.version, earlier.version, same)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from judgeforge_core.domain.datasets import Dataset, DatasetEntry
 from judgeforge_core.domain.errors import ConflictError, InputError
 from judgeforge_core.domain.segments import MAX_DECLARED_VALUES, MAX_KEYS_SEEN, MetadataKey, Segmentation, by_key
+from judgeforge_core.services import access
 from judgeforge_core.store import datasets, segment_rebuild, segments
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import jobs
@@ -69,6 +70,7 @@ def declared(dataset: Dataset) -> DatasetEntry:
     return DatasetEntry(name=dataset.name, segments="auto" if keys is None else tuple(keys))
 
 
+@access.needs("edit")
 def declare(dataset: Dataset, entry: DatasetEntry) -> bool:
     """Take the entry's keys, if it gives any. True if that changed something."""
     if entry.segments is None:
@@ -85,6 +87,7 @@ def declare(dataset: Dataset, entry: DatasetEntry) -> bool:
             )
         segments.declare(dataset.id, keys, survey_again=len(before.keys) >= MAX_KEYS_SEEN)
         _ask_worker(dataset.id)
+        access.log("edit", "Chose the segments", dataset.name)
     return True
 
 
@@ -94,6 +97,7 @@ def queue_rebuilds() -> None:
         _ask_worker(dataset.id)
 
 
+@access.housekeeping()
 def rebuild(dataset_id: int, patience: float = WORKER_PATIENCE) -> None:
     """Bring the rollups in step with the chosen keys.
 

@@ -11,6 +11,7 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Example, Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import access
 from judgeforge_core.store import datasets, definitions, splits
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.splits import HeldOutItem, Look
@@ -30,7 +31,7 @@ def ensure(dataset: Dataset) -> None:
     """Give every labelled item a side. Sides are stored, so they hold as items are added."""
     if not splits.any_unassigned(dataset.id):
         return
-    with db.transaction():
+    with access.housekeeping(), db.transaction():
         db.lock(f"splits:{dataset.id}")
         shown = [e for judge in definitions.current(Judge) for each in judge.spec.examples.values() for e in each]
         splits.assign(rules.assign(_members(dataset), examples=answers_of(shown)))
@@ -94,6 +95,7 @@ def test_twins(items: Sequence[Item]) -> list[HeldOutItem | None]:
     return [twins.get(answer) for answer in answers]
 
 
+@access.housekeeping()
 def count_look(dataset: Dataset, metric: Versioned[Metric], what: str, seen: object = None) -> None:
     """Record a look at the test side.
 

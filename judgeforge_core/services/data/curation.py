@@ -2,12 +2,14 @@
 
 from itertools import count
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, TooLargeError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import revising
@@ -44,6 +46,7 @@ def requeue(dataset: Dataset, plan: Plan, selection: Selection) -> Run:
     return runs.launch(dataset, plan, selection, purpose="requeue", trigger=trigger, fresh=not plan.jury)
 
 
+@access.needs("edit")
 def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported:
     """Copy items with their labels, which become curated. An item that the set has gets only what is new."""
     revision_ids = choose(source.id, selection).some(MAX_COPIED + 1)
@@ -69,6 +72,12 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
             items.note_copies((original, copies[copy].id) for original, copy in names.items())
             made |= {original: copies[copy].id for original, copy in names.items()}
         labels = sum(_copy_labels(dict(batch)) for batch in batches(iter(made.items())))
+        if accepted or labels:
+            access.log(
+                "edit",
+                f"Copied {wording.count(accepted, 'item')} and {wording.count(labels, 'label')}",
+                f"{source.name} to {target.name}",
+            )
     return Imported(dataset=target.name, accepted=accepted, duplicates=len(revision_ids) - accepted, labels=labels)
 
 

@@ -3,6 +3,7 @@
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.quotes import quotes
 from judgeforge_core.domain.text import name_key
+from judgeforge_core.services import access
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import conversations, datasets, erasing, feedback, items, problem_texts
@@ -23,12 +24,15 @@ def copies(dataset: Dataset, stored: StoredItem | None = None) -> str:
     return sentences.copies(len(found), items.dataset_names(found))
 
 
+@access.needs("administer")
 def erase_item(stored: StoredItem) -> None:
     with db.transaction():
         db.lock("definitions")
+        access.log("deletion", "Deleted an item", datasets.by_id(stored.dataset_id).name)
         _erase_items([stored.id, *items.copies(stored.dataset_id, stored.id)])
 
 
+@access.needs("administer")
 def erase_dataset(dataset: Dataset, *, with_copies: bool = False) -> None:
     with db.transaction():
         db.lock("definitions")
@@ -44,6 +48,7 @@ def erase_dataset(dataset: Dataset, *, with_copies: bool = False) -> None:
             )
         )
         erasing.dataset(dataset.id)
+        access.log("deletion", "Deleted a dataset and its copies" if with_copies else "Deleted a dataset", dataset.name)
 
 
 def _erase_items(item_ids: list[int]) -> None:

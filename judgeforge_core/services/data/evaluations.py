@@ -12,6 +12,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.files.items import ItemRow, LabelColumn, read_items
 from judgeforge_core.files.tables import Table
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import imports, question_ids, revising, span_files, task_answers
 from judgeforge_core.services.data.ratings import RatingWriter
@@ -38,6 +39,7 @@ class Source:
     labels: Sequence[LabelColumn]
 
 
+@access.needs("edit")
 def of_file(wanted: Evaluation, source: Source) -> Run:
     """Evaluate the answers that a file has, and store their labels."""
     with db.transaction():
@@ -48,9 +50,11 @@ def of_file(wanted: Evaluation, source: Source) -> Run:
         writer = RatingWriter(dataset)
         writer.write([rating for row, item in zip(rows, named, strict=True) for rating in row.as_item(item).ratings])
         writer.finish()
+        access.log("edit", f"Evaluated {wording.count(len(named), 'item')}", dataset.name)
         return runs.launch(dataset, wanted.plan, selection, fresh=wanted.fresh, wake=wanted.wake)
 
 
+@access.needs("edit")
 def questions(wanted: Evaluation, source: Source) -> list[Item]:
     """Read what to ask the bot. Refuses now what would be refused once the bot has answered, and stores nothing."""
     with db.rehearsal():
@@ -65,10 +69,12 @@ def questions(wanted: Evaluation, source: Source) -> list[Item]:
     return asked
 
 
+@access.needs("edit")
 def of_items(wanted: Evaluation, given: Sequence[Item]) -> Run:
     with db.transaction():
         dataset = _target(wanted)
         selection = _store(wanted, dataset, question_ids.named(dataset, given))
+        access.log("edit", f"Evaluated {wording.count(len(given), 'item')}", dataset.name)
         return runs.launch(dataset, wanted.plan, selection, fresh=wanted.fresh, wake=wanted.wake)
 
 

@@ -8,6 +8,7 @@ from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.files.export import csv_lines, jsonl_lines
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.feedback import catch_up
 from judgeforge_core.store import feedback, items, notes, reviews, scores
@@ -42,7 +43,9 @@ def download(dataset: Dataset, part: Part, file_format: Format) -> bytes:
     return "".join(lines(dataset, part, file_format)).encode("utf-8-sig" if file_format == "csv" else "utf-8")
 
 
+@access.needs("edit")
 def records(dataset: Dataset, part: Part) -> Iterator[Mapping[str, Any]]:
+    access.log("export", f"Exported the {part}", dataset.name)
     if part == "items":
         splits.ensure(dataset)
         return map(item_record, items.every(dataset.id))

@@ -5,12 +5,14 @@ from datetime import datetime
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.feedback import WAITS_FOR_ITS_ITEM, SentFeedback
+from judgeforge_core.services import access
 from judgeforge_core.store import feedback
 from judgeforge_core.store.postgres import db
 
 Dated = tuple[SentFeedback, datetime | None]  # with the time that its sender gave, if any
 
 
+@access.needs("ingest")
 def receive(sent: Sequence[Dated]) -> None:
     """Store all of it or none. It makes no dataset, so a misspelt name leaves nothing behind."""
     try:

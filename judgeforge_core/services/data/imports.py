@@ -15,6 +15,7 @@ from judgeforge_core.domain.text import assignments, clean, name_key, shorten
 from judgeforge_core.files.items import ItemReader, LabelColumn
 from judgeforge_core.files.ratings import read_ratings
 from judgeforge_core.files.tables import Table
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import edited_rows, rereading, revising, sentences, span_files
@@ -52,6 +53,7 @@ class Imported:
         return sentences.import_remarks(self)
 
 
+@access.needs("edit")
 def import_items(
     table: Table,
     name: str,
@@ -102,6 +104,12 @@ def import_items(
         writer.finish()
         upload.finish()
         _note_headers(dataset, table, reader, filled)
+        if accepted or reread or writer.accepted:
+            access.log(
+                "edit",
+                f"Imported {wording.count(accepted, 'item')} and {wording.count(writer.accepted, 'label')}",
+                dataset.name,
+            )
     db.refresh_statistics(accepted)
     return Imported(
         dataset=dataset.name,
@@ -118,6 +126,7 @@ def import_items(
     )
 
 
+@access.needs("edit")
 def import_ratings(
     table: Table, name: str, *, metrics: Mapping[str, str] | None = None, day_first: bool | None = None
 ) -> Imported:
@@ -129,6 +138,8 @@ def import_ratings(
             writer.write([replace(r, metric=renamed.get(name_key(r.metric), r.metric)) for r in ratings])
         # An export without this column may have been imported when undos were passed over, and must add nothing now.
         writer.finish(only_new_undos="scale_replaced" not in table.columns)
+        if writer.accepted:
+            access.log("edit", f"Imported {wording.count(writer.accepted, 'rating')}", writer.dataset.name)
     db.refresh_statistics(writer.accepted)
     return Imported(
         dataset=writer.dataset.name,

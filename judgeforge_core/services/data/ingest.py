@@ -11,6 +11,7 @@ from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import ForbiddenError, InputError, NotFoundError, validated
 from judgeforge_core.domain.items import MAX_DEPTH, Item
 from judgeforge_core.domain.monitors import LIVE
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import revising
 from judgeforge_core.services.runs import monitors
@@ -48,6 +49,7 @@ def count(outcomes: Iterable[Outcome]) -> Counted:
     return Counted(counted["accepted"], counted["duplicate"], counted["refused"])
 
 
+@access.needs("ingest")
 def ingest_each(batch: Sequence[Incoming]) -> list[Outcome]:
     """Do as `ingest`, and tell what became of each item."""
     places: dict[tuple[str, bool], list[int]] = {}
@@ -77,13 +79,17 @@ def read_item(fields: dict[str, Any]) -> tuple[Item, Item | None]:
     return item, plain
 
 
+@access.needs("edit")
 def add_one(dataset: str, item: Item) -> str:
     """Ingest one item, and give the id that it got."""
     named = revising.completed(item)
-    ingest([Incoming(named, dataset)])
+    with db.transaction():
+        if ingest([Incoming(named, dataset)]).accepted:
+            access.log("edit", "Added an item", dataset)
     return named.id or ""
 
 
+@access.needs("edit")
 def edit(dataset: Dataset, name: str, **fields: object) -> bool:
     """Change fields of a stored item by hand. True if that made a revision, which its monitors then judge."""
     with db.transaction():
@@ -96,9 +102,11 @@ def edit(dataset: Dataset, name: str, **fields: object) -> bool:
         made = revising.store(dataset, [item], "person").made
         if made:
             monitors.queue_new(dataset, of_revisions(made))
+            access.log("edit", "Edited an item", dataset.name)
     return bool(made)
 
 
+@access.needs("ingest")
 def check_jury(jury: str | bool) -> None:
     """Raise `InputError` unless an item can ask for this jury."""
     try:

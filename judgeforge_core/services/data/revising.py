@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from judgeforge_core.domain import acting
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.overrides import Author, merge
@@ -52,6 +53,7 @@ def store(dataset: Dataset, given: Sequence[Item], author: Author, may_revise: R
 def store_file(dataset: Dataset, pieces: Iterator[list[ItemRow]]) -> Iterator[tuple[list[ItemRow], Stored]]:
     """Join the pieces into batches, and give each once it is stored. Reads ahead."""
 
+    @acting.acting_as(acting.current())  # on its own thread
     def read() -> tuple[list[ItemRow], list[Encoded]]:
         taken, encoded, size = [], [], 0
         while size < BATCH_BYTES and (some := next(pieces, [])):

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from judgeforge_core.domain import acting
 from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.traces import Refusal
@@ -75,7 +76,8 @@ def note_refusal(reason: Refusal) -> None:
         return
     _noted_at[reason] = time.monotonic()
     try:
-        trace_store.note_refusal(reason)
+        with acting.granted():  # also for a sender without a key
+            trace_store.note_refusal(reason)
     except UserError as error:
         logging.getLogger(__name__).debug("A refusal was not noted: %s", error)
 

@@ -17,6 +17,7 @@ from judgeforge_core.domain.traces import (
     as_name,
     dataset_name,
 )
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import ingest, trace_items
 from judgeforge_core.settings import settings
@@ -48,12 +49,14 @@ class _Arrivals:
     names: dict[TraceKey, str]  # of their datasets
 
 
+@access.needs("ingest")
 def receive_spans(body: bytes, sender: Sender, *, is_json: bool) -> Received:
     """Store a request's spans, all or none. Raises `InputError` if the body is no such request."""
     batch = otlp.read_spans(body, is_json=is_json)
     return _receive(batch.spans, batch.rejected, sender)
 
 
+@access.needs("ingest")
 def receive_logs(body: bytes, sender: Sender, *, is_json: bool) -> Received:
     """Do as `receive_spans`, for the log records that belong to a span."""
     batch = otlp.read_logs(body, is_json=is_json)

@@ -18,6 +18,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.judging.prompt import Instructions, instructions_for
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.score_columns import Source
@@ -186,6 +187,7 @@ class Experiment:
             **{field: getattr(base, field) for field in rollbacks.SHARED} | dict(settings),
         )
 
+    @access.needs("edit")
     def add_variant(self, label: str, spec: Judge) -> Versioned[Judge]:
         """Store a variant. Its name must be new for this judge, under whichever metric."""
         label = Spec.parse(name=label).name
@@ -193,12 +195,18 @@ class Experiment:
             raise InputError("Give the variant a name in words, without @.")
         if name_key(label) in (IN_USE, UNSAVED_EDIT, REPEATED):
             raise InputError(f"JudgeForge uses the name '{label}' itself. Choose another name.")
-        return definitions.save_draft(spec, label, overwrite=False)
+        with db.transaction():
+            known = {each.version_id for each in self.variants()}
+            saved = definitions.save_draft(spec, label, overwrite=False)
+            if saved.version_id not in known:
+                access.log("edit", "Added a variant", f"{saved.name}@{label}")
+        return saved
 
     def free_name(self) -> str:
         taken = {name_key(each.label) for each in self.variants()[1:]}
         return next(name for n in count(len(taken) + 1) if (name := f"variant {n}") not in taken)
 
+    @access.needs("edit")
     def promote(self, variant: Versioned[Judge]) -> Versioned[Judge]:
         """Put what the lab varies in use. Limits or other metrics' prompts that changed meanwhile stay."""
         name, spec = self.metric.name, variant.spec
@@ -213,8 +221,10 @@ class Experiment:
             label = sentences.promoted(variant.label)
             saved = definitions.save(promoted, based_on=self.judge.version, label=label).stored
             learning.add_promotion(saved.version_id, self.metric.id, self.dataset.id)
+            access.log("edit", "Promoted a variant", f"{saved.name}, version {saved.version}")
         return saved
 
+    @access.needs("edit")
     def roll_back(self) -> Versioned[Judge]:
         """Undo the last change for this metric, as a new version. Other metrics' prompts, limits and prices stay."""
         found = rollbacks.find(self.judge, self.metric)
@@ -224,6 +234,7 @@ class Experiment:
             label = sentences.rolled_back(found.to.version)
             saved = definitions.save(found.spec, based_on=self.judge.version, label=label).stored
             learning.add_rollback(saved.version_id, found.to.version_id)
+            access.log("edit", "Rolled a judge back", f"{saved.name}, version {saved.version}")
         return saved
 
 

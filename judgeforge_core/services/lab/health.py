@@ -13,6 +13,7 @@ from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.probes import ALTERATIONS
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import comparison, load_ratings
 from judgeforge_core.services.analysis.ratings_table import Column, Floats, RatingsTable
 from judgeforge_core.services.analysis.score_columns import Source
@@ -71,6 +72,7 @@ def expected_cost(experiment: Experiment, size: int = SAMPLE) -> CostEstimate:
     ).times(len(PASSES))
 
 
+@access.needs("edit")
 def start(experiment: Experiment, size: int = SAMPLE, *, wake: bool = True) -> dict[str, Run]:
     if experiment.metric.spec.type == "text":
         raise InputError("A text metric has no verdict that could move.")
@@ -80,6 +82,7 @@ def start(experiment: Experiment, size: int = SAMPLE, *, wake: bool = True) -> d
             f"Outside its test side, '{experiment.dataset.name}' has no item to judge on {experiment.metric.name}."
         )
     with db.transaction():
+        access.log("edit", "Started a health check", f"{experiment.judge.name} on {experiment.dataset.name}")
         return {
             name: runs.launch(
                 experiment.dataset,

@@ -9,6 +9,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.judging.code import can_judge
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import comparison, load_ratings
 from judgeforge_core.services.analysis.comparison import Compared
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
@@ -60,13 +61,16 @@ def expected_cost(experiment: Experiment, after: Metric | Judge) -> CostEstimate
     )
 
 
+@access.needs("edit")
 def start(experiment: Experiment, after: Metric | Judge) -> Started:
     """Run the old version and the edit on the dev items. The edit is stored as a draft; nothing goes live."""
     dev = experiment.side("dev")
     if not dev.item_ids:
         raise InputError(f"'{experiment.dataset.name}' has no labelled dev items.")
     edited = _edited(experiment, definitions.save_draft(after, UNSAVED_EDIT))
-    return Started(experiment, *(each.launch([each.judge], dev) for each in (experiment, edited)))
+    started = Started(experiment, *(each.launch([each.judge], dev) for each in (experiment, edited)))
+    access.log("edit", "Started a test of an edit", f"{after.name} on {experiment.dataset.name}")
+    return started
 
 
 def outcome(started: Started) -> tuple[RatingsTable, Compared]:

@@ -18,6 +18,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prices import cost_of
 from judgeforge_core.judging.proposals import Case, Proposal, proposal_prompt, read_proposal
 from judgeforge_core.judging.replies import CallError
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import comparison
 from judgeforge_core.services.analysis.comparison_summary import VariantSummary, summarise_variant
 from judgeforge_core.services.catalog import conversations, datasets, explorer, splits
@@ -80,6 +81,7 @@ def expected_cost(experiment: Experiment, proposer: str, max_calls: int) -> Cost
     )
 
 
+@access.needs("edit")
 def request(experiment: Experiment, proposer: str, max_calls: int, *, in_worker: bool) -> int:
     """Record what is asked. With `in_worker` a worker carries it out; else the caller does."""
     for judge in (experiment.judge, Catalog().get(Judge, proposer)):
@@ -94,6 +96,7 @@ def request(experiment: Experiment, proposer: str, max_calls: int, *, in_worker:
         )
         if in_worker:
             jobs.defer("tune", f"tune:{tuning_id}", tuning_id=tuning_id)
+        access.log("edit", "Started the tuner", f"{experiment.judge.name} on {experiment.dataset.name}")
     return tuning_id
 
 

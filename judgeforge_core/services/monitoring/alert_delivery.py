@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.text import shorten
-from judgeforge_core.services import links
+from judgeforge_core.services import access, links
 from judgeforge_core.services.monitoring import alert_failures
 from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.settings import settings
@@ -51,6 +51,7 @@ def reached(alert: Alert) -> int:
     return sum(":" not in receipt for receipt in alert.sent_to)
 
 
+@access.needs("edit")
 def send_test() -> int:
     if not targets():
         raise SetupError("Set JUDGEFORGE_ALERT_URLS to one or more Apprise addresses, and start JudgeForge again.")

@@ -13,6 +13,7 @@ from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import clean
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring.sentences import markers as sentences
 from judgeforge_core.services.runs import runs
@@ -21,6 +22,7 @@ from judgeforge_core.settings import zone
 from judgeforge_core.store import calibrations, calls, datasets, definitions
 from judgeforge_core.store import release_notes as note_store
 from judgeforge_core.store.fixes import Shipped
+from judgeforge_core.store.postgres import db
 from judgeforge_core.store.release_notes import ReleaseNote
 
 Kind = Literal["prompt", "schema", "model", "switch", "release"]
@@ -138,14 +140,20 @@ def release_notes(dataset: Dataset) -> list[ReleaseNote]:
     return note_store.release_notes(dataset.id)
 
 
+@access.needs("edit")
 def add_release_note(dataset: Dataset, day: date, text: str) -> None:
     if not 0 < len(text.strip()) <= MAX_NOTE:
         raise InputError(f"Say what was released, in at most {MAX_NOTE} characters.")
-    note_store.add(dataset.id, day, " ".join(clean(text).split()))
+    with db.transaction():
+        note_store.add(dataset.id, day, " ".join(clean(text).split()))
+        access.log("edit", "Added a release note", dataset.name)
 
 
+@access.needs("edit")
 def remove_release_note(note: ReleaseNote) -> None:
-    note_store.remove(note.id)
+    with db.transaction():
+        if note_store.remove(note.id):
+            access.log("deletion", "Removed a release note", f"of {note.day}")
 
 
 def _day(moment: datetime) -> date:

@@ -10,6 +10,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.reports import BotReport
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.store import fixes, problem_metrics
 from judgeforge_core.store.fixes import Shipped
@@ -25,6 +26,7 @@ class ProblemNames:
     fixes: list[Shipped]
 
     @classmethod
+    @access.needs("read", "label")
     def of(cls, dataset: Dataset) -> Self:
         return cls(problem_metrics.of_dataset(dataset.id), fixes.shipped(dataset.id))
 

@@ -7,6 +7,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import BotReport, Report
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import (
@@ -103,7 +104,8 @@ def _figures(
     if stored and stored.basis == basis:
         return names.fill_in(stored.content)
     made = weekly_figures.make(dataset, week, tracked, names.blanked(), has_worse_fix=has_worse_fix).as_stored()
-    report_store.store_report(dataset.id, week.first, basis, made)
+    with access.housekeeping():
+        report_store.store_report(dataset.id, week.first, basis, made)
     return names.fill_in(made)
 
 

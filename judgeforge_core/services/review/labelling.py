@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
 from judgeforge_core.domain.metrics import Metric, Value
@@ -18,6 +19,7 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import clean, name_key
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import jury_insight, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.catalog import conversations
@@ -40,6 +42,7 @@ class LabellingQueue:
     lane: Lane
     rater: str
 
+    @access.needs("label")
     def next(self, *, with_skipped: bool = False) -> tuple[ReviewTask, StoredItem] | None:
         """Hold the next item for ten minutes. `with_skipped` goes on to this reviewer's skips after the rest."""
         task = review_queue.claim_next(
@@ -47,6 +50,7 @@ class LabellingQueue:
         )
         return (task, items.by_id([task.item_id])[task.item_id]) if task else None
 
+    @access.needs("label")
     def label(self, task: ReviewTask, stored: StoredItem, raw: object, note: str = "") -> Change | None:
         """Store the label for the answer and scale that were shown. If one has changed, the task stays at hand."""
         with db.transaction():
@@ -57,14 +61,17 @@ class LabellingQueue:
                 review_queue.release(task.id, self.rater)
         return change
 
+    @access.needs("label")
     def skip(self, task: ReviewTask) -> None:
         with db.transaction():
             review_queue.add_skip(task.id, self.rater)
             review_queue.release(task.id, self.rater)
 
+    @access.needs("label")
     def last_step(self) -> ReviewStep | None:
         return review_queue.last_step(self.dataset.id, self.metric.id, self.lane, self.rater)
 
+    @access.needs("label")
     def undo(self, step: ReviewStep | None = None) -> None:
         """Take this label or skip back, or else the last, and offer its item again. A label's record stays."""
         with db.transaction():
@@ -88,16 +95,19 @@ def _changed_since(shown: StoredItem, metric: Versioned[Metric]) -> Change | Non
     return "scale" if definitions.by_id(Metric, metric.id).schema_version != metric.schema_version else None
 
 
+@access.needs("read", "label")
 def has_labelled(name: str) -> bool:
     return name_key(name) in map(name_key, reviews.raters())
 
 
+@access.needs("read", "label")
 def reviewer(name: str) -> str:
     """Give the name as it was first written, so that Ana and ana are one person."""
     known = {name_key(each): each for each in reviews.raters()}
     return known.get(name_key(name)) or Spec.parse(name=name).name
 
 
+@access.needs("label")
 def label(
     stored: StoredItem,
     metric: Versioned[Metric],
@@ -122,6 +132,7 @@ def label(
     return verdict.value
 
 
+@access.needs("read", "label")
 def lanes(dataset: Dataset, rater: str = "") -> list[LaneCount]:
     return review_queue.counts(dataset.id, rater)
 
@@ -130,14 +141,20 @@ def audit_owed(dataset: Dataset) -> int:
     return sum(count.owed for count in lanes(dataset) if count.lane == "audit")
 
 
+@access.needs("edit")
 def fill(desk: LabellingQueue, size: int, overlap: float, period: Period | None = None) -> int:
     """Add items to the desk's lane, an audit's from `period` if it is given. Gives how many."""
     if desk.lane == "audit":
-        return draw_audit(desk.dataset, [desk.metric], size, period=period, overlap=overlap)
-    queue = _queue_disputed if desk.lane == "disputed" else _queue_unlabelled
-    return queue(desk.dataset, desk.metric, size, overlap)
+        added = draw_audit(desk.dataset, [desk.metric], size, period=period, overlap=overlap)
+    else:
+        queue = _queue_disputed if desk.lane == "disputed" else _queue_unlabelled
+        added = queue(desk.dataset, desk.metric, size, overlap)
+    if added:
+        access.log("edit", f"Added {wording.count(added, 'item')} to the {desk.lane} lane", desk.dataset.name)
+    return added
 
 
+@access.needs("edit")
 def draw_audit(
     dataset: Dataset,
     metrics: Sequence[Versioned[Metric]],
@@ -163,6 +180,8 @@ def draw_audit(
                 for metric in group:
                     own = [item for item, judged_on in drawn.metrics.items() if metric.id in judged_on]
                     _queue(dataset, metric.id, "audit", own, overlap, drawn)
+        if taken:
+            access.log("edit", f"Added {wording.count(len(taken), 'item')} to the audit lane", dataset.name)
     return len(taken)
 
 
@@ -192,10 +211,12 @@ def conflicts(ratings: RatingsTable) -> list[int]:
     return sorted(set(differing) - ratings.settled)
 
 
+@access.needs("edit")
 def settle(stored: StoredItem, metric: Versioned[Metric], rater: str, raw: object) -> Change | None:
     """Make this label the reference for the answer and scale that were shown. The reviewers' own stay as they were."""
     change = _changed_since(stored, metric)
     label(stored, metric, rater, raw, lane="disputed", settles=True)
+    access.log("edit", "Settled a conflict", f"{metric.name} in {datasets.by_id(stored.dataset_id).name}")
     return change
 
 
@@ -205,9 +226,12 @@ def settlements(dataset: Dataset, metric: Versioned[Metric]) -> list[Review]:
     return sorted(standing, key=lambda each: (each.rated_at, each.id), reverse=True)
 
 
+@access.needs("edit")
 def unsettle(settlement: Review, rater: str) -> None:
     """Take a settlement back. The row that voids it must bear the settler's name, so its note says who did."""
-    review_queue.take_back(settlement.id, f"Taken back by {reviewer(rater)}.")
+    with db.transaction():
+        review_queue.take_back(settlement.id, f"Taken back by {reviewer(rater)}.")
+        access.log("edit", "Took a settlement back", settlement.metric)
 
 
 def _queue(

@@ -17,6 +17,7 @@ from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.text import name_key
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog, missing
 from judgeforge_core.services.runs import runs, sentences
@@ -40,6 +41,7 @@ def get(title: str) -> StoredMonitor:
     return found
 
 
+@access.needs("edit")
 def save(
     spec: Monitor, replacing: StoredMonitor | None = None, *, new: bool = False
 ) -> Literal["created", "updated", "unchanged"]:
@@ -70,12 +72,14 @@ def save(
         if not before:
             monitors.add(spec, dataset.id, "user", pins)
             monitors.take_over_tracked(dataset.id, spec, inherited)
+            access.log("edit", "Added a monitor", spec.title)
             return "created"
         if pins and before.pins and (before.spec.rubric, before.spec.rater) == (spec.rubric, spec.rater):
             pins = before.pins
         monitors.change(before.id, spec, "jury" if before.origin == "jury" and not spec.sample else "user", pins)
         monitors.take_over_tracked(dataset.id, spec, inherited)
         move_waiting_work()
+        access.log("edit", "Changed a monitor", spec.title)
         return "updated"
 
 
@@ -93,6 +97,7 @@ def resolved(spec: Monitor, tracked: tuple[str, ...] = ()) -> Monitor:
     )
 
 
+@access.needs("edit")
 def remove(monitor: StoredMonitor) -> None:
     """Remove a monitor. The default one would come back with the next item, so it is switched off instead."""
     with db.transaction():
@@ -100,14 +105,18 @@ def remove(monitor: StoredMonitor) -> None:
             monitors.change(monitor.id, monitor.spec.changed(enabled=False), "default", None)
         else:
             monitors.remove(monitor.id)
+        access.log("deletion", "Removed a monitor", monitor.spec.title)
 
 
+@access.needs("edit")
 def switch_anchors_off(monitor: StoredMonitor) -> None:
     """Stop its daily checks, today's included. A default monitor stays the default one."""
     with db.transaction():
         monitors.set_anchors(monitor.id, None)
         if source := datasets.find(monitor.spec.anchors or ""):
             cancel_anchor_checks(monitor, source)
+        if monitor.spec.anchors:
+            access.log("edit", "Switched a monitor's anchors off", monitor.spec.title)
 
 
 def cancel_anchor_checks(monitor: StoredMonitor, source: Dataset) -> None:
@@ -224,6 +233,7 @@ def backfill_cost(monitor: StoredMonitor) -> CostEstimate:
     return expected_cost_of_chosen(_unjudged(monitor, plan), plan)
 
 
+@access.needs("edit")
 def backfill(monitor: StoredMonitor) -> Run:
     """Queue the items that the monitor has not judged. Their cost was accepted, so they use no daily budget."""
     plan, dataset = plan_of(monitor), datasets.by_id(monitor.dataset_id)
@@ -232,6 +242,7 @@ def backfill(monitor: StoredMonitor) -> Run:
         run_id = run_store.create(dataset.id, "requeue", plan, title=sentences.backfill_title(plan.title))
         if not runs.queue(dataset, run_id, plan, _unjudged(monitor, plan), "backfill"):
             raise InputError("No item is waiting for this monitor.")
+        access.log("edit", "Started a backfill", f"run {run_id} of {dataset.name}")
     return runs.get(run_id)
 
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from judgeforge_core import wording
 from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.monitors import StoredMonitor
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.runs import budgets, monitors, sentences
 from judgeforge_core.store import calls, definitions
@@ -153,6 +155,7 @@ def failures(dataset: Dataset) -> list[Failures]:
     ]
 
 
+@access.needs("edit")
 def retry(dataset: Dataset, judge: str, failure: str, most: int | None = None) -> int:
     """Queue again the calls of a judge that ended in this kind of failure, and count them."""
     judge_id = lookup.stored(Judge, judge).id
@@ -160,6 +163,8 @@ def retry(dataset: Dataset, judge: str, failure: str, most: int | None = None) -
         queued = ledger.retry_failed(dataset_id=dataset.id, judge_id=judge_id, failure=failure, most=most)
         monitors.move_waiting_work()  # the judge may have been mended since they failed
         jobs.wake([judge_id])
+        if queued:
+            access.log("edit", f"Retried {wording.count(queued, 'failure')}", f"{judge} on {dataset.name}")
     return queued
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from judgeforge_core import wording
 from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError, NotFoundError
@@ -10,6 +11,7 @@ from judgeforge_core.domain.metrics import Scope
 from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.runs import ATTEMPTS, Plan, Progress, Purpose, Run
 from judgeforge_core.domain.selection import ALL, Selection
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.store import answers, calls, conversations, runs
@@ -47,6 +49,7 @@ class Status:
         return "cancelled" if self.progress.cancelled else "finished"
 
 
+@access.needs("edit")
 def launch(
     dataset: Dataset,
     plan: Plan,
@@ -85,6 +88,7 @@ def launch(
             raise InputError(message)
         for judge in plan.judges:
             judge_states.resume(judge.id)  # asking for a run is asking to try again
+        access.log("edit", "Started a run", f"run {run_id} of {dataset.name}")
     db.refresh_statistics(added)
     return get(run_id)
 
@@ -190,19 +194,28 @@ def workers_alive() -> bool:
     return bool(jobs.heartbeats())
 
 
+@access.needs("edit")
 def cancel(run: Run) -> None:
     with db.transaction():
+        if status(run, with_spend=False).active:
+            access.log("edit", "Cancelled a run", f"run {run.id}")
         runs.cancel(run.id)
 
 
+@access.needs("edit")
 def resume(run: Run) -> int:
     with db.transaction():
-        return _woken(run, runs.resume(run))
+        if queued := runs.resume(run):
+            access.log("edit", "Resumed a run", f"run {run.id}")
+        return _woken(run, queued)
 
 
+@access.needs("edit")
 def retry_failures(run: Run) -> int:
     with db.transaction():
-        return _woken(run, ledger.retry_failed(run_id=run.id))
+        if queued := ledger.retry_failed(run_id=run.id):
+            access.log("edit", f"Retried {wording.count(queued, 'failure')}", f"run {run.id}")
+        return _woken(run, queued)
 
 
 def _woken(run: Run, queued: int) -> int:

@@ -12,6 +12,7 @@ from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.judging.code import check_rule, judge_by_code
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.judging.verdict import read_verdicts
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import conversations
 from judgeforge_core.services.runs.requests import RequestBuilder
 from judgeforge_core.services.scoring import direct_calls
@@ -41,6 +42,7 @@ class Trial:
     notes: tuple[str, ...] = ()
 
 
+@access.needs("edit")
 def test(spec: Judge, pasted: str = "") -> Trial:
     """Make one small call. Raises `SetupError`, saying what to fix, unless it gives a verdict."""
     if spec.provider == "recorded":
@@ -61,6 +63,7 @@ def test(spec: Judge, pasted: str = "") -> Trial:
     return trial
 
 
+@access.needs("edit")
 def test_rule(spec: Judge, item: Item) -> Trial:
     """Tell whether an example passes a code judge's rule. Raises a `UserError` if the rule gives no verdict."""
     check_rule(spec)
@@ -70,6 +73,7 @@ def test_rule(spec: Judge, item: Item) -> Trial:
     return Trial(verdict)
 
 
+@access.needs("edit")
 def try_out(spec: Judge, metric: Metric, items: Sequence[StoredItem]) -> list[Trial]:
     builder = RequestBuilder(spec, (metric,))
     requests = [builder.request(conversations.as_seen_by(metric, each)) for each in items]

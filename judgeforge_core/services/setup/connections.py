@@ -12,6 +12,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.providers import entra, keys
 from judgeforge_core.judging.providers.client import Client, open_client
 from judgeforge_core.judging.replies import CallError
+from judgeforge_core.services import access
 from judgeforge_core.services.setup import definitions, sentences
 from judgeforge_core.services.setup.definitions import Saved
 from judgeforge_core.settings import environment
@@ -110,6 +111,7 @@ def _pasted_headers(pasted: str) -> Mapping[str, str]:
     return pasted.headers if isinstance(pasted, Pasted) else {}
 
 
+@access.needs("edit")
 def save(spec: Judge, pasted: str = "", *, based_on: int | None = None, label: str = "") -> Saved[Judge]:
     """Save the judge with its pasted secrets. That starts no calls, beyond those that were waiting for it."""
     with db.transaction():
@@ -118,6 +120,10 @@ def save(spec: Judge, pasted: str = "", *, based_on: int | None = None, label: s
             set_key(saved.stored, pasted)
         for name, value in _pasted_headers(pasted).items():
             set_header(saved.stored, name, value)
+        if saved.change != "unchanged":
+            definitions.log_saved(saved.stored)
+        elif pasted.strip() or _pasted_headers(pasted):
+            access.log("edit", "Set a judge's key", saved.stored.name)
         return saved
 
 
@@ -131,6 +137,7 @@ def check_key_stays(pasted: str, meant_for: Judge, saved_as: Judge) -> None:
         )
 
 
+@access.needs("edit")
 def set_key(judge: Versioned[Judge], pasted: str) -> None:
     address, key = keys.address(judge.spec, environment()), usable_key(pasted)
     if not address:
@@ -140,12 +147,17 @@ def set_key(judge: Versioned[Judge], pasted: str) -> None:
     with db.transaction():
         judge_states.set_key(judge.id, address, key)
         resume(judge)
+        access.log("edit", "Set a judge's key", judge.name)
 
 
+@access.needs("edit")
 def forget_key(judge: Versioned[Judge]) -> None:
-    judge_states.erase_key(judge.id)
+    with db.transaction():
+        judge_states.erase_key(judge.id)
+        access.log("deletion", "Erased a judge's key", judge.name)
 
 
+@access.needs("edit")
 def set_header(judge: Versioned[Judge], name: str, pasted: str) -> None:
     address = keys.address(judge.spec, environment())
     _check_secret_header(judge, name)
@@ -156,11 +168,15 @@ def set_header(judge: Versioned[Judge], name: str, pasted: str) -> None:
     with db.transaction():
         judge_states.set_header(judge.id, address, name, pasted.strip())
         resume(judge)
+        access.log("edit", "Set a judge's secret header", judge.name)
 
 
+@access.needs("edit")
 def forget_header(judge: Versioned[Judge], name: str) -> None:
     _check_secret_header(judge, name)
-    judge_states.erase_header(judge.id, name)
+    with db.transaction():
+        judge_states.erase_header(judge.id, name)
+        access.log("deletion", "Erased a judge's secret header", judge.name)
 
 
 def _check_secret_header(judge: Versioned[Judge], name: str) -> None:
@@ -168,7 +184,10 @@ def _check_secret_header(judge: Versioned[Judge], name: str) -> None:
         raise NotFoundError(f"The judge '{judge.name}' has no such secret header. Add its name to secret_headers.")
 
 
+@access.needs("edit")
 def resume(judge: Versioned[Judge]) -> None:
+    if judge_states.get(judge.id).paused_reason:
+        access.log("edit", "Resumed a judge", judge.name)
     judge_states.resume(judge.id)
     jobs.wake([judge.id])
 
@@ -177,6 +196,7 @@ def states() -> dict[int, JudgeState]:
     return judge_states.every()
 
 
+@access.needs("edit")
 def models(spec: Judge, pasted: str = "") -> list[str]:
     """Ask the provider which models it has."""
     if not spec.makes_calls:

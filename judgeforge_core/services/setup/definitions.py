@@ -19,6 +19,7 @@ from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.judging.code import check_rule
 from judgeforge_core.judging.providers.keys import address
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.lookup import Catalog, stored
 from judgeforge_core.services.catalog.versions import Versions
@@ -50,6 +51,7 @@ def versions(spec_type: type[S], name: str) -> list[Versioned[S]]:
     return [each for each in definitions.history(stored(spec_type, name)) if each.version]
 
 
+@access.needs("edit")
 def save(spec: S, *, based_on: int | None = None, label: str = "", join_default: bool = True) -> Saved[S]:
     """Make a new version, unless nothing differs. A new metric joins the default rubric, unless that is declined.
 
@@ -58,9 +60,15 @@ def save(spec: S, *, based_on: int | None = None, label: str = "", join_default:
     """
     with db.transaction():
         saved = save_alone(spec, based_on=based_on, label=label)
+        if saved.change != "unchanged":
+            log_saved(saved.stored)
         if isinstance(spec, Metric) and saved.change == "created" and join_default and join_default_rubric([spec]):
             return replace(saved, joined=joined_by(spec.name))
         return saved
+
+
+def log_saved(saved: Versioned[S]) -> None:
+    access.log("edit", f"Saved a {definitions.kind_of(type(saved.spec))}", f"{saved.name}, version {saved.version}")
 
 
 def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Saved[S]:
@@ -109,11 +117,16 @@ def save_draft(spec: S, label: str, *, overwrite: bool = True) -> Versioned[S]:
         return definitions.add_version(spec, _schema_version(spec, current), label, draft=True)
 
 
+@access.needs("edit")
 def set_archived(spec_type: type[Spec], name: str, archived: bool) -> None:
     """Archive or restore. Every score stays, and runs under way finish with the versions that they pinned."""
     with db.transaction():
         db.lock("definitions")
-        definitions.set_archived(stored(spec_type, name).id, archived)
+        found = stored(spec_type, name)
+        definitions.set_archived(found.id, archived)
+        if found.archived != archived:
+            done = "Archived" if archived else "Restored"
+            access.log("edit", f"{done} a {definitions.kind_of(spec_type)}", found.name)
 
 
 def renew_juries() -> None:

@@ -16,6 +16,7 @@ from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.files.lab_yaml import read_lab, write_lab
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, segments
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import monitors
@@ -30,6 +31,7 @@ def apply_file(data: bytes, *, overwrite: bool = False) -> list[Applied]:
     return apply(read_lab(data), overwrite=overwrite)
 
 
+@access.needs("edit")
 def apply(lab: LabFile, *, overwrite: bool = False) -> list[Applied]:
     """Apply all or nothing. What was changed elsewhere since the last apply stays, unless `overwrite`.
 
@@ -51,6 +53,9 @@ def apply(lab: LabFile, *, overwrite: bool = False) -> list[Applied]:
             )
         applied += lab_monitors.apply(lab, overwrite)
         applied += [_apply_dataset(entry, overwrite) for entry in lab.datasets]
+        if changed := [each for each in applied if each.change in ("created", "updated")]:
+            names = ", ".join(each.name for each in changed)
+            access.log("edit", f"Applied a lab.yaml with {wording.count(len(changed), 'change')}", names[:300])
         joins = {("metric", name): definitions.joined_by(name) for name in joined}  # with the file's own monitors
         return [replace(each, joined=joins.get((each.kind, each.name))) for each in applied]
 
@@ -85,7 +90,9 @@ def _apply_dataset(written: DatasetEntry, overwrite: bool) -> Applied:
     return Applied("dataset", dataset.name, "updated" if changed else "unchanged", note=note)
 
 
+@access.needs("edit")
 def as_yaml() -> str:
+    access.log("export", "Exported lab.yaml")
     return write_lab(present())
 
 

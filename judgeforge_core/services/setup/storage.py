@@ -4,6 +4,7 @@ import threading
 import time
 from functools import lru_cache
 
+from judgeforge_core.domain import acting
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.services.setup import sentences
 from judgeforge_core.store.postgres import db, trial_write
@@ -15,7 +16,8 @@ _one_trial = threading.Lock()
 def trouble() -> str | None:
     """Try a write, and say why it failed. The reason names no host, user or path."""
     try:
-        trial_write.attempt()
+        with acting.granted():  # anyone may ask
+            trial_write.attempt()
     except SetupError as error:
         return sentences.cannot_store(error)
     return None
@@ -24,7 +26,8 @@ def trouble() -> str | None:
 def recent_trouble() -> str | None:
     """Do as `trouble`, for many callers: the database is asked each time, and the trial is shared for a moment."""
     try:
-        db.value("SELECT 1")
+        with acting.granted():
+            db.value("SELECT 1")
     except SetupError as error:
         return sentences.cannot_store(error)
     with _one_trial:

@@ -1,4 +1,8 @@
-"""The connection. A statement joins the surrounding `transaction()`, or is one of its own."""
+"""The connection. A statement joins the surrounding `transaction()`, or is one of its own.
+
+Outside a service that has granted more, an actor who may not read runs no statement, and one who may not edit writes
+nothing. So a page or route that forgets to check a role is refused here.
+"""
 
 import json
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
@@ -14,7 +18,15 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from judgeforge_core.domain.errors import CannotStoreError, ConflictError, InputError, SetupError, UnavailableError
+from judgeforge_core.domain import acting
+from judgeforge_core.domain.errors import (
+    CannotStoreError,
+    ConflictError,
+    ForbiddenError,
+    InputError,
+    SetupError,
+    UnavailableError,
+)
 from judgeforge_core.settings import settings, zone
 from judgeforge_core.store.postgres import sessions
 
@@ -32,6 +44,7 @@ _AWAY = (
 # Postgres takes these names for abbreviations, which have no summer time. The tz database links them to these places.
 _PLACES = {"CET": "Europe/Brussels", "MET": "Europe/Brussels", "EET": "Europe/Athens", "WET": "Europe/Lisbon"}
 _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
+_only_reading: ContextVar[bool] = ContextVar("only reading", default=False)
 
 
 def conninfo() -> str:
@@ -75,7 +88,7 @@ def engine() -> sqlalchemy.Engine:
 
 def _drop_read_only_sessions(context: sqlalchemy.engine.ExceptionContext) -> None:
     """They would stay read-only after the database is writable again, or stay with a standby after a failover."""
-    if isinstance(context.original_exception, psycopg.errors.ReadOnlySqlTransaction):
+    if isinstance(context.original_exception, psycopg.errors.ReadOnlySqlTransaction) and not _only_reading.get():
         context.is_disconnect = True
 
 
@@ -85,16 +98,34 @@ def transaction(connection: sqlalchemy.Connection | None = None) -> Iterator[sql
     if outer := _current.get():
         yield outer
         return
+    only_reading = _may_only_read()
     with explained():
         used = connection or engine().connect()
-        token = _current.set(used)
+        token, mode = _current.set(used), _only_reading.set(only_reading)
         try:
             with used.begin():
+                if only_reading:
+                    used.exec_driver_sql("SET TRANSACTION READ ONLY")
                 yield used
+        except (DBAPIError, psycopg.Error) as error:
+            if only_reading and isinstance(getattr(error, "orig", error), psycopg.errors.ReadOnlySqlTransaction):
+                raise ForbiddenError("Your role lets you look, but change nothing.") from error
+            raise
         finally:
+            _only_reading.reset(mode)
             _current.reset(token)
             if connection is None:
                 used.close()
+
+
+def _may_only_read() -> bool:
+    """Tell whether the actor is kept from writing. One who may not read either is refused."""
+    if acting.is_granted():
+        return False
+    actor = acting.current()
+    if not actor.may("read"):
+        raise ForbiddenError("Your role does not include this.")
+    return not actor.may("edit")
 
 
 @contextmanager
@@ -174,7 +205,10 @@ def objects(build: Callable[..., T], sql: str, /, **values: object) -> list[T]:
 
 def stream(sql: str, /, **values: object) -> Generator[RawRow, None, None]:
     """Yield rows from a server-side cursor on a connection of its own, so that any number fit in memory."""
+    only_reading = _may_only_read()
     with explained(), engine().connect() as connection:
+        if only_reading:
+            connection.exec_driver_sql("SET TRANSACTION READ ONLY")
         yield from connection.execution_options(yield_per=1000).exec_driver_sql(sql, values)
 
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from judgeforge_core.domain.markdown import plain
+from judgeforge_core.services import access
 from judgeforge_core.ui.common import text
 
 _ASKED = "asked to confirm"
@@ -10,6 +11,8 @@ _ASKED = "asked to confirm"
 
 def confirmed(key: str, question: str, answer: str, *, pressed: bool, difference: str = "") -> bool:
     """Ask once the step's own button is `pressed`. A yes counts only for the question that was on the screen."""
+    if not access.may("edit"):
+        return False
     asked_key, *asked = st.session_state.get(_ASKED, (None,))
     if not pressed and asked_key != key:
         return False

@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from judgeforge_core.ui.common import text
+from judgeforge_core.services import access
+from judgeforge_core.ui.common import controls, text
 
 T = TypeVar("T")
 # Text that is typed just before a link is clicked can arrive after the next page.
@@ -37,16 +38,21 @@ class Draft(Generic[T]):
     def key(self, name: str) -> str:
         return f"{self.prefix}:{name}"
 
-    def widget(self, name: str) -> dict[str, Any]:
-        """Give the arguments that make a widget one of its fields."""
-        return {"key": self.key(name), "persist_state": "session", "on_change": partial(self._touch, name)}
+    def widget(self, name: str, *, disabled: bool = False) -> dict[str, Any]:
+        """Give the arguments that make a widget one of its fields. A viewer can only read it."""
+        return {
+            "key": self.key(name),
+            "persist_state": "session",
+            "on_change": partial(self._touch, name),
+            "disabled": disabled or not access.may("edit"),
+        }
 
-    def following(self, name: str, value: object) -> dict[str, Any]:
+    def following(self, name: str, value: object, *, disabled: bool = False) -> dict[str, Any]:
         """Give the arguments of `widget` for a field that holds `value` until the person changes it."""
         key, self.followed[name] = self.key(name), value
         if name not in self.touched and (key not in st.session_state or st.session_state[key] != value):
             st.session_state[key] = value
-        return self.widget(name)
+        return self.widget(name, disabled=disabled)
 
     def enter(self, name: str, value: object) -> None:
         """Fill in a field for the person, before its widget is drawn."""
@@ -124,7 +130,7 @@ def conflict(draft: Draft[T], sentence: str, difference: str) -> T | None:
         text.code(difference, "diff")
         st.caption("Saving on top keeps their change, except in the fields that you changed too.")
         with st.container(horizontal=True):
-            pressed = st.button("Save mine on top", key=draft.key("on top"))
+            pressed = controls.button("Save mine on top", key=draft.key("on top"))
             st.button("Open theirs", key=draft.key("theirs"), on_click=draft.close, help="Discards your changes.")
     return seen if pressed else None
 

@@ -9,7 +9,9 @@ from streamlit.navigation.page import StreamlitPage
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import UnavailableError, UserError
 from judgeforge_core.domain.markdown import plain
-from judgeforge_core.services.catalog import datasets, splits
+from judgeforge_core.services import access
+from judgeforge_core.services.catalog import splits
+from judgeforge_core.services.review import offers
 from judgeforge_core.settings import PACKAGE, settings
 from judgeforge_core.ui.common import drafts, sign_out, text, urls
 
@@ -28,13 +30,19 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
     st.logo(_LOGO, size="large", icon_image=ICON)
     scope = st.sidebar.container()
     with st.sidebar.container(gap="xxsmall"):
-        for section, pages in sections.items():
+        for section, every in sections.items():
+            pages = [(each, icon) for each, icon in every if _is_open(each)]
+            if not pages:
+                continue
             st.space("xsmall")
             st.caption(section)
             for each, icon in pages:
                 st.page_link(each, icon=icon, width="stretch")
         if settings().app_password:
             sign_out.show()
+    if not _is_open(page):
+        _turn_away(page)
+        return
     try:
         with scope:
             _choose_dataset(page.url_path)
@@ -47,6 +55,20 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
         st.rerun()
     except UserError as error:
         text.alert("error", str(error))
+
+
+def _is_open(page: StreamlitPage) -> bool:
+    return access.may("read") or (page.url_path == "review" and access.may("label"))
+
+
+def _turn_away(page: StreamlitPage) -> None:
+    if not access.may("label"):
+        st.info("You have no role yet, so there is nothing to show. Ask an admin for one.")
+    elif not page.url_path:
+        urls.go("review")
+    else:
+        st.info(f"Your role does not include the {page.title} page.")
+        urls.link("review", "Go to what there is to label")
 
 
 def on_error(error: Exception) -> bool:
@@ -72,6 +94,9 @@ def open_page(title: str, about: str) -> None:
 def need_dataset() -> Dataset:
     """Give the chosen dataset, or end the page with a way forward when there is none."""
     dataset = current()
+    if not dataset and not access.may("read"):
+        st.info("There is nothing to label yet. An analyst or an admin can queue items for you.")
+        st.stop()
     if not dataset:
         st.info("There is no data yet.")
         urls.link("data", "Import a file, or send your bot's traffic")
@@ -102,7 +127,7 @@ def switch_to(dataset: str) -> None:
 
 def _choose_dataset(page: str) -> None:
     """The address decides, then this visit's last choice, then what suits the page."""
-    every = {dataset.name: dataset for dataset in datasets.listing()}
+    every = {dataset.name: dataset for dataset in offers.datasets()}
     st.session_state[_SCOPE] = None
     if not every:
         return

@@ -21,11 +21,12 @@ from judgeforge_core.files.ratings import looks_like_ratings, read_ratings
 from judgeforge_core.files.row_lists import RowsError
 from judgeforge_core.files.rows import ChoiceError, Table, cell_text
 from judgeforge_core.files.tables import EXTENSIONS, SheetError, open_table
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import import_preview, imports, span_files
 from judgeforge_core.services.data.imports import Imported
-from judgeforge_core.ui.common import frame, import_choices, text, urls
+from judgeforge_core.ui.common import controls, frame, import_choices, text, urls
 from judgeforge_core.ui.setup import editing
 
 PREVIEW_ROWS = 6
@@ -49,6 +50,9 @@ def is_pending() -> bool:
 
 def form() -> None:
     """Draw the import form. After an import, draw the page anew for the dataset that it went into."""
+    if not access.may("edit"):
+        controls.say_who_may("import a file")
+        return
     round_ = st.session_state.setdefault("imports done", 0)
     file = st.file_uploader("A file of items or of ratings", list(EXTENSIONS), key=f"upload:{round_}")
     if not file:

@@ -7,6 +7,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import curation
@@ -18,6 +19,8 @@ AS_BEFORE = "As before"
 
 def judge_again(dataset: Dataset, selection: Selection, label: str, *, by_jury: bool = False) -> None:
     """Offer to judge the selection again, with the cost in sight. Earlier scores stay in each item's history."""
+    if not access.may("edit"):
+        return
     opened = st.popover(
         label,
         icon=":material/groups:" if by_jury else ":material/replay:",
@@ -57,6 +60,8 @@ def judge_again(dataset: Dataset, selection: Selection, label: str, *, by_jury: 
 
 
 def copy_to_golden(dataset: Dataset, selection: Selection, label: str = "Copy to a golden set") -> None:
+    if not access.may("edit"):
+        return
     with st.popover(label, icon=":material/verified:"), text.problems():
         golden = [
             each.name

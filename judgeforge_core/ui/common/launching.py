@@ -9,10 +9,11 @@ from judgeforge_core import wording
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.runs import Progress, Run
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.runs import Status
-from judgeforge_core.ui.common import text, urls
+from judgeforge_core.ui.common import controls, text, urls
 
 
 def accept(estimate: CostEstimate, label: str, key: str, *, needs_items: bool = True, said: str = "") -> bool:
@@ -21,6 +22,8 @@ def accept(estimate: CostEstimate, label: str, key: str, *, needs_items: bool = 
     The button's key holds the size of the job and the number of presses so far. So a click counts only for the
     estimate that was on the screen, and a double click counts once.
     """
+    if not access.may("edit"):
+        return False
     size, presses = round(math.log1p(estimate.calls) * 5), st.session_state.get(f"presses:{key}", 0)
     button, before = f"{key}:{presses}:{size}", st.session_state.get(f"button:{key}")
     outdated = before not in (None, button) and st.session_state.get(before)
@@ -68,7 +71,7 @@ def follow(watched: Sequence[Run]) -> bool:
                 (cancelled, "Resume", runs.resume),
                 (failed, "Retry failures", runs.retry_failures),
             ):
-                if wanted and st.button(label, key=f"{label}:{watched[0].id}"):
+                if wanted and controls.button(label, key=f"{label}:{watched[0].id}"):
                     for run in watched:
                         act(run)
                     st.rerun()
@@ -108,7 +111,7 @@ def _progress(watched: Sequence[Run], working: list[tuple[list[str], list[str]]]
         if not runs.workers_alive():
             st.caption("No worker has reported yet. If this stays, start one: `judgeforge worker`.")
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Cancel", key=f"cancel:{watched[0].id}"):
+            if controls.button("Cancel", key=f"cancel:{watched[0].id}"):
                 for run in watched:
                     runs.cancel(run)
                 st.rerun()

@@ -13,7 +13,7 @@ from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.runs import dead_ends
 from judgeforge_core.services.runs.dead_ends import DeadEnd
-from judgeforge_core.ui.common import items, text, urls
+from judgeforge_core.ui.common import controls, items, text, urls
 
 PAGE = 5
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -69,13 +69,11 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
     for basis in found.bases.values():
         text.basis(basis)
     name = re.sub(r"[^\w.-]+", "-", dataset.name)
-    st.download_button(
+    controls.download(
         "Download the scored sheet",
         lambda: sheets.scored_sheet(run, found.rater.version_id),
         f"{name}-scored.xlsx",
-        XLSX,
-        icon=":material/download:",
-        on_click="ignore",
+        mime=XLSX,
     )
     _reasons(found)
     if worst := found.worst(weighing, 200):

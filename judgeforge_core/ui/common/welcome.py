@@ -4,6 +4,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.demo.demo import GOLDEN
@@ -15,6 +16,8 @@ from judgeforge_core.ui.common import text, urls
 
 def first_steps(catalog: Catalog, dataset: Dataset | None) -> None:
     """Show the three first steps, until a model has judged something."""
+    if not access.may("edit"):
+        return
     models, demo = catalog.model_judges(), datasets.find(GOLDEN)
     if models and onboarding.has_run_a_model():
         return

@@ -6,6 +6,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.errors import ConflictError
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import jury_choice, jury_insight, jury_members
 from judgeforge_core.services.analysis.jury_choice import Choice
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
@@ -101,6 +102,8 @@ def show_agreement(ratings: RatingsTable, members: list[Column], reference: Refe
 
 
 def _offer_to_save(found: Choice, recommended: Option) -> None:
+    if not access.may("edit"):
+        return
     named = {found.describe(option): option for option in (recommended, *found.options.options)}
     first, metric = next(iter(named)), found.ratings.metric.name
     draft = drafts.open_form("recommendation", metric, stored=None)

@@ -17,7 +17,7 @@ from judgeforge_core.services.lab import experiments, rollbacks
 from judgeforge_core.services.lab.experiments import IN_USE, Entry, Experiment
 from judgeforge_core.services.runs import costs, runs
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import chat, confirming, drafts, items, launching, text, urls
+from judgeforge_core.ui.common import chat, confirming, controls, drafts, items, launching, text, urls
 from judgeforge_core.ui.common.drafts import Draft
 from judgeforge_core.ui.lab import scorecard
 from judgeforge_core.ui.setup import judge_editor
@@ -128,7 +128,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
         **draft.following("template", spec.template or DEFAULT_TEMPLATE),
     )
     with st.container(horizontal=True):
-        pressed = st.button("Add the variant")
+        pressed = controls.button("Add the variant")
         drafts.discard_button(draft)
     if pressed:
         settings: experiments.VariedSettings = {
@@ -226,8 +226,8 @@ def _promote_or_roll_back(experiment: Experiment, variant: Versioned[Judge]) -> 
     )
     with st.container(horizontal=True):
         label = "Promote" if name == IN_USE else plain(f"Promote {name}")
-        pressed = st.button(label, icon=":material/upgrade:", disabled=name == IN_USE)
-        rolls_back = bool(back and st.button(f"Roll back to version {back.to.version}", icon=":material/undo:"))
+        pressed = controls.button(label, icon=":material/upgrade:", disabled=name == IN_USE)
+        rolls_back = bool(back and controls.button(f"Roll back to version {back.to.version}", icon=":material/undo:"))
     if back and back.shared:
         question = f"This changes what all metrics of {judge.name} share: {', '.join(back.shared)}. Roll back?"
         difference = definitions.difference(judge.spec, back.spec)

@@ -14,6 +14,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.review import LaneCount, ReviewTask
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.domain.values import expected
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.review import labelling
@@ -56,7 +57,7 @@ def show(desk: LabellingQueue, count: LaneCount | None) -> None:
             metric.judge_instructions or metric.explanation or f"Give {expected(metric)}.",
         )
         _controls(desk, task, stored)
-        if st.toggle(
+        if access.may("read") and st.toggle(
             "Show verdicts after I label",
             help="Leave it off for an audit: seeing verdicts teaches you the judge's habits.",
         ):
@@ -181,7 +182,7 @@ def _finished(desk: LabellingQueue, count: LaneCount | None) -> None:
     if count and count.tasks:
         st.success("This lane has nothing more for you.")
         with st.container(horizontal=True, vertical_alignment="center"):
-            if desk.lane != "disputed" and desk.metric.spec.type != "text":
+            if access.may("read") and desk.lane != "disputed" and desk.metric.spec.type != "text":
                 urls.link("runs", "See the judge's scorecard", run="current", metric=desk.metric.name)
             _undo(desk)
     _ways_on(desk, count)
@@ -198,6 +199,10 @@ def _ways_on(desk: LabellingQueue, count: LaneCount | None) -> None:
             metric=other.metric,
             lane=other.lane,
         )
+    if not access.may("edit"):
+        if not (count and count.tasks):
+            st.info("This lane is empty. An analyst or an admin can fill it.")
+        return
     with st.container(border=True), text.problems():
         about = {
             "audit": f"Draw judged {unit}s at random. Once there are earlier labels, those that the judge is least "

@@ -12,7 +12,7 @@ from judgeforge_core.services.analysis import agreement, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.review import labelling
-from judgeforge_core.ui.common import items, text, urls
+from judgeforge_core.ui.common import controls, items, text, urls
 from judgeforge_core.ui.lab import review_desk, scorecard
 
 PAGE = 3
@@ -110,7 +110,7 @@ def _conflicts(ratings: RatingsTable, name: str) -> None:
                     else dict.fromkeys(value for value, _ in said.values())
                 ):
                     label = plain(f"Settle as {metric.show(value)}")
-                    st.button(
+                    controls.button(
                         label,
                         key=f"settle:{item.id}:{item.answer_since}:{ratings.metric.schema_version}:{value}",
                         disabled=not name,
@@ -141,7 +141,9 @@ def _settlements(dataset: Dataset, metric: Versioned[Metric], name: str) -> None
         with st.container(horizontal=True, vertical_alignment="center"):
             urls.link("explorer", f"{wording.unit(metric.spec, 'item').capitalize()} {each.item_id}", item=each.item_id)
             st.text(f"Settled as {metric.spec.show(each.value)} by {each.rater}, {wording.moment(each.rated_at)}")
-            st.button("Take back", key=f"unsettle:{each.id}", disabled=not name, on_click=_unsettle, args=(each, name))
+            controls.button(
+                "Take back", key=f"unsettle:{each.id}", disabled=not name, on_click=_unsettle, args=(each, name)
+            )
 
 
 def _unsettle(settlement: Review, name: str) -> None:

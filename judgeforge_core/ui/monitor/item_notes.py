@@ -5,6 +5,7 @@ import streamlit as st
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.notes import LONGEST_NOTE, Note
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring.problems import notes
 from judgeforge_core.services.monitoring.problems.sentences import reading as sentences
 from judgeforge_core.ui.common import reviewer_name, text, urls
@@ -19,9 +20,12 @@ def show(stored: StoredItem) -> None:
     if key not in st.session_state:  # the answer and the note as they were when the box appeared
         st.session_state[_OPENED] = (stored, notes.own(stored, author))
         st.session_state[key] = st.session_state[_OPENED][1]
-    with st.container(border=True, gap="xsmall"):
-        for note in notes.of_item(stored):
+    written = notes.of_item(stored)
+    with st.container(border=bool(written) or access.may("edit"), gap="xsmall"):
+        for note in written:
             one(note)
+        if not access.may("edit"):
+            return
         with st.form(f"{key}:form", border=False):
             st.text_input(
                 "Your note",

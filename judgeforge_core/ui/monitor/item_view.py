@@ -10,6 +10,7 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import conversations, explorer
 from judgeforge_core.services.catalog.explorer import HistoryPoint, Judged
 from judgeforge_core.services.data import edits, erasing
@@ -49,12 +50,13 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
         item_actions.judge_again(dataset, only_this, "Judge again")
         item_actions.judge_again(dataset, only_this, "Ask a jury", by_jury=True)
         item_actions.copy_to_golden(dataset, only_this)
-        with st.popover("Delete", icon=":material/delete:"):
-            text.say(f"This deletes {erasing.extent(dataset, stored)}, with all scores, labels and calls.")
-            if st.button("Delete for good"):
-                erasing.erase_item(stored)
-                urls.put(item=None)
-                text.done("The item is deleted.")
+        if access.may("administer"):
+            with st.popover("Delete", icon=":material/delete:"):
+                text.say(f"This deletes {erasing.extent(dataset, stored)}, with all scores, labels and calls.")
+                if st.button("Delete for good"):
+                    erasing.erase_item(stored)
+                    urls.put(item=None)
+                    text.done("The item is deleted.")
     if in_session:
         session_view.navigation(stored, turns, whole=whole)
     left, right = st.columns([3, 2] if whole or chat.is_chat(item) else 2, gap="large")
@@ -93,6 +95,8 @@ def _as_sent(fields: dict[str, object]) -> None:
 
 
 def _edit(dataset: Dataset, stored: StoredItem) -> None:
+    if not access.may("edit"):
+        return
     draft = drafts.open_form("item", dataset.name, stored.name, stored=stored)
     opened, theirs = draft.opened, None
     before = {"Reference": opened.item.reference or ""} | _context_fields(opened.item)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring import markers
 from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.settings import today
@@ -13,6 +14,8 @@ from judgeforge_core.ui.common import text
 def show(watch: Watch) -> None:
     with st.expander("Markers and release notes"):
         text.table([{"Day": each.day, "Kind": each.kind, "What": each.text} for each in reversed(watch.markers)])
+        if not access.may("edit"):
+            return
         with (
             st.form("release note", clear_on_submit=True, border=False),
             st.container(horizontal=True, vertical_alignment="bottom"),

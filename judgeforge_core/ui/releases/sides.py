@@ -6,6 +6,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import NotFoundError
 from judgeforge_core.files.tables import EXTENSIONS
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis.releases import choices
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets
@@ -27,6 +28,8 @@ def choose(at_hand: Dataset | None) -> tuple[Release, Release] | None:
     for slot, (side, title) in zip(st.columns(2, border=True), SIDES.items(), strict=True):
         with slot:
             _pick(side, chosen[side], offered)
+            if not access.may("edit"):
+                continue
             key = f"version:{side}:{st.session_state.get(f'versions uploaded:{side}', 0)}"
             label = f"Or upload the answers {title.lower()}" if offered else f"{title}: upload its answers"
             files[side] = st.file_uploader(label, list(EXTENSIONS), key=key)

@@ -11,7 +11,7 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.lab.tries import bots, lifecycle, sentences
 from judgeforge_core.services.lab.tries.lifecycle import Standing
 from judgeforge_core.services.runs import runs
-from judgeforge_core.ui.common import launching, text, urls
+from judgeforge_core.ui.common import controls, launching, text, urls
 from judgeforge_core.ui.releases import trying_form
 
 
@@ -62,7 +62,7 @@ def _try(dataset: Dataset, now: Standing) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if of.answered or of.failed:
             urls.link("explorer", "Read the answers", dataset=of.name)
-        st.button("Start from this", key=f"from-try:{of.id}", on_click=trying_form.start_from, args=(dataset, of))
+        controls.button("Start from this", key=f"from-try:{of.id}", on_click=trying_form.start_from, args=(dataset, of))
         if of.request.model:
             with st.popover("System prompt", key=f"prompt-of-try:{of.id}"):
                 text.code(of.request.system_prompt)
@@ -80,7 +80,7 @@ def _progress(try_id: int) -> None:
     if not runs.workers_alive():
         st.caption("No worker has reported yet. If this stays, start one: `judgeforge worker`.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Cancel", key=f"cancel-try:{try_id}"):
+        if controls.button("Cancel", key=f"cancel-try:{try_id}"):
             lifecycle.cancel(now.of)
             st.rerun()
         st.caption("It goes on if you close this tab.")

@@ -10,11 +10,12 @@ from judgeforge_core.domain.errors import InputError, validated
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.tries import MOST_QUESTIONS, Bot, Try, TryRequest
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import curation
 from judgeforge_core.services.lab.tries import bots, lifecycle, planning, sentences
-from judgeforge_core.ui.common import drafts, launching, text
+from judgeforge_core.ui.common import controls, drafts, launching, text
 from judgeforge_core.ui.common.drafts import Draft
 
 _MODEL, _BOT = "A model with a system prompt", "My bot's address"
@@ -25,6 +26,9 @@ _NEW_BOT = Bot(address="http://localhost")
 
 def show(dataset: Dataset, catalog: Catalog, earlier: Sequence[Try]) -> None:
     """Draw the form, filled in like the last try."""
+    if not access.may("edit"):
+        controls.say_who_may("start a try")
+        return
     draft = drafts.open_form("try", dataset.name, stored=None)
     last = earlier[0].request if earlier else None
     models = [each.name for each in planning.models(catalog)]

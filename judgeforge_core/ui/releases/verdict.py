@@ -12,7 +12,7 @@ from judgeforge_core.services.analysis.releases.version_change import VersionCha
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.review import spot_checks
-from judgeforge_core.ui.common import charts, text, urls
+from judgeforge_core.ui.common import charts, controls, text, urls
 
 _WORDS = {"better": "better", "worse": "worse", "inconclusive": "no clear change"}
 _SHOWN = {"better": (st.success, "thumb_up"), "worse": (st.warning, "thumb_down"), "inconclusive": (st.info, "balance")}
@@ -27,13 +27,12 @@ def headline(found: ReleaseDiff) -> None:
     for title, side in (("Before", found.a), ("After", found.b)):
         if errors := sum(side.metrics[each.metric.name].basis.left_out.judge_error for each in found.changes):
             text.note(f"{title}: {wording.count(errors, 'judge error')} left out.")
-    st.download_button(
+    controls.download(
         "Download as Markdown",
         lambda: DiffResult.from_diff(found).markdown,
         "comparison.md",
-        "text/markdown",
-        on_click="ignore",
-        icon=":material/download:",
+        "read",
+        mime="text/markdown",
     )
 
 
@@ -110,6 +109,6 @@ def _validation(found: ReleaseDiff) -> None:
         )
         if in_use := [name for name in unchecked if catalog.find(Metric, name)]:
             metric = in_use[0] if len(in_use) == 1 else st.selectbox("Check it on", in_use, width=200)
-            if st.button(f"Label {spot_checks.AUDIT_SIZE} at random", icon=":material/rate_review:"):
+            if controls.button(f"Label {spot_checks.AUDIT_SIZE} at random", icon=":material/rate_review:"):
                 spot_checks.ensure_audit(dataset, metric, found.b.metrics[metric].rater.id)
                 urls.go("review", dataset=dataset.name, metric=metric, lane="audit")

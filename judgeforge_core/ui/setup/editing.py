@@ -12,6 +12,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.merging import on_top
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Spec, Versioned
+from judgeforge_core.services import access
 from judgeforge_core.services.lab import regression
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup import definitions
@@ -41,7 +42,8 @@ def choose(label: str, every: Sequence[Versioned[S]], kind: str, new: str, *, st
 
     if not urls.get(kind) and (unsaved := drafts.unsaved(kind)):
         urls.put(**{kind: unsaved[0].about[0]})
-    name = urls.pick(label, [*known, NEW], kind, default=NEW if start_new else None, shown=shown)
+    options = [*known, NEW] if access.may("edit") or not known else list(known)
+    name = urls.pick(label, options, kind, default=NEW if start_new else None, shown=shown)
     draft = drafts.open_form(kind, name, stored=known.get(name))
     if draft.opened and draft.stored and draft.opened.spec == draft.stored.spec:
         draft.opened = draft.stored  # archived, restored or renewed, which is no conflict
@@ -62,6 +64,8 @@ def save_buttons(
 
     `save` is called with the definition and `based_on`.
     """
+    if not access.may("edit"):
+        return
     opened, stored, theirs = draft.opened, draft.stored, None
     with row or st.container(horizontal=True):
         pressed = st.button("Save", type="primary", key=f"save {draft.kind}")
@@ -131,6 +135,8 @@ def show_versions(opened: Versioned[Spec] | None) -> None:
 
 def regression_offer(opened: Versioned[Spec] | None, draft: Metric | Judge) -> None:
     """Offer to test the edit against the version in use, where there is a golden set for it."""
+    if not access.may("edit"):
+        return
     benches = regression.benches(opened, draft) if opened else []
     if not benches:
         return

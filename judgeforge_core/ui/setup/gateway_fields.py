@@ -8,7 +8,7 @@ from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.services.setup import connections
-from judgeforge_core.ui.common import text
+from judgeforge_core.ui.common import controls, text
 from judgeforge_core.ui.setup.editing import Editor
 
 
@@ -68,7 +68,7 @@ def _secret_values(fields: dict[str, Any], draft: Editor[Judge]) -> dict[str, st
             help="Stored encrypted, never shown again, and erased when the address changes.",
             key=draft.key(f"{probe.provider}:header:{name.lower()}"),
         )
-        if opened and source == "pasted" and st.button(plain(f"Forget {name}"), type="tertiary"):
+        if opened and source == "pasted" and controls.button(plain(f"Forget {name}"), type="tertiary"):
             connections.forget_header(opened, name)
             text.done(f"The value of {name} is erased.")
     return {name: value for name, value in pasted.items() if value.strip()}

@@ -13,10 +13,11 @@ from judgeforge_core.domain.errors import InputError, UserError, validated
 from judgeforge_core.domain.judges import CODE_PROVIDERS, RULE_FIELDS, Judge, Provider
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.judging.providers.presets import PRESETS
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.scoring import trials
 from judgeforge_core.services.setup import connections, definitions
-from judgeforge_core.ui.common import text
+from judgeforge_core.ui.common import controls, text
 from judgeforge_core.ui.common.drafts import Draft
 from judgeforge_core.ui.setup import editing, gateway_fields, rule_fields
 from judgeforge_core.ui.setup.editing import Editor
@@ -166,9 +167,11 @@ def _reach(draft: Editor[Judge], fields: dict[str, Any], pasted: str, *, known: 
                 "Using the stored key." if way.key_source == "pasted" else f"Using the key in `{way.key_source}`.",
                 width="content",
             )
-            if opened and way.key_source == "pasted" and st.button("Forget it", type="tertiary"):
+            if opened and way.key_source == "pasted" and controls.button("Forget it", type="tertiary"):
                 connections.forget_key(opened)
                 text.done("The key is erased.")
+    if not access.may("edit"):
+        return []
     # An existing judge's provider is asked only on request, so that opening the page never waits for it.
     wanted = not known or pasted or st.toggle("List the provider's models", key=draft.key("list"))
     if not wanted or way.problem or provider in ("webhook", "claude-cli", "azure"):
@@ -255,6 +258,9 @@ def parse_parameters(typed: str) -> Any:
 
 
 def _actions(draft: Editor[Judge], fields: dict[str, Any], pasted: str, label: str) -> None:
+    if not access.may("edit"):
+        return
+
     def save(spec: Judge, based_on: int) -> definitions.Saved[Judge]:
         connections.check_key_stays(pasted, _judge(fields), spec)
         return connections.save(spec, pasted, based_on=based_on, label=label)

@@ -13,7 +13,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services.analysis import jury_choice, load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import frame, text, urls
+from judgeforge_core.ui.common import controls, frame, text, urls
 from judgeforge_core.ui.setup import editing
 
 
@@ -90,7 +90,7 @@ def _calibrations(draft: editing.Editor[Jury], jury: Versioned[Jury], catalog: C
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Metric to calibrate", labelled, width=300)
-        pressed = st.button(plain(f"Learn from {dataset.name}"))
+        pressed = controls.button(plain(f"Learn from {dataset.name}"))
     if pressed:
         jury_choice.calibrate(jury, dataset, catalog.get(Metric, name))
         if not draft.touched:

@@ -13,7 +13,7 @@ from judgeforge_core.services.catalog import conversations
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.scoring import trials
 from judgeforge_core.services.setup import definitions, preview
-from judgeforge_core.ui.common import frame, items, text, urls
+from judgeforge_core.ui.common import controls, frame, items, text, urls
 from judgeforge_core.ui.setup import editing, rewordings
 from judgeforge_core.ui.setup.editing import Editor
 
@@ -99,7 +99,7 @@ def _fields(draft: Editor[Metric]) -> dict[str, Any]:
     types = sorted(get_args(MetricType), key=list(_TYPES).index)
     name = opened.name if opened else urls.get("name") or st.session_state.get(draft.key("name"), "")
     fields: dict[str, Any] = {
-        "name": left.text_input("Name", max_chars=100, disabled=bool(opened), **draft.following("name", name)),
+        "name": left.text_input("Name", max_chars=100, **draft.following("name", name, disabled=bool(opened))),
         "type": right.selectbox(
             "Type", types, types.index(old.type), lambda each: _TYPES[each], **draft.widget("type")
         ),
@@ -195,7 +195,9 @@ def _prompt_and_trial(metric: Metric, catalog: Catalog) -> None:
         urls.link("judges", "Connect a model to try this metric")
     elif not (sample and dataset) or dataset.simulated:
         st.caption("To try it, choose a dataset of real items that have what the metric needs.")
-    elif st.button(f"Try the draft on {wording.count(len(sample), unit)}", help="One call each. No score is stored."):
+    elif controls.button(
+        f"Try the draft on {wording.count(len(sample), unit)}", help="One call each. No score is stored."
+    ):
         with st.spinner("Judging"):
             tried = trials.try_out(judge, metric, sample)
         for stored, trial in zip(sample, tried, strict=True):

@@ -1,12 +1,11 @@
 """What a monitor's anchors cost, and their switch."""
 
-import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.services.monitoring import anchors
 from judgeforge_core.services.runs import monitors
-from judgeforge_core.ui.common import text
+from judgeforge_core.ui.common import controls, text
 
 
 def show(monitor: StoredMonitor) -> None:
@@ -23,6 +22,8 @@ def show(monitor: StoredMonitor) -> None:
     if check.resting:
         said.append(f"They rest until the next item, since none came for {anchors.REST_AFTER_DAYS} days.")
     text.note(" ".join(said))
-    if st.button("Switch anchors off", key=f"anchors off:{monitor.id}", help="Edit the monitor to switch them on."):
+    if controls.button(
+        "Switch anchors off", key=f"anchors off:{monitor.id}", help="Edit the monitor to switch them on."
+    ):
         monitors.switch_anchors_off(monitor)
         text.done("The anchors are switched off.")

@@ -14,6 +14,7 @@ from judgeforge_core.domain.merging import on_top
 from judgeforge_core.domain.monitors import MOST_QUIET_MINUTES, ONLY_TRACKED, Monitor, StoredMonitor
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.runs import Plan
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import edits
@@ -21,7 +22,7 @@ from judgeforge_core.services.demo.demo import GOLDEN
 from judgeforge_core.services.monitoring import anchors, onboarding
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import confirming, drafts, frame, text
+from judgeforge_core.ui.common import confirming, controls, drafts, frame, text
 from judgeforge_core.ui.common.drafts import Draft
 
 NO_ANCHORS = "No anchors"
@@ -33,12 +34,14 @@ Form = Draft[StoredMonitor | None]
 
 
 def edit(catalog: Catalog, monitor: StoredMonitor) -> None:
-    if (fold := _fold("Edit", str(monitor.id))).open:
+    if (fold := _fold("Edit" if access.may("edit") else "Settings", str(monitor.id))).open:
         with fold:
             _form(drafts.open_form("monitor", str(monitor.id), stored=monitor), catalog, monitor.spec.dataset)
 
 
 def add(catalog: Catalog, dataset: Dataset | None, *, expanded: bool) -> None:
+    if not access.may("edit"):
+        return
     usual = onboarding.traffic_dataset_name(dataset)
     if (fold := _fold("New monitor", _NEW, expanded=expanded, icon=":material/add:")).open:
         with fold:
@@ -77,7 +80,7 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
         raters, rubrics = list(dict.fromkeys([*raters, old.rater])), list(dict.fromkeys([*rubrics, old_rubric]))
 
     first, second, third = st.columns(3)
-    name = first.text_input("Dataset", max_chars=100, disabled=bool(monitor), **draft.following("dataset", usual))
+    name = first.text_input("Dataset", max_chars=100, **draft.following("dataset", usual, disabled=bool(monitor)))
     rubric, rater = (
         _choose(draft, second, "Rubric", rubrics, old_rubric),
         _choose(draft, third, "Judge or jury", raters, old.rater),
@@ -207,8 +210,8 @@ def _buttons(draft: Form, build: Callable[[], Monitor], row: DeltaGenerator) -> 
     opened, stored, theirs = draft.opened, draft.stored, None
     with row:
         label = "Save as a new monitor" if opened and not stored else "Save"
-        save = st.button(label, type="primary", key=draft.key(label))
-        remove = bool(stored) and st.button("Remove", key=draft.key("remove"), help="Its scores stay.")
+        save = controls.button(label, type="primary", key=draft.key(label))
+        remove = bool(stored) and controls.button("Remove", key=draft.key("remove"), help="Its scores stay.")
         drafts.discard_button(draft)
     outcome = st.container()
     if opened and stored and opened.spec != stored.spec:

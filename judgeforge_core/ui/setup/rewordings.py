@@ -7,7 +7,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services.catalog import lookup, meanings
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import text
+from judgeforge_core.ui.common import controls, text
 
 
 def show(opened: Versioned[Metric]) -> None:
@@ -22,5 +22,5 @@ def show(opened: Versioned[Metric]) -> None:
                 st.caption("Confirm only if people would give every answer the same label under both wordings.")
                 button = "Take the confirmation back" if worded.confirmed else "The meaning is the same"
                 # The key names the version that the difference above was made against.
-                if st.button(button, key=f"meaning:{earlier.version_id}:{metric.version_id}:{worded.confirmed}"):
+                if controls.button(button, key=f"meaning:{earlier.version_id}:{metric.version_id}:{worded.confirmed}"):
                     text.done(meanings.set_same(metric, earlier.version, same=not worded.confirmed).sentence)

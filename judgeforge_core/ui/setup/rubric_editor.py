@@ -19,7 +19,7 @@ from judgeforge_core.services.analysis.buckets import BucketCard
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import drafts, text
+from judgeforge_core.ui.common import controls, drafts, text
 from judgeforge_core.ui.common.drafts import Draft
 from judgeforge_core.ui.setup import editing
 
@@ -98,7 +98,7 @@ def controls(
                 "warning",
                 f"An answer with the worst possible {name} is still good when the other metrics are at their best.",
             )
-            st.button(
+            controls.button(
                 plain(f"Set a floor of {floor_value:g}"),
                 key=draft.key(f"fix:{name}"),
                 on_click=draft.enter,
@@ -154,7 +154,7 @@ def _offer_to_save(draft: Draft[Versioned[Rubric]], as_run: Rubric, tried: Rubri
         seen, draft.shown = draft.shown, current
         text.code(definitions.difference(current.spec, wanted), "diff")
         editing.show_affected_monitors(current)
-        if st.button("Save as the rubric's next version"):
+        if controls.button("Save as the rubric's next version"):
             saved = definitions.save(wanted, based_on=seen.version)
             text.done(f"Saved version {saved.stored.version} of {saved.stored.name}.")
 
@@ -182,9 +182,8 @@ def _optional(
     slot: DeltaGenerator, label: str, field: dict[str, Any], empty: str = "None", *, disabled: bool = False
 ) -> float | None:
     """A number that can be cleared. Given as `value`, it would come back."""
-    return slot.number_input(
-        plain(label), value=None, step=1.0, format="%g", placeholder=empty, disabled=disabled, **field
-    )
+    field = field | {"disabled": True} if disabled else field
+    return slot.number_input(plain(label), value=None, step=1.0, format="%g", placeholder=empty, **field)
 
 
 def _right(card: BucketCard, bucket: str | None) -> str:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from judgeforge_core.domain.datasets import Dataset, DatasetEntry
 from judgeforge_core.domain.segments import MAX_DECLARED_VALUES, MAX_KEYS
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import segments
 from judgeforge_core.ui.common import drafts, text
 
@@ -22,6 +23,8 @@ def show(dataset: Dataset) -> None:
         text.alert("warning", f"Left out, with over {MAX_DECLARED_VALUES} values: {', '.join(sorted(crowded))}.")
     if unseen := [key for key in declared if state.keys and key not in {each.name for each in state.keys}]:
         text.alert("warning", f"No item has the key {', '.join(unseen)} yet. Keys match letter for letter.")
+    if not access.may("edit"):
+        return
     offered = {key.name for key in state.keys if key.values and not key.crowded}
     draft = drafts.open_form("segments", dataset.name, stored=declared)
     chosen = st.multiselect(

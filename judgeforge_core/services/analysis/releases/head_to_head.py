@@ -21,6 +21,7 @@ from judgeforge_core.domain.pairing import Answer, pair_answers
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import bases, item_units, load_ratings, validation
 from judgeforge_core.services.analysis.item_units import Grouping
 from judgeforge_core.services.analysis.releases import version_change
@@ -110,6 +111,7 @@ def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str,
     return costs.expected_cost_of_sample({"turn": sample}, len(pairs), plan)
 
 
+@access.needs("edit")
 def launch(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Run:
     """Pair the answers as they are now, and start judging each pair in both orders."""
     with db.transaction():
@@ -117,6 +119,7 @@ def launch(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Run
             metric = definitions.save_alone(metric.spec).stored
         target = make_pairs(a, b)
         wanted = [each.revision_id for each in items.by_name(target.id, list(_named_pairs(a, b))).values()]
+        access.log("edit", "Started a head-to-head run", target.name)
         return runs.launch(target, Catalog().plan_of_metrics([judge], (metric,)), revisions=wanted)
 
 

@@ -11,6 +11,7 @@ from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import results
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.release import MOST_ITEMS, Release
@@ -54,9 +55,11 @@ def expected_cost(a: Release, b: Release, plan: Plan) -> CostEstimate:
     return CostEstimate(**{each.name: sum(getattr(side, each.name) for side in both) for each in fields(CostEstimate)})
 
 
+@access.needs("edit")
 def launch(a: Release, b: Release, plan: Plan) -> list[Run]:
     """Start a run for each version, or for neither."""
     with db.transaction():
+        access.log("edit", "Started runs of two versions", f"{a.dataset.name} and {b.dataset.name}")
         return [_launch(side, plan) for side in (a, b)]
 
 

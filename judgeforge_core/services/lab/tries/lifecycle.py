@@ -6,7 +6,7 @@ from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError
 from judgeforge_core.domain.tries import State, Try, TryRequest
-from judgeforge_core.services import links
+from judgeforge_core.services import access, links
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.lab.tries import bots, planning, sentences
 from judgeforge_core.services.runs import runs
@@ -38,6 +38,7 @@ class Standing:
         return links.url("releases", **self.comparison) if self.comparison else None
 
 
+@access.needs("edit")
 def start(source: Dataset, request: TryRequest, key: str = "", *, in_worker: bool) -> Try:
     """Record a try, or give the same one if it is under way. Without `in_worker` the caller carries it out."""
     prepared = planning.prepare(source, request)
@@ -66,6 +67,7 @@ def start(source: Dataset, request: TryRequest, key: str = "", *, in_worker: boo
         tries.add_questions(try_id, prepared.revision_ids)
         if in_worker:
             _hand_over(try_id)
+        access.log("edit", "Started a try", f"try {try_id} of {source.name}")
         return get(try_id)
 
 
@@ -90,12 +92,16 @@ def standing(of: Try) -> Standing:
     return Standing(of, "cancelled" if any(run.state == "cancelled" for run in judging) else "finished", judging)
 
 
+@access.needs("edit")
 def cancel(of: Try) -> None:
     """End the answering or the judging. Calls under way are still stored."""
+    is_under_way = standing(get(of.id)).state in ("answering", "judging")
     tries.end(of.id, "cancelled")
     for status in standing(get(of.id)).runs:
         if status.active:
             runs.cancel(status.run)
+    if is_under_way:
+        access.log("edit", "Cancelled a try", f"try {of.id}")
 
 
 def cost_to_continue(of: Try) -> CostEstimate:
@@ -103,6 +109,7 @@ def cost_to_continue(of: Try) -> CostEstimate:
     return planning.answering_cost(of.request, tries.waiting(of.id))
 
 
+@access.needs("edit")
 def resume(of: Try, key: str = "", *, in_worker: bool) -> Try:
     """Go on where it ended, with the bot's settings as they were last saved. `key` replaces the bot's."""
     if key.strip() and not of.request.bot:
@@ -125,6 +132,8 @@ def resume(of: Try, key: str = "", *, in_worker: bool) -> Try:
             tries.reopen(of.id, request)
             if in_worker:
                 _hand_over(of.id)
+        if now.state not in ("answering", "judging"):
+            access.log("edit", "Continued a try", f"try {of.id}")
         return get(of.id)
 
 

@@ -18,6 +18,7 @@ from judgeforge_core.domain.problems import (
 )
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import clean, name_key
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.data import curation
 from judgeforge_core.services.data.imports import Imported
@@ -66,6 +67,7 @@ def memberships(problem: Problem) -> list[Membership]:
     return problems.memberships(problem.dataset_id, problem.id)
 
 
+@access.needs("edit")
 def create(
     dataset: Dataset, described: Description, author: str, *, origin: Origin = "person", tag: str | None = None
 ) -> Problem:
@@ -81,9 +83,11 @@ def create(
         _refuse_taken_name(every, described.name)
         made = problems.add(dataset.id, described, "tag" if tag else origin, tag)
         problems.add_entry(made.id, "created", clean(author))
+        access.log("edit", "Made a problem", as_logged(made))
         return made
 
 
+@access.needs("edit")
 def edit(opened: Problem, described: Description, author: str) -> Problem:
     """Save the fields that differ from those that were `opened`. Someone else's change to another field stays."""
     with held(opened) as now:
@@ -101,32 +105,50 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
             tracked_metric.reword(replace(now, name=wanted.name, definition=wanted.definition))
         if wanted.owner != now.owner:
             problems.add_entry(now.id, "owner", clean(author), wanted.owner)
+        if wanted != now.description:
+            access.log("edit", "Edited a problem", as_logged(now))
         return by_id(now.id)
 
 
+def as_logged(problem: Problem) -> str:
+    """Name it for the activity log: by its number, since its name may quote an item."""
+    return f"problem {problem.id} of {datasets.by_id(problem.dataset_id).name}"
+
+
+@access.needs("edit")
 def comment(problem: Problem, text: str, author: str) -> None:
     if not text.strip():
         raise InputError("The comment is empty.")
     if len(text) > LONGEST_COMMENT:
         raise TooLargeError(f"A comment has at most {LONGEST_COMMENT:,} characters.")
-    problems.add_entry(problem.id, "comment", clean(author), clean(text).strip())
+    with db.transaction():
+        problems.add_entry(problem.id, "comment", clean(author), clean(text).strip())
+        access.log("edit", "Commented on a problem", as_logged(problem))
 
 
+@access.needs("edit")
 def remove_comment(problem: Problem, entry_id: int) -> None:
-    problems.remove_comment(problem.id, entry_id)
+    with db.transaction():
+        if problems.remove_comment(problem.id, entry_id):
+            access.log("deletion", "Removed a comment", as_logged(problem))
 
 
+@access.needs("edit")
 def dismiss(problem: Problem, author: str) -> None:
     """Put it aside. Later rounds of discovery know it, and do not propose it again."""
     with held(problem) as now:
         tracked_metric.stop(now, author)
         set_status(now, "dismissed", author)
+        if now.status != "dismissed":
+            access.log("edit", "Dismissed a problem", as_logged(now))
 
 
+@access.needs("edit")
 def reopen(problem: Problem, author: str) -> None:
     with held(problem) as now:
         if not now.is_active:
             set_status(now, "open", author)
+            access.log("edit", "Opened a problem again", as_logged(now))
 
 
 def set_status(problem: Problem, status: Status, author: str, note: str = "") -> None:
@@ -136,6 +158,7 @@ def set_status(problem: Problem, status: Status, author: str, note: str = "") ->
         problems.add_entry(problem.id, status, clean(author), clean(note))
 
 
+@access.needs("edit")
 def merge(problem: Problem, into: Problem, author: str) -> None:
     """Count a problem's answers and comments as another's. `unmerge` takes that back."""
     with held(problem) as joining, held(into) as staying:
@@ -147,16 +170,20 @@ def merge(problem: Problem, into: Problem, author: str) -> None:
             raise InputError(f"'{staying.name}' is {staying.status}, which would hide this one. Open it again first.")
         problems.merge(joining.id, staying.id)
         problems.add_entry(staying.id, "merged", clean(author), joining.name)
+        access.log("edit", "Merged a problem", f"problem {joining.id} into {as_logged(staying)}")
 
 
+@access.needs("edit")
 def unmerge(problem: Problem, author: str) -> None:
     with db.transaction():
         problems.lock(problem.dataset_id)
         if into := by_id(problem.id).merged_into:
             problems.unmerge(problem.id)
             problems.add_entry(into, "unmerged", clean(author), problem.name)
+            access.log("edit", "Took a merge back", as_logged(problem))
 
 
+@access.needs("edit")
 def split(problem: Problem, described: Description, moved: Sequence[StoredItem], author: str) -> Problem:
     """Move some of a problem's answers to a new one. Merging it back undoes that."""
     with held(problem) as now:
@@ -168,9 +195,11 @@ def split(problem: Problem, described: Description, moved: Sequence[StoredItem],
         decide(made, moved, True, author)
         samples.cover_like(made.id, now.id)
         problems.add_entry(now.id, "split", clean(author), made.name)
+        access.log("edit", "Split a problem", as_logged(now))
         return made
 
 
+@access.needs("edit")
 def decide(problem: Problem, seen: Sequence[StoredItem], belongs: bool | None, author: str) -> None:
     """Say that answers have the problem, or do not. None takes a person's word back."""
     if any(each.dataset_id != problem.dataset_id for each in seen):
@@ -187,12 +216,16 @@ def golden_set_name(dataset: Dataset) -> str:
     return f"{dataset.name[:90]}-golden"
 
 
+@access.needs("edit")
 def copy_examples(problem: Problem, golden_set: str) -> Imported:
     """Copy its examples into a golden set, with the answers that people ruled out, and their labels."""
     with held(problem) as now:
         tracked_metric.follow_labels(now)
     item_ids = tuple(each.item_pk for each in memberships(problem))
-    return curation.copy_to_golden(datasets.by_id(problem.dataset_id), Selection(item_ids=item_ids), golden_set)
+    copied = curation.copy_to_golden(datasets.by_id(problem.dataset_id), Selection(item_ids=item_ids), golden_set)
+    if copied.accepted or copied.labels:
+        access.log("edit", "Copied a problem's examples", f"{as_logged(problem)} to {copied.dataset}")
+    return copied
 
 
 @contextmanager

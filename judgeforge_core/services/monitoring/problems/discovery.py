@@ -18,6 +18,7 @@ from judgeforge_core.judging import discovery as prompts
 from judgeforge_core.judging.discovery import Named
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
 from judgeforge_core.judging.prompt import Prompt
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import evidence
 from judgeforge_core.services.runs.costs import TOKENS_PER_IMAGE
@@ -92,15 +93,18 @@ def cost_to_continue(stopped: Round, max_calls: int | None = None) -> CostEstima
     return CostEstimate(items=size, calls=size, unpriced=size if price is None else 0, cost=size * (price or 0))
 
 
+@access.needs("edit")
 def start(dataset: Dataset, allowed: Allowance, author: str, *, in_worker: bool, monday: date | None = None) -> Round:
     """Record a round. With `in_worker` a worker carries it out; else the caller does, at once."""
     allowed = allowed.changed(judge=model(allowed).name)
     expected_cost(dataset, allowed, monday)
     with db.transaction():
         _refuse_a_second(dataset.id)
+        access.log("edit", "Started a round of discovery", dataset.name)
         return _begin(rounds.add(dataset.id, allowed, clean(author), monday, in_worker))
 
 
+@access.needs("edit")
 def resume(stopped: Round, *, in_worker: bool, max_calls: int | None = None) -> Round:
     """Sort the rest of a round's sample, in at most `max_calls` more calls; by default as many as that takes."""
     with db.transaction():
@@ -114,6 +118,7 @@ def resume(stopped: Round, *, in_worker: bool, max_calls: int | None = None) -> 
         dollars = max(now.max_cost - now.cost, 0) if now.max_cost and now.ending != "limit" else None
         model(Allowance(judge=now.judge, max_cost=dollars or None))
         rounds.reopen(now.id, max_calls or calls_to_continue(now), dollars, in_worker)
+        access.log("edit", "Continued a round of discovery", f"round {now.id}")
         return _begin(now.id)
 
 
@@ -121,31 +126,47 @@ def calls_to_continue(stopped: Round) -> int:
     return stopped.waiting + stopped.waiting // SPARE + 3
 
 
+@access.needs("edit")
 def stop(running: Round) -> None:
     """End a round. The calls under way are still stored."""
-    rounds.end(running, "stopped")
+    with db.transaction():
+        rounds.end(running, "stopped")
+        if not running.ending:
+            access.log("edit", "Stopped a round of discovery", f"round {running.id}")
 
 
+@access.needs("edit")
 def discard(of: Round) -> None:
     """Let a round's shares and examples count nowhere, and stop it if it runs. The problems that it named stay."""
     with db.transaction():
         samples.set_discarded(_sample_of(of), True)
         stop(of)
+        if not of.is_discarded:
+            access.log("edit", "Discarded a round of discovery", f"round {of.id}")
 
 
+@access.needs("edit")
 def restore(of: Round) -> None:
-    samples.set_discarded(_sample_of(of), False)
+    with db.transaction():
+        samples.set_discarded(_sample_of(of), False)
+        if of.is_discarded:
+            access.log("edit", "Restored a round of discovery", f"round {of.id}")
 
 
+@access.needs("edit")
 def keep(of: Round) -> None:
     """Let a doubted round count like any other."""
-    samples.keep(_sample_of(of))
+    with db.transaction():
+        samples.keep(_sample_of(of))
+        if of.is_doubted:
+            access.log("edit", "Kept a doubted round of discovery", f"round {of.id}")
 
 
 def get(round_id: int) -> Round:
     found = rounds.by_id(round_id)
     if found and not found.ending:
-        rounds.end_abandoned(found.dataset_id)
+        with access.housekeeping():
+            rounds.end_abandoned(found.dataset_id)
         found = rounds.by_id(round_id)
     if not found:
         raise NotFoundError(f"There is no round {round_id}.")
@@ -154,7 +175,8 @@ def get(round_id: int) -> Round:
 
 def recent(dataset: Dataset, limit: int) -> list[Round]:
     """List the rounds, the newest first."""
-    rounds.end_abandoned(dataset.id)
+    with access.housekeeping():
+        rounds.end_abandoned(dataset.id)
     return rounds.recent(dataset.id, limit)
 
 

@@ -11,7 +11,7 @@ from judgeforge_core.domain.fixes import LONGEST_NOTE, Fix, FixResult
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Problem, Status
 from judgeforge_core.domain.text import clean
-from judgeforge_core.services import links
+from judgeforge_core.services import access, links
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring.problems import board, fix_results, tracked_metric, tracking
 from judgeforge_core.services.monitoring.problems.sentences import fixes as sentences
@@ -39,6 +39,7 @@ def result(dataset: Dataset, problem: Problem) -> FixResult | None:
     return _measured(dataset, problem, fix).result if fix else None
 
 
+@access.needs("edit")
 def ship(problem: Problem, author: str, note: str = "", when: datetime | date | None = None) -> None:
     """Mark a fix as shipped: now, at a moment, or at the start of a day."""
     at, note = _moment(when), _note(note)
@@ -53,8 +54,10 @@ def ship(problem: Problem, author: str, note: str = "", when: datetime | date | 
         fixes.add(now.id, at, note)
         problems.set_status(now.id, "fix shipped")
         problems.add_entry(now.id, "fix shipped", clean(author), note)
+        access.log("edit", "Marked a fix as shipped", board.as_logged(now))
 
 
+@access.needs("edit")
 def correct(problem: Problem, author: str, note: str | None = None, when: datetime | date | None = None) -> None:
     """Change the latest fix's note or time. With another time, it is measured anew."""
     with board.held(problem) as now:
@@ -68,14 +71,18 @@ def correct(problem: Problem, author: str, note: str | None = None, when: dateti
             problems.add_entry(now.id, "fix moved", clean(author), sentences.moved_to(at))
             if now.status in ("fixed", "back again"):
                 problems.set_status(now.id, "fix shipped")
+        if (note is not None and _note(note) != fix.note) or (when is not None and at != fix.shipped_at):
+            access.log("edit", "Corrected a fix", board.as_logged(now))
 
 
+@access.needs("edit")
 def take_back(problem: Problem, author: str) -> None:
     """Remove the latest fix. The problem stands as it did before."""
     with board.held(problem) as now:
         *earlier, fix = _required(now)
         fixes.remove(fix.id)
         problems.add_entry(now.id, "fix taken back", clean(author), fix.note)
+        access.log("edit", "Took a fix back", board.as_logged(now))
         if now.status != "dismissed":
             problems.set_status(now.id, _status(earlier[-1].result) if earlier else "open")
 
@@ -90,6 +97,7 @@ def as_seen(problem: Problem, seen: FixResult | None) -> Iterator[None]:
         yield
 
 
+@access.housekeeping()
 def settle(dataset: Dataset, *, afresh: bool = False) -> None:
     """Bring the tracked problems' labels and statuses up to date, with the alerts that their fixes call for."""
     for problem in board.listing(dataset):

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError, TooLargeError
 from judgeforge_core.domain.levels import Interval
 from judgeforge_core.domain.notes import LONGEST_NOTE, Note, as_tag, retagged
 from judgeforge_core.domain.problems import Description, Problem
 from judgeforge_core.domain.text import clean, name_key, shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.stats.strata import Stratum, stratified_share
-from judgeforge_core.store import items, notes, problems, reading, samples
+from judgeforge_core.store import datasets, items, notes, problems, reading, samples
 from judgeforge_core.store.postgres import db
 
 
@@ -47,6 +49,7 @@ def own(seen: StoredItem, author: str) -> str:
     return notes.text_of(seen, _author(author))
 
 
+@access.needs("edit")
 def write(seen: StoredItem, text: str, author: str, *, opened: str | None = None) -> str:
     """Save an author's note on the answer that was seen, and give it as stored. An empty text deletes it.
 
@@ -71,6 +74,7 @@ def write(seen: StoredItem, text: str, author: str, *, opened: str | None = None
         return text
 
 
+@access.needs("edit")
 def replace(seen: StoredItem, text: str, author: str) -> Note:
     """Save a note in place of the author's earlier one, and give it."""
     if not text.strip():
@@ -80,11 +84,13 @@ def replace(seen: StoredItem, text: str, author: str) -> Note:
         return next(note for note in reversed(of_item(seen)) if (note.text, note.author) == saved)
 
 
+@access.needs("edit")
 def remove(stored: StoredItem, author: str) -> None:
     """Delete an author's notes on an item."""
     if not notes.remove_all(stored.id, _author(author)):
         whose = f"by '{_author(author)}'" if author.strip() else "without an author"
         raise NotFoundError(f"The item '{shorten(stored.name, 80)}' has no note {whose}.")
+    access.log("deletion", "Removed a note", datasets.by_id(stored.dataset_id).name)
 
 
 def tags(dataset: Dataset) -> list[Tag]:
@@ -116,6 +122,7 @@ def make_problem(dataset: Dataset, tag: str, name: str, definition: str, author:
     return board.create(dataset, Description.parse(name=name, definition=definition), author, tag=as_tag(tag))
 
 
+@access.needs("edit")
 def rename_tag(dataset: Dataset, tag: str, to: str) -> str:
     """Rename a tag in every note, and give its new name. If that is in use, the two become one."""
     written = as_tag(to)
@@ -129,6 +136,8 @@ def rename_tag(dataset: Dataset, tag: str, to: str) -> str:
             _move_problem(dataset, old, new)
         for note in tagged:
             notes.reword(note, retagged(note.text, old, written))
+        if as_tag(tag) != written:
+            access.log("edit", f"Renamed a tag in {wording.count(len(tagged), 'note')}", dataset.name)
     return new
 
 

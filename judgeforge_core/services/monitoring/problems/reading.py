@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.selection import ALL, Selection
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring.problems import notes
 from judgeforge_core.settings import zone
 from judgeforge_core.store import items, reading, samples
@@ -45,6 +47,7 @@ class OpenAnswer:
     has_earlier: bool
 
 
+@access.needs("edit")
 def draw(dataset: Dataset, size: int = SIZE) -> int:
     """Draw answers that were never drawn for reading, and give how many. Recent ones, unless those are too few."""
     if not 1 <= size <= LARGEST:
@@ -61,6 +64,7 @@ def draw(dataset: Dataset, size: int = SIZE) -> int:
             period, chosen = Period(first, last), reading.not_drawn(choose(dataset.id, ALL))
         if count := chosen.count(size):
             samples.draw(dataset.id, "read", period, [samples.Part(chosen, size)])
+            access.log("edit", f"Drew {wording.count(count, 'answer')} to read", dataset.name)
         return count
 
 
@@ -80,6 +84,7 @@ def unread(dataset: Dataset) -> set[int]:
     return {entry.item_pk for entry in reading.entries(dataset.id) if entry.state != "done"}
 
 
+@access.needs("edit")
 def offer_skipped(dataset: Dataset) -> None:
     with db.transaction():
         reading.lock(dataset.id)
@@ -95,6 +100,7 @@ class Reader:
     dataset: Dataset
     key: str
 
+    @access.needs("edit")
     def open(self, author: str) -> OpenAnswer | None:
         """Give the answer where the reader was, else the first that waits and that nobody else has open."""
         with db.transaction():
@@ -117,6 +123,7 @@ class Reader:
                 has_earlier=bool(self._around(entries, entry)[0]),
             )
 
+    @access.needs("edit")
     def leave(self, shown: OpenAnswer, text: str, step: Step) -> bool:
         """Save the text on the answer that was shown, and take a step.
 
@@ -143,6 +150,7 @@ class Reader:
     def last_finished(self) -> int | None:
         return self._around(reading.entries(self.dataset.id), None)[0]
 
+    @access.needs("edit")
     def back_to_last(self) -> None:
         with db.transaction():
             reading.lock(self.dataset.id)

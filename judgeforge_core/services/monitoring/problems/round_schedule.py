@@ -5,28 +5,36 @@ from datetime import date
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.discovery import Allowance
 from judgeforge_core.domain.errors import ConflictError, InputError, UnavailableError, UserError
-from judgeforge_core.services import links
+from judgeforge_core.services import access, links
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import weekly
 from judgeforge_core.services.monitoring.problems import discovery
 from judgeforge_core.services.monitoring.problems.sentences import discovery as sentences
 from judgeforge_core.store import alerts, rounds
+from judgeforge_core.store.postgres import db
 
 
 def of_dataset(dataset: Dataset) -> Allowance | None:
     return rounds.schedules().get(dataset.id)
 
 
+@access.needs("edit")
 def switch_on(dataset: Dataset, allowed: Allowance) -> None:
     """The first round starts at the next upkeep, on the last full week."""
     if dataset.simulated:
         raise InputError(f"'{dataset.name}' is simulated, so nothing is spent on it by a schedule.")
     discovery.model(allowed)
-    rounds.set_schedule(dataset.id, allowed)
+    with db.transaction():
+        rounds.set_schedule(dataset.id, allowed)
+        access.log("edit", "Scheduled weekly discovery", dataset.name)
 
 
+@access.needs("edit")
 def switch_off(dataset: Dataset) -> None:
-    rounds.remove_schedule(dataset.id)
+    with db.transaction():
+        if of_dataset(dataset):
+            rounds.remove_schedule(dataset.id)
+            access.log("edit", "Switched weekly discovery off", dataset.name)
 
 
 def start_due() -> None:

@@ -15,6 +15,7 @@ from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, name_key, shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.monitoring.problems import board, tracked_metric
@@ -111,6 +112,7 @@ def offer(dataset: Dataset, problem: Problem, judge: str | None = None) -> Offer
     return Offer(plan=plan, monitor=monitor, stored=stored, sample=sample, gaps=list(drawn), cost=cost)
 
 
+@access.needs("edit")
 def track(dataset: Dataset, problem: Problem, author: str, judge: str | None = None) -> Problem:
     """Track it, or judge what a tracked one lacks. `judge` is for a bot whose monitor has no model judge."""
     with board.held(problem) as now:
@@ -129,12 +131,17 @@ def track(dataset: Dataset, problem: Problem, author: str, judge: str | None = N
             run_id = run_store.create(dataset.id, "requeue", plan, title=sentences.sample_title(plan.title))
             runs.queue(dataset, run_id, plan, of_revisions(offered.sample), "backfill")
         tracked_metric.follow_labels(tracked, again=True)
+        if now.metric_id != metric.id or offered.sample:
+            access.log("edit", "Started tracking a problem", board.as_logged(now))
         return tracked
 
 
+@access.needs("edit")
 def untrack(problem: Problem, author: str) -> None:
     with board.held(problem) as now:
         tracked_metric.stop(now, author)
+        if now.metric_id:
+            access.log("edit", "Stopped tracking a problem", board.as_logged(now))
 
 
 def answers(dataset: Dataset, monitor: Monitor, since: datetime, until: datetime | None = None) -> Chosen:

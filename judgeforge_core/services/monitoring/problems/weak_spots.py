@@ -13,7 +13,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.problems import Description, Problem
 from judgeforge_core.domain.text import name_key, shorten
-from judgeforge_core.services import links
+from judgeforge_core.services import access, links
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
@@ -172,6 +172,7 @@ def problem_of(dataset: Dataset, spot: WeakSpot) -> Problem | None:
     return board.get(dataset, named.id) if named else None
 
 
+@access.needs("edit")
 def make_problem(survey: Survey, spot: WeakSpot, author: str) -> Problem:
     """Make a problem of a spot. Its most typical failures become examples that nobody has confirmed."""
     failing = explorer.stored_items(spot.failing[:MOST_OFFERED])
@@ -183,6 +184,7 @@ def make_problem(survey: Survey, spot: WeakSpot, author: str) -> Problem:
         made = board.create(survey.dataset, Description(name=spot.name, definition=definition), author, origin="person")
         for stored in failing.values():
             problems.sort(stored, [made.id], {made.id: f"It is in the weak spot and {failure}."}, AUTHOR)
+        access.log("edit", "Made a problem", board.as_logged(made))
     return made
 
 

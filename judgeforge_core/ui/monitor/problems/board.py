@@ -5,6 +5,7 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.problems import LONGEST_DEFINITION
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import excerpts, explorer
 from judgeforge_core.services.monitoring.problems import board, fixes, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
@@ -71,6 +72,8 @@ def _card(standing: Standing) -> None:
 
 
 def _new_problem(dataset: Dataset, author: str) -> None:
+    if not access.may("edit"):
+        return
     with st.popover("New problem", icon=":material/add:"), st.form("new problem", border=False), text.problems():
         name = st.text_input("Name", max_chars=100, width=420)
         definition = st.text_area("Definition, in one sentence", max_chars=LONGEST_DEFINITION)

@@ -7,10 +7,11 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import LONGEST_COMMENT, LONGEST_DEFINITION, Problem
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring.problems import board, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
 from judgeforge_core.services.monitoring.problems.tracking import state
-from judgeforge_core.ui.common import drafts, text, urls
+from judgeforge_core.ui.common import controls, drafts, text, urls
 from judgeforge_core.ui.monitor.problems import examples, fixes, parts, tracking
 
 
@@ -53,6 +54,8 @@ def _merged(problem: Problem, into: Problem, author: str) -> None:
 
 
 def _editor(problem: Problem, author: str) -> None:
+    if not access.may("edit"):
+        return
     draft = drafts.open_form("problem", str(problem.id), stored=problem)
     if not draft.touched:
         draft.opened = problem
@@ -81,6 +84,8 @@ def _editor(problem: Problem, author: str) -> None:
 
 
 def _merging(dataset: Dataset, problem: Problem, author: str) -> None:
+    if not access.may("edit"):
+        return
     others = {each.name: each for each in board.listing(dataset) if each.id != problem.id and each.is_active}
     joined = board.merged_into(problem)
     if not (others or joined):
@@ -101,12 +106,16 @@ def _merging(dataset: Dataset, problem: Problem, author: str) -> None:
 
 
 def _unmerging(problem: Problem, author: str) -> None:
+    if not access.may("edit"):
+        return
     if st.button(plain(f"Take '{problem.name}' out again"), key=f"unmerge:{problem.id}"):
         board.unmerge(problem, author)
         text.done(f"'{problem.name}' is a problem of its own again.")
 
 
 def _dismissing(problem: Problem, author: str) -> None:
+    if not access.may("edit"):
+        return
     with text.problems():
         if problem.status != "dismissed" and st.button("Dismiss", icon=":material/block:"):
             board.dismiss(problem, author)
@@ -119,12 +128,13 @@ def _dismissing(problem: Problem, author: str) -> None:
 def _history(problem: Problem, author: str) -> None:
     text.heading("Comments and history")
     draft = drafts.open_form("comment", str(problem.id), stored="")
-    with text.problems():
-        typed = st.text_area("Comment", max_chars=LONGEST_COMMENT, height=68, **draft.widget("text"))
-        if st.button("Add the comment", key=draft.key("add")):
-            board.comment(problem, typed, author)
-            draft.close()
-            st.rerun()
+    if access.may("edit"):
+        with text.problems():
+            typed = st.text_area("Comment", max_chars=LONGEST_COMMENT, height=68, **draft.widget("text"))
+            if st.button("Add the comment", key=draft.key("add")):
+                board.comment(problem, typed, author)
+                draft.close()
+                st.rerun()
     for entry in reversed(board.history(problem)):
         when = wording.moment(entry.written_at)
         if entry.kind != "comment":
@@ -135,7 +145,7 @@ def _history(problem: Problem, author: str) -> None:
                 text.note(f"{when} · {entry.author or 'Someone'}")
                 if entry.author == author:
                     arguments = (problem, entry.id)
-                    st.button(
+                    controls.button(
                         "Remove",
                         key=f"entry:{entry.id}",
                         type="tertiary",

@@ -6,12 +6,13 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.discovery import DEFAULT_CALLS, MOST_CALLS, Allowance, Round
 from judgeforge_core.domain.errors import NotFoundError, validated
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import discovery, round_schedule, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sizes
 from judgeforge_core.services.monitoring.problems.sentences import discovery as sentences
 from judgeforge_core.services.runs import runs
-from judgeforge_core.ui.common import launching, text, urls
+from judgeforge_core.ui.common import controls, launching, text, urls
 
 FEWEST_CALLS = 10
 SHOWN = 12  # problems
@@ -31,7 +32,7 @@ def show(dataset: Dataset, author: str) -> None:
     else:
         if last:
             _outcome(dataset, last)
-        if judges:
+        if judges and access.may("edit"):
             with st.container(border=True), text.problems():
                 _start(dataset, judges, last, author)
     _earlier(dataset, last)
@@ -71,7 +72,7 @@ def _progress(round_id: int) -> None:
         if running.in_worker and not runs.workers_alive():
             st.caption("No worker has reported yet. If this stays, start one: `judgeforge worker`.")
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Stop", key=f"stop-round:{round_id}"):
+            if controls.button("Stop", key=f"stop-round:{round_id}"):
                 discovery.stop(running)
                 st.rerun()
             st.caption("It goes on if you close this tab.")
@@ -119,6 +120,8 @@ def _earlier(dataset: Dataset, last: Round | None) -> None:
 
 
 def _discard_or_keep(of: Round) -> None:
+    if not access.may("edit"):
+        return
     with text.problems():
         if of.is_discarded:
             if st.button("Restore", key=f"restore-round:{of.id}"):
@@ -140,10 +143,10 @@ def _schedule(dataset: Dataset, judges: list[str]) -> None:
     with st.expander(f"Every week: {'on' if stored else 'off'}"), text.problems():
         if stored:
             text.say(sentences.schedule(stored))
-            if st.button("Switch off"):
+            if controls.button("Switch off"):
                 round_schedule.switch_off(dataset)
                 text.done("Weekly rounds are off.")
-        if not judges:
+        if not (judges and access.may("edit")):
             return
         with st.form(f"discovery-schedule:{dataset.id}", border=False):
             first, second, third = st.columns(3)

@@ -6,6 +6,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.problems import LONGEST_DEFINITION, Membership, Problem
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
@@ -39,6 +40,8 @@ def _example(problem: Problem, said: Membership, stored: StoredItem, ticked: set
     with st.container(border=True, gap="xsmall", key=key):
         items.brief(stored, "example")
         text.note(wording.sentences(sentences.membership(said), shorten(said.reason, 400)))
+        if not access.may("edit"):
+            return
         with st.container(horizontal=True, vertical_alignment="center"):
             choices: dict[str, bool | None] = {}
             if not (said.by_person and said.belongs):
@@ -55,6 +58,8 @@ def _example(problem: Problem, said: Membership, stored: StoredItem, ticked: set
 
 
 def _copying(dataset: Dataset, problem: Problem) -> None:
+    if not access.may("edit"):
+        return
     name = board.golden_set_name(dataset)
     about = "With their labels, once the problem is tracked."
     if st.button("Copy to a golden set", icon=":material/verified:", help=about):
@@ -66,6 +71,8 @@ def _copying(dataset: Dataset, problem: Problem) -> None:
 
 
 def _splitting(problem: Problem, ticked: set[int], author: str) -> None:
+    if not access.may("edit"):
+        return
     with st.popover("Split", icon=":material/call_split:"), text.problems():
         if not ticked:
             st.markdown("Tick **To split off** on the examples that are another problem.")
@@ -82,6 +89,8 @@ def _splitting(problem: Problem, ticked: set[int], author: str) -> None:
 
 
 def _adding(dataset: Dataset, problem: Problem, author: str) -> None:
+    if not access.may("edit"):
+        return
     with st.popover("Add an example", icon=":material/add:"), st.form("add example", border=False), text.problems():
         name = st.text_input("The item's id", width=380)
         if st.form_submit_button("Add it", type="primary"):

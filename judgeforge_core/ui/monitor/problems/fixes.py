@@ -10,6 +10,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.fixes import LONGEST_NOTE, FixResult
 from judgeforge_core.domain.problems import Problem
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.services.monitoring.problems.sentences import fixes as sentences
 from judgeforge_core.settings import today, zone
@@ -18,13 +19,15 @@ from judgeforge_core.ui.common.drafts import Draft
 
 
 def show(problem: Problem, result: FixResult | None, waiting: int, author: str) -> None:
-    if problem.status == "dismissed":
+    if problem.status == "dismissed" or not (result or access.may("edit")):
         return
     with st.container(border=True):
         if result:
             _outcome(result, waiting)
         else:
             text.say("When you have changed the bot, say so here. The answers before and after are then compared.")
+        if not access.may("edit"):
+            return
         with st.container(horizontal=True, vertical_alignment="center"):
             for name, draw in (("ship fix", _ship), ("correct fix", _correct)):
                 draft = drafts.open_form(name, str(problem.id), stored=result)

@@ -9,11 +9,12 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.notes import LONGEST_NOTE
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.monitoring.problems import notes, reading
 from judgeforge_core.services.monitoring.problems.reading import OpenAnswer, Progress, Reader, Step
 from judgeforge_core.services.monitoring.problems.sentences import reading as sentences
-from judgeforge_core.ui.common import items, text
+from judgeforge_core.ui.common import controls, items, text
 from judgeforge_core.ui.monitor.problems import note_box, note_search, tags
 from judgeforge_core.ui.monitor.problems.note_box import Box
 
@@ -28,14 +29,16 @@ class _Screen(NamedTuple):
 
 def show(dataset: Dataset, author: str) -> None:
     reader, done, used = Reader(dataset, note_box.reader_key()), reading.progress(dataset), notes.tags(dataset)
-    screen, names = _on_screen(reader, author), [tag.name for tag in used]
+    screen, names = _on_screen(reader, author) if access.may("edit") else None, [tag.name for tag in used]
     with st.container(key="reading-desk"):
         if done.drawn:
             st.progress((done.read + done.skipped) / done.drawn, sentences.progress(done))
         if screen:
             _desk(reader, screen, names)
-        else:
+        elif access.may("edit"):
             _draw_more(reader, done)
+        else:
+            controls.say_who_may("draw a sample and write notes on it")
     note_box.run(screen.box if screen else None, st.session_state.get(_SAVED), names)
     tags.show(dataset, used, author)
     note_search.show(dataset, screen.answer.stored.id if screen else None)

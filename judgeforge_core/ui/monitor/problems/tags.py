@@ -7,6 +7,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import LONGEST_DEFINITION
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring.problems import notes
 from judgeforge_core.services.monitoring.problems.notes import Tag
 from judgeforge_core.services.monitoring.problems.sentences import reading as sentences
@@ -50,6 +51,8 @@ def _row(dataset: Dataset, tag: Tag, author: str) -> None:
 
 
 def _make_problem(dataset: Dataset, tag: Tag, author: str) -> None:
+    if not access.may("edit"):
+        return
     key = f"problem of:{dataset.id}:{tag.name}"
     with st.popover("Make a problem"), st.form(key, border=False, width=420), text.problems():
         suggested = tag.name.replace("-", " ").replace("_", " ").capitalize()
@@ -72,6 +75,8 @@ def _notes_of(dataset: Dataset, tag: Tag) -> None:
         for note in found[urls.page_of(len(found), NOTES_A_PAGE)]:
             with listed:
                 item_notes.one(note, linked=True)
+        if not access.may("edit"):
+            return
         with st.form(f"rename:{dataset.id}:{tag.name}", border=False), text.problems():
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 to = st.text_input("New name", help="A tag that is in use joins the two, for good.", width=300)

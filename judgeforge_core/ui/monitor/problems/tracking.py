@@ -5,14 +5,15 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.problems import Problem
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring.problems import tracking
 from judgeforge_core.services.monitoring.problems.sentences import tracking as sentences
 from judgeforge_core.services.monitoring.problems.tracking import Tracked
-from judgeforge_core.ui.common import launching, text, urls
+from judgeforge_core.ui.common import controls, launching, text, urls
 
 
 def show(dataset: Dataset, problem: Problem, tracked: Tracked | None, author: str) -> None:
-    if problem.status == "dismissed":
+    if problem.status == "dismissed" or not (tracked or access.may("edit")):
         return
     with st.container(border=True), text.problems():
         if tracked:
@@ -65,6 +66,6 @@ def _offer(dataset: Dataset, problem: Problem, author: str) -> None:
 
 
 def _stop(problem: Problem, author: str) -> None:
-    if st.button("Stop tracking", key=f"untrack:{problem.id}", type="tertiary", icon=":material/stop:"):
+    if controls.button("Stop tracking", key=f"untrack:{problem.id}", type="tertiary", icon=":material/stop:"):
         tracking.untrack(problem, author)
         text.done("It is no longer judged. Its scores and labels stay.")

@@ -7,6 +7,7 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.monitoring.problems import weak_spots
 from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
@@ -90,7 +91,7 @@ def _spot(survey: Survey, spot: WeakSpot, judge: str, author: str) -> None:
 @st.fragment
 def _make_problem(survey: Survey, spot: WeakSpot, author: str, key: str) -> None:
     problem, place = weak_spots.problem_of(survey.dataset, spot), st.empty()
-    if not problem and place.button("Make a problem", key=f"{key}:make", icon=":material/add:"):
+    if not problem and access.may("edit") and place.button("Make a problem", key=f"{key}:make", icon=":material/add:"):
         with text.problems():
             problem = weak_spots.make_problem(survey, spot, author)
     if problem:
