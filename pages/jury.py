@@ -5,7 +5,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis import agreement, jury_choice, jury_insight, jury_members, levels, load_ratings
 from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.runs import runs
-from judgeforge_core.ui.common import filters, frame, launching, text, urls
+from judgeforge_core.ui.common import controls, filters, frame, launching, text, urls
 from judgeforge_core.ui.lab import jury_views, run_form, scorecard
 from judgeforge_core.ui.setup import editing
 
@@ -20,14 +20,13 @@ scored = {
 comparable = sorted(scored, key=lambda name: (len(scored[name]) < 2, name not in labelled))
 
 latest = runs.recent(dataset, ["golden"], 1)
-opened = st.expander(
+opened = controls.fold(
     "Launch a comparison",
     expanded=not comparable,
     icon=":material/add:",
-    on_change="rerun",
     key=f"compare:{dataset.id}:{latest and latest[0].id}",
 )
-if opened.open:
+if opened:
     with opened, text.problems():
         every = lookup.Catalog()
         if run_form.show(

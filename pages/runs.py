@@ -5,7 +5,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis import buckets, load_ratings, run_reports
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import dead_ends, runs
-from judgeforge_core.ui.common import filters, frame, launching, run_results, text, urls
+from judgeforge_core.ui.common import controls, filters, frame, launching, run_results, text, urls
 from judgeforge_core.ui.lab import run_form, scorecard
 from judgeforge_core.ui.setup import rubric_editor
 
@@ -29,14 +29,13 @@ tried = {judge.id for run in recent.values() for judge in run.plan.judges}
 untested = [judge.name for judge in catalog.model_judges() if judge.id not in tried and not dataset.simulated]
 last = {each.name for run in list(recent.values())[:1] for each in run.plan.deciders}
 as_last_time = [each.name for each in catalog.raters() if each.name in last]
-opened = st.expander(
+opened = controls.fold(
     "New run",
     expanded=bool(untested) and not asked,
     icon=":material/add:",
-    on_change="rerun",
     key=f"new run:{dataset.id}:{asked}",
 )
-if opened.open:
+if opened:
     with opened, text.problems():
         if started := run_form.show(dataset, catalog, list(labelled), untested[:1] or as_last_time):
             st.query_params.from_dict({"dataset": dataset.name, "run": str(started.id)})

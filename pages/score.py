@@ -28,14 +28,13 @@ file = uploads.latest_file(dataset)
 run = recent.get(urls.get("run") or "") or file.latest_run(list(recent.values()))
 
 launching.invite_a_model(catalog)
-opened = st.expander(
+opened = controls.fold(
     f"Score {plain(dataset.name)} again" if run else f"Score {plain(dataset.name)}",
     expanded=not run,
-    on_change="rerun",
     key=f"score:{dataset.id}:{run and run.id}",
 )
 rubrics = [each.name for each in catalog.every(Rubric)]
-if opened.open and catalog.raters() and rubrics:
+if opened and catalog.raters() and rubrics:
     with opened, text.problems():
         left, right = st.columns(2)
         rater = catalog.rater(left.selectbox("Judge", [each.name for each in catalog.raters()]))

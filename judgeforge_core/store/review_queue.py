@@ -206,10 +206,10 @@ def counts(dataset_id: int, rater: str = "") -> list[LaneCount]:
 def metrics_by_dataset() -> dict[int, list[int]]:
     """Find the datasets that have tasks, each with the metrics of those, unless they are archived."""
     sql = """
-        SELECT t.dataset_id, array_agg(DISTINCT t.metric_id) FROM review_tasks t
+        SELECT t.dataset_id, array_agg(DISTINCT t.metric_id) AS metric_ids FROM review_tasks t
         JOIN definitions m ON m.id = t.metric_id AND NOT m.archived GROUP BY 1
     """
-    return {dataset_id: metric_ids for dataset_id, metric_ids in db.rows(sql)}
+    return {row.dataset_id: row.metric_ids for row in db.rows(sql)}
 
 
 def queued(dataset_id: int, metric_id: int) -> set[int]:

@@ -73,11 +73,8 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
             made |= {original: copies[copy].id for original, copy in names.items()}
         labels = sum(_copy_labels(dict(batch)) for batch in batches(iter(made.items())))
         if accepted or labels:
-            access.log(
-                "edit",
-                f"Copied {wording.count(accepted, 'item')} and {wording.count(labels, 'label')}",
-                f"{source.name} to {target.name}",
-            )
+            copied = f"{wording.count(accepted, 'item')} and {wording.count(labels, 'label')}"
+            access.log("edit", f"Copied {copied}", f"{source.name} to {target.name}")
     return Imported(dataset=target.name, accepted=accepted, duplicates=len(revision_ids) - accepted, labels=labels)
 
 

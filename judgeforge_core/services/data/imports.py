@@ -105,11 +105,8 @@ def import_items(
         upload.finish()
         _note_headers(dataset, table, reader, filled)
         if accepted or reread or writer.accepted:
-            access.log(
-                "edit",
-                f"Imported {wording.count(accepted, 'item')} and {wording.count(writer.accepted, 'label')}",
-                dataset.name,
-            )
+            added = f"{wording.count(accepted, 'item')} and {wording.count(writer.accepted, 'label')}"
+            access.log("edit", f"Imported {added}", dataset.name)
     db.refresh_statistics(accepted)
     return Imported(
         dataset=dataset.name,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import Right
@@ -34,3 +35,11 @@ def download(
 def say_who_may(what: str) -> None:
     """Stand in for a form that is all that a view holds."""
     st.info(f"Your role lets you look. An analyst or an admin can {what}.")
+
+
+def fold(label: str, **options: Any) -> ExpanderContainer | None:
+    """Draw the fold of a form that starts work, and give it while it is open."""
+    if not access.may("edit"):
+        return None
+    box = st.expander(label, on_change="rerun", **options)
+    return box if box.open else None

@@ -6,12 +6,13 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.errors import NotFoundError
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis.releases import judging
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import dead_ends, runs
-from judgeforge_core.ui.common import launching, run_results, text, urls
+from judgeforge_core.ui.common import controls, launching, run_results, text, urls
 from judgeforge_core.ui.releases import sides
 
 
@@ -31,8 +32,7 @@ def follow(a: Release, b: Release) -> bool:
 def form(a: Release, b: Release, catalog: Catalog, found: ReleaseDiff | None) -> None:
     """It is open while the two cannot be compared, or some of their answers lack a verdict."""
     if found and not judging.unjudged(found):
-        opened = st.expander("Judge both with another judge or metric", on_change="rerun", type="compact")
-        if opened.open:
+        if opened := controls.fold("Judge both with another judge or metric", type="compact"):
             with opened, text.problems():
                 _choose_and_launch(a, b, catalog)
         return
@@ -46,6 +46,9 @@ def form(a: Release, b: Release, catalog: Catalog, found: ReleaseDiff | None) ->
 
 
 def _choose_and_launch(a: Release, b: Release, catalog: Catalog) -> None:
+    if not access.may("edit"):
+        controls.say_who_may("have both judged")
+        return
     launching.invite_a_model(catalog)
     names = [rater.name for rater in catalog.raters()]
     if not names:

@@ -100,8 +100,7 @@ def _bot(draft: Draft[None]) -> tuple[dict[str, Any], str]:
         type="password",
         placeholder="Stored" if known and known.has_key else "None",
         help="Sent as a bearer token, to this address only. It is stored encrypted.",
-        disabled=not address,
-        **draft.widget(f"key:{address}"),
+        **draft.widget(f"key:{address}", disabled=not address),
     )
     with st.expander("Limits and other addresses"):
         first, second, third, fourth = st.columns(4)

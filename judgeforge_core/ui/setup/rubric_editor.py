@@ -14,12 +14,13 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import buckets
 from judgeforge_core.services.analysis.buckets import BucketCard
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import controls, drafts, text
+from judgeforge_core.ui.common import drafts, text
 from judgeforge_core.ui.common.drafts import Draft
 from judgeforge_core.ui.setup import editing
 
@@ -98,8 +99,9 @@ def controls(
                 "warning",
                 f"An answer with the worst possible {name} is still good when the other metrics are at their best.",
             )
-            controls.button(
+            st.button(
                 plain(f"Set a floor of {floor_value:g}"),
+                disabled=not access.may("edit"),
                 key=draft.key(f"fix:{name}"),
                 on_click=draft.enter,
                 args=(f"floor:{name}", floor_value),
@@ -154,7 +156,7 @@ def _offer_to_save(draft: Draft[Versioned[Rubric]], as_run: Rubric, tried: Rubri
         seen, draft.shown = draft.shown, current
         text.code(definitions.difference(current.spec, wanted), "diff")
         editing.show_affected_monitors(current)
-        if controls.button("Save as the rubric's next version"):
+        if access.may("edit") and st.button("Save as the rubric's next version"):
             saved = definitions.save(wanted, based_on=seen.version)
             text.done(f"Saved version {saved.stored.version} of {saved.stored.name}.")
 
