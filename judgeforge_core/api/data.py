@@ -11,7 +11,6 @@ from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import EVERYWHERE, ItemStatus, Source
 from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name, shorten
@@ -28,11 +27,11 @@ from judgeforge_core.schemas.data import (
     item_with_history,
 )
 from judgeforge_core.schemas.notes import MatchRecord
-from judgeforge_core.services.catalog import conversations, datasets, explorer, lookup, matches
+from judgeforge_core.services.catalog import datasets, explorer, matches
 from judgeforge_core.services.catalog.feedback import of_items as feedback_of
 from judgeforge_core.services.data import curation, erasing, exports, ingest
 from judgeforge_core.services.data.imports import Imported
-from judgeforge_core.services.review import labelling
+from judgeforge_core.services.review import offers
 from judgeforge_core.services.runs import queue
 
 router = APIRouter()
@@ -157,11 +156,7 @@ def list_reviews(dataset: OfDataset, after: After = 0, limit: Limit = 100) -> Pa
 
 
 @router.post("/reviews", tags=["Reviews"], status_code=201)
-def add_review(dataset: OfDataset, review: NewReview) -> StoredLabel:
+def add_review(dataset: Annotated[str, Query(examples=["live"])], review: NewReview) -> StoredLabel:
     """A curated label. A rater's latest counts. A conversation's goes to its last turn, whichever turn is named."""
-    metric = lookup.Catalog().get(Metric, review.metric)
-    stored = explorer.item(dataset, review.item_id)
-    if metric.spec.scope == "conversation":
-        stored = conversations.last_turn(stored)
-    value = labelling.label(stored, metric, review.rater, review.value, review.note)
+    value = offers.label_by_name(dataset, review.item_id, review.metric, review.rater, review.value, review.note)
     return StoredLabel(value=value)

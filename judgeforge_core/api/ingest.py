@@ -14,6 +14,7 @@ from judgeforge_core.domain.items import MAX_DEPTH, MAX_ITEM_CHARACTERS, Item
 from judgeforge_core.domain.monitors import LIVE
 from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name, read_decimal
+from judgeforge_core.services import access
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.data.ingest import Counted, Incoming
 
@@ -57,6 +58,7 @@ def _body_schema() -> dict[str, Any]:
     "monitor watches it.",
 )
 async def ingest_items(request: Request) -> Counted:
+    access.require("ingest")  # here too, since the requests that share a commit are stored as one of them
     body, is_admin = await request.body(), request.state.is_admin
     if len(body) > SMALL_BYTES or b'"jury"' in body:
         counted = await asyncio.to_thread(lambda: _stored([_parsed(body, is_admin)])[0])

@@ -19,6 +19,7 @@ from judgeforge_core.api.otlp_replies import JSON, PROTOBUF
 from judgeforge_core.domain.errors import CannotStoreError, InputError, TooLargeError, UserError
 from judgeforge_core.domain.traces import MAX_REQUEST_MB
 from judgeforge_core.schemas.traces import Exported, ExportFailure
+from judgeforge_core.services import access
 from judgeforge_core.services.data import trace_check, traces
 from judgeforge_core.services.data.trace_check import Check
 from judgeforge_core.services.data.traces import Received, Sender
@@ -74,6 +75,7 @@ def check_traces(dataset: str | None = None) -> Check:
 
 
 async def _export(request: Request, receive: Callable[..., Received], counted_as: str) -> Response:
+    access.require("ingest")
     headers = request.headers
     kind, encoding = replies.content_type(headers), headers.get("content-encoding", "").strip().lower()
     if kind not in (JSON, PROTOBUF) or encoding not in _ENCODINGS:

@@ -24,7 +24,7 @@ from tests import build
 # In every text that is not queued for labelling, and in all that judges and people said.
 PLANTED = "PLANTED"
 # What reading may write.
-HOUSEKEEPING = {"unit_days", "weekly_reports", "test_looks"}
+HOUSEKEEPING = {"unit_days", "reports", "test_looks", "explanation_words", "unindexed_items"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,6 @@ def fill(provider):
     definitions.save(Jury.parse(name="panel", judges=["model", "code-contains"]))
     runs = (_golden("golden"), _golden("next"))
     noon = datetime.combine(today(), time(12), UTC)
-    # It waits for its item, so that the first reader delivers it.
     feedback.receive([(SentFeedback(dataset="live", item_id="t0", value=False, comment=PLANTED), None)])
     build.send(
         *(
@@ -80,9 +79,9 @@ def _golden(name):
 
 
 def tables():
-    """Give a fingerprint of each table."""
+    """Give a fingerprint of each table, without an item's side and a fix's result, which reading works out."""
     names = db.column("SELECT tablename FROM pg_tables WHERE schemaname = %(schema)s", schema=db.SCHEMA)
-    each = "SELECT '{0}', md5(string_agg(t::text, '' ORDER BY t::text)) FROM {0} t"
+    each = "SELECT '{0}', sum(hashtext((to_jsonb(t) - 'assigned_split' - 'result' - 'measured_at')::text)) FROM {0} t"
     return dict(map(tuple, db.rows(" UNION ALL ".join(map(each.format, names)))))
 
 

@@ -1,0 +1,230 @@
+"""Every route, with each role and the ingest key. A new route fails here until the table says who may use it."""
+
+import json
+
+import pytest
+from starlette.testclient import TestClient
+
+from judgeforge_core.api import app
+from judgeforge_core.domain import acting
+from judgeforge_core.domain.discovery import Allowance
+from judgeforge_core.domain.tries import TryRequest
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.lab.tries import lifecycle
+from judgeforge_core.services.monitoring.problems import discovery
+from judgeforge_core.store.postgres import db
+from tests.roles.lab import HOUSEKEEPING, PLANTED, actor, changed_since, tables
+
+WHO = {
+    "anyone": {"admin", "analyst", "viewer", "labeller", "ingest"},
+    "read": {"admin", "analyst", "viewer"},
+    "label": {"admin", "analyst", "labeller"},
+    "ingest": {"admin", "analyst", "ingest"},
+    "edit": {"admin", "analyst"},
+    "administer": {"admin"},
+}
+ROW = '{"id": "new", "input": "PLANTED", "output": "yes", "reference": "yes"}'
+RUN = '{"dataset": "golden", "judges": ["code-contains"], "metrics": ["correctness"]}'
+TRY = '{"model": "model", "system_prompt": "Be kind.", "judge": "code-contains", "metrics": ["correctness"]}'
+SCORED = "dataset=evaluated&judge=code-contains&metric=correctness"
+# Who may, the route, and a request's query and body. They are sent in this order.
+ROUTES = f"""
+anyone GET /api/health
+ingest POST /api/ingest | | {ROW}
+ingest POST /api/feedback | | {{"item_id": "t2", "value": true}}
+ingest POST /api/public/scores | | []
+ingest POST /v1/traces | | {{}}
+ingest POST /v1/logs | | {{}}
+ingest POST /v1/metrics | | {{}}
+read GET /api/traces/check
+read GET /api/judges/{{name}}/connection
+edit PUT /api/judges/{{name}}/key | | {{"key": "PLANTED"}}
+edit DELETE /api/judges/{{name}}/key
+edit PUT /api/judges/{{name}}/secret-header | | {{"header": "X-Team", "value": "PLANTED"}}
+edit DELETE /api/judges/{{name}}/secret-header | header=X-Team
+edit POST /api/judges/{{name}}/resume
+edit GET /api/judges/{{name}}/models
+edit POST /api/judges/{{name}}/test
+read GET /api/metrics
+edit POST /api/metrics | | {{"name": "new", "type": "boolean"}}
+read GET /api/metrics/{{name}}
+read GET /api/rubrics
+edit POST /api/rubrics | | {{"name": "new", "metrics": ["tone"]}}
+read GET /api/rubrics/{{name}}
+read GET /api/judges
+edit POST /api/judges | | {{"name": "new", "provider": "contains"}}
+read GET /api/judges/{{name}}
+read GET /api/juries
+edit POST /api/juries | | {{"name": "new", "judges": ["code-contains", "code-overlap"]}}
+read GET /api/juries/{{name}}
+read GET /api/monitors
+edit POST /api/monitors | | {{"name": "new", "dataset": "next", "judge": "code-overlap"}}
+edit POST /api/monitors/backfill | name=new&accept_cost=true
+edit DELETE /api/monitors | name=new
+edit POST /api/apply | | {{"metrics": [{{"name": "applied", "type": "boolean"}}]}}
+edit GET /api/lab
+read GET /api/datasets
+read GET /api/items | dataset=live&q=yes
+read GET /api/items/{{item_id}} | dataset=live
+edit PATCH /api/items/{{item_id}} | dataset=live | {{"context": "PLANTED"}}
+edit POST /api/items/copy | dataset=live | {{"to": "copies"}}
+read GET /api/scores | dataset=live
+read GET /api/calls | dataset=golden
+read GET /api/reviews | dataset=golden
+label POST /api/reviews | dataset=golden | {{"item_id": "open0", "metric": "correctness", "rater": "A", "value": true}}
+edit POST /api/import | dataset=imported&filename=a.jsonl | {ROW}
+edit POST /api/import-ratings | dataset=next&filename=a.jsonl | {{"item_id": "i1", "metric": "correctness", \
+"rater": "A", "value": true}}
+edit GET /api/export | dataset=golden&part=items
+edit GET /api/runs/{{run_id}}/sheet
+read POST /api/runs/estimate | | {RUN}
+edit POST /api/runs | | {RUN}
+read GET /api/runs
+edit POST /api/requeue | | {RUN}
+read GET /api/runs/{{run_id}}
+edit POST /api/runs/{{run_id}}/{{action}}
+read GET /api/queue
+read GET /api/diff | a=1&b=2&judge=code-contains
+read POST /api/gate | | {{"run": 1, "metric": "correctness", "judge": "code-contains", "threshold": 0.1}}
+read GET /api/analytics/overview | dataset=live
+read GET /api/analytics/runs/{{run_id}}
+read GET /api/analytics/agreement | dataset=next&metric=correctness
+read GET /api/analytics/jury | dataset=next&metric=correctness
+read GET /api/analytics/compare | dataset=next&metric=correctness&a=model&b=code-contains
+read GET /api/analytics/estimate | dataset=live
+edit POST /api/analytics/same-meaning | metric=tone
+edit DELETE /api/analytics/same-meaning | metric=tone
+read GET /api/analytics/drift | dataset=live
+edit POST /api/analytics/release-notes | dataset=live | {{"text": "PLANTED again"}}
+read GET /api/analytics/report
+read GET /api/notes | dataset=live
+edit POST /api/notes | dataset=live | {{"item_id": "t2", "text": "PLANTED"}}
+edit DELETE /api/notes | dataset=live&item_id=t2
+read GET /api/problems/weak-spots | dataset=live&metric=correctness
+read GET /api/problems | dataset=live
+edit POST /api/problems | dataset=live | {{"name": "PLANTED anew"}}
+read GET /api/problems/{{problem_id}}
+edit PATCH /api/problems/{{problem_id}} | | {{"owner": "PLANTED"}}
+edit POST /api/problems/{{problem_id}}/comments | | {{"text": "PLANTED"}}
+edit DELETE /api/problems/{{problem_id}}/comments/{{comment_id}}
+edit POST /api/problems/{{problem_id}}/examples | | {{"items": ["t2"], "belongs": true}}
+edit POST /api/problems/{{problem_id}}/examples/copy
+edit POST /api/problems/{{problem_id}}/merge | into=1
+edit DELETE /api/problems/{{problem_id}}/merge
+edit POST /api/problems/{{problem_id}}/split | | {{"name": "PLANTED apart", "items": ["t2"]}}
+read GET /api/problems/{{problem_id}}/track | judge=model
+edit POST /api/problems/{{problem_id}}/track | judge=model
+edit DELETE /api/problems/{{problem_id}}/track
+read GET /api/problems/{{problem_id}}/fix
+edit POST /api/problems/{{problem_id}}/fix | | {{"note": "PLANTED anew"}}
+edit PATCH /api/problems/{{problem_id}}/fix | | {{"note": "PLANTED twice"}}
+edit DELETE /api/problems/{{problem_id}}/fix
+read POST /api/discovery/estimate | dataset=live | {{"judge": "model"}}
+read GET /api/discovery/rounds | dataset=live
+read GET /api/discovery/rounds/{{round_id}}
+edit POST /api/discovery/rounds/{{round_id}}/stop
+edit POST /api/discovery/rounds/{{round_id}}/continue
+edit POST /api/discovery/rounds/{{round_id}}/discard
+edit POST /api/discovery/rounds/{{round_id}}/restore
+edit POST /api/discovery/rounds/{{round_id}}/keep
+edit POST /api/discovery/rounds | dataset=live | {{"judge": "model"}}
+read GET /api/discovery/schedule | dataset=live
+edit PUT /api/discovery/schedule | dataset=live | {{"judge": "model"}}
+edit DELETE /api/discovery/schedule | dataset=live
+edit POST /api/evaluations | {SCORED}&filename=a.jsonl | {ROW}
+edit POST /api/evaluations/questions | {SCORED}&filename=a.jsonl | {ROW}
+edit POST /api/evaluations/answers | {SCORED} | {{"answers": [{{"question": {{"input": "PLANTED"}}, "returned": "a"}}]}}
+read GET /api/score-table | dataset=golden
+read GET /api/runs/{{run_id}}/score-table
+read POST /api/tries/estimate | dataset=next | {TRY}
+edit POST /api/tries | dataset=next | {TRY}
+read GET /api/tries
+read GET /api/tries/{{try_id}}
+edit POST /api/tries/{{try_id}}/cancel
+edit POST /api/tries/{{try_id}}/continue
+read GET /api/bots
+edit PUT /api/bots | | {{"address": "https://bot.example/v1?token=PLANTED"}}
+edit DELETE /api/bots | address=https://bot.example/v1%3Ftoken%3DPLANTED
+edit DELETE /api/juries/{{name}}
+edit DELETE /api/judges/{{name}}
+edit DELETE /api/rubrics/{{name}}
+edit DELETE /api/metrics/{{name}}
+administer DELETE /api/items/{{item_id}} | dataset=live
+administer DELETE /api/datasets | dataset=next
+"""
+NAMES = {"metrics": "tone", "rubrics": "default", "judges": "model", "juries": "panel"}
+
+
+def requests():
+    for line in ROUTES.strip().splitlines():
+        route, query, body = (part.strip() for part in f"{line}||".split("|")[:3])
+        yield *route.split(), query, body
+
+
+@pytest.fixture(scope="module")
+def api_app():
+    return app.create()
+
+
+@pytest.fixture
+def send(api_app, lab):
+    live = datasets.get("live")
+    round_id = discovery.start(live, Allowance(judge="model"), "Ana", in_worker=True).id
+    try_id = lifecycle.start(datasets.get("golden"), TryRequest.parse(**json.loads(TRY)), in_worker=True).id
+    ids = {"run_id": lab.runs[0], "problem_id": lab.problem, "round_id": round_id, "try_id": try_id}
+    ids |= {"item_id": "t3", "action": "cancel", "comment_id": 1}
+
+    async def wrapped(scope, receive, send):
+        with acting.acting_as(actor(dict(scope.get("headers", ())).get(b"role", b"").decode() or None)):
+            await api_app(scope, receive, send)
+
+    with TestClient(wrapped) as client:
+
+        def as_role(role, method, path, query="", body=""):
+            address = path.format(name=NAMES.get(path.split("/")[2]), **ids)
+            headers = {"X-API-Key": "admin-key", "role": role, "Content-Type": "application/json"}
+            return client.request(method, f"{address}?{query}", content=body, headers=headers)
+
+        yield as_role
+
+
+def test_the_table_has_every_route(api_app):
+    routes = {(method.upper(), path) for path, methods in api_app.openapi()["paths"].items() for method in methods}
+    assert routes == {(method, path) for _, method, path, _, _ in requests()}
+
+
+def test_each_route_is_open_to_its_roles_alone_and_a_refusal_changes_nothing(send):
+    for right, *request in requests():
+        before = tables()
+        for role in sorted(WHO["anyone"] - WHO[right]):
+            answer = send(role, *request)
+            assert answer.status_code == 403, (role, request, answer.text)
+            assert PLANTED not in answer.text
+        assert not changed_since(before), request
+        for role in sorted(WHO[right], reverse=True):
+            answer = send(role, *request)
+            if answer.status_code >= 400 and role != "admin":
+                print(role, request, answer.text)
+            assert answer.status_code < 400 or (right != "read" and answer.status_code in (404, 409, 422)), (
+                role,
+                request,
+                answer.text,
+            )
+            if role == "viewer":
+                assert changed_since(before) <= HOUSEKEEPING, request
+
+    logged = db.column("SELECT concat_ws(' | ', actor, kind, action, subject) FROM activity ORDER BY id")
+    print(*logged, sep="\n")
+    assert not [entry for entry in logged if PLANTED in entry or "viewer" in entry or "labeller" in entry]
+
+
+def test_a_labeller_labels_only_what_is_queued_and_learns_no_names(send):
+    def label(dataset, item, metric="correctness"):
+        body = json.dumps({"item_id": item, "metric": metric, "rater": "A", "value": True})
+        answer = send("labeller", "POST", "/api/reviews", f"dataset={dataset}", body)
+        return answer.status_code, answer.text
+
+    assert label("golden", "open1")[0] == 201
+    others = [("golden", "i1"), ("golden", "none"), ("live", "t1"), ("liv", "t1"), ("golden", "open1", "tone")]
+    (refusal,) = {label(*each) for each in others}
+    assert refusal[0] == 403
