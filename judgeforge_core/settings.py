@@ -5,13 +5,15 @@ import secrets
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
 from dotenv import dotenv_values
 from filelock import FileLock
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from judgeforge_core.domain.errors import SetupError, describe
@@ -51,8 +53,29 @@ class Settings(BaseSettings):
     web_port: int = Field(8080, ge=1, le=65535)
     app_password: str | None = Field(None, repr=False)
     session_secret: str | None = Field(None, repr=False)
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = Field(None, repr=False)
+    oidc_name: str = "single sign-on"
+    oidc_scopes: str = "openid profile email"
+    oidc_groups_claim: str = "groups"
+    oidc_admin_groups: str = ""
+    oidc_analyst_groups: str = ""
+    oidc_labeller_groups: str = ""
+    oidc_viewer_groups: str = ""
     ingest_api_key: str | None = Field(None, repr=False)
     admin_api_key: str | None = Field(None, repr=False)
+
+    @model_validator(mode="after")
+    def _whole_provider(self) -> Self:
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise ValueError("Set both OIDC_ISSUER and OIDC_CLIENT_ID, or neither.")
+        issuer = urlsplit(self.oidc_issuer or "")
+        if self.oidc_issuer and not (
+            issuer.scheme == "https" or (issuer.scheme == "http" and issuer.hostname in LOOPBACK)
+        ):
+            raise ValueError("OIDC_ISSUER must start with https://, unless it is on this computer.")
+        return self
 
     @property
     def public_url(self) -> str:

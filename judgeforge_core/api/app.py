@@ -25,6 +25,7 @@ from judgeforge_core.api import (
     problems,
     releases,
     runs,
+    team,
     tries,
     weak_spots,
 )
@@ -59,7 +60,7 @@ def create() -> FastAPI:
         title="JudgeForge",
         version=version("judgeforge"),
         description="Send the key as `X-API-Key`. `INGEST_API_KEY` only sends items, traces and feedback; "
-        "`ADMIN_API_KEY` opens everything. `judgeforge keys` prints both.",
+        "`ADMIN_API_KEY` opens everything. `judgeforge keys` prints both. A named key has a role, or sends to one dataset.",
         redoc_url=None,
         static_url="/docs-assets",
         swagger_ui_parameters={"validatorUrl": None},
@@ -70,7 +71,7 @@ def create() -> FastAPI:
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
     general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp)
-    for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries):
+    for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries, team):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])

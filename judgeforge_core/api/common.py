@@ -40,7 +40,7 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
     for status, description in {
         400: "The body cannot be read",
         401: "No valid key",
-        403: "The ingest key cannot do this",
+        403: "The key's role does not allow this",
         404: "No such name or id",
         409: "Someone else changed it first",
         413: "Past a size limit",

@@ -13,6 +13,7 @@ from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.data import feedback
+from judgeforge_core.services.setup import api_keys
 
 MAX_BATCH = 10_000
 router = APIRouter(tags=["Feedback"])
@@ -80,8 +81,12 @@ def _take_feedback(body: bytes, dataset: str | None) -> FeedbackTaken:
         sent = [_one_of_batch(place, fields, dataset) for place, fields in enumerate(given)]
     else:
         sent = [_one(document, dataset)]
-    feedback.receive([(each, None) for each in sent])
+    feedback.receive([(_routed(each), None) for each in sent])
     return FeedbackTaken(accepted=len(sent))
+
+
+def _routed(sent: SentFeedback) -> SentFeedback:
+    return sent.model_copy(update={"dataset": api_keys.dataset_to_send_to(sent.dataset)})
 
 
 def _one(fields: object, dataset: str | None) -> SentFeedback:
@@ -100,7 +105,9 @@ def _one_of_batch(place: int, fields: object, dataset: str | None) -> SentFeedba
 def _take_scores(body: bytes, dataset: str | None) -> ScoresTaken:
     document = _json(body)
     scores = _batch(document if isinstance(document, list) else [document])
-    thumbs = list(langfuse_scores.thumbs(scores, Shared.parse(dataset=dataset or None).dataset))
+    thumbs = list(
+        langfuse_scores.thumbs(scores, api_keys.dataset_to_send_to(Shared.parse(dataset=dataset or None).dataset))
+    )
     feedback.receive(thumbs)
     own_id = document.get("id") if isinstance(document, dict) else None
     echoed = own_id if isinstance(own_id, str) and own_id.isascii() else ""

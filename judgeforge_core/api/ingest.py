@@ -9,13 +9,17 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import Field
 
+from judgeforge_core.domain import acting
+from judgeforge_core.domain.actors import Actor
 from judgeforge_core.domain.errors import ConflictError, ForbiddenError, InputError, TooLargeError, UnavailableError
 from judgeforge_core.domain.items import MAX_DEPTH, MAX_ITEM_CHARACTERS, Item
 from judgeforge_core.domain.monitors import LIVE
 from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name, read_decimal
+from judgeforge_core.services import access
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.data.ingest import Counted, Incoming
+from judgeforge_core.services.setup import api_keys
 
 MAX_BATCH = 10_000
 SMALL_BYTES = 20_000
@@ -57,11 +61,11 @@ def _body_schema() -> dict[str, Any]:
     "monitor watches it.",
 )
 async def ingest_items(request: Request) -> Counted:
-    body, is_admin = await request.body(), request.state.is_admin
+    body = await request.body()
     if len(body) > SMALL_BYTES or b'"jury"' in body:
-        counted = await asyncio.to_thread(lambda: _stored([_parsed(body, is_admin)])[0])
+        counted = await asyncio.to_thread(lambda: _stored([_parsed(body)])[0])
     else:
-        counted = await _intake.submit(_parsed(body, is_admin))
+        counted = await _intake.submit(_parsed(body))
     if counted.refused and not (counted.accepted or counted.duplicates):
         raise ForbiddenError(
             "The ingest key cannot revise an item of a golden set, or a labelled one of a file. Give the new answer "
@@ -70,7 +74,7 @@ async def ingest_items(request: Request) -> Counted:
     return counted
 
 
-def _parsed(body: bytes, is_admin: bool) -> list[Incoming]:
+def _parsed(body: bytes) -> list[Incoming]:
     try:
         document = json.loads(body, parse_float=read_decimal)
     except RecursionError:
@@ -80,7 +84,7 @@ def _parsed(body: bytes, is_admin: bool) -> list[Incoming]:
     if not isinstance(document, dict):
         raise InputError('Send one item as an object, or several as {"items": [...]}.')
     if "items" not in document or "input" in document or "messages" in document:
-        return [_incoming(document, {}, set(), is_admin)]
+        return [_incoming(document, {}, set())]
     given = document.pop("items")
     if not isinstance(given, list):
         raise InputError("items: must be a list")
@@ -91,13 +95,13 @@ def _parsed(body: bytes, is_admin: bool) -> list[Incoming]:
     batch = []
     for place, fields in enumerate(given):
         try:
-            batch.append(_incoming(fields, document, juries, is_admin))
+            batch.append(_incoming(fields, document, juries))
         except InputError as error:
             raise InputError(f"items[{place}].{error}" if ":" in str(error) else f"items[{place}]: {error}") from None
     return batch
 
 
-def _incoming(fields: object, shared: dict[str, Any], checked_juries: set[str | bool], is_admin: bool) -> Incoming:
+def _incoming(fields: object, shared: dict[str, Any], checked_juries: set[str | bool]) -> Incoming:
     if not isinstance(fields, dict):
         raise InputError("an item must be an object")
     own = {key: value for key in Routing.model_fields if (value := fields.pop(key, None)) is not None}
@@ -105,8 +109,9 @@ def _incoming(fields: object, shared: dict[str, Any], checked_juries: set[str | 
     if routing.jury and routing.jury not in checked_juries:
         ingest.check_jury(routing.jury)
         checked_juries.add(routing.jury)
+    dataset = api_keys.dataset_to_send_to(routing.dataset if "dataset" in routing.model_fields_set else None) or LIVE
     item, plain = ingest.read_item(fields)
-    return Incoming(item, routing.dataset, routing.jury, may_change_golden=is_admin, plain=plain)
+    return Incoming(item, dataset, routing.jury, may_change_golden=access.may("edit"), plain=plain)
 
 
 def _stored(batches: list[list[Incoming]]) -> list[Counted]:
@@ -120,19 +125,20 @@ def _stored(batches: list[list[Incoming]]) -> list[Counted]:
 
 @dataclass
 class _Waiting:
+    actor: Actor
     batch: list[Incoming]
     answer: asyncio.Future[Counted]
 
 
 class _Intake:
-    """Small requests that arrive during a commit share the next one. Each is answered once it is committed."""
+    """One key's small requests that arrive during a commit share the next one. Each is answered once it is committed."""
 
     def __init__(self) -> None:
         self.waiting: list[_Waiting] = []
         self.writer: asyncio.Task[None] | None = None
 
     async def submit(self, batch: list[Incoming]) -> Counted:
-        request = _Waiting(batch, asyncio.get_running_loop().create_future())
+        request = _Waiting(acting.current(), batch, asyncio.get_running_loop().create_future())
         self.waiting.append(request)
         if self.writer is None or self.writer.done():
             self.writer = asyncio.create_task(self._write_all())
@@ -140,8 +146,11 @@ class _Intake:
 
     async def _write_all(self) -> None:
         while self.waiting:
-            requests, self.waiting = self.waiting, []
-            await self._write(requests)
+            actor = self.waiting[0].actor
+            requests = [request for request in self.waiting if request.actor == actor]
+            self.waiting = [request for request in self.waiting if request.actor != actor]
+            with acting.acting_as(actor):
+                await self._write(requests)
 
     async def _write(self, requests: list[_Waiting]) -> None:
         try:

@@ -16,13 +16,14 @@ from starlette.requests import ClientDisconnect
 
 from judgeforge_core.api import otlp_replies as replies
 from judgeforge_core.api.otlp_replies import JSON, PROTOBUF
-from judgeforge_core.domain.errors import CannotStoreError, InputError, TooLargeError, UserError
+from judgeforge_core.domain.errors import CannotStoreError, ForbiddenError, InputError, TooLargeError, UserError
 from judgeforge_core.domain.traces import MAX_REQUEST_MB
 from judgeforge_core.schemas.traces import Exported, ExportFailure
+from judgeforge_core.services import access
 from judgeforge_core.services.data import trace_check, traces
 from judgeforge_core.services.data.trace_check import Check
 from judgeforge_core.services.data.traces import Received, Sender
-from judgeforge_core.services.setup import storage
+from judgeforge_core.services.setup import api_keys, storage
 
 log = logging.getLogger(__name__)
 LANGFUSE_PATH = "/api/public/otel/v1/traces"
@@ -78,7 +79,11 @@ async def _export(request: Request, receive: Callable[..., Received], counted_as
     kind, encoding = replies.content_type(headers), headers.get("content-encoding", "").strip().lower()
     if kind not in (JSON, PROTOBUF) or encoding not in _ENCODINGS:
         return await replies.refusal(headers, "content_type")
-    sender = Sender(dataset=_dataset_asked_for(headers), may_change_golden=request.state.is_admin)
+    try:
+        dataset = api_keys.dataset_to_send_to(_dataset_asked_for(headers))
+    except ForbiddenError as error:
+        return replies.forbidden(headers, str(error))
+    sender = Sender(dataset=dataset or "", may_change_golden=access.may("edit"))
 
     def store(body: bytes) -> Received:
         received = receive(_unpacked(body, encoding), sender, is_json=kind == JSON)

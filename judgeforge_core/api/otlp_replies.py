@@ -46,6 +46,10 @@ async def refusal(headers: Mapping[str, str], reason: Refusal, message: str = ""
     return _failure(headers, *_STATUSES[reason], message or REFUSALS[reason])
 
 
+def forbidden(headers: Mapping[str, str], message: str) -> Response:
+    return _failure(headers, 403, code_pb2.PERMISSION_DENIED, message)
+
+
 def try_again(headers: Mapping[str, str], message: str) -> Response:
     reply = _failure(headers, 503, code_pb2.UNAVAILABLE, message)
     reply.headers["Retry-After"] = "2"

@@ -28,6 +28,8 @@ Against = Annotated[
 @contextmanager
 def working(as_json: bool = False, *, database: bool = True) -> Iterator[None]:
     """Get the database ready, and turn a user's error into its message and exit status 2."""
+    from judgeforge_core.domain.accounts import COMMAND_LINE
+    from judgeforge_core.domain.acting import acting_as
     from judgeforge_core.domain.errors import UserError
 
     # As an exception, so that calls in flight are stored and the local Postgres is stopped.
@@ -39,7 +41,8 @@ def working(as_json: bool = False, *, database: bool = True) -> Iterator[None]:
 
             startup.prepare()
             splits.enter_by("command line")
-        yield
+        with acting_as(COMMAND_LINE):
+            yield
     except BrokenPipeError:
         raise
     except (UserError, OSError) as error:

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from judgeforge_core.cli.common import AsJson, show, working
+from judgeforge_core.domain.acting import acting_as
+from judgeforge_core.domain.actors import SYSTEM
 
 commands = typer.Typer()
 
@@ -12,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Load a golden set and simulated traffic first.")] = False,
-    host: Annotated[str, typer.Option(metavar="H", help="Any other than loopback needs APP_PASSWORD.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(metavar="H", help="Any other than loopback needs a sign-in.")] = "127.0.0.1",
     port: Annotated[int | None, typer.Option(metavar="P", min=0, max=65535, help="WEB_PORT, or 8080.")] = None,
     no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave judging to `judgeforge worker`.")] = False,
 ) -> None:
@@ -26,12 +28,13 @@ def serve(
         from judgeforge_core.settings import settings
         from judgeforge_core.web import server
 
-        listener = server.listen(host, settings().web_port if port is None else port)
-        startup.prepare()
-        if demo:
-            from judgeforge_core.services.demo import demo as demo_data
+        with acting_as(SYSTEM):
+            listener = server.listen(host, settings().web_port if port is None else port)
+            startup.prepare()
+            if demo:
+                from judgeforge_core.services.demo import demo as demo_data
 
-            demo_data.load()
+                demo_data.load()
         server.serve(listener, with_worker=not no_worker)
 
 
@@ -41,7 +44,8 @@ def worker(with_server: Annotated[bool, typer.Option("--with-server", hidden=Tru
     with working():
         from judgeforge_core.worker import process
 
-        process.work(until_stdin_closes=with_server)
+        with acting_as(SYSTEM):
+            process.work(until_stdin_closes=with_server)
 
 
 @commands.command()

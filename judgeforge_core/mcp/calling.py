@@ -13,6 +13,8 @@ from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel
 
+from judgeforge_core.domain.accounts import MCP
+from judgeforge_core.domain.acting import acting_as
 from judgeforge_core.domain.errors import UserError
 
 if TYPE_CHECKING:
@@ -43,7 +45,8 @@ def answering(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitable[Res
             from judgeforge_core.services.catalog import splits
 
             splits.enter_by("MCP")
-            answer: Result = jsonable(await tool(*args, **kwargs))
+            with acting_as(MCP):
+                answer: Result = jsonable(await tool(*args, **kwargs))
         except UserError as error:
             return {"error": str(error)}
         except Exception as error:  # the client must get words, and the trace goes to the log

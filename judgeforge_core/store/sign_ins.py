@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from judgeforge_core.domain.actors import Role
 from judgeforge_core.store.postgres import db
 
 
@@ -12,13 +13,30 @@ class PasswordHash:
     hash: bytes
 
 
-def add(digest: bytes, lifetime: timedelta) -> None:
-    db.run("INSERT INTO sign_ins VALUES (%(digest)s, now() + %(lifetime)s)", digest=digest, lifetime=lifetime)
+@dataclass(frozen=True)
+class SignIn:
+    """All are None for one by APP_PASSWORD."""
+
+    account_id: int | None
+    name: str | None
+    role: Role | None
 
 
-def is_open(digest: bytes) -> bool:
-    sql = "SELECT EXISTS (SELECT FROM sign_ins WHERE digest = %(digest)s AND expires_at > now())"
-    return bool(db.value(sql, digest=digest))
+def add(digest: bytes, lifetime: timedelta, account_id: int | None) -> None:
+    sql = "INSERT INTO sign_ins VALUES (%(digest)s, now() + %(lifetime)s, %(account)s)"
+    db.run(sql, digest=digest, lifetime=lifetime, account=account_id)
+
+
+def find(digest: bytes) -> SignIn | None:
+    sql = """
+        SELECT s.account_id, a.name, a.role FROM sign_ins s LEFT JOIN accounts a ON a.id = s.account_id
+        WHERE s.digest = %(digest)s AND s.expires_at > now() AND a.removed_at IS NULL
+    """
+    return next(iter(db.objects(SignIn, sql, digest=digest)), None)
+
+
+def remove_of(account_id: int) -> None:
+    db.run("DELETE FROM sign_ins WHERE account_id = %(id)s", id=account_id)
 
 
 def remove(digest: bytes) -> None:

@@ -1,30 +1,27 @@
 """Who may reach the pages, their websocket, uploads and media. The API checks its own keys."""
 
-import hmac
 import ipaddress
-import time
-from collections import OrderedDict
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import quote, urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from judgeforge_core.api.app import PATHS as API_PATHS
+from judgeforge_core.domain.accounts import THIS_COMPUTER
+from judgeforge_core.domain.actors import Actor
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.setup import sign_ins
 from judgeforge_core.settings import settings
-from judgeforge_core.web.login_page import login_page
+from judgeforge_core.web import cookies, tabs
+from judgeforge_core.web.passwords import Passwords, login_form
 from judgeforge_core.web.sockets import REFUSED, SignedInSocket
 
-COOKIE = "judgeforge_session"
-TRIES = 5
-TRIES_SECONDS = 60
-MAX_FORM_BYTES = 4096
-MAX_CLIENTS_REMEMBERED = 10_000
 RETRY_SECONDS = 3
+_ONLY_LOCAL = "JudgeForge serves only this computer until it has an account, or APP_PASSWORD is set."
+_OTHER_SITE = "This form came from another address. Behind a proxy, set JUDGEFORGE_PUBLIC_URL."
 _STREAMLITS_OWN = "/static/"  # scripts and fonts, the same for everyone
 # Even if some text were rendered by mistake, the browser would fetch nothing from another origin.
 _HEADERS = {
@@ -45,8 +42,8 @@ def is_loopback(host: str | None) -> bool:
 class Access:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self.password = settings().app_password
-        self.failures: OrderedDict[str, list[float]] = OrderedDict()
+        self.needs_sign_in = sign_ins.are_configured()  # once true, it stays so
+        self.passwords = Passwords()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -54,92 +51,97 @@ class Access:
 
         request = HTTPConnection(scope)
         is_static = scope["path"].startswith(_STREAMLITS_OWN)
+        try:
+            answer = await self._answer(request, receive)
+        except UnavailableError:
+            # An open page loads further scripts to say that the database is away.
+            answer = None if is_static and scope["type"] == "http" else _database_away(request)
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                if self.password and not is_static:
+                if self.needs_sign_in and not is_static:
                     headers["cache-control"] = "no-store"  # or a download would outlive its sign-in in a cache
+                if isinstance(answer, Actor):
+                    headers[tabs.VISITOR_HEADER] = sign_ins.mark(answer)  # an open tab watches it
             await send(message)
 
-        try:
-            answer = await self._answer(request, receive)
-        except UnavailableError:
-            # An open page loads further scripts to say that the database is away.
-            answer = None if is_static else _database_away(request)
-        if scope["type"] == "websocket":
-            if answer:
-                return await send({"type": "websocket.close", "code": REFUSED})
-            if self.password:
-                return await SignedInSocket(_token(request), receive, send_guarded).serve(self.app, scope)
-        return await (answer or self.app)(scope, receive, send_guarded)
+        if scope["type"] == "http":
+            return await (answer if isinstance(answer, Response) else self.app)(scope, receive, send_guarded)
+        if not isinstance(answer, Actor):
+            return await send({"type": "websocket.close", "code": REFUSED})
+        socket = SignedInSocket(answer, lambda: self._visitor(request), receive, send_guarded)
+        return await socket.serve(self.app, scope)
 
-    async def _answer(self, request: HTTPConnection, receive: Receive) -> Response | None:
-        """None lets the request through."""
+    async def _answer(self, request: HTTPConnection, receive: Receive) -> Response | Actor | None:
+        """An actor is let through to the pages, and None to the API."""
         path, is_http = request.scope["path"], request.scope["type"] == "http"
         if not is_http and not _same_origin(request):
             return Response(status_code=403)
-        if not self.password:
-            if _is_local(request):
-                return None
-            return PlainTextResponse("JudgeForge serves only this computer until APP_PASSWORD is set.", 403)
+        is_local = _is_local(request)
         # A path with a line break matches no route of the API, and would go on to the pages.
-        if (
-            is_http
-            and path.isprintable()
-            and any(path == prefix or path.startswith(f"{prefix}/") for prefix in API_PATHS)
-        ):
+        is_api = is_http and path.isprintable() and any(f"{path}/".startswith(f"{prefix}/") for prefix in API_PATHS)
+        if is_api and (is_local or self.needs_sign_in):
             return None
-        if is_http and path == "/login":
-            return await self._login(Request(request.scope, receive))
-        if is_http and path == "/logout":
-            await run_in_threadpool(sign_ins.end, _token(request))
+        try:
+            await self._notice_accounts()
+        except UnavailableError:
+            if not is_local:
+                raise
+        if not self.needs_sign_in:
+            if not is_local:
+                return PlainTextResponse(_ONLY_LOCAL, 403)
+            return RedirectResponse("/", 303) if is_http and path in ("/login", "/logout") else THIS_COMPUTER
+        if is_api:
+            return None
+        if is_http and (answer := await self._sign_in_or_out(Request(request.scope, receive))):
+            return answer
+        actor = await self._visitor(request)
+        if not actor:
+            return await _ask_to_sign_in(request)
+        if is_http and path == "/password":
+            return await self.passwords.change(Request(request.scope, receive), actor)
+        return actor if _may_fetch(actor, path) else PlainTextResponse("Your role does not allow this.", 403)
+
+    async def _notice_accounts(self) -> None:
+        if not self.needs_sign_in and await run_in_threadpool(sign_ins.has_accounts):
+            self.needs_sign_in = True
+
+    async def _visitor(self, request: HTTPConnection) -> Actor | None:
+        await self._notice_accounts()
+        if not self.needs_sign_in:
+            return THIS_COMPUTER
+        return await run_in_threadpool(sign_ins.actor_of, cookies.token(request))
+
+    async def _sign_in_or_out(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        if request.method == "POST" and path in ("/login", "/password") and not _same_origin(request):
+            return PlainTextResponse(_OTHER_SITE, 403)
+        if path == "/login":
+            return await self.passwords.login(request)
+        if path == "/logout":
+            await run_in_threadpool(sign_ins.sign_out, cookies.token(request))
             response = RedirectResponse("/login", 303)
-            response.delete_cookie(COOKIE)
+            response.delete_cookie(cookies.COOKIE)
             return response
-        if await run_in_threadpool(sign_ins.is_valid, _token(request)):
-            return None
-        if "text/html" in request.headers.get("accept", ""):
-            query = request.scope["query_string"].decode("latin-1")
-            return RedirectResponse("/login?next=" + quote(f"{path}?{query}".rstrip("?"), safe=""), 303)
-        return HTMLResponse(login_page(), 401)
-
-    async def _login(self, request: Request) -> Response:
-        if request.method != "POST":
-            return HTMLResponse(login_page())
-        body = b""
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_FORM_BYTES:
-                return PlainTextResponse("That is too long for a password.", 413)
-        client = request.client.host if request.client else ""
-        recent = [at for at in self.failures.pop(client, []) if at > time.monotonic() - TRIES_SECONDS]
-        given = parse_qs(body.decode(errors="replace")).get("password", [""])[0]
-        if len(recent) < TRIES and hmac.compare_digest(given.encode(), (self.password or "").encode()):
-            return await run_in_threadpool(_sign_in, request)
-        self.failures[client] = recent if len(recent) >= TRIES else [*recent, time.monotonic()]
-        if len(self.failures) > MAX_CLIENTS_REMEMBERED:
-            self.failures.popitem(last=False)
-        if len(recent) >= TRIES:
-            return HTMLResponse(login_page("Too many tries. Wait a minute."), 429, {"Retry-After": str(TRIES_SECONDS)})
-        return HTMLResponse(login_page("That is not the password."), 401)
+        return None
 
 
-def _token(request: HTTPConnection) -> str:
-    return request.cookies.get(COOKIE, "")
+async def _ask_to_sign_in(request: HTTPConnection) -> Response:
+    if "text/html" not in request.headers.get("accept", ""):
+        return await login_form(401)
+    wanted = f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}".rstrip("?")
+    return RedirectResponse("/login?next=" + quote(wanted, safe=""), 303)
 
 
-def _sign_in(request: Request) -> Response:
-    # The new cookie replaces this browser's earlier one, which Sign out could then no longer end.
-    sign_ins.end(_token(request))
-    token, seconds = sign_ins.begin(), int(sign_ins.LIFETIME.total_seconds())
-    target = request.query_params.get("next", "/")
-    elsewhere = not target.startswith("/") or target[1:2] in ("/", "\\") or not target.isprintable()
-    response = RedirectResponse("/" if elsewhere else target, 303)
-    https = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
-    response.set_cookie(COOKIE, token, max_age=seconds, httponly=True, samesite="lax", secure=https)
-    return response
+def _may_fetch(actor: Actor, path: str) -> bool:
+    """Streamlit serves uploads and media by itself, where no service checks the role."""
+    if path.startswith("/_stcore/upload_file"):
+        return actor.may("edit")
+    if path.startswith("/media/"):
+        return actor.may("administer") or tabs.was_offered(actor, path)
+    return True
 
 
 def _database_away(request: HTTPConnection) -> Response:
@@ -159,7 +161,7 @@ def _is_local(request: HTTPConnection) -> bool:
 
 
 def _same_origin(request: HTTPConnection) -> bool:
-    """Browsers let any site open a websocket, with the visitor's cookies."""
+    """Browsers let any site open a websocket or post a form, with the visitor's cookies."""
     origin = request.headers.get("origin")
     ours = (
         request.headers.get("host"),

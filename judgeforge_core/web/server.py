@@ -1,5 +1,6 @@
 """`judgeforge serve`: pages and API on one port."""
 
+import contextvars
 import runpy
 import signal
 import socket
@@ -9,15 +10,21 @@ import uvicorn
 from streamlit import config
 
 from judgeforge_core.domain.errors import SetupError
-from judgeforge_core.settings import APP_FOLDER, settings
+from judgeforge_core.services.setup import sign_ins, startup
+from judgeforge_core.settings import APP_FOLDER
 from judgeforge_core.web import wiring
 from judgeforge_core.web.auth import is_loopback
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Open the port. Call it before anything slow is started, so that a taken port is reported at once."""
-    if not (settings().app_password or is_loopback(host)):
-        raise SetupError(f"Set APP_PASSWORD before serving on {host}: without one, only this computer is served.")
+    if not (is_loopback(host) or sign_ins.are_configured()):
+        startup.prepare()
+        if not sign_ins.has_accounts():
+            raise SetupError(
+                f"Add an account (`judgeforge users add NAME --role admin`) or set APP_PASSWORD before serving on "
+                f"{host}: without a sign-in, only this computer is served."
+            )
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
@@ -43,4 +50,6 @@ def serve(listener: socket.socket, *, with_worker: bool) -> None:
     # uvicorn raises the signal again once it has shut down; ending by `exit` lets Postgres be stopped too.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
-    Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5, lifespan="on")).run([listener])
+    server = Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5, lifespan="on"))
+    # In an empty context, or every request would inherit the actor of the command that started the server.
+    contextvars.Context().run(server.run, [listener])

@@ -15,8 +15,11 @@ from starlette.routing import BaseRoute, Route
 from streamlit import config
 
 from judgeforge_core.api import app as api
+from judgeforge_core.domain import acting
+from judgeforge_core.domain.actors import SYSTEM
 from judgeforge_core.services import upkeep
 from judgeforge_core.services.setup import sign_ins, startup
+from judgeforge_core.web import tabs
 from judgeforge_core.web.auth import Access
 
 MAX_UPLOAD_MB = 200
@@ -34,6 +37,7 @@ _STREAMLIT = {
     "server.fileWatcherType": "none",
     "server.headless": True,
     "server.maxUploadSize": MAX_UPLOAD_MB,
+    "server.trustedUserHeaders": {tabs.VISITOR_HEADER: "visitor"},
     "theme.baseFontSize": 15,
     "theme.headingFontSizes": ["2rem", "1.45rem", "1.2rem", "1.05rem", "1rem", "1rem"],
     "theme.metricValueFontSize": "1.8rem",
@@ -72,9 +76,11 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
-    await asyncio.to_thread(startup.prepare)
-    await asyncio.to_thread(upkeep.follow_time_zone)
-    await asyncio.to_thread(sign_ins.follow_password)
+    acting.find_unnamed_with(tabs.find_actor)
+    with acting.acting_as(SYSTEM):
+        await asyncio.to_thread(startup.prepare)
+        await asyncio.to_thread(upkeep.follow_time_zone)
+        await asyncio.to_thread(sign_ins.follow_password)
     stop = threading.Event()
     keeper = threading.Thread(target=_keep_worker, args=(stop,), daemon=True)
     if options.with_worker:

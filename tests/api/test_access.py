@@ -10,7 +10,9 @@ from starlette.testclient import TestClient
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from judgeforge_core.web.auth import COOKIE, TRIES, Access
+from judgeforge_core.web.auth import Access
+from judgeforge_core.web.cookies import COOKIE
+from judgeforge_core.web.tries import TRIES
 
 PASSWORD = "cörrect horse"
 GUARDED = [
@@ -98,7 +100,7 @@ def test_without_a_password_the_host_must_be_local_and_the_api_still_needs_its_k
         ("127.0.0.1", "127.0.0.1.other.example", 403),
     ],
 )
-def test_without_a_password_both_client_and_host_must_be_loopback(configure, client, host, status):
+def test_without_a_password_both_client_and_host_must_be_loopback(database, client, host, status):
     assert guarded(client).get("/", headers={"Host": host}).status_code == status
 
 

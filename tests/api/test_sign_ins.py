@@ -18,7 +18,8 @@ from judgeforge_core.services.setup import sign_ins
 from judgeforge_core.settings import APP_FOLDER
 from judgeforge_core.store.postgres import db
 from judgeforge_core.web import sockets
-from judgeforge_core.web.auth import COOKIE, Access
+from judgeforge_core.web.auth import Access
+from judgeforge_core.web.cookies import COOKIE
 from tests.api.test_access import GUARDED, PASSWORD, guarded, websocket_opens
 from tests.processes import answers, free_port, until
 from tests.services.scoring.checks import everything

@@ -10,7 +10,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import UnavailableError, UserError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.services.catalog import datasets, splits
-from judgeforge_core.settings import PACKAGE, settings
+from judgeforge_core.settings import PACKAGE
 from judgeforge_core.ui.common import drafts, sign_out, text, urls
 
 ICON = str(PACKAGE / "builtin" / "icon.svg")
@@ -33,8 +33,7 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
             st.caption(section)
             for each, icon in pages:
                 st.page_link(each, icon=icon, width="stretch")
-        if settings().app_password:
-            sign_out.show()
+        sign_out.show()
     try:
         with scope:
             _choose_dataset(page.url_path)

@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain import acting
+from judgeforge_core.domain.accounts import THIS_COMPUTER
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.domain.monitors import LIVE
 from judgeforge_core.services.data import trace_check
@@ -53,8 +55,8 @@ def _check() -> None:
         text.note(
             "This looks again every few seconds. An exporter that speaks gRPC never shows here: it must use HTTP."
         )
-        if not settings().app_password:
-            text.note("Until APP_PASSWORD is set, only a bot on this computer, outside any container, is let in.")
+        if acting.current() == THIS_COMPUTER:
+            text.note("Until there is an account, only a bot on this computer, outside any container, is let in.")
         return
     text.table(
         [
