@@ -12,7 +12,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.review import offers
-from judgeforge_core.settings import PACKAGE, settings
+from judgeforge_core.settings import PACKAGE
 from judgeforge_core.ui.common import drafts, sign_out, text, urls
 
 ICON = str(PACKAGE / "builtin" / "icon.svg")
@@ -38,8 +38,7 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
             st.caption(section)
             for each, icon in pages:
                 st.page_link(each, icon=icon, width="stretch")
-        if settings().app_password:
-            sign_out.show()
+        sign_out.show()
     if not _is_open(page):
         _turn_away(page)
         return
