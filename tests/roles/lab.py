@@ -79,9 +79,9 @@ def _golden(name):
 
 
 def tables():
-    """Give a fingerprint of each table, without an item's side and a fix's result, which reading works out."""
+    """Give a fingerprint of each table, without what reading changes: an item's side, a fix's result, a key's last use."""
     names = db.column("SELECT tablename FROM pg_tables WHERE schemaname = %(schema)s", schema=db.SCHEMA)
-    each = "SELECT '{0}', sum(hashtext((to_jsonb(t) - 'assigned_split' - 'result' - 'measured_at')::text)) FROM {0} t"
+    each = "SELECT '{0}', sum(hashtext((to_jsonb(t) - 'assigned_split' - 'result' - 'measured_at' - 'last_used_at')::text)) FROM {0} t"
     return dict(map(tuple, db.rows(" UNION ALL ".join(map(each.format, names)))))
 
 

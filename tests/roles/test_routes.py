@@ -7,19 +7,21 @@ from starlette.testclient import TestClient
 
 from judgeforge_core.api import app
 from judgeforge_core.domain import acting
+from judgeforge_core.domain.actors import NOBODY
+from judgeforge_core.services.setup import api_keys
 from judgeforge_core.domain.discovery import Allowance
 from judgeforge_core.domain.tries import TryRequest
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.lab.tries import lifecycle
 from judgeforge_core.services.monitoring.problems import discovery
 from judgeforge_core.store.postgres import db
-from tests.roles.lab import HOUSEKEEPING, PLANTED, actor, changed_since, tables
+from tests.roles.lab import HOUSEKEEPING, PLANTED, changed_since, tables
 
 WHO = {
-    "anyone": {"admin", "analyst", "viewer", "labeller", "ingest"},
+    "anyone": {"admin", "analyst", "viewer", "labeller", "ingest", "named ingest"},
     "read": {"admin", "analyst", "viewer"},
     "label": {"admin", "analyst", "labeller"},
-    "ingest": {"admin", "analyst", "ingest"},
+    "ingest": {"admin", "analyst", "ingest", "named ingest"},
     "edit": {"admin", "analyst"},
     "administer": {"admin"},
 }
@@ -149,10 +151,18 @@ edit DELETE /api/juries/{{name}}
 edit DELETE /api/judges/{{name}}
 edit DELETE /api/rubrics/{{name}}
 edit DELETE /api/metrics/{{name}}
+administer GET /api/accounts
+administer POST /api/accounts | | {{"name": "Bo", "role": "viewer", "password": "PLANTED PLANTED"}}
+administer PUT /api/accounts/{{name}}/role | | {{"role": "analyst"}}
+administer PUT /api/accounts/{{name}}/password | | {{"password": "PLANTED again"}}
+administer DELETE /api/accounts/{{name}}
+administer GET /api/keys
+administer POST /api/keys | | {{"name": "spare", "role": "analyst"}}
+administer DELETE /api/keys/{{name}}
 administer DELETE /api/items/{{item_id}} | dataset=live
 administer DELETE /api/datasets | dataset=next
 """
-NAMES = {"metrics": "tone", "rubrics": "default", "judges": "model", "juries": "panel"}
+NAMES = {"metrics": "tone", "rubrics": "default", "judges": "model", "juries": "panel", "accounts": "Bo", "keys": "spare"}
 
 
 def requests():
@@ -174,18 +184,17 @@ def send(api_app, lab):
     ids = {"run_id": lab.runs[0], "problem_id": lab.problem, "round_id": round_id, "try_id": try_id}
     ids |= {"item_id": "t3", "action": "cancel", "comment_id": 1}
 
-    async def wrapped(scope, receive, send):
-        with acting.acting_as(actor(dict(scope.get("headers", ())).get(b"role", b"").decode() or None)):
-            await api_app(scope, receive, send)
+    keys = {role: api_keys.add(role, role)[1] for role in ("admin", "analyst", "labeller", "viewer")}
+    keys |= {"ingest": "ingest-key", "named ingest": api_keys.add("bot", "ingest", "live")[1]}
 
-    with TestClient(wrapped) as client:
-
-        def as_role(role, method, path, query="", body=""):
-            address = path.format(name=NAMES.get(path.split("/")[2]), **ids)
-            headers = {"X-API-Key": "admin-key", "role": role, "Content-Type": "application/json"}
+    def as_role(role, method, path, query="", body=""):
+        address = path.format(name=NAMES.get(path.split("/")[2]), **ids)
+        headers = {"X-API-Key": keys[role], "Content-Type": "application/json"}
+        with acting.acting_as(NOBODY):  # as in the web process
             return client.request(method, f"{address}?{query}", content=body, headers=headers)
 
-        yield as_role
+    client = TestClient(api_app)
+    return as_role
 
 
 def test_the_table_has_every_route(api_app):
@@ -215,7 +224,7 @@ def test_each_route_is_open_to_its_roles_alone_and_a_refusal_changes_nothing(sen
 
     logged = db.column("SELECT concat_ws(' | ', actor, kind, action, subject) FROM activity ORDER BY id")
     print(*logged, sep="\n")
-    assert not [entry for entry in logged if PLANTED in entry or "viewer" in entry or "labeller" in entry]
+    assert not [entry for entry in logged if PLANTED in entry or entry.startswith(("key: viewer", "key: labeller"))]
 
 
 def test_a_labeller_labels_only_what_is_queued_and_learns_no_names(send):

@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
-from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import Right
 from judgeforge_core.services import access
 
@@ -19,17 +18,9 @@ def button(label: str, **options: Any) -> bool:
 def download(
     label: str, make: Callable[[], bytes | str], file_name: str, right: Right = "edit", **options: Any
 ) -> None:
-    """Offer a file that is made on the click. Streamlit does that on a thread that knows nothing of the visit."""
-    if not access.may(right):
-        return
-    actor = acting.current()
-
-    def made() -> bytes | str:
-        with acting.acting_as(actor):
-            access.require(right)
-            return make()
-
-    st.download_button(label, made, file_name, icon=":material/download:", on_click="ignore", **options)
+    """Offer a file that is made on the click, which is also when its service checks the role and logs the export."""
+    if access.may(right):
+        st.download_button(label, make, file_name, icon=":material/download:", on_click="ignore", **options)
 
 
 def say_who_may(what: str) -> None:
