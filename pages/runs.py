@@ -1,6 +1,7 @@
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain.authors import by
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis import buckets, load_ratings, run_reports
 from judgeforge_core.services.catalog.lookup import Catalog
@@ -50,7 +51,9 @@ if not (labelled or recent):
     st.stop()
 
 options = ([CURRENT] if labelled else []) + list(recent)
-titles = {key: f"Run {key}, {wording.moment(run.created_at)}: {run.title}" for key, run in recent.items()}
+titles = {
+    key: f"Run {key}, {wording.moment(run.created_at)}{by(run.author)}: {run.title}" for key, run in recent.items()
+}
 left, right = st.columns([3, 2])
 with left:
     running = next((key for key, run in list(recent.items())[:1] if runs.unfinished_judges(run)), None)

@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
 
 from judgeforge_core.api import (
+    activity,
     analytics,
     data,
     definitions,
@@ -69,7 +70,7 @@ def create() -> FastAPI:
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
-    general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp)
+    general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp, activity)
     for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")

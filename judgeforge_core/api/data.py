@@ -163,5 +163,5 @@ def add_review(dataset: OfDataset, review: NewReview) -> StoredLabel:
     stored = explorer.item(dataset, review.item_id)
     if metric.spec.scope == "conversation":
         stored = conversations.last_turn(stored)
-    value = labelling.label(stored, metric, review.rater, review.value, review.note)
+    value = labelling.label(stored, metric, review.rater, review.value, review.note, passed_on=True)
     return StoredLabel(value=value)

@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from judgeforge_core.cli import analysis, data, judging, problems, releases, serving, trying
+from judgeforge_core.cli import activity, analysis, data, judging, problems, releases, serving, trying
 from judgeforge_core.cli.common import print_json_error
 
 
@@ -47,7 +47,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _group in (serving, data, judging, trying, analysis, releases, problems):
+for _group in (serving, data, judging, trying, analysis, releases, problems, activity):
     app.add_typer(_group.commands)
 
 

@@ -7,6 +7,8 @@ from judgeforge_core.domain.text import name_key
 
 # A rater of this name holds the final label, which is derived from the others'.
 FINAL_RATER = "gold"
+# Opens the note of a row that voids a settlement. A name and a full stop follow.
+TAKEN_BACK_BY = "Taken back by "
 
 
 def deciding_labels(labels: Iterable[Review]) -> list[Review]:

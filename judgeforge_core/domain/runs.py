@@ -82,6 +82,7 @@ class Run:
     alteration: str | None
     cancelled: bool
     created_at: datetime
+    author: str | None = None
 
     @property
     def counts(self) -> bool:

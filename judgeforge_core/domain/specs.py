@@ -51,6 +51,7 @@ class Versioned(Generic[S]):
     label: str
     created_at: datetime
     archived: bool
+    author: str | None = None  # None for JudgeForge's own, and those from before authors were kept
 
     @property
     def name(self) -> str:

@@ -96,6 +96,7 @@ class Try:
     run_id: int | None
     baseline_run_id: int | None
     created_at: datetime
+    author: str | None
     answered: int
     failed: int  # questions that count against the bot
     waiting: int

@@ -24,6 +24,7 @@ class Version(Schema):
     schema_version: int
     label: str
     created_at: datetime
+    author: str | None
     archived: bool
 
     @classmethod

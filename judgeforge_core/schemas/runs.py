@@ -51,6 +51,7 @@ class RunStatus(_Counts):
     title: str
     purpose: Purpose
     created_at: datetime
+    author: str | None
     raters: list[RaterStatus]
     url: str
 
@@ -67,6 +68,7 @@ class RunStatus(_Counts):
             title=run.title,
             purpose=run.purpose,
             created_at=run.created_at,
+            author=run.author,
             raters=[RaterStatus(name=each.name, **asdict(each.progress), spend=each.spend) for each in status.raters],
             url=links.url("runs", dataset=dataset.name, run=run.id),
         )

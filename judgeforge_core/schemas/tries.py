@@ -40,6 +40,7 @@ class TryStatus(Schema):
     baseline_run: int | None
     link: str | None = Field(description="To the comparison, once it is finished.")
     created_at: datetime
+    author: str | None
 
     @classmethod
     def of(cls, found: Try) -> "TryStatus":
@@ -58,4 +59,5 @@ class TryStatus(Schema):
             baseline_run=found.baseline_run_id,
             link=now.link,
             created_at=found.created_at,
+            author=found.author,
         )

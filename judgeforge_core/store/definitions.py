@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TypeVar
 
+from judgeforge_core.domain.authors import present_author
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
@@ -19,7 +20,7 @@ S = TypeVar("S", bound=Spec)
 KINDS: dict[str, type[Spec]] = {"metric": Metric, "rubric": Rubric, "judge": Judge, "jury": Jury}
 _SELECT = """
     SELECT d.id, v.id AS version_id, v.version, v.schema_version, d.kind, v.spec::text, v.label, v.created_at,
-           d.archived
+           d.archived, v.author
     FROM definitions d JOIN versions v ON v.definition_id = d.id
 """
 
@@ -100,14 +101,15 @@ def add_version(spec: S, schema_version: int, label: str = "", *, draft: bool = 
         raise InputError(f"A judge and a jury cannot share the name '{spec.name}'.")
     version_id = db.value(
         """
-        INSERT INTO versions (definition_id, version, schema_version, label, spec)
-        VALUES (%(id)s, %(version)s, %(schema_version)s, %(label)s, %(spec)s) RETURNING id
+        INSERT INTO versions (definition_id, version, schema_version, label, spec, author)
+        VALUES (%(id)s, %(version)s, %(schema_version)s, %(label)s, %(spec)s, %(author)s) RETURNING id
         """,
         id=definition.id,
         version=None if draft else definition.version,
         schema_version=schema_version,
         label=label,
         spec=spec.model_dump_json(),
+        author=present_author(),
     )
     return by_version_id(type(spec), [version_id])[version_id]
 
@@ -131,6 +133,7 @@ def _load(spec_type: type[S], where: str, **values: object) -> list[Versioned[S]
             r.label,
             r.created_at,
             r.archived,
+            r.author,
         ).of_kind(spec_type)
         for r in db.rows(f"{_SELECT} WHERE {where}", **values)
     ]

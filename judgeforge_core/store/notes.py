@@ -6,18 +6,20 @@ from typing import NamedTuple
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.notes import Note, tags_in
 from judgeforge_core.domain.text import phrase_words
+from judgeforge_core.store import people
 from judgeforge_core.store.postgres import db
 
 # Of `notes n` and the item's latest `revisions r`.
 IS_CURRENT = "n.answer = coalesce(r.same_answer_as, r.answer_since)"
 _JOINED = "notes n JOIN items i ON i.id = n.item_id JOIN revisions r ON r.item_id = n.item_id AND r.latest"
 _NOTES = f"""
-    SELECT n.item_id AS item_pk, i.external_id AS item_id, n.text, n.tags, n.author, n.written_at,
+    SELECT n.item_id AS item_pk, i.external_id AS item_id, n.text, n.tags, {people.person("n.author")} AS author, n.written_at,
            NOT {IS_CURRENT} AS answer_replaced
     FROM {_JOINED}
 """
 _SEEN = "(SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE id = %(revision)s)"
-_OWN = f"item_id = %(item)s AND answer = {_SEEN} AND author = %(author)s"
+_BY = f"{people.person('author')} = {people.person('%(author)s')}"
+_OWN = f"item_id = %(item)s AND answer = {_SEEN} AND {_BY}"
 _WORDS = "array_to_tsvector(%(words)s::text[])"
 
 
@@ -52,13 +54,17 @@ def every(dataset_id: int) -> Iterator[Note]:
 
 
 def text_of(seen: StoredItem, author: str) -> str:
-    sql = f"SELECT text FROM notes WHERE {_OWN}"
+    """Give a person's note. They have several if they wrote under names that were tied later."""
+    sql = f"SELECT string_agg(text, ' · ' ORDER BY written_at, author) FROM notes WHERE {_OWN}"
     return db.value(sql, item=seen.id, revision=seen.revision_id, author=author) or ""
 
 
 def put(seen: StoredItem, author: str, text: str) -> None:
+    """Store a note in place of the person's earlier ones, under whichever name."""
+    people.add([author])
     db.run(
         f"""
+        WITH earlier AS (DELETE FROM notes WHERE {_OWN} AND author <> %(author)s)
         INSERT INTO notes (item_id, answer, author, dataset_id, text, tags, words)
         VALUES (%(item)s, {_SEEN}, %(author)s, %(dataset)s, %(text)s, %(tags)s, {_WORDS})
         ON CONFLICT (item_id, answer, author)
@@ -78,7 +84,7 @@ def remove(seen: StoredItem, author: str) -> None:
 
 def remove_all(item_id: int, author: str) -> int:
     """Delete an author's notes on an item, those on its earlier answers too."""
-    return db.run("DELETE FROM notes WHERE item_id = %(item)s AND author = %(author)s", item=item_id, author=author)
+    return db.run(f"DELETE FROM notes WHERE item_id = %(item)s AND {_BY}", item=item_id, author=author)
 
 
 def tagged(dataset_id: int, tag: str) -> list[Tagged]:

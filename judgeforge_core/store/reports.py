@@ -33,7 +33,7 @@ def report_basis(dataset_id: int, anchor_set_ids: list[int], week: Period, last_
                (SELECT concat_ws(':', count(*), max(id)) FROM revisions
                 WHERE dataset_id = %(id)s AND latest AND created_at >= %(since)s AND created_at < %(week_end)s),
                (SELECT md5(string_agg(spec::text, '' ORDER BY id)) FROM monitors WHERE dataset_id = %(id)s),
-               (SELECT max(id) FROM versions)
+               (SELECT max(id) FROM versions), md5(aliases()::text)
         """,
         id=dataset_id,
         anchors=anchor_set_ids,

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 from judgeforge_core.domain.review import LaneCount, ReviewStep, ReviewTask
 from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.store import people
 from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 
@@ -28,6 +29,8 @@ METRIC_IN_USE = """
 """
 _LANE = "t.dataset_id = %(dataset)s AND t.metric_id = %(metric)s AND t.lane = %(lane)s"
 _SKIPS = "FROM review_steps s WHERE s.task_id = t.id AND s.review_id IS NULL"
+# The people behind the names of the reviewer, a step and a claim.
+_ME, _STEPPER, _HOLDER = people.person("%(rater)s"), people.person("s.rater"), people.person("c.rater")
 
 
 def _states(which: str) -> str:
@@ -42,14 +45,14 @@ def _states(which: str) -> str:
             GROUP BY 1, 2, 3, 4
         ), states AS (
             SELECT t.*, m.name AS metric, {HAS_WHAT_IT_NEEDS} AS complete, l.raters IS NOT NULL AS labelled,
-                   (%(rater)s = ANY(l.raters)) IS TRUE AS mine,
-                   (SELECT max(s.id) {_SKIPS} AND s.rater = %(rater)s) AS my_skip,
+                   ({_ME} = ANY(l.raters)) IS TRUE AS mine,
+                   (SELECT max(s.id) {_SKIPS} AND {_STEPPER} = {_ME}) AS my_skip,
                    -- Whoever skipped an item does not keep it from the others.
                    t.reviewers > coalesce(cardinality(l.raters), 0) + (
                        SELECT count(*) FROM review_claims c
-                       WHERE c.task_id = t.id AND c.rater <> %(rater)s AND (c.rater = ANY(l.raters)) IS NOT TRUE
+                       WHERE c.task_id = t.id AND {_HOLDER} <> {_ME} AND ({_HOLDER} = ANY(l.raters)) IS NOT TRUE
                          AND c.since > now() - interval '{HOLD_MINUTES} minutes'
-                         AND NOT EXISTS (SELECT {_SKIPS} AND s.rater = c.rater)) AS wanted
+                         AND NOT EXISTS (SELECT {_SKIPS} AND {_STEPPER} = {_HOLDER})) AS wanted
             FROM review_tasks t
             JOIN definitions m ON m.id = t.metric_id AND NOT m.archived
             JOIN versions v ON (v.definition_id, v.version) = (m.id, m.version)
@@ -126,6 +129,7 @@ def release(task_id: int, rater: str) -> None:
 
 
 def add_skip(task_id: int, rater: str) -> None:
+    people.add([rater])
     sql = "INSERT INTO review_steps (task_id, rater) SELECT id, %(rater)s FROM review_tasks WHERE id = %(task)s"
     db.run(sql, task=task_id, rater=rater)
 
@@ -133,9 +137,9 @@ def add_skip(task_id: int, rater: str) -> None:
 def add_label(task_id: int, rater: str) -> None:
     """Make the label that this reviewer has just given the one that Undo takes back on this task."""
     db.run(
-        """
+        f"""
         WITH earlier AS (
-            DELETE FROM review_steps WHERE task_id = %(task)s AND rater = %(rater)s AND review_id IS NOT NULL)
+            DELETE FROM review_steps s WHERE task_id = %(task)s AND {_STEPPER} = {_ME} AND review_id IS NOT NULL)
         INSERT INTO review_steps (task_id, rater, review_id)
         SELECT t.id, h.rater, max(h.id) FROM review_tasks t JOIN human_reviews h USING (item_id, metric_id, lane)
         WHERE t.id = %(task)s AND h.rater = %(rater)s AND NOT h.settles GROUP BY t.id, h.rater
@@ -150,7 +154,7 @@ def last_step(dataset_id: int, metric_id: int, lane: Lane, rater: str) -> Review
         SELECT s.id, s.task_id, t.item_id, i.external_id AS item_name, s.review_id, h.value
         FROM review_tasks t JOIN review_steps s ON s.task_id = t.id JOIN items i ON i.id = t.item_id
         LEFT JOIN human_reviews h ON h.id = s.review_id
-        WHERE {_LANE} AND s.rater = %(rater)s ORDER BY s.id DESC LIMIT 1
+        WHERE {_LANE} AND {_STEPPER} = {_ME} ORDER BY s.id DESC LIMIT 1
     """
     return next(iter(db.objects(ReviewStep, sql, dataset=dataset_id, metric=metric_id, lane=lane, rater=rater)), None)
 
@@ -174,8 +178,9 @@ def take_back(review_id: int, note: str = "") -> None:
             SELECT FROM human_reviews later
             JOIN revisions theirs ON (theirs.item_id, theirs.revision) = (later.item_id, later.revision)
             JOIN revisions own ON (own.item_id, own.revision) = (h.item_id, h.revision)
-            WHERE (later.item_id, later.metric_id, later.metric_schema_version, later.rater, later.lane, later.settles)
-                = (h.item_id, h.metric_id, h.metric_schema_version, h.rater, h.lane, h.settles)
+            WHERE (later.item_id, later.metric_id, later.metric_schema_version, later.lane, later.settles)
+                = (h.item_id, h.metric_id, h.metric_schema_version, h.lane, h.settles)
+              AND {people.labeller("later")} = {people.labeller("h")}
               AND (later.rated_at, later.id) > (h.rated_at, h.id)
               AND (theirs.input::jsonb, theirs.output, theirs.output_b)
                   IS NOT DISTINCT FROM (own.input::jsonb, own.output, own.output_b))

@@ -9,6 +9,7 @@ from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.scores import Review
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.store import people
 from judgeforge_core.store.postgres import db
 
 _WRITTEN = """
@@ -16,9 +17,9 @@ _WRITTEN = """
     lane, chance, settles, fingerprint
 """
 _SELECT = """
-    SELECT h.id, h.item_id AS item_pk, i.external_id AS item_id, m.name AS metric, h.metric_version_id, h.rater,
-           h.by_model, h.value, h.note, h.lane, h.chance, h.settles, h.rated_at {}
-    FROM {} h JOIN items i ON i.id = h.item_id JOIN definitions m ON m.id = h.metric_id
+    SELECT h.id, h.item_id AS item_pk, i.external_id AS item_id, m.name AS metric, h.metric_version_id,
+           {rater} AS rater, h.by_model, h.value, h.note, h.lane, h.chance, h.settles, h.rated_at {more}
+    FROM {table} h JOIN items i ON i.id = h.item_id JOIN definitions m ON m.id = h.metric_id
 """
 _ANSWER = "(SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE item_id = h.item_id AND {})"
 _REPLACED = f"""
@@ -30,8 +31,9 @@ _REPLACED = f"""
         JOIN versions v ON (v.definition_id, v.schema_version) = (now.metric_id, now.schema_version)
         JOIN definitions d ON (d.id, d.version) = (v.definition_id, v.version)) AS scale_replaced
 """
-_ALL = _SELECT.format(_REPLACED, "human_reviews")
-_STANDING = _SELECT.format("", "standing_reviews")
+_ALL = _SELECT.format(rater=people.labeller("h"), more=_REPLACED, table="human_reviews")
+_STANDING = _SELECT.format(rater="h.rater", more="", table="standing_reviews")
+_LATEST = _SELECT.format(rater="h.rater", more="", table="latest_labels")
 _COPY_OF = "sha256(convert_to('copy:' || {}.id || ':' || c.item_id, 'UTF8'))"
 
 
@@ -112,6 +114,7 @@ def add(records: Sequence[NewLabel]) -> int:
     """Store labels, and give how many were new. An imported label that is there already is passed over."""
     if not records:
         return 0
+    people.add(each["rater"] for each in records if not each["by_model"])
     return db.run(
         f"""
         INSERT INTO human_reviews ({_WRITTEN}, rated_at)
@@ -120,8 +123,9 @@ def add(records: Sequence[NewLabel]) -> int:
         WHERE NOT EXISTS (  -- an export of this very dataset
             SELECT FROM human_reviews h WHERE h.item_id = given.item_id AND h.rated_at = given.rated_at
               AND given.fingerprint IS NOT NULL
-              AND (h.metric_id, h.rater, h.lane, h.settles, h.value)
-                  IS NOT DISTINCT FROM (given.metric_id, given.rater, given.lane, given.settles, given.value) OFFSET 0)
+              AND (h.metric_id, h.lane, h.settles, h.value)
+                  IS NOT DISTINCT FROM (given.metric_id, given.lane, given.settles, given.value)
+              AND {people.labeller("h")} = {people.labeller("given")} OFFSET 0)
         ON CONFLICT (fingerprint) DO NOTHING
         """,
         rows=db.as_json(records),
@@ -143,9 +147,9 @@ def copy(copies: Mapping[int, StoredItem]) -> int:
     # `originals` repeats the join's condition, since the planner takes no join into the view.
     sql = f"""
         INSERT INTO human_reviews ({_WRITTEN}, rated_at)
-        SELECT c.dataset_id, c.item_id, c.revision, h.metric_id, h.metric_version_id, h.metric_schema_version, h.rater,
-               h.by_model, h.value, h.note, CASE h.lane WHEN 'audit' THEN 'curated' ELSE h.lane END, NULL, h.settles,
-               {_COPY_OF.format("h")}, h.rated_at
+        SELECT c.dataset_id, c.item_id, c.revision, h.metric_id, h.metric_version_id, h.metric_schema_version,
+               h.spelling, h.by_model, h.value, h.note, CASE h.lane WHEN 'audit' THEN 'curated' ELSE h.lane END, NULL,
+               h.settles, {_COPY_OF.format("h")}, h.rated_at
         FROM json_to_recordset(%(rows)s) AS c (original bigint, dataset_id bigint, item_id bigint, revision integer)
         JOIN latest_labels h ON h.item_id = c.original
         WHERE h.item_id = ANY(%(originals)s) AND {{}}
@@ -155,7 +159,7 @@ def copy(copies: Mapping[int, StoredItem]) -> int:
         h.value IS NULL AND EXISTS (
             SELECT FROM human_reviews given JOIN latest_labels there ON there.fingerprint = {_COPY_OF.format("given")}
             WHERE there.item_id = c.item_id AND there.value IS NOT NULL AND there.scale = h.scale
-              AND (given.item_id, given.metric_id, given.rater, given.lane, given.settles)
+              AND (given.item_id, given.metric_id, {people.labeller("given")}, given.lane, given.settles)
                 = (h.item_id, h.metric_id, h.rater, h.lane, h.settles))
     """
     db.run(sql.format(undone), rows=rows, originals=list(copies))
@@ -180,7 +184,7 @@ def audit_labels_by(rater: str, metric: Versioned[Metric], item_ids: list[int]) 
 
 def standing_for(item_ids: Sequence[int]) -> list[Review]:
     """List these items' labels on the answers that they have now, on any scale."""
-    sql = f"{_SELECT.format('', 'latest_labels')} WHERE h.item_id = ANY(%(ids)s) AND h.value IS NOT NULL ORDER BY h.id"
+    sql = f"{_LATEST} WHERE h.item_id = ANY(%(ids)s) AND h.value IS NOT NULL ORDER BY h.id"
     return db.objects(Review, sql, ids=list(item_ids))
 
 

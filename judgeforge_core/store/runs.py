@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
+from judgeforge_core.domain.authors import present_author
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
@@ -40,10 +41,10 @@ def create(
     made = db.value(
         """
         INSERT INTO runs (dataset_id, purpose, title, rubric_version_id, metric_version_ids, judge_version_ids,
-                          jury_version_id, monitor_id, fresh, attempts, alteration, once_key)
+                          jury_version_id, monitor_id, fresh, attempts, alteration, once_key, author)
         VALUES (%(dataset)s, %(purpose)s, %(title)s, %(rubric_version_id)s, %(metric_version_ids)s,
                 %(judge_version_ids)s, %(jury_version_id)s, %(monitor)s, %(fresh)s, %(attempts)s, %(alteration)s,
-                %(key)s)
+                %(key)s, %(author)s)
         ON CONFLICT (once_key) DO NOTHING RETURNING id
         """,
         dataset=dataset_id,
@@ -54,6 +55,8 @@ def create(
         attempts=attempts,
         alteration=alteration,
         key=once_key,
+        # A monitor's run begins with whichever item comes first, whoever sent it.
+        author=None if purpose == "monitor" else present_author(),
         **plan.pins(),
     )
     return int(made or with_key(once_key or "") or 0)
@@ -187,6 +190,7 @@ def _load(where: str, **values: object) -> list[Run]:
             r.alteration,
             r.cancelled,
             r.created_at,
+            r.author,
         )
         for r in found
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from judgeforge_core.domain.authors import present_author
 from judgeforge_core.domain.runs import Pins
 from judgeforge_core.domain.tries import Stage, Try, TryRequest
 from judgeforge_core.store.postgres import db
@@ -10,7 +11,7 @@ from judgeforge_core.store.postgres import db
 _LOCK = 0x4A54  # the first of the lock's two keys; the second is the try's id
 _SELECT = """
     SELECT t.id, d.name, t.dataset_id, s.name AS source, t.baseline_id, t.request, t.pins, t.stage, t.detail, t.run_id,
-           t.baseline_run_id, t.created_at, counts.*,
+           t.baseline_run_id, t.created_at, t.author, counts.*,
            (SELECT count(*) FROM try_questions WHERE try_id = t.id) AS waiting
     FROM tries t JOIN datasets d ON d.id = t.dataset_id LEFT JOIN datasets s ON s.id = t.source_id, LATERAL (
         SELECT count(output) AS answered, count(*) - count(output) AS failed
@@ -20,11 +21,11 @@ _SELECT = """
 
 def add(dataset_id: int, source_id: int, baseline_id: int | None, request: TryRequest, pins: Pins) -> int:
     sql = """
-        INSERT INTO tries (dataset_id, source_id, baseline_id, request, pins)
-        VALUES (%(dataset)s, %(source)s, %(baseline)s, %(request)s, %(pins)s) RETURNING id
+        INSERT INTO tries (dataset_id, source_id, baseline_id, request, pins, author)
+        VALUES (%(dataset)s, %(source)s, %(baseline)s, %(request)s, %(pins)s, %(author)s) RETURNING id
     """
     ids = {"dataset": dataset_id, "source": source_id, "baseline": baseline_id}
-    return int(db.value(sql, request=request.model_dump_json(), pins=db.as_json(pins), **ids))
+    return int(db.value(sql, request=request.model_dump_json(), pins=db.as_json(pins), author=present_author(), **ids))
 
 
 def add_questions(try_id: int, revision_ids: Sequence[int]) -> None:

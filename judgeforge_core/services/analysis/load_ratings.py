@@ -20,6 +20,7 @@ from judgeforge_core.services.analysis import label_weights
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, TableRow
 from judgeforge_core.services.analysis.score_columns import ScoreColumns, Source
 from judgeforge_core.services.catalog import splits
+from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
 from judgeforge_core.store import definitions, rating_rows, reviews
 from judgeforge_core.store.rating_rows import RatedItem
 from judgeforge_core.store.selection import choose
@@ -63,13 +64,14 @@ def load(
     for label in labels:
         if label.item_pk in places and label.item_pk in labelled:
             by_row.setdefault(places[label.item_pk], []).append(label)
+    shown = Pseudonyms()
     ratings = RatingsTable(
         dataset=dataset,
         metric=metric,
         rows=[TableRow(r.id, r.external_id, r.split, r.created_at, r.has_output) for r in found],
         groups=_groups(found),
-        columns=_labellers(by_row, len(found)),
-        labels={row: deciding_labels(given) for row, given in by_row.items()},
+        columns=_labellers(by_row, len(found), shown),
+        labels={row: list(map(shown.review, deciding_labels(given))) for row, given in by_row.items()},
         selection=selection,
         disputed=len({each.item_pk for each in standing if each.lane == "disputed" and not each.settles} - labelled),
         stands_for=label_weights.weigh(dataset.id, metric.id, labels, list(places)),
@@ -104,13 +106,14 @@ def items_of(run: Run, limit: int = 200_000) -> tuple[int, ...]:
     return tuple(rating_rows.items_of_run(run.id, limit))
 
 
-def _labellers(by_row: dict[int, list[Review]], size: int) -> list[Column]:
+def _labellers(by_row: dict[int, list[Review]], size: int, shown: Pseudonyms) -> list[Column]:
     people: dict[str, Column] = {}
     for row, labels in by_row.items():
         for label in sorted(labels, key=lambda each: (each.rated_at, each.id)):
             if not label.settles:
                 if label.rater not in people:
-                    people[label.rater] = Column(label.rater, "model" if label.by_model else "human", size)
+                    name = label.rater if label.by_model else shown.name(label.rater)
+                    people[label.rater] = Column(name, "model" if label.by_model else "human", size)
                 column = people[label.rater]
                 column.by_order.setdefault("AB", {})[row] = label.value
                 column.notes[row] = label.note

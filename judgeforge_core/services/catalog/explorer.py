@@ -15,6 +15,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.item_text import item_text
 from judgeforge_core.services.catalog import conversations, feedback, indexing, lookup, sentences, splits
+from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
 from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search
 
 COUNT_CAP = 1000
@@ -160,7 +161,7 @@ def stored_scores(score_ids: Sequence[int]) -> dict[int, Score]:
 
 def labels(stored: StoredItem) -> list[tuple[Review, Metric]]:
     """Load the item's labels. For a test item, that counts as a look at the test side."""
-    found = reviews.standing_for([stored.id])
+    found = list(map(Pseudonyms().review, reviews.standing_for([stored.id])))
     metrics = definitions.by_version_id(Metric, {review.metric_version_id for review in found})
     if stored.split == "test":
         for metric in {each.id: each for each in metrics.values()}.values():

@@ -10,6 +10,7 @@ from judgeforge_core.domain.scores import Review, Score
 from judgeforge_core.files.export import csv_lines, jsonl_lines
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.feedback import catch_up
+from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
 from judgeforge_core.store import feedback, items, notes, reviews, scores
 
 Part = Literal["items", "scores", "reviews", "feedback", "notes"]
@@ -53,7 +54,7 @@ def records(dataset: Dataset, part: Part) -> Iterator[Mapping[str, Any]]:
         return (row._asdict() for row in feedback.every(dataset.id))
     if part == "notes":
         return ({column: getattr(note, column) for column in COLUMNS[part]} for note in notes.every(dataset.id))
-    return map(review_record, reviews.every(dataset.id))
+    return map(review_record, map(Pseudonyms().review, reviews.every(dataset.id)))
 
 
 def page_of_scores(
@@ -63,7 +64,7 @@ def page_of_scores(
 
 
 def page_of_reviews(dataset: Dataset, after: int, limit: int) -> list[Review]:
-    return reviews.after(dataset.id, after, limit)
+    return list(map(Pseudonyms().review, reviews.after(dataset.id, after, limit)))
 
 
 def item_record(stored: StoredItem) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import conversations, meanings
 from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.catalog.pseudonyms import ReturningNames
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.data.restatements import LabelRound, Restatements, Rounds, ScoreRound
@@ -41,6 +42,7 @@ class RatingWriter:
         self._catalog = Catalog()
         self._judges: dict[str, Rater] = {}
         self._people: dict[str, str] | None = None
+        self._returning = ReturningNames()
         self._versions = Versions()
         self._label_rounds = Rounds(self._label_round)
         self._score_rounds = Rounds(self._score_round)
@@ -52,7 +54,7 @@ class RatingWriter:
     def write(self, ratings: Sequence[Rating]) -> None:
         """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
         of_turns: list[Rating] = []
-        for rating in ratings:
+        for rating in self._returning.restore(ratings):
             metric = self._catalog.find(Metric, rating.metric)
             (self._of_conversations if metric and metric.spec.scope == "conversation" else of_turns).append(rating)
         self._write(of_turns)

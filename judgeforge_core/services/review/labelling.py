@@ -10,6 +10,7 @@ from typing import Literal
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
+from judgeforge_core.domain.labels import TAKEN_BACK_BY
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.review import LaneCount, ReviewStep, ReviewTask
@@ -18,11 +19,13 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import clean, name_key
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Lane
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import jury_insight, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
-from judgeforge_core.services.catalog import conversations
+from judgeforge_core.services.catalog import authors, conversations
+from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
 from judgeforge_core.services.review import drawing
-from judgeforge_core.store import audits, datasets, definitions, items, review_queue, reviews
+from judgeforge_core.store import audits, datasets, definitions, items, people, review_queue, reviews
 from judgeforge_core.store.postgres import db
 
 OVERLAP = 0.2
@@ -39,6 +42,9 @@ class LabellingQueue:
     metric: Versioned[Metric]
     lane: Lane
     rater: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rater", authors.signed(self.rater))
 
     def next(self, *, with_skipped: bool = False) -> tuple[ReviewTask, StoredItem] | None:
         """Hold the next item for ten minutes. `with_skipped` goes on to this reviewer's skips after the rest."""
@@ -93,7 +99,12 @@ def has_labelled(name: str) -> bool:
 
 
 def reviewer(name: str) -> str:
-    """Give the name as it was first written, so that Ana and ana are one person."""
+    """Give the name under which the actor labels: their account's, or else the one that they typed."""
+    return authors.own_name() or _as_first_written(authors.signed(name))
+
+
+def _as_first_written(name: str) -> str:
+    """Ana and ana are one person."""
     known = {name_key(each): each for each in reviews.raters()}
     return known.get(name_key(name)) or Spec.parse(name=name).name
 
@@ -108,13 +119,17 @@ def label(
     lane: Lane = "curated",
     chance: float | None = None,
     settles: bool = False,
+    passed_on: bool = False,
 ) -> Value:
+    """Store a label. One that is `passed_on` by an admin without an account may name any rater, as a file does."""
+    may_name_anyone = passed_on and access.may("administer") and not authors.own_name()
+    name = _as_first_written(rater) if may_name_anyone else reviewer(rater)
     verdict = read_value(metric.spec, raw)
     if verdict.value is None:
         raise InputError(verdict.explanation)
     with db.transaction():
         record = reviews.record(
-            stored, metric, reviewer(rater), verdict.value, note=clean(note), lane=lane, chance=chance, settles=settles
+            stored, metric, name, verdict.value, note=clean(note), lane=lane, chance=chance, settles=settles
         )
         reviews.add([record])
         if lane == "curated" and datasets.by_id(stored.dataset_id).kind == "file":
@@ -123,7 +138,7 @@ def label(
 
 
 def lanes(dataset: Dataset, rater: str = "") -> list[LaneCount]:
-    return review_queue.counts(dataset.id, rater)
+    return review_queue.counts(dataset.id, rater and authors.signed(rater))
 
 
 def audit_owed(dataset: Dataset) -> int:
@@ -201,13 +216,16 @@ def settle(stored: StoredItem, metric: Versioned[Metric], rater: str, raw: objec
 
 def settlements(dataset: Dataset, metric: Versioned[Metric]) -> list[Review]:
     """List the settlements that stand, the newest first. Of several on one item, the newest decides."""
-    standing = [each for each in reviews.standing(dataset.id, metric) if each.settles]
+    shown = Pseudonyms()
+    standing = [shown.review(each) for each in reviews.standing(dataset.id, metric) if each.settles]
     return sorted(standing, key=lambda each: (each.rated_at, each.id), reverse=True)
 
 
 def unsettle(settlement: Review, rater: str) -> None:
     """Take a settlement back. The row that voids it must bear the settler's name, so its note says who did."""
-    review_queue.take_back(settlement.id, f"Taken back by {reviewer(rater)}.")
+    name = reviewer(rater)
+    people.add([name])
+    review_queue.take_back(settlement.id, f"{TAKEN_BACK_BY}{name}.")
 
 
 def _queue(

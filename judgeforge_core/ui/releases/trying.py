@@ -3,6 +3,7 @@
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain.authors import by
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import NotFoundError
 from judgeforge_core.domain.markdown import plain
@@ -34,7 +35,8 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
     if earlier := [each for each in every if each not in on_top]:
         text.heading("Earlier tries")
         for each in earlier:
-            with st.expander(plain(f"{each.of.name} · {each.state} · {wording.moment(each.of.created_at)}")):
+            made = wording.moment(each.of.created_at) + by(each.of.author)
+            with st.expander(plain(f"{each.of.name} · {each.state} · {made}")):
                 _try(dataset, each)
 
 
@@ -66,7 +68,8 @@ def _try(dataset: Dataset, now: Standing) -> None:
         if of.request.model:
             with st.popover("System prompt", key=f"prompt-of-try:{of.id}"):
                 text.code(of.request.system_prompt)
-    text.note(f"Answered by {of.request.answerer}, judged by {of.request.judge}. {wording.moment(of.created_at)}.")
+    started = wording.moment(of.created_at) + by(of.author)
+    text.note(f"Answered by {of.request.answerer}, judged by {of.request.judge}. Started {started}.")
 
 
 def _progress(try_id: int) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from judgeforge_core import wording
+from judgeforge_core.domain.authors import by
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.merging import on_top
@@ -122,9 +123,9 @@ def show_versions(opened: Versioned[Spec] | None) -> None:
     with st.expander(f"Versions ({len(every)})"):
         for before, after in list(zip([None, *every], every, strict=False))[::-1][:15]:
             schema = f", schema {after.schema_version}" if isinstance(after.spec, Metric) else ""
-            st.markdown(
-                f"**Version {after.version}**{schema} · {wording.moment(after.created_at)} {plain(after.label)}"
-            )
+            made = plain(wording.moment(after.created_at) + by(after.author))
+            label = f" · {plain(after.label)}" if after.label else ""
+            st.markdown(f"**Version {after.version}**{schema} · {made}{label}")
             if before:
                 text.code(definitions.difference(before.spec, after.spec), "diff")
 

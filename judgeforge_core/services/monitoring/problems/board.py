@@ -18,7 +18,7 @@ from judgeforge_core.domain.problems import (
 )
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import clean, name_key
-from judgeforge_core.services.catalog import datasets, lookup
+from judgeforge_core.services.catalog import authors, datasets, lookup
 from judgeforge_core.services.data import curation
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.services.monitoring.problems import tracked_metric
@@ -80,7 +80,7 @@ def create(
             raise ConflictError(f"The tag '{tag}' is already the problem '{get(dataset, tagged.id).name}'.")
         _refuse_taken_name(every, described.name)
         made = problems.add(dataset.id, described, "tag" if tag else origin, tag)
-        problems.add_entry(made.id, "created", clean(author))
+        problems.add_entry(made.id, "created", authors.signed(author))
         return made
 
 
@@ -95,12 +95,12 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
         _refuse_taken_name([each for each in problems.every(now.dataset_id) if each.id != now.id], wanted.name)
         problems.describe(now.id, wanted)
         if wanted.name != now.name:
-            problems.add_entry(now.id, "renamed", clean(author), now.name)
+            problems.add_entry(now.id, "renamed", authors.signed(author), now.name)
         if wanted.definition != now.definition:
-            problems.add_entry(now.id, "redefined", clean(author), now.definition)
+            problems.add_entry(now.id, "redefined", authors.signed(author), now.definition)
             tracked_metric.reword(replace(now, name=wanted.name, definition=wanted.definition))
         if wanted.owner != now.owner:
-            problems.add_entry(now.id, "owner", clean(author), wanted.owner)
+            problems.add_entry(now.id, "owner", authors.signed(author), wanted.owner)
         return by_id(now.id)
 
 
@@ -109,10 +109,13 @@ def comment(problem: Problem, text: str, author: str) -> None:
         raise InputError("The comment is empty.")
     if len(text) > LONGEST_COMMENT:
         raise TooLargeError(f"A comment has at most {LONGEST_COMMENT:,} characters.")
-    problems.add_entry(problem.id, "comment", clean(author), clean(text).strip())
+    problems.add_entry(problem.id, "comment", authors.signed(author), clean(text).strip())
 
 
 def remove_comment(problem: Problem, entry_id: int) -> None:
+    for entry in problems.entries(problem.id):
+        if entry.id == entry_id:
+            authors.whose_to_remove(entry.author)
     problems.remove_comment(problem.id, entry_id)
 
 
@@ -133,7 +136,7 @@ def set_status(problem: Problem, status: Status, author: str, note: str = "") ->
     """Store a change of status with its entry, for a caller that has `held` the problem."""
     if status != problem.status:
         problems.set_status(problem.id, status)
-        problems.add_entry(problem.id, status, clean(author), clean(note))
+        problems.add_entry(problem.id, status, authors.signed(author), clean(note))
 
 
 def merge(problem: Problem, into: Problem, author: str) -> None:
@@ -146,7 +149,7 @@ def merge(problem: Problem, into: Problem, author: str) -> None:
         if joining.is_active and not staying.is_active:
             raise InputError(f"'{staying.name}' is {staying.status}, which would hide this one. Open it again first.")
         problems.merge(joining.id, staying.id)
-        problems.add_entry(staying.id, "merged", clean(author), joining.name)
+        problems.add_entry(staying.id, "merged", authors.signed(author), joining.name)
 
 
 def unmerge(problem: Problem, author: str) -> None:
@@ -154,7 +157,7 @@ def unmerge(problem: Problem, author: str) -> None:
         problems.lock(problem.dataset_id)
         if into := by_id(problem.id).merged_into:
             problems.unmerge(problem.id)
-            problems.add_entry(into, "unmerged", clean(author), problem.name)
+            problems.add_entry(into, "unmerged", authors.signed(author), problem.name)
 
 
 def split(problem: Problem, described: Description, moved: Sequence[StoredItem], author: str) -> Problem:
@@ -167,7 +170,7 @@ def split(problem: Problem, described: Description, moved: Sequence[StoredItem],
         decide(now, moved, False, author)
         decide(made, moved, True, author)
         samples.cover_like(made.id, now.id)
-        problems.add_entry(now.id, "split", clean(author), made.name)
+        problems.add_entry(now.id, "split", authors.signed(author), made.name)
         return made
 
 
@@ -179,7 +182,7 @@ def decide(problem: Problem, seen: Sequence[StoredItem], belongs: bool | None, a
         if belongs is None:
             problems.undecide(now.id, seen)
         else:
-            problems.decide(now.id, seen, belongs, clean(author))
+            problems.decide(now.id, seen, belongs, authors.signed(author))
         tracked_metric.follow_labels(now)
 
 

@@ -13,11 +13,11 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.problems import Problem
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.domain.text import clean
 from judgeforge_core.judging import discovery as prompts
 from judgeforge_core.judging.discovery import Named
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
 from judgeforge_core.judging.prompt import Prompt
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import evidence
 from judgeforge_core.services.runs.costs import TOKENS_PER_IMAGE
@@ -98,7 +98,7 @@ def start(dataset: Dataset, allowed: Allowance, author: str, *, in_worker: bool,
     expected_cost(dataset, allowed, monday)
     with db.transaction():
         _refuse_a_second(dataset.id)
-        return _begin(rounds.add(dataset.id, allowed, clean(author), monday, in_worker))
+        return _begin(rounds.add(dataset.id, allowed, authors.signed(author), monday, in_worker))
 
 
 def resume(stopped: Round, *, in_worker: bool, max_calls: int | None = None) -> Round:

@@ -12,7 +12,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Problem, Status
 from judgeforge_core.domain.text import clean
 from judgeforge_core.services import links
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import authors, datasets
 from judgeforge_core.services.monitoring.problems import board, fix_results, tracked_metric, tracking
 from judgeforge_core.services.monitoring.problems.sentences import fixes as sentences
 from judgeforge_core.settings import today, zone
@@ -52,7 +52,7 @@ def ship(problem: Problem, author: str, note: str = "", when: datetime | date | 
             _refuse_before(last, at)
         fixes.add(now.id, at, note)
         problems.set_status(now.id, "fix shipped")
-        problems.add_entry(now.id, "fix shipped", clean(author), note)
+        problems.add_entry(now.id, "fix shipped", authors.signed(author), note)
 
 
 def correct(problem: Problem, author: str, note: str | None = None, when: datetime | date | None = None) -> None:
@@ -65,7 +65,7 @@ def correct(problem: Problem, author: str, note: str | None = None, when: dateti
             if earlier:
                 _refuse_before(earlier[-1], at)
             fixes.move(fix.id, at)
-            problems.add_entry(now.id, "fix moved", clean(author), sentences.moved_to(at))
+            problems.add_entry(now.id, "fix moved", authors.signed(author), sentences.moved_to(at))
             if now.status in ("fixed", "back again"):
                 problems.set_status(now.id, "fix shipped")
 
@@ -75,7 +75,7 @@ def take_back(problem: Problem, author: str) -> None:
     with board.held(problem) as now:
         *earlier, fix = _required(now)
         fixes.remove(fix.id)
-        problems.add_entry(now.id, "fix taken back", clean(author), fix.note)
+        problems.add_entry(now.id, "fix taken back", authors.signed(author), fix.note)
         if now.status != "dismissed":
             problems.set_status(now.id, _status(earlier[-1].result) if earlier else "open")
 

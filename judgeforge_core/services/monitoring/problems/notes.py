@@ -8,6 +8,7 @@ from judgeforge_core.domain.levels import Interval
 from judgeforge_core.domain.notes import LONGEST_NOTE, Note, as_tag, retagged
 from judgeforge_core.domain.problems import Description, Problem
 from judgeforge_core.domain.text import clean, name_key, shorten
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.stats.strata import Stratum, stratified_share
 from judgeforge_core.store import items, notes, problems, reading, samples
@@ -44,7 +45,7 @@ def of_item(stored: StoredItem) -> list[Note]:
 
 def own(seen: StoredItem, author: str) -> str:
     """Give the text of an author's note on the answer, or ''."""
-    return notes.text_of(seen, _author(author))
+    return notes.text_of(seen, authors.signed(author))
 
 
 def write(seen: StoredItem, text: str, author: str, *, opened: str | None = None) -> str:
@@ -52,7 +53,7 @@ def write(seen: StoredItem, text: str, author: str, *, opened: str | None = None
 
     `opened` is the note as the writer found it. What was saved under that name since then is kept, before the new text.
     """
-    text, author = clean(text).strip(), _author(author)
+    text, author = clean(text).strip(), authors.signed(author)
     if len(text) > LONGEST_NOTE:
         raise TooLargeError(f"A note has at most {LONGEST_NOTE:,} characters.")
     with db.transaction():
@@ -76,14 +77,15 @@ def replace(seen: StoredItem, text: str, author: str) -> Note:
     if not text.strip():
         raise InputError("The note is empty.")
     with db.transaction():
-        saved = (write(seen, text, author), _author(author))
+        saved = (write(seen, text, author), authors.person(authors.signed(author)))
         return next(note for note in reversed(of_item(seen)) if (note.text, note.author) == saved)
 
 
 def remove(stored: StoredItem, author: str) -> None:
     """Delete an author's notes on an item."""
-    if not notes.remove_all(stored.id, _author(author)):
-        whose = f"by '{_author(author)}'" if author.strip() else "without an author"
+    author = authors.whose_to_remove(author)
+    if not notes.remove_all(stored.id, author):
+        whose = f"by '{author}'" if author else "without an author"
         raise NotFoundError(f"The item '{shorten(stored.name, 80)}' has no note {whose}.")
 
 
@@ -147,7 +149,3 @@ def _move_problem(dataset: Dataset, old: str, new: str) -> None:
             f"#{old} is the problem '{one.name}', and #{new} is '{other.name}'. Merge the two problems first."
         )
     notes.set_problem_tag(moving.id, None)
-
-
-def _author(name: str) -> str:
-    return clean(name).strip()

@@ -11,8 +11,7 @@ from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.domain.problems import Problem
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.domain.text import clean
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import authors, datasets
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.monitoring.problems.sentences import tracking as sentences
 from judgeforge_core.services.runs import monitors, runs
@@ -94,7 +93,7 @@ def stop(problem: Problem, author: str) -> None:
     tracking.set_link(problem.id, Link(link.metric_id, None))
     remove_idle_monitors(problem.dataset_id)
     problems.set_metric(problem.id, None)
-    problems.add_entry(problem.id, "untracked", clean(author))
+    problems.add_entry(problem.id, "untracked", authors.signed(author))
 
 
 def remove_idle_monitors(dataset_id: int) -> None:

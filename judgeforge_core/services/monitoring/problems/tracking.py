@@ -14,7 +14,8 @@ from judgeforge_core.domain.raters import is_jury
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.domain.text import clean, name_key, shorten
+from judgeforge_core.domain.text import name_key, shorten
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.monitoring.problems import board, tracked_metric
@@ -123,7 +124,7 @@ def track(dataset: Dataset, problem: Problem, author: str, judge: str | None = N
         tracked_metric.remove_idle_monitors(dataset.id)
         if now.metric_id != metric.id:
             problems.set_metric(now.id, metric.id)
-            problems.add_entry(now.id, "tracked", clean(author), metric.name)
+            problems.add_entry(now.id, "tracked", authors.signed(author), metric.name)
         plan, tracked = tracked_metric.alone(offered.plan, metric), replace(now, metric_id=metric.id)
         if offered.sample:
             run_id = run_store.create(dataset.id, "requeue", plan, title=sentences.sample_title(plan.title))
