@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 
 from judgeforge_core.api.common import OfDataset, Selected
+from judgeforge_core.domain.authors import present_author
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import Report
@@ -94,7 +95,7 @@ def add_release_note(dataset: OfDataset, note: NewReleaseNote) -> AddedReleaseNo
     """Marks the drift charts. Call it from your deployment."""
     day = note.day or today()
     markers.add_release_note(dataset, day, note.text)
-    return AddedReleaseNote(day=day)
+    return AddedReleaseNote(day=day, author=present_author())
 
 
 @router.get("/report", response_model=Report, responses={200: {"content": {"text/html": {}, "text/plain": {}}}})

@@ -76,6 +76,7 @@ class BotOverview(Schema):
 
 class AddedReleaseNote(Schema):
     day: date
+    author: str | None
 
 
 class LinkedReport(Report):

@@ -13,8 +13,8 @@ from judgeforge_core.store.postgres import db
 IS_CURRENT = "n.answer = coalesce(r.same_answer_as, r.answer_since)"
 _JOINED = "notes n JOIN items i ON i.id = n.item_id JOIN revisions r ON r.item_id = n.item_id AND r.latest"
 _NOTES = f"""
-    SELECT n.item_id AS item_pk, i.external_id AS item_id, n.text, n.tags, {people.person("n.author")} AS author, n.written_at,
-           NOT {IS_CURRENT} AS answer_replaced
+    SELECT n.item_id AS item_pk, i.external_id AS item_id, n.text, n.tags, {people.person("n.author")} AS author,
+           n.written_at, NOT {IS_CURRENT} AS answer_replaced
     FROM {_JOINED}
 """
 _SEEN = "(SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE id = %(revision)s)"

@@ -1,7 +1,7 @@
 """What happened to a metric or its judge, and when: the marks on a drift chart."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import pairwise
 from typing import Literal
@@ -32,6 +32,7 @@ class Marker:
     day: date
     kind: Kind
     text: str
+    author: str | None = field(default=None, compare=False)
 
 
 class Markers:
@@ -39,7 +40,7 @@ class Markers:
 
     def __init__(self, dataset: Dataset, every: list[Series], fixes: list[Shipped]) -> None:
         self._every = every
-        self._notes = [Marker(note.day, "release", note.text) for note in release_notes(dataset)]
+        self._notes = [Marker(note.day, "release", note.text, note.author) for note in release_notes(dataset)]
         self._notes += [
             Marker(_day(fix.shipped_at), "release", sentences.fix_shipped(fix.problem, fix.note)) for fix in fixes
         ]

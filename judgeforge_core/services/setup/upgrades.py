@@ -4,7 +4,7 @@ from judgeforge_core.domain import version_labels
 from judgeforge_core.domain.judges import CODE_PROVIDERS, MATCHING_RULES, Judge
 from judgeforge_core.services.setup import definitions, rearranging, starter_set
 from judgeforge_core.store import definitions as stored
-from judgeforge_core.store import monitors
+from judgeforge_core.store import monitors, people
 from judgeforge_core.store.postgres import db, migrations
 
 
@@ -13,6 +13,7 @@ def finish() -> None:
         f"upgrade/matching-rules-{MATCHING_RULES}": _renew_code_judges,
         "upgrade/turns": rearranging.rearrange_all,
         "upgrade/agent-rubrics": starter_set.add_agent_rubrics,
+        "upgrade/reviewer-names": people.correct_keys,
     }
     done = migrations.applied()
     for name, step in steps.items():

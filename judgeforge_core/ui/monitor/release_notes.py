@@ -12,7 +12,12 @@ from judgeforge_core.ui.common import text
 
 def show(watch: Watch) -> None:
     with st.expander("Markers and release notes"):
-        text.table([{"Day": each.day, "Kind": each.kind, "What": each.text} for each in reversed(watch.markers)])
+        text.table(
+            [
+                {"Day": each.day, "Kind": each.kind, "What": each.text, "By": each.author or ""}
+                for each in reversed(watch.markers)
+            ]
+        )
         with (
             st.form("release note", clear_on_submit=True, border=False),
             st.container(horizontal=True, vertical_alignment="bottom"),

@@ -80,7 +80,7 @@ def create(
             raise ConflictError(f"The tag '{tag}' is already the problem '{get(dataset, tagged.id).name}'.")
         _refuse_taken_name(every, described.name)
         made = problems.add(dataset.id, described, "tag" if tag else origin, tag)
-        problems.add_entry(made.id, "created", authors.signed(author))
+        problems.add_entry(made.id, "created", clean(author) if origin == "model" else authors.signed(author))
         return made
 
 
@@ -123,20 +123,20 @@ def dismiss(problem: Problem, author: str) -> None:
     """Put it aside. Later rounds of discovery know it, and do not propose it again."""
     with held(problem) as now:
         tracked_metric.stop(now, author)
-        set_status(now, "dismissed", author)
+        set_status(now, "dismissed", authors.signed(author))
 
 
 def reopen(problem: Problem, author: str) -> None:
     with held(problem) as now:
         if not now.is_active:
-            set_status(now, "open", author)
+            set_status(now, "open", authors.signed(author))
 
 
 def set_status(problem: Problem, status: Status, author: str, note: str = "") -> None:
     """Store a change of status with its entry, for a caller that has `held` the problem."""
     if status != problem.status:
         problems.set_status(problem.id, status)
-        problems.add_entry(problem.id, status, authors.signed(author), clean(note))
+        problems.add_entry(problem.id, status, author, clean(note))
 
 
 def merge(problem: Problem, into: Problem, author: str) -> None:

@@ -7,6 +7,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import LONGEST_COMMENT, LONGEST_DEFINITION, Problem
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.monitoring.problems import board, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
 from judgeforge_core.services.monitoring.problems.tracking import state
@@ -133,7 +134,7 @@ def _history(problem: Problem, author: str) -> None:
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
                 text.note(f"{when} · {entry.author or 'Someone'}")
-                if entry.author == author:
+                if authors.person(entry.author) == author:
                     arguments = (problem, entry.id)
                     st.button(
                         "Remove",
