@@ -21,10 +21,11 @@ SELECT name, lower(name) FROM (
     UNION ALL SELECT DISTINCT author, NULL::bigint FROM notes WHERE author <> ''
 ) AS used (name, first_label) GROUP BY name ORDER BY min(first_label), random();
 
--- The name under which an account labels. Its own would give it the standing of the final rater, or hide a judge.
+-- The name under which an account labels. Its own could pass for the final rater, a judge or a pseudonym.
 CREATE VIEW account_names AS
 SELECT id, name, name_key, removed_at, name || CASE
-    WHEN name_key = 'gold' OR name_key IN (SELECT name_key FROM definitions WHERE kind IN ('judge', 'jury'))
+    WHEN name_key ~ '^(gold|reviewer \d+)$'
+      OR name_key IN (SELECT name_key FROM definitions WHERE kind IN ('judge', 'jury'))
     THEN ' (account)' ELSE '' END AS person
 FROM accounts;
 

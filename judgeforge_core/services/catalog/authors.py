@@ -9,12 +9,14 @@ from judgeforge_core.services import access
 from judgeforge_core.store import people
 
 
+@access.needs("read", "label")
 def own_name() -> str | None:
     """Give the name under which the actor's account writes, or None for an actor without one."""
     account_id = acting.current().account_id
     return None if account_id is None else people.name_of_account(account_id)
 
 
+@access.needs("read", "label")
 def signed(typed: str) -> str:
     """Give the name that goes on the actor's work: the account's, or else the typed one, unless that is taken."""
     if own := own_name():
@@ -35,6 +37,7 @@ def whose_to_remove(named: str) -> str:
     return signed(name)
 
 
+@access.needs("read", "label")
 def person(name: str) -> str:
     """Give the person behind a name, who is another only if the name belongs to an account."""
     key = name_key(name)

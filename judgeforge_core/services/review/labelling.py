@@ -44,6 +44,9 @@ class LabellingQueue:
     lane: Lane
     rater: str
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rater", authors.signed(self.rater))
+
     @access.needs("label")
     def next(self, *, with_skipped: bool = False) -> tuple[ReviewTask, StoredItem] | None:
         """Hold the next item for ten minutes. `with_skipped` goes on to this reviewer's skips after the rest."""
@@ -242,7 +245,9 @@ def settlements(dataset: Dataset, metric: Versioned[Metric]) -> list[Review]:
 def unsettle(settlement: Review, rater: str) -> None:
     """Take a settlement back. The row that voids it must bear the settler's name, so its note says who did."""
     with db.transaction():
-        review_queue.take_back(settlement.id, f"Taken back by {reviewer(rater)}.")
+        name = reviewer(rater)
+        people.add([name])
+        review_queue.take_back(settlement.id, f"{TAKEN_BACK_BY}{name}.")
         access.log("edit", "Took a settlement back", settlement.metric)
 
 

@@ -1,6 +1,8 @@
 """What every process does before it works: migrate, seed, and read the judge from the environment."""
 
 from judgeforge_core.domain import version_labels
+from judgeforge_core.domain.acting import acting_as
+from judgeforge_core.domain.actors import SYSTEM
 from judgeforge_core.domain.errors import InputError, SetupError
 from judgeforge_core.domain.judges import RULE_FIELDS, Judge
 from judgeforge_core.services.setup import definitions, starter_set, upgrades
@@ -12,6 +14,7 @@ ENVIRONMENT_JUDGE = "default"
 _SEEDED = "seed/starter"
 
 
+@acting_as(SYSTEM)  # the versions that it makes are JudgeForge's own, whoever's command started it
 def prepare(*, environment_judge: bool = True) -> None:
     """Migrate, seed and upgrade the database, and follow the judge that the environment names."""
     migrations.migrate()

@@ -13,7 +13,12 @@ from judgeforge_core.ui.common import text
 
 def show(watch: Watch) -> None:
     with st.expander("Markers and release notes"):
-        text.table([{"Day": each.day, "Kind": each.kind, "What": each.text} for each in reversed(watch.markers)])
+        text.table(
+            [
+                {"Day": each.day, "Kind": each.kind, "What": each.text, "By": each.author or ""}
+                for each in reversed(watch.markers)
+            ]
+        )
         if not access.may("edit"):
             return
         with (

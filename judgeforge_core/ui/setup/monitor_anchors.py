@@ -1,6 +1,5 @@
 """What a monitor's anchors cost, and their switch."""
 
-
 from judgeforge_core import wording
 from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.services.monitoring import anchors

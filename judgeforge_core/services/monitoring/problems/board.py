@@ -19,7 +19,7 @@ from judgeforge_core.domain.problems import (
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import clean, name_key
 from judgeforge_core.services import access
-from judgeforge_core.services.catalog import datasets, lookup
+from judgeforge_core.services.catalog import authors, datasets, lookup
 from judgeforge_core.services.data import curation
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.services.monitoring.problems import tracked_metric
@@ -82,7 +82,7 @@ def create(
             raise ConflictError(f"The tag '{tag}' is already the problem '{get(dataset, tagged.id).name}'.")
         _refuse_taken_name(every, described.name)
         made = problems.add(dataset.id, described, "tag" if tag else origin, tag)
-        problems.add_entry(made.id, "created", clean(author))
+        problems.add_entry(made.id, "created", clean(author) if origin == "model" else authors.signed(author))
         access.log("edit", "Made a problem", as_logged(made))
         return made
 
@@ -104,7 +104,7 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
             problems.add_entry(now.id, "redefined", authors.signed(author), now.definition)
             tracked_metric.reword(replace(now, name=wanted.name, definition=wanted.definition))
         if wanted.owner != now.owner:
-            problems.add_entry(now.id, "owner", clean(author), wanted.owner)
+            problems.add_entry(now.id, "owner", authors.signed(author), wanted.owner)
         if wanted != now.description:
             access.log("edit", "Edited a problem", as_logged(now))
         return by_id(now.id)
@@ -122,13 +122,16 @@ def comment(problem: Problem, text: str, author: str) -> None:
     if len(text) > LONGEST_COMMENT:
         raise TooLargeError(f"A comment has at most {LONGEST_COMMENT:,} characters.")
     with db.transaction():
-        problems.add_entry(problem.id, "comment", clean(author), clean(text).strip())
+        problems.add_entry(problem.id, "comment", authors.signed(author), clean(text).strip())
         access.log("edit", "Commented on a problem", as_logged(problem))
 
 
 @access.needs("edit")
 def remove_comment(problem: Problem, entry_id: int) -> None:
     with db.transaction():
+        for entry in problems.entries(problem.id):
+            if entry.id == entry_id:
+                authors.whose_to_remove(entry.author)
         if problems.remove_comment(problem.id, entry_id):
             access.log("deletion", "Removed a comment", as_logged(problem))
 
@@ -138,7 +141,7 @@ def dismiss(problem: Problem, author: str) -> None:
     """Put it aside. Later rounds of discovery know it, and do not propose it again."""
     with held(problem) as now:
         tracked_metric.stop(now, author)
-        set_status(now, "dismissed", author)
+        set_status(now, "dismissed", authors.signed(author))
         if now.status != "dismissed":
             access.log("edit", "Dismissed a problem", as_logged(now))
 
@@ -147,7 +150,7 @@ def dismiss(problem: Problem, author: str) -> None:
 def reopen(problem: Problem, author: str) -> None:
     with held(problem) as now:
         if not now.is_active:
-            set_status(now, "open", author)
+            set_status(now, "open", authors.signed(author))
             access.log("edit", "Opened a problem again", as_logged(now))
 
 
@@ -169,7 +172,7 @@ def merge(problem: Problem, into: Problem, author: str) -> None:
         if joining.is_active and not staying.is_active:
             raise InputError(f"'{staying.name}' is {staying.status}, which would hide this one. Open it again first.")
         problems.merge(joining.id, staying.id)
-        problems.add_entry(staying.id, "merged", clean(author), joining.name)
+        problems.add_entry(staying.id, "merged", authors.signed(author), joining.name)
         access.log("edit", "Merged a problem", f"problem {joining.id} into {as_logged(staying)}")
 
 
@@ -179,7 +182,7 @@ def unmerge(problem: Problem, author: str) -> None:
         problems.lock(problem.dataset_id)
         if into := by_id(problem.id).merged_into:
             problems.unmerge(problem.id)
-            problems.add_entry(into, "unmerged", clean(author), problem.name)
+            problems.add_entry(into, "unmerged", authors.signed(author), problem.name)
             access.log("edit", "Took a merge back", as_logged(problem))
 
 
@@ -194,7 +197,7 @@ def split(problem: Problem, described: Description, moved: Sequence[StoredItem],
         decide(now, moved, False, author)
         decide(made, moved, True, author)
         samples.cover_like(made.id, now.id)
-        problems.add_entry(now.id, "split", clean(author), made.name)
+        problems.add_entry(now.id, "split", authors.signed(author), made.name)
         access.log("edit", "Split a problem", as_logged(now))
         return made
 

@@ -18,6 +18,7 @@ from judgeforge_core.judging.discovery import Named
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.services import access
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import evidence
 from judgeforge_core.services.runs.costs import TOKENS_PER_IMAGE
@@ -100,7 +101,7 @@ def start(dataset: Dataset, allowed: Allowance, author: str, *, in_worker: bool,
     with db.transaction():
         _refuse_a_second(dataset.id)
         access.log("edit", "Started a round of discovery", dataset.name)
-        return _begin(rounds.add(dataset.id, allowed, clean(author), monday, in_worker))
+        return _begin(rounds.add(dataset.id, allowed, authors.signed(author), monday, in_worker))
 
 
 @access.needs("edit")

@@ -12,7 +12,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Problem, Status
 from judgeforge_core.domain.text import clean
 from judgeforge_core.services import access, links
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import authors, datasets
 from judgeforge_core.services.monitoring.problems import board, fix_results, tracked_metric, tracking
 from judgeforge_core.services.monitoring.problems.sentences import fixes as sentences
 from judgeforge_core.settings import today, zone
@@ -53,7 +53,7 @@ def ship(problem: Problem, author: str, note: str = "", when: datetime | date | 
             _refuse_before(last, at)
         fixes.add(now.id, at, note)
         problems.set_status(now.id, "fix shipped")
-        problems.add_entry(now.id, "fix shipped", clean(author), note)
+        problems.add_entry(now.id, "fix shipped", authors.signed(author), note)
         access.log("edit", "Marked a fix as shipped", board.as_logged(now))
 
 
@@ -81,7 +81,7 @@ def take_back(problem: Problem, author: str) -> None:
     with board.held(problem) as now:
         *earlier, fix = _required(now)
         fixes.remove(fix.id)
-        problems.add_entry(now.id, "fix taken back", clean(author), fix.note)
+        problems.add_entry(now.id, "fix taken back", authors.signed(author), fix.note)
         access.log("edit", "Took a fix back", board.as_logged(now))
         if now.status != "dismissed":
             problems.set_status(now.id, _status(earlier[-1].result) if earlier else "open")

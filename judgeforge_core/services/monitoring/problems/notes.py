@@ -10,6 +10,7 @@ from judgeforge_core.domain.notes import LONGEST_NOTE, Note, as_tag, retagged
 from judgeforge_core.domain.problems import Description, Problem
 from judgeforge_core.domain.text import clean, name_key, shorten
 from judgeforge_core.services import access
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.stats.strata import Stratum, stratified_share
 from judgeforge_core.store import datasets, items, notes, problems, reading, samples

@@ -14,8 +14,9 @@ from judgeforge_core.domain.raters import is_jury
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.domain.text import clean, name_key, shorten
+from judgeforge_core.domain.text import name_key, shorten
 from judgeforge_core.services import access
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.monitoring.problems import board, tracked_metric

@@ -8,6 +8,7 @@ from judgeforge_core.domain.errors import ConflictError, InputError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.problems import LONGEST_COMMENT, LONGEST_DEFINITION, Problem
 from judgeforge_core.services import access
+from judgeforge_core.services.catalog import authors
 from judgeforge_core.services.monitoring.problems import board, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
 from judgeforge_core.services.monitoring.problems.tracking import state
