@@ -12,6 +12,7 @@ from judgeforge_core.domain.specs import Spec
 
 DatasetKind = Literal["live", "file", "golden"]
 Mask = Literal["judge", "store", "off"]
+MOST_KEEP_DAYS = 36_500
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class DatasetEntry(Spec):
 
     mask: Mask | None = Field(None, description="Mask personal data in what goes to a model, or before it is stored.")
     mask_patterns: tuple[str, ...] | None = Field(None, description="Regular expressions of what else is masked.")
-    keep_days: Annotated[int, Field(ge=1, le=36_500)] | Literal["forever"] | None = Field(
+    keep_days: Annotated[int, Field(ge=1, le=MOST_KEEP_DAYS)] | Literal["forever"] | None = Field(
         None, description="After so many days an item's text is removed."
     )
 

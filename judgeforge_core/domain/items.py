@@ -24,6 +24,8 @@ MAX_DEPTH = 32
 MAX_TAG_CHARACTERS = 300
 # The input of a turn that failed before its question was recorded.
 NO_QUESTION = "(The question was not recorded.)"
+# Stands in the place of a text that is past its dataset's `keep_days`.
+EXPIRED = "[expired]"
 _SPLITS = {
     "dev": "dev",
     "development": "dev",
@@ -124,6 +126,14 @@ class Item(BaseModel):
         if isinstance(fields, dict) and turns.needs_arranging(fields):
             fields = turns.arranged(_storable_fields(fields))
         return validated(cls, fields)
+
+    @property
+    def is_expired(self) -> bool:
+        """Tell whether nothing is left of its text. A row of an export says so in the same way."""
+        if self.input != EXPIRED or self.steps or self.tools:
+            return False
+        texts = (self.output, self.output_b, self.reference, self.context_text)
+        return all((text or "").strip() in ("", EXPIRED) for text in texts)
 
     @property
     def history(self) -> list[Entry]:

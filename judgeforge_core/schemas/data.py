@@ -28,6 +28,7 @@ class DatasetSummary(Schema):
     created_at: datetime
     items: int
     segments: list[str]
+    keep_days: int | None
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> Self:
@@ -39,7 +40,16 @@ class DatasetSummary(Schema):
             created_at=dataset.created_at,
             items=datasets.size(dataset),
             segments=list(datasets.segments(dataset)),
+            keep_days=dataset.keep_days,
         )
+
+
+class Expiry(Schema):
+    keep_days: int | None
+    expires: bool = Field(description="False without `keep_days`, and for a golden set.")
+    expired: int = Field(description="The items that have lost their text.")
+    due: int = Field(description="The items that are old enough to lose it.")
+    anchors: int = Field(description="The items that keep it as anchors.")
 
 
 class _Rating(Schema):
@@ -107,6 +117,7 @@ class ItemRecord(Schema):
 
 class ScoredItem(ItemRecord):
     revision: int
+    expired: bool = Field(description="Its text was removed, and reads `[expired]`.")
     pending: list[str]
     scores: list[ScoreRecord] = Field(description="The current ones.")
 
@@ -115,6 +126,7 @@ class ScoredItem(ItemRecord):
         return cls(
             **exports.item_record(judged.stored),
             revision=judged.stored.revision,
+            expired=judged.stored.item.is_expired,
             pending=judged.pending,
             scores=[ScoreRecord.from_score(score) for score in judged.scores],
         )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.catalog import datasets, indexing, segments
-from judgeforge_core.services.data import feedback, trace_items, traces
+from judgeforge_core.services.data import expiring, feedback, trace_items, traces
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, overview, weekly
 from judgeforge_core.services.monitoring.problems import fixes, round_schedule
 from judgeforge_core.services.review import labelling
@@ -48,6 +48,10 @@ def queue_quiet_conversations() -> None:
 
 def index_explanations(is_ending: Callable[[], bool]) -> None:
     indexing.index_waiting(is_ending)
+
+
+def expire_old_text(is_ending: Callable[[], bool]) -> None:
+    expiring.expire_due(is_ending)
 
 
 def settle_quiet_traces() -> bool:

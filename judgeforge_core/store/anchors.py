@@ -24,7 +24,13 @@ class AnchorVerdict(NamedTuple):
 def anchor_candidates(dataset_id: int, count: int, *, first: bool) -> list[AnchorCandidate]:
     """Pick a stream's first items, or a spread over a golden set, which may be sorted by label or topic."""
     order = "r.created_at, r.item_id" if first else "hashint8(r.item_id)"
-    sql = "SELECT r.item_id, r.id FROM revisions r WHERE r.dataset_id = %(id)s AND r.latest AND r.output IS NOT NULL"
+    # An anchor never expires, so text that is about to must not become one.
+    sql = """
+        SELECT r.item_id, r.id FROM revisions r
+        WHERE r.dataset_id = %(id)s AND r.latest AND r.output IS NOT NULL AND r.expired_at IS NULL
+          AND r.created_at > coalesce((SELECT now() - make_interval(days => keep_days, hours => -1) FROM datasets
+                                       WHERE id = %(id)s AND kind <> 'golden'), '-infinity')
+    """
     return db.named_rows(AnchorCandidate, f"{sql} ORDER BY {order} LIMIT %(count)s", id=dataset_id, count=count)
 
 

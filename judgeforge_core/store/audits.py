@@ -69,6 +69,7 @@ def sample(
               AND (cardinality(%(judges)s::bigint[]) = 0 OR judge_id = ANY(%(judges)s::bigint[]))
               AND item_id NOT IN (SELECT item_id FROM review_tasks
                                   WHERE dataset_id = %(dataset)s AND metric_id = ANY(%(metrics)s) AND lane = 'audit')
+              AND NOT EXISTS (SELECT FROM revisions WHERE item_id = c.item_id AND latest AND expired_at IS NOT NULL)
             GROUP BY item_id) AS judged
         ORDER BY hashint8extended(item_id, %(seed)s::bigint), item_id LIMIT %(size)s
         """,

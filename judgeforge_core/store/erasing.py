@@ -33,7 +33,7 @@ def item(item_id: int) -> None:
     db.run(f"{sql} AND i.dataset_id IN (t.source_id, t.dataset_id)", id=item_id)
     db.run("DELETE FROM items WHERE id = %(id)s", id=item_id)
     for revision in revisions:
-        _forget_tags(revision.dataset_id, revision.tags)
+        forget_tags(revision.dataset_id, revision.tags)
 
 
 def dataset(dataset_id: int) -> None:
@@ -92,7 +92,7 @@ def _drop_alert_lines(dataset_id: int, condition: str, text: str) -> None:
     )
 
 
-def _forget_tags(dataset_id: int, tags: list[str]) -> None:
+def forget_tags(dataset_id: int, tags: list[str]) -> None:
     """Metadata values that no other item has are the item's text too."""
     sql = """
         SELECT tag FROM unnest(%(tags)s::text[]) AS tag WHERE NOT EXISTS (

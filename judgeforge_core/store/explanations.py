@@ -1,5 +1,6 @@
 """The index of the words in judges' explanations. Triggers queue the items whose scores changed."""
 
+from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.domain.text import phrase_words
 from judgeforge_core.store.postgres import db
 
@@ -42,11 +43,13 @@ def _index(dataset_id: int, item_ids: list[int]) -> None:
         CROSS JOIN LATERAL (
             SELECT string_agg(s.explanation, ' ') AS text FROM current_scores c
             CROSS JOIN LATERAL (SELECT explanation, revision FROM scores WHERE id = c.score_id OFFSET 0) AS s
-            WHERE c.item_id = r.item_id AND c.status = 'ok' AND s.revision >= r.answer_since AND s.explanation <> ''
+            WHERE c.item_id = r.item_id AND c.status = 'ok' AND s.revision >= r.answer_since
+              AND s.explanation NOT IN ('', %(expired)s)
               AND c.judge_id <> ALL(ARRAY(SELECT id FROM definitions WHERE kind = 'jury'))) AS said
         WHERE said.text IS NOT NULL
         """,
         ids=item_ids,
+        expired=EXPIRED,
     )
     rows = [
         {

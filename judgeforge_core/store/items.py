@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from judgeforge_core.domain.datasets import StoredItem
-from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.items import EXPIRED, Item
 from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.overrides import Overrides
 from judgeforge_core.domain.text import words
@@ -19,7 +19,7 @@ MAX_SEARCHED_CHARACTERS = 150_000
 _COLUMNS = """
     i.id, i.external_id, r.dataset_id, r.id AS revision_id, r.revision, r.answer_since, r.edit, r.split,
     i.assigned_split, r.input, r.output, r.output_b, r.reference, r.context, r.created_at, r.group_key, r.metadata,
-    r.steps, r.tools
+    r.steps, r.tools, r.expired_at
 """
 _SELECT = f"SELECT {_COLUMNS} FROM items i JOIN revisions r ON r.item_id = i.id"
 GIVEN = """
@@ -298,6 +298,9 @@ def _stored(r: db.RawRow) -> StoredItem:
         steps=r.steps and [Step.model_construct(**step) for step in r.steps],
         tools=r.tools,
     )
+    if r.expired_at:  # without the numbers that tell expired texts apart in SQL
+        answers = {name: EXPIRED for name in ("output", "output_b") if (getattr(r, name) or "").strip()}
+        item = item.model_copy(update=answers | {"input": EXPIRED, "steps": None})
     split = r.split or r.assigned_split
     return StoredItem(r.id, r.dataset_id, r.revision_id, r.revision, r.answer_since, r.edit, split, item)
 

@@ -45,7 +45,7 @@ def _states(which: str) -> str:
                    (%(rater)s = ANY(l.raters)) IS TRUE AS mine,
                    (SELECT max(s.id) {_SKIPS} AND s.rater = %(rater)s) AS my_skip,
                    -- Whoever skipped an item does not keep it from the others.
-                   t.reviewers > coalesce(cardinality(l.raters), 0) + (
+                   r.expired_at IS NULL AND t.reviewers > coalesce(cardinality(l.raters), 0) + (
                        SELECT count(*) FROM review_claims c
                        WHERE c.task_id = t.id AND c.rater <> %(rater)s AND (c.rater = ANY(l.raters)) IS NOT TRUE
                          AND c.since > now() - interval '{HOLD_MINUTES} minutes'
@@ -56,7 +56,7 @@ def _states(which: str) -> str:
             JOIN revisions r ON r.item_id = t.item_id AND r.latest
             LEFT JOIN labels l ON (l.item_id, l.metric_id, l.lane, l.metric_schema_version)
                                 = (t.item_id, t.metric_id, t.lane, v.schema_version)
-            WHERE {which}
+            WHERE {which} AND (r.expired_at IS NULL OR l.raters IS NOT NULL)
         )
     """
 
@@ -77,7 +77,9 @@ def add(tasks: Sequence[NewTask]) -> int:
     return db.run(
         f"""
         INSERT INTO review_tasks ({columns})
-        SELECT {columns} FROM json_populate_recordset(null::review_tasks, %(rows)s) ON CONFLICT DO NOTHING
+        SELECT {columns} FROM json_populate_recordset(null::review_tasks, %(rows)s) AS t
+        WHERE (SELECT expired_at FROM revisions WHERE item_id = t.item_id AND latest) IS NULL
+        ON CONFLICT DO NOTHING
         """,
         rows=db.as_json(tasks),
     )
@@ -214,7 +216,7 @@ def unlabelled(dataset_id: int, metric_id: int, count: int) -> list[int]:
     return db.column(
         f"""
         SELECT r.item_id FROM revisions r {METRIC_IN_USE}
-        WHERE r.dataset_id = %(dataset)s AND r.latest AND {HAS_WHAT_IT_NEEDS}
+        WHERE r.dataset_id = %(dataset)s AND r.latest AND r.expired_at IS NULL AND {HAS_WHAT_IT_NEEDS}
           AND NOT EXISTS (SELECT FROM standing_reviews
                           WHERE item_id = r.item_id AND dataset_id = %(dataset)s AND metric_id = %(metric)s
                             AND metric_schema_version = v.schema_version AND NOT by_model)

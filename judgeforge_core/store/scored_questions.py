@@ -41,10 +41,11 @@ class Asked(NamedTuple):
 
 
 def fingerprint(scope: Scope) -> tuple[object, ...]:
-    """Give something that changes when a value comes or goes, or an item is edited."""
+    """Give something that changes when a value comes or goes, or an item is edited or expires."""
     sql = f"""
         SELECT count(*), sum(c.score_id), (SELECT created_at FROM datasets WHERE id = %(dataset)s),
-               (SELECT sum(id) FROM revisions WHERE dataset_id = %(dataset)s AND latest AND revision > 1)
+               (SELECT sum(id) FROM revisions WHERE dataset_id = %(dataset)s AND latest AND revision > 1),
+               (SELECT count(*) FROM revisions WHERE dataset_id = %(dataset)s AND expired_at IS NOT NULL)
         FROM current_scores c WHERE {_VALUES}
     """
     return tuple(db.rows(sql, **_values(scope))[0])
@@ -56,7 +57,9 @@ def sample(scope: Scope, size: int) -> list[Scored]:
         SELECT drawn.item_id AS item_pk, r.id AS revision_id, drawn.number, drawn.bucket FROM (
             SELECT c.item_id, c.number, c.bucket, hashtextextended(i.external_id, 0) AS lot
             FROM current_scores c JOIN items i ON i.id = c.item_id
-            WHERE {_VALUES} AND NOT EXISTS ({_REPLACED} AND s.id = c.score_id) ORDER BY lot LIMIT %(size)s) AS drawn
+            WHERE {_VALUES} AND NOT EXISTS ({_REPLACED} AND s.id = c.score_id)
+              AND NOT EXISTS (SELECT FROM revisions WHERE item_id = c.item_id AND latest AND expired_at IS NOT NULL)
+            ORDER BY lot LIMIT %(size)s) AS drawn
         CROSS JOIN LATERAL (SELECT id FROM revisions WHERE item_id = drawn.item_id AND latest OFFSET 0) AS r
         ORDER BY drawn.lot
     """

@@ -57,11 +57,15 @@ class Chosen:
     def revisions(self) -> str:
         """A subquery of the chosen revisions."""
         first = " ORDER BY r.item_id LIMIT " + str(int(self.limit)) if self.limit is not None else ""
-        columns = "r.id, r.item_id, r.revision, r.edit, r.dataset_id, r.session, r.created_at"
+        columns = "r.id, r.item_id, r.revision, r.edit, r.dataset_id, r.session, r.created_at, r.expired_at"
         return f"(SELECT {columns} FROM revisions r WHERE {self.where}{first})"
 
     def narrowed(self, condition: str, **values: object) -> "Chosen":
         return Chosen(f"{self.where} AND {condition}", self.values | values, self.limit)
+
+    def with_text(self) -> "Chosen":
+        """Narrow to the revisions that have not expired."""
+        return self.narrowed("r.expired_at IS NULL")
 
     def at_either_end(self, count: int) -> "Chosen":
         """Narrow to the dataset's oldest and newest `count` items, which bounds the work."""

@@ -138,7 +138,7 @@ def count_judged(dataset_id: int, alike: Alike, since: datetime, until: datetime
 
 def draw(chosen: Chosen, size: int) -> list[int]:
     """Draw revisions at random. The same answers give the same draw, so its cost can be shown first."""
-    sql = f"SELECT id FROM {chosen.revisions} AS r ORDER BY hashint8extended(item_id, 26) LIMIT %(size)s"
+    sql = f"SELECT id FROM {chosen.with_text().revisions} AS r ORDER BY hashint8extended(item_id, 26) LIMIT %(size)s"
     return db.column(sql, size=size, **chosen.values)
 
 

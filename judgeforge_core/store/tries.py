@@ -96,7 +96,7 @@ def take_questions(try_id: int, revision_ids: Sequence[int]) -> dict[int, int]:
 def some_answered(dataset_id: int, count: int) -> list[int]:
     """Give the newest revisions that have an output."""
     sql = """
-        SELECT id FROM revisions WHERE dataset_id = %(id)s AND latest AND output IS NOT NULL
+        SELECT id FROM revisions WHERE dataset_id = %(id)s AND latest AND output IS NOT NULL AND expired_at IS NULL
         ORDER BY id DESC LIMIT %(count)s
     """
     return db.column(sql, id=dataset_id, count=count)

@@ -33,6 +33,11 @@ def add_to(app: procrastinate.App, ending: threading.Event) -> None:
     def index_explanations(timestamp: int) -> None:
         upkeep.index_explanations(ending.is_set)
 
+    @app.periodic(cron="* * * * * */10")
+    @app.task(name="expiry", queueing_lock="expiry", lock="expiry")
+    def expire_old_text(timestamp: int) -> None:
+        upkeep.expire_old_text(ending.is_set)
+
     @app.periodic(cron="*/10 * * * *")
     @app.task(name="review", queueing_lock="review", lock="review")
     def review(timestamp: int) -> None:

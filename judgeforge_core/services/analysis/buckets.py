@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from judgeforge_core.domain.expiry import BUCKET_KEYS
 from judgeforge_core.domain.rubrics import BucketRule, Total, Weighing
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services.analysis.results import ItemResult, Results
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.stats.intervals import Share, mean_of
 from judgeforge_core.stats.kappa import Kappa, kappa
-
-BUCKET_KEYS = ("bucket", "label")
 
 
 @dataclass(frozen=True)

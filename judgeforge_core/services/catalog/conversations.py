@@ -20,7 +20,7 @@ def fit_for(metric: Metric, stored: Collection[StoredItem]) -> Iterator[StoredIt
 
 
 def up_to(stored: Collection[StoredItem]) -> list[Item]:
-    """Give each turn with all that came before it in its session as its input."""
+    """Give each turn with all that came before it in its session as its input, but for what has expired."""
     in_sessions = [each.revision_id for each in stored if each.item.session_id]
     earlier = conversations.earlier_turns(in_sessions) if in_sessions else {}
 
@@ -28,7 +28,8 @@ def up_to(stored: Collection[StoredItem]) -> list[Item]:
         # One conversation at a time, since each of its turns may repeat all the others.
         order = earlier.get(last.revision_id, [])
         turns = items.by_revision_id(order) if order else {}
-        return joined([*(turns[each].item for each in order if each in turns), last.item])
+        before = [turns[each].item for each in order if each in turns and not turns[each].item.is_expired]
+        return last.item if last.item.is_expired else joined([*before, last.item])
 
     return [whole(each) for each in stored]
 

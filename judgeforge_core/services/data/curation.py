@@ -16,7 +16,7 @@ from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.store import conversations, items, reviews
 from judgeforge_core.store import datasets as dataset_store
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.selection import choose
+from judgeforge_core.store.selection import choose, of_revisions
 
 MAX_COPIED = 50_000
 _ADDED = ("reference", "context")  # to a copy that lacks them
@@ -46,14 +46,19 @@ def requeue(dataset: Dataset, plan: Plan, selection: Selection) -> Run:
 
 def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported:
     """Copy items with their labels, which become curated. An item that the set has gets only what is new."""
-    revision_ids = choose(source.id, selection).some(MAX_COPIED + 1)
+    revision_ids = choose(source.id, selection).with_text().some(MAX_COPIED + 1)
     if len(revision_ids) > MAX_COPIED:
         raise TooLargeError(f"At most {MAX_COPIED:,} items can be copied at once. Narrow the filter.")
-    if not revision_ids:
-        raise InputError("No item matches, so there is nothing to copy.")
     # A conversation's label was given to all of its turns.
     earlier = conversations.earlier_turns(conversations.labelled_as_a_whole(revision_ids))
-    revision_ids = list({*revision_ids, *(turn for turns in earlier.values() for turn in turns)})
+    earlier_ids = [turn for turns in earlier.values() for turn in turns]
+    readable = set(of_revisions(earlier_ids).with_text().some(len(earlier_ids)))
+    partly_expired = {last for last, turns in earlier.items() if not readable.issuperset(turns)}
+    wanted = set(revision_ids) - partly_expired
+    revision_ids = list(wanted.union(*(turns for last, turns in earlier.items() if last in wanted)))
+    if not revision_ids:
+        why = "Their text has expired" if choose(source.id, selection).count(1) else "No item matches"
+        raise InputError(f"{why}, so there is nothing to copy.")
     accepted = 0
     made: dict[int, int] = {}  # the copy of each original
     with db.transaction():

@@ -90,6 +90,8 @@ def edit(dataset: Dataset, name: str, **fields: object) -> bool:
         found = item_store.by_name(dataset.id, [name], lock=True).get(name)
         if not found:
             raise NotFoundError(f"The dataset '{dataset.name}' has no item '{name}'.")
+        if found.item.is_expired:
+            raise InputError(f"The text of the item '{name}' has expired, so it cannot be edited.")
         edited = found.item.model_dump() | fields
         # Messages that the edit does not touch stay as they are, even one that cannot be read.
         item = Item.parse(edited) if fields.keys() & {"input", "output", "output_b"} else validated(Item, edited)

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.expiry import answer_digest
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.overrides import Author, merge
 from judgeforge_core.files.items import ItemRow
 from judgeforge_core.services.catalog import segments
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
-from judgeforge_core.store import conversations, reviews
+from judgeforge_core.store import conversations, expired_texts, expiry, reviews
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.items import Encoded, Revision
 from judgeforge_core.store.queue import ledger
@@ -95,10 +96,15 @@ def _store(
 ) -> Stored:
     """`same_answers` names the stored revisions whose answer is the given one, in another reading."""
     result, monitored = Stored([None] * len(given)), author != "file"
-    segments.note(dataset, {tag for each in given for tag in each.tags})
-    for places in _rounds(given):
+    resent = _resent_after_expiry(dataset, given)
+    segments.note(dataset, {tag for place, each in enumerate(given) if place not in resent for tag in each.tags})
+    for places in _rounds(given, resent):
         made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
-        known = {name: given[place] for name, place in places.items() if name not in made}
+        # An export's row of an expired item is stored as one, and never replaces an item that is there.
+        textless = {name for name, place in places.items() if given[place].item.is_expired}
+        if new_textless := [made[name] for name in textless if name in made]:
+            expired_texts.mark(new_textless)
+        known = {name: given[place] for name, place in places.items() if name not in made and name not in textless}
         changes = _changes(dataset, known, author, same_answers) if known else []
         labelled = labelled_among([change.old for change in changes])
         if may_revise:
@@ -140,11 +146,26 @@ def _follow_conversations(dataset: Dataset, changes: Sequence[Revision], *, moni
             monitors.reopen_conversations(dataset, of_revisions(altered))
 
 
-def _rounds(given: Sequence[Encoded]) -> list[dict[str, int]]:
+def _resent_after_expiry(dataset: Dataset, given: Sequence[Encoded]) -> set[int]:
+    """Find the places of the items that only repeat an expired answer. Their text stays out."""
+    earlier: dict[str, list[expiry.Expired]] = {}
+    for found in expiry.named(dataset.id, [each.name for each in given]):
+        earlier.setdefault(found.name, []).append(found)
+
+    def repeats(item: Item, old: expiry.Expired) -> bool:
+        is_same_time = not item.created_at or item.created_at.timestamp() == old.created_at.timestamp()
+        return is_same_time and old.digest == answer_digest(item)
+
+    return {place for place, each in enumerate(given) if any(repeats(each.item, e) for e in earlier.get(each.name, ()))}
+
+
+def _rounds(given: Sequence[Encoded], left_out: Collection[int]) -> list[dict[str, int]]:
     """The places by id, so that no round has an id twice."""
     rounds: list[dict[str, int]] = []
     seen: dict[str, int] = {}
     for place, each in enumerate(given):
+        if place in left_out:
+            continue
         turn = seen[each.name] = seen.get(each.name, -1) + 1
         if turn == len(rounds):
             rounds.append({})
@@ -162,6 +183,10 @@ def _changes(
     changes = []
     for old in differing:
         new, history = given[old.name], histories[old.id]
+        if old.item.is_expired:  # nothing is left to merge with
+            digests = [each.digest for each in expiry.named(dataset.id, [old.name]) if each.latest]
+            changes.append(Revision(old, new, {}, history.sent_by_bot, answer_digest(new.item) in digests))
+            continue
         item, overrides = merge(old.item, history.overrides, new.item, author, sent_by_bot=history.sent_by_bot)
         if not _same(old, item):
             encoded = new if item is new.item else item_store.encode(item)

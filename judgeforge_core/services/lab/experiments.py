@@ -28,7 +28,7 @@ from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.store import definitions as stored
-from judgeforge_core.store import items, learning
+from judgeforge_core.store import expiry, items, learning
 from judgeforge_core.store.postgres import db
 
 IN_USE = "in use"
@@ -83,8 +83,9 @@ class Experiment:
         return Plan(next(company, (self.metric,)), tuple(versions))
 
     def side(self, split: Split, limit: int | None = None) -> Selection:
-        """Select the labelled items of one side. Dev leaves out the twins of test items."""
+        """Select the labelled items of one side that have their text. Dev leaves out the twins of test items."""
         labelled = load_ratings.labelled_items(self.dataset, self.metric)
+        labelled = labelled - expiry.among(list(labelled))
         usable = labelled & splits.safe_to_learn_from(self.dataset) if split == "dev" else labelled
         return Selection(split=split, item_ids=tuple(sorted(usable))[:limit])
 
@@ -142,7 +143,9 @@ class Experiment:
 
     def usable_as_examples(self, item_ids: Sequence[int]) -> dict[int, Item]:
         """Load those of the dev items that no other dataset tests on."""
-        found = {item_pk: stored.item for item_pk, stored in items.by_id(item_ids).items()}
+        found = {
+            item_pk: stored.item for item_pk, stored in items.by_id(item_ids).items() if not stored.item.is_expired
+        }
         twins = splits.test_twins(list(found.values()))
         return {item_pk: item for (item_pk, item), twin in zip(found.items(), twins, strict=True) if not twin}
 

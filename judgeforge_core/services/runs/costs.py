@@ -34,7 +34,7 @@ def expected_cost_of_chosen(
 
     `missing_output` stands in for the answers that are yet to be given.
     """
-    chosen = runs.judged_by(plan, chosen)
+    chosen = runs.judged_by(plan, chosen.with_text())
     count = chosen.count()
     sample = items.by_revision_id(chosen.some(SAMPLE)).values()
     seen = {"turn": [stored.item for stored in sample], "conversation": []}

@@ -44,6 +44,8 @@ class RequestBuilder:
 
         The metrics of a group need the same fields, so they are skipped or pre-filtered together.
         """
+        if item.is_expired:
+            return self._skipped("The item's text has expired.")
         if reason := self.metrics[0].skip_reason(item):
             return self._skipped(reason)
         if unchanged := {m.name: verdict for m in self.metrics if (verdict := prefilter(item, m))}:

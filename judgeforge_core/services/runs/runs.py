@@ -80,7 +80,9 @@ def launch(
         added = queue(dataset, run_id, plan, chosen, trigger, wake=wake)
         if not added:
             message = f"No item of '{dataset.name}' matches, so there is nothing to judge."
-            if selection.split:
+            if chosen.count(1) and not chosen.with_text().count(1):
+                message = f"The text of these items of '{dataset.name}' has expired, so they cannot be judged."
+            elif selection.split:
                 message += " Items get a dev or test side from the file, or once they are labelled."
             raise InputError(message)
         for judge in plan.judges:

@@ -29,6 +29,8 @@ def apply(dataset: Dataset, written: DatasetEntry, overwrite: bool) -> tuple[boo
         mask_setting.change(dataset, entry.mask or dataset.mask, patterns),
         expiry_setting.change(dataset, None if keep_days == "forever" else keep_days),
     ]
+    if dataset.kind == "golden" and isinstance(written.keep_days, int):
+        note = f"{note} {expiry_setting.GOLDEN}".strip()
     return any(changes), note
 
 

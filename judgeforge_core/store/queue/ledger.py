@@ -94,7 +94,7 @@ def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str,
         FROM {chosen.revisions} AS r CROSS JOIN json_to_recordset(%(calls)s) AS c (
             judge_id bigint, judge_version_id bigint, metric_version_ids bigint[], ordering text, state text,
             of_conversation boolean)
-        WHERE NOT c.of_conversation OR {IS_LAST_TURN}
+        WHERE r.expired_at IS NULL AND (NOT c.of_conversation OR {IS_LAST_TURN})
         ORDER BY r.item_id
         ON CONFLICT {_AGAIN if again else "DO NOTHING"}
         """,
@@ -311,6 +311,7 @@ def _retry(where: str, most: int | None = None, **values: object) -> int:
             SELECT w.id FROM run_items w JOIN runs ON runs.id = w.run_id
             WHERE w.state = 'done' AND w.failed > 0
               AND w.judge_version_id IS DISTINCT FROM runs.jury_version_id AND {where}
+              AND (SELECT expired_at FROM revisions WHERE id = w.revision_id) IS NULL
             ORDER BY w.id + 0 DESC LIMIT %(most)s))
         """,
         most=most,

@@ -35,6 +35,9 @@ def texts(item: Item, key: str, metric: Metric | None = None, *, rewrite: bool =
 
     `key` tells them from others on the page. `boxed` lets a long chat scroll, so that what follows stays in sight.
     """
+    if item.is_expired:
+        st.info("This item has expired: its text was removed. Its scores and labels still count.")
+        return
     is_pair = item.output_b is not None and (metric is None or metric.type == "pairwise")
     is_chat = chat.is_chat(item)
     if is_chat:

@@ -46,9 +46,10 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
     text.note(" · ".join(filter(None, about)))
     only_this = Selection(item_ids=(stored.id,))
     with st.container(horizontal=True):
-        item_actions.judge_again(dataset, only_this, "Judge again")
-        item_actions.judge_again(dataset, only_this, "Ask a jury", by_jury=True)
-        item_actions.copy_to_golden(dataset, only_this)
+        if not item.is_expired:
+            item_actions.judge_again(dataset, only_this, "Judge again")
+            item_actions.judge_again(dataset, only_this, "Ask a jury", by_jury=True)
+            item_actions.copy_to_golden(dataset, only_this)
         with st.popover("Delete", icon=":material/delete:"):
             text.say(f"This deletes {erasing.extent(dataset, stored)}, with all scores, labels and calls.")
             if st.button("Delete for good"):
@@ -68,7 +69,8 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
             contents.fold("As it was sent", f"{key}:as sent", partial(_as_sent, sent))
         if whole:
             st.caption("The metadata, the editor and the buttons above are the last turn's.")
-        _edit(dataset, stored)
+        if not item.is_expired:
+            _edit(dataset, stored)
     with right:
         feedback.of_item(dataset, stored, whole=whole)
         _scores(judged, in_session=in_session, whole=whole)

@@ -77,7 +77,7 @@ def prepare(source: Dataset, request: TryRequest) -> Prepared:
         raise InputError(f"'{pairwise[0]}' needs two answers in one item. Choose metrics that judge one answer.")
     if not any(can_judge(judge.spec, metric.spec) for judge in plan.judges for metric in plan.metrics):
         raise InputError(f"'{request.judge}' cannot judge these metrics. Choose a model, or other metrics.")
-    chosen = choose(source.id, Selection(limit=request.limit)).some(MOST_QUESTIONS + 1)
+    chosen = choose(source.id, Selection(limit=request.limit)).with_text().some(MOST_QUESTIONS + 1)
     if len(chosen) > MOST_QUESTIONS:
         raise TooLargeError(
             f"A try asks at most {MOST_QUESTIONS:,} questions, and '{source.name}' has more. Ask only the first ones."

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.discovery import Case, Source
+from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.text import name_key, shorten
 from judgeforge_core.services.analysis import levels
@@ -37,7 +38,7 @@ def gather(dataset: Dataset, monday: date | None = None) -> list[Case]:
     written = [
         Remark(note.item_pk, min(note.tags, default=""), note.text)
         for note in notes.recent(dataset, CANDIDATES)
-        if note.text.strip()
+        if note.text.strip() and not note.text.startswith(EXPIRED)
     ]
     failed, disliked = _complaints(dataset, Period.week_of(monday)) if monday else ([], [])
     if not (failed or disliked):
@@ -57,7 +58,7 @@ def gather(dataset: Dataset, monday: date | None = None) -> list[Case]:
             answer=excerpts.answer(stored[item_pk].item, ANSWER),
         )
         for item_pk, (source, remark) in picked.items()
-        if item_pk in stored
+        if item_pk in stored and not stored[item_pk].item.is_expired
     ]
     return _within_bytes(cases)
 
@@ -91,8 +92,8 @@ def _complaints(dataset: Dataset, period: Period) -> tuple[list[Remark], list[Re
     judged = levels.span(dataset)
     scored = Period(period.first, min(period.last, judged.last)) if judged else period
     return (
-        evidence.failures(traffic.in_period(dataset.id, scored, ()), LOOKED_AT, CANDIDATES),
-        evidence.thumbs_down(traffic.in_period(dataset.id, period, ()), LOOKED_AT, CANDIDATES),
+        evidence.failures(traffic.in_period(dataset.id, scored, ()).with_text(), LOOKED_AT, CANDIDATES),
+        evidence.thumbs_down(traffic.in_period(dataset.id, period, ()).with_text(), LOOKED_AT, CANDIDATES),
     )
 
 
@@ -123,7 +124,7 @@ def _within_bytes(cases: Sequence[Case]) -> list[Case]:
 
 
 def _answers(dataset: Dataset, period: Period) -> Chosen:
-    return evidence.answered(traffic.in_period(dataset.id, period, ()))
+    return evidence.answered(traffic.in_period(dataset.id, period, ()).with_text())
 
 
 def _span(dataset: Dataset, within: Period) -> Period | None:

@@ -56,9 +56,9 @@ def draw(dataset: Dataset, size: int = SIZE) -> int:
             return 0
         first, last = (moment.astimezone(zone()).date() for moment in span)
         period = Period(max(first, last - timedelta(days=RECENT_DAYS - 1)), last)
-        chosen = reading.not_drawn(choose(dataset.id, Selection(since=period.bounds(zone())[0])))
+        chosen = reading.not_drawn(choose(dataset.id, Selection(since=period.bounds(zone())[0])).with_text())
         if chosen.count(size) < size:
-            period, chosen = Period(first, last), reading.not_drawn(choose(dataset.id, ALL))
+            period, chosen = Period(first, last), reading.not_drawn(choose(dataset.id, ALL).with_text())
         if count := chosen.count(size):
             samples.draw(dataset.id, "read", period, [samples.Part(chosen, size)])
         return count
@@ -83,8 +83,10 @@ def unread(dataset: Dataset) -> set[int]:
 def offer_skipped(dataset: Dataset) -> None:
     with db.transaction():
         reading.lock(dataset.id)
-        for entry in reading.entries(dataset.id):
-            if entry.state == "left out":
+        skipped = [entry for entry in reading.entries(dataset.id) if entry.state == "left out"]
+        stored = items.by_id(entry.item_pk for entry in skipped)
+        for entry in skipped:
+            if entry.item_pk in stored and not stored[entry.item_pk].item.is_expired:
                 reading.mark(entry, "waiting", None)
 
 

@@ -1,0 +1,50 @@
+"""Say how long a dataset keeps its items' text, and let an admin change that."""
+
+import streamlit as st
+
+from judgeforge_core import wording
+from judgeforge_core.domain.datasets import MOST_KEEP_DAYS, Dataset
+from judgeforge_core.services import access
+from judgeforge_core.services.setup import expiry_setting
+from judgeforge_core.ui.common import confirming, text
+
+
+def show(dataset: Dataset) -> None:
+    state = expiry_setting.state(dataset)
+    text.heading(f"Expiry of {dataset.name}")
+    if dataset.kind == "golden":
+        text.say("This is a golden set. Golden sets and anchors do not expire.")
+        return
+    kept = f"is removed after {wording.count(state.keep_days, 'day')}" if state.keep_days else "is kept for ever"
+    so_far = f" Expired so far: {wording.count(state.expired, 'item')}." if state.expired else ""
+    text.say(f"The text of its items {kept}.{so_far}")
+    here = f" This dataset has {wording.count(state.anchors, 'anchor')}." if state.anchors else ""
+    text.note(
+        "Counts, scores, labels, trends and reports stay whole, and so do ids and segments. Golden sets and anchors do "
+        f"not expire, nor do copies in golden sets and the examples in judges' prompts.{here}"
+    )
+    if access.may("administer"):
+        _change(dataset)
+
+
+def _change(dataset: Dataset) -> None:
+    key = f"keep days:{dataset.id}"
+    days = st.number_input(
+        "Days to keep text", 1, MOST_KEEP_DAYS, dataset.keep_days, placeholder="For ever", key=key, width=240
+    )
+    pressed = st.button("Save expiry", help="Leave the days empty to keep text for ever.")
+    if days == dataset.keep_days:
+        if pressed:
+            text.note("Nothing changed.")
+        return
+    if days:
+        count = wording.count(expiry_setting.would_expire(dataset, days), "item")
+        question = (
+            f"This removes the text of {count} now, and of every other once it is {wording.count(days, 'day')} old, "
+            "with the explanations, notes and comments. It cannot be undone."
+        )
+        pressed = confirming.confirmed(f"{key}:ask", question, "Remove old text", pressed=pressed)
+    if pressed:
+        with text.problems():
+            expiry_setting.change(dataset, days)
+            text.done("Saved. The worker now removes the old text." if days else "Saved. No more text is removed.")

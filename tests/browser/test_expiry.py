@@ -1,0 +1,20 @@
+"""An admin sets `keep_days` on the Data page, and is asked first."""
+
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.data import expiring
+from tests import build
+
+
+def test_the_page_counts_asks_and_then_shows_the_item_as_expired(app):
+    build.items([{"id": "old", "input": "Where?", "output": "Here.", "created_at": "2026-03-16T12:00:00Z"}], "bot")
+    app.open("data", view="Datasets", dataset="bot").sees("kept for ever", "Golden sets and anchors do not expire")
+    app.type("Days to keep text", "30")
+    app.press("Save expiry")
+    app.sees("removes the text of 1 item now", "cannot be undone")
+    app.page.get_by_text("cannot be undone").scroll_into_view_if_needed(); app.page.screenshot(path="/tmp/expiry1.png")
+    assert datasets.get("bot").keep_days is None
+    app.press("Remove old text")
+    app.sees("is removed after 30 days")
+    expiring.expire_due()
+    app.open("explorer", dataset="bot", item="old").sees("This item has expired")
+    app.page.screenshot(path="/tmp/expiry2.png")

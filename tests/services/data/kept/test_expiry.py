@@ -1,0 +1,233 @@
+"""`keep_days` removes old items' text from every table, and leaves every figure."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.items import EXPIRED
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.selection import ALL, Selection
+from judgeforge_core.services.analysis.releases import head_to_head
+from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.catalog import datasets, explorer, indexing
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.data import backups, curation, expiring, exports, ingest
+from judgeforge_core.services.monitoring.problems import board, evidence, notes, reading
+from judgeforge_core.services.review import labelling
+from judgeforge_core.services.runs import runs
+from judgeforge_core.services.setup import expiry_setting, lab_file
+from judgeforge_core.store import anchors, answers, problems
+from judgeforge_core.store.postgres import db
+from tests import build
+from tests.processes import until
+from tests.services.scoring.checks import everything
+from tests.store.recount import mismatches
+
+OLD = datetime(2026, 3, 16, 12, tzinfo=UTC)
+DAYS = Period(OLD.date(), OLD.date() + timedelta(days=6))
+
+
+def row(n, mark="quokka7", **more):
+    return {
+        "id": f"i{n}",
+        "input": f"Question {n} {mark}",
+        "output": f"Answer {n} {mark}",
+        "created_at": (OLD + timedelta(days=n % 7)).isoformat(),
+    } | more
+
+
+def marked(n):
+    metadata = {"user_id": f"u{n // 2}", "session_id": f"s{n // 2}", "topic": ["billing", "returns"][n % 2]}
+    metadata |= {"ticket": f"quokka7-{n}", "note": "quokka7", "customer": {"mail": "quokka7@example.test"}}
+    return row(
+        n,
+        output_b="Other quokka7",
+        reference="Right quokka7",
+        context=["Passage quokka7"],
+        steps=[{"name": "find", "arguments": {"who": "quokka7"}, "result": "quokka7"}],
+        tools=[{"name": "find", "description": "quokka7"}],
+        metadata=metadata,
+    )
+
+
+def holding(mark="quokka7"):
+    return sorted(name for name, rows in everything().items() if mark in str(rows).lower())
+
+
+def expire(name="bot", days=30):
+    expiry_setting.change(datasets.get(name), days)
+    return expiring.expire_due()
+
+
+def figures(api):
+    asked = {
+        "overview": {"days": 365},
+        "agreement": {"metric": "correct"},
+        "estimate": {"metric": "correct"},
+        "drift": {"metric": "correct"},
+        "problems": {},
+        "report": {"week": "2026-03-16"},
+    }
+    found = {}
+    for route, parameters in asked.items():
+        reply = api.get(
+            f"/api/{route}" if route == "problems" else f"/api/analytics/{route}",
+            params={"dataset": "bot"} | parameters,
+        )
+        assert reply.status_code == 200, reply.text
+        found[route] = _without_texts(reply.json())
+    return found
+
+
+def _without_texts(value):
+    if isinstance(value, dict):
+        texts = ("input", "output", "explanation", "definition", "question", "answer", "reason", "made")
+        return {key: _without_texts(each) for key, each in value.items() if key not in texts}
+    return [_without_texts(each) for each in value] if isinstance(value, list) else value
+
+
+def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provider, tmp_path):
+    build.judge(provider)
+    build.metric("summary", "text")
+    bot = build.items([marked(n) for n in range(28)], "bot")
+    ingest.edit(bot, "i0", reference="Mended quokka7")
+    build.send(row(28, output=None, error="Crashed on quokka7"), dataset="bot")
+    provider.answer = lambda asked: json.dumps(
+        {"explanation": "It says quokka7", "value": "1 quokka" not in asked.user}
+    )
+    build.run("bot")
+    build.ratings(["About quokka7"], "bot", "summary", "writer", "judge", explanation="quokka7")
+    plan = Catalog().plan(["model"], metrics=["correct"])
+    labelling.draw_audit(bot, plan.metrics, 28, period=DAYS)
+    audited = {f"i{n}": n % 5 > 0 for n in range(24)}
+    build.ratings(audited, "bot", explanation="Saw quokka7", lane="audit")
+    api.post("/api/feedback", json={"dataset": "bot", "item_id": "i1", "value": False, "comment": "Bad quokka7"})
+    notes.write(explorer.item(bot, "i1"), "Names quokka7 #leak", "analyst")
+    problem = notes.make_problem(bot, "leak", "Leaks", "Names the customer, as with quokka7.", "analyst")
+    problems.sort(explorer.item(bot, "i2"), [problem.id], {problem.id: "Has quokka7"}, "model")
+    board.comment(problem, "Wrote to quokka7", "analyst")
+    indexing.index_waiting(lambda: False)
+    before = figures(api)
+    assert {"revisions", "scores", "calls", "human_reviews", "feedback", "notes", "rollups"} <= set(holding())
+    assert {"explanation_words", "problems", "problem_items", "upload_rows", "segments"} <= set(holding())
+
+    assert expire() == 29
+
+    assert holding() == []
+    assert mismatches(bot.id) == 0
+    assert figures(api) == before
+    assert labelling.audit_owed(bot) == 0
+    shown = api.get("/api/items/i1", params={"dataset": "bot"}).json()
+    assert (shown["expired"], shown["input"], shown["output"]) == (True, EXPIRED, EXPIRED)
+    assert shown["metadata"] == {"user_id": "u0", "session_id": "s0", "topic": "returns"}
+    assert shown["feedback"]["value"] is False
+    assert [note.tags for note in notes.recent(bot, 5)] == [["leak"]]
+    assert db.column("SELECT action FROM activity WHERE subject = 'bot' AND action ~ 'text of' ORDER BY id") == [
+        "Set keep_days to 30, which removes the text of 29 items",
+        "Removed the text of 29 expired items",
+    ]
+    db.run("TRUNCATE reports, unit_days")
+    backups.backup(tmp_path / "all.zip")
+    backups.restore(tmp_path / "all.zip", overwrite=True)
+    assert figures(api) == before
+
+
+def test_applying_the_setting_has_a_worker_remove_only_the_old_text(processes):
+    young = row(1, "wombat", created_at=datetime.now(UTC).isoformat())
+    build.send(row(0), young, dataset="bot")
+    lab_file.apply_file(b"datasets:\n  - {name: bot, keep_days: 30}\n")
+    assert db.value("SELECT count(*) FROM procrastinate_jobs WHERE task_name = 'expiry'") == 1
+    processes.start("worker")
+    until(lambda: not holding())
+    assert holding("wombat") == ["revisions"]
+
+
+def test_an_expired_item_is_not_judged_drawn_copied_or_grouped(provider):
+    build.judge(provider)
+    bot = build.items([row(n) for n in range(4)], "bot")
+    plan = Catalog().plan(["model"], metrics=["correct"])
+    build.run("bot", selection=Selection(limit=2))
+    waiting = runs.launch(bot, plan, wake=False, fresh=True)
+    reading.draw(bot, 2)
+    expire()
+
+    assert runs.status(waiting).state != "running"
+    assert (reading.progress(bot).waiting, reading.draw(bot, 2)) == (0, 0)
+    assert labelling.draw_audit(bot, plan.metrics, 4, period=DAYS) == 0
+    assert evidence.population(bot, None, 4) is None
+    assert anchors.anchor_candidates(bot.id, 4, first=True) == []
+    assert len({each.input for each in answers.of_items([explorer.item(bot, f"i{n}").id for n in range(4)])}) == 4
+    for refused in (
+        lambda: runs.launch(bot, plan),
+        lambda: curation.copy_to_golden(bot, ALL, "golden"),
+        lambda: ingest.edit(bot, "i0", reference="Back"),
+    ):
+        with pytest.raises(InputError, match="has expired"):
+            refused()
+
+
+def test_resends_late_comments_and_exports_bring_no_text_back(api):
+    bot = build.items([marked(n) for n in range(4)], "bot")
+    expire()
+    assert build.send(marked(0), dataset="bot").duplicates == 1
+    assert holding() == []
+    build.items([marked(n) for n in range(4)], "bot")
+    api.post("/api/feedback", json={"dataset": "bot", "item_id": "i1", "value": True, "comment": "Late quokka7"})
+    build.ratings([True], "bot", explanation="Late quokka7")
+    expiring.expire_due()
+    assert (holding(), datasets.size(bot)) == ([], 4)
+
+    exported = list(exports.records(bot, "items"))
+    assert all(explorer.item(build.items(exported, "moved"), f"i{n}").item.is_expired for n in (0, 3))
+    whole = build.items([row(0, "wombat")], "whole")
+    build.items(exported[:1], "whole")
+    assert explorer.item(whole, "i0").item.output == "Answer 0 wombat"
+
+    assert build.send(row(0, "wombat", created_at=datetime.now(UTC).isoformat()), dataset="bot").accepted == 1
+    assert (expiring.expire_due(), explorer.item(bot, "i0").item.output) == (0, "Answer 0 wombat")
+
+
+def test_golden_sets_and_anchors_stay_and_other_copies_follow(provider):
+    build.judge(provider)
+    bot = build.items([row(0), row(1, "wombat"), row(2, "numbat")], "bot")
+    other = build.items([row(0, output="Another")], "other")
+    pairs = head_to_head.make_pairs(Release(bot), Release(other))
+    curation.copy_to_golden(bot, Selection(item_ids=(explorer.item(bot, "i1").id,)), "golden")
+    lab = "monitors:\n  - {dataset: bot, rubric: plain, judge: model}\ndatasets:\n  - {name: golden, keep_days: 1}\n"
+    build.rubric("plain", "correct")
+    assert expiry_setting.GOLDEN in [each.note for each in lab_file.apply_file(lab.encode())]
+    anchor = explorer.item(bot, "i2")
+    monitor_id = db.value("SELECT id FROM monitors WHERE dataset_id = %(id)s", id=bot.id)
+    anchors.freeze_anchors(monitor_id, {anchor.id: anchor.revision_id})
+
+    assert (expiry_setting.would_expire(bot, 30), expire()) == (2, 2)
+
+    assert explorer.item(bot, "i2") == anchor
+    assert explorer.item(datasets.get("golden"), "i1").item.output == "Answer 1 wombat"
+    assert [each["output"] for each in exports.records(pairs, "items")] == [EXPIRED]
+
+
+def test_a_late_arrival_waits_for_its_judge_and_a_future_date_does_not_keep_text(provider):
+    build.judge(provider)
+    build.send(row(0, created_at="2199-01-01T00:00:00Z"), dataset="bot")
+    assert expire() == 0
+    build.items([row(1), row(2)], "bot")
+    assert expiring.expire_due() == 0
+    build.run("bot", selection=Selection(limit=2))
+    assert expiring.expire_due() == 1
+    db.run("UPDATE revisions SET received_at = now() - interval '31 days'")
+    assert (expiring.expire_due(), holding()) == (2, [])
+
+
+def test_the_api_counts_first_and_refuses_bad_days(api):
+    build.send(row(0), dataset="bot")
+    address = "/api/datasets/expiry?dataset=bot"
+    assert api.get(f"{address}&keep_days=30").json()["due"] == 1
+    for bad in ({"keep_days": 0}, {"keep_days": True}, {}):
+        assert api.put(address, json=bad).status_code == 422
+    assert api.put(address, json={"keep_days": 30}).json()["expires"]
+    assert [each["keep_days"] for each in api.get("/api/datasets").json()["data"] if each["name"] == "bot"] == [30]
+    assert not api.put(address, json={"keep_days": None}).json()["expires"]
+    assert expiring.expire_due() == 0
