@@ -12,7 +12,7 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import erasing, exports, ingest
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.ui.common import controls, drafts, frame, importing, text, urls
-from judgeforge_core.ui.setup import segment_form, send_traces, snippets
+from judgeforge_core.ui.setup import expiry_form, segment_form, send_traces, snippets
 
 frame.open_page("Data", "Four ways in: a file, your bot's traffic over HTTP, its traces, or one item by hand.")
 view = urls.view(
@@ -71,6 +71,7 @@ else:
     )
     dataset = frame.need_dataset()
     segment_form.show(dataset)
+    expiry_form.show(dataset)
     if not access.may("edit"):
         st.stop()
     text.heading(f"Export {dataset.name}")
