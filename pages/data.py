@@ -11,10 +11,10 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import erasing, exports, ingest
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.ui.common import drafts, frame, importing, text, urls
-from judgeforge_core.ui.setup import segment_form, send_traces, snippets
+from judgeforge_core.ui.setup import privacy, segment_form, send_traces, snippets
 
 frame.open_page("Data", "Four ways in: a file, your bot's traffic over HTTP, its traces, or one item by hand.")
-view = urls.view(["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"])
+view = urls.view(["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets", *privacy.views()])
 dataset = frame.current()
 
 if view == "Import a file":
@@ -49,6 +49,9 @@ elif view == "Add one item":
             item = ingest.add_one(name, Item.parse(fields | {"metadata": {key: value for key, _, value in tags}}))
             draft.close()
             urls.go("explorer", dataset=datasets.get(name).name, item=item)
+
+elif view == privacy.VIEW:
+    privacy.show()
 
 else:
     kinds = {"live": "live traffic", "file": "file", "golden": "golden set"}

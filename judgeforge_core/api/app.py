@@ -22,6 +22,7 @@ from judgeforge_core.api import (
     judges,
     notes,
     otlp,
+    privacy,
     problems,
     releases,
     runs,
@@ -70,7 +71,7 @@ def create() -> FastAPI:
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
     general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp)
-    for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries):
+    for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries, privacy):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])

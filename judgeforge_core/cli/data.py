@@ -14,6 +14,7 @@ File = Annotated[Path, typer.Argument(metavar="FILE")]
 Rows = Annotated[str | None, typer.Option(metavar="PATH", help="The list of a JSON file that holds the rows.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook that has several.")]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of a text file, such as cp1252 or utf-16.")]
+AnyDataset = Annotated[str | None, typer.Option("--dataset", metavar="D", help="With --where, all by default.")]
 DayFirst = Annotated[
     bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False)
 ]
@@ -167,7 +168,11 @@ def list_things(
 
 @commands.command()
 def delete(
-    dataset: DatasetName,
+    dataset: AnyDataset = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Everything with this metadata, such as user_id=ann."),
+    ] = None,
     item: Annotated[str | None, typer.Option(metavar="ID", help="Only this item.")] = None,
     with_copies: Annotated[
         bool, typer.Option("--with-copies", help="Also a dataset's copies in golden sets. One item's always go.")
@@ -175,13 +180,24 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Confirm: it cannot be undone.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Delete a dataset or one item for good, with its scores, reviews and raw calls."""
+    """Delete a dataset, one item, or everything of one user for good, with scores, reviews and raw calls."""
     with working(as_json):
         from judgeforge_core.domain.errors import InputError
-        from judgeforge_core.schemas.data import Deleted
+        from judgeforge_core.schemas.data import Deleted, DeletedItems
         from judgeforge_core.services.catalog import datasets, explorer
-        from judgeforge_core.services.data import erasing
+        from judgeforge_core.services.data import erasing, user_data
 
+        if where:
+            if item is not None:
+                raise InputError("Give --where or --item, not both.")
+            scope = None if dataset is None else datasets.get(dataset)
+            if not yes:
+                raise InputError(f"This deletes {user_data.find(where, scope).extent} for good. Add --yes to do it.")
+            erased = user_data.erase(where, scope)
+            show(as_json, DeletedItems.from_found(erased), f"Deleted {erased.extent}.")
+            return
+        if dataset is None:
+            raise InputError("Say what to delete: --dataset D, or --where user_id=X.")
         found = datasets.get(dataset)
         stored = None if item is None else explorer.item(found, item)
         what = erasing.extent(found, stored, with_copies=with_copies)
@@ -192,6 +208,20 @@ def delete(
         else:
             erasing.erase_dataset(found, with_copies=with_copies)
         show(as_json, Deleted(deleted=item or found.name), f"Deleted {what}.")
+
+
+@commands.command()
+def export_user(
+    where: Annotated[list[str], typer.Option(metavar="KEY=VALUE", help="Whose data, such as user_id=ann.")],
+    dataset: AnyDataset = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write everything of one user to stdout, as one JSON document."""
+    with working(as_json):
+        from judgeforge_core.services.catalog import datasets
+        from judgeforge_core.services.data import user_export
+
+        print(user_export.document(where, None if dataset is None else datasets.get(dataset)).decode())
 
 
 @commands.command()

@@ -1,6 +1,8 @@
 """Find where one text quotes another, so that the quote can go when its source is deleted."""
 
+import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from judgeforge_core.domain.text import is_unspaced, word_matches
 
@@ -9,6 +11,21 @@ DELETED = "[deleted]"
 LEAST_WORDS, LEAST_UNSPACED = 4, 3
 LONG_WORD = 16
 Run = tuple[str, ...]
+
+
+class Phrase(NamedTuple):
+    text: str
+    pattern: str  # finds it where it counts, in Python and in Postgres alike
+
+    def taken_from(self, text: str) -> str:
+        return re.sub(self.pattern, DELETED, text)
+
+
+def whole(text: str) -> Phrase:
+    """Find a text only where it is no part of a longer word or number."""
+    start = "(?<![A-Za-z0-9])" if re.match("[A-Za-z0-9]", text) else ""
+    end = "(?![A-Za-z0-9])" if re.match("[A-Za-z0-9]", text[-1:]) else ""
+    return Phrase(text, f"{start}{re.escape(text)}{end}")
 
 
 def quotes(texts: Iterable[str], sources: list[str]) -> list[str]:

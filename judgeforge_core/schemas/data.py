@@ -18,6 +18,7 @@ from judgeforge_core.schemas.notes import MatchRecord, NoteRecord
 from judgeforge_core.services.catalog import datasets, explorer, feedback
 from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.services.data import exports
+from judgeforge_core.services.data.user_data import Found
 
 
 class DatasetSummary(Schema):
@@ -146,6 +147,16 @@ class StoredLabel(Schema):
 
 class Deleted(Schema):
     deleted: str
+
+
+class DeletedItems(Schema):
+    deleted: int  # items, with their copies
+    datasets: dict[str, int]
+    traces: int
+
+    @classmethod
+    def from_found(cls, found: Found) -> "DeletedItems":
+        return cls(deleted=found.items, datasets=found.places, traces=found.traces)
 
 
 class BackupFile(Schema):

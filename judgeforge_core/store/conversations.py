@@ -73,6 +73,17 @@ def turns_with(item_id: int) -> list[int]:
     return db.column(sql, id=item_id)
 
 
+def other_turns(item_ids: list[int]) -> list[int]:
+    """List the items that share a conversation with one of these, and are not among them."""
+    sql = f"""
+        SELECT turn.item_id
+        FROM (SELECT DISTINCT dataset_id, session FROM revisions WHERE item_id = ANY(%(ids)s) AND latest) AS r,
+             LATERAL (SELECT item_id FROM revisions turn WHERE {_TURNS} OFFSET 0) AS turn
+        EXCEPT SELECT unnest(%(ids)s::bigint[]) ORDER BY 1
+    """
+    return db.column(sql, ids=item_ids)
+
+
 def turn_names(item_id: int) -> list[str]:
     sql = f"""
         SELECT i.external_id FROM revisions r JOIN revisions turn ON {_TURNS} JOIN items i ON i.id = turn.item_id

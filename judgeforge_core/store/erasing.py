@@ -3,37 +3,42 @@
 from collections.abc import Callable
 
 from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.domain.quotes import whole
 from judgeforge_core.store import feedback, traces, units
 from judgeforge_core.store.postgres import db
 
+# Beyond so many tags, reading a dataset's items once is quicker than asking the index for each.
+_FEW_TAGS = 30
 
-def item(item_id: int) -> None:
-    traces.erase_of_item(item_id)
+
+def items(item_ids: list[int]) -> None:
+    traces.erase_of_items(item_ids)
     # The ledger first, as in a worker's transaction: once these rows are gone, no verdict under way is stored.
-    db.run("DELETE FROM run_items WHERE item_id = %(id)s", id=item_id)
-    feedback.erase_waiting_for_item(item_id)
-    db.run("SELECT FROM items WHERE id = %(id)s FOR UPDATE", id=item_id)
-    # Before the item, while the rollup trigger can still read the scores that it takes out.
-    db.run("DELETE FROM current_scores WHERE item_id = %(id)s", id=item_id)
-    units.forget_days_of(item_id)
-    revisions = db.rows("SELECT dataset_id, tags FROM revisions WHERE item_id = %(id)s", id=item_id)
-    # A tuner's proposal may quote any item of its dataset.
-    db.run(
+    db.run("DELETE FROM run_items WHERE item_id = ANY(%(ids)s)", ids=item_ids)
+    feedback.erase_waiting_for_items(item_ids)
+    db.run("SELECT FROM items WHERE id = ANY(%(ids)s) ORDER BY id FOR UPDATE", ids=item_ids)
+    # Before the items, while the rollup trigger can still read the scores that it takes out.
+    db.run("DELETE FROM current_scores WHERE item_id = ANY(%(ids)s)", ids=item_ids)
+    units.forget_days_of(item_ids)
+    sql = """
+        SELECT dataset_id, array_remove(array_agg(DISTINCT tag), NULL) AS tags
+        FROM revisions LEFT JOIN unnest(tags) AS tag ON true WHERE item_id = ANY(%(ids)s) GROUP BY 1 ORDER BY 1
+    """
+    tags = {row.dataset_id: row.tags for row in db.rows(sql, ids=item_ids)}
+    for sql in (
+        # A tuner's proposal may quote any item of its dataset.
         """
         UPDATE calls SET reply = NULL, error = CASE WHEN error IS NOT NULL THEN '' END
-        WHERE item_id IS NULL AND dataset_id = (SELECT dataset_id FROM items WHERE id = %(id)s)
+        WHERE item_id IS NULL AND dataset_id = ANY(%(datasets)s)
         """,
-        id=item_id,
-    )
-    # So may the provider's error that ended a round of discovery.
-    sql = "UPDATE discovery_rounds r SET detail = '' FROM items i WHERE i.id = %(id)s AND r.dataset_id = i.dataset_id"
-    db.run(f"{sql} AND detail <> ''", id=item_id)
-    # And the one that stopped a try.
-    sql = "UPDATE tries t SET detail = '' FROM items i WHERE i.id = %(id)s AND detail <> ''"
-    db.run(f"{sql} AND i.dataset_id IN (t.source_id, t.dataset_id)", id=item_id)
-    db.run("DELETE FROM items WHERE id = %(id)s", id=item_id)
-    for revision in revisions:
-        _forget_tags(revision.dataset_id, revision.tags)
+        # So may the provider's error that ended a round of discovery, and the one that stopped a try.
+        "UPDATE discovery_rounds SET detail = '' WHERE dataset_id = ANY(%(datasets)s) AND detail <> ''",
+        "UPDATE tries SET detail = '' WHERE ARRAY[source_id, dataset_id] && %(datasets)s::bigint[] AND detail <> ''",
+    ):
+        db.run(sql, datasets=list(tags))
+    db.run("DELETE FROM items WHERE id = ANY(%(ids)s)", ids=item_ids)
+    for dataset_id, own in tags.items():
+        _forget_tags(dataset_id, own)
 
 
 def dataset(dataset_id: int) -> None:
@@ -92,13 +97,25 @@ def _drop_alert_lines(dataset_id: int, condition: str, text: str) -> None:
     )
 
 
+def _unused_tags(dataset_id: int, tags: list[str]) -> list[str]:
+    """Pick the tags that segments or rollups hold, and that no item has any more."""
+    sql = """
+        SELECT tag FROM unnest(%(tags)s::text[]) AS tag
+        WHERE tag IN (SELECT unnest(tags) FROM segments WHERE dataset_id = %(dataset)s)
+           OR EXISTS (SELECT FROM rollups WHERE (dataset_id, segment) = (%(dataset)s, tag) OFFSET 0)
+    """
+    held = db.column(sql, dataset=dataset_id, tags=tags)
+    left = "FROM revisions WHERE dataset_id = %(dataset)s AND latest"
+    if len(held) > _FEW_TAGS:
+        sql = f"SELECT unnest(%(tags)s::text[]) EXCEPT SELECT unnest(tags) {left}"
+    else:
+        sql = f"SELECT tag FROM unnest(%(tags)s::text[]) AS tag WHERE NOT EXISTS (SELECT {left} AND tags @> ARRAY[tag])"
+    return db.column(sql, dataset=dataset_id, tags=held)
+
+
 def _forget_tags(dataset_id: int, tags: list[str]) -> None:
     """Metadata values that no other item has are the item's text too."""
-    sql = """
-        SELECT tag FROM unnest(%(tags)s::text[]) AS tag WHERE NOT EXISTS (
-            SELECT FROM revisions WHERE dataset_id = %(dataset)s AND latest AND tags @> ARRAY[tag])
-    """
-    gone = db.column(sql, dataset=dataset_id, tags=tags)
+    gone = _unused_tags(dataset_id, tags)
     if not gone:
         return
     segments = db.column("SELECT unnest(tags) FROM segments WHERE dataset_id = %(id)s", id=dataset_id)
@@ -106,13 +123,13 @@ def _forget_tags(dataset_id: int, tags: list[str]) -> None:
         # A report says in which segment a change lies. It is made again when it is next read.
         sql = "DELETE FROM reports WHERE dataset_id = %(id)s AND strpos((content -> 'changes')::text, %(name)s) > 0"
         db.run(sql, id=dataset_id, name=db.as_json(tag.partition("=")[2])[1:-1])
-        _drop_alert_lines(dataset_id, "strpos(line, %(text)s) > 0", tag)
+        _drop_alert_lines(dataset_id, "line ~ %(text)s", whole(tag).pattern)
         sql = """
-            UPDATE alerts SET title = replace(title, %(tag)s, 'a deleted segment'),
+            UPDATE alerts SET title = regexp_replace(title, %(tag)s, 'a deleted segment', 'g'),
                               link = split_part(link, '&change=', 1)
-            WHERE dataset_id = %(id)s AND strpos(title, %(tag)s) > 0
+            WHERE dataset_id = %(id)s AND title ~ %(tag)s
         """
-        db.run(sql, id=dataset_id, tag=tag)
+        db.run(sql, id=dataset_id, tag=whole(tag).pattern)
     db.run(
         """
         DELETE FROM rollups WHERE dataset_id = %(dataset)s AND segment = ANY(%(gone)s)

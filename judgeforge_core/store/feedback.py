@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from judgeforge_core.domain.feedback import Feedback, SentFeedback
 from judgeforge_core.domain.text import name_key
+from judgeforge_core.domain.traces import TraceKey
 from judgeforge_core.store.postgres import db
 
 BATCH = 10_000
@@ -136,14 +137,29 @@ def drop_waiting_for_erased_traces(waiting_ids: list[int]) -> None:
           AND EXISTS (SELECT FROM erased_traces WHERE dataset_id = d.id AND trace_id = ANY(w.spellings) OFFSET 0)
     """
     db.run(sql, ids=waiting_ids)
-
-
-def erase_waiting_for_item(item_id: int) -> None:
     sql = """
-        DELETE FROM waiting_feedback w USING items i JOIN datasets d ON d.id = i.dataset_id
-        WHERE i.id = %(id)s AND i.external_id = ANY(w.spellings) AND coalesce(w.dataset_key, d.name_key) = d.name_key
+        DELETE FROM waiting_feedback w USING erased_stray_traces s
+        WHERE w.id = ANY(%(ids)s) AND s.trace_id = w.id_key AND coalesce(w.dataset_key, s.dataset_key) = s.dataset_key
     """
-    db.run(sql, id=item_id)
+    db.run(sql, ids=waiting_ids)
+
+
+def erase_waiting_for_items(item_ids: list[int]) -> None:
+    sql = """
+        DELETE FROM waiting_feedback WHERE id IN (
+            SELECT w.id FROM waiting_feedback w CROSS JOIN unnest(w.spellings) AS spelling
+            JOIN items i ON i.external_id = spelling JOIN datasets d ON d.id = i.dataset_id
+            WHERE i.id = ANY(%(ids)s) AND coalesce(w.dataset_key, d.name_key) = d.name_key)
+    """
+    db.run(sql, ids=item_ids)
+
+
+def erase_waiting_for_traces(keys: Sequence[TraceKey]) -> None:
+    sql = """
+        DELETE FROM waiting_feedback w USING unnest(%(datasets)s::text[], %(ids)s::text[]) AS k (dataset_key, trace_id)
+        WHERE w.id_key = k.trace_id AND coalesce(w.dataset_key, k.dataset_key) = k.dataset_key
+    """
+    db.run(sql, datasets=[key.dataset_key for key in keys], ids=[key.trace_id for key in keys])
 
 
 def erase_waiting_for_dataset(dataset_id: int) -> None:

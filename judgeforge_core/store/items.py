@@ -276,6 +276,11 @@ def revisions(item_id: int) -> list[StoredItem]:
     return [_stored(r) for r in db.rows(f"{_SELECT} WHERE i.id = %(id)s ORDER BY r.revision", id=item_id)]
 
 
+def revisions_of(item_ids: list[int]) -> list[StoredItem]:
+    sql = f"{_SELECT} WHERE i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) ORDER BY i.id, r.revision"
+    return [_stored(r) for r in db.rows(sql, ids=item_ids)]
+
+
 def every(dataset_id: int) -> Iterator[StoredItem]:
     """Stream a dataset's items, in the order they came."""
     sql = f"{_SELECT} WHERE i.dataset_id = %(id)s AND r.latest ORDER BY i.id"

@@ -1,7 +1,7 @@
 """The texts of problems that may quote an item: names, definitions, comments, notes, and what was made from them."""
 
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.quotes import DELETED
+from judgeforge_core.domain.quotes import DELETED, Phrase
 from judgeforge_core.domain.text import is_unspaced, name_key, words
 from judgeforge_core.store import notes, problems, tracking
 from judgeforge_core.store.postgres import db
@@ -13,8 +13,13 @@ _PLACES = (
     ("problem_entries", "text", _OF_DATASET),
     ("problem_items", "reason", _OF_DATASET),
     ("fixes", "note", _OF_DATASET),
+    ("release_notes", "text", "dataset_id = %(dataset)s"),
     ("alerts", "title", "dataset_id = %(dataset)s"),
     ("alerts", "body", "dataset_id = %(dataset)s"),
+    # A provider's error may quote what it was sent.
+    ("judge_states", "paused_reason", "true"),
+    ("alerts", "body", "dataset_id IS NULL AND NOT starts_with(event, 'week:')"),
+    ("tunings", "step", "dataset_id = %(dataset)s"),
 )
 
 
@@ -25,41 +30,52 @@ def every(dataset_id: int) -> list[str]:
         UNION SELECT text FROM problem_entries WHERE {_OF_DATASET}
         UNION SELECT text FROM notes WHERE dataset_id = %(dataset)s
         UNION SELECT note FROM fixes WHERE {_OF_DATASET}
+        UNION SELECT reason FROM problem_items WHERE {_OF_DATASET}
+        UNION SELECT text FROM release_notes WHERE dataset_id = %(dataset)s
+        UNION SELECT paused_reason FROM judge_states WHERE paused_reason IS NOT NULL
+        UNION SELECT outcome ->> 'conclusion' FROM tunings
+              WHERE dataset_id = %(dataset)s AND outcome ->> 'verdict' = 'stopped'
     """
     return db.column(sql, dataset=dataset_id)
 
 
-def is_in_other_items(dataset_id: int, quote: str, item_ids: list[int]) -> bool:
-    """Tell whether an item besides these has all the words of a quote, or without spaces, the quote itself."""
+def is_in_other_items(dataset_id: int, quote: str) -> bool:
+    """Tell whether an item that is left has all the words of a quote, or without spaces, the quote itself."""
     # OFFSET 0 has the index of words asked first, since the planner cannot tell a rare word from a common one.
     sql = """
-        SELECT EXISTS (SELECT FROM (SELECT item_id, dataset_id, input, output, reference, context FROM revisions
+        SELECT EXISTS (SELECT FROM (SELECT dataset_id, input, output, reference, context FROM revisions
                                     WHERE latest AND words @@ %(query)s::tsquery OFFSET 0) AS r
-                       WHERE dataset_id = %(dataset)s AND item_id <> ALL(%(items)s)
+                       WHERE dataset_id = %(dataset)s
                          AND (NOT %(whole)s OR strpos(concat(input, output, reference, context), %(quote)s) > 0))
     """
     query = " & ".join(f"'{word}'" for word in words(quote))
-    return bool(db.value(sql, query=query, dataset=dataset_id, items=item_ids, whole=is_unspaced(quote), quote=quote))
+    return bool(db.value(sql, query=query, dataset=dataset_id, whole=is_unspaced(quote), quote=quote))
 
 
-def take_out(dataset_id: int, quote: str) -> None:
+def take_out(dataset_id: int, quote: Phrase) -> None:
+    values = {"dataset": dataset_id, "pattern": quote.pattern, "deleted": DELETED}
     for table, column, where in _PLACES:
         db.run(
-            f"UPDATE {table} SET {column} = replace({column}, %(quote)s, %(deleted)s) "
-            f"WHERE {where} AND strpos({column}, %(quote)s) > 0",
-            dataset=dataset_id,
-            quote=quote,
-            deleted=DELETED,
+            f"UPDATE {table} SET {column} = regexp_replace({column}, %(pattern)s, %(deleted)s, 'g') "
+            f"WHERE {where} AND {column} ~ %(pattern)s",
+            **values,
         )
     db.run(
         f"UPDATE fixes SET result = jsonb_set(result::jsonb, '{{note}}', to_jsonb(note))::json WHERE {_OF_DATASET}",
         dataset=dataset_id,
     )
-    for note in notes.holding(dataset_id, quote):
-        notes.reword(note, note.text.replace(quote, DELETED))
+    db.run(
+        """
+        UPDATE tunings SET outcome = jsonb_set(outcome::jsonb, '{conclusion}', to_jsonb(
+            regexp_replace(outcome ->> 'conclusion', %(pattern)s, %(deleted)s, 'g')))::json
+        WHERE dataset_id = %(dataset)s AND outcome ->> 'conclusion' ~ %(pattern)s
+        """,
+        **values,
+    )
+    for note in notes.holding(dataset_id, quote.text):
+        notes.reword(note, quote.taken_from(note.text))
     for problem in problems.every(dataset_id):
-        if quote in problem.name:
-            name = problem.name.replace(quote, DELETED)[:100]
+        if (name := quote.taken_from(problem.name)[:100]) != problem.name[:100]:
             if name_key(name) in {name_key(other.name) for other in problems.every(dataset_id)}:
                 name = f"{name[:80]} ({problem.id})"
             sql = "UPDATE problems SET name = %(name)s, name_key = %(key)s WHERE id = %(id)s"
@@ -68,14 +84,14 @@ def take_out(dataset_id: int, quote: str) -> None:
             _take_out_of_metric(link.metric_id, quote)
 
 
-def _take_out_of_metric(metric_id: int, quote: str) -> None:
+def _take_out_of_metric(metric_id: int, quote: Phrase) -> None:
     db.run("SET LOCAL judgeforge.erasing = 'on'")
     for version in db.rows("SELECT id, spec FROM versions WHERE definition_id = %(id)s", id=metric_id):
         metric = Metric.model_validate(version.spec)
         kept = metric.changed(
-            judge_instructions=metric.judge_instructions.replace(quote, DELETED),
-            explanation=metric.explanation.replace(quote, DELETED),
+            judge_instructions=quote.taken_from(metric.judge_instructions),
+            explanation=quote.taken_from(metric.explanation),
         )
         if kept != metric:
             db.run("UPDATE versions SET spec = %(spec)s WHERE id = %(id)s", id=version.id, spec=kept.model_dump_json())
-            db.run("DELETE FROM prompts WHERE strpos(system, %(quote)s) > 0", quote=quote)
+            db.run("DELETE FROM prompts WHERE strpos(system, %(quote)s) > 0", quote=quote.text)

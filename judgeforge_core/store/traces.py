@@ -107,9 +107,11 @@ def parts(keys: Sequence[TraceKey]) -> dict[TraceKey, list[bytes]]:
 def taken(keys: Sequence[TraceKey]) -> set[TraceKey]:
     """Pick the traces whose id an item of their dataset has, or had until it was deleted."""
     sql = f"""
-        SELECT k.* FROM {_KEYS} JOIN datasets d ON d.name_key = k.dataset_key
+        SELECT k.* FROM {_KEYS} LEFT JOIN datasets d ON d.name_key = k.dataset_key
         WHERE EXISTS (SELECT FROM items WHERE (dataset_id, external_id) = (d.id, k.trace_id) OFFSET 0)
            OR EXISTS (SELECT FROM erased_traces WHERE (dataset_id, trace_id) = (d.id, k.trace_id) OFFSET 0)
+           OR EXISTS (SELECT FROM erased_stray_traces s
+                      WHERE (s.dataset_key, s.trace_id) = (k.dataset_key, k.trace_id) OFFSET 0)
     """
     return set(db.named_rows(TraceKey, sql, **_keys(keys))) if keys else set()
 
@@ -141,18 +143,35 @@ def remove(keys: Sequence[TraceKey]) -> None:
         db.run(f"DELETE FROM traces WHERE (dataset_key, trace_id) IN (SELECT * FROM {_KEYS})", **_keys(keys))
 
 
-def erase_of_item(item_id: int) -> None:
-    """Delete the spans of an item that is about to be deleted, and keep them from making it again."""
+def hold(keys: Sequence[TraceKey]) -> None:
+    """Lock those of these traces that exist, in the order of `lock`."""
+    chosen = f"(dataset_key, trace_id) IN (SELECT * FROM {_KEYS})"
+    db.run(f"SELECT FROM traces WHERE {chosen} ORDER BY dataset_key, trace_id FOR UPDATE", **_keys(keys))
+
+
+def erase(keys: Sequence[TraceKey]) -> None:
+    """Delete these traces' spans, and keep later ones from making an item."""
+    hold(keys)
+    remove(keys)
     db.run(
-        """
-        WITH item AS (
-            SELECT d.id, d.name_key, i.external_id FROM items i JOIN datasets d ON d.id = i.dataset_id
-            WHERE i.id = %(id)s AND i.external_id ~ '^[0-9a-f]{32}$'),
-        gone AS (DELETE FROM traces USING item WHERE (dataset_key, trace_id) = (name_key, external_id))
-        INSERT INTO erased_traces SELECT id, external_id FROM item ON CONFLICT DO NOTHING
+        f"""
+        WITH given AS (SELECT k.*, d.id FROM {_KEYS} LEFT JOIN datasets d ON d.name_key = k.dataset_key),
+        stray AS (
+            INSERT INTO erased_stray_traces SELECT dataset_key, trace_id FROM given WHERE id IS NULL
+            ON CONFLICT DO NOTHING)
+        INSERT INTO erased_traces SELECT id, trace_id FROM given WHERE id IS NOT NULL ON CONFLICT DO NOTHING
         """,
-        id=item_id,
+        **_keys(keys),
     )
+
+
+def erase_of_items(item_ids: list[int]) -> None:
+    """Erase the traces of items that are about to be deleted."""
+    sql = """
+        SELECT d.name_key AS dataset_key, i.external_id AS trace_id FROM items i JOIN datasets d ON d.id = i.dataset_id
+        WHERE i.id = ANY(%(ids)s) AND i.external_id ~ '^[0-9a-f]{32}$'
+    """
+    erase(db.named_rows(TraceKey, sql, ids=item_ids))
 
 
 def erase_of_dataset(dataset_id: int) -> None:

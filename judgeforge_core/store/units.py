@@ -261,13 +261,14 @@ def cache(dataset_id: int, series: str, days: list[CachedDay]) -> None:
     )
 
 
-def forget_days_of(item_id: int) -> None:
-    """Drop what is cached of the item's days, in whichever zone they were counted."""
+def forget_days_of(item_ids: list[int]) -> None:
+    """Drop what is cached of the items' days, in whichever zone they were counted."""
     sql = """
-        DELETE FROM unit_days d USING revisions r
-        WHERE r.item_id = %(item)s AND d.dataset_id = r.dataset_id AND abs(d.day - r.created_at::date) <= 1
+        DELETE FROM unit_days d
+        USING (SELECT DISTINCT dataset_id, created_at::date AS day FROM revisions WHERE item_id = ANY(%(ids)s)) AS r
+        WHERE d.dataset_id = r.dataset_id AND abs(d.day - r.day) <= 1
     """
-    db.run(sql, item=item_id)
+    db.run(sql, ids=item_ids)
 
 
 def _values(scores: Scores) -> dict[str, object]:

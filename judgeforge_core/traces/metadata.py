@@ -6,7 +6,7 @@ from typing import Any
 from judgeforge_core.domain.messages import Json
 from judgeforge_core.traces.operations import Operation
 from judgeforge_core.traces.payloads import decoded, object_in
-from judgeforge_core.traces.spans import Attributes
+from judgeforge_core.traces.spans import Attributes, Span
 
 MAX_OWN_KEYS = 20
 MAX_VALUE_CHARACTERS = 250
@@ -53,6 +53,18 @@ def metadata_of(operations: Sequence[Operation], answering: Operation) -> Json:
     kept = sorted(key for key, value in own.items() if key not in _OURS and key not in taken and _is_small(value))
     ours = {key: value for key, value in found.items() if value is not None}
     return ours | {key: own[key] for key in kept[:MAX_OWN_KEYS]}
+
+
+def said_by(span: Span) -> Json:
+    """Give all metadata that one span names, of any length, and with every id that it gives for the user."""
+    sources = [span.attributes, span.resource, *(event.attributes for event in span.events)]
+    own = {name: value for source in sources for name, value in _own(source)}
+    named: Json = {}
+    for name, (keys, own_keys) in _NAMED.items():
+        places = (*keys, _CONVERSATION) if name == "session_id" else keys
+        given = [decoded(source[key], quoted=True) for source in sources for key in places if key in source]
+        named[name] = given + [own[key] for key in own_keys if key in own]
+    return own | named | {"tags": _tags([*sources, own])}
 
 
 def _own(attributes: Attributes) -> Iterator[tuple[str, Any]]:

@@ -1,13 +1,20 @@
 """Delete an item or a dataset for good: its texts, scores, reviews, calls, copies, and the prompts that quote it."""
 
+import re
+from collections import defaultdict
+
 from judgeforge_core.domain.datasets import Dataset, StoredItem
-from judgeforge_core.domain.quotes import quotes
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.quotes import quotes, whole
 from judgeforge_core.domain.text import name_key
+from judgeforge_core.domain.whose import USER, pairs, values_of
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import conversations, datasets, erasing, feedback, items, problem_texts
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import of_revisions
+
+_SMALL_NUMBER = re.compile(r"-?\d{1,5}(\.\d+)?")
 
 
 def extent(dataset: Dataset, stored: StoredItem | None = None, *, with_copies: bool = False) -> str:
@@ -26,14 +33,14 @@ def copies(dataset: Dataset, stored: StoredItem | None = None) -> str:
 def erase_item(stored: StoredItem) -> None:
     with db.transaction():
         db.lock("definitions")
-        _erase_items([stored.id, *items.copies(stored.dataset_id, stored.id)])
+        erase_items([stored.id, *items.copies(stored.dataset_id, stored.id)])
 
 
 def erase_dataset(dataset: Dataset, *, with_copies: bool = False) -> None:
     with db.transaction():
         db.lock("definitions")
         if with_copies:
-            _erase_items(items.copies(dataset.id))
+            erase_items(items.copies(dataset.id))
         items.link_copies_past(dataset.id)
         # An example that was typed into lab.yaml does not say where it came from.
         unsourced = [example.item for example in erasing.every_example() if not example.dataset]
@@ -46,9 +53,10 @@ def erase_dataset(dataset: Dataset, *, with_copies: bool = False) -> None:
         erasing.dataset(dataset.id)
 
 
-def _erase_items(item_ids: list[int]) -> None:
+def erase_items(item_ids: list[int], *, is_one_users: bool = False) -> None:
+    """Within a transaction that holds the definitions. With `is_one_users`, the caller sees to the user's id."""
     names = {dataset.id: name_key(dataset.name) for dataset in datasets.listing()}
-    revisions = [revision for item_id in item_ids for revision in items.revisions(item_id)]
+    revisions = items.revisions_of(item_ids)
     origins = {(names[each.dataset_id], each.name) for each in revisions}
     sessions = {(names[each.dataset_id], each.item.session_id) for each in revisions if each.item.session_id}
     erasing.examples(
@@ -58,32 +66,39 @@ def _erase_items(item_ids: list[int]) -> None:
             or any(example.item.same_answer(each.item) for each in revisions)
         )
     )
-    for dataset_id in {each.dataset_id for each in revisions}:
-        _erase_quotes(dataset_id, [each for each in revisions if each.dataset_id == dataset_id])
-    for item_id in item_ids:
-        others = [each for each in conversations.turns_with(item_id) if each != item_id]
-        erasing.item(item_id)
-        if others:
-            _judge_anew(others)
+    comments = {item_id: given.comment for item_id, given in feedback.of_items(item_ids).items()}
+    sources: dict[int, set[str]] = defaultdict(set)
+    for each in revisions:
+        sources[each.dataset_id].update(_texts(each.item, with_user=not is_one_users), [comments.get(each.id, "")])
+    others = conversations.other_turns(item_ids)
+    erasing.items(item_ids)
+    for dataset_id, texts in sources.items():
+        _erase_quotes(dataset_id, list(texts))
+    if others:
+        _judge_anew(others)
 
 
-def _erase_quotes(dataset_id: int, revisions: list[StoredItem]) -> None:
-    """Take what problems quote from these items out of them. Words that another item has too are not theirs."""
-    written = problem_texts.every(dataset_id)
-    if not written:
-        return
-    item_ids = list({each.id for each in revisions})
-    sources = [given.comment for given in feedback.of_items(item_ids).values()]
-    for item in (each.item for each in revisions):
-        fields = (item.input_text, item.output, item.output_b, item.reference, item.context_text, item.steps_text)
-        sources += [*filter(None, fields), *item.tags()]
-    for quote in quotes(written, sources):
-        if not problem_texts.is_in_other_items(dataset_id, quote, item_ids):
-            problem_texts.take_out(dataset_id, quote)
+def _texts(item: Item, *, with_user: bool) -> list[str]:
+    """List what a problem may quote. Small numbers in the metadata, such as token counts, are nobody's words."""
+    fields = (item.input_text, item.output, item.output_b, item.reference, item.context_text, item.steps_text)
+    skipped = set() if with_user else values_of(item.metadata, USER)
+    kept = [(key, value) for key, value in pairs(item.metadata) if value not in skipped]
+    return [*filter(None, fields), *(f"{key}={value}" for key, value in kept if not _SMALL_NUMBER.fullmatch(value))]
+
+
+def _erase_quotes(dataset_id: int, sources: list[str]) -> None:
+    """Take what problems quote from deleted items out of them. Words that another item has too are not theirs."""
+    if written := problem_texts.every(dataset_id):
+        for quote in quotes(written, sources):
+            if not problem_texts.is_in_other_items(dataset_id, quote):
+                problem_texts.take_out(dataset_id, whole(quote))
 
 
 def _judge_anew(turns: list[int]) -> None:
     """What a judge said of the whole conversation may quote the turn that is gone."""
     conversations.erase_verdicts(turns)
-    last = items.by_id(turns[-1:])[turns[-1]]
-    monitors.reopen_conversations(datasets.by_id(last.dataset_id), of_revisions([last.revision_id]))
+    by_dataset: dict[int, list[int]] = defaultdict(list)
+    for turn in items.by_id(turns).values():
+        by_dataset[turn.dataset_id].append(turn.revision_id)
+    for dataset_id, revision_ids in by_dataset.items():
+        monitors.reopen_conversations(datasets.by_id(dataset_id), of_revisions(revision_ids))

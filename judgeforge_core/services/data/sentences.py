@@ -74,3 +74,19 @@ def dataset_extent(dataset: str, size: int, its_copies: str, *, with_copies: boo
     if not its_copies:
         return what
     return f"{what}, and {its_copies}" if with_copies else f"{what} (not {its_copies})"
+
+
+def user_extent(places: dict[str, int], traces: int, examples: int) -> str:
+    """Such as "4 items (3 in 'live', 1 in 'golden') and the spans of 2 traces"."""
+    parts = [count(sum(places.values()), "item")]
+    if places:
+        parts[0] += f" ({', '.join(f'{n:,} in {name!r}' for name, n in places.items())})"
+    if traces:
+        parts.append(f"the spans of {count(traces, 'trace')}")
+    if examples:
+        parts.append(count(examples, "few-shot anchor"))
+    return " and ".join(parts)
+
+
+def user_count(items: int, dataset: str | None) -> str:
+    return f"{count(items, 'item')} in {dataset or 'all datasets'}"

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.whose import alert_subject
 from judgeforge_core.services import links
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring import drift, events, failing_users, incidents, overview, troubles
@@ -85,7 +86,7 @@ def _keep_incidents(dataset: Dataset, event: Event) -> None:
 
 def _announce_user(dataset: Dataset, found: LoudUser | FailingUser, title: str, body: str) -> None:
     """Store one alert for a user's trouble in all metrics. It holds no id, since alerts outlive items."""
-    subject = f"user:{dataset.id}:{_digest(f'{found.field}={found.user}')}"
+    subject = alert_subject(dataset.id, found.field, found.user)
     days = range(found.first.toordinal() - NEWS_DAYS, found.last.toordinal() + 1)
     if not alert_store.has_alert([f"{subject}:{day}" for day in days]):
         key = f"{subject}:{found.first.toordinal()}"

@@ -100,6 +100,15 @@ def holds_own_data(given_labels: list[str]) -> bool:
     return bool(migrations.applied()) and bool(db.value(sql, labels=given_labels))
 
 
+def size() -> int:
+    """Give the bytes that the tables take, without their indexes. It reads none of them."""
+    sql = """
+        SELECT coalesce(sum(pg_table_size(oid)), 0) FROM pg_class
+        WHERE relnamespace = %(schema)s::regnamespace AND relkind = 'r' AND relname <> 'trace_parts'
+    """
+    return int(db.value(sql, schema=db.SCHEMA))
+
+
 def _lock_tables() -> None:
     """Wait until nobody uses any table. Others lock them in their own order, so give way after a deadlock."""
     names = db.column("SELECT tablename FROM pg_tables WHERE schemaname = %(schema)s ORDER BY 1", schema=db.SCHEMA)

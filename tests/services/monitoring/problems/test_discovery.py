@@ -291,7 +291,7 @@ def test_what_is_deleted_edited_or_merged_during_a_call_does_no_harm(bot, provid
     def meddle(asked):
         if asked.part("input") == "Question 2":
             with db.transaction():
-                erasing.item(explorer.item(bot, "i2").id)
+                erasing.items([explorer.item(bot, "i2").id])
         if asked.part("input") == "Question 3":
             ingest.edit(bot, "i3", output="Obviously.")
         if len(provider.asked) == 2:
@@ -322,7 +322,7 @@ def test_a_providers_error_that_quotes_an_item_is_erased_with_it(bot, provider):
     provider.answer = lambda asked: Http(500, {"error": {"message": "Cannot read 'Question 0'."}})
     assert "Question 0" in run_round(bot).detail
     with db.transaction():
-        erasing.item(explorer.item(bot, "i0").id)
+        erasing.items([explorer.item(bot, "i0").id])
     assert discovery.latest(bot).detail == ""
 
 
