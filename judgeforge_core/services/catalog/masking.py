@@ -1,0 +1,82 @@
+"""Look up how a dataset is masked, and pass that on to what is made from it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import OFF, Masking
+from judgeforge_core.domain.text import name_key
+from judgeforge_core.store import datasets
+from judgeforge_core.store import masking as mask_store
+from judgeforge_core.store.masking import Masked
+
+
+def every() -> dict[int, Masking]:
+    """Give the rule of each masked dataset, by its id."""
+    return {each.dataset_id: _rule(each) for each in mask_store.masked()}
+
+
+def of(*dataset_ids: int | None) -> Masking:
+    """Give the rule for what is sent of these datasets. It is read afresh, since a page may hold an old `Dataset`."""
+    return strictest(rule for dataset_id, rule in every().items() if dataset_id in dataset_ids)
+
+
+def in_storage(dataset: Dataset) -> Masking:
+    """Give the rule for what is written to this dataset, which the caller has just loaded."""
+    return Masking(True, dataset.mask_patterns, mask_store.ensure_key()) if dataset.mask == "store" else OFF
+
+
+def strictest(rules: Iterable[Masking]) -> Masking:
+    return reduce(or_, rules, OFF)
+
+
+def with_masked_examples(judge: Judge, judged: Masking) -> Judge:
+    """Mask each few-shot example as its own dataset is, and as the one that is judged."""
+    if not any(judge.examples.values()):
+        return judge
+    by_name = {each.name_key: _rule(each) for each in mask_store.masked()}
+
+    def masked(example: Example) -> Example:
+        masker = Masker(judged | by_name.get(name_key(example.dataset or ""), OFF))
+        item = masker.item(example.item)
+        return example.model_copy(update={"item": item, "explanation": masker.value(example.explanation)})
+
+    examples = {metric: tuple(map(masked, own)) for metric, own in judge.examples.items()}
+    return judge.model_copy(update={"examples": examples})
+
+
+def inherit(target: Dataset, *sources: Dataset) -> Dataset:
+    """Mask a dataset that has no items yet at least as its sources are. One that has items keeps its setting."""
+    now = [datasets.by_id(each.id) for each in (target, *sources)]
+    masked = [each for each in now if each.mask != "off"]
+    if not masked or datasets.size(target.id, 1):
+        return now[0]
+    patterns = tuple(dict.fromkeys(pattern for each in masked for pattern in each.mask_patterns))
+    datasets.set_mask(target.id, "store" if any(each.mask == "store" for each in masked) else "judge", patterns)
+    return datasets.by_id(target.id)
+
+
+def for_copies(target: Dataset, *sources: Dataset) -> Masking:
+    """Give the rule by which copies are stored masked, where their target would send more than their source does."""
+    wanted = of(*(each.id for each in sources))
+    if of(target.id).covers(wanted):
+        return in_storage(target)
+    if wanted.patterns:
+        mask_store.note_stored_patterns(wanted.patterns)
+    return replace(wanted, key=mask_store.ensure_key()) | in_storage(target)
+
+
+def stored_forms(user_id: str) -> list[str]:
+    """List the values under which a `user_id` or `session_id` may be stored: itself, and its pseudonyms."""
+    if not (key := mask_store.key()):
+        return [user_id]
+    rules = [Masking(True, tuple(patterns), key) for patterns in ([], *mask_store.stored_patterns())]
+    return list(dict.fromkeys([user_id, *(Masker(rule, for_storage=True).value(user_id) for rule in rules)]))
+
+
+def _rule(row: Masked) -> Masking:
+    return Masking(True, tuple(row.patterns), row.key)
