@@ -13,6 +13,7 @@ from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.traces import TraceKey
 from judgeforge_core.domain.whose import USER, Condition
 from judgeforge_core.services import access
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.data import erasing, sentences
 from judgeforge_core.store import datasets, feedback, problem_texts, traces
 from judgeforge_core.store import erasing as erasing_store
@@ -53,12 +54,7 @@ class Found:
 
 def condition(where: list[str]) -> Condition:
     key, value = whose.parse(where)
-    return Condition(key, stored_forms(value))
-
-
-def stored_forms(value: str) -> tuple[str, ...]:
-    """List the forms in which a metadata value may be stored."""
-    return (value,)
+    return Condition(key, tuple(masking.stored_forms(value)))
 
 
 @access.needs("administer")
