@@ -24,6 +24,7 @@ from judgeforge_core.api import (
     judges,
     notes,
     otlp,
+    privacy,
     problems,
     releases,
     runs,
@@ -72,7 +73,7 @@ def create() -> FastAPI:
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
-    general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp, activity)
+    general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp, activity, privacy)
     for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries, team, expiry):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
