@@ -106,26 +106,23 @@ def walk_as(tmp_path, monkeypatch):
     return lambda role: Walker(role, tmp_path / "app.py")
 
 
-def test_a_viewer_sees_every_page_and_changes_nothing(lab, walk_as):
-    viewer, before, pressed = walk_as("viewer"), tables(), set()
+def test_a_viewer_sees_every_page_with_the_same_figures_and_changes_nothing(lab, walk_as):
+    viewer, before, pressed, figures = walk_as("viewer"), tables(), set(), {}
     for page, parameters in viewer.views(lab):
-        print(
-            page,
-            parameters,
-            [e.value for e in viewer.app.error],
-            list(viewer.buttons()),
-            [d.label for d in viewer.app.download_button],
-            [
-                d.label
-                for d in [*viewer.app.text_input, *viewer.app.text_area, *viewer.app.number_input, *viewer.app.checkbox]
-                if not d.disabled
-            ],
-        )
+        assert all("No worker" in error.value for error in viewer.app.error), (page, parameters)
+        if page in ("overview", "drift", "runs", "jury", "releases"):
+            figures[page, *parameters.items()] = viewer.figures()
         assert not viewer.app.file_uploader
         pressed |= viewer.press_all(page, parameters)
     assert changed_since(before) <= HOUSEKEEPING
     assert PLANTED in viewer.seen
     assert "All items" in pressed
+
+    analyst = walk_as("analyst")
+    assert any(figures.values())
+    for (page, *parameters), seen in figures.items():
+        analyst.open(page, **dict(parameters))
+        assert analyst.figures() == seen, page
 
 
 def test_an_analyst_is_refused_nothing_that_is_offered_and_an_admin_is_offered_more(lab, walk_as):

@@ -57,12 +57,12 @@ read GET /api/judges
 edit POST /api/judges | | {{"name": "new", "provider": "contains"}}
 read GET /api/judges/{{name}}
 read GET /api/juries
-edit POST /api/juries | | {{"name": "new", "judges": ["code-contains", "code-overlap"]}}
+edit POST /api/juries | | {{"name": "pair", "judges": ["code-contains", "code-overlap"]}}
 read GET /api/juries/{{name}}
 read GET /api/monitors
 edit POST /api/monitors | | {{"name": "new", "dataset": "next", "judge": "code-overlap"}}
-edit POST /api/monitors/backfill | name=new&accept_cost=true
-edit DELETE /api/monitors | name=new
+edit POST /api/monitors/backfill | name=watch&accept_cost=true
+edit DELETE /api/monitors | name=watch
 edit POST /api/apply | | {{"metrics": [{{"name": "applied", "type": "boolean"}}]}}
 edit GET /api/lab
 read GET /api/datasets
@@ -76,7 +76,7 @@ read GET /api/reviews | dataset=golden
 label POST /api/reviews | dataset=golden | {{"item_id": "open0", "metric": "correctness", "rater": "A", "value": true}}
 edit POST /api/import | dataset=imported&filename=a.jsonl | {ROW}
 edit POST /api/import-ratings | dataset=next&filename=a.jsonl | {{"item_id": "i1", "metric": "correctness", \
-"rater": "A", "value": true}}
+"rater": "A", "rater_kind": "human", "value": true}}
 edit GET /api/export | dataset=golden&part=items
 edit GET /api/runs/{{run_id}}/sheet
 read POST /api/runs/estimate | | {RUN}
@@ -159,10 +159,26 @@ administer DELETE /api/accounts/{{name}}
 administer GET /api/keys
 administer POST /api/keys | | {{"name": "spare", "role": "analyst"}}
 administer DELETE /api/keys/{{name}}
+read GET /api/datasets/expiry | dataset=live
+administer PUT /api/datasets/expiry | dataset=live | {{"keep_days": 400}}
+administer GET /api/activity
+administer GET /api/reviewers
+administer PUT /api/reviewers/tie | name=Ana | {{"account": "Bo"}}
+administer DELETE /api/reviewers/tie | name=Ana
+administer GET /api/backup
+administer GET /api/export-user | where=user_id=u5
+administer DELETE /api/items | where=user_id=u5
 administer DELETE /api/items/{{item_id}} | dataset=live
 administer DELETE /api/datasets | dataset=next
 """
-NAMES = {"metrics": "tone", "rubrics": "default", "judges": "model", "juries": "panel", "accounts": "Bo", "keys": "spare"}
+NAMES = {
+    "metrics": "tone",
+    "rubrics": "default",
+    "judges": "model",
+    "juries": "panel",
+    "accounts": "Bo",
+    "keys": "spare",
+}
 
 
 def requests():
@@ -203,28 +219,33 @@ def test_the_table_has_every_route(api_app):
 
 
 def test_each_route_is_open_to_its_roles_alone_and_a_refusal_changes_nothing(send):
+    before = tables()
     for right, *request in requests():
-        before = tables()
         for role in sorted(WHO["anyone"] - WHO[right]):
             answer = send(role, *request)
             assert answer.status_code == 403, (role, request, answer.text)
             assert PLANTED not in answer.text
-        assert not changed_since(before), request
-        for role in sorted(WHO[right], reverse=True):
-            answer = send(role, *request)
-            if answer.status_code >= 400 and role != "admin":
-                print(role, request, answer.text)
-            assert answer.status_code < 400 or (right != "read" and answer.status_code in (404, 409, 422)), (
-                role,
-                request,
-                answer.text,
-            )
-            if role == "viewer":
-                assert changed_since(before) <= HOUSEKEEPING, request
+    assert not changed_since(before)
 
-    logged = db.column("SELECT concat_ws(' | ', actor, kind, action, subject) FROM activity ORDER BY id")
-    print(*logged, sep="\n")
-    assert not [entry for entry in logged if PLANTED in entry or entry.startswith(("key: viewer", "key: labeller"))]
+    for right, *request in requests():
+        if "viewer" in WHO[right]:
+            answer = send("viewer", *request)
+            assert answer.is_success, (request, answer.text)
+    assert changed_since(before) <= HOUSEKEEPING
+
+    for right, *request in requests():
+        # The admin comes last, and may find the thing done. Some requests are let in, and then have nothing to act on.
+        for role in sorted(WHO[right] - {"viewer"}, reverse=True):
+            answer = send(role, *request)
+            assert answer.is_success or answer.status_code in (404, 409, 422), (role, request, answer.text)
+
+    logged = db.rows("SELECT actor, kind, action, subject FROM activity ORDER BY id")
+    assert PLANTED not in str(logged)
+    assert {entry.actor for entry in logged} == {"key: analyst", "key: admin"}
+    for once in ("Saved a metric", "Edited an item", "Erased a judge's key", "Scheduled weekly discovery"):
+        assert [entry.actor for entry in logged if entry.action == once] == ["key: analyst"]
+    assert ("key: analyst", "export", "Exported the items", "golden") in logged
+    assert ("key: admin", "deletion", "Deleted a dataset", "next") in logged
 
 
 def test_a_labeller_labels_only_what_is_queued_and_learns_no_names(send):

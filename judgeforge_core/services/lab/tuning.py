@@ -109,6 +109,7 @@ def latest(experiment: Experiment) -> Tuning | None:
     return found
 
 
+@access.needs("edit")
 def carry_out(tuning_id: int, wait: Wait) -> Outcome:
     asked, catalog = tunings.by_id(tuning_id), Catalog()
     outcome = Outcome()

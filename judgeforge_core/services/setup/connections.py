@@ -153,8 +153,8 @@ def set_key(judge: Versioned[Judge], pasted: str) -> None:
 @access.needs("edit")
 def forget_key(judge: Versioned[Judge]) -> None:
     with db.transaction():
-        judge_states.erase_key(judge.id)
-        access.log("deletion", "Erased a judge's key", judge.name)
+        if judge_states.erase_key(judge.id):
+            access.log("deletion", "Erased a judge's key", judge.name)
 
 
 @access.needs("edit")
@@ -175,8 +175,8 @@ def set_header(judge: Versioned[Judge], name: str, pasted: str) -> None:
 def forget_header(judge: Versioned[Judge], name: str) -> None:
     _check_secret_header(judge, name)
     with db.transaction():
-        judge_states.erase_header(judge.id, name)
-        access.log("deletion", "Erased a judge's secret header", judge.name)
+        if judge_states.erase_header(judge.id, name):
+            access.log("deletion", "Erased a judge's secret header", judge.name)
 
 
 def _check_secret_header(judge: Versioned[Judge], name: str) -> None:

@@ -86,8 +86,9 @@ def set_key(judge_id: int, address: str, key: str) -> None:
     update(judge_id, key_cipher=sealed(key), key_address=address)
 
 
-def erase_key(judge_id: int) -> None:
-    update(judge_id, key_cipher=None, key_address=None)
+def erase_key(judge_id: int) -> bool:
+    sql = "UPDATE judge_states SET key_cipher = NULL, key_address = NULL WHERE judge_id = %(id)s"
+    return bool(db.run(f"{sql} AND key_cipher IS NOT NULL", id=judge_id))
 
 
 def key(judge_id: int, address: str | None) -> str | None:
@@ -104,8 +105,9 @@ def set_header(judge_id: int, address: str, name: str, value: str) -> None:
     db.run(sql, id=judge_id, name=name.lower(), address=address, cipher=sealed(value))
 
 
-def erase_header(judge_id: int, name: str) -> None:
-    db.run("DELETE FROM judge_headers WHERE judge_id = %(id)s AND name = %(name)s", id=judge_id, name=name.lower())
+def erase_header(judge_id: int, name: str) -> bool:
+    sql = "DELETE FROM judge_headers WHERE judge_id = %(id)s AND name = %(name)s"
+    return bool(db.run(sql, id=judge_id, name=name.lower()))
 
 
 def keep_headers(judge_id: int, address: str | None, names: Iterable[str]) -> None:

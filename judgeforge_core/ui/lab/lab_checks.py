@@ -7,6 +7,7 @@ from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.services.lab import health, tuning
 from judgeforge_core.services.lab.experiments import Experiment
 from judgeforge_core.ui.common import frame, launching, text, urls
+from judgeforge_core.services import access
 
 _BADGES = {
     "passes": ":blue-badge[:material/check: passes]",
@@ -27,13 +28,8 @@ def tuner(experiment: Experiment, judges: list[str]) -> None:
         frame.refresh_while_waiting(2)
         if last.in_worker:
             return
-    with st.container(horizontal=True):
-        proposer = st.selectbox("Who proposes", judges, judges.index(experiment.judge.name))
-        max_calls = st.number_input("Calls, at most", 20, 10**6, tuning.DEFAULT_CALLS, 100)
-    with text.problems():
-        if launching.accept(tuning.expected_cost(experiment, proposer, max_calls), "Tune", "tune"):
-            tuning.request(experiment, proposer, max_calls, in_worker=True)
-            st.rerun()
+    if access.may("edit"):
+        _offer_to_tune(experiment, judges)
     if last and (outcome := last.outcome):
         text.heading(f"The tuning of {wording.moment(last.created_at)}")
         text.lead(outcome["conclusion"])
@@ -57,23 +53,34 @@ def tuner(experiment: Experiment, judges: list[str]) -> None:
             )
 
 
+def _offer_to_tune(experiment: Experiment, judges: list[str]) -> None:
+    with st.container(horizontal=True):
+        proposer = st.selectbox("Who proposes", judges, judges.index(experiment.judge.name))
+        max_calls = st.number_input("Calls, at most", 20, 10**6, tuning.DEFAULT_CALLS, 100)
+    with text.problems():
+        if launching.accept(tuning.expected_cost(experiment, proposer, max_calls), "Tune", "tune"):
+            tuning.request(experiment, proposer, max_calls, in_worker=True)
+            st.rerun()
+
+
 def health_check(experiment: Experiment) -> None:
     passes = health.latest(experiment)
     if passes and not launching.follow(list(passes.values())):
         return
-    with text.problems():
-        size = st.number_input(
-            "Items",
-            5,
-            2000,
-            health.SAMPLE,
-            10,
-            width=160,
-            help="Each is judged six times. Test items are never used.",
-        )
-        if launching.accept(health.expected_cost(experiment, size), "Run the health check", "health check"):
-            health.start(experiment, size)
-            st.rerun()
+    if access.may("edit"):
+        with text.problems():
+            size = st.number_input(
+                "Items",
+                5,
+                2000,
+                health.SAMPLE,
+                10,
+                width=160,
+                help="Each is judged six times. Test items are never used.",
+            )
+            if launching.accept(health.expected_cost(experiment, size), "Run the health check", "health check"):
+                health.start(experiment, size)
+                st.rerun()
     if not passes:
         st.caption(
             "It looks for flips on repeats, and for bias by length, formatting, injected instructions, position "

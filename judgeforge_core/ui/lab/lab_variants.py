@@ -21,6 +21,7 @@ from judgeforge_core.ui.common import chat, confirming, controls, drafts, items,
 from judgeforge_core.ui.common.drafts import Draft
 from judgeforge_core.ui.lab import scorecard
 from judgeforge_core.ui.setup import judge_editor
+from judgeforge_core.services import access
 
 MOST_OFFERED_EXAMPLES = 300
 Variants = dict[str, Versioned[Judge]]
@@ -50,8 +51,9 @@ def show(experiment: Experiment) -> None:
 
     draft = drafts.open_form("variant", experiment.judge.name, experiment.metric.name, stored=None)
     expanded = len(variants) == 1 or bool(draft.touched)
-    with st.expander("New variant", expanded=expanded, icon=":material/add:"), text.problems():
-        _new_variant(draft, experiment, variants, ratings)
+    if access.may("edit"):
+        with st.expander("New variant", expanded=expanded, icon=":material/add:"), text.problems():
+            _new_variant(draft, experiment, variants, ratings)
     active = [
         run
         for run in runs.recent(experiment.dataset, ["experiment"], 5)
@@ -128,7 +130,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
         **draft.following("template", spec.template or DEFAULT_TEMPLATE),
     )
     with st.container(horizontal=True):
-        pressed = controls.button("Add the variant")
+        pressed = st.button("Add the variant")
         drafts.discard_button(draft)
     if pressed:
         settings: experiments.VariedSettings = {
@@ -145,6 +147,8 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
 
 
 def _run(experiment: Experiment, variants: Variants, complete: set[str]) -> None:
+    if not access.may("edit"):
+        return
     with st.container(border=True), text.problems():
         left, right = st.columns([3, 1])
         names = left.multiselect(

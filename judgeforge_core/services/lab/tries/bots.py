@@ -30,8 +30,10 @@ def find(address: str) -> KnownBot | None:
 def save(bot: Bot, key: str = "") -> None:
     """Remember a bot. Without `key`, the one stored for this very address stays."""
     with db.transaction():
+        known = find(bot.address)
         bots.save(bot, connections.usable_key(key))
-        access.log("edit", "Saved a bot's address")
+        if key.strip() or not known or known.bot != bot:
+            access.log("edit", "Saved a bot's address")
 
 
 @access.needs("edit")

@@ -24,6 +24,7 @@ from judgeforge_core.services.runs import runs
 from judgeforge_core.store import items, tries
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
+from judgeforge_core.services import access
 
 log = logging.getLogger(__name__)
 RETRY_SECONDS = 0.5  # doubled each time
@@ -32,6 +33,7 @@ SILENT_BATCHES = 2  # in a row, after which the connection is checked
 _ABOUT_THE_QUESTION = ("too_long", "filtered", "refused")
 
 
+@access.needs("edit")
 def carry_out(
     try_id: int,
     is_ending: Callable[[], bool] = lambda: False,

@@ -25,8 +25,9 @@ def switch_on(dataset: Dataset, allowed: Allowance) -> None:
         raise InputError(f"'{dataset.name}' is simulated, so nothing is spent on it by a schedule.")
     discovery.model(allowed)
     with db.transaction():
-        rounds.set_schedule(dataset.id, allowed)
-        access.log("edit", "Scheduled weekly discovery", dataset.name)
+        if of_dataset(dataset) != allowed:
+            rounds.set_schedule(dataset.id, allowed)
+            access.log("edit", "Scheduled weekly discovery", dataset.name)
 
 
 @access.needs("edit")
