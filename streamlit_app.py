@@ -30,6 +30,7 @@ SECTIONS = {
         ("metrics", "Metrics", "straighten"),
         ("judges", "Judges", "gavel"),
         ("monitors", "Monitors", "sensors"),
+        ("team", "Team", "manage_accounts"),
         ("faq", "FAQ", "help"),
     ],
 }

@@ -27,7 +27,7 @@ settings.load_profile("quick")
 # No test may find a real key, database or provider address.
 _OUTSIDE = re.compile(
     r"(OPENAI|AZURE_OPENAI|ANTHROPIC|CLAUDE|MISTRAL|GEMINI|GOOGLE_API|OLLAMA|LMSTUDIO|JUDGE)_.*"
-    r"|AZURE_.*|(?i:(https?|all|no)_proxy)"
+    r"|AZURE_.*|OIDC_.*|(?i:(https?|all|no)_proxy)"
     r"|DATABASE_URL|APP_PASSWORD|SESSION_SECRET|(INGEST|ADMIN)_API_KEY|WEB_PORT"
     r"|JUDGEFORGE_(?!REFERENCE_DATA|PG_BIN|CHROMIUM).*"
 )

@@ -11,11 +11,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from judgeforge_core.api.app import PATHS as API_PATHS
 from judgeforge_core.domain.accounts import THIS_COMPUTER
-from judgeforge_core.domain.actors import Actor
+from judgeforge_core.domain.acting import acting_as
+from judgeforge_core.domain.actors import SYSTEM, Actor
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.setup import sign_ins
 from judgeforge_core.settings import settings
-from judgeforge_core.web import cookies, tabs
+from judgeforge_core.web import cookies, oidc, tabs
 from judgeforge_core.web.passwords import Passwords, login_form
 from judgeforge_core.web.sockets import REFUSED, SignedInSocket
 
@@ -42,7 +43,7 @@ def is_loopback(host: str | None) -> bool:
 class Access:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self.needs_sign_in = sign_ins.are_configured()  # once true, it stays so
+        self.needs_sign_in = sign_ins.are_configured()  # as last seen
         self.passwords = Passwords()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -52,7 +53,8 @@ class Access:
         request = HTTPConnection(scope)
         is_static = scope["path"].startswith(_STREAMLITS_OWN)
         try:
-            answer = await self._answer(request, receive)
+            with acting_as(SYSTEM):
+                answer = await self._answer(request, receive)
         except UnavailableError:
             # An open page loads further scripts to say that the database is away.
             answer = None if is_static and scope["type"] == "http" else _database_away(request)
@@ -85,11 +87,12 @@ class Access:
         if is_api and (is_local or self.needs_sign_in):
             return None
         try:
-            await self._notice_accounts()
+            actor = await self._visitor(request)
         except UnavailableError:
-            if not is_local:
+            if self.needs_sign_in or not is_local:
                 raise
-        if not self.needs_sign_in:
+            actor = THIS_COMPUTER  # the page says that the database is away
+        if actor == THIS_COMPUTER:
             if not is_local:
                 return PlainTextResponse(_ONLY_LOCAL, 403)
             return RedirectResponse("/", 303) if is_http and path in ("/login", "/logout") else THIS_COMPUTER
@@ -97,22 +100,17 @@ class Access:
             return None
         if is_http and (answer := await self._sign_in_or_out(Request(request.scope, receive))):
             return answer
-        actor = await self._visitor(request)
         if not actor:
             return await _ask_to_sign_in(request)
         if is_http and path == "/password":
             return await self.passwords.change(Request(request.scope, receive), actor)
         return actor if _may_fetch(actor, path) else PlainTextResponse("Your role does not allow this.", 403)
 
-    async def _notice_accounts(self) -> None:
-        if not self.needs_sign_in and await run_in_threadpool(sign_ins.has_accounts):
-            self.needs_sign_in = True
-
     async def _visitor(self, request: HTTPConnection) -> Actor | None:
-        await self._notice_accounts()
-        if not self.needs_sign_in:
-            return THIS_COMPUTER
-        return await run_in_threadpool(sign_ins.actor_of, cookies.token(request))
+        with acting_as(SYSTEM):
+            actor = await run_in_threadpool(sign_ins.visitor, cookies.token(request))
+        self.needs_sign_in = actor != THIS_COMPUTER
+        return actor
 
     async def _sign_in_or_out(self, request: Request) -> Response | None:
         path = request.scope["path"]
@@ -120,6 +118,8 @@ class Access:
             return PlainTextResponse(_OTHER_SITE, 403)
         if path == "/login":
             return await self.passwords.login(request)
+        if path in (oidc.START, oidc.CALLBACK) and settings().oidc_issuer:
+            return await (oidc.start if path == oidc.START else oidc.finish)(request)
         if path == "/logout":
             await run_in_threadpool(sign_ins.sign_out, cookies.token(request))
             response = RedirectResponse("/login", 303)

@@ -8,6 +8,7 @@ VIEWS_WITHOUT_DATA = {
     "data": ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"],
     "metrics": ["Metrics", "Rubrics", "lab.yaml"],
     "judges": ["Judges", "Juries"],
+    "team": ["Accounts", "API keys", "Activity", "Earlier names"],
     "queue": ["Waiting and failed", "Calls", "Alerts"],
 }
 VIEWS_OF_THE_DEMO = VIEWS_WITHOUT_DATA | {

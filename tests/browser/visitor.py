@@ -25,6 +25,7 @@ PAGES = {
     "metrics": "Metrics",
     "judges": "Judges",
     "monitors": "Monitors",
+    "team": "Team",
     "faq": "FAQ",
 }
 # The frames let the page send what a click has queued, and draw what it has received. A skeleton stands for a widget

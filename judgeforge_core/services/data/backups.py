@@ -9,7 +9,7 @@ from pathlib import Path
 from judgeforge_core.domain import version_labels
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services.setup import upgrades
-from judgeforge_core.store.postgres import backups, db
+from judgeforge_core.store.postgres import backups, db, own_accounts
 
 
 def backup(path: Path) -> dict[str, int]:
@@ -43,7 +43,8 @@ def restore(path: Path, *, overwrite: bool = False) -> dict[str, int]:
             if not overwrite and backups.holds_own_data(list(version_labels.OF_A_FIRST_START)):
                 raise InputError("This JudgeForge has data of its own. Back it up, then add --overwrite to replace it.")
             try:
-                counts = backups.read(archive)
+                with own_accounts.kept():
+                    counts = backups.read(archive)
             except InputError:
                 raise
             except (LookupError, TypeError, ValueError):

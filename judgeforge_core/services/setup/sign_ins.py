@@ -6,8 +6,8 @@ import json
 import secrets
 from datetime import timedelta
 
-from judgeforge_core.domain.accounts import SHARED_PASSWORD, Account
-from judgeforge_core.domain.acting import acting_as
+from judgeforge_core.domain.accounts import SHARED_PASSWORD, THIS_COMPUTER, Account
+from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import NOBODY, Actor
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services import access
@@ -20,9 +20,9 @@ from judgeforge_core.store.sign_ins import PasswordHash
 LIFETIME = timedelta(days=14)
 
 
-def are_required() -> bool:
-    """Removed accounts count too: removing the last one must not let everybody in."""
-    return are_configured() or has_accounts()
+def visitor(token: str) -> Actor | None:
+    """Tell who a browser is: its sign-in's actor, or whoever sits at this computer while nobody has to sign in."""
+    return actor_of(token) or (None if are_configured() or has_accounts() else THIS_COMPUTER)
 
 
 def are_configured() -> bool:
@@ -30,6 +30,7 @@ def are_configured() -> bool:
 
 
 def has_accounts() -> bool:
+    """Removed ones count too: removing the last must not let everybody in."""
     return accounts.any_ever()
 
 
@@ -98,18 +99,18 @@ def has_own_password(actor: Actor) -> bool:
 
 def change_password(actor: Actor, present: str, new: str) -> str:
     """Change the actor's own password. That ends all their sign-ins, so this gives the token of a new one."""
-    with db.transaction(), acting_as(actor):
+    with db.transaction():
         db.lock(LOCK)
         if actor.account_id is None or not matches(accounts.password_hash(actor.account_id), present):
             raise InputError("That is not your present password.")
         accounts.set_password_hash(actor.account_id, hashed(new))
         sign_ins.remove_of(actor.account_id)
-        access.log("edit", "Changed their password", actor.name)
+        log(actor, "Changed their password")
         return begin(accounts.by_id(actor.account_id))
 
 
 def log(actor: Actor, action: str, subject: str = "") -> None:
-    with acting_as(actor):
+    with acting.acting_as(actor):
         access.log("sign-in", action, subject)
 
 

@@ -57,6 +57,8 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
 
 
 def _is_open(page: StreamlitPage) -> bool:
+    if page.url_path == "team":
+        return access.may("administer")
     return access.may("read") or (page.url_path == "review" and access.may("label"))
 
 
