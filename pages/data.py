@@ -12,11 +12,11 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import erasing, exports, ingest
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.ui.common import controls, drafts, frame, importing, text, urls
-from judgeforge_core.ui.setup import segment_form, send_traces, snippets
+from judgeforge_core.ui.setup import expiry_form, privacy, segment_form, send_traces, snippets
 
 frame.open_page("Data", "Four ways in: a file, your bot's traffic over HTTP, its traces, or one item by hand.")
 view = urls.view(
-    ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"],
+    ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets", *privacy.views()],
     default=None if access.may("edit") else "Datasets",
 )
 dataset = frame.current()
@@ -56,6 +56,9 @@ elif view == "Add one item":
             draft.close()
             urls.go("explorer", dataset=datasets.get(name).name, item=item)
 
+elif view == privacy.VIEW:
+    privacy.show()
+
 else:
     kinds = {"live": "live traffic", "file": "file", "golden": "golden set"}
     text.table(
@@ -71,6 +74,7 @@ else:
     )
     dataset = frame.need_dataset()
     segment_form.show(dataset)
+    expiry_form.show(dataset)
     if not access.may("edit"):
         st.stop()
     text.heading(f"Export {dataset.name}")

@@ -10,11 +10,13 @@ from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
 
 from judgeforge_core.api import (
+    activity,
     analytics,
     data,
     definitions,
     discovery,
     evaluations,
+    expiry,
     feedback,
     files,
     fixes,
@@ -22,6 +24,7 @@ from judgeforge_core.api import (
     judges,
     notes,
     otlp,
+    privacy,
     problems,
     releases,
     runs,
@@ -70,8 +73,8 @@ def create() -> FastAPI:
     keyed = APIRouter(dependencies=[key], responses=PROBLEMS)
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
-    general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp)
-    for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries, team):
+    general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp, activity, privacy)
+    for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries, team, expiry):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])
