@@ -18,7 +18,7 @@ def test_a_labeller_labels_a_viewer_looks_and_an_analyst_exports(database, provi
         person.page.get_by_label("Name").fill(role)
         person.page.get_by_label("Password").fill(PASSWORD)
         person.page.keyboard.press("Enter")
-        person.sees(f"Signed in as {role}")
+        expect(person.page.get_by_text(f"Signed in as {role}")).to_be_visible()
         return person
 
     labeller = signed_in("labeller")

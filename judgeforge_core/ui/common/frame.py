@@ -63,12 +63,14 @@ def _is_open(page: StreamlitPage) -> bool:
 
 
 def _turn_away(page: StreamlitPage) -> None:
-    if not access.may("label"):
+    if not (access.may("read") or access.may("label")):
         st.info("You have no role yet, so there is nothing to show. Ask an admin for one.")
-    elif not page.url_path:
+        return
+    if not page.url_path:
         urls.go("review")
-    else:
-        st.info(f"Your role does not include the {page.title} page.")
+    st.title(page.title, anchor=False)
+    st.info(f"Your role does not include the {page.title} page.")
+    if not access.may("read"):
         urls.link("review", "Go to what there is to label")
 
 
