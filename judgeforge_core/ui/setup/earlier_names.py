@@ -35,7 +35,7 @@ def show() -> None:
     if free := [each.name for each in names if not each.account]:
         _tie(free, accounts)
     for each in names:
-        if each.tied and st.button(plain(f"Untie {each.name} from {each.account}"), type="tertiary"):
+        if each.tied and st.button(plain(f"Untie {each.name} from {each.account}"), icon=":material/link_off:"):
             with text.problems():
                 earlier_names.untie(each.name)
                 text.done(f"{each.name} counts as a person of their own again.")

@@ -104,7 +104,7 @@ def test_an_account_gets_no_standing_from_the_name_gold_or_a_judges(golden):
 def test_versions_runs_and_release_notes_say_who_made_them(golden, provider):
     build.judge(provider)
     with acting_as(account("anna")):
-        build.metric(description="Is it right?")
+        build.metric(type="numeric", min=1, max=5)
         run = runs.launch(golden, Catalog().plan(["model"], metrics=["correct"]), wake=False)
         markers.add_release_note(golden, date(2026, 1, 5), "New index")
     versions = definitions.versions(Metric, "correct")
