@@ -2,7 +2,10 @@
 
 ALTER TABLE revisions
     ADD expired_at timestamptz,
-    ADD answer_digest bytea;  -- of the answer that expired, by which a resend is known
+    ADD answer_digest bytea,  -- of the answer that expired, by which a resend is known
+    -- The digests that tell twins, as they were. An interval counts the items of one question once.
+    ADD twin_question text,
+    ADD twin_answer text;
 -- An answer cannot be younger than its arrival, whatever date it gives.
 CREATE INDEX revisions_to_expire ON revisions (dataset_id, least(created_at, received_at)) WHERE expired_at IS NULL;
 CREATE INDEX revisions_expired ON revisions (item_id) WHERE expired_at IS NOT NULL;

@@ -7,6 +7,7 @@ from judgeforge_core.domain.expiry import Keeping, answer_digest
 from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.store import erasing
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.splits import ANSWER, QUESTION
 
 # A field that was missing or blank stays so, since figures count those. The numbers keep any two expired questions or
 # answers from being the same to SQL; `items` leaves them out when it reads.
@@ -112,7 +113,8 @@ def blank_revisions(dataset_id: int, revisions: Sequence[StoredItem], keeping: K
     ]
     db.run(
         f"""
-        UPDATE revisions r SET {_BLANKED}, answer_digest = g.digest, metadata = g.metadata, tags = g.tags
+        UPDATE revisions r SET {_BLANKED}, answer_digest = g.digest, metadata = g.metadata, tags = g.tags,
+            twin_question = {QUESTION}, twin_answer = {ANSWER}
         FROM json_to_recordset(%(rows)s) AS g (id bigint, digest bytea, metadata json, tags text[])
         WHERE r.id = g.id AND r.id = ANY(%(ids)s)
         """,

@@ -8,9 +8,9 @@ from judgeforge_core.domain.expiry import Keeping
 from judgeforge_core.store.postgres import db
 
 GRACE_HOURS = 24
-_MAY_GO = (
-    "r.expired_at IS NULL AND NOT EXISTS (SELECT FROM anchors a WHERE (a.item_id, a.revision_id) = (r.item_id, r.id))"
-)
+_MAY_GO = """
+    r.expired_at IS NULL AND NOT EXISTS (SELECT FROM anchors a WHERE (a.item_id, a.revision_id) = (r.item_id, r.id))
+"""
 # Written as in the index `revisions_to_expire`.
 _IS_OLD = f"""
     r.dataset_id = %(dataset)s AND {_MAY_GO}
@@ -28,6 +28,13 @@ _IS_SPARED = f"""
                     WHERE m.dataset_id = r.dataset_id AND o.session = r.session OFFSET 0)
          OR r.latest AND NOT r.monitored AND NOT EXISTS (
              SELECT FROM scores s WHERE (s.item_id, s.revision) = (r.item_id, r.revision) OFFSET 0))
+"""
+# A pair of answers keeps its name when it is made again from newer ones. Those are then its only source.
+_PAIRED_ANEW = """
+    r.latest AND r.revision > 1 AND r.output_b IS NOT NULL AND (
+        SELECT count(*) FROM copies c JOIN revisions source ON source.item_id = c.original_id AND source.latest
+        WHERE c.item_id = r.item_id AND source.expired_at IS NULL AND source.item_id <> ALL(%(ids)s::bigint[])
+          AND source.output IN (r.output, r.output_b)) >= 2
 """
 
 
@@ -94,8 +101,22 @@ def take(revision_ids: list[int]) -> list[int]:
         """,
         ids=[row.item_id for row in found if row.latest],
     )
-    others = db.column(f"SELECT id FROM revisions r WHERE item_id = ANY(%(ids)s::bigint[]) AND {_MAY_GO}", ids=whole)
-    return sorted({*(row.id for row in found), *others})
+    sql = f"SELECT id FROM revisions r WHERE item_id = ANY(%(ids)s::bigint[]) AND {_MAY_GO} AND NOT ({_PAIRED_ANEW})"
+    others = db.column(sql, ids=whole)
+    return sorted({*(row.id for row in found), *others, *_pairs_of([row.id for row in found if not row.latest])})
+
+
+def _pairs_of(revision_ids: list[int]) -> list[int]:
+    """Lock and list the revisions of pairs that were made from these answers, which have been replaced since."""
+    sql = f"""
+        SELECT r.id FROM revisions source
+        JOIN copies c ON c.original_id = source.item_id JOIN items i ON i.id = c.item_id
+        JOIN datasets d ON d.id = i.dataset_id AND d.kind <> 'golden' JOIN revisions r ON r.item_id = i.id
+        WHERE source.id = ANY(%(ids)s::bigint[]) AND source.output IN (r.output, r.output_b) AND {_MAY_GO}
+          AND NOT EXISTS (SELECT FROM revisions WHERE item_id = source.item_id AND latest AND output = source.output)
+        FOR NO KEY UPDATE OF i
+    """
+    return db.column(sql, ids=revision_ids) if revision_ids else []
 
 
 def take_late(count: int) -> list[int]:

@@ -10,7 +10,7 @@ from judgeforge_core.store import conversations
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.scores import OF_FINISHED_ROW
 from judgeforge_core.store.selection import Chosen
-from judgeforge_core.store.splits import ANSWER, QUESTION
+from judgeforge_core.store.splits import TWIN_ANSWER, TWIN_QUESTION
 
 _SCORE = """
     s.item_id, s.judge_id, s.judge_version_id, s.metric_version_id, s.ordering, s.status, s.value, s.id, s.revision,
@@ -47,9 +47,9 @@ class ScoreRow(NamedTuple):
 def rows(chosen: Chosen, labelled: list[int], others: int, scope: Scope) -> list[RatedItem]:
     """Load the chosen among the labelled items, and the newest `others` besides, in the order they came."""
     matching = f"SELECT r.id FROM revisions r WHERE {conversations.units(chosen, scope).where}"
-    question, answer = QUESTION, ANSWER
+    question, answer = TWIN_QUESTION, TWIN_ANSWER
     if scope == "conversation":  # two that both end with "Thanks" are no twins
-        question, answer = (f"coalesce(r.session::text, {digest})" for digest in (QUESTION, ANSWER))
+        question, answer = (f"coalesce(r.session::text, {digest})" for digest in (question, answer))
     return db.named_rows(
         RatedItem,
         f"""

@@ -12,6 +12,8 @@ from judgeforge_core.store.postgres import db
 FOLDED = r"""md5(regexp_replace(lower({}), '(\s|\\[nrt]|")+', '', 'g'))"""
 QUESTION = FOLDED.format("r.input::text")
 ANSWER = FOLDED.format("concat(r.input::text, '|', r.output, '|', r.output_b)")
+# The same, also of an expired revision. It is still the twin of those that it was, and of no other.
+TWIN_QUESTION, TWIN_ANSWER = f"coalesce(r.twin_question, {QUESTION})", f"coalesce(r.twin_answer, {ANSWER})"
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def members(dataset_id: int, *, only_labelled: bool, also: Sequence[int] = ()) -
     return db.named_rows(
         SplitMember,
         f"""
-        SELECT i.id, i.external_id, r.group_key, {QUESTION} AS question, {ANSWER} AS answer,
+        SELECT i.id, i.external_id, r.group_key, {TWIN_QUESTION} AS question, {TWIN_ANSWER} AS answer,
                coalesce(r.split, i.assigned_split) AS split,
                (SELECT metric_id || ':' || value::text FROM human_reviews h
                 WHERE h.item_id = i.id AND value IS NOT NULL ORDER BY metric_id, id LIMIT 1) AS stratum
@@ -106,13 +108,13 @@ def on_test_side(answers: Sequence[str]) -> dict[str, HeldOutItem]:
     found = db.named_rows(
         HeldOutItem,
         f"""
-        SELECT {ANSWER} AS answer, i.external_id, d.name AS dataset
+        SELECT {TWIN_ANSWER} AS answer, i.external_id, d.name AS dataset
         FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest JOIN datasets d ON d.id = i.dataset_id
         WHERE i.id IN (
             SELECT item_id FROM human_reviews
             UNION SELECT item_id FROM revisions
             WHERE dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE kind <> 'live')) AND latest AND split = 'test')
-          AND coalesce(r.split, i.assigned_split) = 'test' AND {ANSWER} = ANY(%(answers)s::text[])
+          AND coalesce(r.split, i.assigned_split) = 'test' AND {TWIN_ANSWER} = ANY(%(answers)s::text[])
         """,
         answers=list(answers),
     )

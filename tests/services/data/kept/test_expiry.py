@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from judgeforge_core.domain.acting import acting_as
+from judgeforge_core.domain.actors import Actor
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.domain.periods import Period
@@ -43,6 +45,7 @@ def marked(n):
     metadata |= {"ticket": f"quokka7-{n}", "note": "quokka7", "customer": {"mail": "quokka7@example.test"}}
     return row(
         n,
+        input=f"Question {n % 9} quokka7",  # twins count once in an interval
         output_b="Other quokka7",
         reference="Right quokka7",
         context=["Passage quokka7"],
@@ -57,7 +60,8 @@ def holding(mark="quokka7"):
 
 
 def expire(name="bot", days=30):
-    expiry_setting.change(datasets.get(name), days)
+    with acting_as(Actor(name="Ada", role="admin", door="system")):
+        expiry_setting.change(datasets.get(name), days)
     return expiring.expire_due()
 
 
@@ -101,7 +105,7 @@ def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provid
     build.ratings(["About quokka7"], "bot", "summary", "writer", "judge", explanation="quokka7")
     plan = Catalog().plan(["model"], metrics=["correct"])
     labelling.draw_audit(bot, plan.metrics, 28, period=DAYS)
-    audited = {f"i{n}": n % 5 > 0 for n in range(24)}
+    audited = {f"i{n}": n % 5 > 0 for n in range(28)}
     build.ratings(audited, "bot", explanation="Saw quokka7", lane="audit")
     api.post("/api/feedback", json={"dataset": "bot", "item_id": "i1", "value": False, "comment": "Bad quokka7"})
     notes.write(explorer.item(bot, "i1"), "Names quokka7 #leak", "analyst")
@@ -118,7 +122,6 @@ def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provid
     assert holding() == []
     assert mismatches(bot.id) == 0
     assert figures(api) == before
-    assert labelling.audit_owed(bot) == 0
     shown = api.get("/api/items/i1", params={"dataset": "bot"}).json()
     assert (shown["expired"], shown["input"], shown["output"]) == (True, EXPIRED, EXPIRED)
     assert shown["metadata"] == {"user_id": "u0", "session_id": "s0", "topic": "returns"}
@@ -151,8 +154,11 @@ def test_an_expired_item_is_not_judged_drawn_copied_or_grouped(provider):
     build.run("bot", selection=Selection(limit=2))
     waiting = runs.launch(bot, plan, wake=False, fresh=True)
     reading.draw(bot, 2)
+    labelling.draw_audit(bot, plan.metrics, 1, period=DAYS)
+    assert labelling.audit_owed(bot) == 1
     expire()
 
+    assert labelling.audit_owed(bot) == 0
     assert runs.status(waiting).state != "running"
     assert (reading.progress(bot).waiting, reading.draw(bot, 2)) == (0, 0)
     assert labelling.draw_audit(bot, plan.metrics, 4, period=DAYS) == 0
@@ -207,6 +213,18 @@ def test_golden_sets_and_anchors_stay_and_other_copies_follow(provider):
     assert explorer.item(bot, "i2") == anchor
     assert explorer.item(datasets.get("golden"), "i1").item.output == "Answer 1 wombat"
     assert [each["output"] for each in exports.records(pairs, "items")] == [EXPIRED]
+
+
+@pytest.mark.parametrize("name", ["i0", "new"])
+def test_a_pair_that_was_made_again_from_a_newer_answer_loses_only_the_old_one(name):
+    now = datetime.now(UTC).isoformat()
+    bot, other = build.items([row(0)], "bot"), build.items([row(0, output="Another", created_at=now)], "other")
+    head_to_head.make_pairs(Release(bot), Release(other))
+    build.items([row(0, id=name, output="Newer", created_at=now)], "bot")
+    pairs = head_to_head.make_pairs(Release(bot), Release(other))
+    expire()
+    assert [each["output"] for each in exports.records(pairs, "items")] == ["Newer"]
+    assert holding("answer 0") == []
 
 
 def test_a_late_arrival_waits_for_its_judge_and_a_future_date_does_not_keep_text(provider):
