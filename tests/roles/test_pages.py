@@ -90,7 +90,8 @@ class Walker:
         return pressed
 
     def figures(self):
-        return [table.value.to_dict() for table in self.app.table]
+        """Give the tables, but for the looks at the test side, which each visit adds to."""
+        return [table.value.to_dict() for table in self.app.table if "Through" not in table.value]
 
 
 @pytest.fixture
@@ -155,7 +156,7 @@ def test_a_labeller_sees_only_what_is_theirs_to_label(lab, walk_as):
     assert not labeller.app.toggle
     assert "To label" in labeller.seen
     assert PLANTED not in labeller.seen
-    assert changed_since(before) == {"human_reviews", "review_claims", "review_steps"}
+    assert changed_since(before) == {"human_reviews", "review_claims", "review_steps", "reviewer_names"}
 
 
 def test_a_person_without_a_role_sees_nothing(lab, walk_as):
