@@ -38,7 +38,7 @@ def items(item_ids: list[int]) -> None:
         db.run(sql, datasets=list(tags))
     db.run("DELETE FROM items WHERE id = ANY(%(ids)s)", ids=item_ids)
     for dataset_id, own in tags.items():
-        _forget_tags(dataset_id, own)
+        forget_tags(dataset_id, own)
 
 
 def dataset(dataset_id: int) -> None:
@@ -113,7 +113,7 @@ def _unused_tags(dataset_id: int, tags: list[str]) -> list[str]:
     return db.column(sql, dataset=dataset_id, tags=held)
 
 
-def _forget_tags(dataset_id: int, tags: list[str]) -> None:
+def forget_tags(dataset_id: int, tags: list[str]) -> None:
     """Metadata values that no other item has are the item's text too."""
     gone = _unused_tags(dataset_id, tags)
     if not gone:
