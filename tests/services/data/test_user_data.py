@@ -12,6 +12,8 @@ from judgeforge_core.domain import acting, whose
 from judgeforge_core.domain.actors import Actor
 from judgeforge_core.domain.errors import ForbiddenError, TooLargeError
 from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.tries import TryRequest
@@ -21,6 +23,7 @@ from judgeforge_core.services.lab.tries import lifecycle, work
 from judgeforge_core.services.monitoring import anchors
 from judgeforge_core.services.monitoring.problems import board, notes
 from judgeforge_core.store import alerts, items, problems
+from judgeforge_core.store import masking as mask_store
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.api import exporter
@@ -199,6 +202,14 @@ def test_other_users_turns_revisions_and_answers_stay_out(cli):
     assert cli("delete", "--where", "user_id=ann", "--dataset", "live", "--yes")["datasets"] == {"live": 4, "pairs": 1}
     assert [each.name for each in exporter.stored()] == ["bob", "stranger"]
     assert len(exporter.stored("other")) == 1
+
+
+def test_an_email_finds_its_pseudonym(database):
+    rule = Masking(True, (), mask_store.ensure_key())
+    stored_as = [Masker(rule, for_storage=True).value(f"{name}@example.test") for name in ("ann", "bob")]
+    build.send(*({"input": "-", "user_id": each} for each in stored_as))
+    assert user_data.erase(["user_id=ann@example.test"]).items == 1
+    assert [each.item.metadata["user_id"] for each in exporter.stored()] == stored_as[1:] != ["bob@example.test"]
 
 
 def test_a_short_id_leaves_numbers_in_peoples_words_alone(database):
