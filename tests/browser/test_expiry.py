@@ -11,8 +11,7 @@ def test_the_page_counts_asks_and_then_shows_the_item_as_expired(app):
     app.type("Days to keep text", "30")
     app.press("Save expiry")
     app.sees("removes the text of 1 item now", "cannot be undone")
-    app.page.get_by_text("cannot be undone").scroll_into_view_if_needed()
-    app.page.screenshot(path="/tmp/expiry1.png")
+    app.page.get_by_text("cannot be undone").scroll_into_view_if_needed(); app.page.screenshot(path="/tmp/expiry1.png")
     assert datasets.get("bot").keep_days is None
     app.press("Remove old text")
     app.sees("is removed after 30 days")

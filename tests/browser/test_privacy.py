@@ -17,7 +17,6 @@ def test_a_user_is_found_downloaded_and_erased_and_a_backup_needs_no_dataset(app
     assert [each["id"] for each in json.loads(app.download("Download their data").read_text())["items"]] == ["*ann* 7"]
     app.press("Erase this user")
     app.sees("everything of '*ann* 7'")
-    app.page.screenshot(path="/tmp/erase.png")
     assert len(stored()) == 2 and "ann" not in app.page.url
     app.press("Erase for good")
     app.sees("Erased 1 item")

@@ -69,10 +69,6 @@ def _assigned(match: re.Match[str]) -> Found | None:
         return Found(*match.span("quoted"), "SECRET", match["quoted"])
     value = _NEXT_PARAMETER.split(match["bare"], 1)[0].rstrip(".,;)]}'\\")
     is_a_word = value.rstrip("!?:").replace("-", "").isalpha()
-    if (
-        _PROSE.fullmatch(value)
-        or value.startswith(("{", "http"))
-        or (match["spoken"] and (is_a_word or len(value) < 4))
-    ):
+    if _PROSE.fullmatch(value) or value.startswith(("{", "http")) or (match["spoken"] and (is_a_word or len(value) < 4)):
         return None
     return Found(match.start("bare"), match.start("bare") + len(value), "SECRET", value)
