@@ -61,7 +61,8 @@ def of_items(revisions: Collection[tuple[int, int]], shared: list[int]) -> list[
     values = {"items": [item for item, _ in revisions], "revisions": [number for _, number in revisions]}
     parts: dict[int, dict[str, list[Json]]] = defaultdict(lambda: {name: [] for name in _PARTS})
     for name, sql in _PARTS.items():
-        for row in db.objects(dict, f"WITH {_OWN} {sql}", shared=shared, **values):
+        rows: list[Json] = db.objects(dict, f"WITH {_OWN} {sql}", shared=shared, **values)
+        for row in rows:
             parts[row.pop("item_id")][name].append(row)
     sql = """
         SELECT i.id, i.external_id, d.name FROM items i JOIN datasets d ON d.id = i.dataset_id
