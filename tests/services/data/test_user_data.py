@@ -204,11 +204,16 @@ def test_other_users_turns_revisions_and_answers_stay_out(cli):
     assert len(exporter.stored("other")) == 1
 
 
-def test_an_email_finds_its_pseudonym(database):
+def test_an_email_finds_its_pseudonym_in_items_and_spans(client):  # noqa: F811
+    mask_store.note_stored_patterns(())
     rule = Masking(True, (), mask_store.ensure_key())
     stored_as = [Masker(rule, for_storage=True).value(f"{name}@example.test") for name in ("ann", "bob")]
     build.send(*({"input": "-", "user_id": each} for each in stored_as))
-    assert user_data.erase(["user_id=ann@example.test"]).items == 1
+    by_ann = {"user.id": stored_as[0]}
+    exporter.send(client, exporter.root(1), exporter.model_call(1, **by_ann), exporter.model_call(2, **by_ann))
+    assert exporter.stored()[-1].item.metadata["user_id"] == stored_as[0]
+    erased = user_data.erase(["user_id=ann@example.test"])
+    assert (erased.items, erased.traces) == (2, 2)
     assert [each.item.metadata["user_id"] for each in exporter.stored()] == stored_as[1:] != ["bob@example.test"]
 
 
