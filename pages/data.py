@@ -11,7 +11,7 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import erasing, exports, ingest
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.ui.common import drafts, frame, importing, text, urls
-from judgeforge_core.ui.setup import segment_form, send_traces, snippets
+from judgeforge_core.ui.setup import mask_form, segment_form, send_traces, snippets
 
 frame.open_page("Data", "Four ways in: a file, your bot's traffic over HTTP, its traces, or one item by hand.")
 view = urls.view(["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"])
@@ -65,6 +65,7 @@ else:
     )
     dataset = frame.need_dataset()
     segment_form.show(dataset)
+    mask_form.show(dataset)
     text.heading(f"Export {dataset.name}")
     formats: dict[str, exports.Format] = {"CSV": "csv", "JSON Lines": "jsonl"}
     file_format = formats[st.radio("Format", list(formats), horizontal=True)]

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from judgeforge_core.api.common import After, ItemChoice, Limit, OfDataset, Selected, page, page_of_list
 from judgeforge_core.domain.calls import CallRecord
+from judgeforge_core.domain.datasets import Mask
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.feedback import FeedbackFilter
 from judgeforge_core.domain.items import Item
@@ -28,12 +29,14 @@ from judgeforge_core.schemas.data import (
     item_with_history,
 )
 from judgeforge_core.schemas.notes import MatchRecord
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import conversations, datasets, explorer, lookup, matches
 from judgeforge_core.services.catalog.feedback import of_items as feedback_of
 from judgeforge_core.services.data import curation, erasing, exports, ingest
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import queue
+from judgeforge_core.services.setup import mask_setting
 
 router = APIRouter()
 EDITABLE = tuple(field for field in Item.model_fields if field != "id")
@@ -41,6 +44,13 @@ EDITABLE = tuple(field for field in Item.model_fields if field != "id")
 
 class Copy(ItemChoice):
     to: Name = Field(description="The golden set; made on first use.")
+
+
+class MaskSetting(Strict):
+    """A field that is left out stays as it is."""
+
+    mask: Mask | None = None
+    mask_patterns: list[str] | None = Field(None, description="Regular expressions of what else is masked.")
 
 
 class NewReview(Strict):
@@ -54,6 +64,14 @@ class NewReview(Strict):
 @router.get("/datasets", tags=["Datasets"])
 def list_datasets(after: After = 0, limit: Limit = 100) -> Page[DatasetSummary]:
     return page_of_list(datasets.listing(), after, limit, DatasetSummary.from_dataset)
+
+
+@router.put("/datasets/masking", tags=["Datasets"])
+def set_masking(dataset: OfDataset, wanted: MaskSetting) -> DatasetSummary:
+    """Mask personal data in what goes to a model (`judge`), before it is stored (`store`), or not at all (`off`)."""
+    access.require("administer")
+    mask_setting.change(dataset, wanted.mask, wanted.mask_patterns)
+    return DatasetSummary.from_dataset(datasets.by_id(dataset.id))
 
 
 @router.delete("/datasets", tags=["Datasets"], status_code=204)

@@ -5,6 +5,7 @@ from collections import Counter
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import CODE_PROVIDERS, RULE_FIELDS, WORD_PROVIDERS, Judge
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.regexes import compiled
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.judging import patterns, tool_calls
@@ -24,7 +25,7 @@ def can_judge(judge: Judge, metric: Metric) -> bool:
 def check_rule(judge: Judge) -> None:
     """Raise `InputError` if the judge's pattern or schema cannot be used."""
     if judge.provider == "pattern":
-        patterns.compiled(judge.pattern)
+        compiled(judge.pattern)
     elif judge.json_schema is not None:
         from judgeforge_core.judging import json_schemas
 

@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 from judgeforge_core.domain.discovery import Case
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import OFF, Masking
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import clean, shorten, words
 from judgeforge_core.judging.prompt import Prompt, instructions_for
@@ -70,7 +72,9 @@ class Named:
     examples: tuple[int, ...] = ()  # places among the cases
 
 
-def proposing_prompt(judge: Judge, cases: Sequence[Case], known: Sequence[Named]) -> Prompt:
+def proposing_prompt(judge: Judge, cases: Sequence[Case], known: Sequence[Named], rule: Masking = OFF) -> Prompt:
+    """The cases come masked by `rule`, since that must precede their cutting."""
+    known = masked(known, rule)
     shape = {slot.name: {"explanation": "<one sentence> [<case numbers>]", "value": "<name>"} for slot in _SLOTS}
     system = _PROPOSING.format(fields="\n".join(f"Metric: {slot.name}" for slot in _SLOTS), shape=json.dumps(shape))
     instructions = replace(instructions_for(_plain(judge, None), _SLOTS), system=system)
@@ -82,7 +86,13 @@ def proposing_prompt(judge: Judge, cases: Sequence[Case], known: Sequence[Named]
         for number, case in enumerate(cases, 1)
     ]
     user = "\n".join(parts)
-    return Prompt(instructions, user, Item(input=user, output=""), _SLOTS)
+    return Prompt(instructions, user, Item(input=user, output=""), _SLOTS, masking=rule)
+
+
+def masked(problems: Sequence[Named], rule: Masking) -> list[Named]:
+    """A problem that a person worded may quote an item."""
+    mask = Masker(rule).value
+    return [replace(each, name=mask(each.name), definition=mask(each.definition)) for each in problems]
 
 
 def read_proposed(reply: Reply, cases: int) -> list[Named] | None:

@@ -21,6 +21,7 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.messages import Json
 from judgeforge_core.domain.metrics import SKIP_REASONS
+from judgeforge_core.domain.regexes import compiled
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.judging import patterns
@@ -67,7 +68,7 @@ def _validator(text: str) -> Any:
     for part in parts:
         part.pop("$schema", None)  # where it meets one, the library goes back to its own keywords
         for pattern in [part.get("pattern", ""), *part.get("patternProperties", ())]:
-            patterns.compiled(pattern)
+            compiled(pattern)
     if {"patternProperties", "unevaluatedProperties"} <= {keyword for part in parts for keyword in part}:
         raise InputError(
             "A schema with both patternProperties and unevaluatedProperties cannot be checked within a time limit. "

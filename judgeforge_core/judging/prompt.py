@@ -8,6 +8,7 @@ from typing import Any
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.rule import OFF, Masking
 from judgeforge_core.domain.messages import Image, Message
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.values import read_value
@@ -55,6 +56,7 @@ class Prompt:
     # A question to answer has one of these, and no metrics.
     chat: tuple[Message, ...] = ()  # the turns for a model, which `user` holds as one text
     posted: dict[str, Any] | None = None  # the whole body for a bot
+    masking: Masking = OFF  # by which it was masked. No call is made with less than its dataset asks for.
 
 
 def group_metrics(metrics: Sequence[Metric]) -> list[tuple[Metric, ...]]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import shorten, words
 from judgeforge_core.judging.item_text import item_text
@@ -62,19 +64,28 @@ class Proposal:
     examples: tuple[int, ...]  # places among the cases
 
 
-def proposal_prompt(proposer: Judge, metric: Metric, present: str, cases: Sequence[Case], attempt: int) -> Prompt:
+def proposal_prompt(
+    proposer: Judge, metric: Metric, present: str, cases: Sequence[Case], attempt: int, rule: Masking
+) -> Prompt:
     """Ask for better instructions. Each attempt takes another angle, so proposals differ even at temperature 0."""
     template = _TEMPLATE.format(angle=_ANGLES[attempt % len(_ANGLES)])
     instructions = instructions_for(proposer.changed(template=template, instructions={}, examples={}), _FIELDS)
     parts = [f"The metric is '{metric.name}'. Present instructions:\n{present}"]
-    for number, case in enumerate(cases, 1):
+    for number, case in enumerate((_masked(each, rule) for each in cases), 1):
         note = f" Their note: {shorten(case.note, 400)}" if case.note else ""
         parts.append(
             f"Case {number}\n{_shortened(case.item, metric)}\nThe judge said {case.verdict}: "
             f"{shorten(case.explanation, 400)}\nPeople said {case.label}.{note}"
         )
     user = "\n\n".join(parts)
-    return Prompt(instructions, user, Item(input=user, output=""), _FIELDS)
+    return Prompt(instructions, user, Item(input=user, output=""), _FIELDS, masking=rule)
+
+
+def _masked(case: Case, rule: Masking) -> Case:
+    """Before any text is cut, since half of a value would not be found."""
+    masker = Masker(rule)
+    item = masker.item(case.item)
+    return Case(item, *masker.value([case.label, case.note, case.verdict, case.explanation]))
 
 
 def _shortened(item: Item, metric: Metric) -> str:

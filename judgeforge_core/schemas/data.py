@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from judgeforge_core.domain.datasets import Dataset, DatasetKind, StoredItem
+from judgeforge_core.domain.datasets import Dataset, DatasetKind, Mask, StoredItem
 from judgeforge_core.domain.feedback import Feedback
 from judgeforge_core.domain.items import Split
 from judgeforge_core.domain.messages import Step
@@ -28,6 +28,8 @@ class DatasetSummary(Schema):
     created_at: datetime
     items: int
     segments: list[str]
+    mask: Mask
+    mask_patterns: list[str]
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> Self:
@@ -39,6 +41,8 @@ class DatasetSummary(Schema):
             created_at=dataset.created_at,
             items=datasets.size(dataset),
             segments=list(datasets.segments(dataset)),
+            mask=dataset.mask,
+            mask_patterns=list(dataset.mask_patterns),
         )
 
 

@@ -22,7 +22,7 @@ from judgeforge_core.services.setup import definitions
 
 # What tells one from another at a glance.
 COLUMNS = {
-    "datasets": ("name", "kind", "items", "simulated"),
+    "datasets": ("name", "kind", "items", "simulated", "mask"),
     "metrics": ("name", "type", "version", "requires_reference", "requires_context", "requires_steps", "scope"),
     "rubrics": ("name", "version", "metrics"),
     "judges": ("name", "provider", "model", "version"),

@@ -15,6 +15,7 @@ class Alert:
     link: str
     sent_to: list[str]
     created_at: datetime
+    dataset_id: int | None = None
 
 
 def add(event: str, dataset_id: int | None, title: str, body: str, link: str) -> bool:
@@ -57,7 +58,7 @@ def has_alert(events: list[str]) -> bool:
 
 def alerts(limit: int) -> list[Alert]:
     """List the alerts, the newest first."""
-    sql = "SELECT id, title, body, link, sent_to, created_at FROM alerts ORDER BY id DESC LIMIT %(limit)s"
+    sql = "SELECT id, title, body, link, sent_to, created_at, dataset_id FROM alerts ORDER BY id DESC LIMIT %(limit)s"
     return db.objects(Alert, sql, limit=limit)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.costs import Spend
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.text import clean
 from judgeforge_core.domain.verdicts import ErrorCause, Order
 from judgeforge_core.store.postgres import db
@@ -65,6 +66,7 @@ class Sent:
     metric_version_ids: list[int]
     ordering: Order
     alteration: str | None
+    mask_patterns: list[str] | None  # None if it was sent unmasked
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,10 @@ def add(records: Sequence[NewCall]) -> dict[int, int]:
     return {found.run_item_id: found.id for found in db.rows(sql, rows=db.as_json(records))}
 
 
-def add_prompt(digest: bytes, judge_version_id: int, system: str, schema: dict[str, Any]) -> None:
+def add_prompt(digest: bytes, judge_version_id: int, system: str, schema: dict[str, Any], rule: Masking) -> None:
     db.run(
-        "INSERT INTO prompts VALUES (%(digest)s, %(judge)s, %(system)s, %(schema)s) ON CONFLICT DO NOTHING",
+        "INSERT INTO prompts VALUES (%(digest)s, %(judge)s, %(system)s, %(schema)s, %(mask)s) ON CONFLICT DO NOTHING",
+        mask=list(rule.patterns) if rule.is_on else None,
         digest=digest,
         judge=judge_version_id,
         system=system,
@@ -140,7 +143,7 @@ def sent(call_id: int) -> Sent | None:
     found = db.objects(
         Sent,
         """
-        SELECT p.system, p.schema, w.revision_id, w.metric_version_ids, w.ordering, runs.alteration
+        SELECT p.system, p.schema, w.revision_id, w.metric_version_ids, w.ordering, runs.alteration, p.mask_patterns
         FROM calls c JOIN prompts p ON p.digest = c.prompt_digest JOIN run_items w ON w.id = c.run_item_id
         JOIN runs ON runs.id = c.run_id WHERE c.id = %(id)s
         """,

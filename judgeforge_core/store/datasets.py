@@ -24,11 +24,11 @@ def listing() -> list[Dataset]:
     return db.objects(_dataset, f"{_SELECT} ORDER BY name_key")
 
 
-def create(name: str, kind: DatasetKind, description: str = "", simulated: bool = False) -> None:
+def create(name: str, kind: DatasetKind, description: str = "", simulated: bool = False, mask: Mask = "off") -> None:
     db.run(
         """
-        INSERT INTO datasets (name, name_key, kind, description, simulated, hour_origin)
-        VALUES (%(name)s, %(key)s, %(kind)s, %(description)s, %(simulated)s, %(origin)s)
+        INSERT INTO datasets (name, name_key, kind, description, simulated, hour_origin, mask)
+        VALUES (%(name)s, %(key)s, %(kind)s, %(description)s, %(simulated)s, %(origin)s, %(mask)s)
         ON CONFLICT DO NOTHING
         """,
         name=name,
@@ -37,6 +37,7 @@ def create(name: str, kind: DatasetKind, description: str = "", simulated: bool 
         description=description,
         simulated=simulated,
         origin=hour_origin(),
+        mask=mask,
     )
 
 
@@ -45,7 +46,7 @@ def hour_origin() -> datetime:
 
 
 def set_mask(dataset_id: int, mask: Mask, patterns: Sequence[str]) -> None:
-    sql = "UPDATE datasets SET mask = %(mask)s, mask_patterns = %(patterns)s WHERE id = %(id)s"
+    sql = "UPDATE datasets SET mask = %(mask)s, mask_patterns = %(patterns)s, mask_chosen = true WHERE id = %(id)s"
     db.run(sql, id=dataset_id, mask=mask, patterns=list(patterns))
 
 
@@ -59,7 +60,8 @@ def set_kind(dataset_id: int, kind: DatasetKind) -> None:
 
 def set_kind_if_only_declared(dataset_id: int, kind: DatasetKind) -> None:
     sql = """
-        UPDATE datasets d SET kind = %(kind)s WHERE id = %(id)s AND declared_segments IS NOT NULL
+        UPDATE datasets d SET kind = %(kind)s, mask = CASE WHEN mask_chosen THEN mask ELSE 'off' END
+         WHERE id = %(id)s AND (declared_segments IS NOT NULL OR id IN (SELECT dataset_id FROM applied_entries))
            AND NOT EXISTS (SELECT FROM items WHERE dataset_id = d.id)
            AND NOT EXISTS (SELECT FROM monitors WHERE dataset_id = d.id)
     """

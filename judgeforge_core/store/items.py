@@ -9,9 +9,11 @@ from pydantic_core import to_json
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.rule import pseudonym
 from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.overrides import Overrides
 from judgeforge_core.domain.text import words
+from judgeforge_core.store import masking
 from judgeforge_core.store.postgres import db
 
 # A tsvector holds one megabyte.
@@ -246,9 +248,18 @@ def held_only_by(dataset_id: int, given: Sequence[Item]) -> list[Item]:
 
 
 def by_name(dataset_id: int, names: Iterable[str], *, lock: bool = False) -> dict[str, StoredItem]:
-    """Load the latest revisions, by the user's id."""
+    """Load the latest revisions, by the user's id. An item that is stored under a pseudonym is found by its real id."""
+    wanted = list(names)
+    found = _by_stored_name(dataset_id, wanted, lock)
+    if (missing := [name for name in wanted if name not in found]) and (key := masking.key()):
+        real = {pseudonym(key, name): name for name in missing}
+        found |= {real[name]: each for name, each in _by_stored_name(dataset_id, list(real), lock).items()}
+    return found
+
+
+def _by_stored_name(dataset_id: int, names: list[str], lock: bool) -> dict[str, StoredItem]:
     where = "i.dataset_id = %(dataset)s AND i.external_id = ANY(%(names)s)"
-    values: dict[str, Any] = {"dataset": dataset_id, "names": list(names)}
+    values: dict[str, Any] = {"dataset": dataset_id, "names": names}
     if lock:  # in a statement of its own, so that the next one sees what the last holder wrote
         db.run(f"SELECT FROM items i WHERE {where} ORDER BY external_id FOR NO KEY UPDATE", **values)
     return {found.external_id: _stored(found) for found in db.rows(f"{_SELECT} WHERE {where} AND r.latest", **values)}

@@ -54,18 +54,33 @@ def switches(dataset_id: int) -> list[Switch]:
 
 
 def stored_patterns() -> list[list[str]]:
-    """List each set of patterns that a dataset has, or under which it has stored items."""
-    return db.column("SELECT mask_patterns FROM datasets UNION SELECT patterns FROM stored_patterns")
+    """List each set of patterns under which items may have been stored."""
+    return db.column("SELECT DISTINCT patterns FROM stored_patterns")
 
 
 def note_stored_patterns(patterns: tuple[str, ...]) -> None:
-    db.run("INSERT INTO stored_patterns VALUES (%(patterns)s)", patterns=list(patterns))
+    sql = "INSERT INTO stored_patterns SELECT %(patterns)s::text[] EXCEPT SELECT patterns FROM stored_patterns"
+    db.run(sql, patterns=list(patterns))
 
 
-def holders(item_ids: list[str]) -> dict[str, list[int]]:
-    """Find the datasets that have an item of each id."""
+def tracks_a_problem(metric: str) -> bool:
+    sql = "SELECT FROM problem_metrics p JOIN definitions d ON d.id = p.metric_id WHERE d.name = %(name)s"
+    return bool(db.rows(sql, name=metric))
+
+
+def unmasked_with_copies(dataset_id: int, made_before: datetime) -> list[str]:
     sql = """
-        SELECT i.external_id, array_agg(d.id) AS datasets FROM datasets d, LATERAL (
+        SELECT DISTINCT d.name FROM copies c JOIN items original ON original.id = c.original_id
+        JOIN revisions r ON r.item_id = c.item_id AND r.latest JOIN datasets d ON d.id = r.dataset_id
+        WHERE original.dataset_id = %(id)s AND d.mask = 'off' AND r.received_at < %(before)s ORDER BY 1
+    """
+    return db.column(sql, id=dataset_id, before=made_before)
+
+
+def holders(item_ids: list[str]) -> dict[str, list[str]]:
+    """Find the name keys of the datasets that have an item of each id."""
+    sql = """
+        SELECT i.external_id, array_agg(d.name_key) AS datasets FROM datasets d, LATERAL (
             SELECT external_id FROM items WHERE dataset_id = d.id AND external_id = ANY(%(ids)s) OFFSET 0) AS i
         GROUP BY 1
     """

@@ -11,6 +11,7 @@ from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.regexes import compiled
 from judgeforge_core.judging import patterns
 from judgeforge_core.judging.code import can_judge, check_rule, judge_by_code
 
@@ -211,7 +212,7 @@ def test_any_expectation_or_output_gets_a_verdict(value):
 @given(st.text(r"ab()[]{}\|*+?^$,12<>=!P:ixV", min_size=1, max_size=12))
 def test_any_pattern_is_refused_or_judges(pattern):
     try:
-        patterns.compiled(pattern)
+        compiled(pattern)
     except InputError:
         return
     assert verdict("pattern", {"pattern": pattern}, output="ab12").explanation

@@ -31,7 +31,9 @@ _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _SOME_DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,3}[0-9]){6}")
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _UNUSUAL = re.compile("[\u00a0\u2007\u2009\u202f\u2010-\u2015\u2212０-９]")
-_USUAL = str.maketrans("\u00a0\u2007\u2009\u202f\u2010\u2011\u2012\u2013\u2014\u2015\u2212０１２３４５６７８９", "    -------0123456789")
+_USUAL = str.maketrans(
+    "\u00a0\u2007\u2009\u202f\u2010\u2011\u2012\u2013\u2014\u2015\u2212０１２３４５６７８９", "    -------0123456789"
+)
 
 
 def find(text: str, patterns: Sequence[str], label: str = "") -> list[Found]:

@@ -38,7 +38,8 @@ _SEARCHES = [
 _SHAPES = [(hints, re.compile(pattern)) for hints, pattern in _SEARCHES]
 _NAME_HINTS = ("pass", "pwd", "kennwort", "secret", "key", "token")
 _ASSIGNED = re.compile(
-    rf"{_NAMES}(?:\\?[\"']|\*\*)?(?:[ \t]{{0,3}}(?:=>|[:=])|(?P<spoken> (?:is|ist|was|lautet)\b:?))(?:\*\* )?[ \t]{{0,3}}"
+    rf"{_NAMES}(?:\\?[\"']|\*\*)?(?:[ \t]{{0,3}}(?:=>|[:=])|(?P<spoken> (?:is|ist|was|lautet)\b:?))"
+    r"(?:\*\* )?[ \t]{0,3}"
     r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[^\n\0]{1,200}?)\\?(?P=quote)|(?P<bare>[^\s\0\"'`][^\s\0\"]*))",
     re.IGNORECASE,
 )
@@ -69,6 +70,10 @@ def _assigned(match: re.Match[str]) -> Found | None:
         return Found(*match.span("quoted"), "SECRET", match["quoted"])
     value = _NEXT_PARAMETER.split(match["bare"], 1)[0].rstrip(".,;)]}'\\")
     is_a_word = value.rstrip("!?:").replace("-", "").isalpha()
-    if _PROSE.fullmatch(value) or value.startswith(("{", "http")) or (match["spoken"] and (is_a_word or len(value) < 4)):
+    if (
+        _PROSE.fullmatch(value)
+        or value.startswith(("{", "http"))
+        or (match["spoken"] and (is_a_word or len(value) < 4))
+    ):
         return None
     return Found(match.start("bare"), match.start("bare") + len(value), "SECRET", value)

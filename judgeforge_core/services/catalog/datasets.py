@@ -39,7 +39,7 @@ def listing() -> list[Dataset]:
 
 
 def ensure(name: str, kind: DatasetKind, description: str = "", *, simulated: bool = False) -> Dataset:
-    """Find the dataset of this name, or make it with these properties."""
+    """Find the dataset of this name, or make it with these properties. A bot's new traffic is masked for judges."""
     if found := datasets.find(name):
         if found.kind != "live" or kind == "live":
             return found
@@ -50,7 +50,7 @@ def ensure(name: str, kind: DatasetKind, description: str = "", *, simulated: bo
         name = Spec.parse(name=name).name
     except InputError as error:
         raise InputError(f"dataset {error}") from None
-    datasets.create(name, kind, description, simulated)
+    datasets.create(name, kind, description, simulated, "judge" if kind == "live" and not simulated else "off")
     return get(name)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.probes import altered
 from judgeforge_core.domain.scores import Review, Score
@@ -16,6 +18,7 @@ from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.item_text import item_text
 from judgeforge_core.services.catalog import conversations, feedback, indexing, lookup, sentences, splits
 from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search
+from judgeforge_core.store import masking as mask_store
 
 COUNT_CAP = 1000
 # How long a search indexes new explanations first. A page says what is still missing; the API cannot.
@@ -201,6 +204,8 @@ def raw_call(call_id: int) -> RawCall | None:
     if reformed_at and call.created_at < reformed_at and not isinstance(stored.item.input, str):
         return RawCall(call, sent.system, sentences.SENT_IN_AN_EARLIER_FORM, sent.schema)
     seen = altered(conversations.as_seen_by(metrics[0], stored), sent.alteration)
+    if sent.mask_patterns is not None:
+        seen = Masker(Masking(True, tuple(sent.mask_patterns), mask_store.key() or b"")).item(seen)
     return RawCall(call, sent.system, item_text(seen, metrics, sent.ordering).text, sent.schema)
 
 

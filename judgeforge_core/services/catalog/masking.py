@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.datasets import Dataset, Mask
 from judgeforge_core.domain.judges import Example, Judge
 from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.masking.rule import OFF, Masking
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.store import datasets
 from judgeforge_core.store import masking as mask_store
@@ -30,8 +31,21 @@ def in_storage(dataset: Dataset) -> Masking:
     return Masking(True, dataset.mask_patterns, mask_store.ensure_key()) if dataset.mask == "store" else OFF
 
 
+def stored_masked() -> dict[str, Masking]:
+    """Give the rule of each dataset with `mask: store`, by the key of its name."""
+    return {each.name_key: _rule(each) for each in mask_store.masked() if each.mask == "store"}
+
+
 def strictest(rules: Iterable[Masking]) -> Masking:
     return reduce(or_, rules, OFF)
+
+
+def with_masked_problem(metric: Metric, judged: Masking) -> Metric:
+    """Mask the wording of a metric that tracks a problem, since that may quote an item."""
+    if not (judged.is_on and metric.sees_all and mask_store.tracks_a_problem(metric.name)):
+        return metric
+    wording = {"judge_instructions": metric.judge_instructions, "explanation": metric.explanation}
+    return metric.model_copy(update=Masker(judged).value(wording))
 
 
 def with_masked_examples(judge: Judge, judged: Masking) -> Judge:
@@ -49,6 +63,12 @@ def with_masked_examples(judge: Judge, judged: Masking) -> Judge:
     return judge.model_copy(update={"examples": examples})
 
 
+def save(dataset: Dataset, mask: Mask, patterns: tuple[str, ...]) -> None:
+    datasets.set_mask(dataset.id, mask, patterns)
+    if mask == "store":
+        _prepare_storage(patterns)
+
+
 def inherit(target: Dataset, *sources: Dataset) -> Dataset:
     """Mask a dataset that has no items yet at least as its sources are. One that has items keeps its setting."""
     now = [datasets.by_id(each.id) for each in (target, *sources)]
@@ -56,7 +76,7 @@ def inherit(target: Dataset, *sources: Dataset) -> Dataset:
     if not masked or datasets.size(target.id, 1):
         return now[0]
     patterns = tuple(dict.fromkeys(pattern for each in masked for pattern in each.mask_patterns))
-    datasets.set_mask(target.id, "store" if any(each.mask == "store" for each in masked) else "judge", patterns)
+    save(target, "store" if any(each.mask == "store" for each in masked) else "judge", patterns)
     return datasets.by_id(target.id)
 
 
@@ -65,17 +85,21 @@ def for_copies(target: Dataset, *sources: Dataset) -> Masking:
     wanted = of(*(each.id for each in sources))
     if of(target.id).covers(wanted):
         return in_storage(target)
-    if wanted.patterns:
-        mask_store.note_stored_patterns(wanted.patterns)
-    return replace(wanted, key=mask_store.ensure_key()) | in_storage(target)
+    wanted |= in_storage(target)
+    return replace(wanted, key=_prepare_storage(wanted.patterns))
 
 
 def stored_forms(user_id: str) -> list[str]:
     """List the values under which a `user_id` or `session_id` may be stored: itself, and its pseudonyms."""
     if not (key := mask_store.key()):
         return [user_id]
-    rules = [Masking(True, tuple(patterns), key) for patterns in ([], *mask_store.stored_patterns())]
+    rules = [Masking(True, tuple(patterns), key) for patterns in mask_store.stored_patterns()]
     return list(dict.fromkeys([user_id, *(Masker(rule, for_storage=True).value(user_id) for rule in rules)]))
+
+
+def _prepare_storage(patterns: tuple[str, ...]) -> bytes:
+    mask_store.note_stored_patterns(patterns)
+    return mask_store.ensure_key()
 
 
 def _rule(row: Masked) -> Masking:

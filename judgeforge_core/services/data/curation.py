@@ -1,5 +1,6 @@
 """Act on chosen items: judge them again, or copy them into a golden set."""
 
+from dataclasses import replace
 from itertools import count
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
@@ -8,9 +9,9 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import revising
+from judgeforge_core.services.data import masked_writes, revising
 from judgeforge_core.services.data.imports import Imported, batches
 from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.store import conversations, items, reviews
@@ -61,8 +62,12 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
         if target.id == source.id or target.kind == "live" or target.simulated != source.simulated:
             raise InputError(f"'{target.name}' cannot take these items. Name another golden set, or a new one.")
         dataset_store.set_kind(target.id, "golden")
+        target = masking.inherit(target, source)
+        rule = masking.for_copies(target, source)
         for batch in batches(iter(sorted(revision_ids))):
             originals = list(items.by_revision_id(batch).values())
+            masked = masked_writes.items(target, rule, [each.item for each in originals])
+            originals = [replace(each, item=item) for each, item in zip(originals, masked, strict=True)]
             names, fresh = _names_in(target, source, originals)
             accepted += len(revising.store(target, fresh, "file").made)
             copies = items.by_name(target.id, names.values())

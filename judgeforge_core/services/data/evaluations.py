@@ -12,8 +12,8 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.files.items import ItemRow, LabelColumn, read_items
 from judgeforge_core.files.tables import Table
-from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import imports, question_ids, revising, span_files, task_answers
+from judgeforge_core.services.catalog import datasets, masking
+from judgeforge_core.services.data import imports, masked_writes, question_ids, revising, span_files, task_answers
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import connections
@@ -42,7 +42,7 @@ def of_file(wanted: Evaluation, source: Source) -> Run:
     """Evaluate the answers that a file has, and store their labels."""
     with db.transaction():
         dataset = _target(wanted)
-        rows = _read(dataset, source)
+        rows = list(masked_writes.rows(dataset, masking.in_storage(dataset), iter(_read(dataset, source))))
         named = question_ids.named(dataset, list(map(_as_given, rows)))
         selection = _store(wanted, dataset, named)
         writer = RatingWriter(dataset)
@@ -57,7 +57,7 @@ def questions(wanted: Evaluation, source: Source) -> list[Item]:
         dataset = _target(wanted)
         rows = {row.item.id: row for row in _read(dataset, source)}  # a row that comes twice with its id is one
         asked = [task_answers.unanswered(_as_given(row)) for row in rows.values()]
-        named = question_ids.named(dataset, asked)
+        named = question_ids.named(dataset, masked_writes.items(dataset, masking.in_storage(dataset), asked))
         _need_whole_conversations(wanted, dataset, named)
         known = item_store.by_name(dataset.id, [item.id or "" for item in named])
         labelled = revising.labelled_among(list(known.values()))
@@ -68,7 +68,8 @@ def questions(wanted: Evaluation, source: Source) -> list[Item]:
 def of_items(wanted: Evaluation, given: Sequence[Item]) -> Run:
     with db.transaction():
         dataset = _target(wanted)
-        selection = _store(wanted, dataset, question_ids.named(dataset, given))
+        masked = masked_writes.items(dataset, masking.in_storage(dataset), given)
+        selection = _store(wanted, dataset, question_ids.named(dataset, masked))
         return runs.launch(dataset, wanted.plan, selection, fresh=wanted.fresh, wake=wanted.wake)
 
 

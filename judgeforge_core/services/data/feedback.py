@@ -5,6 +5,7 @@ from datetime import datetime
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.feedback import WAITS_FOR_ITS_ITEM, SentFeedback
+from judgeforge_core.services.data import masked_writes
 from judgeforge_core.store import feedback
 from judgeforge_core.store.postgres import db
 
@@ -26,6 +27,7 @@ def expire() -> None:
 
 def _store(sent: Sequence[Dated]) -> None:
     with db.transaction():
-        waiting_ids = feedback.add_waiting(sent)
+        masked = masked_writes.feedback([each for each, _ in sent])
+        waiting_ids = feedback.add_waiting([(each, at) for each, (_, at) in zip(masked, sent, strict=True)])
         feedback.deliver(waiting_ids)
         feedback.drop_waiting_for_erased_traces(waiting_ids)

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -15,9 +16,9 @@ from judgeforge_core.domain.text import assignments, clean, name_key, shorten
 from judgeforge_core.files.items import ItemReader, LabelColumn
 from judgeforge_core.files.ratings import read_ratings
 from judgeforge_core.files.tables import Table
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import edited_rows, rereading, revising, sentences, span_files
+from judgeforge_core.services.data import edited_rows, masked_writes, rereading, revising, sentences, span_files
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.data.uploads import UploadWriter
 from judgeforge_core.store import datasets as dataset_store
@@ -75,9 +76,11 @@ def import_items(
         fields = {column: field for field, column in reversed(reader.placement.names.items())}
         has_items = bool(datasets.size(dataset, 1))
         has_ids = "id" in fields.values()
-        earlier = edited_rows.earlier_ids(dataset, reader.rows(with_plain=True)) if has_items and not has_ids else {}
+        read = partial(masked_writes.rows, dataset, masking.in_storage(dataset))
+        may_edit = has_items and not has_ids
+        earlier = edited_rows.earlier_ids(dataset, read(reader.rows(with_plain=True))) if may_edit else {}
         writer, upload = RatingWriter(dataset), UploadWriter(dataset, table, fields)
-        named = (edited_rows.renamed(row, earlier) for row in reader.rows(with_plain=has_items))
+        named = (edited_rows.renamed(row, earlier) for row in read(reader.rows(with_plain=has_items)))
         pieces = (rereading.recognised(dataset, piece) for piece in batches(named, ITEMS_A_PIECE))
         filled: set[str] = set()
         for rows, stored in revising.store_file(dataset, pieces):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.ratings import Rating
@@ -17,7 +19,7 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import clean, name_key, shorten
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Verdict
-from judgeforge_core.services.catalog import conversations, meanings
+from judgeforge_core.services.catalog import conversations, masking, meanings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
@@ -51,6 +53,9 @@ class RatingWriter:
 
     def write(self, ratings: Sequence[Rating]) -> None:
         """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
+        if (rule := masking.in_storage(self.dataset)).is_on:
+            mask = Masker(rule, for_storage=True).value
+            ratings = [replace(rating, explanation=mask(rating.explanation)) for rating in ratings]
         of_turns: list[Rating] = []
         for rating in ratings:
             metric = self._catalog.find(Metric, rating.metric)

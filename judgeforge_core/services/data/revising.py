@@ -5,14 +5,17 @@ import uuid
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.overrides import Author, merge
 from judgeforge_core.files.items import ItemRow
-from judgeforge_core.services.catalog import segments
+from judgeforge_core.services.catalog import masking, segments
+from judgeforge_core.services.data import masked_writes
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
 from judgeforge_core.store import conversations, reviews
@@ -46,17 +49,18 @@ class RevisionRule(Protocol):
 
 def store(dataset: Dataset, given: Sequence[Item], author: Author, may_revise: RevisionRule | None = None) -> Stored:
     """Store items within the caller's transaction. An id that comes twice is taken in order."""
-    return _store(dataset, _encoded(given), author, may_revise)
+    return _store(dataset, encode(dataset, masking.in_storage(dataset), given), author, may_revise)
 
 
 def store_file(dataset: Dataset, pieces: Iterator[list[ItemRow]]) -> Iterator[tuple[list[ItemRow], Stored]]:
     """Join the pieces into batches, and give each once it is stored. Reads ahead."""
+    rule = masking.in_storage(dataset)
 
     def read() -> tuple[list[ItemRow], list[Encoded]]:
         taken, encoded, size = [], [], 0
         while size < BATCH_BYTES and (some := next(pieces, [])):
             taken += some
-            encoded += (more := _encoded([row.item for row in some]))
+            encoded += (more := encode(dataset, rule, [row.item for row in some]))
             size += sum(len(each.json) for each in more)
         return taken, encoded
 
@@ -82,8 +86,9 @@ def completed(item: Item) -> Item:
     return item.model_copy(update=changes) if changes else item
 
 
-def _encoded(given: Sequence[Item]) -> list[Encoded]:
-    return [item_store.encode(completed(item)) for item in given]
+def encode(dataset: Dataset, rule: Masking, given: Sequence[Item]) -> list[Encoded]:
+    """Every item that is written passes here. A made id rests on the real content, so two customers stay apart."""
+    return [item_store.encode(item) for item in masked_writes.items(dataset, rule, list(map(completed, given)))]
 
 
 def _store(
@@ -158,11 +163,16 @@ def _changes(
     """Lock the known items, and work out the revision of each one that differs."""
     known = item_store.by_name(dataset.id, given.keys(), lock=True)
     differing = [old for name, old in known.items() if not _same(old, given[name].item)]
+    # An item from before `mask: store` is compared, and merged, as it would be stored now.
+    rule = masking.in_storage(dataset)
+    masked = masked_writes.items(dataset, rule, [old.item for old in differing])
+    differing = [replace(old, item=item) for old, item in zip(differing, masked, strict=True)]
     histories = item_store.histories([old.id for old in differing]) if differing else {}
     changes = []
     for old in differing:
         new, history = given[old.name], histories[old.id]
-        item, overrides = merge(old.item, history.overrides, new.item, author, sent_by_bot=history.sent_by_bot)
+        earlier = Masker(rule, for_storage=True).value(history.overrides)
+        item, overrides = merge(old.item, earlier, new.item, author, sent_by_bot=history.sent_by_bot)
         if not _same(old, item):
             encoded = new if item is new.item else item_store.encode(item)
             keeps_answer = item.same_answer(old.item) or (

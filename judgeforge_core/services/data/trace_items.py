@@ -13,11 +13,10 @@ from judgeforge_core.domain.errors import ConflictError, InputError, Unavailable
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.domain.traces import Trace, TraceKey
-from judgeforge_core.services.catalog import datasets, segments
+from judgeforge_core.services.catalog import datasets, masking, segments
 from judgeforge_core.services.data import ingest, revising
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import drafts
-from judgeforge_core.store import items as item_store
 from judgeforge_core.store import traces as trace_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.traces.parts import Part, read_parts
@@ -170,7 +169,7 @@ def _note(trace: Trace, reading: Reading) -> None:
 
 def _amend(dataset: Dataset, by_revision: dict[int, Item]) -> None:
     if by_revision:
-        encoded = [item_store.encode(revising.completed(item)) for item in by_revision.values()]
+        encoded = revising.encode(dataset, masking.in_storage(dataset), list(by_revision.values()))
         segments.note(dataset, {tag for each in encoded for tag in each.tags})
         drafts.amend(list(by_revision), encoded)
 

@@ -17,8 +17,8 @@ from judgeforge_core.domain.traces import (
     as_name,
     dataset_name,
 )
-from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import ingest, trace_items
+from judgeforge_core.services.catalog import datasets, masking
+from judgeforge_core.services.data import ingest, masked_writes, trace_items
 from judgeforge_core.settings import settings
 from judgeforge_core.store import traces as trace_store
 from judgeforge_core.store.postgres import db
@@ -68,6 +68,10 @@ def _receive(entries: Sequence[Span | LogRecord], with_bad_ids: int, sender: Sen
     rejected: Counter[Refusal] = Counter({"bad_ids": with_bad_ids})
     arrivals = _by_trace(entries, sender)
     if arrivals.parts:
+        rules = masking.stored_masked()
+        for key, part in arrivals.parts.items():
+            if rule := rules.get(key.dataset_key):
+                arrivals.parts[key] = masked_writes.part(rule, part)
         try:
             rejected += _store(arrivals, sender, makes_items=True)
         except UnavailableError:

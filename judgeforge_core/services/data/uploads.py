@@ -6,11 +6,13 @@ from typing import Any
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.text import clean, clean_all
 from judgeforge_core.files.items import ItemRow
 from judgeforge_core.files.rows import Shown, Table
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.runs import runs
 from judgeforge_core.store import answers, datasets, uploads
 from judgeforge_core.store.uploads import FileColumn, Upload, UploadRow
@@ -26,6 +28,7 @@ class UploadWriter:
         """`fields` are by column."""
         self._dataset, self._table, self._fields = dataset, table, fields
         self._id, self._size = uploads.start(dataset.id), 0
+        self._rule = masking.in_storage(dataset)
         self._columns = dict.fromkeys(table.columns)
 
     def write(self, rows: Sequence[ItemRow]) -> None:
@@ -52,7 +55,14 @@ class UploadWriter:
                 packed[column] = True
             elif cell is not None:
                 packed[column] = [cell]
-        return dict(clean_all(packed))
+        if not self._rule.is_on:
+            return dict(clean_all(packed))
+        masker = Masker(self._rule, for_storage=True)
+        # Under its header, which may tell a phone number or a password. The header itself must stay as it is.
+        masked = masker.value([{column: cell} for column, cell in packed.items()])
+        return dict(
+            clean_all({column: cell for column, own in zip(packed, masked, strict=True) for cell in own.values()})
+        )
 
 
 def cells(upload: Upload, row: UploadRow, imported: Item, judged: Item) -> list[Any]:

@@ -22,7 +22,7 @@ from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard, spend
-from judgeforge_core.services.catalog import conversations, splits
+from judgeforge_core.services.catalog import conversations, masking, splits
 from judgeforge_core.services.lab import rollbacks, sentences
 from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.runs.requests import calls_of
@@ -129,7 +129,8 @@ class Experiment:
         return self._instructions(version).system
 
     def _instructions(self, version: Versioned[Judge]) -> Instructions:
-        return instructions_for(version.spec, [metric.spec for metric in self.plan([version]).metrics])
+        judge = masking.with_masked_examples(version.spec, masking.of(self.dataset.id))
+        return instructions_for(judge, [metric.spec for metric in self.plan([version]).metrics])
 
     def difference(self, a: Versioned[Judge], b: Versioned[Judge]) -> str:
         """Show how two versions' prompts differ, and the settings that are sent with them."""

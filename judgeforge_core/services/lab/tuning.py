@@ -20,7 +20,7 @@ from judgeforge_core.judging.proposals import Case, Proposal, proposal_prompt, r
 from judgeforge_core.judging.replies import CallError
 from judgeforge_core.services.analysis import comparison
 from judgeforge_core.services.analysis.comparison_summary import VariantSummary, summarise_variant
-from judgeforge_core.services.catalog import conversations, datasets, explorer, splits
+from judgeforge_core.services.catalog import conversations, datasets, explorer, masking, splits
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.lab import sentences
 from judgeforge_core.services.lab.experiments import Experiment
@@ -250,7 +250,8 @@ class _Tuner:
         return list(found.values())
 
     def _propose(self, present: str, cases: list[Case], attempt: int) -> Proposal | None:
-        prompt = proposal_prompt(self.proposer.spec, self.experiment.metric.spec, present, cases, attempt)
+        rule = masking.of(self.experiment.dataset.id)
+        prompt = proposal_prompt(self.proposer.spec, self.experiment.metric.spec, present, cases, attempt, rule)
         question = Question(prompt=prompt, dataset_id=self.experiment.dataset.id)
         answer = direct_calls.ask(self.proposer.spec, [question], "proposal")[0].answer
         self.outcome.calls += 1

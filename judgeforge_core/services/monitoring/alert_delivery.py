@@ -4,11 +4,15 @@ import hashlib
 import logging
 import re
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl, urlencode
 
-from judgeforge_core.domain.errors import SetupError
+from judgeforge_core.domain.errors import InputError, SetupError
+from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services import links
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.monitoring import alert_failures
 from judgeforge_core.services.monitoring.problems import fixes
 from judgeforge_core.settings import settings
@@ -38,7 +42,7 @@ def deliver() -> None:
         for alert in reversed(alert_store.alerts(100)):
             if _target(url) in alert.sent_to or datetime.now(UTC) - alert.created_at >= DELIVER_WITHIN:
                 continue
-            if not _deliver_alert(url, alert):
+            if not _deliver_alert(url, _masked(alert)):
                 failures += 1
             if failures >= GIVE_UP_FAILURES and time.monotonic() - started > GIVE_UP_SECONDS:
                 break
@@ -57,6 +61,19 @@ def send_test() -> int:
     for url in targets():
         _send(url, "JudgeForge can reach you", f"Alerts will arrive here.\n{links.url('queue')}")
     return len(targets())
+
+
+def _masked(alert: Alert) -> Alert:
+    """One of no single dataset, such as the weekly review's, may quote any of them."""
+    masker = Masker(masking.of(alert.dataset_id) if alert.dataset_id else masking.strictest(masking.every().values()))
+    address, _, query = alert.link.partition("?")
+    pairs = parse_qsl(query)
+    try:
+        title, body = masker.value([alert.title, alert.body])
+        kept = [(name, value) for name, value in pairs if masker.value(value) == value]
+    except InputError as error:
+        return replace(alert, title="An alert could not be masked", body=str(error), link=address)
+    return replace(alert, title=title, body=body, link=alert.link if kept == pairs else f"{address}?{urlencode(kept)}")
 
 
 def _deliver_alert(url: str, alert: Alert) -> bool:

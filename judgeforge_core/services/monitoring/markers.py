@@ -18,7 +18,7 @@ from judgeforge_core.services.monitoring.sentences import markers as sentences
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.settings import zone
-from judgeforge_core.store import calibrations, calls, datasets, definitions
+from judgeforge_core.store import calibrations, calls, datasets, definitions, masking
 from judgeforge_core.store import release_notes as note_store
 from judgeforge_core.store.fixes import Shipped
 from judgeforge_core.store.release_notes import ReleaseNote
@@ -43,7 +43,13 @@ class Markers:
         self._notes += [
             Marker(_day(fix.shipped_at), "release", sentences.fix_shipped(fix.problem, fix.note)) for fix in fixes
         ]
-        self._reformed_at = datasets.reformed_at(dataset.id)
+        # What changed the text that a model is sent, with no edit of the judge.
+        self._reforms = [
+            Marker(_day(each.changed_at), "prompt", sentences.MASKING_SWITCHED[each.change])
+            for each in masking.switches(dataset.id)
+        ]
+        if reformed_at := datasets.reformed_at(dataset.id):
+            self._reforms.append(Marker(_day(reformed_at), "prompt", sentences.conversations_reformed()))
         self._runs = runs.recent(dataset, ["monitor"], 200)[::-1]
         self._models = calls.models_first_seen([dataset.id], sorted({one.rater.id for one in every}))
         self._versions = definitions.by_version_id(
@@ -61,8 +67,8 @@ class Markers:
         found = self._notes + self._metric_edits(own) + self._regroupings(series)
         for rater_id in {one.rater.id for one in family}:
             found += self._rater_edits([one for one in family if one.rater.id == rater_id])
-        if self._reformed_at and any(isinstance(o.rater.spec, Judge) and o.rater.spec.makes_calls for o in family):
-            found.append(Marker(_day(self._reformed_at), "prompt", sentences.conversations_reformed()))
+        if any(isinstance(o.rater.spec, Judge) and o.rater.spec.makes_calls for o in family):
+            found += self._reforms
         if isinstance(series.rater.spec, Jury):
             learnt = calibrations.history(series.rater.id, series.metric.id)
             found += [

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
 from judgeforge_core.judging.prompt import Prompt
-from judgeforge_core.services.catalog import conversations, splits
+from judgeforge_core.services.catalog import conversations, masking, splits
 from judgeforge_core.services.runs import reply_lengths, runs
 from judgeforge_core.services.runs.requests import RequestBuilder, calls_of
 from judgeforge_core.store import calls, items
@@ -42,18 +43,19 @@ def expected_cost_of_chosen(
         seen["turn"] = [item.model_copy(update={"output": item.output or missing_output}) for item in seen["turn"]]
     if plan.conversation_metrics:
         seen["conversation"] = conversations.up_to(conversations.only_last_turns(sample))
-    return expected_cost_of_sample(seen, count, plan, fresh=fresh)
+    rule = masking.of(*{stored.dataset_id for stored in sample})
+    return expected_cost_of_sample(seen, count, plan, rule, fresh=fresh)
 
 
 def expected_cost_of_sample(
-    seen: Mapping[str, Sequence[Item]], count: int, plan: Plan, *, fresh: bool = False
+    seen: Mapping[str, Sequence[Item]], count: int, plan: Plan, rule: Masking, *, fresh: bool = False
 ) -> CostEstimate:
     """Scale up to `count` items from a sample, given by scope. Its items need not be stored."""
     made = reused = unpriced = guessed = 0
     cost = 0.0
     for judge in (judge for judge in plan.judges if judge.spec.makes_calls):
         for metrics, order in calls_of(plan):
-            builder = RequestBuilder(judge.spec, tuple(metric.spec for metric in metrics))
+            builder = RequestBuilder(judge.spec, tuple(metric.spec for metric in metrics), rule)
             requests = [builder.request(item, order) for item in seen[metrics[0].spec.scope]]
             asked = [(request.hash, request.prompt) for request in requests if request.prompt]
             known = {} if fresh else calls.reusable(judge.id, [digest for digest, _ in asked])

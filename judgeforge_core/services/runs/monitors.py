@@ -17,7 +17,7 @@ from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.text import name_key
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog, missing
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.services.runs.costs import expected_cost_of_chosen
@@ -84,12 +84,16 @@ def resolved(spec: Monitor, tracked: tuple[str, ...] = ()) -> Monitor:
     catalog = Catalog()
     plan = _own_plan(catalog, spec, tracked)
     rater = plan.deciders[0].title
+    dataset = datasets.ensure(spec.dataset, "live")
+    anchors = datasets.find(spec.anchors) if spec.anchors else None
+    if spec.anchors and not anchors:
+        anchors = masking.inherit(datasets.ensure(spec.anchors, "file"), dataset)
     return spec.changed(
-        dataset=datasets.ensure(spec.dataset, "live").name,
+        dataset=dataset.name,
         rubric=spec.rubric and catalog.get(Rubric, spec.rubric).name,
         judge=None if plan.jury else rater,
         jury=rater if plan.jury else None,
-        anchors=spec.anchors and (datasets.find(spec.anchors) or datasets.ensure(spec.anchors, "file")).name,
+        anchors=anchors.name if anchors else spec.anchors,
     )
 
 

@@ -6,16 +6,21 @@ from dataclasses import dataclass, field
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.finding import PLACEHOLDER
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
+from judgeforge_core.domain.messages import as_text
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Order, Verdict
 from judgeforge_core.judging.code import judge_by_code
-from judgeforge_core.judging.item_text import item_text
+from judgeforge_core.judging.item_text import ItemText, item_text
 from judgeforge_core.judging.prefilter import prefilter
 from judgeforge_core.judging.prompt import Instructions, Prompt, group_metrics, instructions_for
 from judgeforge_core.judging.providers.client import request_hash
 from judgeforge_core.judging.providers.keys import address
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.runs import sentences
 from judgeforge_core.settings import environment
 
@@ -28,15 +33,18 @@ class Request:
 
 
 class RequestBuilder:
-    """Prepares the requests of one judge on one group of metrics."""
+    """Prepares the requests of one judge on one group of metrics. What they quote is masked by `rule`."""
 
-    def __init__(self, judge: Judge, metrics: tuple[Metric, ...]) -> None:
+    def __init__(self, judge: Judge, metrics: tuple[Metric, ...], rule: Masking) -> None:
         self.judge = judge
-        self.metrics = metrics
+        self.metrics = tuple(masking.with_masked_problem(metric, rule) for metric in metrics)
+        self.rule = rule
         self.route = judge.route
         self.address = address(judge, environment()) if judge.makes_calls else None
-        self.instructions: Instructions = instructions_for(judge, metrics)
+        self.instructions: Instructions = instructions_for(masking.with_masked_examples(judge, rule), self.metrics)
         fixed = self.instructions.system + json.dumps(self.instructions.schema)
+        if rule.is_on:  # the stored prompt tells how its items were masked
+            fixed += json.dumps(rule.patterns)
         self.digest = hashlib.sha256(fixed.encode()).digest()
 
     def request(self, item: Item, order: Order = "AB") -> Request:
@@ -50,13 +58,23 @@ class RequestBuilder:
             return Request(unchanged)
         if not self.judge.makes_calls:
             return Request({metric.name: judge_by_code(self.judge, item, metric) for metric in self.metrics})
+        item = Masker(self.rule).item(item)
         shown = item_text(item, self.metrics, order)
+        if self._has_lost_an_image(item, shown):
+            return self._skipped(sentences.IMAGE_CANNOT_BE_MASKED)
         if shown.unseen:
             return self._skipped(sentences.cannot_be_shown(shown.unseen))
         if shown.images and self.judge.provider == "claude-cli":
             return self._skipped(sentences.TAKES_NO_IMAGES)
-        prompt = Prompt(self.instructions, shown.text, item, self.metrics, order, shown.images)
+        prompt = Prompt(self.instructions, shown.text, item, self.metrics, order, shown.images, masking=self.rule)
         return Request({}, prompt, request_hash(self.judge, self.address, prompt))
+
+    def _has_lost_an_image(self, item: Item, shown: ItemText) -> bool:
+        """A verdict without the image would be a guess. An unmasked dataset may hold a copy that was stored masked."""
+        text = as_text(item.input) if shown.unseen else shown.text
+        if self.rule.is_on:
+            return bool(shown.images) or "<IMAGE_" in text
+        return "<IMAGE_" in text and any(each[1] == "IMAGE" and each[2] for each in PLACEHOLDER.finditer(text))
 
     def _skipped(self, reason: str) -> Request:
         return Request({metric.name: Verdict.skipped(reason) for metric in self.metrics})

@@ -14,6 +14,7 @@ NO_WORKER = "No worker is running. Start one: judgeforge worker"
 MONITOR_SIMULATED = "Its traffic and scores are simulated, so it judges nothing."
 MONITOR_OFF = "The monitor is switched off."
 BUDGET_SPENT = "The monitor has spent today's budget. It goes on tomorrow, or when the budget is raised."
+IMAGE_CANNOT_BE_MASKED = "The item holds an image, which cannot be masked, so no judge is sent it."
 TAKES_NO_IMAGES = "The item holds an image, and this judge takes none."
 MOST_COLUMNS = 12
 _FIELD_WORDS = {"output": "answer", "output_b": "second answer", "reference": "reference", "context": "context"}

@@ -10,11 +10,13 @@ from typing import Literal
 
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.rule import OFF
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers.client import Client
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError, Reply
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.scoring import tasks
 from judgeforge_core.services.setup import connections
 from judgeforge_core.services.setup.connections import Connection
@@ -29,7 +31,7 @@ MOST_PATIENCE_SECONDS = 130  # for the judge's calls under way to end
 @dataclass(frozen=True, kw_only=True)
 class Question:
     prompt: Prompt
-    dataset_id: int | None = None  # whose spend it adds to
+    dataset_id: int | None = None  # whose spend it adds to, and whose masking it must have
     item_pk: int | None = None  # with which it is erased
     quoted_pks: tuple[int, ...] = ()  # the items that it shows, if several
 
@@ -60,6 +62,9 @@ def ask_at(
     """Do as `ask`, over a connection that is given. No key is looked up."""
     if way.problem:
         raise SetupError(way.problem)
+    rules = masking.every()
+    if not all(each.prompt.masking.covers(rules.get(each.dataset_id or 0, OFF)) for each in questions):
+        raise SetupError("Nothing was sent, since the request was not masked as its dataset now asks. Try again.")
     shares_limits = saved if saved and connections.connection(saved).address == way.address else None
     with _turn(shares_limits):
         starts = _reserve_starts(shares_limits, spec, len(questions))

@@ -11,13 +11,14 @@ from datetime import UTC, datetime, timedelta
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.probes import altered
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import ErrorCause, Verdict
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.judging.verdict import read_verdicts
-from judgeforge_core.services.catalog import conversations
+from judgeforge_core.services.catalog import conversations, masking
 from judgeforge_core.services.runs import budgets
 from judgeforge_core.services.runs.requests import Request, RequestBuilder
 from judgeforge_core.services.scoring import sentences, tasks
@@ -60,6 +61,7 @@ class Lease:
         self._lock = lock
         self._only_run = only_run
         self._builders: dict[tuple[int, ...], RequestBuilder] = {}
+        self._maskings: dict[int, Masking] = {}
         self._turn = 0
         self._pending_runs: list[int] = []
         self._refreshed = 0.0
@@ -142,6 +144,7 @@ class Lease:
             if not (work := ledger.last_answered(self.orders.judge.id)):
                 return []
             run, item = runs.by_id([work.run_id])[work.run_id], items.by_revision_id([work.revision_id])
+            self._follow_masking()
             task = self._task(work, run, item[work.revision_id])
         task.is_repeat = True
         return [task] if task.request.prompt and task.builder.judge.base_url == self.orders.judge.spec.base_url else []
@@ -256,6 +259,7 @@ class Lease:
         if run.monitor_id and day:
             monitors.charge(run.monitor_id, day, judge.id, calls=len(rows))
         stored = items.by_revision_id({row.revision_id for row in rows})
+        self._follow_masking()
         claimed: list[Task] = []
         deadline = time.monotonic() + CODE_SECONDS
         for row in rows:
@@ -269,17 +273,32 @@ class Lease:
             self._reuse([task for task in claimed if task.request.prompt])
         return claimed
 
+    def _follow_masking(self) -> None:
+        """A switch holds from the next claim on, also for the examples in a prompt."""
+        if (now := masking.every()) != self._maskings:
+            self._maskings, self._builders = now, {}
+
     def _task(self, work: Work, run: Run, item: StoredItem) -> Task:
         judge = next(each for each in run.plan.judges if each.version_id == work.judge_version_id)
         metrics = tuple(each for each in run.plan.metrics if each.version_id in work.metric_version_ids)
         in_use = self.orders.judge
-        key = (judge.version_id, in_use.version_id, in_use.created_at > run.created_at, *work.metric_version_ids)
+        is_mended = in_use.created_at > run.created_at
+        key = (
+            judge.version_id,
+            in_use.version_id,
+            is_mended,
+            item.dataset_id,
+            run.monitor_id or 0,
+            *work.metric_version_ids,
+        )
         if key not in self._builders:
-            builder = RequestBuilder(self._spec_for(run, judge), tuple(metric.spec for metric in metrics))
+            # A monitor's anchors may come from another dataset, and are judged as its traffic is.
+            watched = [each.dataset_id for each in monitors.every() if each.id == run.monitor_id]
+            rule = masking.of(item.dataset_id, *watched)
+            builder = RequestBuilder(self._spec_for(run, judge), tuple(metric.spec for metric in metrics), rule)
             if definitions.hold_unchanged(judge):  # else the prompt may quote an item that is being deleted
-                calls.add_prompt(
-                    builder.digest, judge.version_id, builder.instructions.system, builder.instructions.schema
-                )
+                fixed = builder.instructions
+                calls.add_prompt(builder.digest, judge.version_id, fixed.system, fixed.schema, rule)
             self._builders[key] = builder
         seen = conversations.as_seen_by(metrics[0].spec, item)
         try:

@@ -7,12 +7,13 @@ from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.errors import InputError, SetupError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import RULE_FIELDS, Judge
+from judgeforge_core.domain.masking.rule import OFF
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.judging.code import check_rule, judge_by_code
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.judging.verdict import read_verdicts
-from judgeforge_core.services.catalog import conversations
+from judgeforge_core.services.catalog import conversations, masking
 from judgeforge_core.services.runs.requests import RequestBuilder
 from judgeforge_core.services.scoring import direct_calls
 from judgeforge_core.services.scoring.direct_calls import Answered, Question
@@ -47,7 +48,7 @@ def test(spec: Judge, pasted: str = "") -> Trial:
         raise InputError(f"'{spec.name}' is a recorded judge: it has imported scores and cannot give more.")
     if spec.provider in RULE_FIELDS:
         return test_rule(spec, _RULE_ITEM)
-    request = RequestBuilder(spec, (TEST_METRIC,)).request(TEST_ITEM)
+    request = RequestBuilder(spec, (TEST_METRIC,), OFF).request(TEST_ITEM)
     if request.prompt:
         (answered,) = direct_calls.ask(spec, [Question(prompt=request.prompt)], "test", pasted)
         trial = _trial(answered, TEST_METRIC)
@@ -71,7 +72,7 @@ def test_rule(spec: Judge, item: Item) -> Trial:
 
 
 def try_out(spec: Judge, metric: Metric, items: Sequence[StoredItem]) -> list[Trial]:
-    builder = RequestBuilder(spec, (metric,))
+    builder = RequestBuilder(spec, (metric,), masking.of(*(each.dataset_id for each in items)))
     requests = [builder.request(conversations.as_seen_by(metric, each)) for each in items]
     questions = [
         Question(prompt=request.prompt, dataset_id=each.dataset_id, item_pk=each.id)

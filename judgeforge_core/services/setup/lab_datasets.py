@@ -22,11 +22,10 @@ def apply(dataset: Dataset, written: DatasetEntry, overwrite: bool) -> tuple[boo
                 f"dataset '{dataset.name}'", written, now, merging.edits(last, written, now), overwrite
             )
         applied_entries.record("dataset", dataset.name, merging.digests(written), dataset_id=dataset.id)
-    patterns = dataset.mask_patterns if entry.mask_patterns is None else entry.mask_patterns
     keep_days = entry.keep_days or dataset.keep_days
     changes = [
         segments.declare(dataset, entry),
-        mask_setting.change(dataset, entry.mask or dataset.mask, patterns),
+        mask_setting.change(dataset, entry.mask, entry.mask_patterns),
         expiry_setting.change(dataset, None if keep_days == "forever" else keep_days),
     ]
     return any(changes), note
@@ -37,10 +36,11 @@ def present() -> tuple[DatasetEntry, ...]:
     entries = []
     for dataset in datasets.listing():
         declared = segments.declared(dataset).segments
+        is_traffic = dataset.kind == "live" and not dataset.simulated  # which would be masked if nothing were said
         entry = DatasetEntry(
             name=dataset.name,
             segments=None if declared == "auto" else declared,
-            mask=None if dataset.mask == "off" else dataset.mask,
+            mask=dataset.mask if dataset.mask != "off" or is_traffic else None,
             mask_patterns=dataset.mask_patterns or None,
             keep_days=dataset.keep_days,
         )

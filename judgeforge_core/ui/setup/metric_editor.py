@@ -186,7 +186,7 @@ def _prompt_and_trial(metric: Metric, catalog: Catalog) -> None:
     sample = preview.items_to_try(dataset, metric, TRIED_ITEMS) if dataset else []
     with st.expander("The exact prompt"):
         first = conversations.as_seen_by(metric, sample[0]) if sample else None
-        shown = preview.preview(judge or Judge(name="-", provider="openai", model="-"), metric, first)
+        shown = preview.preview(judge or Judge(name="-", provider="openai", model="-"), metric, first, dataset)
         text.note(f"System prompt (hash {shown.hash}). {shown.company}")
         text.code(shown.system)
         st.caption(f"The {unit}")

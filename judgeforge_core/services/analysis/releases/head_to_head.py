@@ -27,9 +27,9 @@ from judgeforge_core.services.analysis.releases import version_change
 from judgeforge_core.services.analysis.releases.release import MOST_ITEMS, Release
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.services.analysis.validation import Validation
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import revising
+from judgeforge_core.services.data import masked_writes, revising
 from judgeforge_core.services.data.imports import batches
 from judgeforge_core.services.runs import costs, runs
 from judgeforge_core.services.setup import definitions
@@ -76,10 +76,12 @@ def make_pairs(a: Release, b: Release) -> Dataset:
         raise InputError(f"'{a}' and '{b}' must be two versions with inputs in common.")
     with db.transaction():
         target = datasets.ensure(pairs_name(a, b), "file", simulated=a.dataset.simulated or b.dataset.simulated)
+        target = masking.inherit(target, a.dataset, b.dataset)
+        rule = masking.for_copies(target, a.dataset, b.dataset)
         for batch in batches(iter(shared)):
             stored = items.by_revision_id(revision_id for _, *pair in batch for revision_id in pair)
             made = [_as_pair(name, stored[first], stored[second]) for name, first, second in batch]
-            revising.store(target, made, "file")
+            revising.store(target, masked_writes.items(target, rule, made), "file")
             copies = items.by_name(target.id, [name for name, _, _ in batch])
             items.note_copies((stored[each].id, copies[name].id) for name, *pair in batch for each in pair)
     return target
@@ -107,7 +109,7 @@ def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str,
     some = list(pairs.items())[:COST_SAMPLE]
     stored = items.by_revision_id(answer.revision_id for _, pair in some for answer in pair)
     sample = [_as_pair(name, stored[first.revision_id], stored[second.revision_id]) for name, (first, second) in some]
-    return costs.expected_cost_of_sample({"turn": sample}, len(pairs), plan)
+    return costs.expected_cost_of_sample({"turn": sample}, len(pairs), plan, masking.of(a.dataset.id, b.dataset.id))
 
 
 def launch(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Run:

@@ -2,13 +2,18 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.errors import SetupError
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.tries import Answer, Try
 from judgeforge_core.judging import answering
+from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.lab.tries import bots, planning
 from judgeforge_core.services.scoring import direct_calls
 from judgeforge_core.services.scoring.direct_calls import Question
@@ -63,19 +68,31 @@ class Asker:
         raise HaltedError
 
     def _call(self, questions: Sequence[StoredItem]) -> list[Answer | CallError]:
-        bot, system = self._bot, self._try.request.system_prompt
+        bot, rule = self._bot, masking.of(self._try.dataset_id, *{each.dataset_id for each in questions})
+        maskers = [Masker(rule) for _ in questions]
         asked = [
             Question(
-                prompt=answering.bot_prompt(bot, each.item) if bot else answering.model_prompt(system, each.item),
+                prompt=replace(self._prompt(masker.item(each.item)), masking=rule),
                 dataset_id=self._try.dataset_id,
                 item_pk=each.id,
             )
-            for each in questions
+            for each, masker in zip(questions, maskers, strict=True)
         ]
         if bot:
             found = direct_calls.ask_at(self._spec, bots.connection(bot), None, asked, "answer")
-            return [answering.read_bot(bot, each.answer) for each in found]
-        return [answering.read_model(each.answer) for each in direct_calls.ask(self._spec, asked, "answer")]
+            results = [answering.read_bot(bot, each.answer) for each in found]
+        else:
+            results = [answering.read_model(each.answer) for each in direct_calls.ask(self._spec, asked, "answer")]
+        # An answer is stored beside the real question and reference, so its placeholders become their values again.
+        return [
+            replace(each, text=masker.restored(each.text)) if isinstance(each, Answer) and each.text else each
+            for each, masker in zip(results, maskers, strict=True)
+        ]
+
+    def _prompt(self, item: Item) -> Prompt:
+        if self._bot:
+            return answering.bot_prompt(self._bot, item)
+        return answering.model_prompt(self._try.request.system_prompt, item)
 
     def _pause_for_others(self, took: float) -> float:
         if self._model and ledger.pending_pairs(self._model.id) and jobs.heartbeats():

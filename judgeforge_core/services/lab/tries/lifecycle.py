@@ -7,7 +7,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError
 from judgeforge_core.domain.tries import State, Try, TryRequest
 from judgeforge_core.services import links
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.lab.tries import bots, planning, sentences
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.runs import Status
@@ -61,6 +61,7 @@ def start(source: Dataset, request: TryRequest, key: str = "", *, in_worker: boo
         if request.bot:
             bots.save(request.bot, key)
         version = datasets.ensure(name, "file", sentences.description(source.name, request))
+        masking.inherit(version, source)
         baseline_id = prepared.baseline.id if prepared.baseline else None
         try_id = tries.add(version.id, source.id, baseline_id, request, prepared.plan.pins())
         tries.add_questions(try_id, prepared.revision_ids)

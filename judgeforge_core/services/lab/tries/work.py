@@ -16,8 +16,8 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.tries import Answer, Try, answered
 from judgeforge_core.judging.answering import EMPTY
 from judgeforge_core.judging.replies import CallError
-from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import revising
+from judgeforge_core.services.catalog import datasets, masking
+from judgeforge_core.services.data import masked_writes, revising
 from judgeforge_core.services.lab.tries import planning, sentences
 from judgeforge_core.services.lab.tries.asking import Asker, HaltedError, is_turned_away
 from judgeforge_core.services.runs import runs
@@ -171,7 +171,9 @@ class _Answering:
             )
             for each in questions
         ]
-        revising.store(datasets.by_id(of.dataset_id), made, "file")
+        version = datasets.by_id(of.dataset_id)
+        rule = masking.for_copies(version, *map(datasets.by_id, {each.dataset_id for each in questions}))
+        revising.store(version, masked_writes.items(version, rule, made), "file")
         stored = items.by_name(of.dataset_id, [each.name for each in questions])
         copies = {each.id: stored[each.name].id for each in questions}
         items.note_copies(copies.items())

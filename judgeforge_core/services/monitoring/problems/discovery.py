@@ -11,6 +11,7 @@ from judgeforge_core.domain.discovery import Allowance, Case, Round
 from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.problems import Problem
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean
@@ -18,6 +19,7 @@ from judgeforge_core.judging import discovery as prompts
 from judgeforge_core.judging.discovery import Named
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
 from judgeforge_core.judging.prompt import Prompt
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import evidence
 from judgeforge_core.services.runs.costs import TOKENS_PER_IMAGE
@@ -69,8 +71,9 @@ def expected_cost(dataset: Dataset, allowed: Allowance, monday: date | None = No
     every = problems.every(dataset.id)
     some = [each.item for each in items.by_revision_id(found[1].some(PRICED_ITEMS)).values()]
     standing = [named(each) for each in every if not each.merged_into and each.status != "dismissed"]
-    each_sort = mean_price(judge, [sorting_prompt(judge, [*standing, *_LIKELY_NEW], item) for item in some])
-    proposing = mean_price(judge, [prompts.proposing_prompt(judge, read, list(map(named, every)))])
+    rule = masking.of(dataset.id)
+    each_sort = mean_price(judge, [sorting_prompt(judge, [*standing, *_LIKELY_NEW], item, rule) for item in some])
+    proposing = mean_price(judge, [prompts.proposing_prompt(judge, read, list(map(named, every)), rule)])
     size = found[1].count(wanted)
     if each_sort is None or proposing is None:
         return CostEstimate(items=size, calls=size + 1, unpriced=size + 1)
@@ -87,7 +90,8 @@ def cost_to_continue(stopped: Round, max_calls: int | None = None) -> CostEstima
     left = waiting(stopped)[:max_calls]
     asked = list(asked_about(stopped).values())
     some = items.by_id(left[:PRICED_ITEMS]).values()
-    price = mean_price(judge, [sorting_prompt(judge, asked, each.item) for each in some])
+    rule = masking.of(stopped.dataset_id)
+    price = mean_price(judge, [sorting_prompt(judge, asked, each.item, rule) for each in some])
     size = len(left)
     return CostEstimate(items=size, calls=size, unpriced=size if price is None else 0, cost=size * (price or 0))
 
@@ -196,10 +200,10 @@ def described(every: Sequence[Problem], ids: Sequence[int]) -> dict[int, Named]:
     return found
 
 
-def sorting_prompt(judge: Judge, asked: Sequence[Named], item: Item) -> Prompt | None:
+def sorting_prompt(judge: Judge, asked: Sequence[Named], item: Item, rule: Masking) -> Prompt | None:
     """None for an item that a judge would skip."""
-    metrics = prompts.sorting_metrics(asked, item)
-    return RequestBuilder(prompts.sorter(judge), metrics).request(item).prompt if metrics else None
+    metrics = prompts.sorting_metrics(prompts.masked(asked, rule), item)
+    return RequestBuilder(prompts.sorter(judge), metrics, rule).request(item).prompt if metrics else None
 
 
 def mean_price(judge: Judge, asked: Sequence[Prompt | None]) -> float | None:

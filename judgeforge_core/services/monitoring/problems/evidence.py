@@ -6,12 +6,14 @@ from datetime import date, timedelta
 from itertools import zip_longest
 from typing import TypeVar
 
-from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.discovery import Case, Source
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.text import name_key, shorten
 from judgeforge_core.services.analysis import levels
-from judgeforge_core.services.catalog import excerpts, feedback
+from judgeforge_core.services.catalog import excerpts, feedback, masking
 from judgeforge_core.services.monitoring.problems import notes
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import evidence, items, samples, traffic
@@ -48,18 +50,23 @@ def gather(dataset: Dataset, monday: date | None = None) -> list[Case]:
         if len(picked) < MOST_CASES:
             picked.setdefault(remark.item_pk, (source, remark.text))
     stored = items.by_id(picked)
-    cases = [
-        Case(
-            item_pk=item_pk,
-            source=source,
-            remark=shorten(remark, REMARK) or "(no comment)",
-            question=excerpts.question(stored[item_pk].item, QUESTION),
-            answer=excerpts.answer(stored[item_pk].item, ANSWER),
-        )
-        for item_pk, (source, remark) in picked.items()
-        if item_pk in stored
-    ]
-    return _within_bytes(cases)
+    rule = masking.of(dataset.id)
+    return _within_bytes(
+        [_case(stored[pk], source, text, rule) for pk, (source, text) in picked.items() if pk in stored]
+    )
+
+
+def _case(stored: StoredItem, source: Source, remark: str, rule: Masking) -> Case:
+    """Mask before any text is cut, since half of a value would not be found."""
+    masker = Masker(rule)
+    item = masker.item(stored.item)
+    return Case(
+        item_pk=stored.id,
+        source=source,
+        remark=shorten(masker.value(remark), REMARK) or "(no comment)",
+        question=excerpts.question(item, QUESTION),
+        answer=excerpts.answer(item, ANSWER),
+    )
 
 
 def population(dataset: Dataset, monday: date | None, wanted: int) -> tuple[Period, Chosen] | None:

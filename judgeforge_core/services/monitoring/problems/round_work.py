@@ -11,7 +11,7 @@ from judgeforge_core.domain.text import name_key
 from judgeforge_core.judging import discovery as prompts
 from judgeforge_core.judging.discovery import Named
 from judgeforge_core.judging.replies import CallError, Reply
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.monitoring.problems import board, discovery, evidence
 from judgeforge_core.services.monitoring.problems.round_calls import LOOK_SECONDS, Caller, RoundEndedError, is_trouble
 from judgeforge_core.services.monitoring.problems.sorting import Sorter
@@ -59,12 +59,13 @@ def carry_out(
 
 def _propose(dataset: Dataset, caller: Caller) -> None:
     """Ask for new problems. After a reply that is of no use, or a prompt that is too long, ask with fewer cases."""
+    rule = masking.of(dataset.id)  # before the cases, so that a switch in between stops the call
     cases = discovery.cases(dataset, caller.now().week)
     seen = items.by_id(case.item_pk for case in cases)
     proposed, unusable, refused = None, 0, 0
     while proposed is None and unusable < MOST_UNUSABLE and refused < MOST_REFUSED:
         known = [discovery.named(each) for each in problems.every(dataset.id)]
-        prompt = prompts.proposing_prompt(caller.judge.spec, cases, known)
+        prompt = prompts.proposing_prompt(caller.judge.spec, cases, known, rule)
         quoted = tuple(case.item_pk for case in cases)
         (answer,) = caller.ask([Question(prompt=prompt, dataset_id=dataset.id, quoted_pks=quoted)])
         caller.recover([answer])
@@ -124,7 +125,8 @@ def _draw(dataset: Dataset, caller: Caller) -> None:
     period, chosen = found
     asked = list(discovery.described(problems.every(dataset.id), standing).values())
     some = items.by_revision_id(chosen.some(discovery.PRICED_ITEMS)).values()
-    price = discovery.mean_price(judge, [discovery.sorting_prompt(judge, asked, each.item) for each in some])
+    rule = masking.of(dataset.id)
+    price = discovery.mean_price(judge, [discovery.sorting_prompt(judge, asked, each.item, rule) for each in some])
     size = discovery.sample_size(caller.affordable(price))
     if size < 1:
         raise RoundEndedError("limit")

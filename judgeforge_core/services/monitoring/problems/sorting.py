@@ -8,6 +8,7 @@ from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.discovery import Round, is_doubtful
 from judgeforge_core.judging.discovery import read_sorted
 from judgeforge_core.judging.replies import CallError, Reply
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.monitoring.problems import discovery
 from judgeforge_core.services.monitoring.problems.round_calls import Caller, RoundEndedError, is_trouble
 from judgeforge_core.services.scoring.direct_calls import Question
@@ -44,7 +45,8 @@ class Sorter:
         """Ask about some items, and store the results. Gives those that still wait, and what came back."""
         asked, seen = discovery.asked_about(now), items.by_id(item_pks)
         judge, wording = self.caller.judge.spec, list(asked.values())
-        prompts = {pk: discovery.sorting_prompt(judge, wording, seen[pk].item) for pk in item_pks if pk in seen}
+        rule = masking.of(now.dataset_id)
+        prompts = {pk: discovery.sorting_prompt(judge, wording, seen[pk].item, rule) for pk in item_pks if pk in seen}
         questions = {
             pk: Question(prompt=prompt, dataset_id=now.dataset_id, item_pk=pk)
             for pk, prompt in prompts.items()

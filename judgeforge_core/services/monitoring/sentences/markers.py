@@ -4,6 +4,12 @@ from collections.abc import Iterable
 
 from judgeforge_core.domain.text import shorten
 
+MASKING_SWITCHED = {
+    "on": "Masking was switched on, so the judge sees placeholders for personal data",
+    "off": "Masking was switched off, so the judge sees personal data",
+    "patterns": "The mask patterns changed, and so did what the judge sees",
+}
+
 
 def calibration_learnt(version: int) -> str:
     return f"Calibration {version} was learnt"

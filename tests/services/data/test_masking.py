@@ -1,0 +1,309 @@
+"""Personal data is planted in every field, and must reach no model, webhook or, under `store`, table."""
+
+import json
+
+import pytest
+from starlette.testclient import TestClient
+
+from judgeforge_core.api import app as api
+from judgeforge_core.domain.discovery import Allowance
+from judgeforge_core.domain.errors import SetupError
+from judgeforge_core.domain.feedback import SentFeedback
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import ALL
+from judgeforge_core.domain.tries import TryRequest
+from judgeforge_core.judging import answering
+from judgeforge_core.services.analysis import levels
+from judgeforge_core.services.catalog import datasets, explorer, lookup, masking
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.data import curation, feedback, ingest, traces
+from judgeforge_core.services.lab.tries import lifecycle, work
+from judgeforge_core.services.monitoring import alert_delivery, anchors
+from judgeforge_core.services.monitoring.markers import Markers
+from judgeforge_core.services.monitoring.problems import discovery, notes, round_work
+from judgeforge_core.services.runs import costs
+from judgeforge_core.services.scoring import direct_calls, trials
+from judgeforge_core.services.setup import definitions, lab_file, mask_setting, preview
+from judgeforge_core.store import alerts as alert_store
+from judgeforge_core.store import feedback as feedback_store
+from judgeforge_core.store import items
+from judgeforge_core.store.postgres import db
+from tests import build
+from tests.domain.test_masking import PIXEL
+from tests.provider import Http, Text, Value
+from tests.services.monitoring.problems.scripted import Fault, Scripted, is_proposing, is_sorting
+from tests.services.runs import live
+from tests.services.scoring.checks import everything
+
+MAIL, OTHER, CARD, OWN = "quokka@example.com", "quokka.two@example.com", 4111111111111111, "QUOKKA-77"
+PATTERNS = [r"QUOKKA-\d+"]
+
+
+def planted(n=0, **more):
+    said = f"{MAIL} {OWN} ({n})"
+    turns = [("system", said), ("user", said), ("assistant", said), ("user", f"{said}?")]
+    return {
+        "id": f"{n}.{MAIL}",
+        "input": [{"role": role, "content": text} for role, text in turns],
+        "steps": [{"name": "pay", "arguments": {MAIL: CARD}, "result": json.dumps({"to": said}), "text": said}],
+        "tools": [{"name": "pay", "description": said}],
+        "output": f"Sent to {said}",
+        "output_b": f"Not sent to {said}",
+        "reference": said,
+        "context": [said],
+        "group": f"{n}.{MAIL}",
+        "metadata": {"user_id": MAIL, "session_id": f"{n}.{MAIL}", MAIL: OWN},
+    } | more
+
+
+def leaks(given):
+    text = str(given).lower()
+    return any(marker in text for marker in ("quokka", b"quokka".hex(), str(CARD)))
+
+
+def leaking_tables():
+    db.run("UPDATE datasets SET mask_patterns = '{}'")  # which spell the marker themselves
+    tables = everything().items()
+    return {name for name, rows in tables if leaks(rows) and name not in ("stored_patterns", "prompts")}
+
+
+def masked(name="live", mask="judge", kind="live"):
+    mask_setting.change(datasets.ensure(name, kind), mask, PATTERNS)
+    return datasets.get(name)
+
+
+@pytest.fixture
+def model(database, provider):
+    build.metric(sees_all=True)
+    build.judge(provider, max_in_flight=16)
+    return provider
+
+
+def sent(provider):
+    """Takes the requests since the last look, of which there must be some, with placeholders and no marker."""
+    asked = list(provider.asked)
+    provider.asked.clear()
+    assert any("EMAIL_1>" in str(each.body) for each in asked)
+    assert not leaks([each.body for each in asked])
+    return asked
+
+
+def test_no_judge_gets_a_marker_and_every_view_shows_what_it_got(model):
+    bot = masked()
+    build.send(planted())
+    example = {"item": planted(9), "value": True, "explanation": f"{MAIL} is right"}
+    build.judge(model, examples={"correct": [example]})
+    definitions.save(Judge.parse(name="hook", provider="webhook", base_url=model.webhook_url))
+    definitions.save(Jury.parse(name="panel", judges=["model", "hook"]))
+    build.metric("better", "pairwise")
+    build.metric("whole", scope="conversation")
+    build.run("live", ["model", "hook"], ["better", "whole"])
+    assert len(sent(model)) == 6
+    build.run("live", ["panel"])
+    asked = next(each for each in sent(model) if each.model == "model")
+    assert asked.part("reference") == "<EMAIL_1> <CUSTOM_1> (0)"
+
+    judge, metric = lookup.stored(Judge, "model").spec, lookup.stored(Metric, "correct").spec
+    stored = explorer.item(bot, f"0.{MAIL}")
+    shown = preview.preview(judge, metric, stored.item, bot)
+    assert (shown.system, shown.user) == (asked.system, asked.user)
+    trials.try_out(judge, metric, [stored])
+    assert sent(model)[0].user == asked.user
+    plan = Catalog().plan(["model"], metrics=["correct"])
+    assert costs.expected_cost(bot, plan).calls == 0
+
+    mask_setting.change(bot, "off")
+    assert costs.expected_cost(bot, plan).calls == 1
+    raw = [explorer.raw_call(each) for each in db.column("SELECT id FROM calls")]
+    assert (asked.system, asked.user) in [(each.system, each.user) for each in raw]
+    assert not leaks(raw[0].user)
+
+
+def test_a_code_judge_sees_the_real_text_and_an_image_is_not_sent(model):
+    picture = [{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXEL}"}}]
+    build.send({"id": "a", "input": [{"role": "user", "content": picture}], "output": MAIL})
+    definitions.save(Judge.parse(name="rule", provider="pattern", pattern="quokka@"))
+    build.run("live", ["rule", "model"])
+    scores = {each["rater"]: each for each in build.scores("live")}
+    assert scores["rule"]["value"] is True
+    assert "cannot be masked" in scores["model"]["explanation"]
+    assert not model.asked
+
+
+def test_an_example_is_masked_as_its_own_dataset_is(model):
+    masked()
+    build.judge(model, examples={"correct": [{"item": planted(), "value": True, "dataset": "live"}]})
+    build.items([{"input": "I am ann@example.com", "output": "Yes"}])
+    build.run()
+    assert sent(model)[0].part("input") == "I am ann@example.com"
+
+
+def test_the_tuner_and_the_health_check_send_no_marker(model, cli):
+    masked("golden", kind="file")
+    build.items([planted(n, id=f"i{n}", input=f"{'x' * 1190} {MAIL} {n}") for n in range(40)])
+    build.ratings([n % 2 == 0 for n in range(40)], explanation=f"{'x' * 390} {MAIL}")
+    model.answer = lambda asked: Value(True, f"{MAIL} is fine") if asked.names == ["correct"] else None
+    cli("tune", "--dataset", "golden", "--metric", "correct", "--judge", "model")
+    assert any(each.names == ["instructions", "anchors"] for each in sent(model))
+    cli("health", "--dataset", "golden", "--metric", "correct", "--judge", "model")
+    assert any("best possible score" in each.user for each in sent(model))
+
+
+def test_discovery_sends_no_marker_from_notes_comments_or_explanations(model):
+    bot = masked()
+    build.send(*(planted(n, id=f"i{n}", input=f"{'x' * 150} {MAIL}") for n in range(6)))
+    build.ratings([False], "live", rater="earlier", rater_kind="judge", explanation=f"It names {MAIL}")
+    feedback.receive([(SentFeedback(item_id="i1", value=False, comment=f"I am {MAIL}"), None)])
+    notes.write(explorer.item(bot, "i2"), f"#leak of {OWN}", "ann")
+    notes.make_problem(bot, "leak", "Leak", f"It names {MAIL}.", "ann")
+    model.answer = Scripted(Fault("Sends things", "It sends things.", "Sent"))
+    started = discovery.start(bot, Allowance(judge="model"), "", in_worker=False)
+    round_work.carry_out(started.id, started.turn)
+    asked = sent(model)
+    assert any(map(is_proposing, asked)) and any(map(is_sorting, asked))
+
+
+@pytest.mark.parametrize("asks_a_bot", [False, True])
+def test_a_try_sends_no_marker_and_its_answer_gets_the_values_back(model, asks_a_bot):
+    bot = masked()
+    build.send(planted())
+    reply = Http(200, {"output": "To <EMAIL_1>"}) if asks_a_bot else Text("To <EMAIL_1>")
+    model.answer = lambda asked: reply
+    who = {"bot": {"address": model.webhook_url, "format": "plain"}} if asks_a_bot else {"model": "model"}
+    who |= {} if asks_a_bot else {"system_prompt": "Help."}
+    started = lifecycle.start(bot, TryRequest.parse(judge="model", metrics=["correct"], **who), "", in_worker=False)
+    work.carry_out(started.id, wake=False)
+    sent(model)
+    assert [each.item.output for each in items.every(started.dataset_id)] == [f"To {MAIL}"]
+    assert datasets.by_id(started.dataset_id).mask_patterns == tuple(PATTERNS)
+
+
+def test_a_caller_that_forgets_to_mask_makes_no_call(model):
+    bot = masked()
+    build.send(planted())
+    prompt = answering.model_prompt("", next(items.every(bot.id)).item)
+    with pytest.raises(SetupError, match="not masked"):
+        direct_calls.ask(
+            lookup.stored(Judge, "model").spec, [direct_calls.Question(prompt=prompt, dataset_id=bot.id)], "answer"
+        )
+    assert not model.asked
+
+
+def test_copies_stay_masked_and_leave_the_other_items_of_a_set_alone(model):
+    bot = masked()
+    build.send(planted())
+    build.ratings({f"0.{MAIL}": True}, "live")
+    curation.copy_to_golden(bot, ALL, "new")
+    assert (datasets.get("new").mask, next(items.every(datasets.get("new").id)).item.reference[:6]) == (
+        "judge",
+        "quokka",
+    )
+    build.items([{"id": "own", "input": "I am ann@example.com", "output": "Yes"}])
+    first, again = (curation.copy_to_golden(bot, ALL, "golden") for _ in range(2))
+    assert (first.accepted, first.labels, again.accepted, datasets.get("golden").mask) == (1, 1, 0, "off")
+    build.run()
+    assert not leaks([each.body for each in model.asked])
+    assert "I am ann@example.com" in [each.part("input") for each in model.asked]
+
+
+def test_anchors_from_an_unmasked_set_are_judged_as_the_traffic_is(database, provider):
+    build.judge(provider)
+    build.items([planted()])
+    masked()
+    live.watch(anchors="golden")
+    assert anchors.check_today() == 1
+    live.work()
+    sent(provider)
+
+
+def test_an_alert_quotes_no_marker(database, configure, monkeypatch):
+    told = []
+    configure(JUDGEFORGE_ALERT_URLS="json://127.0.0.1:9")
+    monkeypatch.setattr(alert_delivery, "_send", lambda url, title, text: told.append(f"{title}\n{text}"))
+    link = "https://quality.example.test/drift?dataset=live&segment=customer%3Dquokka%40example.com"
+    alert_store.add("fall", masked().id, f"{OWN} fell", f"Mostly customer={MAIL}.", link)
+    alert_store.add("week", None, "The week", f"live: {OWN}", link)
+    alert_delivery.deliver()
+    assert len(told) == 2 and not leaks(told)
+    assert told[0] == "<CUSTOM_1> fell\nMostly customer=<EMAIL_1>.\nhttps://quality.example.test/drift?dataset=live"
+
+
+def span(span_id, parent, **attributes):
+    listed = [{"key": key.replace("__", "."), "value": {"stringValue": value}} for key, value in attributes.items()]
+    one = {"traceId": "ab" * 16, "spanId": span_id * 16, "parentSpanId": parent * 16, "name": f"for {MAIL}"}
+    one |= {"attributes": listed, "startTimeUnixNano": "1767225600000000000", "endTimeUnixNano": "1767225601000000000"}
+    body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [one]}]}]}).encode()
+    traces.receive_spans(body, traces.Sender(dataset="live"), is_json=True)
+
+
+def test_under_store_no_table_has_a_marker_and_what_comes_again_is_known(model):
+    bot, sheet = masked(mask="store"), masked("sheet", "store", "file")
+    early = [SentFeedback(item_id=name, comment=f"I am {MAIL}") for name in (f"0.{MAIL}", "ab" * 16, f"never.{MAIL}")]
+    feedback.receive([(each, None) for each in early])
+    assert [build.send(planted(), planted(1)).accepted for _ in range(2)] == [2, 0]
+    assert ingest.edit(bot, f"1.{MAIL}", reference=f"Ask {OTHER}")
+    assert build.send(planted(1)).accepted == 0
+    tool = {"openinference__span__kind": "TOOL", "tool__name": "find", "output__value": json.dumps([OTHER, MAIL])}
+    span("2", "1", **tool)
+    span("1", "", openinference__span__kind="AGENT", input__value=MAIL, output__value=OTHER, user__id=MAIL)
+    rows = [planted(2), planted(3, id=None, card=CARD)]
+    for _ in range(2):
+        build.items(rows, "sheet")
+    build.ratings({f"2.{MAIL}": True}, "sheet", explanation=MAIL)
+    assert (
+        datasets.size(sheet) == db.value("SELECT count(*) FROM revisions WHERE dataset_id = %(id)s", id=sheet.id) == 2
+    )
+    curation.copy_to_golden(bot, ALL, "golden")
+    build.run("live")
+    sent(model)
+
+    traced = explorer.item(bot, "ab" * 16).item
+    assert traced.input != traced.output and json.dumps([traced.output, traced.input]) in traced.steps_text
+    assert {each.item.metadata["user_id"] for each in items.every(bot.id)} == {masking.stored_forms(MAIL)[1]}
+    feedback.expire()
+    assert len(list(feedback_store.every(bot.id))) == 2
+    assert leaking_tables() == set()
+
+
+def test_a_conversation_that_spans_the_switch_to_store_has_one_numbering(model):
+    build.metric("whole", scope="conversation")
+    first = {"id": MAIL, "input": f"I am {MAIL}", "output": "Hello", "session_id": "s"}
+    build.send(first)
+    masked(mask="store")
+    assert build.send(first).duplicates == 1
+    build.send({"id": "2", "input": f"Write to {OTHER}", "output": f"From {MAIL}", "session_id": "s"})
+    build.run("live", metrics=["whole"])
+    (asked,) = sent(model)
+    assert all(said in asked.user for said in ("I am <EMAIL_1>", "Write to <EMAIL_2>", "From <EMAIL_1>"))
+
+
+def test_only_new_real_traffic_is_masked_by_default_and_off_survives_an_export(database):
+    lab_file.apply_file(b"datasets: [{name: a, keep_days: 9}, {name: b, mask: judge}, {name: c}, {name: d, mask: off}]")
+    for name in "ab":
+        build.items(1, name)
+    for name in "cde":
+        live.send(1, name)
+    datasets.ensure("f", "live", simulated=True)
+    build.items(1, "g")
+    assert [each.name for each in datasets.listing() if each.mask == "judge"] == ["b", "c", "e"]
+    exported = lab_file.as_yaml()
+    db.run("DELETE FROM datasets WHERE name = 'd'")
+    lab_file.apply_file(exported.encode())
+    assert datasets.get("d").mask == "off"
+
+
+def test_the_api_sets_it_and_the_charts_mark_the_switch(model, cli):
+    masked(mask="off")
+    live.send(1)
+    build.run("live")
+    with TestClient(api.create(), headers={"X-API-Key": "admin-key"}) as http:
+        put = lambda **body: http.put("/api/datasets/masking", params={"dataset": "live"}, json=body)  # noqa: E731
+        assert put(mask="store", mask_patterns=["("]).status_code == 422
+        assert put(mask="judge").json()["mask_patterns"] == PATTERNS
+    assert cli("list", "datasets")[0]["mask"] == "judge"
+    bot = datasets.get("live")
+    every = levels.load(bot, levels.span(bot))
+    (mark,) = Markers(bot, every, []).of(every[0])
+    assert (mark.kind, mark.text[:23]) == ("prompt", "Masking was switched on")
