@@ -77,6 +77,7 @@ def test_numbers_of_orders_dates_and_prices_stay():
         ("Tel. 030901820", "Tel. <PHONE_1>"),
         ("(415) 555-2671, that is 4155552671", "<PHONE_1>, that is <PHONE_1>"),
         ("+44 20 7946 0958 2 times", "<PHONE_1> 2 times"),
+        ("020 7946 0958 020 7946 0959 2 times", "<PHONE_1> <PHONE_2> 2 times"),
         ("4111 1111 1111 1111 12/27 123", "<CARD_1> 12/27 123"),
         ("BE68 5390 0754 7034 and more", "<IBAN_1> and more"),
         ("메일은 ann@example.com입니다", "메일은 <EMAIL_1>입니다"),

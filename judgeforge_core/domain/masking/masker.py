@@ -11,6 +11,7 @@ from judgeforge_core.domain.masking.finding import PLACEHOLDER, find
 from judgeforge_core.domain.masking.found import Found
 from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.messages import Step, from_json
+from judgeforge_core.domain.text import clean
 
 T = TypeVar("T")
 Change = Callable[[str, str], str]  # of a text, given the key under which it stands
@@ -37,7 +38,7 @@ class Masker:
     def __init__(self, rule: Masking, *, for_storage: bool = False) -> None:
         self._rule, self._for_storage = rule, for_storage
         self._found: dict[tuple[str, str], list[Found]] = {}
-        self._phones: set[str] = set()
+        self._phones: set[str] = set()  # their tokens
         self._secrets: dict[str, None] = {}
         self._taken: set[str] = set()
         self._counts: Counter[str] = Counter()
@@ -70,10 +71,12 @@ class Masker:
             for match in PLACEHOLDER.finditer(text):
                 self._taken.add(match[0])
                 self._has_work |= bool(match[2]) and not self._for_storage
+                if match[1] == "PHONE" and match[2]:
+                    self._phones.add(match[2])
         for each in self._find(text, label):
-            self._has_work |= each.is_sure
+            self._has_work |= each.is_sure or bool(self._phones)
             if each.kind == "PHONE" and each.is_sure:
-                self._phones.add(each.value)
+                self._phones.add(self._rule.token("PHONE", each.value))
             elif each.kind == "SECRET" and _is_distinctive(each.value) and len(self._secrets) < _MOST_REPEATED_SECRETS:
                 self._secrets[each.value] = None
         return text
@@ -87,7 +90,7 @@ class Masker:
         if "<" in text and not self._for_storage:
             text = PLACEHOLDER.sub(lambda m: self._numbered(m[1], m[2], m[0]) if m[2] else m[0], text)
         for _ in range(_ROUNDS):
-            found = [each for each in self._find(text, label) if each.is_sure or each.value in self._phones]
+            found = [each for each in self._find(text, label) if self._is_personal(each)]
             for secret in (secret for secret in self._secrets if secret in text):
                 again = re.finditer(rf"(?<![\w<]){re.escape(secret)}(?!\w)", text)
                 found += [Found(*match.span(), "SECRET", secret) for match in again]
@@ -99,6 +102,9 @@ class Masker:
                 place = each.end
             text = "".join([*pieces, text[place:]])
         return text
+
+    def _is_personal(self, found: Found) -> bool:
+        return found.is_sure or self._rule.token(found.kind, found.value) in self._phones
 
     def _placeholder(self, found: Found, written: str) -> str:
         token = self._rule.token(found.kind, found.value)
@@ -160,6 +166,8 @@ def _changed_text(text: str, change: Change, label: str) -> str:
         masked = _changed(value, change, "" if match[2] else label)
         if match[2]:
             label = value
-        return match[0] if masked == value else json.dumps(masked, ensure_ascii=match[0].isascii()) + (match[2] or "")
+        if masked == value:
+            return match[0]
+        return clean(json.dumps(masked, ensure_ascii=match[0].isascii())) + (match[2] or "")
 
     return _JSON_TOKEN.sub(token, text)

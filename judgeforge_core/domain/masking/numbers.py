@@ -15,7 +15,12 @@ _END = r"(?![A-Za-z0-9]|[-.:/][0-9])"
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2} ?[0-9]{2}(?:[ -]{0,2}[A-Za-z0-9]){11,31}")
 _CARD = re.compile(rf"(?=[2-6]){_START}(?:[0-9]{{13,19}}|[0-9]{{4}}(?:[ .-]{{1,3}}[0-9]{{3,8}}){{2,4}})(?![A-Za-z0-9])")
 _ISSUED = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5\d|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14,17}")
-_PHONE = re.compile(rf"(?=[+(0-9]){_START}\(?\+? ?[0-9](?:[ ()./-]{{0,3}}[0-9]){{6,19}}|\+[0-9]{{8,15}}")
+_PHONE = re.compile(
+    rf"(?=[+(]|0 ?[0-9]{{2}}|0[1-9] |1?[ .-]?\(?[2-9][0-9]{{2}})(?! ){_START}"
+    r"\(?\+? ?[0-9](?:[ ()./-]{0,3}[0-9]){6,19}|\+[0-9]{8,15}"
+)
+_GROUPS_BEFORE = re.compile(r"(?<![0-9])([0-9]{4} )?[0-9]{4} $")
+_GROUP_AFTER = re.compile(r" [0-9]{2,4}(?![0-9/.:])")
 _PHONE_END = re.compile(rf"{_END}|(?=x[0-9]|ext)")
 _US = re.compile(r"(?:1[ .-]?)?(?:\([2-9]\d\d\)[ -]?\d{3}[ .-]?|[2-9]\d\d[ ./-]\d{3}[ .-])\d{4}")
 _US_LOOSE = re.compile(r"1?[2-9]\d{9}")
@@ -23,6 +28,7 @@ _US_LOCAL = re.compile(r"[2-9]\d\d[ .-]\d{4}")
 _AREA_CODE_FIRST = re.compile(
     r"\(?0 ?[1-9]\d{1,4}\)?[ /-]{1,3}\d[\d -]+|\(0[1-9]\d{1,4}\)\d[\d -]+|0[1-9](?:[ .]\d\d){4}"
 )
+_ZIP_CODE = re.compile(r"\d{5}-\d{4}")
 _MOBILE = re.compile(r"07\d{9}|01[567]\d{8,9}")
 _DATE_OR_AMOUNT = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}(?: |$)|\d{4}-\d\d-\d\d(?: |$)|\+? ?[\d ]+\.\d\d?$")
 _GROUP = re.compile(r"[A-Za-z0-9]+")
@@ -81,7 +87,7 @@ def _is_iban(compact: str) -> bool:
 
 def _card(text: str, start: int, end: int, label: str) -> Found | None:
     digits = _digits(text[start:end])
-    if not _ISSUED.fullmatch(digits) or not _passes_luhn(digits):
+    if not _ISSUED.fullmatch(digits) or not _passes_luhn(digits) or _is_within_groups(text, start, end):
         return None
     if len(digits) == end - start and _ABOUT_AN_ORDER.search(_before(text, start, label)):
         return None
@@ -102,6 +108,8 @@ def _phone(text: str, start: int, end: int, label: str) -> Found | None:
     number, is_plainly_one = reading
     if "+" in written:
         return Found(start, end, "PHONE", number)
+    if written[-2] == " " or _is_within_groups(text, start, end):
+        return None
     before = _before(text, start, label)
     is_announced = bool(_ABOUT_CALLING.search(before))
     if _ABOUT_AN_ORDER.search(before) and not (is_announced and before.endswith("-")):
@@ -127,7 +135,7 @@ def _read_phone(written: str) -> tuple[str, bool] | None:
         if _MOBILE.fullmatch(digits):
             return digits, True
         if _AREA_CODE_FIRST.fullmatch(written):
-            return digits, len(digits) >= 9
+            return digits, len(digits) >= 9 and not _ZIP_CODE.fullmatch(written)
         return (digits, False) if is_bare or "." in written else None
     if _US.fullmatch(written):
         return f"+1{digits[-10:]}", True
@@ -154,6 +162,12 @@ def _international(digits: str, *, strictly: bool) -> str | None:
     if strictly and not phonenumbers.is_valid_number(number):
         return None
     return f"0{national}" if number.country_code in _WITH_A_ZERO else f"+{number.country_code}{national}"
+
+
+def _is_within_groups(text: str, start: int, end: int) -> bool:
+    """Tell a stretch of a longer number that is written in fours, such as a tracking number."""
+    before = _GROUPS_BEFORE.search(text, max(start - 10, 0), start)
+    return bool(before and (before[1] or _GROUP_AFTER.match(text, end)))
 
 
 def _digits(text: str) -> str:

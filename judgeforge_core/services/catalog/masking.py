@@ -31,6 +31,10 @@ def in_storage(dataset: Dataset) -> Masking:
     return Masking(True, dataset.mask_patterns, mask_store.ensure_key()) if dataset.mask == "store" else OFF
 
 
+def in_storage_by_id() -> dict[int, Masking]:
+    return {each.dataset_id: _rule(each) for each in mask_store.masked() if each.mask == "store"}
+
+
 def stored_masked() -> dict[str, Masking]:
     """Give the rule of each dataset with `mask: store`, by the key of its name."""
     return {each.name_key: _rule(each) for each in mask_store.masked() if each.mask == "store"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.feedback import SentFeedback
@@ -39,23 +40,25 @@ def rows(dataset: Dataset, rule: Masking, given: Iterator[ItemRow]) -> Iterator[
 
 
 def part(rule: Masking, given: Part) -> Part:
-    masker = Masker(rule, for_storage=True)
+    """Mask the spans together, since one may tell what a value in another is."""
+    spans = [*given.spans.values(), *given.logs.values()]
+    contents = Masker(rule, for_storage=True).value([_content(span) for span in spans])
+    masked = iter(map(_with_content, spans, contents))
+    return Part({key: next(masked) for key in given.spans}, {key: next(masked) for key in given.logs})
 
-    def masked(span: Span) -> Span:
-        events = [[event.name, event.attributes, event.body] for event in span.events]
-        name, status, attributes, resource, events = masker.value(
-            (span.name, span.status_message, span.attributes, span.resource, events)
-        )
-        masked_events = [
-            replace(event, name=own[0], attributes=own[1], body=own[2])
-            for event, own in zip(span.events, events, strict=True)
-        ]
-        return replace(
-            span, name=name, status_message=status, attributes=attributes, resource=resource, events=masked_events
-        )
 
-    spans, logs = ({key: masked(span) for key, span in own.items()} for own in (given.spans, given.logs))
-    return Part(spans, logs)
+def _content(span: Span) -> list[Any]:
+    events = [[event.name, event.attributes, event.body] for event in span.events]
+    return [span.name, span.status_message, span.attributes, span.resource, events]
+
+
+def _with_content(span: Span, content: list[Any]) -> Span:
+    name, status, attributes, resource, of_events = content
+    events = [
+        replace(event, name=own[0], attributes=own[1], body=own[2])
+        for event, own in zip(span.events, of_events, strict=True)
+    ]
+    return replace(span, name=name, status_message=status, attributes=attributes, resource=resource, events=events)
 
 
 def feedback(given: Sequence[SentFeedback]) -> list[SentFeedback]:

@@ -4,13 +4,14 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.judges import Judge
-from judgeforge_core.domain.masking.rule import OFF
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import OFF, Masking
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers.client import Client
@@ -71,6 +72,11 @@ def ask_at(
         found = asyncio.run(
             connections.with_client(spec, way, lambda client: _ask_all(client, spec, questions, starts))
         )
+    stored = masking.in_storage_by_id()
+    found = [
+        replace(each, answer=_storable(each.answer, stored.get(question.dataset_id or 0, OFF)))
+        for question, each in zip(questions, found, strict=True)
+    ]
     records: list[calls.NewCall] = [
         {
             "judge_id": saved.id if saved else None,
@@ -93,6 +99,18 @@ def ask_at(
         kept = items.hold([pk for question in questions for pk in question.items_shown])
         calls.add([each for each, question in zip(records, questions, strict=True) if question.items_shown <= kept])
     return found
+
+
+def _storable(answer: Reply | CallError, rule: Masking) -> Reply | CallError:
+    """A bot may answer with personal data of its own, which the log of calls would keep."""
+    mask = Masker(rule, for_storage=True).value
+
+    def masked(reply: Reply) -> Reply:
+        return replace(reply, text=mask(reply.text), refusal=mask(reply.refusal))
+
+    if isinstance(answer, Reply):
+        return masked(answer)
+    return replace(answer, message=mask(answer.message), discarded=answer.discarded and masked(answer.discarded))
 
 
 @contextmanager

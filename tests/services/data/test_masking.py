@@ -9,6 +9,7 @@ from judgeforge_core.api import app as api
 from judgeforge_core.domain.discovery import Allowance
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.feedback import SentFeedback
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
@@ -16,9 +17,11 @@ from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.tries import TryRequest
 from judgeforge_core.judging import answering
 from judgeforge_core.services.analysis import levels
+from judgeforge_core.services.analysis.releases import head_to_head
+from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets, explorer, lookup, masking
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import curation, feedback, ingest, traces
+from judgeforge_core.services.data import curation, evaluations, feedback, ingest, traces
 from judgeforge_core.services.lab.tries import lifecycle, work
 from judgeforge_core.services.monitoring import alert_delivery, anchors
 from judgeforge_core.services.monitoring.markers import Markers
@@ -38,7 +41,7 @@ from tests.services.runs import live
 from tests.services.scoring.checks import everything
 
 MAIL, OTHER, CARD, OWN = "quokka@example.com", "quokka.two@example.com", 4111111111111111, "QUOKKA-77"
-PATTERNS = [r"QUOKKA-\d+"]
+PATTERNS = [r"Q[A-Z]{5}-\d+"]
 
 
 def planted(n=0, **more):
@@ -64,9 +67,7 @@ def leaks(given):
 
 
 def leaking_tables():
-    db.run("UPDATE datasets SET mask_patterns = '{}'")  # which spell the marker themselves
-    tables = everything().items()
-    return {name for name, rows in tables if leaks(rows) and name not in ("stored_patterns", "prompts")}
+    return {name for name, rows in everything().items() if leaks(rows)}
 
 
 def masked(name="live", mask="judge", kind="live"):
@@ -208,6 +209,14 @@ def test_copies_stay_masked_and_leave_the_other_items_of_a_set_alone(model):
     assert "I am ann@example.com" in [each.part("input") for each in model.asked]
 
 
+def test_pairs_of_two_versions_inherit(database):
+    masked("a", kind="file")
+    for name in "ab":
+        build.items([planted(output=name)], name)
+    pairs = head_to_head.make_pairs(*(Release(datasets.get(name)) for name in "ab"))
+    assert (pairs.mask, pairs.mask_patterns) == ("judge", tuple(PATTERNS))
+
+
 def test_anchors_from_an_unmasked_set_are_judged_as_the_traffic_is(database, provider):
     build.judge(provider)
     build.items([planted()])
@@ -247,6 +256,9 @@ def test_under_store_no_table_has_a_marker_and_what_comes_again_is_known(model):
     assert build.send(planted(1)).accepted == 0
     tool = {"openinference__span__kind": "TOOL", "tool__name": "find", "output__value": json.dumps([OTHER, MAIL])}
     span("2", "1", **tool)
+    said = {"llm__input_messages__0__message__role": "user", "llm__input_messages__0__message__content": MAIL}
+    said |= {"llm__output_messages__0__message__role": "assistant", "llm__output_messages__0__message__content": OTHER}
+    span("3", "1", openinference__span__kind="LLM", **said)
     span("1", "", openinference__span__kind="AGENT", input__value=MAIL, output__value=OTHER, user__id=MAIL)
     rows = [planted(2), planted(3, id=None, card=CARD)]
     for _ in range(2):
@@ -258,9 +270,17 @@ def test_under_store_no_table_has_a_marker_and_what_comes_again_is_known(model):
     curation.copy_to_golden(bot, ALL, "golden")
     build.run("live")
     sent(model)
+    model.answer = lambda asked: Http(200, {"output": f"Ask {OTHER}"})
+    request = TryRequest.parse(
+        judge="model", metrics=["correct"], bot={"address": model.webhook_url, "format": "plain"}
+    )
+    work.carry_out(lifecycle.start(sheet, request, "", in_worker=False).id, wake=False)
+    assert len(model.asked) == 2
+    plan = Catalog().plan(["model"], metrics=["correct"])
+    evaluations.of_items(evaluations.Evaluation(dataset="sheet", plan=plan, wake=False), [Item.parse(planted(4))])
 
     traced = explorer.item(bot, "ab" * 16).item
-    assert traced.input != traced.output and json.dumps([traced.output, traced.input]) in traced.steps_text
+    assert traced.question != traced.output and json.dumps([traced.output, traced.question]) in traced.steps_text
     assert {each.item.metadata["user_id"] for each in items.every(bot.id)} == {masking.stored_forms(MAIL)[1]}
     feedback.expire()
     assert len(list(feedback_store.every(bot.id))) == 2
@@ -302,8 +322,8 @@ def test_the_api_sets_it_and_the_charts_mark_the_switch(model, cli):
         put = lambda **body: http.put("/api/datasets/masking", params={"dataset": "live"}, json=body)  # noqa: E731
         assert put(mask="store", mask_patterns=["("]).status_code == 422
         assert put(mask="judge").json()["mask_patterns"] == PATTERNS
-    assert cli("list", "datasets")[0]["mask"] == "judge"
+    assert "judge" in cli("list", "datasets", text=True)
     bot = datasets.get("live")
-    every = levels.load(bot, levels.span(bot))
+    every = levels.series(bot, levels.span(bot))
     (mark,) = Markers(bot, every, []).of(every[0])
     assert (mark.kind, mark.text[:23]) == ("prompt", "Masking was switched on")
