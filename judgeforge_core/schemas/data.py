@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from judgeforge_core.domain.datasets import Dataset, DatasetKind, StoredItem
+from judgeforge_core.domain.datasets import Dataset, DatasetKind, Mask, StoredItem
 from judgeforge_core.domain.feedback import Feedback
 from judgeforge_core.domain.items import Split
 from judgeforge_core.domain.messages import Step
@@ -30,6 +30,8 @@ class DatasetSummary(Schema):
     items: int
     segments: list[str]
     keep_days: int | None
+    mask: Mask
+    mask_patterns: list[str]
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> Self:
@@ -42,6 +44,8 @@ class DatasetSummary(Schema):
             items=datasets.size(dataset),
             segments=list(datasets.segments(dataset)),
             keep_days=dataset.keep_days,
+            mask=dataset.mask,
+            mask_patterns=list(dataset.mask_patterns),
         )
 
 

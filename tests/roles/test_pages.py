@@ -47,7 +47,8 @@ class Walker:
         where = dict(self.app.query_params)
         assert not self.app.exception, (where, self.app.exception[0].stack_trace, self.app.exception[0].message)
         assert not self.refusals, where
-        self.seen += "".join(str(getattr(each, "proto", "")) for each in self.app._tree)
+        drawn = (each.proto for each in self.app._tree if getattr(each, "proto", None))
+        self.seen += "".join(each.SerializeToString().decode("latin-1") for each in drawn)
 
     def open(self, page, **parameters):
         self.app.switch_page(f"pages/{page}.py")

@@ -8,12 +8,12 @@ from starlette.testclient import TestClient
 from judgeforge_core.api import app
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import NOBODY
-from judgeforge_core.services.setup import api_keys
 from judgeforge_core.domain.discovery import Allowance
 from judgeforge_core.domain.tries import TryRequest
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.lab.tries import lifecycle
 from judgeforge_core.services.monitoring.problems import discovery
+from judgeforge_core.services.setup import api_keys
 from judgeforge_core.store.postgres import db
 from tests.roles.lab import HOUSEKEEPING, PLANTED, changed_since, tables
 
@@ -161,6 +161,7 @@ administer POST /api/keys | | {{"name": "spare", "role": "analyst"}}
 administer DELETE /api/keys/{{name}}
 read GET /api/datasets/expiry | dataset=live
 administer PUT /api/datasets/expiry | dataset=live | {{"keep_days": 400}}
+administer PUT /api/datasets/masking | dataset=next | {{"mask": "judge"}}
 administer GET /api/activity
 administer GET /api/reviewers
 administer PUT /api/reviewers/tie | name=Ana | {{"account": "Bo"}}

@@ -4,17 +4,20 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import OFF, Masking
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers.client import Client
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError, Reply
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.scoring import tasks
 from judgeforge_core.services.setup import connections
 from judgeforge_core.services.setup.connections import Connection
@@ -29,7 +32,7 @@ MOST_PATIENCE_SECONDS = 130  # for the judge's calls under way to end
 @dataclass(frozen=True, kw_only=True)
 class Question:
     prompt: Prompt
-    dataset_id: int | None = None  # whose spend it adds to
+    dataset_id: int | None = None  # whose spend it adds to, and whose masking it must have
     item_pk: int | None = None  # with which it is erased
     quoted_pks: tuple[int, ...] = ()  # the items that it shows, if several
 
@@ -60,12 +63,20 @@ def ask_at(
     """Do as `ask`, over a connection that is given. No key is looked up."""
     if way.problem:
         raise SetupError(way.problem)
+    rules = masking.every()
+    if not all(each.prompt.masking.covers(rules.get(each.dataset_id or 0, OFF)) for each in questions):
+        raise SetupError("Nothing was sent, since the request was not masked as its dataset now asks. Try again.")
     shares_limits = saved if saved and connections.connection(saved).address == way.address else None
     with _turn(shares_limits):
         starts = _reserve_starts(shares_limits, spec, len(questions))
         found = asyncio.run(
             connections.with_client(spec, way, lambda client: _ask_all(client, spec, questions, starts))
         )
+    stored = masking.in_storage_by_id()
+    found = [
+        replace(each, answer=_storable(each.answer, stored.get(question.dataset_id or 0, OFF)))
+        for question, each in zip(questions, found, strict=True)
+    ]
     records: list[calls.NewCall] = [
         {
             "judge_id": saved.id if saved else None,
@@ -88,6 +99,18 @@ def ask_at(
         kept = items.hold([pk for question in questions for pk in question.items_shown])
         calls.add([each for each, question in zip(records, questions, strict=True) if question.items_shown <= kept])
     return found
+
+
+def _storable(answer: Reply | CallError, rule: Masking) -> Reply | CallError:
+    """A bot may answer with personal data of its own, which the log of calls would keep."""
+    mask = Masker(rule, for_storage=True).value
+
+    def masked(reply: Reply) -> Reply:
+        return replace(reply, text=mask(reply.text), refusal=mask(reply.refusal))
+
+    if isinstance(answer, Reply):
+        return masked(answer)
+    return replace(answer, message=mask(answer.message), discarded=answer.discarded and masked(answer.discarded))
 
 
 @contextmanager

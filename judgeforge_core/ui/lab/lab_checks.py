@@ -4,10 +4,10 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.costs import CostEstimate
+from judgeforge_core.services import access
 from judgeforge_core.services.lab import health, tuning
 from judgeforge_core.services.lab.experiments import Experiment
 from judgeforge_core.ui.common import frame, launching, text, urls
-from judgeforge_core.services import access
 
 _BADGES = {
     "passes": ":blue-badge[:material/check: passes]",

@@ -10,6 +10,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prompt import DEFAULT_TEMPLATE
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import comparison
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.catalog import excerpts, explorer
@@ -21,7 +22,6 @@ from judgeforge_core.ui.common import chat, confirming, controls, drafts, items,
 from judgeforge_core.ui.common.drafts import Draft
 from judgeforge_core.ui.lab import scorecard
 from judgeforge_core.ui.setup import judge_editor
-from judgeforge_core.services import access
 
 MOST_OFFERED_EXAMPLES = 300
 Variants = dict[str, Versioned[Judge]]
