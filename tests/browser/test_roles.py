@@ -26,26 +26,24 @@ def test_a_labeller_labels_a_viewer_looks_and_an_analyst_exports(database, provi
     labeller.press("Pass")
     labeller.sees("You have labelled 1")
     expect(labeller.page.get_by_role("link", name="Explorer")).to_have_count(0)
-    labeller.page.screenshot(path="/tmp/roles-1.png")
-    labeller.open("explorer", dataset="live", item="t1")
+    labeller.turn_to("explorer", dataset="live", item="t1")
     labeller.sees("Your role does not include the Explorer page.")
     assert lab.PLANTED not in labeller.page.content()
 
     viewer = signed_in("viewer")
-    viewer.open("problems", dataset="live", problem=2)
+    viewer.turn_to("problems", dataset="live", problem=2)
     viewer.sees(f"It is {lab.PLANTED}.")
     expect(viewer.page.get_by_role("button", name="Dismiss")).to_have_count(0)
-    viewer.page.screenshot(path="/tmp/roles-2.png")
-    viewer.open("judges", judge="model")
-    viewer.page.screenshot(path="/tmp/roles-3.png")
-    viewer.open("releases", a_set="golden", b_set="next")
+    viewer.turn_to("releases", a_set="golden", b_set="next")
     viewer.download("Download as Markdown")
     viewer.is_free_of_errors()
 
-    analyst = signed_in("analyst")
-    analyst.open("data", dataset="live", view="Datasets")
+    accounts.set_role("viewer", "analyst")
+    expect(viewer.page.get_by_text("Signed in as viewer, analyst")).to_be_visible()
+    analyst = viewer.settle()
+    analyst.turn_to("data", dataset="live", view="Datasets")
     exports = "SELECT actor, action, subject FROM activity WHERE kind = 'export'"
     analyst.sees("Export live")
     assert db.rows(exports) == []
     analyst.download("Items")
-    assert db.rows(exports) == [("analyst", "Exported the items", "live")]
+    assert db.rows(exports) == [("viewer", "Exported the items", "live")]
