@@ -1,5 +1,7 @@
 """Each role opens every page and view, with every fold open, and presses every button that it is offered."""
 
+import sys
+
 import pytest
 import streamlit as st
 from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
@@ -100,6 +102,7 @@ def walk_as(tmp_path, monkeypatch):
     (tmp_path / "pages").symlink_to(ROOT / "pages")
     (tmp_path / "app.py").write_text(SCRIPT)
     monkeypatch.syspath_prepend(ROOT)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # which Streamlit replaces
     monkeypatch.setattr(type(st.context), "cookies", {})
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     monkeypatch.setattr(acting._Process, "find_actor", staticmethod(lambda: SYSTEM))
