@@ -12,8 +12,9 @@ x-judgeforge: &judgeforge
     DATABASE_URL: postgresql://judgeforge@postgres:5432/judgeforge
     # Apart from the address, so that it may hold any character.
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
-    APP_PASSWORD: ${APP_PASSWORD:?Set APP_PASSWORD in .env}
-    # Links name the host's port, not the container's.
+    # Without it, the OIDC_ variables of .env or an account, the web service refuses to start.
+    APP_PASSWORD: ${APP_PASSWORD:-}
+    # Links and the OpenID redirect address name the host's port, not the container's.
     JUDGEFORGE_PUBLIC_URL: ${JUDGEFORGE_PUBLIC_URL:-http://localhost:${WEB_PORT:-8080}}
   extra_hosts:
     - host.docker.internal:host-gateway  # for Ollama or LM Studio on the host

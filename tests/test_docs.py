@@ -42,6 +42,6 @@ def test_every_setting_is_described():
 def test_the_deployment_has_no_default_password_and_keeps_postgres_on_the_host():
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     passwords = [v for s in services.values() for name, v in s["environment"].items() if "PASSWORD" in name]
-    assert passwords and all(re.fullmatch(r"\$\{\w+:\?.*\}", each) for each in passwords)
+    assert passwords and all(re.fullmatch(r"\$\{\w+:(\?.*|-)\}", each) for each in passwords)
     assert all(port.startswith("127.0.0.1:") for port in services["postgres"]["ports"])
     assert all("healthcheck" in service for service in services.values())

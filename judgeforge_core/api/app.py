@@ -63,7 +63,8 @@ def create() -> FastAPI:
         title="JudgeForge",
         version=version("judgeforge"),
         description="Send the key as `X-API-Key`. `INGEST_API_KEY` only sends items, traces and feedback; "
-        "`ADMIN_API_KEY` opens everything. `judgeforge keys` prints both. A named key has a role, or sends to one dataset.",
+        "`ADMIN_API_KEY` opens everything. `judgeforge keys` prints both. "
+        "A named key has a role, or sends to one dataset.",
         redoc_url=None,
         static_url="/docs-assets",
         swagger_ui_parameters={"validatorUrl": None},

@@ -131,7 +131,7 @@ class _Waiting:
 
 
 class _Intake:
-    """One key's small requests that arrive during a commit share the next one. Each is answered once it is committed."""
+    """One key's small requests that arrive during a commit share the next. Each is answered once committed."""
 
     def __init__(self) -> None:
         self.waiting: list[_Waiting] = []

@@ -22,6 +22,7 @@ from judgeforge_core.services.setup import identities, sign_ins
 from judgeforge_core.settings import settings
 from judgeforge_core.web import cookies
 from judgeforge_core.web.login_page import notice_page
+from judgeforge_core.web.tries import TRIES_IN_ALL, Tries
 
 log = logging.getLogger(__name__)
 START = "/login/oidc"
@@ -33,6 +34,7 @@ _FLOW_COOKIE = "judgeforge_oidc"
 _FLOW_FIELDS = ("state", "nonce", "code_verifier")
 # Authlib raises the built-in ones for a provider's answer that lacks a field, or is no JSON.
 _FAILURES = (httpx2.HTTPError, AuthlibBaseError, JoseError, ValueError, LookupError, TypeError, RuntimeError)
+_failures = Tries()
 
 
 async def start(request: Request) -> Response:
@@ -63,7 +65,8 @@ async def finish(request: Request) -> Response:
     try:
         identity = await _identity(request, flow)
     except _FAILURES as error:
-        await run_in_threadpool(sign_ins.log, NOBODY, "Failed to sign in at the provider")
+        if _failures.take({("provider",): TRIES_IN_ALL}):  # a stranger must not fill the activity log
+            await run_in_threadpool(sign_ins.log, NOBODY, "Failed to sign in at the provider")
         response = _provider_failed(error)
     else:
         response = await run_in_threadpool(_sign_in, request, identity, flow.get("next", "/"))

@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from judgeforge_core.domain.actors import Actor
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services.setup import sign_ins
+from judgeforge_core.settings import settings
 from judgeforge_core.web import cookies, tries
 from judgeforge_core.web.login_page import login_page, notice_page, password_page
 
@@ -22,7 +23,7 @@ _RETRY = {"Retry-After": str(tries.TRIES_SECONDS)}
 
 
 async def login_form(status: int = 200, problem: str = "", name: str = "") -> Response:
-    asks_name = await run_in_threadpool(sign_ins.has_accounts)
+    asks_name = not settings().app_password or await run_in_threadpool(sign_ins.has_accounts)
     return HTMLResponse(login_page(problem, asks_name=asks_name, name=name), status, _RETRY if status == 429 else None)
 
 

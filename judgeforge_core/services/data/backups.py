@@ -42,6 +42,11 @@ def restore(path: Path, *, overwrite: bool = False) -> dict[str, int]:
         with db.transaction():
             if not overwrite and backups.holds_own_data(list(version_labels.OF_A_FIRST_START)):
                 raise InputError("This JudgeForge has data of its own. Back it up, then add --overwrite to replace it.")
+            if not overwrite and own_accounts.exist():
+                raise InputError(
+                    "This JudgeForge has accounts or API keys of its own. Add --overwrite to restore all the same: "
+                    "they stay as they are, and the backup's others are added."
+                )
             try:
                 with own_accounts.kept():
                     counts = backups.read(archive)

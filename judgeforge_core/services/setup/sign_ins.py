@@ -6,8 +6,8 @@ import json
 import secrets
 from datetime import timedelta
 
-from judgeforge_core.domain.accounts import SHARED_PASSWORD, THIS_COMPUTER, Account
 from judgeforge_core.domain import acting
+from judgeforge_core.domain.accounts import SHARED_PASSWORD, THIS_COMPUTER, Account
 from judgeforge_core.domain.actors import NOBODY, Actor
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services import access

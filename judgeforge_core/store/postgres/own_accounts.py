@@ -35,10 +35,15 @@ _LAY_OVER = (
 )
 
 
+def exist() -> bool:
+    sql = "SELECT EXISTS (SELECT FROM accounts) OR EXISTS (SELECT FROM api_keys)"
+    return _SINCE in migrations.applied() and bool(db.value(sql))
+
+
 @contextmanager
 def kept() -> Iterator[None]:
     """Lay the present ones over those that the block loads. Within the caller's transaction."""
-    if _SINCE not in migrations.applied():
+    if not exist():
         yield
         return
     db.run("CREATE TEMPORARY TABLE own_accounts ON COMMIT DROP AS TABLE accounts")

@@ -63,13 +63,14 @@ def _is_open(page: StreamlitPage) -> bool:
 
 
 def _turn_away(page: StreamlitPage) -> None:
-    if not access.may("label"):
+    if not (access.may("label") or access.may("read")):
         st.info("You have no role yet, so there is nothing to show. Ask an admin for one.")
     elif not page.url_path:
         urls.go("review")
     else:
         st.info(f"Your role does not include the {page.title} page.")
-        urls.link("review", "Go to what there is to label")
+        if not access.may("read"):
+            urls.link("review", "Go to what there is to label")
 
 
 def on_error(error: Exception) -> bool:

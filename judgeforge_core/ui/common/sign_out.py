@@ -7,7 +7,7 @@ import streamlit as st
 
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.accounts import THIS_COMPUTER
-from judgeforge_core.domain.errors import UnavailableError
+from judgeforge_core.domain.errors import UserError
 from judgeforge_core.services.setup import sign_ins
 
 # The server cuts off the tabs of a sign-in that has ended or whose role has changed. They load again, and so show
@@ -30,11 +30,11 @@ def show() -> None:
     if actor.account_id is not None:
         lines.append(f"Signed in as <b>{escape(actor.name)}</b>, {actor.role}")
         if _HAS_PASSWORD not in st.session_state:
-            with suppress(UnavailableError):  # the page says so
+            with suppress(UserError):  # the page says what is wrong
                 st.session_state[_HAS_PASSWORD] = sign_ins.has_own_password(actor)
         if st.session_state.get(_HAS_PASSWORD):
-            lines.append('<a href="/password" target="_self">Change password</a>')
+            lines.append('<a href="/password" target="_self" style="color: inherit">Change password</a>')
     if actor != THIS_COMPUTER:
-        lines.append('<a href="/logout" target="_self">Sign out</a>')
+        lines.append('<a href="/logout" target="_self" style="color: inherit">Sign out</a>')
     who = f'<p style="margin: 1rem .5rem; overflow-wrap: anywhere">{"<br>".join(lines)}</p>'
     st.html(who + _WATCH.replace("MARK", sign_ins.mark(actor)), unsafe_allow_javascript=True)
