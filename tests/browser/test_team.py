@@ -61,13 +61,15 @@ def test_single_sign_on_behind_tls_and_an_open_tab_follows_its_account(chromium,
             app.sees("Export golden")
             with page.expect_download() as download:
                 page.get_by_role("button", name="Items").click()
-            assert "my parcel" in download.value.path().read_text()
+            # Chromium saves no file from a server whose certificate it does not trust, so the page fetches it.
+            fetch = "url => fetch(url).then(answer => answer.text())"
+            assert "my parcel" in page.evaluate(fetch, download.value.url)
             assert db.column("SELECT actor FROM activity WHERE kind = 'export'") == ["Bo"]
 
             accounts.set_role("Bo", "labeller")
             expect(page.get_by_text("Signed in as Bo, labeller")).to_be_visible()
             expect(app.main).to_contain_text("Your role does not include the Data page")
-            assert page.evaluate("url => fetch(url).then(answer => answer.status)", download.value.url) == 403
+            assert page.evaluate(fetch, download.value.url) == "Your role does not allow this."
 
             accounts.remove("Bo")
             expect(page.get_by_role("button", name="Sign in")).to_be_visible()

@@ -13,7 +13,7 @@ def tls_proxy(port, folder):
     loop = asyncio.new_event_loop()
 
     async def relay(reader, writer):
-        with suppress(asyncio.IncompleteReadError, OSError):
+        with suppress(asyncio.IncompleteReadError, asyncio.CancelledError, OSError):
             lines = (await reader.readuntil(b"\r\n\r\n")).splitlines()[:-1]
             if b"Upgrade: websocket" not in lines:  # one request to a connection, so that each gets the headers
                 lines = [line for line in lines if not line.startswith(b"Connection:")] + [b"Connection: close"]
