@@ -25,6 +25,8 @@ from tests import build
 PLANTED = "PLANTED"
 # What reading may write.
 HOUSEKEEPING = {"unit_days", "reports", "test_looks", "explanation_words", "unindexed_items"}
+# And these columns: an item's side, a fix's result and a key's last use.
+WORKED_OUT = ("assigned_split", "result", "measured_at", "last_used_at")
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,10 @@ def _golden(name):
 
 
 def tables():
-    """Give a fingerprint of each table, without what reading changes: an item's side, a fix's result, a key's last use."""
+    """Give a fingerprint of each table."""
     names = db.column("SELECT tablename FROM pg_tables WHERE schemaname = %(schema)s", schema=db.SCHEMA)
-    each = "SELECT '{0}', sum(hashtext((to_jsonb(t) - 'assigned_split' - 'result' - 'measured_at' - 'last_used_at')::text)) FROM {0} t"
+    row = "to_jsonb(t)" + "".join(f" - '{column}'" for column in WORKED_OUT)
+    each = f"SELECT '{{0}}', sum(hashtext(({row})::text)) FROM {{0}} t"
     return dict(map(tuple, db.rows(" UNION ALL ".join(map(each.format, names)))))
 
 

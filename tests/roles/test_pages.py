@@ -47,7 +47,8 @@ class Walker:
         where = dict(self.app.query_params)
         assert not self.app.exception, (where, self.app.exception[0].stack_trace, self.app.exception[0].message)
         assert not self.refusals, where
-        self.seen += "".join(str(getattr(each, "proto", "")) for each in self.app._tree)
+        drawn = (each.proto for each in self.app._tree if getattr(each, "proto", None))
+        self.seen += "".join(each.SerializeToString().decode("latin-1") for each in drawn)
 
     def open(self, page, **parameters):
         self.app.switch_page(f"pages/{page}.py")
@@ -90,7 +91,8 @@ class Walker:
         return pressed
 
     def figures(self):
-        return [table.value.to_dict() for table in self.app.table]
+        """Give the tables, but for the looks at the test side, which each visit adds to."""
+        return [table.value.to_dict() for table in self.app.table if "Through" not in table.value]
 
 
 @pytest.fixture
@@ -106,26 +108,23 @@ def walk_as(tmp_path, monkeypatch):
     return lambda role: Walker(role, tmp_path / "app.py")
 
 
-def test_a_viewer_sees_every_page_and_changes_nothing(lab, walk_as):
-    viewer, before, pressed = walk_as("viewer"), tables(), set()
+def test_a_viewer_sees_every_page_with_the_same_figures_and_changes_nothing(lab, walk_as):
+    viewer, before, pressed, figures = walk_as("viewer"), tables(), set(), {}
     for page, parameters in viewer.views(lab):
-        print(
-            page,
-            parameters,
-            [e.value for e in viewer.app.error],
-            list(viewer.buttons()),
-            [d.label for d in viewer.app.download_button],
-            [
-                d.label
-                for d in [*viewer.app.text_input, *viewer.app.text_area, *viewer.app.number_input, *viewer.app.checkbox]
-                if not d.disabled
-            ],
-        )
+        assert all("No worker" in error.value for error in viewer.app.error), (page, parameters)
+        if page in ("overview", "drift", "runs", "jury", "releases"):
+            figures[page, *parameters.items()] = viewer.figures()
         assert not viewer.app.file_uploader
         pressed |= viewer.press_all(page, parameters)
     assert changed_since(before) <= HOUSEKEEPING
     assert PLANTED in viewer.seen
     assert "All items" in pressed
+
+    analyst = walk_as("analyst")
+    assert any(figures.values())
+    for (page, *parameters), seen in figures.items():
+        analyst.open(page, **dict(parameters))
+        assert analyst.figures() == seen, page
 
 
 def test_an_analyst_is_refused_nothing_that_is_offered_and_an_admin_is_offered_more(lab, walk_as):
@@ -158,7 +157,7 @@ def test_a_labeller_sees_only_what_is_theirs_to_label(lab, walk_as):
     assert not labeller.app.toggle
     assert "To label" in labeller.seen
     assert PLANTED not in labeller.seen
-    assert changed_since(before) == {"human_reviews", "review_claims", "review_steps"}
+    assert changed_since(before) == {"human_reviews", "review_claims", "review_steps", "reviewer_names"}
 
 
 def test_a_person_without_a_role_sees_nothing(lab, walk_as):

@@ -9,7 +9,7 @@ from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.expiry import Keeping
 from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.domain.notes import tags_in
-from judgeforge_core.domain.quotes import quotes
+from judgeforge_core.domain.quotes import quotes, whole
 from judgeforge_core.services.catalog.feedback import catch_up
 from judgeforge_core.store import activity, datasets, expired_texts, expiry, feedback, items, problem_texts
 from judgeforge_core.store.postgres import db
@@ -65,7 +65,7 @@ def _expire_batch(dataset: Dataset, keepings: dict[int, Keeping]) -> int | None:
 def _expire(dataset_id: int, revisions: Sequence[StoredItem], keeping: Keeping) -> int:
     sources = [given.comment for given in feedback.of_items([each.id for each in revisions]).values()]
     sources += expired_texts.blank_revisions(dataset_id, revisions, keeping)
-    whole = expired_texts.blank_what_was_written([each.revision_id for each in revisions])
+    expired = expired_texts.blank_what_was_written([each.revision_id for each in revisions])
     for item in (each.item for each in revisions):
         fields = (item.input_text, item.output, item.output_b, item.reference, item.context_text, item.steps_text)
         sources += filter(None, fields)
@@ -76,8 +76,8 @@ def _expire(dataset_id: int, revisions: Sequence[StoredItem], keeping: Keeping) 
 
     expired_texts.blank_other_calls(dataset_id, quoting)
     _take_out_of_problems(dataset_id, sources)
-    expiry.add_unlogged(dataset_id, len(whole))
-    return len(whole)
+    expiry.add_unlogged(dataset_id, len(expired))
+    return len(expired)
 
 
 def _take_out_of_problems(dataset_id: int, sources: list[str]) -> None:
@@ -87,13 +87,13 @@ def _take_out_of_problems(dataset_id: int, sources: list[str]) -> None:
     for quote in _own_quotes(dataset_id, [text for text in written if not text.startswith(EXPIRED)], sources):
         if quote.casefold() not in tags:
             db.lock("definitions")
-            problem_texts.take_out(dataset_id, quote)
+            problem_texts.take_out(dataset_id, whole(quote))
 
 
 def _own_quotes(dataset_id: int, texts: list[str], sources: list[str]) -> list[str]:
     """Find what the texts quote from the sources, unless an item that still has its text says the same."""
     found = quotes(texts, sources) if texts else []
-    return [quote for quote in found if not problem_texts.is_in_other_items(dataset_id, quote, [0])]
+    return [quote for quote in found if not problem_texts.is_in_other_items(dataset_id, quote)]
 
 
 def _blank_late_texts() -> bool:

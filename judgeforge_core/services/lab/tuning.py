@@ -21,7 +21,7 @@ from judgeforge_core.judging.replies import CallError
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import comparison
 from judgeforge_core.services.analysis.comparison_summary import VariantSummary, summarise_variant
-from judgeforge_core.services.catalog import conversations, datasets, explorer, splits
+from judgeforge_core.services.catalog import conversations, datasets, explorer, masking, splits
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.lab import sentences
 from judgeforge_core.services.lab.experiments import Experiment
@@ -109,6 +109,7 @@ def latest(experiment: Experiment) -> Tuning | None:
     return found
 
 
+@access.needs("edit")
 def carry_out(tuning_id: int, wait: Wait) -> Outcome:
     asked, catalog = tunings.by_id(tuning_id), Catalog()
     outcome = Outcome()
@@ -253,7 +254,8 @@ class _Tuner:
         return list(found.values())
 
     def _propose(self, present: str, cases: list[Case], attempt: int) -> Proposal | None:
-        prompt = proposal_prompt(self.proposer.spec, self.experiment.metric.spec, present, cases, attempt)
+        rule = masking.of(self.experiment.dataset.id)
+        prompt = proposal_prompt(self.proposer.spec, self.experiment.metric.spec, present, cases, attempt, rule)
         question = Question(prompt=prompt, dataset_id=self.experiment.dataset.id)
         answer = direct_calls.ask(self.proposer.spec, [question], "proposal")[0].answer
         self.outcome.calls += 1

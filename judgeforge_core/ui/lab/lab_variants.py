@@ -10,6 +10,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prompt import DEFAULT_TEMPLATE
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import comparison
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.catalog import excerpts, explorer
@@ -50,8 +51,9 @@ def show(experiment: Experiment) -> None:
 
     draft = drafts.open_form("variant", experiment.judge.name, experiment.metric.name, stored=None)
     expanded = len(variants) == 1 or bool(draft.touched)
-    with st.expander("New variant", expanded=expanded, icon=":material/add:"), text.problems():
-        _new_variant(draft, experiment, variants, ratings)
+    if access.may("edit"):
+        with st.expander("New variant", expanded=expanded, icon=":material/add:"), text.problems():
+            _new_variant(draft, experiment, variants, ratings)
     active = [
         run
         for run in runs.recent(experiment.dataset, ["experiment"], 5)
@@ -128,7 +130,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
         **draft.following("template", spec.template or DEFAULT_TEMPLATE),
     )
     with st.container(horizontal=True):
-        pressed = controls.button("Add the variant")
+        pressed = st.button("Add the variant")
         drafts.discard_button(draft)
     if pressed:
         settings: experiments.VariedSettings = {
@@ -145,6 +147,8 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
 
 
 def _run(experiment: Experiment, variants: Variants, complete: set[str]) -> None:
+    if not access.may("edit"):
+        return
     with st.container(border=True), text.problems():
         left, right = st.columns([3, 1])
         names = left.multiselect(
