@@ -1,6 +1,8 @@
 """The steps of an upgrade that SQL cannot do. Each runs once, also on a restored backup."""
 
 from judgeforge_core.domain import version_labels
+from judgeforge_core.domain.acting import acting_as
+from judgeforge_core.domain.actors import SYSTEM
 from judgeforge_core.domain.judges import CODE_PROVIDERS, MATCHING_RULES, Judge
 from judgeforge_core.services.setup import definitions, rearranging, starter_set
 from judgeforge_core.store import definitions as stored
@@ -8,6 +10,7 @@ from judgeforge_core.store import monitors, people
 from judgeforge_core.store.postgres import db, migrations
 
 
+@acting_as(SYSTEM)  # whoever restores a backup is not the author of the versions that this adds
 def finish() -> None:
     steps = {
         f"upgrade/matching-rules-{MATCHING_RULES}": _renew_code_judges,
