@@ -218,7 +218,10 @@ def test_golden_sets_and_anchors_stay_and_other_copies_follow(provider):
 @pytest.mark.parametrize("name", ["i0", "new"])
 def test_a_pair_that_was_made_again_from_a_newer_answer_loses_only_the_old_one(name):
     now = datetime.now(UTC).isoformat()
-    bot, other = build.items([row(0)], "bot"), build.items([row(0, output="Another", created_at=now)], "other")
+    bot, other = (
+        build.items([row(0)], "bot"),
+        build.items([row(0, id="theirs", output="Another", created_at=now)], "other"),
+    )
     head_to_head.make_pairs(Release(bot), Release(other))
     build.items([row(0, id=name, output="Newer", created_at=now)], "bot")
     pairs = head_to_head.make_pairs(Release(bot), Release(other))
