@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.masking.finding import PLACEHOLDER as MASKED
 from judgeforge_core.domain.message_parts import first_of
 from judgeforge_core.domain.message_shapes import UNREADABLE, holds_messages, read_messages
 from judgeforge_core.domain.messages import Attachment, Json, Message, as_text
@@ -48,7 +49,9 @@ def decoded(value: Any, *, quoted: bool = False) -> Any:
         except (ValueError, RecursionError) as error:
             is_open_text = value.startswith('"') and str(error).startswith("Unterminated")
             return Cut(value) if is_open_text or _STARTS_AS_JSON.match(value) else value
-    return None if isinstance(value, str) and len(value) < 200 and _PLACEHOLDER.fullmatch(value) else value
+    is_hidden = isinstance(value, str) and len(value) < 200 and _PLACEHOLDER.fullmatch(value)
+    # What masking wrote looks alike, but stands for a value, such as the user's id.
+    return None if is_hidden and not MASKED.fullmatch(value) else value
 
 
 def under(attributes: Attributes, prefix: str) -> Attributes:

@@ -17,10 +17,6 @@ def test_segments_are_chosen_on_the_data_page_and_a_lab_file_says_what_it_kept(a
     app.main.get_by_text("Before it is stored", exact=True).click()
     app.settle().press("Save masking").sees("New items are masked before they are stored")
     assert datasets.get("live").mask_patterns == (r"CUST-\d+",)
-    app.page.get_by_text("Masking of live").scroll_into_view_if_needed()
-    app.page.set_viewport_size({"width": 1280, "height": 1700})
-    app.page.wait_for_timeout(800)
-    app.page.screenshot(path="/tmp/mask.png")
 
     file = tmp_path / "lab.yaml"
     file.write_text("metrics: [{name: polite, type: boolean}]", encoding="utf-8")

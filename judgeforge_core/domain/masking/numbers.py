@@ -35,11 +35,12 @@ _GROUP = re.compile(r"[A-Za-z0-9]+")
 _ABOUT_CALLING = re.compile(
     r"phone|\btel\b|mobil|\bcell|\bcall|\bdial|\bring\b|\bfax|whatsapp|\bsms|\btext me|\breach|contact|my number|msisdn"
     r"|telefon|handy|\bruf|anruf|rückruf|erreich|meine nummer|festnetz"
+    r"|(?:user|session)[ .]?id $"  # so that such an id is masked in all of its items, whatever else they say
 )
 _ABOUT_AN_ORDER = re.compile(
     r"(?:\b(?:order|tracking|invoice|ticket|ref|reference|sku|serial|parcel|shipment|booking|isbn|ean|imei|version"
     r"|bestell|auftrag|rechnung|sendung|artikel|kundenn)[a-zä]{0,10}[ .]{0,2}(?:number|no|nr|id|code)?"
-    r"(?: is| ist| was| lautet)?[ .:=#\"']{0,4}|\b[a-z]{2,4}-|[$€£] ?)$"
+    r"(?: is| ist| was| lautet)?[ .:=#\"']{0,4}|\b[a-z]{2,4}-|[$€£])\Z"
 )
 # These write a zero before the area code at home, where their numbers cannot be told apart.
 _WITH_A_ZERO = (33, 44, 49)

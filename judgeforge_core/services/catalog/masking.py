@@ -98,7 +98,8 @@ def stored_forms(user_id: str) -> list[str]:
     if not (key := mask_store.key()):
         return [user_id]
     rules = [Masking(True, tuple(patterns), key) for patterns in mask_store.stored_patterns()]
-    return list(dict.fromkeys([user_id, *(Masker(rule, for_storage=True).value(user_id) for rule in rules)]))
+    masked = (Masker(rule, for_storage=True).value({"user_id": user_id})["user_id"] for rule in rules)
+    return list(dict.fromkeys([user_id, *masked]))
 
 
 def _prepare_storage(patterns: tuple[str, ...]) -> bytes:

@@ -184,7 +184,7 @@ def test_a_try_sends_no_marker_and_its_answer_gets_the_values_back(model, asks_a
 def test_a_caller_that_forgets_to_mask_makes_no_call(model):
     bot = masked()
     build.send(planted())
-    prompt = answering.model_prompt("", next(items.every(bot.id)).item)
+    prompt = answering.model_prompt("", explorer.item(bot, f"0.{MAIL}").item)
     with pytest.raises(SetupError, match="not masked"):
         direct_calls.ask(
             lookup.stored(Judge, "model").spec, [direct_calls.Question(prompt=prompt, dataset_id=bot.id)], "answer"
@@ -197,7 +197,7 @@ def test_copies_stay_masked_and_leave_the_other_items_of_a_set_alone(model):
     build.send(planted())
     build.ratings({f"0.{MAIL}": True}, "live")
     curation.copy_to_golden(bot, ALL, "new")
-    assert (datasets.get("new").mask, next(items.every(datasets.get("new").id)).item.reference[:6]) == (
+    assert (datasets.get("new").mask, explorer.item(datasets.get("new"), f"0.{MAIL}").item.reference[:6]) == (
         "judge",
         "quokka",
     )
@@ -281,10 +281,16 @@ def test_under_store_no_table_has_a_marker_and_what_comes_again_is_known(model):
 
     traced = explorer.item(bot, "ab" * 16).item
     assert traced.question != traced.output and json.dumps([traced.output, traced.question]) in traced.steps_text
-    assert {each.item.metadata["user_id"] for each in items.every(bot.id)} == {masking.stored_forms(MAIL)[1]}
+    assert {each.item.metadata["user_id"] for each in list(items.every(bot.id))} == {masking.stored_forms(MAIL)[1]}
     feedback.expire()
     assert len(list(feedback_store.every(bot.id))) == 2
     assert leaking_tables() == set()
+
+
+def test_a_phone_number_as_a_user_id_has_one_pseudonym(database):
+    bot = masked(mask="store")
+    build.send({"input": "Hi", "user_id": 4155552671}, {"input": "Call (415) 555-2671", "user_id": "4155552671"})
+    assert [each.item.metadata["user_id"] for each in items.every(bot.id)] == masking.stored_forms("4155552671")[1:] * 2
 
 
 def test_a_conversation_that_spans_the_switch_to_store_has_one_numbering(model):
