@@ -26,7 +26,7 @@ _ENCODED = re.compile(
     r"|(?<![A-Za-z0-9+/])(?:(?:iVBORw0KGgo|/9j/|_9j_|R0lGOD|UklGR)(?:[A-Za-z0-9+/_-]|\\/){24,}"
     r"(?:\s{1,4}[A-Za-z0-9+/]{60,})*|[A-Za-z0-9+/]{200,})={0,2}"
 )
-_IMAGE_STARTS = ("data:image/", "iVBORw0KGgo", "/9j/", "_9j_", "R0lGOD", "UklGR")
+_IMAGE = re.compile(r"data:image/|iVBORw0KGgo|/9j/|_9j_|R0lGOD|UklGR.{7}RUJQ")  # a WAV starts as a WebP does
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _SOME_DIGITS = re.compile(r"[0-9](?:[ ()./-]{0,3}[0-9]){6}")
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
@@ -84,9 +84,9 @@ def _encoded(text: str, label: str) -> Iterator[Found]:
         return
     for match in _ENCODED.finditer(text):
         start = match[0][:2000]
-        if start.startswith(_IMAGE_STARTS):
+        if _IMAGE.match(start):
             yield Found(*match.span(), "IMAGE", match[0])
-        elif start.startswith("data:") or len(start) / 5 < sum(map(str.isupper, start)) < len(start) * 0.8:
+        elif start.startswith(("data:", "UklGR")) or len(start) / 5 < sum(map(str.isupper, start)) < len(start) * 0.8:
             yield Found(*match.span(), "FILE", match[0])
 
 

@@ -58,12 +58,13 @@ class RequestBuilder:
             return Request(unchanged)
         if not self.judge.makes_calls:
             return Request({metric.name: judge_by_code(self.judge, item, metric) for metric in self.metrics})
-        item = Masker(self.rule).item(item)
+        real, item = item, Masker(self.rule).item(item)
         shown = item_text(item, self.metrics, order)
         if self._has_lost_an_image(item, shown):
             return self._skipped(sentences.IMAGE_CANNOT_BE_MASKED)
-        if shown.unseen:
-            return self._skipped(sentences.cannot_be_shown(shown.unseen))
+        # A file that masking took out is still one that the judge would need.
+        if unseen := (item_text(real, self.metrics, order) if "<FILE_" in shown.text else shown).unseen:
+            return self._skipped(sentences.cannot_be_shown(unseen))
         if shown.images and self.judge.provider == "claude-cli":
             return self._skipped(sentences.TAKES_NO_IMAGES)
         prompt = Prompt(self.instructions, shown.text, item, self.metrics, order, shown.images, masking=self.rule)

@@ -12,6 +12,8 @@ from judgeforge_core.domain.feedback import SentFeedback
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.tries import TryRequest
@@ -21,7 +23,7 @@ from judgeforge_core.services.analysis.releases import head_to_head
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets, explorer, lookup, masking
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import curation, evaluations, feedback, ingest, traces
+from judgeforge_core.services.data import curation, evaluations, feedback, ingest, masked_writes, traces
 from judgeforge_core.services.lab.tries import lifecycle, work
 from judgeforge_core.services.monitoring import alert_delivery, anchors
 from judgeforge_core.services.monitoring.markers import Markers
@@ -33,12 +35,14 @@ from judgeforge_core.store import alerts as alert_store
 from judgeforge_core.store import feedback as feedback_store
 from judgeforge_core.store import items
 from judgeforge_core.store.postgres import db
+from judgeforge_core.traces.parts import Part, read_parts
 from tests import build
 from tests.domain.test_masking import PIXEL
 from tests.provider import Http, Text, Value
 from tests.services.monitoring.problems.scripted import Fault, Scripted, is_proposing, is_sorting
 from tests.services.runs import live
 from tests.services.scoring.checks import everything
+from tests.traces import captured
 
 MAIL, OTHER, CARD, OWN = "quokka@example.com", "quokka.two@example.com", 4111111111111111, "QUOKKA-77"
 PATTERNS = [r"Q[A-Z]{5}-\d+"]
@@ -125,9 +129,11 @@ def test_no_judge_gets_a_marker_and_every_view_shows_what_it_got(model):
 def test_a_code_judge_sees_the_real_text_and_an_image_is_not_sent(model):
     picture = [{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXEL}"}}]
     build.send({"id": "a", "input": [{"role": "user", "content": picture}], "output": MAIL})
+    attached = [{"role": "user", "content": f"Read data:application/pdf;base64,{'JVBE' * 9}"}]
+    build.send({"id": "b", "input": attached, "output": MAIL})
     definitions.save(Judge.parse(name="rule", provider="pattern", pattern="quokka@"))
     build.run("live", ["rule", "model"])
-    scores = {each["rater"]: each for each in build.scores("live")}
+    scores = {each["rater"]: each for each in build.scores("live") if each["item_id"] == "a"}
     assert scores["rule"]["value"] is True
     assert "cannot be masked" in scores["model"]["explanation"]
     assert not model.asked
@@ -333,3 +339,12 @@ def test_the_api_sets_it_and_the_charts_mark_the_switch(model, cli):
     every = levels.series(bot, levels.span(bot))
     (mark,) = Markers(bot, every, []).of(every[0])
     assert (mark.kind, mark.text[:23]) == ("prompt", "Masking was switched on")
+
+
+def test_masked_spans_of_every_stack_give_the_turn_that_the_real_ones_give():
+    rule = Masking(patterns=(r"\b(?:Paris|Berlin|weather)\b",), key=b"k")
+    for name in captured.NAMES:
+        for spans in captured.traces(name):
+            part = Part({str(place): span for place, span in enumerate(spans)})
+            real, stored = (read_parts([each]).item for each in (part, masked_writes.part(rule, part)))
+            assert stored == (real and Masker(rule, for_storage=True).item(real)), name

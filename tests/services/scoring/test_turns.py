@@ -5,7 +5,7 @@ import pytest
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.catalog import datasets, explorer
-from judgeforge_core.services.setup import connections
+from judgeforge_core.services.setup import connections, mask_setting
 from tests import build
 from tests.provider import Http
 
@@ -17,6 +17,7 @@ STEP = {"name": "stock", "arguments": {"item": "mug"}, "result": "12 left"}
 @pytest.fixture(autouse=True)
 def model(database, provider):
     build.metric()
+    mask_setting.change(datasets.ensure("bot", "live"), "off")  # else no image would be sent
     return build.judge(provider)
 
 
