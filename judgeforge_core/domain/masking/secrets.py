@@ -38,7 +38,7 @@ _SEARCHES = [
 _SHAPES = [(hints, re.compile(pattern)) for hints, pattern in _SEARCHES]
 _NAME_HINTS = ("pass", "pwd", "kennwort", "secret", "key", "token")
 _ASSIGNED = re.compile(
-    rf"{_NAMES}(?:\\?[\"']|\*\*)?(?:[ \t]{{0,3}}(?:=>|[:=])|(?P<spoken> (?:is|ist|was|lautet)\b:?))"
+    rf"{_NAMES}(?:\\?[\"']|\*\*)?(?:[ \t]{{0,3}}(?:=>|[:=])|(?P<spoken> (?:is|ist|was|lautet)[: ]))"
     r"(?:\*\* )?[ \t]{0,3}"
     r"(?:\\?(?P<quote>[\"'`])(?P<quoted>[^\n\0]{1,200}?)\\?(?P=quote)|(?P<bare>[^\s\0\"'`][^\s\0\"]*))",
     re.IGNORECASE,
