@@ -5,7 +5,7 @@ from tests.browser.visitor import PAGES, Visitor
 
 VIEWS_WITHOUT_DATA = {
     "releases": ["Compare", "Try a prompt", "History"],
-    "data": ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets"],
+    "data": ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets", "Erase and back up"],
     "metrics": ["Metrics", "Rubrics", "lab.yaml"],
     "judges": ["Judges", "Juries"],
     "team": ["Accounts", "API keys", "Activity", "Earlier names"],
