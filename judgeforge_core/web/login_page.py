@@ -32,7 +32,7 @@ def password_page(name: str, problem: str = "") -> str:
     form = f"""
 <form method="post" action="/password">
   <h1>Change password</h1>{_alert(problem)}
-  <small>For {escape(name)}. Your other browsers are signed out.</small>
+  <small>For {escape(name)}. This signs your other browsers out.</small>
   <label for="password">Present password</label>
   <input id="password" name="password" type="password" autocomplete="current-password" required autofocus>
   <label for="new">New password</label><input id="new" name="new" {new}>
