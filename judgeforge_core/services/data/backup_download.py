@@ -31,11 +31,15 @@ def require_small() -> None:
 @access.needs("administer")
 def in_memory() -> bytes:
     require_small()
-    return b"".join(chunks())
+    return b"".join(_written())
 
 
 @access.needs("administer")
 def chunks() -> Iterator[bytes]:
+    return _written()
+
+
+def _written() -> Iterator[bytes]:
     """Write the whole backup first, so that a failure is an error and a slow reader holds no snapshot open."""
     with ExitStack() as on_failure:
         file = on_failure.enter_context(tempfile.TemporaryFile())
