@@ -63,5 +63,5 @@ class Client(ABC):
             return document
         message = str(document.get("detail") or said) if isinstance(document, dict) else said
         if answer.status_code == 401:  # a gateway may quote the key that it refuses
-            message = f"{self.place} refused the key. Give its ADMIN_API_KEY, which `judgeforge keys` prints there."
+            message = f"{self.place} refused the key. Give an analyst's key from its Team page, or its ADMIN_API_KEY."
         raise JudgeForgeError(message)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def connect(url: str | None = None, key: str | None = None, *, outage_wait: float | None = None) -> Lab:
-    """Open the command line's data, or a server with its admin key.
+    """Open the command line's data, or a server with an analyst's or admin's key.
 
     `outage_wait` is how many seconds a run waits for a judge that does not answer.
     """

@@ -22,7 +22,7 @@ class RemoteClient(Client):
         address = _address(url)
         key = (key or "").strip()
         if not (key and key.isascii() and key.isprintable()):
-            raise JudgeForgeError("A server needs its ADMIN_API_KEY: connect(url, key). `judgeforge keys` prints it.")
+            raise JudgeForgeError("A server needs an analyst's key or its ADMIN_API_KEY: connect(url, key).")
         http = httpx2.Client(
             base_url=address,
             headers={"X-API-Key": key},

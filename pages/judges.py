@@ -2,6 +2,7 @@ import streamlit as st
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.providers.presets import PRESETS
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring import overview
 from judgeforge_core.services.setup import connections, definitions
 from judgeforge_core.ui.common import controls, frame, text, urls
@@ -9,6 +10,8 @@ from judgeforge_core.ui.setup import editing, judge_editor, jury_editor
 
 frame.open_page("Judges", "A judge is a model, a webhook or a piece of code that gives scores. A jury combines judges.")
 
+if not access.may("edit"):
+    controls.say_who_may("change judges and juries")
 usual = "Juries" if editing.kind_at_hand("jury", "judge") == "jury" else None
 if urls.view(["Judges", "Juries"], default=usual) == "Juries":
     jury_editor.show()

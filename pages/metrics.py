@@ -15,15 +15,15 @@ view = urls.view(
     default="Rubrics" if editing.kind_at_hand("rubric", "metric") == "rubric" else None,
 )
 
+if not access.may("edit"):
+    controls.say_who_may("change metrics and rubrics, and download or apply a lab.yaml")
 if view == "Metrics":
     metric_editor.show()
 
 elif view == "Rubrics":
     rubric_editor.show()
 
-elif not access.may("edit"):
-    controls.say_who_may("download or apply a lab.yaml")
-else:
+elif access.may("edit"):
     st.markdown("Keep the whole set-up in version control, and apply it here or with `judgeforge apply lab.yaml`.")
     controls.download("Download the present set-up", lab_file.as_yaml, "lab.yaml")
     file = st.file_uploader("A lab.yaml to apply", ["yaml", "yml"], max_upload_size=5)

@@ -5,7 +5,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import levels, load_ratings
 from judgeforge_core.services.review import labelling, offers
-from judgeforge_core.ui.common import frame, item_actions, reviewer_name, text, urls
+from judgeforge_core.ui.common import controls, frame, item_actions, reviewer_name, text, urls
 from judgeforge_core.ui.lab import focus, review_desk, reviewers
 
 LANES = {
@@ -22,6 +22,8 @@ if not metrics:
     st.stop()
 views: dict[str, Right] = {"Label": "label", "Agreement between people": "read", "Promote": "edit"}
 view = urls.view([view for view, right in views.items() if access.may(right)], resets=["page", "settled_page"])
+if not access.may("label"):
+    controls.say_who_may("label, and so can a labeller")
 
 if view == "Promote":
     st.markdown("Copy the reviewed items, with their labels, into a golden set. It can then test and tune judges.")

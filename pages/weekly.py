@@ -1,17 +1,16 @@
 from datetime import timedelta
+from functools import partial
 
 import streamlit as st
 
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.files.report import as_html, as_markdown
-from judgeforge_core.services import links
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import weekly
 from judgeforge_core.services.monitoring.sentences.bots import HOW_TO_START
 from judgeforge_core.settings import today
-from judgeforge_core.ui.common import frame, text, urls
+from judgeforge_core.ui.common import controls, frame, text, urls
 from judgeforge_core.ui.monitor import weekly_appendix, weekly_lead
 
 
@@ -47,18 +46,11 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         )
     ]
     report = weekly.of_week(week.first)
-    for label, render, ending in (
-        ("Download HTML", as_html, "html"),
-        ("Download Markdown", as_markdown, "md"),
+    for label, make, ending in (
+        ("Download HTML", partial(weekly.as_document, report, "html"), "html"),
+        ("Download Markdown", partial(weekly.as_document, report, "markdown"), "md"),
     ):
-        st.download_button(
-            label,
-            render(report, links.url),
-            f"quality-review-{week.first}.{ending}",
-            icon=":material/download:",
-            on_click="ignore",
-            disabled=not report.bots,
-        )
+        controls.download(label, make, f"quality-review-{week.first}.{ending}", "read", disabled=not report.bots)
 
 if not report.bots:
     say_how_to_start(report.headline)

@@ -4,6 +4,7 @@ ALTER TABLE accounts
     ADD password_hash text,
     ADD issuer text,  -- with subject, who it is at an OpenID provider
     ADD subject text,
+    ADD email text,  -- as the provider gave it, for an admin to tell who it is
     ADD role_from_group boolean NOT NULL DEFAULT false,
     ADD signed_in_at timestamptz,
     ADD UNIQUE (issuer, subject),

@@ -12,14 +12,12 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import Report
 from judgeforge_core.domain.specs import Strict
-from judgeforge_core.files.report import as_html, as_markdown
 from judgeforge_core.schemas.agreement import AgreementResult
 from judgeforge_core.schemas.corrected import CorrectedRates
 from judgeforge_core.schemas.drift import DriftResult
 from judgeforge_core.schemas.juries import JuryResult
 from judgeforge_core.schemas.monitoring import AddedReleaseNote, BotOverview
 from judgeforge_core.schemas.run_results import RunScorecard
-from judgeforge_core.services import links
 from judgeforge_core.services.analysis import agreement, comparison, jury_choice
 from judgeforge_core.services.analysis.comparison_summary import ComparisonSummary, summarise
 from judgeforge_core.services.catalog import datasets, lookup, meanings
@@ -106,8 +104,4 @@ def get_report(
     report = weekly.of_week(week or weekly.last_full_week().first, datasets.get(dataset) if dataset else None)
     if format == "json":
         return JSONResponse(report.model_dump(mode="json"))
-    return (
-        HTMLResponse(as_html(report, links.url))
-        if format == "html"
-        else PlainTextResponse(as_markdown(report, links.url))
-    )
+    return (HTMLResponse if format == "html" else PlainTextResponse)(weekly.as_document(report, format))

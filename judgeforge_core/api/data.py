@@ -55,7 +55,7 @@ class MaskSetting(Strict):
 class NewReview(Strict):
     item_id: str
     metric: Name
-    rater: Name
+    rater: Name = Field(description="Only an admin's key can choose it. Another labels under its own name.")
     value: bool | float | str
     note: str = Field("", max_length=10_000)
 

@@ -17,8 +17,8 @@ MAX_BODY_MB = 32
 MAX_IMPORT_MB = 2048
 # What an ingest key may POST to.
 INGEST_PATHS = {"/api/ingest", "/api/feedback", "/api/public/scores", *otlp.PATHS}
-_NO_KEY = "Send a valid key in the X-API-Key header. `judgeforge keys` prints the keys."
-_ONLY_INGEST = "The ingest key can only POST /api/ingest, traces and feedback. Use ADMIN_API_KEY."
+_NO_KEY = "Send a valid key in the X-API-Key header. Make one on the Team page, or run `judgeforge keys`."
+_ONLY_INGEST = "The ingest key can only POST /api/ingest, traces and feedback. Use a key with a role, or ADMIN_API_KEY."
 _NO_INGEST = "Only an ingest key, or an analyst's or an admin's, may send items, traces and feedback."
 _KEY_UNCHECKED = "The database cannot be reached, so the key cannot be checked. Try again."
 

@@ -231,8 +231,6 @@ def report(
 ) -> None:
     """The weekly quality review, as Markdown or as one HTML file."""
     with working(as_json):
-        from judgeforge_core.files.report import as_html, as_markdown
-        from judgeforge_core.services import links
         from judgeforge_core.services.catalog import datasets
         from judgeforge_core.services.monitoring import weekly
 
@@ -241,7 +239,7 @@ def report(
             datasets.get(dataset) if dataset else None,
         )
         html = file_format == "html" or (not file_format and output and output.suffix.lower() in (".html", ".htm"))
-        text = (as_html if html else as_markdown)(made, links.url)
+        text = weekly.as_document(made, "html" if html else "markdown")
         if output:
             output.write_text(text, encoding="utf-8")
         show(as_json, made, f"Wrote {output}." if output else text)

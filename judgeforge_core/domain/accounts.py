@@ -31,6 +31,8 @@ class Account:
     name: str
     role: Role | None  # None while a new identity waits for one
     issuer: str | None  # of its OpenID provider; None if it has a password
+    subject: str | None
+    email: str | None
     role_from_group: bool
     created_at: datetime
     signed_in_at: datetime | None
@@ -48,6 +50,7 @@ class Identity:
     issuer: str
     subject: str
     name: str
+    email: str | None = None
     groups: frozenset[str] = frozenset()
 
 

@@ -14,6 +14,8 @@ class User(Schema):
     name: str
     role: Role | None = Field(description="Null while a new identity waits for one, and once removed.")
     signs_in_with: Literal["password", "oidc"]
+    subject: str | None = Field(description="Who it is at the OpenID provider.")
+    email: str | None = Field(description="As the provider gave it at the first sign-in.")
     role_from_group: bool
     created_at: datetime
     signed_in_at: datetime | None

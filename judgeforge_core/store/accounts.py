@@ -5,7 +5,9 @@ from judgeforge_core.domain.actors import Role
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.store.postgres import db
 
-_SELECT = "SELECT id, name, role, issuer, role_from_group, created_at, signed_in_at, removed_at FROM accounts"
+_SELECT = """
+    SELECT id, name, role, issuer, subject, email, role_from_group, created_at, signed_in_at, removed_at FROM accounts
+"""
 
 
 def _one(condition: str, **values: object) -> Account | None:
@@ -36,11 +38,11 @@ def any_ever() -> bool:
 def create(name: str, identity: Identity | None = None) -> int:
     """Add one that has no role and no password yet."""
     sql = """
-        INSERT INTO accounts (name, name_key, issuer, subject) VALUES (%(name)s, %(key)s, %(issuer)s, %(subject)s)
-        RETURNING id
+        INSERT INTO accounts (name, name_key, issuer, subject, email)
+        VALUES (%(name)s, %(key)s, %(issuer)s, %(subject)s, %(email)s) RETURNING id
     """
-    issuer, subject = (identity.issuer, identity.subject) if identity else (None, None)
-    return int(db.value(sql, name=name, key=name_key(name), issuer=issuer, subject=subject))
+    issuer, subject, email = (identity.issuer, identity.subject, identity.email) if identity else (None, None, None)
+    return int(db.value(sql, name=name, key=name_key(name), issuer=issuer, subject=subject, email=email))
 
 
 def set_role(account_id: int, role: Role | None, *, from_group: bool = False) -> None:

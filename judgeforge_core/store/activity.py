@@ -33,7 +33,9 @@ def newest(
     where = db.all_of(
         {
             "at >= %(start)s AND at < %(end)s": True,
-            "actor = ANY(%(actors)s::text[])": actors is not None,
+            # Nobody is known to have made a failed sign-in, so its subject says whose name was tried.
+            "(actor = ANY(%(actors)s::text[]) OR kind = 'sign-in' AND subject = ANY(%(actors)s::text[]))": actors
+            is not None,
             "kind = %(kind)s": kind,
             "id < %(after)s": after,
         }
@@ -48,4 +50,4 @@ def newest(
 
 
 def actors() -> list[str]:
-    return db.column("SELECT DISTINCT actor FROM activity")
+    return db.column("SELECT actor FROM activity UNION SELECT name FROM accounts")

@@ -112,7 +112,10 @@ async def _identity(request: Request, flow: Mapping[str, str]) -> Identity:
         claims = {**await provider.userinfo(token=token), **claims}
     subject = clean(str(claims["sub"]))
     groups = frozenset(_groups(claims) or ())
-    return Identity(issuer=claims["iss"], subject=subject, name=_name(claims) or subject, groups=groups)
+    email = shorten(clean(str(claims.get("email") or "")), 254) or None
+    if email and claims.get("email_verified") is not True:
+        email += " (not verified)"
+    return Identity(issuer=claims["iss"], subject=subject, name=_name(claims) or subject, email=email, groups=groups)
 
 
 def _name(claims: Mapping[str, Any]) -> str:

@@ -18,11 +18,14 @@ def own_name() -> str | None:
 
 @access.needs("read", "label")
 def signed(typed: str) -> str:
-    """Give the name that goes on the actor's work: the account's, or else the typed one, unless that is taken."""
+    """Give the name that goes on the actor's work: the account's or key's, or else the typed one if it is free."""
     if own := own_name():
         return own
+    actor = acting.current()
+    if actor.door == "API" and not actor.may("administer"):
+        return actor.name  # a key, which must not write over a person's work
     name = clean(typed).strip()
-    if name and acting.current() != SYSTEM and _belongs_to_an_account(name):
+    if name and actor != SYSTEM and _belongs_to_an_account(name):
         raise ForbiddenError(f"The name '{name}' belongs to an account. Sign in with it, or use another name.")
     return name
 

@@ -1,13 +1,15 @@
 """The weekly quality review: which bots it covers, what of it is stored, and what is added when it is read."""
 
 from datetime import UTC, date, datetime, timedelta
+from typing import Literal
 
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import BotReport, Report
-from judgeforge_core.services import access
+from judgeforge_core.files.report import as_html, as_markdown
+from judgeforge_core.services import access, links
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import (
@@ -36,6 +38,13 @@ METHOD = 12  # raised when a figure is computed otherwise, so that stored report
 # A change late in a week is only detected, and its cause only settled, in the days after.
 SETTLING_DAYS = 14
 REFRESHED_WEEKS = 12
+
+
+@access.needs("read")
+def as_document(report: Report, kind: Literal["html", "markdown"]) -> str:
+    """Write the report to be passed on. It quotes customers, so that counts as an export."""
+    access.log("export", f"Exported the weekly review as {kind}", ", ".join(bot.dataset for bot in report.bots))
+    return (as_html if kind == "html" else as_markdown)(report, links.url)
 
 
 def last_full_week() -> Period:

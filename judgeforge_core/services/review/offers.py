@@ -47,4 +47,7 @@ def label_by_name(dataset: str, item: str, metric_name: str, rater: str, raw: ob
         stored = conversations.last_turn(stored)
     if not (access.may("read") or stored.id in review_queue.queued(home.id, metric.id)):
         raise ForbiddenError(_NOT_QUEUED)
-    return labelling.label(stored, metric, rater, raw, note, passed_on=True)
+    value = labelling.label(stored, metric, rater, raw, note, passed_on=True)
+    if access.may("administer"):
+        access.log("edit", "Labelled in a reviewer's name", f"{metric.name} in {home.name}")
+    return value

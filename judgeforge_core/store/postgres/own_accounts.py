@@ -14,13 +14,15 @@ _LAY_OVER = (
     """,
     """
     INSERT INTO accounts (
-        name, name_key, role, created_at, removed_at, password_hash, issuer, subject, role_from_group, signed_in_at)
-    SELECT name, name_key, role, created_at, removed_at, password_hash, issuer, subject, role_from_group, signed_in_at
+        name, name_key, role, created_at, removed_at, password_hash, issuer, subject, email, role_from_group,
+        signed_in_at)
+    SELECT name, name_key, role, created_at, removed_at, password_hash, issuer, subject, email, role_from_group,
+           signed_in_at
     FROM own_accounts ORDER BY id
     ON CONFLICT (name_key) DO UPDATE SET
         role = excluded.role, removed_at = excluded.removed_at, password_hash = excluded.password_hash,
         issuer = excluded.issuer, subject = excluded.subject, role_from_group = excluded.role_from_group,
-        signed_in_at = excluded.signed_in_at
+        email = excluded.email, signed_in_at = excluded.signed_in_at
     """,
     "DELETE FROM api_keys WHERE digest IN (SELECT digest FROM own_keys)",
     """

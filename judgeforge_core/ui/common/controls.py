@@ -8,11 +8,18 @@ from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from judgeforge_core.domain.actors import Right
 from judgeforge_core.services import access
+from judgeforge_core.ui.common import urls
 
 
 def button(label: str, **options: Any) -> bool:
     """Draw the button of an edit."""
     return access.may("edit") and st.button(label, **options)
+
+
+def link(page: str, label: str, /, **parameters: object) -> None:
+    """Link to where something is set up or started."""
+    if access.may("edit"):
+        urls.link(page, label, **parameters)
 
 
 def download(

@@ -45,7 +45,7 @@ def invite_a_model(catalog: Catalog) -> None:
     if not catalog.model_judges():
         with st.container(border=True):
             st.markdown("**No model is connected yet.** The code judges only compare words or check a rule.")
-            urls.link("judges", "Connect a model")
+            controls.link("judges", "Connect a model")
 
 
 def follow(watched: Sequence[Run]) -> bool:

@@ -11,7 +11,7 @@ from judgeforge_core.services.demo.demo import GOLDEN
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.runs.queue import Waiting
-from judgeforge_core.ui.common import text, urls
+from judgeforge_core.ui.common import controls, text, urls
 
 
 def first_steps(catalog: Catalog, dataset: Dataset | None) -> None:
@@ -25,7 +25,7 @@ def first_steps(catalog: Catalog, dataset: Dataset | None) -> None:
     with first:
         st.markdown("**1. Connect a model** :material/check:" if models else "**1. Connect a model**")
         st.caption("Pick a provider, paste a key, press Test. A local server works too.")
-        urls.link("judges", "Add another judge" if models else "Connect a model")
+        controls.link("judges", "Add another judge" if models else "Connect a model")
     with second:
         st.markdown("**2. See if it can be trusted**")
         st.caption("Run it on labelled answers and read its scorecard.")

@@ -8,7 +8,7 @@ from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.head_to_head import HeadToHead
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.ui.common import launching, text, urls
+from judgeforge_core.ui.common import controls, launching, text, urls
 
 
 def show(a: Release, b: Release, catalog: Catalog, scores: ReleaseDiff | None) -> HeadToHead | None:
@@ -18,7 +18,7 @@ def show(a: Release, b: Release, catalog: Catalog, scores: ReleaseDiff | None) -
     judges = [rater.name for rater in catalog.raters() if rater.name in models or is_jury(rater)]
     if not models:
         st.markdown("A model can read both answers to each question, and say which is better.")
-        urls.link("judges", "Connect a model")
+        controls.link("judges", "Connect a model")
         return None
     run = head_to_head.latest_run(a, b)
     if run and not launching.follow([run]):

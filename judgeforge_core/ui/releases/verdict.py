@@ -6,6 +6,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.schemas.releases import DiffResult
+from judgeforge_core.services import access
 from judgeforge_core.services.analysis import validation
 from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
 from judgeforge_core.services.analysis.releases.version_change import VersionChange
@@ -27,13 +28,13 @@ def headline(found: ReleaseDiff) -> None:
     for title, side in (("Before", found.a), ("After", found.b)):
         if errors := sum(side.metrics[each.metric.name].basis.left_out.judge_error for each in found.changes):
             text.note(f"{title}: {wording.count(errors, 'judge error')} left out.")
-    controls.download(
-        "Download as Markdown",
-        lambda: DiffResult.from_diff(found).markdown,
-        "comparison.md",
-        "read",
-        mime="text/markdown",
-    )
+    controls.download("Download as Markdown", lambda: _exported(found), "comparison.md", "read", mime="text/markdown")
+
+
+@access.needs("read")
+def _exported(found: ReleaseDiff) -> str:
+    access.log("export", "Exported a comparison", f"{found.a.release.dataset.name}, {found.b.release.dataset.name}")
+    return DiffResult.from_diff(found).markdown
 
 
 def evidence(found: ReleaseDiff) -> None:

@@ -57,6 +57,8 @@ def _row(account: Account) -> dict[str, str]:
         "Name": account.name,
         "Role": f"{account.role}, by group" if account.role_from_group else account.role or "none yet",
         "Signs in with": "single sign-on" if account.issuer else "password",
+        "At the provider": ", ".join(filter(None, (account.email, account.subject))),
+        "Since": wording.moment(account.created_at),
         "Last sign-in": wording.moment(account.signed_in_at) if account.signed_in_at else "never",
     }
 

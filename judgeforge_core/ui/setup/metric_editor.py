@@ -192,7 +192,7 @@ def _prompt_and_trial(metric: Metric, catalog: Catalog) -> None:
         st.caption(f"The {unit}")
         text.code(shown.user)
     if not judge:
-        urls.link("judges", "Connect a model to try this metric")
+        controls.link("judges", "Connect a model to try this metric")
     elif not (sample and dataset) or dataset.simulated:
         st.caption("To try it, choose a dataset of real items that have what the metric needs.")
     elif controls.button(

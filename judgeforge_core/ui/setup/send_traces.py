@@ -28,7 +28,10 @@ def show(suggested: str) -> None:
         )
     seen = urlsplit(st.context.url or settings().public_url)
     snippet = trace_snippets.for_stack(stack, f"{seen.scheme}://{seen.netloc}", dataset.strip() or LIVE)
-    st.markdown("Put the ingest key in the variable `INGEST_API_KEY`. On the server, `judgeforge keys` prints it.")
+    st.markdown(
+        "Put the ingest key in the variable `INGEST_API_KEY`. An admin makes one on the Team page, and "
+        "`judgeforge keys` prints the shared one."
+    )
     st.code(snippet.shell, "bash", wrap_lines=True)
     if snippet.code:
         st.code(snippet.code, snippet.language, wrap_lines=True)

@@ -44,8 +44,9 @@ def show(suggested: str) -> None:
         "output": "Yes, in 3 to 5 days.",
     }
     st.markdown(
-        "Put the ingest key in the variable `INGEST_API_KEY`. On the server, `judgeforge keys` prints it. It can "
-        "only send items, traces and feedback, and changes no item in a golden set."
+        "Put the ingest key in the variable `INGEST_API_KEY`. An admin makes one on the Team page, and "
+        "`judgeforge keys` prints the shared one. It can only send items, traces and feedback, and changes no "
+        "item in a golden set."
     )
     curl = [
         f"curl {shlex.quote(address)}",

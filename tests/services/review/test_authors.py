@@ -5,8 +5,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from judgeforge_core.domain.accounts import ADMIN_KEY, Identity
 from judgeforge_core.domain.acting import acting_as
-from judgeforge_core.domain.actors import Actor
+from judgeforge_core.domain.actors import NOBODY, Actor
 from judgeforge_core.domain.errors import ForbiddenError, InputError, NotFoundError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.problems import Description
@@ -17,11 +18,11 @@ from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import exports, imports
-from judgeforge_core.services.monitoring import markers
+from judgeforge_core.services.monitoring import markers, weekly
 from judgeforge_core.services.monitoring.problems import board, notes
-from judgeforge_core.services.review import labelling
+from judgeforge_core.services.review import labelling, offers
 from judgeforge_core.services.runs import runs
-from judgeforge_core.services.setup import activity_log, definitions, earlier_names
+from judgeforge_core.services.setup import accounts, activity_log, definitions, earlier_names, identities, sign_ins
 from judgeforge_core.store import people, problems, reviews
 from judgeforge_core.store.postgres import db
 from tests import build
@@ -228,3 +229,35 @@ def test_admins_read_the_activity_log_by_person_kind_and_day(cli):
     assert activity_log.entries(until=day - timedelta(days=2)) == activity_log.entries(person="nobody") == []
     with acting_as(anna), pytest.raises(ForbiddenError):
         activity_log.entries()
+
+
+def test_a_key_labels_under_its_own_name_and_an_admins_given_name_is_logged(golden):
+    with acting_as(ADMIN_KEY):
+        offers.label_by_name("golden", "i1", "correct", "Bob", False, "")
+    with acting_as(Actor(name="key: ci", role="analyst", door="API")):
+        offers.label_by_name("golden", "i1", "correct", "Bob", True, "")
+    assert {(each.rater, each.value) for each in reviews.standing(golden.id, metric())} == {
+        ("Bob", False),
+        ("key: ci", True),
+    }
+    assert db.rows("SELECT actor, action FROM activity") == [("ADMIN_API_KEY", "Labelled in a reviewer's name")]
+
+
+def test_a_viewers_download_of_the_weekly_review_is_logged(golden):
+    report = weekly.of_week(date(2026, 1, 5))
+    with acting_as(account("vic", "viewer")):
+        assert "<html" in weekly.as_document(report, "html")
+    assert db.rows("SELECT actor, kind FROM activity") == [("vic", "export")]
+
+
+def test_a_persons_activity_includes_the_failed_sign_ins_at_their_name(cli):
+    account("lena")
+    sign_ins.log(NOBODY, "Failed to sign in", "lena")
+    assert [each["action"] for each in cli("activity", "--person", "Lena")["data"]] == ["Failed to sign in"]
+
+
+def test_an_admin_sees_who_waits_for_a_role(cli):
+    with pytest.raises(ForbiddenError):
+        identities.sign_in(Identity(issuer="http://127.0.0.1", subject="s-1", name="new", email="new@example.com"))
+    [waiting] = accounts.listing()
+    assert (waiting.role, waiting.subject, waiting.email) == (None, "s-1", "new@example.com")

@@ -11,7 +11,7 @@ from judgeforge_core.services.monitoring.problems import board, fixes, standings
 from judgeforge_core.services.monitoring.problems.sentences import board as sentences
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
 from judgeforge_core.services.monitoring.problems.standings import Standing
-from judgeforge_core.ui.common import contents, text, urls
+from judgeforge_core.ui.common import contents, controls, text, urls
 from judgeforge_core.ui.monitor.problems import detail, parts
 
 PAGE = 10
@@ -29,9 +29,9 @@ def show(dataset: Dataset, author: str) -> None:
     text.lead(sentences.headline(every))
     with st.container(horizontal=True, vertical_alignment="center"):
         if not active:
-            urls.link("problems", "Read 50 answers, and note what is wrong", view="Read")
+            controls.link("problems", "Read 50 answers, and note what is wrong", view="Read")
             urls.link("problems", "See which questions fail", view="Where it fails")
-            urls.link("problems", "Let a model propose problems", view="How it fails")
+            controls.link("problems", "Let a model propose problems", view="How it fails")
         _new_problem(dataset, author)
     for each in active[urls.page_of(len(active), PAGE)]:
         _card(each)

@@ -52,7 +52,7 @@ def _offer(dataset: Dataset, problem: Problem, author: str) -> None:
     text.say("Track it to see its rate each day, and whether a fix works. A sample of recent answers is judged first.")
     judges, judge = tracking.judges_to_choose(dataset, problem), None
     if judges == []:
-        urls.link("judges", "Connect a model to track it")
+        controls.link("judges", "Connect a model to track it")
         return
     if judges:
         judge = st.selectbox("Judge for this problem", judges, key=f"tracking judge:{problem.id}", width=320)
