@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 import uuid
 
@@ -26,7 +27,7 @@ PERSONAL = [
     ("PHONE", ["07700 900123", "07700900123", "+447700900123"]),
     ("PHONE", ["+49 30 901820", "030 901820", "030/901820", "(030) 90 18 20", "030 / 901820"]),
     ("PHONE", ["0171 2345678", "0171-2345678", "01712345678", "+49\u00a0171\u00a02345678", "00491712345678"]),
-    ("PHONE", ["+33 6 12 34 56 78", "06 12 34 56 78"]),
+    ("PHONE", ["+33 6 12 34 56 78", "06 12 34 56 78", "06.12.34.56.78", "06-12-34-56-78"]),
     ("PHONE", ["+82 10-1234-5678"]),
     ("IBAN", ["DE89370400440532013000", "DE89 3704 0044 0532 0130 00", "de89 3704 0044 0532 0130 00"]),
     ("IBAN", ["GB82 WEST 1234 5698 7654 32", "gb82west12345698765432"]),
@@ -78,7 +79,12 @@ def test_numbers_of_orders_dates_and_prices_stay():
         ("(415) 555-2671, that is 4155552671", "<PHONE_1>, that is <PHONE_1>"),
         ("+44 20 7946 0958 2 times", "<PHONE_1> 2 times"),
         ("020 7946 0958 020 7946 0959 2 times", "<PHONE_1> <PHONE_2> 2 times"),
-        ("4111 1111 1111 1111 12/27 123", "<CARD_1> 12/27 123"),
+        ("4111 1111 1111 1111 12/27 123", "<CARD_1> <SECRET_1> <SECRET_2>"),
+        ("4111111111111111 exp 12/27 cvv 737", "<CARD_1> exp <SECRET_1> cvv <SECRET_2>"),
+        ("4111111111111111, 12/2027 on 03/12/2027", "<CARD_1>, <SECRET_1> on 03/12/2027"),
+        ("4111111111111111 10.50", "<CARD_1> 10.50"),
+        ({"cvv": 737, "expiry": "12/27", "sum": 737}, {"cvv": "<SECRET_1>", "expiry": "<SECRET_2>", "sum": 737}),
+        ({"mobile": "06.12.34.56.78"}, {"mobile": "<PHONE_1>"}),
         ("BE68 5390 0754 7034 and more", "<IBAN_1> and more"),
         ("메일은 ann@example.com입니다", "메일은 <EMAIL_1>입니다"),
         ("password: hunter22. So hunter22 it is", "password: <SECRET_1>. So <SECRET_1> it is"),
@@ -95,6 +101,76 @@ def test_numbers_of_orders_dates_and_prices_stay():
 )
 def test_a_value_is_read_with_what_stands_around_it(given, masked):
     assert mask(given) == masked
+
+
+# What stands in «» is masked as that kind, and all else stays.
+MARKED = {
+    "CARD": [
+        "card used for this order: «4012888888881881»",
+        "the card I used for the order is «4012888888881881»",
+        "Kreditkarte zur Bestellung: «4012888888881881»",
+        "please refund «4012888888881881»",
+        "My card failed. The order is 4012888888881881",
+        "card number «4111 1111 1111 1112» and card no. «1234567890123456»",
+        "my card is «4111 1111 1111 1111» 251 euros went",
+    ],
+    "PHONE": [
+        "phone number for the order: «07700 900123»",
+        "the phone on my order is «415-555-0132»",
+        "the phone on my order is «4155550132»",
+        "Telefon zur Bestellung: «0171 2345678»",
+        "Tel. zur Bestellung: «0171 2345678»",
+        "I want to cancel my order, call «415-555-0132»",
+        "call me about my order: «415-555-0132»",
+        "order 7310000123, «415-555-0132»",
+        "the phone I bought with order number 7310000123",
+        "My phone broke, the order is 7310000123",
+        "Mon téléphone : «06.12.34.56.79»",
+        "tél «01.42.68.53.00»",
+        "mon portable «0612345671»",
+        "appelez-moi au «0612345671»",
+        "mon numéro de commande est 0612345671",
+        "Tel. «06-12345678»",
+        "I called about 7310000123 yesterday",
+        "I called from «4155550132» yesterday",
+        "Orders 01712345678, 01712345679 and 01712345670",
+        "Call «01712345678», «01712345679»",
+        "call me on 01.02.2026",
+    ],
+    "EMAIL": [
+        *("contact...«ann@x.com»", "«ann@x.com».Thanks", "«ann@x.com».thanks", "«ann@x.co.uk».Bye", "_«ann@x.com»_"),
+        *("«Ann@Mail.Hp.Com»", "«ann@x.com.au»", r"«jane\_doe81@gmail.com»", "«jane78 @ gmail.com»"),
+        *("«jane79@gmail,com»", "«jane [at] example.com»", "find us @ example.com", "2 @ 3.50", "Thanks. @ann.lee"),
+    ],
+    "IBAN": [
+        "IBAN«DE89370400440532013000»",
+        "my IBAN is «DE00 3704 0044 0532 0130 00» and more",
+        "IBAN: «GB00WEST12345698765432».",
+    ],
+    "SECRET": [
+        *("cvv «737»", "CVC: «1234», thanks", "the security code is «737»", "pw: «Tr0ub4dor&3»", "it expires 12/27"),
+        "password: «correct horse battery»",
+        "password: «correct horse battery» and it fails",
+        "password: «swordfish» user: ann",
+        "password: «hunter22» stopped working",
+        "I forgot my password: can you reset it?",
+        "I forgot my password: send me a link",
+        "password: doesn't work",
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", MARKED)
+def test_the_words_around_a_value_say_what_it_is(kind):
+    given = [re.sub("[«»]", "", each) for each in MARKED[kind]]
+    masked = [mask(each) for each in given]
+    assert [re.sub(r"_\d>", ">", each) for each in masked] == [re.sub("«.*?»", f"<{kind}>", e) for e in MARKED[kind]]
+    assert [mask(each) for each in masked] == masked
+
+
+def test_an_escaped_mistyped_or_glued_address_keeps_its_placeholder():
+    spellings = ["jo_b1@x.com", r"jo\_b1@x\.com", "so...jo_b1@x.com.Thanks", "jo_b1 @ x.com", "jo_b1@x,com"]
+    assert re.findall("<.*?>", " ; ".join(mask(spellings))) == ["<EMAIL_1>"] * len(spellings)
 
 
 def test_json_within_json_stays_json():

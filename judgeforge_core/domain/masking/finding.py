@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.masking import numbers, secrets
+from judgeforge_core.domain.masking import card_details, emails, numbers, secrets
 from judgeforge_core.domain.masking.found import Found
 from judgeforge_core.domain.regexes import compiled
 from judgeforge_core.domain.text import shorten
@@ -16,11 +16,6 @@ PLACEHOLDER = re.compile(
     rf"<(EMAIL|PHONE|IBAN|CARD|SECRET|CUSTOM|IMAGE|FILE)_(?:([0-9a-f]{{{TOKEN_LENGTH}}})|[0-9]{{1,9}})>"
 )
 
-_LETTER = "A-Za-z0-9À-ÖØ-öø-ɏͰ-ӿ"
-_AT = r"@|%40|\\u0040|＠"
-_AT_SIGN = re.compile(_AT)
-_MAILBOX = re.compile(rf"[{_LETTER}_.+'%-]{{1,64}}")
-_DOMAIN = re.compile(rf"(?:[{_LETTER}-]{{1,63}}\.){{1,8}}(?!(?:png|jpe?g|gif|svg|webp)\b)(?:[A-Za-z]{{2,24}}|рф)")
 _ENCODED = re.compile(
     r"data:[\w.+-]{1,40}/[\w.+-]{1,80};base64,[A-Za-z0-9+/]{16,}={0,2}"
     r"|(?<![A-Za-z0-9+/])(?:(?:iVBORw0KGgo|/9j/|_9j_|R0lGOD|UklGR)(?:[A-Za-z0-9+/_-]|\\/){24,}"
@@ -59,23 +54,16 @@ def find(text: str, patterns: Sequence[str], label: str = "") -> list[Found]:
     take(secrets.find)
     if len(left) > 34:
         take(_encoded)
-    take(_emails)
+    take(emails.find)
+    take(card_details.named)
     if _SOME_DIGITS.search(left):
         if "-" in left:
             left = _UUID.sub("\0" * 36, left)
-        for finder in (numbers.ibans, numbers.cards, numbers.phones):
+        for finder in (numbers.ibans, numbers.mistyped_ibans, numbers.cards, numbers.mistyped_cards):
             take(finder)
+        take(lambda text, _: card_details.beside(text, [each for each in found if each.kind == "CARD"]))
+        take(numbers.phones)
     return found
-
-
-def _emails(text: str, label: str) -> Iterator[Found]:
-    if "@" not in text and "40" not in text and "＠" not in text:
-        return
-    for at in _AT_SIGN.finditer(text):
-        backwards = _MAILBOX.match(text[max(at.start() - 64, 0) : at.start()][::-1])
-        mailbox = backwards[0][::-1].lstrip(".'-") if backwards else ""
-        if mailbox and (domain := _DOMAIN.match(text, at.end())):
-            yield Found(at.start() - len(mailbox), domain.end(), "EMAIL", f"{mailbox}@{domain[0]}".casefold())
 
 
 def _encoded(text: str, label: str) -> Iterator[Found]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.card_details import is_code_key
 from judgeforge_core.domain.masking.finding import PLACEHOLDER, find
 from judgeforge_core.domain.masking.found import Found
 from judgeforge_core.domain.masking.rule import Masking
@@ -24,6 +25,7 @@ _SHAPE = frozenset(
     | {"tool_call_id", "image_url", "url", "user", "assistant", "system", "tool", "session_id", "user_id"}
 )
 _JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?[0-9][0-9.eE+-]*')
+_MONTH = re.compile(r"\d\d? ?[/.-] ?\d{2,4}")  # a card's expiry, which is also part of other dates
 _ROUNDS = 4  # a placeholder can lay bare a value that was glued to the one that it replaced
 _MOST_REPEATED_SECRETS = 20
 
@@ -119,7 +121,7 @@ class Masker:
 
 
 def _is_distinctive(secret: str) -> bool:
-    return len(secret) >= 6 and not secret.isalpha()
+    return len(secret) >= 6 and not secret.isalpha() and not _MONTH.fullmatch(secret)
 
 
 def _joined(found: list[Found], text: str) -> list[Found]:
@@ -149,7 +151,8 @@ def _changed(given: Any, change: Change, label: str = "") -> Any:
         return [_changed(each, change, label) for each in given]
     if isinstance(given, Step):
         return Step.model_construct(**_changed(dict(given), change))
-    if (type(given) is int and given > 999) or (isinstance(given, float) and given.is_integer() and given > 1e9):
+    is_long_enough = type(given) is int and (given > 999 or (given > 99 and is_code_key(label)))
+    if is_long_enough or (isinstance(given, float) and given.is_integer() and given > 1e9):
         digits = str(int(given))
         return given if (masked := change(digits, label)) == digits else masked
     return given

@@ -7,16 +7,22 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
+from judgeforge_core.domain.masking import cues
 from judgeforge_core.domain.masking.found import Found
 
-_CUE_CHARACTERS = 40
 _START = r"(?<![A-Za-z0-9])(?<![0-9][-./:])"
 _END = r"(?![A-Za-z0-9]|[-.:/][0-9])"
-_IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2} ?[0-9]{2}(?:[ -]{0,2}[A-Za-z0-9]){11,31}")
+_IBAN_START = r"(?:(?<![A-Za-z0-9])|(?<=IBAN|iban|Iban))[A-Za-z]{2} ?[0-9]{2}"
+_IBAN = re.compile(rf"{_IBAN_START}(?:[ -]{{0,2}}[A-Za-z0-9]){{11,31}}")
+_LIKE_AN_IBAN = re.compile(
+    rf"{_IBAN_START}(?:[ -]?[A-Za-z]{{4}})?(?:[ -]?(?=[A-Za-z]{{0,3}}[0-9])[A-Za-z0-9]{{4}}){{2,8}}"
+    r"(?:[ -]?[0-9]{1,3})?[A-Za-z0-9]{0,8}"
+)
+_LIKE_A_CARD = re.compile(rf"{_START}(?:[0-9]{{12,20}}|[0-9]{{4}}(?:[ .-][0-9]{{3,6}}){{2,3}})(?![A-Za-z0-9])")
 _CARD = re.compile(rf"(?=[2-6]){_START}(?:[0-9]{{13,19}}|[0-9]{{4}}(?:[ .-]{{1,3}}[0-9]{{3,8}}){{2,4}})(?![A-Za-z0-9])")
 _ISSUED = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5\d|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14,17}")
 _PHONE = re.compile(
-    rf"(?=[+(]|0 ?[0-9]{{2}}|0[1-9] |1?[ .-]?\(?[2-9][0-9]{{2}})(?! ){_START}"
+    rf"(?=[+(]|0 ?[0-9]{{2}}|0[1-9][ .-]|1?[ .-]?\(?[2-9][0-9]{{2}})(?! ){_START}"
     r"\(?\+? ?[0-9](?:[ ()./-]{0,3}[0-9]){6,19}|\+[0-9]{8,15}"
 )
 _GROUPS_BEFORE = re.compile(r"(?<![0-9])([0-9]{4} )?[0-9]{4} $")
@@ -26,22 +32,13 @@ _US = re.compile(r"(?:1[ .-]?)?(?:\([2-9]\d\d\)[ -]?\d{3}[ .-]?|[2-9]\d\d[ ./-]\
 _US_LOOSE = re.compile(r"1?[2-9]\d{9}")
 _US_LOCAL = re.compile(r"[2-9]\d\d[ .-]\d{4}")
 _AREA_CODE_FIRST = re.compile(
-    r"\(?0 ?[1-9]\d{1,4}\)?[ /-]{1,3}\d[\d -]+|\(0[1-9]\d{1,4}\)\d[\d -]+|0[1-9](?:[ .]\d\d){4}"
+    r"\(?0 ?[1-9]\d{1,4}\)?[ /-]{1,3}\d[\d -]+|\(0[1-9]\d{1,4}\)\d[\d -]+|0[1-9](?:[ .-]\d\d){4}"
 )
+_SHORT_PREFIX = re.compile(r"0[1-9][ -]\d{8}|0[1-9](?:[ -]\d{4}){2}")
 _ZIP_CODE = re.compile(r"\d{5}-\d{4}")
 _MOBILE = re.compile(r"07\d{9}|01[567]\d{8,9}")
 _DATE_OR_AMOUNT = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}(?: |$)|\d{4}-\d\d-\d\d(?: |$)|\+? ?[\d ]+\.\d\d?$")
 _GROUP = re.compile(r"[A-Za-z0-9]+")
-_ABOUT_CALLING = re.compile(
-    r"phone|\btel\b|mobil|\bcell|\bcall|\bdial|\bring\b|\bfax|whatsapp|\bsms|\btext me|\breach|contact|my number|msisdn"
-    r"|telefon|handy|\bruf|anruf|rückruf|erreich|meine nummer|festnetz"
-    r"|(?:user|session)[ .]?id $"  # so that such an id is masked in all of its items, whatever else they say
-)
-_ABOUT_AN_ORDER = re.compile(
-    r"(?:\b(?:order|tracking|invoice|ticket|ref|reference|sku|serial|parcel|shipment|booking|isbn|ean|imei|version"
-    r"|bestell|auftrag|rechnung|sendung|artikel|kundenn)[a-zä]{0,10}[ .]{0,2}(?:number|no|nr|id|code)?"
-    r"(?: is| ist| was| lautet)?[ .:=#\"']{0,4}|\b[a-z]{2,4}-|[$€£])\Z"
-)
 # These write a zero before the area code at home, where their numbers cannot be told apart.
 _WITH_A_ZERO = (33, 44, 49)
 
@@ -54,6 +51,19 @@ def ibans(text: str, label: str) -> Iterator[Found]:
 
 def cards(text: str, label: str) -> Iterator[Found]:
     return _scan(_CARD, _card, text, label)
+
+
+def mistyped_ibans(text: str, label: str) -> Iterator[Found]:
+    """One wrong digit leaves the others as telling, so what is called an IBAN needs no check digit."""
+    for match in _LIKE_AN_IBAN.finditer(text):
+        if cues.announce_an_iban(cues.before(text, *match.span(), label)):
+            yield Found(*match.span(), "IBAN", "".join(_GROUP.findall(match[0])).upper())
+
+
+def mistyped_cards(text: str, label: str) -> Iterator[Found]:
+    for match in _LIKE_A_CARD.finditer(text):
+        if cues.announce_a_card(cues.before(text, *match.span(), label)):
+            yield Found(*match.span(), "CARD", _digits(match[0]))
 
 
 def phones(text: str, label: str) -> Iterator[Found]:
@@ -90,7 +100,7 @@ def _card(text: str, start: int, end: int, label: str) -> Found | None:
     digits = _digits(text[start:end])
     if not _ISSUED.fullmatch(digits) or not _passes_luhn(digits) or _is_within_groups(text, start, end):
         return None
-    if len(digits) == end - start and _ABOUT_AN_ORDER.search(_before(text, start, label)):
+    if len(digits) == end - start and cues.rule_out_a_card(cues.before(text, start, end, label)):
         return None
     return Found(start, end, "CARD", digits)
 
@@ -111,11 +121,8 @@ def _phone(text: str, start: int, end: int, label: str) -> Found | None:
         return Found(start, end, "PHONE", number)
     if written[-2] == " " or _is_within_groups(text, start, end):
         return None
-    before = _before(text, start, label)
-    is_announced = bool(_ABOUT_CALLING.search(before))
-    if _ABOUT_AN_ORDER.search(before) and not (is_announced and before.endswith("-")):
-        return Found(start, end, "PHONE", number, is_sure=False)
-    return Found(start, end, "PHONE", number, is_plainly_one or is_announced)
+    is_sure = cues.is_phone(cues.before(text, start, end, label), looks_like_one=is_plainly_one)
+    return Found(start, end, "PHONE", number, is_sure)
 
 
 @lru_cache(maxsize=4096)
@@ -137,7 +144,7 @@ def _read_phone(written: str) -> tuple[str, bool] | None:
             return digits, True
         if _AREA_CODE_FIRST.fullmatch(written):
             return digits, len(digits) >= 9 and not _ZIP_CODE.fullmatch(written)
-        return (digits, False) if is_bare or "." in written else None
+        return (digits, False) if is_bare or "." in written or _SHORT_PREFIX.fullmatch(written) else None
     if _US.fullmatch(written):
         return f"+1{digits[-10:]}", True
     if _US_LOOSE.fullmatch(digits):
@@ -173,8 +180,3 @@ def _is_within_groups(text: str, start: int, end: int) -> bool:
 
 def _digits(text: str) -> str:
     return "".join(filter(str.isdigit, text))
-
-
-def _before(text: str, start: int, label: str) -> str:
-    words = text[max(start - _CUE_CHARACTERS, 0) : start].rpartition("\0")[2]
-    return (words if start else f"{label} ").lower().replace("_", " ")

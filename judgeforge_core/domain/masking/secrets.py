@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from judgeforge_core.domain.masking.found import Found
 
 _NAMES = (
-    r"(?:pass(?:word|wort|wd|phrase|code)|pwd|kennwort|secret(?:[_ -]?(?:access[_ -]?)?key)?|api[_ -]?(?:key|token)"
+    r"(?:pass(?:word|wort|wd|phrase|code)|pwd|(?<![a-z])pw|kennwort|mot de passe"
+    r"|secret(?:[_ -]?(?:access[_ -]?)?key)?|api[_ -]?(?:key|token)"
     r"|(?:access|auth|refresh|session|private|account)[_-]?(?:token|key))"
 )
 _SECRET_NAME = re.compile(rf"(?:{_NAMES}|\bauthorization|^token)$", re.IGNORECASE)
@@ -36,7 +37,7 @@ _SEARCHES = [
     (("token=",), r"(?ai)\btoken=([\w.~+/%=-]{8,})"),
 ]
 _SHAPES = [(hints, re.compile(pattern)) for hints, pattern in _SEARCHES]
-_NAME_HINTS = ("pass", "pwd", "kennwort", "secret", "key", "token")
+_NAME_HINTS = ("pass", "pw", "kennwort", "secret", "key", "token")
 _ASSIGNED = re.compile(
     rf"{_NAMES}(?:\\?[\"']|\*\*)?(?:[ \t]{{0,3}}(?:=>|[:=])|(?P<spoken> (?:is|ist|was|lautet)[: ]))"
     r"(?:\*\* )?[ \t]{0,3}"
@@ -50,6 +51,18 @@ _PROSE = re.compile(
     r"|to|must|should|how|what|reset|required|null|none|true|false|bitte|gehen|klicken|öffnen|\d|\W*",
     re.IGNORECASE,
 )
+# These end a passphrase, and start none that has more words.
+_SMALL_WORD = re.compile(
+    r"can|cannot|could|would|will|do|does|did|is|was|are|has|have|had|not|no|why|where|when|who|which|help|me|my|this"
+    r"|that|there|they|any|now|still|nothing|and|but|or|so|for|with|on|in|from|as|then|thanks?|works?|isn|doesn|didn|don"
+    r"|ich|sie|wie|kann|können|und|aber|ist|mein|das|der|die|danke|je|vous|pouvez|comment|et|mais|merci",
+    re.IGNORECASE,
+)
+_NEXT_WORD = re.compile(r" (\w{1,40})(?![\w@=:-]|\.\w)")
+_MOST_WORDS = 8
+_OF_WORDS = re.compile(r"pass|pw|kennwort|mot de", re.IGNORECASE)
+_LOST = re.compile(r"(?:forgot|forgotten|lost|reset|remember) (?:my|your|the) \Z", re.IGNORECASE)
+_OBJECT = re.compile(r" (?:me|you|it|the|an?|my|your|to|not|is|was)\b")
 
 
 def find(text: str, label: str) -> Iterator[Found]:
@@ -76,4 +89,29 @@ def _assigned(match: re.Match[str]) -> Found | None:
         or (match["spoken"] and (is_a_word or len(value) < 4))
     ):
         return None
-    return Found(match.start("bare"), match.start("bare") + len(value), "SECRET", value)
+    text, start = match.string, match.start("bare")
+    end = start + len(value)
+    if _starts_a_sentence(match, value):
+        return None
+    if value.isalpha() and _OF_WORDS.match(match[0]):
+        end = _end_of_phrase(text, end)
+    return Found(start, end, "SECRET", text[start:end])
+
+
+def _starts_a_sentence(match: re.Match[str], value: str) -> bool:
+    """As in "I forgot my password: can you reset it?"."""
+    text, end = match.string, match.start("bare") + len(value)
+    word = value.replace("’", "'").partition("'")[0]
+    if not word.isalpha() or not _NEXT_WORD.match(text, end):
+        return False
+    is_lost = _LOST.search(text, max(match.start() - 20, 0), match.start())
+    return bool(_SMALL_WORD.fullmatch(word) or _PROSE.fullmatch(word) or (is_lost and _OBJECT.match(text, end)))
+
+
+def _end_of_phrase(text: str, end: int) -> int:
+    for _ in range(_MOST_WORDS):
+        word = _NEXT_WORD.match(text, end)
+        if not word or _SMALL_WORD.fullmatch(word[1]) or _PROSE.fullmatch(word[1]):
+            break
+        end = word.end()
+    return end
