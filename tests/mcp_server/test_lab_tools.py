@@ -6,7 +6,7 @@ from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.schemas import listings
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.monitoring.problems import board
-from judgeforge_core.services.setup import definitions
+from judgeforge_core.services.setup import definitions, mask_setting
 from tests import build
 from tests.provider import NO_QUOTA
 
@@ -30,6 +30,18 @@ def test_no_tool_that_can_spend_money_is_read_only(tools):
         assert (hints.read_only_hint, hints.open_world_hint) == (name not in spending, name in spending)
     assert {listed[name].annotations.destructive_hint for name in spending} == {False}
     assert all(tool.description for tool in listed.values())
+
+
+def test_a_masked_dataset_is_scored_without_its_personal_values(lab, provider):
+    row = {"input": "I am quokka@example.com", "output": "Hello quokka@example.com"}
+    build.rubric("one", "correct")
+    for name in ("bot", "mcp-items"):
+        mask_setting.change(datasets.ensure(name, "file"), "judge")
+    build.items([row], "bot")
+    lab("lab_start_run", dataset="bot", metric="correct", judge="model")
+    lab("lab_score_item", input=row["input"], output="Bye quokka@example.com", rubric="one", judge="model")
+    assert [each.part("output") for each in provider.asked] == ["Hello <EMAIL_1>", "Bye <EMAIL_1>"]
+    assert "quokka" not in str([each.body for each in provider.asked])
 
 
 def test_what_there_is_can_be_listed(lab):

@@ -155,7 +155,7 @@ class Watch:
     @property
     def hidden_judge_changes(self) -> list[Change]:
         """The anchors moved while the traffic did not, which can mean that a kinder judge hides a worse product."""
-        known = [each.start for each in self.changes] + [m.day.toordinal() for m in self.markers if m.kind == "prompt"]
+        known = [each.start for each in self.changes] + [m.day.toordinal() for m in self.markers if m.is_edit]
         moves = self.anchor_drift.changes if self.anchor_drift else ()
         return [move for move in moves if all(abs(move.start - day) > 2 * NEAR_DAYS for day in known)]
 

@@ -44,7 +44,7 @@ class Finding:
 
     @property
     def edits(self) -> list[Marker]:
-        return [marker for marker in self.near if marker.kind == "prompt"]
+        return [marker for marker in self.near if marker.is_edit]
 
     @property
     def releases(self) -> list[Marker]:

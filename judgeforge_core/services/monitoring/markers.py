@@ -25,7 +25,7 @@ from judgeforge_core.store.fixes import Shipped
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.release_notes import ReleaseNote
 
-Kind = Literal["prompt", "schema", "model", "switch", "release"]
+Kind = Literal["prompt", "masking", "schema", "model", "switch", "release"]
 MAX_NOTE = 300
 
 
@@ -35,6 +35,11 @@ class Marker:
     kind: Kind
     text: str
     author: str | None = field(default=None, compare=False)
+
+    @property
+    def is_edit(self) -> bool:
+        """Whether it changed what the judge reads."""
+        return self.kind in ("prompt", "masking")
 
 
 class Markers:
@@ -48,7 +53,7 @@ class Markers:
         ]
         # What changed the text that a model is sent, with no edit of the judge.
         self._reforms = [
-            Marker(_day(each.changed_at), "prompt", sentences.MASKING_SWITCHED[each.change])
+            Marker(_day(each.changed_at), "masking", sentences.MASKING_SWITCHED[each.change])
             for each in masking.switches(dataset.id)
         ]
         if reformed_at := datasets.reformed_at(dataset.id):

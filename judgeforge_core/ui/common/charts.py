@@ -23,6 +23,7 @@ SERIES = [BLUE, ORANGE, GREEN, PURPLE, SKY, AMBER, GREY]
 MARKS = {
     "schema": (YELLOW, [1, 0]),
     "prompt": (AMBER, [6, 3]),
+    "masking": (GREY, [4, 4]),
     "model": (PURPLE, [2, 2]),
     "switch": (SKY, [10, 2]),
     "release": (GREEN, [8, 3, 2, 3]),

@@ -26,6 +26,7 @@ _WHAT_IS_DRAWN = {
 }
 _MARK_WORDS = {
     "prompt": "prompt edit",
+    "masking": "masking switched",
     "schema": "new scale",
     "model": "new model",
     "switch": "other judge",

@@ -25,7 +25,7 @@ from judgeforge_core.services.catalog import datasets, explorer, lookup, masking
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import curation, evaluations, feedback, ingest, masked_writes, traces
 from judgeforge_core.services.lab.tries import lifecycle, work
-from judgeforge_core.services.monitoring import alert_delivery, anchors
+from judgeforge_core.services.monitoring import alert_delivery, anchors, drift
 from judgeforge_core.services.monitoring.markers import Markers
 from judgeforge_core.services.monitoring.problems import discovery, notes, round_work
 from judgeforge_core.services.runs import costs
@@ -39,6 +39,7 @@ from judgeforge_core.traces.parts import Part, read_parts
 from tests import build
 from tests.domain.test_masking import PIXEL
 from tests.provider import Http, Text, Value
+from tests.services.monitoring import streams
 from tests.services.monitoring.problems.scripted import Fault, Scripted, is_proposing, is_sorting
 from tests.services.runs import live
 from tests.services.scoring.checks import everything
@@ -124,6 +125,27 @@ def test_no_judge_gets_a_marker_and_every_view_shows_what_it_got(model):
     raw = [explorer.raw_call(each) for each in db.column("SELECT id FROM calls")]
     assert (asked.system, asked.user) in [(each.system, each.user) for each in raw]
     assert not leaks(raw[0].user)
+
+
+def test_an_anthropic_judge_gets_no_marker(model, configure):
+    configure(JUDGE_CLAUDE_API_KEY="for-the-stand-in", JUDGE_CLAUDE_API_BASE=model.url)
+    masked()
+    build.send(planted())
+    definitions.save(Judge.parse(name="claude", provider="anthropic", base_url=model.url, model="claude"))
+    build.run("live", ["claude"])
+    assert [each.model for each in sent(model)] == ["claude"]
+
+
+def test_a_step_at_the_switch_is_not_put_down_to_the_bot(model):
+    masked("bot", "off", "file")
+    rows = streams.traffic([4] * 24)
+    bot = build.items(rows, "bot")
+    model.answer = lambda asked: int(asked.part("output").removeprefix("Answer ").split("-")[0]) < 14
+    build.run("bot")
+    db.run("INSERT INTO mask_changes VALUES (%(id)s, %(at)s, 'on')", id=bot.id, at=f"{streams.day(14)} 12:00Z")
+    (finding,) = drift.survey(bot).watches[0].findings
+    assert finding.cause == "definition"
+    assert finding.what.endswith(": masking was switched.")
 
 
 def test_a_code_judge_sees_the_real_text_and_an_image_is_not_sent(model):
@@ -338,7 +360,7 @@ def test_the_api_sets_it_and_the_charts_mark_the_switch(model, cli):
     bot = datasets.get("live")
     every = levels.series(bot, levels.span(bot))
     (mark,) = Markers(bot, every, []).of(every[0])
-    assert (mark.kind, mark.text[:23]) == ("prompt", "Masking was switched on")
+    assert (mark.kind, mark.text[:23]) == ("masking", "Masking was switched on")
 
 
 def test_masked_spans_of_every_stack_give_the_turn_that_the_real_ones_give():

@@ -41,9 +41,11 @@ def what_changed(finding: "Finding") -> str:
     if finding.within and finding.within.end:
         when += f", and recovered after {day_name(finding.within.end)}"
     moved = f"{subject} {verb} from {before} to {after} {when}"
+    is_masking = finding.cause == "definition" and all(edit.kind == "masking" for edit in finding.edits)
+    cause = "masking was switched" if is_masking else _CAUSES[finding.cause]
     if not (fix := _its_fix(finding)):
-        return f"{moved}: {_CAUSES[finding.cause]}."
-    doubt = "" if finding.cause in ("product", "unknown") else f" But {_CAUSES[finding.cause]} at that time."
+        return f"{moved}: {cause}."
+    doubt = "" if finding.cause in ("product", "unknown") else f" But {cause} at that time."
     return f"{moved}{fix}.{doubt}"
 
 
@@ -84,7 +86,7 @@ def evidence(finding: "Finding") -> str:
     """Say what the anchors did, and what else happened near the change."""
     metric, found = finding.series.metric.spec, finding.attribution
     near = "".join(
-        f" On {day_name(m.day)}: {m.text}." for m in finding.near if m.kind != "prompt" or finding.cause != "definition"
+        f" On {day_name(m.day)}: {m.text}." for m in finding.near if not m.is_edit or finding.cause != "definition"
     )
     moved = ""
     if found.shift is not None and found.interval and found.anchors >= LEAST_ANCHORS:
