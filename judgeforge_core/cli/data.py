@@ -192,7 +192,10 @@ def delete(
                 raise InputError("Give --where or --item, not both.")
             scope = None if dataset is None else datasets.get(dataset)
             if not yes:
-                raise InputError(f"This deletes {user_data.find(where, scope).extent} for good. Add --yes to do it.")
+                matching = user_data.find(where, scope)
+                if matching.is_empty:
+                    raise InputError("Nothing has that metadata, so there is nothing to delete.")
+                raise InputError(f"This deletes {matching.extent} for good. Add --yes to do it.")
             erased = user_data.erase(where, scope)
             show(as_json, DeletedItems.from_found(erased), f"Deleted {erased.extent}.")
             return

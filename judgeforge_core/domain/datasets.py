@@ -47,6 +47,14 @@ class DatasetEntry(Spec):
         """YAML reads `off` as false."""
         return "off" if value is False else value
 
+    @field_validator("keep_days", mode="before")
+    @classmethod
+    def _days(cls, value: object) -> object:
+        days = int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 10 else value
+        if days is None or days == "forever" or (type(days) is int and 1 <= days <= MOST_KEEP_DAYS):
+            return days
+        raise ValueError(f"must be a whole number of days from 1 to {MOST_KEEP_DAYS}, or forever")
+
     @field_validator("segments", mode="before")
     @classmethod
     def _keys(cls, value: object) -> object:

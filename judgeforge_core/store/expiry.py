@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from judgeforge_core.domain.expiry import Keeping
+from judgeforge_core.domain.expiry import Keeping, ValueUse, holds_categories
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.units import PLACEHOLDERS
 
 GRACE_HOURS = 24
+ITEMS_A_VALUE = 200  # that are read to tell how a segment's value is used
 _MAY_GO = """
     r.expired_at IS NULL AND NOT EXISTS (SELECT FROM anchors a WHERE (a.item_id, a.revision_id) = (r.item_id, r.id))
 """
@@ -131,16 +133,26 @@ def take_late(count: int) -> list[int]:
 
 
 def keeping(dataset_id: int) -> Keeping:
-    """A small dataset takes any key for a segment, even one of free text. Such a key's values do not recur."""
-    declared = db.value("SELECT declared_segments FROM datasets WHERE id = %(id)s", id=dataset_id)
-    if declared is not None:
-        return Keeping(declared=declared)
-    sql = """
-        SELECT key FROM segments s WHERE dataset_id = %(id)s AND tracked AND cardinality(tags) <= 2 * (
-            SELECT count(*) FROM unnest(s.tags) AS tag WHERE EXISTS (
-                SELECT FROM revisions r WHERE r.dataset_id = %(id)s AND r.latest AND r.tags @> ARRAY[tag] OFFSET 1))
+    """A small dataset takes any key for a segment, even a personal one, so its values' use decides."""
+    dataset = db.rows("SELECT declared_segments, mask_patterns FROM datasets WHERE id = %(id)s", id=dataset_id)[0]
+    patterns = tuple(dataset.mask_patterns)
+    if dataset.declared_segments is not None:
+        return Keeping(declared=dataset.declared_segments, patterns=patterns)
+    sql = f"""
+        SELECT s.key, count(*) AS items, count(DISTINCT r.who) AS people,
+               min(r.created_at) AS first, max(r.created_at) AS last
+        FROM segments s, unnest(s.tags) AS tag, LATERAL (
+            SELECT created_at, coalesce(
+                (SELECT min(own) FROM unnest(tags) AS own
+                 WHERE starts_with(own, 'user_id=') AND lower(substr(own, 9)) <> ALL(%(nobody)s)),
+                session::text, item_id::text) AS who
+            FROM revisions WHERE dataset_id = %(id)s AND latest AND tags @> ARRAY[tag] LIMIT {ITEMS_A_VALUE}) AS r
+        WHERE s.dataset_id = %(id)s AND s.tracked GROUP BY s.key, tag
     """
-    return Keeping(recurring=db.column(sql, id=dataset_id))
+    uses: dict[str, list[ValueUse]] = {}
+    for row in db.rows(sql, id=dataset_id, nobody=list(PLACEHOLDERS)):
+        uses.setdefault(row.key, []).append(ValueUse(row.items, row.people, row.first, row.last))
+    return Keeping(categories=[key for key, own in uses.items() if holds_categories(key, own)], patterns=patterns)
 
 
 def named(dataset_id: int, names: Sequence[str]) -> list[Expired]:

@@ -28,6 +28,11 @@ def tags(dataset_id: int, keys: Collection[str]) -> dict[str, list[str]]:
     return {found.key: sorted(found.tags) for found in db.rows(sql, id=dataset_id, keys=list(keys))}
 
 
+def every_tag(dataset_id: int) -> dict[str, list[str]]:
+    sql = "SELECT key, tags FROM segments WHERE dataset_id = %(id)s ORDER BY key"
+    return {found.key: found.tags for found in db.rows(sql, id=dataset_id)}
+
+
 def with_news(dataset_id: int, seen: Tags) -> list[str]:
     """List the keys that are new, or have a new value. Takes no lock, so that ordinary requests do not take turns."""
     sql = f"""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.services import access
-from judgeforge_core.store import datasets, expiry
+from judgeforge_core.store import datasets, expiry, segments
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import jobs
 
@@ -34,6 +34,13 @@ def state(dataset: Dataset) -> ExpiryState:
 def would_expire(dataset: Dataset, keep_days: int | None) -> int:
     """Count the items that would lose their text at once."""
     return expiry.count_old(dataset.id, keep_days) if keep_days and dataset.kind != "golden" else 0
+
+
+@access.needs("read")
+def kept_keys(dataset: Dataset) -> list[str]:
+    """List the metadata keys of which some value would stay on an expired item."""
+    keeping = expiry.keeping(dataset.id)
+    return [key for key, tags in segments.every_tag(dataset.id).items() if any(map(keeping.keeps, tags))]
 
 
 def change(dataset: Dataset, keep_days: int | None) -> bool:

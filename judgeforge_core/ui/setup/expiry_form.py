@@ -20,8 +20,9 @@ def show(dataset: Dataset) -> None:
     text.say(f"The text of its items {kept}.{so_far}")
     here = f" This dataset has {wording.count(state.anchors, 'anchor')}." if state.anchors else ""
     text.note(
-        "Counts, scores, labels, trends and reports stay whole, and so do ids and segments. Golden sets and anchors do "
-        f"not expire, nor do copies in golden sets and the examples in judges' prompts.{here}"
+        "Counts, scores, labels, trends and reports stay whole, and so do ids and segments that are categories. "
+        "Golden sets and anchors do not expire, nor do copies in golden sets and the examples in judges' prompts."
+        f"{here}"
     )
     if access.may("administer"):
         _change(dataset)
@@ -39,9 +40,11 @@ def _change(dataset: Dataset) -> None:
         return
     if days:
         count = wording.count(expiry_setting.would_expire(dataset, days), "item")
+        keys = expiry_setting.kept_keys(dataset)
+        kept = f"Of the metadata, only these keys stay: {', '.join(keys)}." if keys else "No metadata stays."
         question = (
             f"This removes the text of {count} now, and of every other once it is {wording.count(days, 'day')} old, "
-            "with the explanations, notes and comments. It cannot be undone."
+            f"with the explanations, notes and comments. {kept} It cannot be undone."
         )
         pressed = confirming.confirmed(f"{key}:ask", question, "Remove old text", pressed=pressed)
     if pressed:

@@ -1,13 +1,17 @@
 """`keep_days` removes old items' text from every table, and leaves every figure."""
 
 import json
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from numpy.random import default_rng
 
+from judgeforge_core import settings
 from judgeforge_core.domain.acting import acting_as
 from judgeforge_core.domain.actors import Actor
 from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.expiry import ValueUse, holds_categories
 from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.selection import ALL, Selection
@@ -15,9 +19,9 @@ from judgeforge_core.services.analysis.releases import head_to_head
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets, explorer, indexing
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import backups, curation, expiring, exports, ingest
+from judgeforge_core.services.data import backups, curation, expiring, exports, ingest, traces
 from judgeforge_core.services.monitoring.problems import board, evidence, notes, reading
-from judgeforge_core.services.review import labelling
+from judgeforge_core.services.review import drawing, labelling
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import expiry_setting, lab_file
 from judgeforge_core.store import anchors, answers, problems
@@ -42,7 +46,12 @@ def row(n, mark="quokka7", **more):
 
 def marked(n):
     metadata = {"user_id": f"u{n // 2}", "session_id": f"s{n // 2}", "topic": ["billing", "returns"][n % 2]}
-    metadata |= {"ticket": f"quokka7-{n}", "note": "quokka7", "customer": {"mail": "quokka7@example.test"}}
+    metadata |= {
+        "ticket": f"quokka7-{n}",
+        "note": "quokka7",
+        "extra": "quokka7",
+        "customer": {"mail": "quokka7@example.test"},
+    }
     return row(
         n,
         input=f"Question {n % 9} quokka7",  # twins count once in an interval
@@ -89,10 +98,16 @@ def _without_texts(value):
     if isinstance(value, dict):
         texts = ("input", "output", "explanation", "definition", "question", "answer", "reason", "made")
         return {key: _without_texts(each) for key, each in value.items() if key not in texts}
+    if isinstance(value, float):  # a sum's last digit depends on the order of its rows, which an update changes
+        return round(value, 9)
     return [_without_texts(each) for each in value] if isinstance(value, list) else value
 
 
-def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provider, tmp_path):
+def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provider, tmp_path, monkeypatch):
+    monkeypatch.setattr(drawing, "default_rng", lambda: default_rng(20))
+    for module in [each for name, each in sys.modules.items() if name.startswith("judgeforge_core.services")]:
+        if getattr(module, "today", None) is settings.today:  # the periods must not move between two readings
+            monkeypatch.setattr(module, "today", lambda: DAYS.last + timedelta(days=60))
     build.judge(provider)
     build.metric("summary", "text")
     bot = build.items([marked(n) for n in range(28)], "bot")
@@ -135,6 +150,69 @@ def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provid
     backups.backup(tmp_path / "all.zip")
     backups.restore(tmp_path / "all.zip", overwrite=True)
     assert figures(api) == before
+
+
+def test_only_automatic_segments_that_are_plainly_categories_stay(database):
+    def metadata(n):
+        who = n % 10
+        kept = {"user_id": f"u{who}", "topic": "abc"[n % 3], "language": "en", "queue": "xy"[n % 2]}
+        return kept, {
+            "paid_with": ["4111111111111111", "5555555555554444"][n % 2],
+            "mobile": f"07911 12360{who % 3}",
+            "depot": f"{who % 3} Quokka7 Road",
+            "holder": f"Ann Quokka7{who}",
+            "extra": "quokka7",
+            "marker": "quokka7" if n < 30 else "wombat",
+        }
+
+    now = datetime.now(UTC).isoformat()
+    rows = [row(n, metadata=metadata(n)[0] | metadata(n)[1]) for n in range(32)]
+    for young in rows[30:]:
+        young |= {"created_at": now}
+    bot = build.items(rows, "bot")
+    build.ratings([True] * 32, "bot", rater="model", rater_kind="judge")
+    assert expiry_setting.kept_keys(bot) == ["language", "queue", "topic", "user_id"]
+    assert expire() == 30
+    assert explorer.item(bot, "i3").item.metadata == metadata(3)[0]
+    assert holding("quokka73") == holding("2 quokka7 road") == holding("marker=quokka7") == []
+    assert mismatches(bot.id) == 0
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "people", "stays"),
+    [
+        ("kind", 25, 5, True),
+        ("kind", 26, 5, False),
+        ("topic", 40, 5, True),
+        ("kind", 3, 1, False),
+        ("plan", 2, 1, True),
+        ("region", 20, 1, False),
+        ("shipTo", 3, 5, False),
+        ("customer", 3, 5, False),
+    ],
+)
+def test_a_key_with_many_values_or_those_of_single_users_goes(key, values, people, stays):
+    assert holds_categories(key, [ValueUse(9, people, OLD, OLD)] * values) is stays
+
+
+def test_raw_spans_go_with_their_item(database):
+    said = {"openinference.span.kind": "AGENT", "input.value": "Where?", "output.value": "Here.", "own": "quokka7"}
+    nanoseconds = str(int(OLD.timestamp()) * 10**9)
+    span = {"traceId": "ab" * 16, "spanId": "1" * 16, "startTimeUnixNano": nanoseconds, "endTimeUnixNano": nanoseconds}
+    span["attributes"] = [{"key": key, "value": {"stringValue": value}} for key, value in said.items()]
+    body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).encode()
+    traces.receive_spans(body, traces.Sender(dataset="bot"), is_json=True)
+    assert db.value("SELECT count(*) FROM traces") == db.value("SELECT count(*) FROM trace_parts") == 1
+    assert expire() == 1
+    assert db.value("SELECT count(*) FROM traces") == db.value("SELECT count(*) FROM trace_parts") == 0
+    assert holding() == []
+
+
+def test_bad_days_in_a_lab_file_and_an_unknown_user_are_told_plainly(cli):
+    for bad in ("0", "true", "1.5", "never"):
+        with pytest.raises(InputError, match=r"keep_days: must be a whole number of days from 1 to 36500, or forever"):
+            lab_file.apply_file(f"datasets: [{{name: bot, keep_days: {bad}}}]".encode())
+    assert "nothing to delete" in cli("delete", "--where", "user_id=nobody", status=2)["error"]
 
 
 def test_applying_the_setting_has_a_worker_remove_only_the_old_text(processes):
