@@ -12,14 +12,15 @@ from judgeforge_core.domain.masking.found import Found
 
 _START = r"(?<![A-Za-z0-9])(?<![0-9][-./:])"
 _END = r"(?![A-Za-z0-9]|[-.:/][0-9])"
-_IBAN_START = r"(?:(?<![A-Za-z0-9])|(?<=IBAN|iban|Iban))[A-Za-z]{2} ?[0-9]{2}"
+_IBAN_START = r"[A-Za-z]{2}(?=[ 0-9][0-9])(?:(?<![A-Za-z0-9]..)|(?<=(?:IBAN|iban|Iban)..)) ?[0-9]{2}"
 _IBAN = re.compile(rf"{_IBAN_START}(?:[ -]{{0,2}}[A-Za-z0-9]){{11,31}}")
 _LIKE_AN_IBAN = re.compile(
     rf"{_IBAN_START}(?:[ -]?[A-Za-z]{{4}})?(?:[ -]?(?=[A-Za-z]{{0,3}}[0-9])[A-Za-z0-9]{{4}}){{2,8}}"
     r"(?:[ -]?[0-9]{1,3})?[A-Za-z0-9]{0,8}"
 )
-_LIKE_A_CARD = re.compile(rf"{_START}(?:[0-9]{{12,20}}|[0-9]{{4}}(?:[ .-][0-9]{{3,6}}){{2,3}})(?![A-Za-z0-9])")
+_LIKE_A_CARD = re.compile(rf"(?=[0-9]){_START}(?:[0-9]{{12,20}}|[0-9]{{4}}(?:[ .-][0-9]{{3,6}}){{2,3}})(?![A-Za-z0-9])")
 _CARD = re.compile(rf"(?=[2-6]){_START}(?:[0-9]{{13,19}}|[0-9]{{4}}(?:[ .-]{{1,3}}[0-9]{{3,8}}){{2,4}})(?![A-Za-z0-9])")
+_TWELVE_DIGITS = re.compile(r"[0-9](?:[ .-]?[0-9]){11}")
 _ISSUED = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5\d|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14,17}")
 _PHONE = re.compile(
     rf"(?=[+(]|0 ?[0-9]{{2}}|0[1-9][ .-]|1?[ .-]?\(?[2-9][0-9]{{2}})(?! ){_START}"
@@ -55,12 +56,16 @@ def cards(text: str, label: str) -> Iterator[Found]:
 
 def mistyped_ibans(text: str, label: str) -> Iterator[Found]:
     """One wrong digit leaves the others as telling, so what is called an IBAN needs no check digit."""
+    if "iban" not in f"{label} {text}".lower():
+        return
     for match in _LIKE_AN_IBAN.finditer(text):
         if cues.announce_an_iban(cues.before(text, *match.span(), label)):
             yield Found(*match.span(), "IBAN", "".join(_GROUP.findall(match[0])).upper())
 
 
 def mistyped_cards(text: str, label: str) -> Iterator[Found]:
+    if not _TWELVE_DIGITS.search(text):
+        return
     for match in _LIKE_A_CARD.finditer(text):
         if cues.announce_a_card(cues.before(text, *match.span(), label)):
             yield Found(*match.span(), "CARD", _digits(match[0]))
