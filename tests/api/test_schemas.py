@@ -9,7 +9,7 @@ from judgeforge_core.schemas.base import jsonable
 from judgeforge_core.schemas.data import StoredLabel
 from judgeforge_core.schemas.judges import TrialResult
 
-NOT_JSON = {"/api/export", "/api/lab", "/api/runs/{run_id}/sheet"}
+NOT_JSON = {"/api/backup", "/api/export-user", "/api/export", "/api/lab", "/api/runs/{run_id}/sheet"}
 
 
 def names_its_fields(schema, components):
