@@ -42,8 +42,9 @@ def test_a_labeller_labels_a_viewer_looks_and_an_analyst_exports(database, provi
     expect(viewer.page.get_by_text("Signed in as viewer, analyst")).to_be_visible()
     analyst = viewer.settle()
     analyst.turn_to("data", dataset="live", view="Datasets")
-    exports = "SELECT actor, action, subject FROM activity WHERE kind = 'export'"
+    exports = "SELECT actor, action, subject FROM activity WHERE kind = 'export' ORDER BY id"
     analyst.sees("Export live")
-    assert db.rows(exports) == []
+    comparison = ("viewer", "Exported a comparison", "golden, next")
+    assert db.rows(exports) == [comparison]
     analyst.download("Items")
-    assert db.rows(exports) == [("viewer", "Exported the items", "live")]
+    assert db.rows(exports) == [comparison, ("viewer", "Exported the items", "live")]

@@ -57,7 +57,9 @@ def drained():
 
 @pytest.mark.parametrize("answer", [DOWN, BROKEN, ODD, HANG], ids=["503", "500", "400", "hang"])
 @pytest.mark.parametrize("in_flight", [1, 16])
-def test_an_outage_holds_the_judge_and_every_item_is_scored_after_it(provider, answer, in_flight):
+def test_an_outage_holds_the_judge_and_every_item_is_scored_after_it(provider, monkeypatch, answer, in_flight):
+    # Longer than a claim takes, or the first items would use up their attempts before others are tried.
+    monkeypatch.setattr(tasks, "FIRST_RETRY_SECONDS", 0.5)
     build.judge(provider, timeout=0.2 if answer is HANG else 60, max_in_flight=in_flight)
     monitor = watch()
     provider.answer = lambda asked: answer
