@@ -1,5 +1,6 @@
 """Every test that needs a database gets its own, cloned from a template in one real local Postgres."""
 
+import gc
 import json
 import os
 import re
@@ -34,6 +35,9 @@ _OUTSIDE = re.compile(
 for _name in [name for name in os.environ if _OUTSIDE.fullmatch(name)]:
     del os.environ[_name]
 
+# The tests fill every core already, and a numeric library's idle threads would spin beside them.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
 # A shell's background job ignores Ctrl-C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -44,6 +48,12 @@ from judgeforge_core.store.postgres import local_postgres
 print(local_postgres.url(), flush=True)
 sys.stdin.read()
 """
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the imported modules, and run it as seldom as the command does."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -63,8 +73,9 @@ def cluster():
     with subprocess.Popen([sys.executable, "-c", _HOLD_CLUSTER], env=env, cwd=home, **pipes) as holder:
         url = holder.stdout.readline().strip().removesuffix("/postgres")
         with psycopg.connect(f"{url}/postgres", autocommit=True) as admin:
-            for statement in ("SET fsync = off", "SET timezone = 'Asia/Kathmandu'"):
-                admin.execute(f"ALTER SYSTEM {statement}")
+            for setting in ("fsync", "full_page_writes", "autovacuum"):
+                admin.execute(f"ALTER SYSTEM SET {setting} = off")
+            admin.execute("ALTER SYSTEM SET timezone = 'Asia/Kathmandu'")
             admin.execute("SELECT pg_reload_conf()")
             admin.execute("CREATE DATABASE template")
         first_start = [sys.executable, "-m", "judgeforge_core", "list", "datasets"]

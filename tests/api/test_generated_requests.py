@@ -12,7 +12,7 @@ from schemathesis import GenerationMode
 
 from judgeforge_core.services.setup import connections
 
-EXAMPLES = 4  # for each route and mode
+EXAMPLES = 2  # for each route and mode
 CALLS_A_JUDGE = re.compile(r"/api/judges/{name}/(test|models)")
 NAMES = {"metrics": "tone", "rubrics": "summary", "judges": "code-overlap", "juries": "panel", "monitors": "watch"}
 

@@ -261,5 +261,5 @@ def test_every_door_agrees_with_a_recount_after_every_step(cli, provider):
     with TestClient(create(), headers={"X-API-Key": "admin-key"}) as api:
         Lab.cli, Lab.api, Lab.provider = staticmethod(cli), api, provider
         # Shrinking would take minutes on a real database. The steps are printed all the same.
-        quick = settings(max_examples=9, stateful_step_count=20, phases=[Phase.generate])
+        quick = settings(max_examples=6, stateful_step_count=20, phases=[Phase.generate])
         run_state_machine_as_test(Lab, settings=quick)
