@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo serve test lint docs bench requirements wheels
+.PHONY: demo serve test test-all lint docs bench requirements wheels
 
 demo: .venv/installed
 	$(BIN)/judgeforge serve --demo
@@ -10,7 +11,10 @@ serve: .venv/installed
 	$(BIN)/judgeforge serve
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/installed-dev
+	$(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

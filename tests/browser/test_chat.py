@@ -2,6 +2,7 @@ import base64
 import io
 
 import PIL.Image
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core.domain.metrics import Metric
@@ -10,6 +11,8 @@ from judgeforge_core.services.catalog import datasets, explorer, lookup
 from judgeforge_core.services.data import exports
 from judgeforge_core.services.runs import monitors
 from tests import build
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "![x](http://127.0.0.1:9/x.png) **bold** :red[red] <b>b</b>"
 

@@ -1,5 +1,9 @@
+import pytest
+
 from judgeforge_core.services.runs import monitors
 from tests import build
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_monitors_page_prices_the_default_anchors_and_switches_them_off(app, provider):

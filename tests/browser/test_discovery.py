@@ -3,10 +3,14 @@
 import asyncio
 import threading
 
+import pytest
+
 from judgeforge_core.services.monitoring.problems import discovery
 from tests import build
 from tests.processes import until
 from tests.services.monitoring.problems.scripted import Fault, Scripted, is_sorting
+
+pytestmark = pytest.mark.slow
 
 MARKUP = Fault("A **rude** <i>tone</i>", "It says <b>obviously</b>, :red[twice].", "Obviously")
 

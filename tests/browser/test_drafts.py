@@ -1,5 +1,6 @@
 """A form keeps its draft, and a conflict is said."""
 
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core.domain.judges import Judge
@@ -11,6 +12,8 @@ from judgeforge_core.services.runs import monitors
 from tests import build
 from tests.services.lab.scripted import experiment, golden, variant
 from tests.services.runs.live import edit, watch
+
+pytestmark = pytest.mark.slow
 
 
 def holds(app, label, value):

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.services.monitoring.test_events import day, traffic
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_manager_reads_a_segments_fall_and_an_incident(app):

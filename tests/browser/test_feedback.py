@@ -1,4 +1,8 @@
+import pytest
+
 from tests import build
+
+pytestmark = pytest.mark.slow
 
 COMMENT = "![x](http://elsewhere.invalid/x.png) **too slow** <b>really</b>"
 

@@ -1,5 +1,6 @@
 """The pages give the commands' figures, and say what those stand on."""
 
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core import wording
@@ -13,6 +14,8 @@ from tests.figures.marked import ON, item, labelled, reads_the_mark
 from tests.services.lab.scripted import experiment, variant
 from tests.services.monitoring.streams import add_ratings, day, rated, traffic
 from tests.services.runs.live import BAD_KEY, edit, watch
+
+pytestmark = pytest.mark.slow
 
 
 def prepare(provider):

@@ -1,5 +1,7 @@
 """Track a problem, ship a fix and read the verdict, on the problem's own screen."""
 
+import pytest
+
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.monitoring.problems import board
@@ -7,6 +9,8 @@ from judgeforge_core.store.queue import ledger
 from tests import build
 from tests.processes import until
 from tests.provider import Value
+
+pytestmark = pytest.mark.slow
 
 
 def is_idle():

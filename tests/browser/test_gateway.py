@@ -1,6 +1,10 @@
+import pytest
+
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.providers.presets import PRESETS
 from judgeforge_core.services.catalog import lookup
+
+pytestmark = pytest.mark.slow
 
 SECRET = "gate-s3cret-0123456789"
 

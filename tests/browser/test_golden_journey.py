@@ -1,10 +1,13 @@
 import io
 
 import openpyxl
+import pytest
 
 from judgeforge_core.services.runs import runs
 from tests import build
 from tests.provider import Http, Value
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_a_sheet_and_a_key_to_the_items_behind_the_confusion_matrix(app, provider, tmp_path):

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from judgeforge_core.services.catalog import datasets, explorer
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_nested_log_is_chosen_previewed_and_imported(app, tmp_path):

@@ -3,6 +3,7 @@
 import io
 
 import openpyxl
+import pytest
 
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.services.analysis import load_ratings
@@ -10,6 +11,8 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import curation
 from tests import build
 from tests.figures.marked import item
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_second_upload_is_confirmed_scored_alone_and_given_back(app, provider, tmp_path):

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core.domain.judges import Judge
@@ -13,6 +14,8 @@ from tests import build
 from tests.provider import Value
 from tests.services.lab.scripted import variant
 from tests.services.runs.live import edit
+
+pytestmark = pytest.mark.slow
 
 CURE = "Fail every answer with an odd number, whatever else it says."
 

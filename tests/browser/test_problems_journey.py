@@ -3,6 +3,7 @@
 import random
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core.settings import today
@@ -11,6 +12,8 @@ from tests import build
 from tests.processes import until
 from tests.provider import Value
 from tests.services.monitoring.problems.scripted import Fault, Scripted
+
+pytestmark = pytest.mark.slow
 
 PERIOD = Fault("Invented return period", "It promises a return period that the policy lacks.", "90 days", "#period")
 RUDE = Fault("Rude *tone* of voice", "It talks down to the customer.", "Obviously", "#rude")

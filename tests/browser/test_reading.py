@@ -1,9 +1,12 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core.services.monitoring.problems import notes, reading
 from tests import build
+
+pytestmark = pytest.mark.slow
 
 
 def item_shown(reader):

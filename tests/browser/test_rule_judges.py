@@ -1,5 +1,9 @@
+import pytest
+
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services.catalog import lookup
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_rule_is_tested_on_an_example_and_saved(app):

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.traces.captured import EXPORTS
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_file_of_spans_is_previewed_and_imported_as_turns(app):

@@ -1,7 +1,11 @@
+import pytest
+
 from tests import build
 from tests.judging.caches import OpenAiCache
 from tests.processes import until
 from tests.services.runs.live import send, watch
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_saving_shows_with_a_run_and_on_the_overview(app, provider):

@@ -1,7 +1,11 @@
 """One loud user is named on the pages, and leads to their items."""
 
+import pytest
+
 from tests import build
 from tests.services.monitoring.test_units import load
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_loud_user_is_named_and_their_items_are_one_click_away(app):

@@ -1,8 +1,12 @@
 """From a weak spot to a problem."""
 
+import pytest
+
 from judgeforge_core.services.monitoring.problems import board, weak_spots
 from tests import build
 from tests.services.monitoring.problems import simulated
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_weak_spot_shows_its_items_and_becomes_a_problem(app):
