@@ -22,6 +22,7 @@ class Client(ABC):
 
     def __init__(self, http: httpx2.Client, place: str) -> None:
         self._http, self.place = http, place
+        http.headers["X-JudgeForge-Client"] = "python"  # errors then name arguments, and not the API's parameters
 
     def get(self, path: str, /, **query: Any) -> Any:
         return self._send("GET", path, query)

@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from fastapi.security import APIKeyHeader
 from fastapi_offline import FastAPIOffline
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from judgeforge_core.api import (
     activity,
@@ -34,6 +35,7 @@ from judgeforge_core.api import (
 )
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import (
     CannotStoreError,
     ConflictError,
@@ -81,6 +83,7 @@ def create() -> FastAPI:
     app.include_router(otlp.exporters, dependencies=[key])
     app.get("/api/health", tags=["Health"])(health)
     app.add_middleware(Guard)
+    app.add_middleware(_through_its_door)
     app.exception_handler(UserError)(_user_error)
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(ClientDisconnect)(lambda *_: JSONResponse({"detail": "The body was cut off."}, 400))
@@ -92,6 +95,17 @@ def health() -> Health:
     if reason := storage.recent_trouble():
         raise UnavailableError(reason)
     return Health(status="ok")
+
+
+def _through_its_door(app: ASGIApp) -> ASGIApp:
+    """Have advice name the API's parameters, or the arguments of the Python package where that is the caller."""
+
+    async def entered(scope: Scope, receive: Receive, send: Send) -> None:
+        is_python = (b"x-judgeforge-client", b"python") in scope.get("headers", ())
+        with doors.entered("python" if is_python else "api"):
+            await app(scope, receive, send)
+
+    return entered
 
 
 async def _user_error(_: Request, error: UserError) -> JSONResponse:

@@ -74,6 +74,15 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
 
 
+def refuse_both(**options: object) -> None:
+    """Refuse two options, named as their parameters are, that exclude each other."""
+    from judgeforge_core.domain.errors import InputError
+
+    if all(options.values()):
+        first, second = (name.replace("_", "-") for name in options)
+        raise InputError(f"Give either --{first} or --{second}.")
+
+
 def selection(split: str | None, where: list[str] | None, limit: int | None = None) -> "Selection":
     from judgeforge_core.domain.items import Item, parse_filter
     from judgeforge_core.domain.selection import Selection

@@ -11,6 +11,7 @@ from judgeforge_core.cli.common import (
     MetricName,
     SplitName,
     Where,
+    refuse_both,
     selection,
     show,
     table,
@@ -45,14 +46,13 @@ def run(
     """Judge a dataset on a metric or rubric, with a judge or jury."""
     with working(as_json):
         from judgeforge_core import wording
-        from judgeforge_core.domain.errors import InputError, SetupError
+        from judgeforge_core.domain.errors import SetupError
         from judgeforge_core.services.catalog import datasets
         from judgeforge_core.services.catalog.lookup import Catalog
         from judgeforge_core.services.runs import costs, runs
         from judgeforge_core.services.setup import connections
 
-        if metric and rubric:
-            raise InputError("Give either --metric or --rubric.")
+        refuse_both(metric=metric, rubric=rubric)
         found, chosen = datasets.get(dataset), selection(split, where, limit)
         plan = Catalog().plan([*(judge or ()), *filter(None, [jury])], rubric=rubric, metrics=metric or ())
         if dry_run:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judgeforge_core.cli.common import AsJson, printable, show, working
+from judgeforge_core.cli.common import AsJson, printable, refuse_both, show, working
 from judgeforge_core.cli.judging import complete
 
 if TYPE_CHECKING:
@@ -50,10 +50,8 @@ def try_prompt(
         from judgeforge_core.services.catalog import datasets
         from judgeforge_core.services.lab.tries import bots, lifecycle, planning
 
-        if metric and rubric:
-            raise InputError("Give either --metric or --rubric.")
-        if prompt and prompt_file:
-            raise InputError("Give either --prompt or --prompt-file.")
+        refuse_both(metric=metric, rubric=rubric)
+        refuse_both(prompt=prompt, prompt_file=prompt_file)
         limits = {"timeout": timeout, "max_in_flight": max_in_flight, "max_per_minute": max_per_minute}
         options = {"address": bot, "format": bot_format, "model": bot_model, **limits}
         given = {field: value for field, value in options.items() if value is not None}

@@ -5,6 +5,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from judgeforge_core.domain import doors
+
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -24,7 +26,9 @@ class ReplacesLabelsError(InputError):
     """A file would replace answers that have labels."""
 
     def __init__(self, what: str) -> None:
-        super().__init__(f"{what} Nothing was imported. Import it into another dataset, or add --replace.")
+        super().__init__(
+            f"{what} Nothing was imported. Import it into another dataset, or add {doors.flag('replace')}."
+        )
         self.what = what
 
 

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from dateutil import parser  # type: ignore[import-untyped]
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.files.rows import cell_text, is_blank, quoted
 
@@ -26,7 +27,6 @@ _CLOCK = re.compile(r"(?<![-+\d])\d\d?(?::\d\d| [ap]m?\b)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-02"))
-_CHOOSE = "Use --day-first or --month-first (on the page: Date order), or write dates as 2026-12-31."
 
 
 class DateOrderError(InputError):
@@ -114,7 +114,15 @@ class DateColumn:
             return next(iter(proof))
         if dotted:  # every country that writes dates with points puts the day before the month
             return True
-        raise DateOrderError(f"{place}: {quoted(text)} can be read day first or month first. {_CHOOSE}")
+        advice = doors.worded(
+            "Use --day-first or --month-first, or write",
+            api="Import with day_first=true or day_first=false, or write",
+            python="Write",
+            page="Choose under Date order, or write",
+        )
+        raise DateOrderError(
+            f"{place}: {quoted(text)} can be read day first or month first. {advice} dates as 2026-12-31."
+        )
 
 
 def _folded(text: str) -> str:

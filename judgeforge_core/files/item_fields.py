@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from judgeforge_core.domain import beside
+from judgeforge_core.domain import beside, doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.message_parts import first_of
@@ -18,7 +18,6 @@ from judgeforge_core.files.paths import Path, without
 from judgeforge_core.files.plain_fields import EmptyInputError, plain_fields
 from judgeforge_core.files.rows import Row, Table, cell_text, is_blank, is_empty, is_missing, quoted
 
-_DATE_ADVICE = " If the column holds no dates, leave it unmapped (--map created_at=)."
 _IN_THE_TURN = {*MESSAGE_KEYS, *SYSTEM_KEYS, "input", "output"}
 
 
@@ -46,7 +45,7 @@ class FieldReader:
         self.dates = DateColumn(
             lambda: self._layout.column(Table(table.columns, lambda: map(self._opened, table.rows())), "created_at"),
             day_first,
-            _DATE_ADVICE,
+            f" If the column holds no dates, leave it unmapped ({doors.mapping('created_at', '')}).",
         )
         # An export marks or types what is a list, so all else in it is text.
         self._is_export = set(ITEM_HEADERS.fields) <= set(table.columns)

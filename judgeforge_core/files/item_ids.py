@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from datetime import UTC
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.items import Item
 from judgeforge_core.files.rows import ChoiceError, quoted
 
@@ -40,7 +41,8 @@ class ItemIds:
         if earlier != digest:
             raise ChoiceError(
                 f"{place}: the id {quoted(name)} is also in {first}, with other content.",
-                by_option="Give each item its own id, or leave the column unmapped (--map id=) to have ids made.",
+                by_option=f"Give each item its own id, or leave the column unmapped ({doors.mapping('id', '')}) "
+                "to have ids made.",
                 on_page="Give each item its own id, or choose no column under Id to have ids made.",
             )
         return int(times)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError, describe
 from judgeforge_core.domain.items import MAX_DEPTH, Item
 from judgeforge_core.domain.ratings import Rating
@@ -192,6 +193,6 @@ def _explained(row: Row, error: ValidationError) -> InputError:
         return InputError(f"{row.place}: {describe(error)}.")
     return ChoiceError(
         f"{row.place}: the split {quoted(problem['input'])} is neither dev nor test.",
-        by_option="Correct it, or leave the column unmapped (--map split=).",
+        by_option=f"Correct it, or leave the column unmapped ({doors.mapping('split', '')}).",
         on_page="Correct it, or choose no column under Split.",
     )

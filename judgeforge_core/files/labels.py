@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.ratings import RaterKind, Rating
@@ -89,7 +90,7 @@ class LabelReader:
         lacking = f"have no field {quoted(wanted)}, only" if wanted else "have several fields:"
         raise ChoiceError(
             f"The annotations {lacking} {listed(controls)}.",
-            by_option=f"Choose one, as in --label {_ANNOTATIONS}.{controls[0]}=METRIC.",
+            by_option=f"Choose one, as in {doors.label(f'{_ANNOTATIONS}.{controls[0]}')}.",
             on_page=f"Choose one as the column of labels, such as {_ANNOTATIONS}.{controls[0]}.",
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.beside import HISTORY_KEYS, PROMPT_KEYS
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.files.columns import ITEM_HEADERS, Headers, header_key
@@ -102,17 +103,18 @@ def check(table: Table, placement: Placement) -> None:
         if name in placement.rivals and name not in placement.paths:
             raise ChoiceError(
                 f"The columns {listed(placement.rivals[name])} could each be the {name}.",
-                by_option=f"Choose one, with --map {name}=COLUMN.",
+                by_option=f"Choose one, with {doors.mapping(name)}.",
                 on_page=f"Choose one under {name.capitalize()}.",
             )
     if placement.paths.get("input"):
         return
     if looks_like_ratings(table.columns):
         raise InputError("This file holds ratings, not items. Import it as ratings (import-ratings).")
-    by_option = "Name one of them input, or choose it with --map input=COLUMN, or a path such as input=data.question."
+    by_option = f"Name one of them input, or choose it with {doors.mapping('input')}, or a path such as data.question."
     on_page = "Choose it under Input, which also takes a path such as data.question."
     if table.lists:
-        by_option += f" If the rows are in another list, choose it with --rows: {listed(table.lists)}."
+        how = doors.worded("choose it with --rows", api="choose it with `rows`", python="pass that list as the rows")
+        by_option += f" If the rows are in another list, {how}: {listed(table.lists)}."
         on_page += " If the rows are in another list, choose it under 'List that holds the rows'."
     what = f"No column holds the input. The file's columns are {listed(table.columns)}."
     raise ChoiceError(what, by_option=by_option, on_page=on_page)

@@ -6,6 +6,7 @@ Made ids rest on this reading, and datasets hold items that were stored in it. S
 
 from typing import Any
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.files.columns import Layout
 from judgeforge_core.files.dates import DateColumn
@@ -20,7 +21,11 @@ class EmptyInputError(ChoiceError):
         where = f" in the column {quoted(column)}" if column else ""
         super().__init__(
             f"{place}: the input{where} is empty. Fill it in, or remove the row.",
-            by_option="To leave out all such rows, add --skip-empty.",
+            by_option=doors.worded(
+                "To leave out all such rows, add --skip-empty.",
+                api="To leave out all such rows, import with skip_empty=true.",
+                python="Pass only rows that have an input.",
+            ),
             on_page="To leave out all such rows, tick 'Leave out rows without an input'.",
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.ratings import RaterKind, Rating
@@ -49,7 +50,7 @@ def _mapping(table: Table, scores: bool) -> dict[str, str]:
     if missing and has_input_column(table.columns) and not has_rating_columns(table.columns):
         raise InputError(
             "This file holds items, not ratings. Import it as items, and name its label columns there "
-            "(import --label COLUMN=METRIC)."
+            f"({doors.label('COLUMN')})."
         )
     if missing:
         raise InputError(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from judgeforge_core.domain import doors
 from judgeforge_core.files.columns import has_input_column, has_rating_columns, header_key, known_fields
 from judgeforge_core.files.message_cells import are_conversations
 from judgeforge_core.files.paths import split, value_at
@@ -18,7 +19,12 @@ class RowsError(ChoiceError):
     """The user has to choose one of `lists`."""
 
     def __init__(self, what: str, lists: list[str]) -> None:
-        by_option = "Choose the one that holds the rows, with --rows PATH." if lists else "Leave out --rows."
+        choose = doors.worded(
+            "Choose the one that holds the rows, with --rows PATH.",
+            api="Choose the one that holds the rows, with rows=PATH.",
+            python="Load the file, and pass the list that holds the rows.",
+        )
+        by_option = choose if lists else f"Leave out {doors.option('rows')}."
         super().__init__(what, by_option=by_option, on_page="Choose one under 'List that holds the rows'.")
         self.lists = lists
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, TextIO
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError, TooLargeError
 from judgeforge_core.files.rows import quoted
 
@@ -44,9 +45,10 @@ def open_text(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
         if isinstance(error, UnicodeDecodeError):
             excerpt = error.object[max(error.start - 30, 0) : error.end + 10]
             near = f" near {quoted(excerpt.decode('ascii', 'replace'))}"
+        how = doors.worded("--encoding cp1252", api="encoding=cp1252", python='encoding="cp1252"', page="cp1252")
         raise InputError(
             f"The file is not {encoding.removesuffix('-sig').upper()} text{near}. Save it as "
-            '"CSV UTF-8" or xlsx (JSON as UTF-8), or name its encoding, as in --encoding cp1252.'
+            f'"CSV UTF-8" or xlsx (JSON as UTF-8), or name its encoding, as in {how}.'
         ) from None
 
 

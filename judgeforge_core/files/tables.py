@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import BinaryIO
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.files.columns import known_fields
@@ -69,7 +70,8 @@ def _read_workbook(file: BinaryIO, wanted: str | None) -> Table:
         if not best:
             raise InputError("The workbook is empty.")
         found = [name for name in names if likeness[name] == best]
-        problem = f"Several sheets hold data: {listed(found)}. Choose one, with --sheet or on the page."
+        how = doors.worded(", with --sheet", api=", with `sheet`", page="")
+        problem = f"Several sheets hold data: {listed(found)}. Choose one{how}."
     if len(found) != 1:
         raise SheetError(problem, book.sheets)
     table = grid_table(lambda: book.lines(found[0]), delimited=False)

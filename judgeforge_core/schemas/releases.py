@@ -7,8 +7,9 @@ from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.analysis.ci_gate import Outcome as GateOutcome
 from judgeforge_core.services.analysis.gate_checks import Check
 from judgeforge_core.services.analysis.releases import changed_answers, reports
+from judgeforge_core.services.analysis.releases.changed_answers import ByMetric
 from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
-from judgeforge_core.services.analysis.releases.reports import Example, Listing, Report
+from judgeforge_core.services.analysis.releases.reports import Example, Report
 from judgeforge_core.services.analysis.sentences import gate as gate_sentences
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.stats.paired import Comparison, Outcome
@@ -29,7 +30,7 @@ class MetricDiff(Schema):
     bases: list[Basis] = Field(description="A's and B's.")
 
     @classmethod
-    def from_change(cls, diff: ReleaseDiff, found: MetricChange) -> "MetricDiff":
+    def from_change(cls, diff: ReleaseDiff, found: MetricChange, broken: ByMetric, fixed: ByMetric) -> "MetricDiff":
         name, moved = found.metric.name, found.moved
         before, after = found.levels or (None, None)
         return cls(
@@ -42,8 +43,8 @@ class MetricDiff(Schema):
             p_value=found.change.result.p_value,
             verdict=found.verdict,
             conclusion=sentences.of_metric(diff, found),
-            broken=[each.after.name for each in changed_answers.changed(diff, "broken", name)],
-            fixed=[each.after.name for each in changed_answers.changed(diff, "fixed", name)],
+            broken=[each.after.name for each in broken[name]],
+            fixed=[each.after.name for each in fixed[name]],
             bases=[diff.a.metrics[name].basis, diff.b.metrics[name].basis],
         )
 
@@ -63,8 +64,8 @@ class DiffResult(Schema):
 
     @classmethod
     def from_diff(cls, diff: ReleaseDiff) -> "DiffResult":
-        listings = [_broken(diff), reports.listing("Fixed", changed_answers.changed(diff, "fixed"), diff.b, diff.a)]
-        report = Report(headline=sentences.headline(diff), diff=diff, listings=listings, url=diff.url)
+        broken, fixed = changed_answers.by_metric(diff, "broken"), changed_answers.by_metric(diff, "fixed")
+        report = reports.of_diff(diff, broken, fixed)
         return cls(
             a=str(diff.a.release),
             b=str(diff.b.release),
@@ -72,7 +73,7 @@ class DiffResult(Schema):
             verdict=diff.verdict,
             conclusion=report.headline,
             gaps=sentences.gaps(diff),
-            metrics=[MetricDiff.from_change(diff, each) for each in diff.changes],
+            metrics=_metrics(diff, broken, fixed),
             total=diff.total.result if diff.total else None,
             url=report.url,
             report=reports.as_text(report),
@@ -94,7 +95,7 @@ class GateResult(Schema):
     @classmethod
     def from_outcome(cls, outcome: GateOutcome) -> "GateResult":
         diff = outcome.diff
-        broken = _broken(diff) if diff else None
+        broken = reports.listing("Broken", changed_answers.merged(outcome.broken), diff.b, diff.a) if diff else None
         failing = None
         if outcome.judged and outcome.under_threshold:
             failing = reports.listing("Worse than the threshold", outcome.under_threshold, outcome.judged)
@@ -109,7 +110,7 @@ class GateResult(Schema):
             passed=outcome.passed,
             run=outcome.run.id if outcome.run else None,
             checks=outcome.checks,
-            metrics=[MetricDiff.from_change(diff, each) for each in diff.changes] if diff else [],
+            metrics=_metrics(diff, outcome.broken, changed_answers.by_metric(diff, "fixed")) if diff else [],
             broken=broken.examples if broken else [],
             failing=failing.examples if failing else [],
             url=report.url,
@@ -118,5 +119,5 @@ class GateResult(Schema):
         )
 
 
-def _broken(diff: ReleaseDiff) -> Listing:
-    return reports.listing("Broken", changed_answers.changed(diff, "broken"), diff.b, diff.a)
+def _metrics(diff: ReleaseDiff, broken: ByMetric, fixed: ByMetric) -> list[MetricDiff]:
+    return [MetricDiff.from_change(diff, each, broken, fixed) for each in diff.changes]

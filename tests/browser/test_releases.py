@@ -36,16 +36,20 @@ def test_two_uploads_lead_to_the_broken_answers(app, provider, tmp_path):
     app.type("Name of this version", "answers 2").press("Import").sees("No judge has scored both", "60 model calls")
     assert provider.requests == []
 
+    app.choose("Judge on", "Rubric: default").sees("60 model calls")
+    expect(app.main.get_by_text("Metric: correct")).to_have_count(0)
     app.main.get_by_role("button", name="Judge both").dblclick()
     app.sees("answers 2 is worse than answers: correct fell from 96.7% to 60%.", "Broken (12)", "Fixed (1)")
     app.sees("not yet validated on correct", MARKUP)
     expect(app.main.locator("del")).to_have_text(["good"] * 10)
     expect(app.main.locator("ins")).to_have_text(["bad"] * 10)
     assert len({score["run"] for name in ("answers", "answers 2") for score in build.scores(name)}) == 2
-    assert "#### Broken (12)" in app.download("Download as Markdown").read_text(encoding="utf-8")
     app.press("Fixed (1)").sees("Question 0?")
 
     app.press("Add a pairwise judge").sees("it wins 1, loses 12 and ties 17").press("Won (1)").sees("After (B)")
+    markdown = app.download("Download as Markdown").read_text(encoding="utf-8")
+    assert "#### Broken (12)" in markdown and "it wins 1, loses 12 and ties 17" in markdown
     app.press("History").sees("2 versions answered the questions of answers 2", "60.0%").is_free_of_errors()
     app.open("lab", view="Compare two bot versions", a_set="answers 2", b_set="answers", show="Where B is better")
-    app.sees("answers is better than answers 2", "Fixed (12)", "Question 1?").is_free_of_errors()
+    app.sees("answers is better than answers 2", "Fixed (12)", "Question 1?")
+    app.sees("it wins 12, loses 1 and ties 17").is_free_of_errors()

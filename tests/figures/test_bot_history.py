@@ -4,7 +4,7 @@ import pytest
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.analysis.releases import changed_answers, choices, diff, head_to_head, judging
+from judgeforge_core.services.analysis.releases import changed_answers, choices, diff, head_to_head, judging, reports
 from judgeforge_core.services.analysis.releases.history import History
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets, explorer
@@ -111,3 +111,42 @@ def test_a_history_has_one_version_for_each_set_of_answers_on_the_sets_questions
     judged(version({3, 4}), "golden")
     *earlier, third = History(datasets.get("golden")).versions("correct", "model")
     assert (len(earlier), third.result.level.value) == (2, 0.8) and third.signature != second.signature
+
+
+def prefers_good(asked):
+    first, second = ("good" in asked.part(part) for part in ("output_a", "output_b"))
+    return Value("tie" if first == second else "A" if first else "B")
+
+
+def contested(model):
+    """Give two versions of which the second lost three pairs and won one, and the metric."""
+    a, b = (
+        Release(build.items([item(n, output=f"{'bad' if n in bad else 'good'} {name}") for n in range(6)], name))
+        for name, bad in (("old", {0}), ("new", {1, 2, 3}))
+    )
+    model.answer = prefers_good
+    build.complete(head_to_head.launch(a, b, head_to_head.metrics_offered(Catalog())[0], "model"))
+    return a, b, Catalog().get(Metric, "preference")
+
+
+def test_swapped_sides_mirror_the_pairwise_result_and_are_not_paid_for_again(model):
+    a, b, metric = contested(model)
+    straight, swapped = head_to_head.count(a, b, metric, "model"), head_to_head.count(b, a, metric, "model")
+    assert (len(straight.losses), swapped.wins, swapped.losses) == (3, straight.losses, straight.wins)
+    assert swapped.result.difference == -straight.result.difference
+    assert head_to_head.latest_run(b, a) == head_to_head.latest_run(a, b)
+    [lost] = head_to_head.load(swapped, swapped.losses)
+    assert (lost.before, lost.after) == ("good new", "bad old")
+    build.items([item(5, output="bad now")], "new")
+    assert head_to_head.expected_cost(b, a, metric, "model").calls == 2
+    build.complete(head_to_head.launch(b, a, metric, "model"))
+    assert (len(model.requests), len(datasets.listing())) == (14, 3)
+    assert len(head_to_head.count(b, a, metric, "model").wins) == 4
+
+
+def test_a_pairwise_result_is_exported_even_without_scores(model):
+    a, b, metric = contested(model)
+    markdown = reports.export(a, b, None, head_to_head.count(a, b, metric, "model"))
+    assert "it wins 1, loses 3 and ties 2" in markdown
+    lost, won = markdown.split("#### Lost (3)")[1].split("#### Won (1)")
+    assert "Now: `bad new`" in lost and "Now: `good new`" in won

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
@@ -26,7 +27,7 @@ from judgeforge_core.services.analysis import (
 )
 from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled
 from judgeforge_core.services.analysis.releases import changed_answers, release
-from judgeforge_core.services.analysis.releases.changed_answers import Finding
+from judgeforge_core.services.analysis.releases.changed_answers import ByMetric, Finding
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.release import JudgedRelease
 from judgeforge_core.services.analysis.results import Results
@@ -44,6 +45,7 @@ class Outcome:
     run: Run | None = None
     judged: JudgedRelease | None = None
     diff: ReleaseDiff | None = None  # against the baseline
+    broken: ByMetric = field(default_factory=dict)  # against the baseline
     under_threshold: list[Finding] = field(default_factory=list)  # where a check failed; without the broken ones
 
     @property
@@ -92,7 +94,7 @@ def _check_run(
     if not wanted or not raters:
         raise InputError(f"Run {run.id} is of {run.title}, which does not have that metric or judge.")
     if not judge and len(run.plan.deciders) > 1:
-        raise InputError(f"Run {run.id} has several judges. Name one with --judge.")
+        raise InputError(f"Run {run.id} has several judges. Name one with {doors.option('judge')}.")
     found = results.of_run(run, raters[0], most=None)
     then = gate_baseline.results_of(limits.baseline, run, found) if limits.baseline else None
 
@@ -122,12 +124,13 @@ def _check_run(
     url = (
         compared.url if compared else links.url("runs", dataset=version.release.dataset.name, run=run.id, view="Totals")
     )
-    outcome = Outcome(checks=checks, url=url, run=run, judged=version, diff=compared)
+    broken = changed_answers.by_metric(compared, "broken") if compared else {}
+    outcome = Outcome(checks=checks, url=url, run=run, judged=version, diff=compared, broken=broken)
     if outcome.passed or limits.threshold is None:
         return outcome
-    broken = {each.after.item_pk for each in changed_answers.changed(compared, "broken")} if compared else set()
+    listed = {each.after.item_pk for findings in broken.values() for each in findings}
     under = _under(version, wanted, run.plan.weighing, limits.threshold)
-    return replace(outcome, under_threshold=[each for each in under if each.after.item_pk not in broken])
+    return replace(outcome, under_threshold=[each for each in under if each.after.item_pk not in listed])
 
 
 def _under(
@@ -143,7 +146,10 @@ def _check_scores(
 ) -> list[Check]:
     """Check a judge's current scores against the limits, where no run made them."""
     if not (metric and judge) or limits.baseline:
-        raise InputError(f"'{dataset.name}' has no such run. Name one with --run, or give --metric and --judge.")
+        raise InputError(
+            f"'{dataset.name}' has no such run. Name one with {doors.option('run')}, or give "
+            f"{doors.option('metric')} and {doors.option('judge')}."
+        )
     every = levels.narrowed(levels.series(dataset, ALWAYS), metric, judge)
     if not every:
         return [Check("failures", False, sentences.not_scored(judge, metric, dataset.name))]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.pairing import Pair
@@ -46,7 +47,8 @@ def compare(
     if unlike := [m.name for m in measured if m.id not in earlier or earlier[m.id].schema_version != m.schema_version]:
         raise InputError(
             f"The baseline run {baseline.id} did not judge the same metrics on the same scales: it lacks "
-            f"{wording.listed(unlike)} as this run has it. Run the baseline's answers again, or name one --metric."
+            f"{wording.listed(unlike)} as this run has it. Run the baseline's answers again, or name one "
+            f"{doors.option('metric')}."
         )
     a, names = release.from_results(baseline, then), [metric.name for metric in measured]
     compared = diff.compare(a, b, names)

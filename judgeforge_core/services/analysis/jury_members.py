@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services.analysis import bases
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
@@ -37,7 +38,7 @@ def find(ratings: RatingsTable, names: Sequence[str] = (), against: str | None =
     unscored = {name: why for name, why in waiting.items() if name not in {column.name for column in ratings.judges}}
     named = list({column.name: column for column in (ratings.column(n) for n in names if n not in unscored)}.values())
     if person := next((column for column in named if not column.is_judge), None):
-        raise InputError(f"'{person.name}' gave labels and is no judge. Name it with --against.")
+        raise InputError(f"'{person.name}' gave labels and is no judge. Name it with {doors.option('against')}.")
     wanted = named if names else [column for column in ratings.judges if column.kind == "judge"]
     present, missing = [], {name: why for name, why in unscored.items() if not names or name in names}
     for column in (each for each in wanted if each is not excluded):

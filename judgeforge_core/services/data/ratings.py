@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, NotFoundError
 from judgeforge_core.domain.judges import Judge
@@ -184,9 +185,10 @@ class RatingWriter:
         try:
             return self._catalog.get(Metric, name)
         except NotFoundError as error:
+            renamed = f"{shorten(name, 60)}=METRIC"
+            how = doors.worded(f' (--as "{renamed}")', api=f" (as={renamed})", page="")
             raise InputError(
-                f"{error} Define it in lab.yaml or on the Metrics page, or import it as one of those "
-                f'(--as "{shorten(name, 60)}=METRIC").'
+                f"{error} Define it in lab.yaml or on the Metrics page, or import it as one of those{how}."
             ) from None
 
     def _judge(self, name: str) -> Rater:

@@ -5,6 +5,7 @@ import uuid
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -68,9 +69,9 @@ def store_file(dataset: Dataset, pieces: Iterator[list[ItemRow]]) -> Iterator[tu
         return taken, encoded
 
     with item_store.in_bulk(), ThreadPoolExecutor(1) as reader:
-        coming = deque(reader.submit(read) for _ in range(BATCHES_AHEAD))
+        coming = deque(reader.submit(copy_context().run, read) for _ in range(BATCHES_AHEAD))
         while (batch := coming.popleft().result())[0]:
-            coming.append(reader.submit(read))
+            coming.append(reader.submit(copy_context().run, read))
             rows = batch[0]
             stored = _store(dataset, batch[1], "file", None, {row.same_answer_as for row in rows})
             stored.reread = sum(row.is_reread for row, made in zip(rows, stored.revision_ids, strict=True) if made)

@@ -8,7 +8,7 @@ from judgeforge_core.files.tables import open_table
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import imports
-from judgeforge_core.services.demo import simulation
+from judgeforge_core.services.demo import simulation, versions
 from judgeforge_core.services.lab import rewrites
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup.starter_set import starter
@@ -32,6 +32,8 @@ def load() -> None:
         if not datasets.find(simulation.TRAFFIC):
             print("Simulating 90 days of traffic (once)...", file=sys.stderr)
             simulation.load()
+        if not any(map(datasets.find, versions.NAMES)):
+            versions.load()
     db.refresh_statistics(10**6)
 
 

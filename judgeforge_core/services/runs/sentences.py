@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.text import shorten
 
@@ -44,7 +45,7 @@ def dead_end(end: "DeadEnd", *, on_a_page: bool) -> str:
         if more := len(end.unmapped_columns) - len(columns):
             columns.append(f"{more:,} more")
         label = end.missing.replace("_", " ").capitalize()
-        how = f"and choose it under '{label}'" if on_a_page else f"with --map {end.missing}=COLUMN"
+        how = f"and choose it under '{label}'" if on_a_page else f"with {doors.mapping(end.missing)}"
         parts.append(
             f"No column of the file was read as the {_FIELD_WORDS[end.missing]}; {wording.listed(columns)} became "
             f"metadata. If it is there, import the file again under a new name, {how}."

@@ -89,18 +89,17 @@ def _findings(found: ReleaseDiff, findings: Sequence[Finding]) -> None:
 
 
 def _pairs(contest: HeadToHead, item_ids: Sequence[int]) -> None:
-    for stored, scores in head_to_head.load(contest, item_ids):
+    for pair in head_to_head.load(contest, item_ids):
         with st.container(border=True, gap="xsmall"):
-            _question(stored)
-            marked = _marked(stored.item.output, stored.item.output_b)
+            _question(pair.stored)
+            marked = _marked(pair.before, pair.after)
             for slot, title, html in zip(st.columns(2), ("Before (A)", "After (B)"), marked, strict=True):
                 with slot:
                     st.caption(title)
                     _answer(html, None)
-            for score in (each for each in scores if each.explanation):
-                first = "Before" if score.order == "AB" else "After"
-                text.block(f"The judge, with {first} shown as A", shorten(score.explanation, LONGEST_REASON))
-            _title("The pair", stored)
+            for first, reason in pair.reasons:
+                text.block(f"The judge, with {first} shown as A", shorten(reason, LONGEST_REASON))
+            _title("The pair", pair.stored)
 
 
 def _question(stored: StoredItem, *, is_whole: bool = False) -> None:

@@ -1,14 +1,16 @@
 """Two versions of a bot: the verdict, each metric's change, and the answers that changed."""
 
+from functools import partial
+
 import streamlit as st
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.services.analysis.releases import choices, diff
+from judgeforge_core.services.analysis.releases import choices, diff, reports
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.ui.common import text, urls
+from judgeforge_core.ui.common import controls, text, urls
 from judgeforge_core.ui.releases import changed_answers, judge_both, pairwise, sides, verdict
 
 
@@ -40,6 +42,9 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
     with head_to_head, text.problems():
         st.caption("By a pairwise judge")
         contest = pairwise.show(a, b, catalog, found)
+    if found or contest:
+        exported = partial(reports.export, a, b, found, contest)
+        controls.download("Download as Markdown", exported, "comparison.md", "read", mime="text/markdown")
     if found:
         verdict.evidence(found)
     if found or contest:

@@ -13,7 +13,7 @@ from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import dead_ends, runs
 from judgeforge_core.ui.common import controls, launching, run_results, text, urls
-from judgeforge_core.ui.releases import sides
+from judgeforge_core.ui.releases import judge_on, sides
 
 
 def follow(a: Release, b: Release) -> bool:
@@ -55,16 +55,14 @@ def _choose_and_launch(a: Release, b: Release, catalog: Catalog) -> None:
         return
     usual = next(each for each in (urls.get("judge"), judging.usual_judge(a, b, catalog), names[0]) if each in names)
     judge = st.selectbox("Judge both with", names, names.index(str(usual)), key=f"judge both:{a}:{b}")
-    metrics = st.multiselect(
-        "Metrics",
-        judging.comparable_metrics(catalog),
-        judging.usual_metrics(a, b, catalog.rater(judge), catalog),
-        key=f"metrics of both:{a}:{b}:{judge}",
-    )
-    if not metrics:
-        st.caption("Choose at least one metric.")
+    key = f"judge both on:{a}:{b}:{judge}"
+    if key not in st.session_state:
+        st.session_state[key] = judge_on.options((), judging.usual_metrics(a, b, catalog.rater(judge), catalog))
+    rubric, metrics = judge_on.choose(judging.comparable_rubrics(catalog), judging.comparable_metrics(catalog), key)
+    if not (rubric or metrics):
+        st.caption("Choose some metrics, or a rubric.")
         return
-    plan = judging.plan_for(a, b, judge, metrics, catalog)
+    plan = catalog.plan([judge], rubric=rubric) if rubric else judging.plan_for(a, b, judge, metrics, catalog)
     if launching.accept(judging.expected_cost(a, b, plan), "Judge both", "judge both"):
         started = judging.launch(a, b, plan)
         for side, release, run in zip(sides.SIDES, (a, b), started, strict=True):

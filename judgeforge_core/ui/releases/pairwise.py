@@ -16,6 +16,9 @@ def show(a: Release, b: Release, catalog: Catalog, scores: ReleaseDiff | None) -
     scorer, loaded = (scores.judge, (scores.a.answers, scores.b.answers)) if scores else (None, None)
     models = [judge.name for judge in catalog.model_judges()]
     judges = [rater.name for rater in catalog.raters() if rater.name in models or is_jury(rater)]
+    if a.dataset.simulated or b.dataset.simulated:
+        st.markdown("On your own versions, a model can read both answers to each question, and say which is better.")
+        return None
     if not models:
         st.markdown("A model can read both answers to each question, and say which is better.")
         controls.link("judges", "Connect a model")
@@ -38,9 +41,7 @@ def show(a: Release, b: Release, catalog: Catalog, scores: ReleaseDiff | None) -
         if found:
             text.lead(found.conclusion)
             text.basis(found.basis)
-            text.note(
-                found.validation.sentence if found.validation.cards else f"{judge} is not yet validated on {name}."
-            )
+            text.note(found.how_far_validated)
         else:
             text.say(f"{judge} reads both answers to each question, in both orders, and says which is better.")
     if not found or found.stale or found.basis.left_out.not_judged:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import InputError, validated
+from judgeforge_core.domain.errors import validated
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.tries import MOST_QUESTIONS, Bot, Try, TryRequest
@@ -17,6 +17,7 @@ from judgeforge_core.services.data import curation
 from judgeforge_core.services.lab.tries import bots, lifecycle, planning, sentences
 from judgeforge_core.ui.common import controls, drafts, launching, text
 from judgeforge_core.ui.common.drafts import Draft
+from judgeforge_core.ui.releases import judge_on
 
 _MODEL, _BOT = "A model with a system prompt", "My bot's address"
 _FORMATS = {"chat": "OpenAI's chat format", "plain": '{"input": ...} answered by {"output": ...}'}
@@ -133,16 +134,14 @@ def _bot(draft: Draft[None]) -> tuple[dict[str, Any], str]:
 
 def _judging(draft: Draft[None], dataset: Dataset, catalog: Catalog, last: TryRequest | None) -> dict[str, Any]:
     raters = [each.name for each in catalog.raters()]
-    rubrics = {f"Rubric: {each.name}": each.name for each in catalog.every(Rubric)}
-    metrics = {f"Metric: {each.name}": each.name for each in catalog.every(Metric) if each.spec.type != "pairwise"}
+    rubrics = [each.name for each in catalog.every(Rubric)]
+    metrics = [each.name for each in catalog.every(Metric) if each.spec.type != "pairwise"]
     rater, what = _usual_judging(dataset, last)
     others = [each.name for each in datasets.listing() if each.id != dataset.id and not each.simulated]
     left, right = st.columns(2)
-    chosen = left.multiselect(
-        "Judge on",
-        [*rubrics, *metrics],
-        **draft.following("what", [each for each in what if each in rubrics or each in metrics]),
-    )
+    with left:
+        usual = [each for each in what if each in judge_on.options(rubrics, metrics)]
+        rubric, named = judge_on.choose(rubrics, metrics, **draft.following("what", usual))
     judge = right.selectbox(
         "Judge or jury", raters, **draft.following("judge", rater if rater in raters else next(iter(raters), None))
     )
@@ -162,12 +161,8 @@ def _judging(draft: Draft[None], dataset: Dataset, catalog: Catalog, last: TryRe
         placeholder="All questions",
         **draft.following("limit", last.limit if last else None),
     )
-    picked = [rubrics[each] for each in chosen if each in rubrics]
-    named = [metrics[each] for each in chosen if each in metrics]
-    if picked and len(chosen) > 1:
-        raise InputError("Judge on: choose one rubric, or some metrics.")
     fields = {"name": (name or "").strip() or None, "judge": judge, "baseline": baseline or None, "limit": limit}
-    return fields | {"rubric": picked[0] if picked else None, "metrics": named}
+    return fields | {"rubric": rubric, "metrics": named}
 
 
 def _usual_judging(dataset: Dataset, last: TryRequest | None) -> tuple[str | None, list[str]]:
@@ -179,4 +174,4 @@ def _usual_judging(dataset: Dataset, last: TryRequest | None) -> tuple[str | Non
         metrics = [each.name for each in plan.metrics]
     else:
         return None, []
-    return rater, [f"Rubric: {rubric}"] if rubric else [f"Metric: {name}" for name in metrics]
+    return rater, judge_on.options([rubric], ()) if rubric else judge_on.options((), metrics)

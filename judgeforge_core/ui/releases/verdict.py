@@ -5,8 +5,6 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.schemas.releases import DiffResult
-from judgeforge_core.services import access
 from judgeforge_core.services.analysis import validation
 from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
 from judgeforge_core.services.analysis.releases.version_change import VersionChange
@@ -15,7 +13,6 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.review import spot_checks
 from judgeforge_core.ui.common import charts, controls, text, urls
 
-_WORDS = {"better": "better", "worse": "worse", "inconclusive": "no clear change"}
 _SHOWN = {"better": (st.success, "thumb_up"), "worse": (st.warning, "thumb_down"), "inconclusive": (st.info, "balance")}
 _TOTAL = "Total"
 
@@ -28,13 +25,6 @@ def headline(found: ReleaseDiff) -> None:
     for title, side in (("Before", found.a), ("After", found.b)):
         if errors := sum(side.metrics[each.metric.name].basis.left_out.judge_error for each in found.changes):
             text.note(f"{title}: {wording.count(errors, 'judge error')} left out.")
-    controls.download("Download as Markdown", lambda: _exported(found), "comparison.md", "read", mime="text/markdown")
-
-
-@access.needs("read")
-def _exported(found: ReleaseDiff) -> str:
-    access.log("export", "Exported a comparison", f"{found.a.release.dataset.name}, {found.b.release.dataset.name}")
-    return DiffResult.from_diff(found).markdown
 
 
 def evidence(found: ReleaseDiff) -> None:
@@ -44,7 +34,7 @@ def evidence(found: ReleaseDiff) -> None:
         result = found.total.result
         moved = sentences.total_moved(found.total)
         rows.append(
-            {"Metric": _TOTAL, "Change (95% interval)": moved, "n": result.n, "Verdict": _WORDS[result.verdict]}
+            {"Metric": _TOTAL, "Change (95% interval)": moved, "n": result.n, "Verdict": sentences.verdict(found.total)}
         )
         drawn.append((_TOTAL, found.total, moved))
     table, chart = st.columns([2, 1])
@@ -65,14 +55,13 @@ def evidence(found: ReleaseDiff) -> None:
 
 def _row(change: MetricChange) -> dict[str, object]:
     before, after = (wording.on_scale(change.metric, level) for level in change.levels or (None, None))
-    n = change.change.result.n
     return {
         "Metric": change.metric.name,
         "Before": before,
         "After": after,
         "Change (95% interval)": wording.change(change.metric, change.moved),
-        "n": n,
-        "Verdict": _WORDS[change.verdict] if n else "not measured",
+        "n": change.change.result.n,
+        "Verdict": sentences.verdict(change.change),
     }
 
 

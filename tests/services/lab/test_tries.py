@@ -124,11 +124,34 @@ def test_trouble_with_the_connection_stops_the_try_and_blames_no_question(provid
     provider.answer = lambda asked: usual(asked) if len(provider.requests) <= 2 else trouble
     now = tried(wanted)
     assert (now.state, now.of.answered, now.of.failed, now.of.waiting, now.runs) == ("stopped", 2, 0, 4, [])
-    assert len(provider.requests) <= 9
+    assert len(provider.requests) <= 11
     provider.answer, before = usual, len(provider.requests)
     now = finish(lifecycle.resume(now.of, in_worker=False))
     assert (now.state, now.of.answered) == ("finished", 6)
     assert [each["input"] for each in provider.requests[before:]] == ["Q2", "Q3", "Q4", "Q5"]
+
+
+@pytest.mark.parametrize(
+    ("refused", "headers"),
+    [({0}, {}), ({5}, {"retry-after": "3600"}), ({0, 1, 2, 4}, {}), ({0}, {"retry-after": "3600"})],
+)
+def test_a_question_that_always_gets_a_429_counts_as_unanswered(provider, monkeypatch, refused, headers):
+    monkeypatch.setattr(asking, "LONGEST_WAIT", 0)
+    wanted = plain_bot(provider, max_in_flight=2)
+    usual = provider.answer
+    provider.answer = lambda asked: Http(429, "No", headers) if int(asked.body["input"][1]) in refused else usual(asked)
+    now = tried(wanted)
+    assert (now.state, now.of.answered) == ("finished", 6 - len(refused))
+    errors = {name: item.bot_error for name, item in version(now).items() if item.bot_error}
+    assert errors == {f"i{n}": "The bot answered HTTP 429: No." for n in refused}
+
+
+def test_a_tight_rate_limit_blames_no_question(provider):
+    wanted = plain_bot(provider, max_in_flight=1)
+    usual = provider.answer
+    provider.answer = lambda asked: Http(429) if len(provider.requests) % 6 else usual(asked)
+    now = tried(wanted)
+    assert (now.state, now.of.answered, now.of.failed) == ("finished", 6, 0)
 
 
 def test_a_key_goes_only_to_its_address(provider, configure):

@@ -6,6 +6,7 @@ import pytest
 
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services import upkeep
+from judgeforge_core.services.analysis.releases import changed_answers, choices, diff
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.demo import demo, simulation
 from judgeforge_core.services.monitoring import alerts, drift, drift_details
@@ -75,3 +76,19 @@ def test_loading_again_adds_nothing_and_nothing_calls_a_model_or_raises_an_alert
     assert sizes() == before
     assert db.value("SELECT count(*) FROM calls") == 0
     assert alerts.recent() == []
+
+
+def test_releases_opens_on_a_simulated_version_that_broke_more_than_it_fixed(database):
+    a, b = choices.latest_two(choices.offered())
+    assert [(each.dataset.name, each.dataset.simulated) for each in (a, b)] == [
+        ("simulated-v1", True),
+        ("simulated-v2", True),
+    ]
+    found = diff.of_releases(a, b)
+    broken, fixed = (changed_answers.changed(found, direction) for direction in ("broken", "fixed"))
+    assert (found.verdict, len(broken), len(fixed)) == ("worse", 12, 3)
+    for shown in changed_answers.load(broken + fixed, found.b, found.a):
+        for side in (shown.before, shown.after):
+            item, score = side.stored.item, side.scores["sim-correct"]
+            assert score.value == (item.reference in item.output)
+            assert item.reference in score.explanation and "simulated" in score.explanation

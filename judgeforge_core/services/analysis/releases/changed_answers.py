@@ -41,14 +41,28 @@ class ShownFinding:
     metrics: list[Metric]
 
 
-def changed(diff: ReleaseDiff, direction: Direction, metric: str | None = None) -> list[Finding]:
+ByMetric = dict[str, list[Finding]]
+
+
+def by_metric(diff: ReleaseDiff, direction: Direction) -> ByMetric:
+    """List the answers that moved on each metric, the furthest first."""
+    return {
+        change.metric.name: [
+            Finding(*_telling(diff, change, pair, direction), [change.metric.name])
+            for pair in (change.broken if direction == "broken" else change.fixed)
+        ]
+        for change in diff.changes
+    }
+
+
+def merged(found: ByMetric) -> list[Finding]:
     """List each answer once: first those that moved on the most metrics, then those that moved furthest."""
-    found: list[tuple[Answer, Answer | None, str]] = []
-    for change in diff.changes:
-        if metric in (None, change.metric.name):
-            pairs = change.broken if direction == "broken" else change.fixed
-            found += [(*_telling(diff, change, pair, direction), change.metric.name) for pair in pairs]
-    return _joined(found)
+    return _joined((each.after, each.before, name) for name, findings in found.items() for each in findings)
+
+
+def changed(diff: ReleaseDiff, direction: Direction, metric: str | None = None) -> list[Finding]:
+    """List each answer that moved on the metric, or on any, once."""
+    return merged({name: found for name, found in by_metric(diff, direction).items() if metric in (None, name)})
 
 
 def failing(judged: JudgedRelease, metrics: Sequence[str], least: float) -> list[Finding]:

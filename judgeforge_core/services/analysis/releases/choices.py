@@ -41,8 +41,19 @@ def share_questions(a: Release, b: Release) -> bool:
 
 
 def latest_two(among: list[Dataset], after: Dataset | None = None) -> tuple[Release, Release] | None:
-    """Find the two latest versions that share questions, or the one to compare `after` with. Traffic is none."""
-    files = [dataset for dataset in among if dataset.kind != "live" and not dataset.simulated][:DATASETS_TRIED]
+    """Find the two latest versions that share questions, or the one to compare `after` with. Traffic is none.
+
+    Simulated versions are compared only with each other, and only where there are no two real ones.
+    """
+    files = [dataset for dataset in among if dataset.kind != "live"]
+    real, simulated = ([each for each in files if each.simulated == wanted] for wanted in (False, True))
+    if after:
+        return _latest_two(simulated if after in simulated else real, after)
+    return _latest_two(real, None) or _latest_two(simulated, None)
+
+
+def _latest_two(among: list[Dataset], after: Dataset | None) -> tuple[Release, Release] | None:
+    files = among[:DATASETS_TRIED]
     asked: dict[int, set[str]] = {}
 
     def overlap(*two: Dataset) -> bool:

@@ -51,6 +51,8 @@ PREFERENCE = (
 class HeadToHead:
     """B against A. `wins` and `losses` are B's, as items of the dataset of pairs."""
 
+    judge: str
+    metric: str
     result: Comparison
     conclusion: str
     wins: list[int]
@@ -59,6 +61,21 @@ class HeadToHead:
     validation: Validation
     score_ids: dict[int, list[int]]  # by item, one for each order
     stale: int  # pairs of the two versions that the dataset of pairs lacks, or has with other answers
+    is_mirrored: bool  # the dataset of pairs has B's answer first
+
+    @property
+    def how_far_validated(self) -> str:
+        if self.validation.cards:
+            return self.validation.sentence
+        return f"{self.judge} is not yet validated on {self.metric}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedPair:
+    stored: StoredItem
+    before: str | None
+    after: str | None
+    reasons: list[tuple[str, str]]  # "Before" or "After", whichever the judge read as A, and its explanation
 
 
 def pairs_name(a: Release, b: Release) -> str:
@@ -103,6 +120,8 @@ def metrics_offered(catalog: Catalog) -> list[Versioned[Metric]]:
 
 def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded: Loaded = None) -> CostEstimate:
     """Work out what `launch` would cost, and store nothing."""
+    if _is_mirrored(a, b):
+        a, b, loaded = b, a, _swapped(loaded)
     plan = Catalog().plan_of_metrics([judge], (metric,))
     for side in (a, b):
         runs.refuse_paying_for_simulation(side.dataset, plan)
@@ -116,6 +135,8 @@ def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str,
 @access.needs("edit")
 def launch(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Run:
     """Pair the answers as they are now, and start judging each pair in both orders."""
+    if _is_mirrored(a, b):
+        a, b = b, a
     with db.transaction():
         if not metric.id:
             metric = definitions.save_alone(metric.spec).stored
@@ -126,25 +147,27 @@ def launch(a: Release, b: Release, metric: Versioned[Metric], judge: str) -> Run
 
 
 def latest_run(a: Release, b: Release) -> Run | None:
-    target = datasets.find(pairs_name(a, b))
+    target = _stored_pairs(a, b)
     return next(iter(runs.recent(target, ["golden"], 1)), None) if target else None
 
 
 def count(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded: Loaded = None) -> HeadToHead | None:
     """Count B's wins and losses from the scores on `make_pairs`' dataset. None unless most pairs are in it."""
-    target = datasets.find(pairs_name(a, b))
+    target, is_mirrored = _stored_pairs(a, b), _is_mirrored(a, b)
     ratings = load_ratings.load(target, metric, unlabelled=MOST_ITEMS) if target else None
     column = ratings and next((each for each in ratings.judges if each.name == judge), None)
     if not (ratings and column and column.version):
         return None
     stored = {each.item_pk: each for each in answers.of_items([row.item_pk for row in ratings.rows])}
-    pairs = _named_pairs(a, b, loaded)
+    pairs = _named_pairs(b, a, _swapped(loaded)) if is_mirrored else _named_pairs(a, b, loaded)
     wanted = {name: (first.output, second.output) for name, (first, second) in pairs.items()}
     copies = [stored[row.item_pk] for row in ratings.rows]
     won = [
         _points(copy, value) if wanted.get(copy.name) == _outputs(copy) else math.nan
         for copy, value in zip(copies, column.values, strict=True)
     ]
+    if is_mirrored:
+        won = [0.0 - points for points in won]  # a tie stays 0.0, where a bare minus would give -0.0
     stale = len(wanted) - sum(wanted.get(copy.name) == _outputs(copy) for copy in copies)
     if stale > len(wanted) / 2:
         return None
@@ -159,6 +182,8 @@ def count(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded:
     wins, losses = ([row.item_pk for row, each in zip(ratings.rows, won, strict=True) if each == s] for s in (1, -1))
     left_out = LeftOut(judge_error=failed, answer_replaced=stale, not_judged=len(wanted) - stale - failed - result.n)
     return HeadToHead(
+        judge=judge,
+        metric=metric.name,
         result=result,
         conclusion=conclusion,
         wins=wins,
@@ -166,15 +191,45 @@ def count(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded:
         basis=replace(bases.of_column(ratings, column), n=result.n, left_out=left_out),
         validation=validation.find(column.version, metric, ratings.dataset, result.n),
         stale=stale,
+        is_mirrored=is_mirrored,
         score_ids={ratings.rows[row].item_pk: sorted(ids.values()) for row, ids in column.score_ids.items()},
     )
 
 
-def load(contest: HeadToHead, item_ids: Sequence[int]) -> list[tuple[StoredItem, list[Score]]]:
+def load(contest: HeadToHead, item_ids: Sequence[int]) -> list[JudgedPair]:
     """Read these pairs, each with the judge's verdicts on it."""
     stored = items.by_id(item_ids)
     given = scores.by_id(each for item_pk in item_ids for each in contest.score_ids.get(item_pk, ())).values()
-    return [(stored[pk], [score for score in given if score.item_pk == pk]) for pk in item_ids if pk in stored]
+    return [
+        _judged_pair(stored[pk], [score for score in given if score.item_pk == pk], contest.is_mirrored)
+        for pk in item_ids
+        if pk in stored
+    ]
+
+
+def _judged_pair(stored: StoredItem, given: Sequence[Score], is_mirrored: bool) -> JudgedPair:
+    first, second = stored.item.output, stored.item.output_b
+    before, after = (second, first) if is_mirrored else (first, second)
+    before_first = "BA" if is_mirrored else "AB"
+    reasons = [
+        ("Before" if score.order == before_first else "After", score.explanation)
+        for score in sorted(given, key=lambda score: score.order != before_first)
+        if score.explanation
+    ]
+    return JudgedPair(stored=stored, before=before, after=after, reasons=reasons)
+
+
+def _stored_pairs(a: Release, b: Release) -> Dataset | None:
+    return datasets.find(pairs_name(a, b)) or datasets.find(pairs_name(b, a))
+
+
+def _is_mirrored(a: Release, b: Release) -> bool:
+    """Tell whether the two were paired only with their sides swapped. Both orders are judged, so that serves too."""
+    return not datasets.find(pairs_name(a, b)) and bool(datasets.find(pairs_name(b, a)))
+
+
+def _swapped(loaded: Loaded) -> Loaded:
+    return (loaded[1], loaded[0]) if loaded else None
 
 
 def _outputs(pair: Answer) -> tuple[str | None, str | None]:

@@ -40,6 +40,14 @@ def comparable_metrics(catalog: Catalog) -> list[str]:
     return [metric.name for metric in catalog.every(Metric) if metric.spec.has_direction]
 
 
+def comparable_rubrics(catalog: Catalog) -> list[str]:
+    return [
+        rubric.name
+        for rubric in catalog.every(Rubric)
+        if any(metric.spec.has_direction for metric in catalog.metrics_of(rubric.spec))
+    ]
+
+
 def plan_for(a: Release, b: Release, judge: str, metrics: Sequence[str], catalog: Catalog) -> Plan:
     """Keep the rubric that weighed these metrics in either version, so that the total stays the same."""
     for side in (b, a):

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
 
 from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services import access, links
 from judgeforge_core.services.analysis.gate_checks import Check
-from judgeforge_core.services.analysis.releases import changed_answers
-from judgeforge_core.services.analysis.releases.changed_answers import Finding, JudgedAnswer, ShownFinding
+from judgeforge_core.services.analysis.releases import changed_answers, head_to_head
+from judgeforge_core.services.analysis.releases.changed_answers import ByMetric, Finding, JudgedAnswer, ShownFinding
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
-from judgeforge_core.services.analysis.releases.release import JudgedRelease
+from judgeforge_core.services.analysis.releases.head_to_head import HeadToHead, JudgedPair
+from judgeforge_core.services.analysis.releases.release import JudgedRelease, Release
+from judgeforge_core.services.analysis.releases.version_change import VersionChange
 from judgeforge_core.services.analysis.sentences import releases as sentences
 
 QUOTED = 10  # answers with their texts
 NAMED = 200  # by their ids; with the quotes, that stays under GitHub's 65,536 characters for a comment
 MOST_EXAMPLES = 1000
 LENGTH = 200
-_VERDICTS = {"better": "better", "worse": "**worse**", "inconclusive": "no clear change"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +50,7 @@ class Report:
     headline: str
     checks: Sequence[Check] = ()
     diff: ReleaseDiff | None = None
+    pairwise: Sequence[str] = ()  # what a pairwise judge found, for the Markdown
     listings: Sequence[Listing]
     url: str
 
@@ -58,6 +62,26 @@ class Report:
 def listing(title: str, findings: Sequence[Finding], b: JudgedRelease, a: JudgedRelease | None = None) -> Listing:
     shown = changed_answers.load(findings[:MOST_EXAMPLES], b, a)
     return Listing(title=title, count=len(findings), examples=list(map(_example, shown)))
+
+
+def of_diff(diff: ReleaseDiff, broken: ByMetric, fixed: ByMetric) -> Report:
+    listings = [
+        listing(title, changed_answers.merged(found), diff.b, diff.a)
+        for title, found in (("Broken", broken), ("Fixed", fixed))
+    ]
+    return Report(headline=sentences.headline(diff), diff=diff, listings=listings, url=diff.url)
+
+
+@access.needs("read")
+def export(a: Release, b: Release, diff: ReleaseDiff | None, contest: HeadToHead | None) -> str:
+    """Give as Markdown all that is known of two versions: by their scores, by a pairwise judge, or both."""
+    access.log("export", "Exported a comparison", f"{a.dataset.name}, {b.dataset.name}")
+    if diff:
+        report = of_diff(diff, changed_answers.by_metric(diff, "broken"), changed_answers.by_metric(diff, "fixed"))
+    else:
+        url = links.url("releases", dataset=b.dataset.name, **a.address("a"), **b.address("b"))
+        report = Report(headline=f"{b} against {a}", listings=[], url=url)
+    return as_markdown(_with_pairs(report, contest) if contest else report)
 
 
 def as_text(report: Report) -> str:
@@ -83,6 +107,8 @@ def as_markdown(report: Report) -> str:
     blocks = [f"### {plain(report.headline)}"]
     if report.diff:
         blocks += [_table(report.diff), *map(plain, sentences.gaps(report.diff))]
+    if report.pairwise:
+        blocks += ["#### By a pairwise judge", *map(plain, report.pairwise)]
     if report.checks:
         marked = (f"- {'pass' if check.passed else '**FAIL**'}: {plain(check.detail)}" for check in report.failed_first)
         blocks.append("\n".join(marked))
@@ -93,8 +119,40 @@ def as_markdown(report: Report) -> str:
             lines += [f"  - {label}: {_code(text)}" for label, text in _fields(example)]
         if ids := [_code(shorten(example.item_id, 60)) for example in listed.examples[QUOTED:NAMED]]:
             lines.append(f"- Also {', '.join(ids)}{_and_more(listed)}")
+        elif listed.count > len(listed.examples):
+            lines.append(f"- And {listed.count - len(listed.examples):,} more.")
         blocks += [f"#### {listed.title} ({listed.count:,})", "\n".join(lines)]
     return "\n\n".join([*blocks, f"[Open in JudgeForge](<{report.url}>)"]) + "\n"
+
+
+def _with_pairs(report: Report, contest: HeadToHead) -> Report:
+    listings = [
+        Listing(
+            title=title,
+            count=len(item_ids),
+            examples=[_pair_example(each, contest) for each in head_to_head.load(contest, item_ids[:QUOTED])],
+        )
+        for title, item_ids in (("Lost", contest.losses), ("Won", contest.wins))
+    ]
+    return replace(
+        report,
+        pairwise=[contest.conclusion, wording.basis(contest.basis), contest.how_far_validated],
+        listings=[*report.listings, *listings],
+        url=f"{report.url}&{urlencode({'pair_judge': contest.judge, 'pair_metric': contest.metric})}",
+    )
+
+
+def _pair_example(pair: JudgedPair, contest: HeadToHead) -> Example:
+    before, after = (None if text is None else shorten(text, LENGTH) for text in (pair.before, pair.after))
+    return Example(
+        item_id=pair.stored.name,
+        metrics=[contest.metric],
+        values=contest.metric,
+        input=shorten(pair.stored.item.question, LENGTH),
+        before=before,
+        after=after,
+        reason=next((shorten(f"With {first} as A: {reason}", LENGTH) for first, reason in pair.reasons), ""),
+    )
 
 
 def _example(found: ShownFinding) -> Example:
@@ -141,12 +199,15 @@ def _table(diff: ReleaseDiff) -> str:
     for each in diff.changes:
         levels = [wording.on_scale(each.metric, level) for level in each.levels or (None, None)]
         moved, n = wording.change(each.metric, each.moved), each.change.result.n
-        rows.append(
-            [plain(each.metric.name), *levels, moved, f"{n:,}", _VERDICTS[each.verdict] if n else "not measured"]
-        )
+        rows.append([plain(each.metric.name), *levels, moved, f"{n:,}", _verdict(each.change)])
     if diff.total and (result := diff.total.result).n:
-        rows.append(["Total", "", "", sentences.total_moved(diff.total), f"{result.n:,}", _VERDICTS[result.verdict]])
+        rows.append(["Total", "", "", sentences.total_moved(diff.total), f"{result.n:,}", _verdict(diff.total)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _verdict(change: VersionChange) -> str:
+    words = sentences.verdict(change)
+    return f"**{words}**" if change.result.verdict == "worse" else words
 
 
 def _code(text: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.levels import Level
 from judgeforge_core.domain.metrics import Metric
@@ -44,7 +45,7 @@ def not_current(run_id: int, *, changed: int, lacking: int, outdated: bool, edit
         f"Run {run_id} lacks {wording.count(lacking, 'item')} of the dataset." if lacking else None,
         f"The judge or a metric has a newer version than run {run_id} used." if outdated else None,
         f"The rubric {edited_rubric} was edited after run {run_id}." if edited_rubric else None,
-        f"Run the dataset again, or check that run alone with --run {run_id}.",
+        f"Run the dataset again, or check that run alone with {doors.option('run')} {run_id}.",
     )
 
 

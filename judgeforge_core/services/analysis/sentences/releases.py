@@ -9,6 +9,13 @@ if TYPE_CHECKING:
     from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
 
 
+def verdict(change: VersionChange) -> str:
+    """Word a verdict for a table's cell."""
+    if not change.result.n:
+        return "not measured"
+    return "no clear change" if change.result.verdict == "inconclusive" else change.result.verdict
+
+
 def headline(diff: "ReleaseDiff") -> str:
     """Give the verdict in one sentence, with the metrics that decide it."""
     a, b = _names(diff)

@@ -25,6 +25,7 @@ LOOK_SECONDS = 0.25
 SLOW_DOWN_SECONDS = 1.0  # where a 429 names no wait; doubled for each in a row
 LONGEST_WAIT = 300.0
 MOST_TURNED_AWAY = 7  # batches in a row
+DOUBTFUL_AFTER = 3  # such batches, when it is worth finding out whether their questions are the cause
 # Between two batches, other work gets the judge for as long as the batch had it, within these bounds.
 MAKE_WAY_SECONDS = (2.0, 30.0)
 
@@ -49,14 +50,32 @@ class Asker:
         self.at_once = 1  # a wrong key is found with one call
         self._turned_away = 0
         self._pause = 0.0  # before the next batch
+        self._last_straw: CallError | None = None  # the refusal after which no further batch is put
+        # A judge's pace is stored, and so holds between batches by itself.
+        self._gap = 60 / self._bot.max_per_minute if self._bot and self._bot.max_per_minute else 0.0
+
+    @property
+    def keeps_being_refused(self) -> bool:
+        return self._turned_away == DOUBTFUL_AFTER or self._last_straw is not None
 
     def ask(self, questions: Sequence[StoredItem]) -> list[Answer | CallError]:
         """Put one batch. Raises `SetupError` where the other side keeps turning calls away."""
+        if self._last_straw:
+            raise SetupError(self._last_straw.message)
         self.wait(self._pause)
         started = time.monotonic()
         results = self._call(questions)
         self._pause = max(self._pause_for_others(time.monotonic() - started), self._pause_for_limits(results))
         return results
+
+    def answers_right_now(self, question: StoredItem) -> Answer | None:
+        """Put one question straight after a refusal. After a wait, its answer would only show that a limit lifted."""
+        self.wait(self._gap)
+        (result,) = self._call([question])
+        if isinstance(result, CallError):
+            return None
+        self._turned_away, self._last_straw, self._pause = 0, None, self._gap
+        return result
 
     def wait(self, seconds: float) -> None:
         """Raises `HaltedError` as soon as the work should end."""
@@ -101,15 +120,13 @@ class Asker:
         return 0
 
     def _pause_for_limits(self, results: Sequence[Answer | CallError]) -> float:
-        # A judge's pace is stored, and so holds between batches by itself.
-        gap = 60 / self._bot.max_per_minute if self._bot and self._bot.max_per_minute else 0
         refusals = [each for each in results if isinstance(each, CallError) and is_turned_away(each)]
         self._turned_away = self._turned_away + 1 if len(refusals) == len(results) else 0
         if not refusals:
             self.at_once = min(self.at_once * 2, self._widest)
-            return gap
+            return self._gap
         self.at_once = max(len(results) - len(refusals), 1)
         wait = max(each.retry_after or SLOW_DOWN_SECONDS * 2**self._turned_away for each in refusals)
         if self._turned_away >= MOST_TURNED_AWAY or (self._turned_away and wait > LONGEST_WAIT):
-            raise SetupError(refusals[-1].message)
-        return max(gap, min(wait, LONGEST_WAIT))
+            self._last_straw = refusals[-1]
+        return max(self._gap, min(wait, LONGEST_WAIT))

@@ -2,10 +2,11 @@
 
 A failed call does not tell whose fault it is. So a question counts as failed only if the connection gave
 another answer both before and after its last attempt. Otherwise the try stops, and the question waits.
+A bot's 429 is the question's own only if, more than once, the bot answers another straight after it.
 """
 
 import logging
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 0.5  # doubled each time
 CHECKS = 4  # calls that must all fail before the connection is given up
 SILENT_BATCHES = 2  # in a row, after which the connection is checked
+SINGLED_OUT = 2  # times that a bot refuses a question and answers another, after which it counts as unanswered
 _ABOUT_THE_QUESTION = ("too_long", "filtered", "refused")
 
 
@@ -68,6 +70,7 @@ class _Answering:
     def __init__(self, of: Try, asker: Asker, report: Callable[[int], None]) -> None:
         self._try, self._asker, self._report = of, asker, report
         self._failures: dict[int, Answer | CallError] = {}  # the last of each question, by its revision
+        self._singled_out: Counter[int] = Counter()
 
     def answer_all(self) -> None:
         for attempt in range(ATTEMPTS):
@@ -91,7 +94,12 @@ class _Answering:
             batch = [queue.popleft() for _ in range(min(self._asker.at_once, len(queue)))]
             # A check of the connection may have got one's answer meanwhile.
             results = self._ask(tries.still_waiting(self._try.id, batch))
-            queue.extendleft(each for each, result in results.items() if is_turned_away(result))
+            refused = {
+                key: each for key, each in results.items() if isinstance(each, CallError) and is_turned_away(each)
+            }
+            queue.extend(refused)  # at the end, so that they hold up no other
+            if refused and self._try.request.bot and self._asker.keeps_being_refused:
+                self._check_refusals(refused)
             heard = [result for result in results.values() if not is_turned_away(result)]
             errors = [each for each in heard if isinstance(each, CallError) and _casts_doubt(each)]
             if not errors or len(errors) < len(heard):
@@ -114,9 +122,32 @@ class _Answering:
             if each.dataset_id != self._try.dataset_id and not is_turned_away(results[each.revision_id])
         }
         self._store({key: each for key, each in results.items() if isinstance(each, Answer) and each != EMPTY})
+        self._erase_calls_if_deleted(questions)
+        return results
+
+    def _erase_calls_if_deleted(self, questions: Sequence[StoredItem]) -> None:
         if not tries.stage(self._try.id):
             tries.erase_calls(self._try.dataset_id, [each.id for each in questions])
-        return results
+
+    def _check_refusals(self, refused: Mapping[int, CallError]) -> None:
+        """Find out whether the bot turns every call away, or only these questions."""
+        others = tries.some_answered(self._try.dataset_id, 1) or [
+            each for each in tries.waiting(self._try.id) if each not in refused
+        ]
+        # From the middle, since neighbours often fail alike.
+        if not (others and (other := items.by_revision_id([others[len(others) // 2]]))):
+            return
+        ((revision_id, question),) = other.items()
+        answer = self._asker.answers_right_now(question)
+        self._erase_calls_if_deleted([question])
+        if answer is None:
+            return
+        if answer != EMPTY:
+            self._store({revision_id: answer})
+        self._singled_out.update(refused.keys())
+        self._store(
+            {key: Answer(error=each.message) for key, each in refused.items() if self._singled_out[key] >= SINGLED_OUT}
+        )
 
     def _check_connection(self) -> None:
         """Raise `SetupError` unless some question gets a reply: one that got an answer before, else a waiting one."""
@@ -133,6 +164,7 @@ class _Answering:
             if not (isinstance(result, CallError) and _casts_doubt(result)):
                 return None
             if is_turned_away(result):
+                candidates = [*candidates[1:], candidates[0]]  # the refusal may be this question's own
                 continue
             checks, refused = checks + 1, refused + (result.action == "pause")
             if checks == CHECKS or refused:

@@ -1,0 +1,33 @@
+"""An error's advice names things as the caller's door does."""
+
+import pytest
+from starlette.testclient import TestClient
+
+from judgeforge.errors import JudgeForgeError
+from judgeforge_core.api import app as api
+from tests.python.conftest import CODE
+
+TWICE = [{"id": "a", "input": "One", "output": "1"}, {"id": "a", "input": "Two", "output": "2"}]
+
+
+def test_python_is_told_of_its_arguments(lab, tmp_path):
+    (tmp_path / "old.csv").write_bytes("input,output\nCafé?,Oui\n".encode("cp1252"))
+    for rows, advice in [
+        (TWICE, 'columns={"id": ""}'),
+        ([{"what": "Q", "output": "A"}], 'columns={"input": "COLUMN"}'),
+        ([{"input": "Q", "split": "odd"}], 'columns={"split": ""}'),
+        ([{"input": "Q", "created_at": "soon"}], 'columns={"created_at": ""}'),
+        ([{"input": "Q", "created_at": "01/02/2026"}], "Write dates as 2026-12-31"),
+        ([{"input": "Q", "output": "A"}, {"input": "", "output": "A"}], "Pass only rows that have an input"),
+        (tmp_path / "old.csv", 'encoding="cp1252"'),
+    ]:
+        with pytest.raises(JudgeForgeError) as raised:
+            lab.evaluate(rows, **CODE)
+        assert advice in str(raised.value) and "--" not in str(raised.value)
+    assert lab.evaluate(TWICE, columns={"id": ""}, **CODE).run
+
+
+def test_the_api_is_told_of_its_parameters(database):
+    client = TestClient(api.create(), headers={"X-API-Key": "admin-key"})
+    refusal = client.post("/api/import", params={"dataset": "bot", "filename": "rows.json"}, json=TWICE)
+    assert "(map=id=)" in refusal.json()["detail"]
