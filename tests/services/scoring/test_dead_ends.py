@@ -23,7 +23,8 @@ def test_every_door_names_the_columns_that_may_hold_the_answer(cli, provider):
     assert (end["missing"], end["unmapped_columns"], end["items"]) == ("output", ["what it said", "topic"], 1)
     assert "--map output=COLUMN" in end["message"]
     with TestClient(create(), headers={"X-API-Key": "admin-key"}) as api:
-        assert api.get(f"/api/runs/{document['run']}").json()["no_result"] == [end]
+        by_api = end | {"message": end["message"].replace("--map ", "map=")}
+        assert api.get(f"/api/runs/{document['run']}").json()["no_result"] == [by_api]
     assert jsonable(lab_run_scorecard(document["run"]))["no_result"] == [end]
     assert end["message"] in cli(*RUN, text=True)
 
