@@ -74,6 +74,15 @@ def flagging_errors(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitab
     return flagged
 
 
+def masked(result: Result, dataset: str | None) -> Result:
+    """Mask a result that quotes a dataset, or any of them. The client is a model, and may pass it on to another."""
+    from judgeforge_core.domain.masking.masker import Masker
+    from judgeforge_core.services.catalog import datasets, masking
+
+    quoted = [datasets.get(dataset)] if dataset else datasets.listing()
+    return Masker(masking.of(*(each.id for each in quoted))).value(result)
+
+
 async def run_and_read(
     start: Callable[[], "Run"], read: Callable[["Run"], BaseModel], context: Context[Any, Any]
 ) -> Result:

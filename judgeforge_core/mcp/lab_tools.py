@@ -15,7 +15,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.turns import are_steps, are_tools
-from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, flagging_errors, run_and_read
+from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, flagging_errors, masked, run_and_read
 from judgeforge_core.mcp.problem_tools import lab_problem, lab_problems
 
 P = ParamSpec("P")
@@ -156,7 +156,7 @@ def lab_worst_items(
     from judgeforge_core.services.catalog import datasets
 
     found = worst.of_metric(datasets.get(dataset), metric, judge, limit)
-    return WorstItems(items=[ScoredItem.from_judged(each) for each in found]).model_dump()
+    return masked(WorstItems(items=[ScoredItem.from_judged(each) for each in found]).model_dump(), dataset)
 
 
 def lab_weak_spots(dataset: DatasetName, metric: str, judge: str | None = None) -> Result:
@@ -166,7 +166,8 @@ def lab_weak_spots(dataset: DatasetName, metric: str, judge: str | None = None) 
     from judgeforge_core.services.catalog import datasets
     from judgeforge_core.services.monitoring.problems import weak_spots
 
-    return WeakSpotsResult.in_brief(weak_spots.find(datasets.get(dataset), metric, judge)).model_dump()
+    found = weak_spots.find(datasets.get(dataset), metric, judge)
+    return masked(WeakSpotsResult.in_brief(found).model_dump(), dataset)
 
 
 def lab_drift(dataset: DatasetName, metric: str | None = None, judge: str | None = None) -> Result:
@@ -177,7 +178,7 @@ def lab_drift(dataset: DatasetName, metric: str | None = None, judge: str | None
     from judgeforge_core.services.catalog import datasets
     from judgeforge_core.services.monitoring import drift
 
-    return DriftResult.from_survey(drift.survey(datasets.get(dataset), metric, judge)).model_dump()
+    return masked(DriftResult.from_survey(drift.survey(datasets.get(dataset), metric, judge)).model_dump(), dataset)
 
 
 def lab_corrected_rate(dataset: DatasetName, metric: str | None = None, judge: str | None = None) -> Result:
@@ -201,7 +202,7 @@ def lab_weekly_report(
     from judgeforge_core.services.monitoring import weekly
 
     report = weekly.of_week(week or weekly.last_full_week().first, datasets.get(dataset) if dataset else None)
-    return LinkedReport(**dict(report), url=links.url("weekly", week=report.monday)).model_dump()
+    return masked(LinkedReport(**dict(report), url=links.url("weekly", week=report.monday)).model_dump(), dataset)
 
 
 def _read_scorecard(run: Run) -> BaseModel:

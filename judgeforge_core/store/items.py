@@ -220,6 +220,7 @@ def copies(dataset_id: int, item_id: int | None = None) -> list[int]:
 
 def link_copies_past(dataset_id: int) -> None:
     """Before a dataset goes, tie the copies of its items to their originals, so that erasing still reaches them."""
+    masking.keep_for_copies(dataset_id)
     db.run(
         """
         INSERT INTO copies

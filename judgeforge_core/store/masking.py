@@ -1,13 +1,27 @@
 """How datasets are masked, when that changed, and the key of stored placeholders."""
 
 import secrets
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from judgeforge_core.domain.datasets import Mask
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.store.postgres import db
 
 Change = Literal["on", "off", "patterns"]
+# Follows copies back to their originals, from pairs of an owner and an item.
+_SOURCES = """
+    WITH RECURSIVE line (owner, item_id) AS (
+        {} UNION
+        SELECT owner, original_id FROM line, LATERAL (SELECT * FROM copies WHERE item_id = line.item_id OFFSET 0) AS c)
+    SELECT DISTINCT owner, found.patterns FROM line, LATERAL (
+        SELECT d.mask_patterns FROM items i JOIN datasets d ON d.id = i.dataset_id
+        WHERE i.id = line.item_id AND d.mask <> 'off'
+        UNION ALL SELECT patterns FROM kept_masks WHERE item_id = line.item_id) AS found (patterns)
+    ORDER BY 1, 2
+"""
 
 
 class Masked(NamedTuple):
@@ -16,6 +30,11 @@ class Masked(NamedTuple):
     mask: Mask
     patterns: list[str]
     key: bytes
+
+
+class Source(NamedTuple):
+    owner: int  # the item or dataset that was asked about
+    patterns: list[str]
 
 
 class Switch(NamedTuple):
@@ -68,13 +87,54 @@ def tracks_a_problem(metric: str) -> bool:
     return bool(db.rows(sql, name=metric))
 
 
-def unmasked_with_copies(dataset_id: int, made_before: datetime) -> list[str]:
-    sql = """
-        SELECT DISTINCT d.name FROM copies c JOIN items original ON original.id = c.original_id
-        JOIN revisions r ON r.item_id = c.item_id AND r.latest JOIN datasets d ON d.id = r.dataset_id
-        WHERE original.dataset_id = %(id)s AND d.mask = 'off' AND r.received_at < %(before)s ORDER BY 1
+def sources_of_items(item_ids: Collection[int]) -> list[Source]:
+    """List the masked sources of each item that is a copy, or in one conversation with a copy."""
+    copied = """
+        SELECT r.item_id, turn.item_id FROM revisions r, LATERAL (
+            SELECT r.item_id UNION
+            SELECT item_id FROM revisions WHERE latest AND (dataset_id, session) = (r.dataset_id, r.session)) AS turn
+        WHERE r.item_id = ANY(%(ids)s) AND r.latest
     """
-    return db.column(sql, id=dataset_id, before=made_before)
+    return db.named_rows(Source, _SOURCES.format(copied), ids=list(item_ids))
+
+
+def sources_of_datasets(dataset_ids: Collection[int]) -> list[Source]:
+    """List the masked sources of any copy in each dataset."""
+    copied = """
+        SELECT dataset_id, id FROM items
+        WHERE dataset_id = ANY(%(ids)s) AND id IN (SELECT item_id FROM copies UNION ALL SELECT item_id FROM kept_masks)
+    """
+    return db.named_rows(Source, _SOURCES.format(copied), ids=list(dataset_ids))
+
+
+def keep_for_copies(dataset_id: int) -> None:
+    """Before a dataset goes, leave the masking of its items to their copies."""
+    sql = """
+        INSERT INTO kept_masks
+        SELECT c.item_id, own.patterns FROM copies c JOIN items i ON i.id = c.original_id, LATERAL (
+            SELECT mask_patterns FROM datasets WHERE id = i.dataset_id AND mask <> 'off'
+            UNION SELECT patterns FROM kept_masks WHERE item_id = i.id) AS own (patterns)
+        WHERE i.dataset_id = %(id)s ON CONFLICT DO NOTHING
+    """
+    db.run(sql, id=dataset_id)
+
+
+def datasets_of(item_ids: list[int]) -> list[int]:
+    return db.column("SELECT DISTINCT dataset_id FROM items WHERE id = ANY(%(ids)s)", ids=item_ids)
+
+
+def datasets_judged_by(judge_version_id: int) -> list[int]:
+    sql = "SELECT DISTINCT dataset_id FROM runs WHERE %(judge)s = ANY(judge_version_ids)"
+    return db.column(sql, judge=judge_version_id)
+
+
+def stored_forms(user_id: str) -> list[str]:
+    """List the values under which a `user_id` or `session_id` may be stored: itself, and its pseudonyms."""
+    if not (found := key()):
+        return [user_id]
+    rules = [Masking(True, tuple(patterns), found) for patterns in stored_patterns()]
+    masked = (Masker(rule, for_storage=True).value({"user_id": user_id})["user_id"] for rule in rules)
+    return list(dict.fromkeys([user_id, *masked]))
 
 
 def holders(item_ids: list[str]) -> dict[str, list[str]]:

@@ -132,11 +132,12 @@ def add(records: Sequence[NewLabel]) -> int:
     )
 
 
-def copy(copies: Mapping[int, StoredItem]) -> int:
+def copy(copies: Mapping[int, StoredItem], notes: Mapping[str, str]) -> int:
     """Give each copy the standing labels of its original, by item id, once. Gives how many were new.
 
     Audit labels are no random sample there. Disputed ones are still picked for being hard, and keep their lane.
-    A copied label that was taken back since is taken back in the copy too.
+    A copied label that was taken back since is taken back in the copy too. `notes` gives the wording in the copy
+    of each note that is not to be copied as it is.
     """
     rows = db.as_json(
         [
@@ -148,7 +149,8 @@ def copy(copies: Mapping[int, StoredItem]) -> int:
     sql = f"""
         INSERT INTO human_reviews ({_WRITTEN}, rated_at)
         SELECT c.dataset_id, c.item_id, c.revision, h.metric_id, h.metric_version_id, h.metric_schema_version,
-               h.spelling, h.by_model, h.value, h.note, CASE h.lane WHEN 'audit' THEN 'curated' ELSE h.lane END, NULL,
+               h.spelling, h.by_model, h.value, coalesce(%(notes)s::jsonb ->> h.note, h.note),
+               CASE h.lane WHEN 'audit' THEN 'curated' ELSE h.lane END, NULL,
                h.settles, {_COPY_OF.format("h")}, h.rated_at
         FROM json_to_recordset(%(rows)s) AS c (original bigint, dataset_id bigint, item_id bigint, revision integer)
         JOIN latest_labels h ON h.item_id = c.original
@@ -162,8 +164,8 @@ def copy(copies: Mapping[int, StoredItem]) -> int:
               AND (given.item_id, given.metric_id, {people.labeller("given")}, given.lane, given.settles)
                 = (h.item_id, h.metric_id, h.rater, h.lane, h.settles))
     """
-    db.run(sql.format(undone), rows=rows, originals=list(copies))
-    return db.run(sql.format("h.value IS NOT NULL"), rows=rows, originals=list(copies))
+    db.run(sql.format(undone), rows=rows, originals=list(copies), notes=db.as_json(notes))
+    return db.run(sql.format("h.value IS NOT NULL"), rows=rows, originals=list(copies), notes=db.as_json(notes))
 
 
 def standing(dataset_id: int, metric: Versioned[Metric]) -> list[Review]:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from judgeforge_core.domain.expiry import ID_KEYS
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import Selection, Source
 from judgeforge_core.domain.text import clean, name_key, phrase_words, words
-from judgeforge_core.store import definitions, explanations, notes
+from judgeforge_core.store import definitions, explanations, masking, notes
 from judgeforge_core.store.postgres import db
 
 MAX_SEARCH_WORDS = 20
@@ -92,7 +93,7 @@ def choose(dataset_id: int, selection: Selection, *, probing: bool = False) -> C
     values = {
         "dataset": dataset_id,
         "split": s.split,
-        "tags": [clean(tag) for tag in s.tags],
+        "tags": [_as_stored(dataset_id, clean(tag)) for tag in s.tags],
         "query": _query(words(s.words)),
         "phrase": _query(phrase_words(s.words)),
         "of_dataset": f"'{explanations.dataset_word(dataset_id)}'",
@@ -133,6 +134,16 @@ def choose(dataset_id: int, selection: Selection, *, probing: bool = False) -> C
         f"r.item_id IN ({queued.format('pending')} UNION ALL {queued.format('leased')})": s.status == "pending",
     }
     return Chosen(db.all_of(conditions), values, s.limit)
+
+
+def _as_stored(dataset_id: int, tag: str) -> str:
+    """Take a real user or session id for its token, where the dataset has that."""
+    key, _, value = tag.partition("=")
+    if key not in ID_KEYS:
+        return tag
+    sql = "SELECT FROM revisions WHERE dataset_id = %(id)s AND latest AND tags @> ARRAY[%(tag)s::text] LIMIT 1"
+    masked = (f"{key}={form}" for form in masking.stored_forms(value)[1:])
+    return next((each for each in masked if db.rows(sql, id=dataset_id, tag=each)), tag)
 
 
 def _query(wanted: list[str]) -> str:

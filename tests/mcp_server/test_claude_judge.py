@@ -7,6 +7,7 @@ import pytest
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services.setup import definitions
 from tests import build
+from tests.services.data.test_masking import leaks, masked, planted
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script with a shebang")
 
@@ -51,6 +52,17 @@ def test_judge_model_can_name_it(claude, tools, configure, provider):
     assert tools("judge_score_text", original="She go.", revised="She goes.")["total"] == 9.25
     configure(JUDGE_MODEL="lab:claude")
     assert tools("judge_score_text", original="She go.", revised="She goes.")["total"] == 8
+
+
+def test_it_gets_no_personal_data_of_a_masked_dataset(claude, tmp_path):
+    got = tmp_path / "got.txt"
+    keep = f"import sys; open({str(got)!r}, 'a').write('' if '--version' in sys.argv else sys.stdin.read())"
+    claude.write_text(f"#!{sys.executable} -S\n{keep}\n{STAND_IN}")
+    build.metric(sees_all=True)
+    masked()
+    build.send(planted())
+    build.run("live", ["claude"])
+    assert "EMAIL_1>" in got.read_text() and not leaks(got.read_text())
 
 
 def test_a_missing_program_is_explained(claude, tools):

@@ -7,6 +7,8 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import InputError, TooLargeError
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import Selection
@@ -81,17 +83,19 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
             copies = items.by_name(target.id, names.values())
             items.note_copies((original, copies[copy].id) for original, copy in names.items())
             made |= {original: copies[copy].id for original, copy in names.items()}
-        labels = sum(_copy_labels(dict(batch)) for batch in batches(iter(made.items())))
+        labels = sum(_copy_labels(dict(batch), rule) for batch in batches(iter(made.items())))
         if accepted or labels:
             copied = f"{wording.count(accepted, 'item')} and {wording.count(labels, 'label')}"
             access.log("edit", f"Copied {copied}", f"{source.name} to {target.name}")
     return Imported(dataset=target.name, accepted=accepted, duplicates=len(revision_ids) - accepted, labels=labels)
 
 
-def _copy_labels(made: dict[int, int]) -> int:
+def _copy_labels(made: dict[int, int], rule: Masking) -> int:
     """Call it once all items are copied, since a conversation's label is tied to all of its turns."""
     copies = items.by_id(made.values())
-    return reviews.copy({original: copies[copy] for original, copy in made.items()})
+    labels = reviews.standing_for(list(made)) if rule.is_on else []
+    notes = {each.note: Masker(rule, for_storage=True).value(each.note) for each in labels}
+    return reviews.copy({original: copies[copy] for original, copy in made.items()}, notes)
 
 
 def _names_in(target: Dataset, source: Dataset, originals: list[StoredItem]) -> tuple[dict[int, str], list[Item]]:

@@ -5,10 +5,12 @@ from collections import defaultdict
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.judges import Example
 from judgeforge_core.domain.quotes import quotes, whole
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.whose import USER, pairs, values_of
 from judgeforge_core.services import access
+from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import conversations, datasets, erasing, feedback, items, problem_texts
@@ -58,6 +60,12 @@ def erase_dataset(dataset: Dataset, *, with_copies: bool = False) -> None:
         access.log("deletion", "Deleted a dataset and its copies" if with_copies else "Deleted a dataset", dataset.name)
 
 
+def _sessions_of(example: Example) -> list[tuple[str, str]]:
+    """An example from before `mask: store` has the real id of a conversation whose turns now have a token."""
+    forms = masking.stored_forms(example.item.session_id) if example.item.session_id else []
+    return [(name_key(example.dataset or ""), form) for form in forms]
+
+
 def erase_items(item_ids: list[int], *, is_one_users: bool = False) -> None:
     """Within a transaction that holds the definitions. With `is_one_users`, the caller sees to the user's id."""
     names = {dataset.id: name_key(dataset.name) for dataset in datasets.listing()}
@@ -67,7 +75,7 @@ def erase_items(item_ids: list[int], *, is_one_users: bool = False) -> None:
     erasing.examples(
         lambda example: (
             (name_key(example.dataset or ""), example.item.id) in origins
-            or (name_key(example.dataset or ""), example.item.session_id) in sessions
+            or not sessions.isdisjoint(_sessions_of(example))
             or any(example.item.same_answer(each.item) for each in revisions)
         )
     )

@@ -11,6 +11,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, DatasetKind
 from judgeforge_core.domain.errors import InputError, ReplacesLabelsError
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import assignments, clean, name_key, shorten
 from judgeforge_core.files.items import ItemReader, LabelColumn
@@ -172,6 +173,8 @@ def _note_headers(dataset: Dataset, table: Table, reader: ItemReader, filled: se
     for field in ("input", *sorted(filled)):
         if field not in headers.values():
             headers[f"{field} (of the messages)" if field in headers else field] = field
+    mask = Masker(masking.in_storage(dataset), for_storage=True).value
+    headers = {mask(column): field for column, field in headers.items()}
     earlier = dataset_store.headers(dataset.id)
     kept = {c: f for c, f in earlier.items() if c not in headers and not (f and f in headers.values())}
     dataset_store.set_headers(dataset.id, headers | kept)

@@ -29,7 +29,9 @@ class UploadWriter:
         self._dataset, self._table, self._fields = dataset, table, fields
         self._id, self._size = uploads.start(dataset.id), 0
         self._rule = masking.in_storage(dataset)
-        self._columns = dict.fromkeys(table.columns)
+        self._columns: dict[str, str] = {}  # the name under which each is stored
+        for column in table.columns:
+            self._note(column)
 
     def write(self, rows: Sequence[ItemRow]) -> None:
         first, self._size = self._size, self._size + len(rows)
@@ -40,14 +42,27 @@ class UploadWriter:
         if self._size > MOST_ROWS:
             uploads.drop_rows(self._id)
         written = self._table.written
-        columns = [FileColumn(clean(c), clean(written.get(c, c)), self._fields.get(c, "")) for c in self._columns]
+        columns = [
+            FileColumn(name, self._masked(written.get(column, column)), self._fields.get(column, ""))
+            for column, name in self._columns.items()
+        ]
         uploads.set_columns(self._id, columns)
+
+    def _note(self, column: str) -> None:
+        if column not in self._columns:
+            name = self._masked(column)
+            while self._rule.is_on and name in self._columns.values():  # two spellings of one value
+                name = f"{name}'"
+            self._columns[column] = name
+
+    def _masked(self, header: str) -> str:
+        return Masker(self._rule, for_storage=True).value(clean(header))
 
     def _packed(self, row: ItemRow) -> dict[str, Any]:
         """A text that the item holds as it is becomes `true`. Every other cell is a list: its value, and its format."""
         packed: dict[str, Any] = {}
         for column, cell in row.cells.items():
-            self._columns[column] = None  # a key of JSON may first appear late
+            self._note(column)  # a key of JSON may first appear late
             field = self._fields.get(column)
             if isinstance(cell, Shown):
                 packed[column] = [cell.value, cell.number_format, str(cell)]
@@ -58,11 +73,10 @@ class UploadWriter:
         if not self._rule.is_on:
             return dict(clean_all(packed))
         masker = Masker(self._rule, for_storage=True)
-        # Under its header, which may tell a phone number or a password. The header itself must stay as it is.
+        # Under its header, which may tell a phone number or a password.
         masked = masker.value([{column: cell} for column, cell in packed.items()])
-        return dict(
-            clean_all({column: cell for column, own in zip(packed, masked, strict=True) for cell in own.values()})
-        )
+        names = [self._columns[column] for column in packed]
+        return dict(clean_all({name: cell for name, own in zip(names, masked, strict=True) for cell in own.values()}))
 
 
 def cells(upload: Upload, row: UploadRow, imported: Item, judged: Item) -> list[Any]:

@@ -131,7 +131,7 @@ class Experiment:
         return self._instructions(version).system
 
     def _instructions(self, version: Versioned[Judge]) -> Instructions:
-        judge = masking.with_masked_examples(version.spec, masking.of(self.dataset.id))
+        judge = masking.with_masked_examples(version.spec, masking.own(self.dataset.id))
         return instructions_for(judge, [metric.spec for metric in self.plan([version]).metrics])
 
     def difference(self, a: Versioned[Judge], b: Versioned[Judge]) -> str:

@@ -15,6 +15,7 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import clean
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.catalog.masking import storable
 from judgeforge_core.services.monitoring.sentences import markers as sentences
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.requests import calls_of
@@ -154,10 +155,11 @@ def release_notes(dataset: Dataset) -> list[ReleaseNote]:
 
 @access.needs("edit")
 def add_release_note(dataset: Dataset, day: date, text: str) -> None:
-    if not 0 < len(text.strip()) <= MAX_NOTE:
+    text = storable(dataset.id, " ".join(clean(text).split()))
+    if not 0 < len(text) <= MAX_NOTE:
         raise InputError(f"Say what was released, in at most {MAX_NOTE} characters.")
     with db.transaction():
-        note_store.add(dataset.id, day, " ".join(clean(text).split()))
+        note_store.add(dataset.id, day, text)
         access.log("edit", "Added a release note", dataset.name)
 
 

@@ -23,7 +23,7 @@ from judgeforge_core.domain.verdicts import Lane
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import jury_insight, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
-from judgeforge_core.services.catalog import authors, conversations
+from judgeforge_core.services.catalog import authors, conversations, masking
 from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
 from judgeforge_core.services.review import drawing
 from judgeforge_core.store import audits, datasets, definitions, items, people, review_queue, reviews
@@ -136,9 +136,10 @@ def label(
     verdict = read_value(metric.spec, raw)
     if verdict.value is None:
         raise InputError(verdict.explanation)
+    note = masking.storable(stored.dataset_id, clean(note))
     with db.transaction():
         record = reviews.record(
-            stored, metric, name, verdict.value, note=clean(note), lane=lane, chance=chance, settles=settles
+            stored, metric, name, verdict.value, note=note, lane=lane, chance=chance, settles=settles
         )
         reviews.add([record])
         if lane == "curated" and datasets.by_id(stored.dataset_id).kind == "file":

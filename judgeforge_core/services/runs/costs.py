@@ -1,12 +1,12 @@
 """How many calls a run would make and what they would cost, before anything is spent."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.masking.rule import Masking
+from judgeforge_core.domain.masking.rule import OFF, Masking
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.judging.prices import cost_of, estimate_tokens
@@ -43,20 +43,28 @@ def expected_cost_of_chosen(
         seen["turn"] = [item.model_copy(update={"output": item.output or missing_output}) for item in seen["turn"]]
     if plan.conversation_metrics:
         seen["conversation"] = conversations.up_to(conversations.only_last_turns(sample))
-    rule = masking.of(*{stored.dataset_id for stored in sample})
-    return expected_cost_of_sample(seen, count, plan, rule, fresh=fresh)
+    rules = masking.of_items(sample)
+    by_name = {stored.item.id: rules[stored.id] for stored in sample}
+    return expected_cost_of_sample(seen, count, plan, lambda item: by_name.get(item.id, OFF), fresh=fresh)
 
 
 def expected_cost_of_sample(
-    seen: Mapping[str, Sequence[Item]], count: int, plan: Plan, rule: Masking, *, fresh: bool = False
+    seen: Mapping[str, Sequence[Item]],
+    count: int,
+    plan: Plan,
+    rule_of: Callable[[Item], Masking],
+    *,
+    fresh: bool = False,
 ) -> CostEstimate:
     """Scale up to `count` items from a sample, given by scope. Its items need not be stored."""
     made = reused = unpriced = guessed = 0
     cost = 0.0
     for judge in (judge for judge in plan.judges if judge.spec.makes_calls):
         for metrics, order in calls_of(plan):
-            builder = RequestBuilder(judge.spec, tuple(metric.spec for metric in metrics), rule)
-            requests = [builder.request(item, order) for item in seen[metrics[0].spec.scope]]
+            specs, sample = tuple(metric.spec for metric in metrics), seen[metrics[0].spec.scope]
+            rules = dict.fromkeys(map(rule_of, sample))
+            builders = {rule: RequestBuilder(judge.spec, specs, rule) for rule in rules}
+            requests = [builders[rule_of(item)].request(item, order) for item in sample]
             asked = [(request.hash, request.prompt) for request in requests if request.prompt]
             known = {} if fresh else calls.reusable(judge.id, [digest for digest, _ in asked])
             sizes = [_tokens(prompt) for digest, prompt in asked if digest not in known]
@@ -64,6 +72,7 @@ def expected_cost_of_sample(
             made += len(sizes)
             if not sizes:
                 continue
+            builder = next(iter(builders.values()))
             fixed = estimate_tokens(builder.instructions.system + json.dumps(builder.instructions.schema))
             reply = reply_lengths.expected(judge, len(metrics), builder.digest)
             price = cost_of(judge.spec, judge.spec.model, fixed + sum(sizes) // len(sizes), reply.tokens)

@@ -17,7 +17,7 @@ from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers.client import Client
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError, Reply
-from judgeforge_core.services.catalog import masking
+from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.scoring import tasks
 from judgeforge_core.services.setup import connections
 from judgeforge_core.services.setup.connections import Connection
@@ -63,8 +63,7 @@ def ask_at(
     """Do as `ask`, over a connection that is given. No key is looked up."""
     if way.problem:
         raise SetupError(way.problem)
-    rules = masking.every()
-    if not all(each.prompt.masking.covers(rules.get(each.dataset_id or 0, OFF)) for each in questions):
+    if not _are_masked(questions):
         raise SetupError("Nothing was sent, since the request was not masked as its dataset now asks. Try again.")
     shares_limits = saved if saved and connections.connection(saved).address == way.address else None
     with _turn(shares_limits):
@@ -72,7 +71,7 @@ def ask_at(
         found = asyncio.run(
             connections.with_client(spec, way, lambda client: _ask_all(client, spec, questions, starts))
         )
-    stored = masking.in_storage_by_id()
+    stored = {each.id: masking.in_storage(each) for each in datasets.listing()}
     found = [
         replace(each, answer=_storable(each.answer, stored.get(question.dataset_id or 0, OFF)))
         for question, each in zip(questions, found, strict=True)
@@ -99,6 +98,16 @@ def ask_at(
         kept = items.hold([pk for question in questions for pk in question.items_shown])
         calls.add([each for each, question in zip(records, questions, strict=True) if question.items_shown <= kept])
     return found
+
+
+def _are_masked(questions: Sequence[Question]) -> bool:
+    of_datasets = masking.every()
+    of_items = masking.of_item_ids({pk for question in questions for pk in question.items_shown})
+    return all(
+        each.prompt.masking.covers(rule)
+        for each in questions
+        for rule in (of_datasets.get(each.dataset_id or 0, OFF), *(of_items.get(pk, OFF) for pk in each.items_shown))
+    )
 
 
 def _storable(answer: Reply | CallError, rule: Masking) -> Reply | CallError:

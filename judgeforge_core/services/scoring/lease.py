@@ -60,7 +60,7 @@ class Lease:
     def __init__(self, lock: JudgeLock, judge_id: int, only_run: int | None) -> None:
         self._lock = lock
         self._only_run = only_run
-        self._builders: dict[tuple[int, ...], RequestBuilder] = {}
+        self._builders: dict[tuple[int | Masking, ...], RequestBuilder] = {}
         self._maskings: dict[int, Masking] = {}
         self._turn = 0
         self._pending_runs: list[int] = []
@@ -145,7 +145,8 @@ class Lease:
                 return []
             run, item = runs.by_id([work.run_id])[work.run_id], items.by_revision_id([work.revision_id])
             self._follow_masking()
-            task = self._task(work, run, item[work.revision_id])
+            stored = item[work.revision_id]
+            task = self._task(work, run, stored, masking.of_items([stored])[stored.id])
         task.is_repeat = True
         return [task] if task.request.prompt and task.builder.judge.base_url == self.orders.judge.spec.base_url else []
 
@@ -260,13 +261,15 @@ class Lease:
             monitors.charge(run.monitor_id, day, judge.id, calls=len(rows))
         stored = items.by_revision_id({row.revision_id for row in rows})
         self._follow_masking()
+        rules = masking.of_items(stored.values())
         claimed: list[Task] = []
         deadline = time.monotonic() + CODE_SECONDS
         for row in rows:
             if claimed and not judge.spec.makes_calls and time.monotonic() > deadline:
                 ledger.finish([ledger.ending(left, None, left.attempts, 0) for left in rows[len(claimed) :]])
                 break
-            claimed.append(self._task(row, run, stored[row.revision_id]))
+            item = stored[row.revision_id]
+            claimed.append(self._task(row, run, item, rules[item.id]))
         for task in claimed:
             task.charged_on = day
         if not run.fresh:
@@ -278,7 +281,7 @@ class Lease:
         if (now := masking.every()) != self._maskings:
             self._maskings, self._builders = now, {}
 
-    def _task(self, work: Work, run: Run, item: StoredItem) -> Task:
+    def _task(self, work: Work, run: Run, item: StoredItem, rule: Masking) -> Task:
         judge = next(each for each in run.plan.judges if each.version_id == work.judge_version_id)
         metrics = tuple(each for each in run.plan.metrics if each.version_id in work.metric_version_ids)
         in_use = self.orders.judge
@@ -287,14 +290,14 @@ class Lease:
             judge.version_id,
             in_use.version_id,
             is_mended,
-            item.dataset_id,
+            rule,
             run.monitor_id or 0,
             *work.metric_version_ids,
         )
         if key not in self._builders:
             # A monitor's anchors may come from another dataset, and are judged as its traffic is.
             watched = [each.dataset_id for each in monitors.every() if each.id == run.monitor_id]
-            rule = masking.of(item.dataset_id, *watched)
+            rule |= masking.own(*watched)
             builder = RequestBuilder(self._spec_for(run, judge), tuple(metric.spec for metric in metrics), rule)
             if definitions.hold_unchanged(judge):  # else the prompt may quote an item that is being deleted
                 fixed = builder.instructions

@@ -76,8 +76,9 @@ def test_rule(spec: Judge, item: Item) -> Trial:
 
 @access.needs("edit")
 def try_out(spec: Judge, metric: Metric, items: Sequence[StoredItem]) -> list[Trial]:
-    builder = RequestBuilder(spec, (metric,), masking.of(*(each.dataset_id for each in items)))
-    requests = [builder.request(conversations.as_seen_by(metric, each)) for each in items]
+    rules = masking.of_items(items)
+    builders = {rule: RequestBuilder(spec, (metric,), rule) for rule in set(rules.values())}
+    requests = [builders[rules[each.id]].request(conversations.as_seen_by(metric, each)) for each in items]
     questions = [
         Question(prompt=request.prompt, dataset_id=each.dataset_id, item_pk=each.id)
         for each, request in zip(items, requests, strict=True)

@@ -15,7 +15,8 @@ def apply(dataset: Dataset, written: DatasetEntry, overwrite: bool) -> tuple[boo
     entry, note = written, ""
     if given := [name for name in _SETTINGS if getattr(written, name) is not None]:
         if last := applied_entries.digests("dataset", dataset.name):
-            now = DatasetEntry(name=dataset.name, **{name: getattr(_whole(dataset), name) for name in given})
+            whole = _whole(dataset)
+            now = DatasetEntry(name=dataset.name, **{name: getattr(whole, name) for name in given})
             # A field that the file gives for the first time has no edit to keep.
             last = merging.digests(now) | {name: digest for name, digest in last.items() if name in given}
             entry, note = reconcile(

@@ -38,7 +38,7 @@ class Preview:
 
 
 def preview(judge: Judge, metric: Metric, item: Item | None, dataset: Dataset | None = None) -> Preview:
-    rule = masking.of(dataset.id if dataset else None)
+    rule = masking.of_named(dataset, item.id if item else None)
     catalog = Catalog()
     rubric = catalog.find(Rubric, DEFAULT_RUBRIC)
     listed = {each.name: each.spec for each in catalog.metrics_of(rubric.spec)} if rubric else {}

@@ -18,7 +18,8 @@ _STATES: dict[Mask, str] = {
 _CAPTIONS = [
     "Judges see everything.",
     "People and code judges still see the real text.",
-    "Nobody sees the real values, and they cannot be got back. What is stored already stays as it is.",
+    "Nobody sees the real values, and they cannot be got back. Earlier items keep their text, but a "
+    "personal user or session id is replaced in them too.",
 ]
 
 
@@ -32,8 +33,6 @@ def show(dataset: Dataset) -> None:
         "Masking replaces emails, phone numbers, IBANs, card numbers and secrets by placeholders such as <EMAIL_1>. "
         "Names and addresses in free text are not found. An image cannot be masked, so a judge skips its item."
     )
-    if copies := mask_setting.unmasked_copies(dataset):
-        text.alert("warning", f"Earlier copies of its items are not masked. Switch masking on for {', '.join(copies)}.")
     patterns = _form(dataset) if access.may("administer") else list(dataset.mask_patterns)
     previewing = st.expander("Preview masking", on_change="rerun")
     if previewing.open:

@@ -1,11 +1,13 @@
 """Personal data is planted in every field, and must reach no model, webhook or, under `store`, table."""
 
 import json
+from datetime import date
 
 import pytest
 from starlette.testclient import TestClient
 
 from judgeforge_core.api import app as api
+from judgeforge_core.domain.datasets import DatasetEntry
 from judgeforge_core.domain.discovery import Allowance
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.domain.feedback import SentFeedback
@@ -15,25 +17,38 @@ from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.selection import ALL
+from judgeforge_core.domain.problems import Description
+from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.tries import TryRequest
 from judgeforge_core.judging import answering
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.analysis.releases import head_to_head
 from judgeforge_core.services.analysis.releases.release import Release
-from judgeforge_core.services.catalog import datasets, explorer, lookup, masking
+from judgeforge_core.services.catalog import conversations, datasets, explorer, lookup, masking, segments
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import curation, evaluations, feedback, ingest, masked_writes, traces
+from judgeforge_core.services.data import (
+    curation,
+    erasing,
+    evaluations,
+    feedback,
+    ingest,
+    masked_writes,
+    traces,
+    uploads,
+)
 from judgeforge_core.services.lab.tries import lifecycle, work
-from judgeforge_core.services.monitoring import alert_delivery, anchors, drift
+from judgeforge_core.services.monitoring import alert_delivery, anchors, drift, markers
 from judgeforge_core.services.monitoring.markers import Markers
-from judgeforge_core.services.monitoring.problems import discovery, notes, round_work
+from judgeforge_core.services.monitoring.problems import board, discovery, fixes, notes, round_work
+from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import costs
 from judgeforge_core.services.scoring import direct_calls, trials
 from judgeforge_core.services.setup import definitions, lab_file, mask_setting, preview
 from judgeforge_core.store import alerts as alert_store
 from judgeforge_core.store import feedback as feedback_store
-from judgeforge_core.store import items
+from judgeforge_core.store import items, reviews
+from judgeforge_core.store import masking as mask_store
+from judgeforge_core.store import uploads as upload_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.traces.parts import Part, read_parts
 from tests import build
@@ -237,6 +252,55 @@ def test_copies_stay_masked_and_leave_the_other_items_of_a_set_alone(model):
     assert "I am ann@example.com" in [each.part("input") for each in model.asked]
 
 
+def test_earlier_copies_follow_their_sources_switch_and_back(model):
+    bot = masked(mask="off")
+    build.send(planted())
+    build.items([{"id": "own", "input": "I am ann@example.com", "output": "Yes"}])
+    curation.copy_to_golden(bot, ALL, "first")
+    curation.copy_to_golden(datasets.get("first"), ALL, "golden")
+    golden, own = datasets.get("golden"), "I am ann@example.com"
+    copy = explorer.item(golden, f"0.{MAIL}")
+    masked()
+
+    build.run()
+    asked = sent(model)
+    assert own in [each.part("input") for each in asked]
+    assert costs.expected_cost(golden, Catalog().plan(["model"], metrics=["correct"])).calls == 0
+    judge, metric = lookup.stored(Judge, "model").spec, lookup.stored(Metric, "correct").spec
+    assert preview.preview(judge, metric, copy.item, golden).user in [each.user for each in asked]
+    trials.try_out(judge, metric, [copy, explorer.item(golden, "own")])
+    assert own in [each.part("input") for each in sent(model)]
+    forgetful = direct_calls.Question(prompt=answering.model_prompt("", copy.item), item_pk=copy.id)
+    with pytest.raises(SetupError, match="not masked"):
+        direct_calls.ask(judge, [forgetful], "answer")
+    model.answer = lambda asked: Text("Hello")
+    request = TryRequest.parse(judge="model", metrics=["correct"], model="model", system_prompt="Help.")
+    work.carry_out(lifecycle.start(golden, request, "", in_worker=False).id, wake=False)
+    sent(model)
+    assert masking.of(golden.id).is_on
+
+    masked(mask="off")
+    trials.try_out(judge, metric, [copy])
+    assert leaks(model.asked[0].body) and not masking.of(golden.id).is_on
+    assert [each.change for each in mask_store.switches(golden.id)] == ["on", "off"]
+
+
+def test_a_copy_and_its_example_stay_masked_when_the_source_is_deleted(model):
+    bot = masked(mask="off")
+    build.send(planted())
+    curation.copy_to_golden(bot, ALL, "golden")
+    build.judge(model, examples={"correct": [{"item": planted(), "value": True, "dataset": "golden"}]})
+    other = build.items(1, "other")
+    build.run("other")
+    model.asked.clear()
+    masked()
+    assert [each.change for each in mask_store.switches(other.id)] == ["on"]
+    erasing.erase_dataset(bot)
+    for name in ("golden", "other"):
+        build.run(name)
+        sent(model)
+
+
 def test_pairs_of_two_versions_inherit(database):
     masked("a", kind="file")
     for name in "ab":
@@ -312,6 +376,56 @@ def test_under_store_no_table_has_a_marker_and_what_comes_again_is_known(model):
     assert {each.item.metadata["user_id"] for each in list(items.every(bot.id))} == {masking.stored_forms(MAIL)[1]}
     feedback.expire()
     assert len(list(feedback_store.every(bot.id))) == 2
+    assert leaking_tables() == set()
+
+
+def test_under_store_no_table_has_what_the_team_types_or_a_header(model):
+    sheet, said = masked("sheet", "store", "file"), f"Ask {MAIL} about {OWN}"
+    build.items([{"id": "a", "input": "Hi", "output": "Hello", MAIL: "one", MAIL.upper(): "two"}], "sheet")
+    upload = upload_store.latest(sheet.id)
+    stored = explorer.item(sheet, "a")
+    (row,) = upload_store.rows(upload.id)
+    assert uploads.cells(upload, row, stored.item, stored.item) == ["a", "Hi", "Hello", "one", "two"]
+    assert notes.replace(stored, said, "ann").text.startswith("Ask <EMAIL_")
+    labelling.label(stored, lookup.stored(Metric, "correct"), "ann", True, said)
+    problem = board.create(sheet, Description.parse(name=MAIL, definition=said), "ann")
+    problem = board.edit(problem, Description.parse(name=OTHER, definition=f"{said}!", owner="bo@example.com"), "ann")
+    board.comment(problem, said, "ann")
+    fixes.ship(problem, "ann", said)
+    fixes.correct(problem, "ann", f"{said}!")
+    markers.add_release_note(sheet, date(2026, 1, 1), said)
+    assert problem.owner == "bo@example.com"
+    assert leaking_tables() == set()
+
+
+def test_the_note_of_a_label_is_masked_in_a_copy_that_is_stored_masked(model):
+    plain = build.items(1, "plain")
+    labelling.label(explorer.item(plain, "i0"), lookup.stored(Metric, "correct"), "ann", True, f"Ask {MAIL}")
+    golden = masked("golden", "store", "golden")
+    curation.copy_to_golden(plain, ALL, "golden")
+    assert [each.note[:11] for each in reviews.every(golden.id)] == ["Ask <EMAIL_"]
+
+
+def test_a_personal_user_and_conversation_stay_one_across_the_switch_to_store(model):
+    bot, ids = masked(), {"user_id": MAIL, "session_id": OTHER, "group": OWN, "a": 1}
+    build.metric("whole", scope="conversation")
+    first = {"id": "1", "input": "One", "output": "Yes"} | ids
+    build.send(first, {"id": "other", "input": "Hi", "output": "No", "user_id": "bo"})
+    build.run("live", metrics=["correct"])
+    segments.declare(bot, DatasetEntry(name="live", segments=("user_id",)))
+    segments.state(bot)
+    masked(mask="store")
+    assert build.send(first).duplicates == 1
+    build.send({"id": "2", "input": "Two", "output": "Yes"} | ids)
+
+    turns = [explorer.item(bot, name) for name in "12"]
+    assert turns[0].item.metadata == turns[1].item.metadata and turns[0].item.group == turns[1].item.group
+    for tag in (f"user_id={MAIL}", f"session_id={OTHER}"):
+        assert set(explorer.find(bot, Selection(tags=(tag,))).ids) == {each.id for each in turns}
+    assert conversations.turn_names(turns[1]) == ["1", "2"]
+    assert len(segments.tags(bot)["user_id"]) == 2
+    token = f"user_id={masking.stored_forms(MAIL)[1]}"
+    assert db.value("SELECT sum(n) FROM rollups WHERE segment = %(token)s", token=token) == 1
     assert leaking_tables() == set()
 
 

@@ -110,7 +110,8 @@ def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str,
     some = list(pairs.items())[:COST_SAMPLE]
     stored = items.by_revision_id(answer.revision_id for _, pair in some for answer in pair)
     sample = [_as_pair(name, stored[first.revision_id], stored[second.revision_id]) for name, (first, second) in some]
-    return costs.expected_cost_of_sample({"turn": sample}, len(pairs), plan, masking.of(a.dataset.id, b.dataset.id))
+    rule = masking.of(a.dataset.id, b.dataset.id)
+    return costs.expected_cost_of_sample({"turn": sample}, len(pairs), plan, lambda _: rule)
 
 
 @access.needs("edit")

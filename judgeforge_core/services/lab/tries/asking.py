@@ -68,11 +68,12 @@ class Asker:
         raise HaltedError
 
     def _call(self, questions: Sequence[StoredItem]) -> list[Answer | CallError]:
-        bot, rule = self._bot, masking.of(self._try.dataset_id, *{each.dataset_id for each in questions})
-        maskers = [Masker(rule) for _ in questions]
+        bot, of_try = self._bot, masking.own(self._try.dataset_id)
+        rules = {pk: of_try | rule for pk, rule in masking.of_items(questions).items()}
+        maskers = [Masker(rules[each.id]) for each in questions]
         asked = [
             Question(
-                prompt=replace(self._prompt(masker.item(each.item)), masking=rule),
+                prompt=replace(self._prompt(masker.item(each.item)), masking=rules[each.id]),
                 dataset_id=self._try.dataset_id,
                 item_pk=each.id,
             )

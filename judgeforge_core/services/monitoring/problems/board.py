@@ -19,7 +19,7 @@ from judgeforge_core.domain.problems import (
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import clean, name_key
 from judgeforge_core.services import access
-from judgeforge_core.services.catalog import authors, datasets, lookup
+from judgeforge_core.services.catalog import authors, datasets, lookup, masking
 from judgeforge_core.services.data import curation
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.services.monitoring.problems import tracked_metric
@@ -72,6 +72,7 @@ def create(
     dataset: Dataset, described: Description, author: str, *, origin: Origin = "person", tag: str | None = None
 ) -> Problem:
     """Make a problem. With a tag, every answer that has or gets the tag belongs to it."""
+    described = described.changed(**_storable(dataset.id, dict(described)))
     tag = name_key(tag or "").removeprefix("#") or None
     with db.transaction():
         problems.lock(dataset.id)
@@ -95,7 +96,7 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
         for field, value in changes.items():
             if getattr(now, field) not in (getattr(opened, field), value):
                 raise ConflictError(f"Someone changed its {field} to '{getattr(now, field)}' meanwhile.")
-        wanted = now.description.changed(**changes)
+        wanted = now.description.changed(**_storable(now.dataset_id, changes))
         _refuse_taken_name([each for each in problems.every(now.dataset_id) if each.id != now.id], wanted.name)
         problems.describe(now.id, wanted)
         if wanted.name != now.name:
@@ -110,6 +111,11 @@ def edit(opened: Problem, described: Description, author: str) -> Problem:
         return by_id(now.id)
 
 
+def _storable(dataset_id: int, fields: dict[str, str]) -> dict[str, str]:
+    """An owner is one of the team, and stays as written."""
+    return {name: text if name == "owner" else masking.storable(dataset_id, text) for name, text in fields.items()}
+
+
 def as_logged(problem: Problem) -> str:
     """Name it for the activity log: by its number, since its name may quote an item."""
     return f"problem {problem.id} of {datasets.by_id(problem.dataset_id).name}"
@@ -119,10 +125,11 @@ def as_logged(problem: Problem) -> str:
 def comment(problem: Problem, text: str, author: str) -> None:
     if not text.strip():
         raise InputError("The comment is empty.")
+    text = masking.storable(problem.dataset_id, clean(text).strip())
     if len(text) > LONGEST_COMMENT:
         raise TooLargeError(f"A comment has at most {LONGEST_COMMENT:,} characters.")
     with db.transaction():
-        problems.add_entry(problem.id, "comment", authors.signed(author), clean(text).strip())
+        problems.add_entry(problem.id, "comment", authors.signed(author), text)
         access.log("edit", "Commented on a problem", as_logged(problem))
 
 
@@ -158,7 +165,7 @@ def set_status(problem: Problem, status: Status, author: str, note: str = "") ->
     """Store a change of status with its entry, for a caller that has `held` the problem."""
     if status != problem.status:
         problems.set_status(problem.id, status)
-        problems.add_entry(problem.id, status, author, clean(note))
+        problems.add_entry(problem.id, status, author, masking.storable(problem.dataset_id, clean(note)))
 
 
 @access.needs("edit")

@@ -12,7 +12,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Problem, Status
 from judgeforge_core.domain.text import clean
 from judgeforge_core.services import access, links
-from judgeforge_core.services.catalog import authors, datasets
+from judgeforge_core.services.catalog import authors, datasets, masking
 from judgeforge_core.services.monitoring.problems import board, fix_results, tracked_metric, tracking
 from judgeforge_core.services.monitoring.problems.sentences import fixes as sentences
 from judgeforge_core.settings import today, zone
@@ -42,7 +42,7 @@ def result(dataset: Dataset, problem: Problem) -> FixResult | None:
 @access.needs("edit")
 def ship(problem: Problem, author: str, note: str = "", when: datetime | date | None = None) -> None:
     """Mark a fix as shipped: now, at a moment, or at the start of a day."""
-    at, note = _moment(when), _note(note)
+    at, note = _moment(when), _note(problem, note)
     with board.held(problem) as now:
         if now.status == "dismissed":
             raise InputError(f"'{now.name}' is dismissed. Open it again first.")
@@ -63,7 +63,7 @@ def correct(problem: Problem, author: str, note: str | None = None, when: dateti
     with board.held(problem) as now:
         *earlier, fix = _required(now)
         if note is not None:
-            fixes.set_note(fix.id, _note(note))
+            fixes.set_note(fix.id, _note(problem, note))
         if when is not None and (at := _moment(when)) != fix.shipped_at:
             if earlier:
                 _refuse_before(earlier[-1], at)
@@ -71,7 +71,7 @@ def correct(problem: Problem, author: str, note: str | None = None, when: dateti
             problems.add_entry(now.id, "fix moved", authors.signed(author), sentences.moved_to(at))
             if now.status in ("fixed", "back again"):
                 problems.set_status(now.id, "fix shipped")
-        if (note is not None and _note(note) != fix.note) or (when is not None and at != fix.shipped_at):
+        if (note is not None and _note(problem, note) != fix.note) or (when is not None and at != fix.shipped_at):
             access.log("edit", "Corrected a fix", board.as_logged(now))
 
 
@@ -246,7 +246,8 @@ def _moment(when: datetime | date | None) -> datetime:
     return at
 
 
-def _note(note: str) -> str:
-    if len(note.strip()) > LONGEST_NOTE:
+def _note(problem: Problem, note: str) -> str:
+    note = masking.storable(problem.dataset_id, " ".join(clean(note).split()))
+    if len(note) > LONGEST_NOTE:
         raise TooLargeError(f"A fix's note has at most {LONGEST_NOTE} characters.")
-    return " ".join(clean(note).split())
+    return note

@@ -10,7 +10,7 @@ from judgeforge_core.domain.notes import LONGEST_NOTE, Note, as_tag, retagged
 from judgeforge_core.domain.problems import Description, Problem
 from judgeforge_core.domain.text import clean, name_key, shorten
 from judgeforge_core.services import access
-from judgeforge_core.services.catalog import authors
+from judgeforge_core.services.catalog import authors, masking
 from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.stats.strata import Stratum, stratified_share
 from judgeforge_core.store import datasets, items, notes, problems, reading, samples
@@ -56,7 +56,7 @@ def write(seen: StoredItem, text: str, author: str, *, opened: str | None = None
 
     `opened` is the note as the writer found it. What was saved under that name since then is kept, before the new text.
     """
-    text, author = clean(text).strip(), authors.signed(author)
+    text, author = masking.storable(seen.dataset_id, clean(text).strip()), authors.signed(author)
     if len(text) > LONGEST_NOTE:
         raise TooLargeError(f"A note has at most {LONGEST_NOTE:,} characters.")
     with db.transaction():
@@ -67,7 +67,7 @@ def write(seen: StoredItem, text: str, author: str, *, opened: str | None = None
         if text in (stored, opened):
             return stored
         if opened is not None and stored != opened:
-            text = " · ".join(filter(None, [stored, text]))
+            text = masking.storable(seen.dataset_id, " · ".join(filter(None, [stored, text])))
         if text:
             notes.put(seen, author, text)
         else:
@@ -127,7 +127,7 @@ def make_problem(dataset: Dataset, tag: str, name: str, definition: str, author:
 @access.needs("edit")
 def rename_tag(dataset: Dataset, tag: str, to: str) -> str:
     """Rename a tag in every note, and give its new name. If that is in use, the two become one."""
-    written = as_tag(to)
+    written = as_tag(masking.storable(dataset.id, to))
     old, new = name_key(as_tag(tag)), name_key(written)
     with db.transaction():
         problems.lock(dataset.id)
