@@ -88,11 +88,13 @@ def tracks_a_problem(metric: str) -> bool:
 
 
 def sources_of_items(item_ids: Collection[int]) -> list[Source]:
-    """List the masked sources of each item that is a copy, or in one conversation with a copy."""
+    """List the masks over each item: its dataset's, and those of what it or its conversation was copied from."""
+    # Live traffic takes no copies, so its conversations, which can be very long, are not read.
     copied = """
         SELECT r.item_id, turn.item_id FROM revisions r, LATERAL (
             SELECT r.item_id UNION
-            SELECT item_id FROM revisions WHERE latest AND (dataset_id, session) = (r.dataset_id, r.session)) AS turn
+            SELECT item_id FROM revisions WHERE latest AND (dataset_id, session) = (r.dataset_id, r.session)
+               AND (SELECT kind FROM datasets WHERE id = r.dataset_id) <> 'live') AS turn
         WHERE r.item_id = ANY(%(ids)s) AND r.latest
     """
     return db.named_rows(Source, _SOURCES.format(copied), ids=list(item_ids))

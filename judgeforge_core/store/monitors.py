@@ -7,7 +7,7 @@ from judgeforge_core.domain.monitors import Monitor, Origin, StoredMonitor
 from judgeforge_core.domain.runs import Pins
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.selection import Chosen
+from judgeforge_core.store.selection import Chosen, tag_as_stored
 
 SETTLE_SECONDS = 120
 _TRACKED = """
@@ -110,7 +110,8 @@ def remove(monitor_id: int) -> None:
 def watched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> Chosen:
     """Narrow to the items that pass its filter and fall in its sample. An item is in the sample for good, or out."""
     if monitor.spec.where:
-        chosen = chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=monitor.spec.tags)
+        tags = [tag_as_stored(monitor.dataset_id, tag) for tag in monitor.spec.tags]
+        chosen = chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=tags)
     if monitor.spec.sample < 1:
         lot = "hashint8extended(r.item_id, 1)"
         if whole_sessions:

@@ -93,7 +93,7 @@ def choose(dataset_id: int, selection: Selection, *, probing: bool = False) -> C
     values = {
         "dataset": dataset_id,
         "split": s.split,
-        "tags": [_as_stored(dataset_id, clean(tag)) for tag in s.tags],
+        "tags": [tag_as_stored(dataset_id, clean(tag)) for tag in s.tags],
         "query": _query(words(s.words)),
         "phrase": _query(phrase_words(s.words)),
         "of_dataset": f"'{explanations.dataset_word(dataset_id)}'",
@@ -136,7 +136,7 @@ def choose(dataset_id: int, selection: Selection, *, probing: bool = False) -> C
     return Chosen(db.all_of(conditions), values, s.limit)
 
 
-def _as_stored(dataset_id: int, tag: str) -> str:
+def tag_as_stored(dataset_id: int, tag: str) -> str:
     """Take a real user or session id for its token, where the dataset has that."""
     key, _, value = tag.partition("=")
     if key not in ID_KEYS:

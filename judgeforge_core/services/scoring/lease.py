@@ -60,7 +60,7 @@ class Lease:
     def __init__(self, lock: JudgeLock, judge_id: int, only_run: int | None) -> None:
         self._lock = lock
         self._only_run = only_run
-        self._builders: dict[tuple[int | Masking, ...], RequestBuilder] = {}
+        self._builders: dict[tuple[int, Masking, tuple[int, ...]], RequestBuilder] = {}
         self._maskings: dict[int, Masking] = {}
         self._turn = 0
         self._pending_runs: list[int] = []
@@ -286,14 +286,7 @@ class Lease:
         metrics = tuple(each for each in run.plan.metrics if each.version_id in work.metric_version_ids)
         in_use = self.orders.judge
         is_mended = in_use.created_at > run.created_at
-        key = (
-            judge.version_id,
-            in_use.version_id,
-            is_mended,
-            rule,
-            run.monitor_id or 0,
-            *work.metric_version_ids,
-        )
+        key = (judge.version_id, rule, (in_use.version_id, is_mended, run.monitor_id or 0, *work.metric_version_ids))
         if key not in self._builders:
             # A monitor's anchors may come from another dataset, and are judged as its traffic is.
             watched = [each.dataset_id for each in monitors.every() if each.id == run.monitor_id]

@@ -429,6 +429,15 @@ def test_a_personal_user_and_conversation_stay_one_across_the_switch_to_store(mo
     assert leaking_tables() == set()
 
 
+def test_a_monitor_of_one_user_goes_on_under_store(database, provider):
+    build.judge(provider)
+    masked(mask="store")
+    live.watch(where={"user_id": MAIL})
+    build.send(*({"input": "Hi", "output": "Yes", "id": name[:2], "user_id": name} for name in (MAIL, "bo")))
+    live.work()
+    assert {each["item_id"] for each in build.scores("live")} == {"qu"}
+
+
 def test_a_phone_number_as_a_user_id_has_one_pseudonym(database):
     bot = masked(mask="store")
     build.send({"input": "Hi", "user_id": 4155552671}, {"input": "Call (415) 555-2671", "user_id": "4155552671"})
