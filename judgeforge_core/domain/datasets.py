@@ -1,6 +1,6 @@
 """A dataset, and an item as it is stored in one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -26,6 +26,8 @@ class Dataset:
     mask: Mask = "off"
     mask_patterns: tuple[str, ...] = ()
     keep_days: int | None = None
+    # Whether items may have expired: `keep_days` is or was set, or they expired with their originals or came so.
+    has_expiry: bool = field(default=False, compare=False)
 
 
 class DatasetEntry(Spec):

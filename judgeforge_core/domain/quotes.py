@@ -10,6 +10,7 @@ DELETED = "[deleted]"
 # A run is a quote from this many words on. Scripts without spaces have a word to a character, and names of three.
 LEAST_WORDS, LEAST_UNSPACED = 4, 3
 LONG_WORD = 16
+_ADDRESS = re.compile(r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+")
 Run = tuple[str, ...]
 
 
@@ -42,6 +43,30 @@ def quotes(texts: Iterable[str], sources: list[str]) -> list[str]:
         telling = marked | (known & _identifiers(text))
         found.update(match[0] for match in word_matches(text) if match[0].casefold() in telling)
     return sorted(found, key=lambda quote: (-len(quote), quote))
+
+
+def literal_quotes(texts: Iterable[str], sources: list[str]) -> list[str]:
+    """List the quotes in instructions, which a plain word that a source happens to have must not spoil.
+
+    Those are runs of words, whole addresses, and single words that look like a name or a number in both.
+    """
+    runs = {run for source in sources for run, _, _ in _runs(source)}
+    addresses = {each.casefold() for source in sources for each in _addresses(source)}
+    spelt = {match[0] for source in sources for match in word_matches(source)}
+    marked = {word for source in sources for word in _identifiers(source)}
+    found: set[str] = set()
+    for text in texts:
+        found.update(_shared_runs(text, runs), (each for each in _addresses(text) if each.casefold() in addresses))
+        own = _identifiers(text)
+        for word in (match[0] for match in word_matches(text)):
+            stands_out = word != word.lower() or len(word) >= LONG_WORD or any(map(str.isdigit, word))
+            if stands_out and (word.casefold() in marked or (word in spelt and word.casefold() in own)):
+                found.add(word)
+    return sorted(found, key=lambda quote: (-len(quote), quote))
+
+
+def _addresses(text: str) -> list[str]:
+    return [each for part in text.split() if "@" in part for each in _ADDRESS.findall(part)]
 
 
 def _runs(text: str) -> Iterator[tuple[Run, int, int]]:

@@ -122,3 +122,11 @@ def read_decimal(digits: str) -> float:
     written = WrittenNumber(number)
     written.digits = digits
     return written
+
+
+def djb2(text: str) -> str:
+    """A short hash of the code points, for people to compare. It is not an identity."""
+    value = 5381
+    for character in text:
+        value = (value * 33 + ord(character)) & 0xFFFFFFFF
+    return f"{value:08x}"

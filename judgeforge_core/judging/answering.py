@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from judgeforge_core.domain.items import MAX_ITEM_CHARACTERS, Item
 from judgeforge_core.domain.messages import Json, Message, Part, opened
-from judgeforge_core.domain.text import clean, shorten
+from judgeforge_core.domain.text import clean, djb2, shorten
 from judgeforge_core.domain.transcripts import plain_text
 from judgeforge_core.domain.tries import Answer, Bot
-from judgeforge_core.judging.prompt import Instructions, Prompt, djb2
+from judgeforge_core.judging.prompt import Instructions, Prompt
 from judgeforge_core.judging.providers.fields import content_text, dig, parse, string
 from judgeforge_core.judging.replies import CallError, Reply
 

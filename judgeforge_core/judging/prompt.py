@@ -11,6 +11,7 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.masking.rule import OFF, Masking
 from judgeforge_core.domain.messages import Image, Message
 from judgeforge_core.domain.metrics import Metric, Value
+from judgeforge_core.domain.text import djb2
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Order
 from judgeforge_core.judging.item_text import PARTS, escaped, item_text, parts_for
@@ -86,14 +87,6 @@ def instructions_for(judge: Judge, metrics: Sequence[Metric]) -> Instructions:
             template = f"{template.rstrip()}\n\n{{{name}}}"
     system = _PLACEHOLDER.sub(lambda m: sections[m[1]] and sections[m[1]] + m[2], template).strip()
     return Instructions(system, schema, djb2(system))
-
-
-def djb2(text: str) -> str:
-    """A short hash of the code points, for people to compare. It is not an identity."""
-    value = 5381
-    for character in text:
-        value = (value * 33 + ord(character)) & 0xFFFFFFFF
-    return f"{value:08x}"
 
 
 def _metrics_text(judge: Judge, metrics: Sequence[Metric]) -> str:

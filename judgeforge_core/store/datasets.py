@@ -9,7 +9,11 @@ from judgeforge_core.domain.text import name_key
 from judgeforge_core.settings import zone
 from judgeforge_core.store.postgres import db
 
-_SELECT = "SELECT id, name, kind, simulated, description, created_at, mask, mask_patterns, keep_days FROM datasets"
+_SELECT = """
+    SELECT id, name, kind, simulated, description, created_at, mask, mask_patterns, keep_days,
+           EXISTS (SELECT FROM expiry_states WHERE dataset_id = datasets.id) AS has_expiry
+    FROM datasets
+"""
 
 
 def find(name: str) -> Dataset | None:

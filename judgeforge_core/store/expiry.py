@@ -176,6 +176,11 @@ def note_setting(dataset_id: int) -> None:
     db.run(sql, id=dataset_id)
 
 
+def note_expired(dataset_id: int) -> None:
+    """Note that a dataset got items that had expired elsewhere."""
+    db.run("INSERT INTO expiry_states (dataset_id) VALUES (%(id)s) ON CONFLICT DO NOTHING", id=dataset_id)
+
+
 def add_unlogged(dataset_id: int, count: int) -> None:
     sql = """
         INSERT INTO expiry_states AS s (dataset_id, unlogged) VALUES (%(id)s, %(count)s)

@@ -1,9 +1,8 @@
 """The texts of problems that may quote an item: names, definitions, comments, notes, and what was made from them."""
 
-from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.quotes import DELETED, Phrase
 from judgeforge_core.domain.text import is_unspaced, name_key, words
-from judgeforge_core.store import notes, problems, tracking
+from judgeforge_core.store import instruction_texts, notes, problems, tracking
 from judgeforge_core.store.postgres import db
 
 _OF_DATASET = "problem_id IN (SELECT id FROM problems WHERE dataset_id = %(dataset)s)"
@@ -39,13 +38,16 @@ def every(dataset_id: int) -> list[str]:
     return db.column(sql, dataset=dataset_id)
 
 
-def is_in_other_items(dataset_id: int, quote: str) -> bool:
-    """Tell whether an item that is left has all the words of a quote, or without spaces, the quote itself."""
+def is_in_other_items(dataset_id: int | None, quote: str) -> bool:
+    """Tell whether an item that is left has all the words of a quote, or without spaces, the quote itself.
+
+    Without a dataset, all are asked.
+    """
     # OFFSET 0 has the index of words asked first, since the planner cannot tell a rare word from a common one.
     sql = """
         SELECT EXISTS (SELECT FROM (SELECT dataset_id, input, output, reference, context FROM revisions
                                     WHERE latest AND words @@ %(query)s::tsquery OFFSET 0) AS r
-                       WHERE dataset_id = %(dataset)s
+                       WHERE dataset_id = coalesce(%(dataset)s::bigint, dataset_id)
                          AND (NOT %(whole)s OR strpos(concat(input, output, reference, context), %(quote)s) > 0))
     """
     query = " & ".join(f"'{word}'" for word in words(quote))
@@ -81,17 +83,4 @@ def take_out(dataset_id: int, quote: Phrase) -> None:
             sql = "UPDATE problems SET name = %(name)s, name_key = %(key)s WHERE id = %(id)s"
             db.run(sql, id=problem.id, name=name, key=name_key(name))
         if link := tracking.link_of(problem.id):
-            _take_out_of_metric(link.metric_id, quote)
-
-
-def _take_out_of_metric(metric_id: int, quote: Phrase) -> None:
-    db.run("SET LOCAL judgeforge.erasing = 'on'")
-    for version in db.rows("SELECT id, spec FROM versions WHERE definition_id = %(id)s", id=metric_id):
-        metric = Metric.model_validate(version.spec)
-        kept = metric.changed(
-            judge_instructions=quote.taken_from(metric.judge_instructions),
-            explanation=quote.taken_from(metric.explanation),
-        )
-        if kept != metric:
-            db.run("UPDATE versions SET spec = %(spec)s WHERE id = %(id)s", id=version.id, spec=kept.model_dump_json())
-            db.run("DELETE FROM prompts WHERE strpos(system, %(quote)s) > 0", quote=quote.text)
+            instruction_texts.take_out([quote], link.metric_id)

@@ -108,7 +108,8 @@ def scores_of_versions(
         SELECT {_SCORE} FROM scores s LEFT JOIN runs ON runs.id = s.run_id
         WHERE s.item_id = ANY(%(items)s) AND s.metric_version_id = ANY(%(metrics)s)
           AND s.judge_version_id = ANY(%(judges)s) AND runs.purpose IS DISTINCT FROM 'probe'
-          AND (%(prompt)s::text IS NULL OR s.judge_prompt_hash = %(prompt)s)
+          AND (%(prompt)s::text IS NULL OR s.judge_prompt_hash = %(prompt)s
+               OR s.judge_prompt_hash IN (SELECT earlier_hash FROM reworded_prompts WHERE present_hash = %(prompt)s))
         ORDER BY s.revision, s.status = 'ok', s.id
         """,
         items=item_ids,

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Example, Judge
+from judgeforge_core.domain.text import djb2
 from judgeforge_core.judging.item_text import item_text
-from judgeforge_core.judging.prompt import djb2, group_metrics, instructions_for
+from judgeforge_core.judging.prompt import group_metrics, instructions_for
 from judgeforge_core.judging.providers.client import request_hash
 from tests.judging.calls import BETTER, CORRECT, ITEM, STARS, TONE, prompt_for
 

@@ -9,13 +9,22 @@ from judgeforge_core.api import app
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import NOBODY
 from judgeforge_core.domain.discovery import Allowance
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.tries import TryRequest
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.lab.tries import lifecycle
-from judgeforge_core.services.monitoring.problems import discovery
+from judgeforge_core.services.monitoring.problems import discovery, evidence
 from judgeforge_core.services.setup import api_keys
+from judgeforge_core.settings import today
+from judgeforge_core.store import rounds, samples
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.selection import choose
+from tests import build
 from tests.roles.lab import HOUSEKEEPING, PLANTED, changed_since, tables
+from tests.services.runs.live import edit
 
 WHO = {
     "anyone": {"admin", "analyst", "viewer", "labeller", "ingest", "named ingest"},
@@ -43,7 +52,6 @@ read GET /api/judges/{{name}}/connection
 edit PUT /api/judges/{{name}}/key | | {{"key": "PLANTED"}}
 edit DELETE /api/judges/{{name}}/key
 edit PUT /api/judges/{{name}}/secret-header | | {{"header": "X-Team", "value": "PLANTED"}}
-edit DELETE /api/judges/{{name}}/secret-header | header=X-Team
 edit POST /api/judges/{{name}}/resume
 edit GET /api/judges/{{name}}/models
 edit POST /api/judges/{{name}}/test
@@ -147,6 +155,7 @@ edit POST /api/tries/{{try_id}}/continue
 read GET /api/bots
 edit PUT /api/bots | | {{"address": "https://bot.example/v1?token=PLANTED"}}
 edit DELETE /api/bots | address=https://bot.example/v1%3Ftoken%3DPLANTED
+edit DELETE /api/judges/{{name}}/secret-header | header=X-Team
 edit DELETE /api/juries/{{name}}
 edit DELETE /api/judges/{{name}}
 edit DELETE /api/rubrics/{{name}}
@@ -195,8 +204,13 @@ def api_app():
 
 @pytest.fixture
 def send(api_app, lab):
-    live = datasets.get("live")
+    live = build.items([{"id": "unjudged", "input": PLANTED, "output": "yes", "reference": "yes"}], "live")
+    edit(Judge, "model", secret_headers=["X-Team"])
+    edit(Metric, "tone", judge_instructions="Is it kind?")
     round_id = discovery.start(live, Allowance(judge="model"), "Ana", in_worker=True).id
+    sample_id = evidence.draw(live, Period.ending(today(), 28), choose(live.id, ALL), 5)
+    samples.cover(sample_id, [lab.problem])
+    rounds.note_sample(round_id, sample_id)
     try_id = lifecycle.start(datasets.get("golden"), TryRequest.parse(**json.loads(TRY)), in_worker=True).id
     ids = {"run_id": lab.runs[0], "problem_id": lab.problem, "round_id": round_id, "try_id": try_id}
     ids |= {"item_id": "t3", "action": "cancel", "comment_id": 1}
@@ -235,10 +249,11 @@ def test_each_route_is_open_to_its_roles_alone_and_a_refusal_changes_nothing(sen
     assert changed_since(before) <= HOUSEKEEPING
 
     for right, *request in requests():
-        # The admin comes last, and may find the thing done. Some requests are let in, and then have nothing to act on.
-        for role in sorted(WHO[right] - {"viewer"}, reverse=True):
-            answer = send(role, *request)
-            assert answer.is_success or answer.status_code in (404, 409, 422), (role, request, answer.text)
+        # The admin comes last, and may find the thing done.
+        first, *later = (send(role, *request) for role in sorted(WHO[right] - {"viewer"}, reverse=True))
+        assert first.is_success, (request, first.text)
+        for answer in later:
+            assert answer.is_success or answer.status_code in (404, 409, 422), (request, answer.text)
 
     logged = db.rows("SELECT actor, kind, action, subject FROM activity ORDER BY id")
     assert PLANTED not in str(logged)

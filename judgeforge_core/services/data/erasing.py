@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
+from datetime import datetime
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.quotes import quotes, whole
+from judgeforge_core.domain.quotes import literal_quotes, quotes, whole
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.whose import USER, pairs, values_of
 from judgeforge_core.services import access
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.runs import monitors
-from judgeforge_core.store import conversations, datasets, erasing, feedback, items, problem_texts
+from judgeforge_core.store import conversations, datasets, erasing, feedback, instruction_texts, items, problem_texts
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import of_revisions
 
@@ -76,7 +77,10 @@ def erase_items(item_ids: list[int], *, is_one_users: bool = False) -> None:
     for each in revisions:
         sources[each.dataset_id].update(_texts(each.item, with_user=not is_one_users), [comments.get(each.id, "")])
     others = conversations.other_turns(item_ids)
+    arrived = instruction_texts.first_arrival(item_ids)
     erasing.items(item_ids)
+    if arrived:
+        _erase_from_instructions(list(set().union(*sources.values())), arrived)
     for dataset_id, texts in sources.items():
         _erase_quotes(dataset_id, list(texts))
     if others:
@@ -97,6 +101,15 @@ def _erase_quotes(dataset_id: int, sources: list[str]) -> None:
         for quote in quotes(written, sources):
             if not problem_texts.is_in_other_items(dataset_id, quote):
                 problem_texts.take_out(dataset_id, whole(quote))
+
+
+def _erase_from_instructions(sources: list[str], arrived: datetime) -> None:
+    """Words that stood in instructions before the items came are no quote of them, nor are those of another item."""
+    written = instruction_texts.every()
+    earlier = "\n".join(text for text, when in written.items() if when < arrived)
+    if later := [text for text, when in written.items() if when >= arrived]:
+        found = [quote for quote in map(whole, literal_quotes(later, sources)) if not re.search(quote.pattern, earlier)]
+        instruction_texts.take_out([each for each in found if not problem_texts.is_in_other_items(None, each.text)])
 
 
 def _judge_anew(turns: list[int]) -> None:

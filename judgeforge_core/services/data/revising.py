@@ -20,7 +20,7 @@ from judgeforge_core.services.catalog import masking, segments
 from judgeforge_core.services.data import masked_writes
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
-from judgeforge_core.store import conversations, expired_texts, expiry, reviews
+from judgeforge_core.store import conversations, datasets, expired_texts, expiry, reviews
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.items import Encoded, Revision
 from judgeforge_core.store.queue import ledger
@@ -72,7 +72,8 @@ def store_file(dataset: Dataset, pieces: Iterator[list[ItemRow]]) -> Iterator[tu
         while (batch := coming.popleft().result())[0]:
             coming.append(reader.submit(read))
             rows = batch[0]
-            stored = _store(dataset, batch[1], "file", None, {row.same_answer_as for row in rows})
+            # Read anew, since items may expire during a long import.
+            stored = _store(datasets.by_id(dataset.id), batch[1], "file", None, {row.same_answer_as for row in rows})
             stored.reread = sum(row.is_reread for row, made in zip(rows, stored.revision_ids, strict=True) if made)
             yield rows, stored
 
@@ -111,6 +112,7 @@ def _store(
         textless = {name for name, place in places.items() if given[place].item.is_expired}
         if new_textless := [made[name] for name in textless if name in made]:
             expired_texts.mark(new_textless)
+            expiry.note_expired(dataset.id)
         known = {name: given[place] for name, place in places.items() if name not in made and name not in textless}
         changes = _changes(dataset, known, author, same_answers) if known else []
         labelled = labelled_among([change.old for change in changes])
@@ -155,6 +157,8 @@ def _follow_conversations(dataset: Dataset, changes: Sequence[Revision], *, moni
 
 def _resent_after_expiry(dataset: Dataset, given: Sequence[Encoded]) -> set[int]:
     """Find the places of the items that only repeat an expired answer. Their text stays out."""
+    if not dataset.has_expiry:
+        return set()
     earlier: dict[str, list[expiry.Expired]] = {}
     for found in expiry.named(dataset.id, [each.name for each in given]):
         earlier.setdefault(found.name, []).append(found)

@@ -15,7 +15,7 @@ from judgeforge_core.domain.whose import USER, Condition
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.data import erasing, sentences
-from judgeforge_core.store import datasets, feedback, problem_texts, traces
+from judgeforge_core.store import datasets, feedback, instruction_texts, problem_texts, traces
 from judgeforge_core.store import erasing as erasing_store
 from judgeforge_core.store import whose as store
 from judgeforge_core.store.postgres import db
@@ -139,6 +139,7 @@ def _erase(wanted: Condition, dataset: Dataset | None) -> Found:
 
 def _erase_mentions(wanted: Condition, dataset_ids: list[int]) -> None:
     for mention in map(whose.mention, wanted.values):
+        instruction_texts.take_out([mention])
         for dataset_id in dataset_ids:
             problem_texts.take_out(dataset_id, mention)
         store.erase_mentions(dataset_ids, mention)

@@ -296,7 +296,8 @@ class Lease:
             watched = [each.dataset_id for each in monitors.every() if each.id == run.monitor_id]
             rule = masking.of(item.dataset_id, *watched)
             builder = RequestBuilder(self._spec_for(run, judge), tuple(metric.spec for metric in metrics), rule)
-            if definitions.hold_unchanged(judge):  # else the prompt may quote an item that is being deleted
+            # Else the prompt may quote an item that is being deleted.
+            if definitions.hold_unchanged(judge) and all(map(definitions.hold_unchanged, metrics)):
                 fixed = builder.instructions
                 calls.add_prompt(builder.digest, judge.version_id, fixed.system, fixed.schema, rule)
             self._builders[key] = builder

@@ -14,6 +14,7 @@ from judgeforge_core.domain.errors import ForbiddenError, TooLargeError
 from judgeforge_core.domain.judges import Example, Judge
 from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.masking.rule import Masking
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.tries import TryRequest
@@ -103,7 +104,10 @@ def planted(client, api, provider):  # noqa: F811
     live.watch()
     examples = [plant(client, api, "zq", ANN, 10), plant(client, api, "kept", BOB, 20)]
     typed = Example(item={"input": "zqtyped1", "metadata": {"user_id": ANN}}, value=True)
-    live.edit(Judge, "model", examples={"correct": (*examples, typed)})
+    quoting = f"As {ANN} said zqoutput1, and {BOB} said keptoutput1."
+    live.edit(Metric, "correct", judge_instructions=quoting, explanation=quoting)
+    own = {"instructions": {"correct": f"Mind zqcomment1. {quoting}"}, "template": "Like zqcontext1: {metrics}"}
+    live.edit(Judge, "model", examples={"correct": (*examples, typed)}, **own)
     live.watch(anchors="golden")
     anchors.check_today()
     live.work()
@@ -148,7 +152,7 @@ def test_an_export_has_all_of_a_user_and_erasing_leaves_none_of_it_in_any_table(
     assert holding(of_ann) == set()
     assert export_of(BOB) == of_bob
     assert holding("kept[a-z]+1") == bobs_tables - {"prompts"}
-    assert holding(BOB) >= {"reports", "alerts", "problem_entries"}
+    assert holding(BOB) >= {"reports", "alerts", "problem_entries", "versions"}
     assert [recount.mismatches(each.id) for each in datasets.listing()] == [0] * len(datasets.listing())
     assert db.column("SELECT subject FROM activity WHERE kind = 'deletion'") == ["9 items in all datasets"]
 

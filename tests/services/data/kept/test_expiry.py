@@ -24,7 +24,7 @@ from judgeforge_core.services.monitoring.problems import board, evidence, notes,
 from judgeforge_core.services.review import drawing, labelling
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import expiry_setting, lab_file
-from judgeforge_core.store import anchors, answers, problems
+from judgeforge_core.store import anchors, answers, expiry, problems
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.processes import until
@@ -105,8 +105,9 @@ def _without_texts(value):
 
 def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provider, tmp_path, monkeypatch):
     monkeypatch.setattr(drawing, "default_rng", lambda: default_rng(20))
-    for module in [each for name, each in sys.modules.items() if name.startswith("judgeforge_core.services")]:
-        if getattr(module, "today", None) is settings.today:  # the periods must not move between two readings
+    for module in [each for name, each in sys.modules.items() if name.startswith("judgeforge_core.")]:
+        # The periods must not move between two readings, nor leave the items behind as the years pass.
+        if module is not settings and getattr(module, "today", None) is settings.today:
             monkeypatch.setattr(module, "today", lambda: DAYS.last + timedelta(days=60))
     build.judge(provider)
     build.metric("summary", "text")
@@ -128,7 +129,8 @@ def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provid
     problems.sort(explorer.item(bot, "i2"), [problem.id], {problem.id: "Has quokka7"}, "model")
     board.comment(problem, "Wrote to quokka7", "analyst")
     indexing.index_waiting(lambda: False)
-    before = figures(api)
+    before, spent = figures(api), everything()["call_totals"]
+    assert (before["overview"]["last_day"], before["overview"]["scored"]) == ("2026-05-21", 28)
     assert {"revisions", "scores", "calls", "human_reviews", "feedback", "notes", "rollups"} <= set(holding())
     assert {"explanation_words", "problems", "problem_items", "upload_rows", "segments"} <= set(holding())
 
@@ -137,6 +139,7 @@ def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provid
     assert holding() == []
     assert mismatches(bot.id) == 0
     assert figures(api) == before
+    assert everything()["call_totals"] == spent
     shown = api.get("/api/items/i1", params={"dataset": "bot"}).json()
     assert (shown["expired"], shown["input"], shown["output"]) == (True, EXPIRED, EXPIRED)
     assert shown["metadata"] == {"user_id": "u0", "session_id": "s0", "topic": "returns"}
@@ -150,6 +153,18 @@ def test_a_marker_in_every_field_is_in_no_table_and_the_figures_stay(api, provid
     backups.backup(tmp_path / "all.zip")
     backups.restore(tmp_path / "all.zip", overwrite=True)
     assert figures(api) == before
+
+
+def test_ingest_looks_for_resends_only_where_items_may_have_expired(database, monkeypatch):
+    asked, named = [], expiry.named
+    monkeypatch.setattr(expiry, "named", lambda *given: asked.append(given) or named(*given))
+    build.send(row(0), dataset="bot")
+    build.send(row(0), dataset="bot")
+    assert asked == []
+    assert expire() == 1
+    expire(days=None)
+    build.send(row(0), dataset="bot")
+    assert holding() == []
 
 
 def test_only_automatic_segments_that_are_plainly_categories_stay(database):
