@@ -290,6 +290,8 @@ class Lease:
             item.dataset_id,
             run.monitor_id or 0,
             *work.metric_version_ids,
+            # Deleting an item rewords the versions that quote it.
+            *(hash((each.spec.judge_instructions, each.spec.explanation)) for each in metrics),
         )
         if key not in self._builders:
             # A monitor's anchors may come from another dataset, and are judged as its traffic is.

@@ -5,11 +5,13 @@ import re
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.quotes import literal_quotes
-from judgeforge_core.services.catalog import explorer, lookup
+from judgeforge_core.services.catalog import datasets, explorer, lookup
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import erasing, user_data
-from judgeforge_core.services.setup import definitions, lab_file
+from judgeforge_core.services.monitoring.problems import board, tracking
+from judgeforge_core.services.setup import definitions, lab_file, mask_setting
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.services.lab.scripted import RULE, experiment, golden, lenient_until_told, row
@@ -55,6 +57,20 @@ def test_a_tuned_judge_loses_the_quotes_and_keeps_its_scores_and_trend(cli, mode
     assert db.value("SELECT count(*) FROM prompts WHERE strpos(system, %(left)s) > 0", left=LEFT)
     erasing.erase_item(explorer.item(build.items([row(41, input="-")]), "i41"))
     assert standing() == before
+
+
+def test_a_tracked_problems_quote_leaves_a_prompt_that_was_masked(model):
+    live.watch()
+    said = "my quokka at ann@example.test chewed the saddle off"
+    build.send({"input": said, "output": "-", "user_id": "ann"}, {"input": "Hello", "output": "-"})
+    bot = datasets.get("live")
+    mask_setting.change(bot, "judge")
+    tracking.track(bot, board.create(bot, Description(name="Ignored", definition=f"As in '{said}'."), "Ana"), "Ana")
+    live.send(1)
+    live.work()
+    assert db.value("SELECT count(*) FROM prompts WHERE system ~ 'quokka at <EMAIL'")
+    user_data.erase(["user_id=ann"])
+    assert holding() == []
 
 
 def test_a_lab_file_does_not_bring_a_quote_back_and_earlier_words_stay(database):
