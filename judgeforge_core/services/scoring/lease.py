@@ -286,13 +286,17 @@ class Lease:
         metrics = tuple(each for each in run.plan.metrics if each.version_id in work.metric_version_ids)
         in_use = self.orders.judge
         is_mended = in_use.created_at > run.created_at
-        key = (judge.version_id, rule, (in_use.version_id, is_mended, run.monitor_id or 0, *work.metric_version_ids))
+        # Deleting an item rewords the versions that quote it.
+        wordings = (hash((each.spec.judge_instructions, each.spec.explanation)) for each in metrics)
+        asked = (in_use.version_id, is_mended, run.monitor_id or 0, *work.metric_version_ids, *wordings)
+        key = (judge.version_id, rule, asked)
         if key not in self._builders:
             # A monitor's anchors may come from another dataset, and are judged as its traffic is.
             watched = [each.dataset_id for each in monitors.every() if each.id == run.monitor_id]
             rule |= masking.own(*watched)
             builder = RequestBuilder(self._spec_for(run, judge), tuple(metric.spec for metric in metrics), rule)
-            if definitions.hold_unchanged(judge):  # else the prompt may quote an item that is being deleted
+            # Else the prompt may quote an item that is being deleted.
+            if definitions.hold_unchanged(judge) and all(map(definitions.hold_unchanged, metrics)):
                 fixed = builder.instructions
                 calls.add_prompt(builder.digest, judge.version_id, fixed.system, fixed.schema, rule)
             self._builders[key] = builder
