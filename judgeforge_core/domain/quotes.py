@@ -11,6 +11,7 @@ DELETED = "[deleted]"
 LEAST_WORDS, LEAST_UNSPACED = 4, 3
 LONG_WORD = 16
 _ADDRESS = re.compile(r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+")
+_STATUS = re.compile(r"\bHTTP \d{3}: ")
 Run = tuple[str, ...]
 
 
@@ -63,6 +64,20 @@ def literal_quotes(texts: Iterable[str], sources: list[str]) -> list[str]:
             if stands_out and (word.casefold() in marked or (word in spelt and word.casefold() in own)):
                 found.add(word)
     return sorted(found, key=lambda quote: (-len(quote), quote))
+
+
+def split_error(message: str) -> tuple[str, str]:
+    """Part a call's error into JudgeForge's own words with the status, and the provider's, which may quote an item."""
+    status = _STATUS.search(message)
+    return (message[: status.end()], message[status.end() :]) if status else ("", message)
+
+
+def without_echo(message: str, asked: str) -> str:
+    """Take what a call's error repeats of its request out of it."""
+    own, providers = split_error(message)
+    for quote in quotes([providers], [asked]):
+        providers = re.sub(whole(quote).pattern, "[…]", providers)
+    return own + providers
 
 
 def _addresses(text: str) -> list[str]:

@@ -1,8 +1,9 @@
 """What a call to a judge gives back: a reply, or an error that says what to do next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from judgeforge_core.domain.quotes import without_echo
 from judgeforge_core.domain.verdicts import ErrorCause, Failure
 
 MAX_REPLY_BYTES = 5_000_000
@@ -46,6 +47,12 @@ class CallError:
     down: bool = False  # by its kind, it says that the server is away
     discarded: Reply | None = None  # a reply that came and is paid for, but must not be read
     cause: ErrorCause | None = None
+    asked: str = field(default="", repr=False, compare=False)  # the item as it was sent
+
+    @property
+    def without_item(self) -> str:
+        """The message for what outlives the item, such as the reason of a judge's pause."""
+        return without_echo(self.message, self.asked)
 
 
 OVERSIZED = CallError("fail", "provider_error", f"The reply is larger than {MAX_REPLY_BYTES // 10**6} MB.", billed=True)

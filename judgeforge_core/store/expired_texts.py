@@ -143,16 +143,19 @@ def blank_what_was_written(revision_ids: list[int]) -> list[int]:
     return whole
 
 
-def blank_other_calls(dataset_id: int, quoting: Callable[[list[str]], list[str]]) -> None:
-    """Blank the replies to discovery and the tuner, which read many items, and the errors that `quoting` picks."""
+def blank_other_calls(dataset_id: int, reworded: Callable[[list[str]], dict[str, str]]) -> None:
+    """Blank the replies to discovery and the tuner, which read many items. Replace the errors that are `reworded`."""
     sql = "UPDATE calls SET reply = NULL WHERE item_id IS NULL AND dataset_id = %(dataset)s AND reply IS NOT NULL"
     db.run(sql, dataset=dataset_id)
     each = (f"SELECT {column} FROM {table} WHERE {where} AND {column} <> ''" for table, column, where in _ERRORS)
-    errors = [error for error in db.column(" UNION ".join(each), dataset=dataset_id) if error != EXPIRED]
-    if picked := errors and quoting(errors):
+    errors = [error for error in db.column(" UNION ".join(each), dataset=dataset_id) if not error.endswith(EXPIRED)]
+    if changed := errors and reworded(errors):
         for table, column, where in _ERRORS:
-            sql = f"UPDATE {table} SET {column} = %(expired)s WHERE {where} AND {column} = ANY(%(picked)s)"
-            db.run(sql, dataset=dataset_id, picked=picked, expired=EXPIRED)
+            sql = f"""
+                UPDATE {table} SET {column} = e.new FROM unnest(%(old)s::text[], %(new)s::text[]) AS e (old, new)
+                WHERE {where} AND {column} = e.old
+            """
+            db.run(sql, dataset=dataset_id, old=list(changed), new=list(changed.values()))
 
 
 def _take_out_of_rollups(revision_ids: list[int], tags: list[str]) -> None:

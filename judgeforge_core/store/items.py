@@ -279,6 +279,12 @@ def hold(item_ids: list[int]) -> set[int]:
     return set(db.column("SELECT id FROM items WHERE id = ANY(%(ids)s) ORDER BY id FOR KEY SHARE", ids=item_ids))
 
 
+def with_text(revision_ids: Iterable[int]) -> set[int]:
+    """Tell which of these revisions are neither deleted nor expired."""
+    sql = "SELECT id FROM revisions WHERE id = ANY(%(ids)s) AND expired_at IS NULL"
+    return set(db.column(sql, ids=list(revision_ids)))
+
+
 def by_revision_id(revision_ids: Iterable[int]) -> dict[int, StoredItem]:
     found = db.rows(f"{_SELECT} WHERE r.id = ANY(%(ids)s)", ids=list(revision_ids))
     return {r.revision_id: _stored(r) for r in found}

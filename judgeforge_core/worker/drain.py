@@ -131,6 +131,7 @@ class _Drain:
         finished, self.finished = self.finished, []
         notes = self.clients.notes()
         runs_out = {task.run.id for task in self.out.values()}
+        unsent = [task for task in self.out.values() if task.sent_at is None]
         failing, is_well = list(self.streak.rows), not self.probe
 
         def exchange() -> list[Task]:
@@ -139,6 +140,7 @@ class _Drain:
                 finished.clear()
             if self.pause_error and not self.lease.orders.paused:
                 self.lease.pause(self.pause_error)
+            self.lease.mark_withdrawn(unsent)
             self.lease.note_health(failing, is_well=is_well)
             if notes != self.notes:
                 self.lease.note(notes)
@@ -190,7 +192,7 @@ class _Drain:
         assert task.request.prompt
         await self.throttle.enter()
         try:
-            if self.pause_error or (self.probe and task.work.id not in self.probes):
+            if self.pause_error or task.is_withdrawn or (self.probe and task.work.id not in self.probes):
                 return
             self.streak.sent(task)
             started = task.sent_at = time.monotonic()
@@ -266,7 +268,8 @@ class _Drain:
         for call, task in self.out.items():
             is_unwanted = everything or task.run.id in cancelled
             if task.sent_at is None:
-                if is_unwanted or self.lease.is_rerouted(task) or (self.probe and task.work.id not in self.probes):
+                is_stale = task.is_withdrawn or self.lease.is_rerouted(task)
+                if is_unwanted or is_stale or (self.probe and task.work.id not in self.probes):
                     call.cancel()
             elif (is_unwanted and even_sent) or (now - task.sent_at > STOP_SECONDS and self.lease.is_rerouted(task)):
                 call.cancel()

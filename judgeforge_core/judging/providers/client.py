@@ -136,7 +136,8 @@ class _Guarded:
         self._back_end = back_end
 
     async def ask(self, prompt: Prompt) -> Reply | CallError:
-        return await self._within(self._judge.timeout, lambda: self._ask(prompt))
+        answer = await self._within(self._judge.timeout, lambda: self._ask(prompt))
+        return replace(answer, asked=prompt.user) if isinstance(answer, CallError) else answer
 
     async def list_models(self) -> list[str] | CallError:
         models = await self._within(min(self._judge.timeout, MAX_LIST_SECONDS), self._back_end.list_models)

@@ -18,7 +18,8 @@ def backup(path: Path) -> dict[str, int]:
         raise InputError(f"{path} exists and is no backup. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}.")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".judgeforge-") as folder:
+    # Not hidden, since a killed process leaves it behind with customers' text in it.
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name[:100]}.partial-") as folder:
         draft = Path(folder) / "backup"
         draft.touch(mode=0o600)
         with draft.open("wb") as file:

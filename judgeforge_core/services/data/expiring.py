@@ -9,7 +9,7 @@ from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.expiry import Keeping
 from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.domain.notes import tags_in
-from judgeforge_core.domain.quotes import quotes, whole
+from judgeforge_core.domain.quotes import quotes, split_error, whole
 from judgeforge_core.services.catalog.feedback import catch_up
 from judgeforge_core.store import activity, datasets, expired_texts, expiry, feedback, items, problem_texts
 from judgeforge_core.store.postgres import db
@@ -70,11 +70,12 @@ def _expire(dataset_id: int, revisions: Sequence[StoredItem], keeping: Keeping) 
         fields = (item.input_text, item.output, item.output_b, item.reference, item.context_text, item.steps_text)
         sources += filter(None, fields)
 
-    def quoting(errors: list[str]) -> list[str]:
-        found = _own_quotes(dataset_id, errors, sources)
-        return [error for error in errors if any(quote in error for quote in found)]
+    def reworded(errors: list[str]) -> dict[str, str]:
+        parts = [split_error(error) for error in errors]
+        found = _own_quotes(dataset_id, [said for _, said in parts], sources)
+        return {own + said: own + EXPIRED for own, said in parts if any(quote in said for quote in found)}
 
-    expired_texts.blank_other_calls(dataset_id, quoting)
+    expired_texts.blank_other_calls(dataset_id, reworded)
     _take_out_of_problems(dataset_id, sources)
     expiry.add_unlogged(dataset_id, len(expired))
     return len(expired)

@@ -18,7 +18,7 @@ from judgeforge_core.judging.providers.client import Client
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.services.catalog import datasets, masking
-from judgeforge_core.services.scoring import tasks
+from judgeforge_core.services.scoring import sentences, tasks
 from judgeforge_core.services.setup import connections
 from judgeforge_core.services.setup.connections import Connection
 from judgeforge_core.store import calls, definitions, items
@@ -26,6 +26,7 @@ from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import judge_lock, judge_states
 
 Purpose = Literal["test", "try-out", "proposal", "discovery", "answer"]
+RECHECK_SECONDS = 1  # a question that waited so long for its turn may have been erased or masked since
 MOST_PATIENCE_SECONDS = 130  # for the judge's calls under way to end
 
 
@@ -110,6 +111,11 @@ def _are_masked(questions: Sequence[Question]) -> bool:
     )
 
 
+def _may_still_go(question: Question) -> bool:
+    shown = items.by_id(question.items_shown).values()
+    return sum(not each.item.is_expired for each in shown) == len(question.items_shown) and _are_masked([question])
+
+
 def _storable(answer: Reply | CallError, rule: Masking) -> Reply | CallError:
     """A bot may answer with personal data of its own, which the log of calls would keep."""
     mask = Masker(rule, for_storage=True).value
@@ -146,11 +152,14 @@ def _reserve_starts(judge: Versioned[Judge] | None, spec: Judge, count: int) -> 
 
 
 async def _ask_all(client: Client, spec: Judge, questions: Sequence[Question], starts: list[float]) -> list[Answered]:
-    slots = asyncio.Semaphore(in_flight_limit(spec))
+    slots, began = asyncio.Semaphore(in_flight_limit(spec)), time.monotonic()
 
     async def one(question: Question, start: float) -> Answered:
         await asyncio.sleep(start - time.time())
         async with slots:
+            has_waited = time.monotonic() - began > RECHECK_SECONDS
+            if has_waited and not await asyncio.to_thread(_may_still_go, question):
+                return Answered(CallError("retry", "internal", sentences.WITHDRAWN), 0, ())
             started = time.monotonic()
             return Answered(await client.ask(question.prompt), time.monotonic() - started, tuple(client.notes))
 

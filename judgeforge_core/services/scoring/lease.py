@@ -64,7 +64,7 @@ class Lease:
         self._maskings: dict[int, Masking] = {}
         self._turn = 0
         self._pending_runs: list[int] = []
-        self._refreshed = 0.0
+        self._refreshed = self._screened = 0.0
         judge = definitions.by_id(Judge, judge_id)
         self.orders = Orders(judge, connections.connection(judge))
 
@@ -150,6 +150,19 @@ class Lease:
         task.is_repeat = True
         return [task] if task.request.prompt and task.builder.judge.base_url == self.orders.judge.spec.base_url else []
 
+    def mark_withdrawn(self, unsent: Sequence[Task]) -> None:
+        """Mark the claimed tasks whose prompts may no longer be sent. It looks a few times a second."""
+        if time.monotonic() - self._screened < REFRESH_SECONDS:
+            return
+        self._screened = time.monotonic()
+        if not unsent:
+            return
+        with db.transaction(self._lock.connection):
+            intact = items.with_text({task.work.revision_id for task in unsent})
+            rules = masking.of_items([task.item for task in unsent])
+        for task in unsent:
+            task.is_withdrawn = task.work.revision_id not in intact or not task.builder.rule.covers(rules[task.item.id])
+
     def connection_for(self, spec: Judge) -> connections.Connection:
         return connections.connect(spec, judge_id=self.orders.judge.id)
 
@@ -159,7 +172,7 @@ class Lease:
         return self._spec_for(task.run, task.judge).route != task.builder.route
 
     def pause(self, error: CallError) -> None:
-        self._stop(error.message, datetime.now(UTC), None, error.cause)
+        self._stop(error.without_item, datetime.now(UTC), None, error.cause)
 
     def hold(self, error: CallError | None, failing: Sequence[int]) -> None:
         """Pause the judge until the next probe. Without an error there was nothing to probe with."""

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from judgeforge_core.judging.replies import CallError
 
 NO_CALIBRATION = "No calibration has been learnt yet."
+WITHDRAWN = "It was not sent, since an item in it was erased, expired or masked while it waited."
 UNSTORABLE_RESULT = "The result holds a value that cannot be stored."
 
 
 def held_for(error: CallError) -> str:
     what = "The provider keeps turning calls away." if error.action == "slow_down" else "Every call fails."
-    return f"{what} {error.message}"
+    return f"{what} {error.without_item}"
 
 
 def could_not_prepare(error: Exception) -> str:

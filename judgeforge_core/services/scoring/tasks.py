@@ -43,6 +43,7 @@ class Task:
     is_repeat: bool = False  # a probe with an item that is judged already, so only its call is stored
     claimed_under: int = 0  # the id of the judge's version that was in use
     sent_at: float | None = None  # as time.monotonic()
+    is_withdrawn: bool = False  # its item was erased, expired or masked after the prompt was made
 
     def verdicts(self) -> dict[str, Verdict] | None:
         """Read the task's result. None when the row goes back to the queue."""

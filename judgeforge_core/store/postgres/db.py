@@ -149,6 +149,8 @@ def explained() -> Iterator[None]:
         raise UnavailableError("The database is too busy to answer. Try again in a moment.") from None
     except (DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
+        if _follows_an_interrupt(error):  # a statement that is cut short can leave its connection unable to roll back
+            raise KeyboardInterrupt from None
         if isinstance(cause, psycopg.errors.DeadlockDetected | psycopg.errors.ForeignKeyViolation):
             raise ConflictError("Another change got in the way, and nothing was saved. Try again.") from error
         detail = str(cause).strip().partition("\n")[0]
@@ -163,6 +165,10 @@ def explained() -> Iterator[None]:
         if isinstance(cause, _AWAY):
             raise UnavailableError(f"The database cannot be reached ({detail}).") from error
         raise
+
+
+def _follows_an_interrupt(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _follows_an_interrupt(error.__context__))
 
 
 def run(sql: str, /, **values: object) -> int:

@@ -135,6 +135,21 @@ def conflict(draft: Draft[T], sentence: str, difference: str) -> T | None:
     return seen if pressed else None
 
 
+def follow_until_touched(draft: Draft[T]) -> None:
+    """For a form whose fields all come from `Draft.following`: it counts as opened now until the person changes one."""
+    if not draft.touched:
+        draft.opened = draft.stored
+
+
+def is_overtaken(draft: Draft[T], sentence: str) -> bool:
+    """On a click to save, say that someone else saved since the form was opened. The next click saves on top."""
+    if draft.opened == draft.stored:
+        return False
+    draft.opened = draft.stored
+    text.alert("warning", f"{sentence} Nothing was saved. Save again to replace that with what you entered.")
+    return True
+
+
 def _every() -> dict[tuple[str, tuple[str, ...]], Draft[Any]]:
     found: dict[tuple[str, tuple[str, ...]], Draft[Any]] = st.session_state.setdefault("drafts", {})
     return found

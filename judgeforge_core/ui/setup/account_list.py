@@ -17,6 +17,7 @@ _ABOUT_ROLES = (
     "An admin also manages the team, and deletes data."
 )
 _ADDED = "accounts added"
+_SHOWN = "account shown"
 
 
 def show() -> None:
@@ -81,21 +82,26 @@ def _add(roles: tuple[Role, ...]) -> None:
 def _change(present: list[Account]) -> None:
     by_name = {account.name: account for account in present}
     account = by_name[st.selectbox("Account", list(by_name), key="account to change")]
+    _say_what_changed(present)
+    st.session_state[_SHOWN] = account
+    # These keys drop a click that was meant for another account, or for the role that this one had.
+    about = f"{account.id}:{account.role}"
     place = ROLES.index(account.role) if account.role else None
-    role = st.selectbox("Its role", ROLES, place, key=f"role:{account.id}:{account.role}")
+    role = st.selectbox("Its role", ROLES, place, key=f"role:{about}")
     if account.role_from_group:
         text.note("This role follows the provider's groups. One that you save here stays, whatever the groups.")
     with st.container(horizontal=True):
-        saving, removing = st.button("Save role"), st.button("Remove")
+        saving, removing = st.button("Save role", key=f"save:{about}"), st.button("Remove", key=f"drop:{account.id}")
     question = f"Remove {account.name}? Their open tabs are signed out. Their labels and notes stay."
     with text.problems():
         if saving:
             if not role:
                 raise InputError("Choose a role first.")
-            accounts.set_role(account.name, role)
+            st.session_state[_SHOWN] = accounts.set_role(account.name, role)
             text.done(f"The role of {account.name} is now {role}.")
         if confirming.confirmed(f"remove:{account.id}", question, "Remove the account", pressed=removing):
             accounts.remove(account.name)
+            del st.session_state[_SHOWN]
             text.done(f"{account.name} is removed.")
     if not account.issuer:
         with st.form(f"password:{account.id}", clear_on_submit=True, border=False):
@@ -104,6 +110,18 @@ def _change(present: list[Account]) -> None:
                 with text.problems():
                     accounts.set_password(account.name, password)
                     text.done(f"{account.name} has a new password, and is signed out everywhere.")
+
+
+def _say_what_changed(present: list[Account]) -> None:
+    """Tell of someone else's change to the account that the form showed last."""
+    shown: Account | None = st.session_state.get(_SHOWN)
+    if not shown:
+        return
+    now = next((account for account in present if account.id == shown.id), None)
+    if not now:
+        text.alert("warning", f"Someone removed {shown.name} meanwhile. Nothing was saved.")
+    elif now.role != shown.role:
+        text.alert("warning", f"Someone made {now.name} {now.role or 'wait for a role'} meanwhile. No role was saved.")
 
 
 def _secret(label: str) -> str:

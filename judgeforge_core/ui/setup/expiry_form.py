@@ -6,7 +6,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import MOST_KEEP_DAYS, Dataset
 from judgeforge_core.services import access
 from judgeforge_core.services.setup import expiry_setting
-from judgeforge_core.ui.common import confirming, text
+from judgeforge_core.ui.common import confirming, drafts, text
 
 
 def show(dataset: Dataset) -> None:
@@ -30,13 +30,24 @@ def show(dataset: Dataset) -> None:
 
 def _change(dataset: Dataset) -> None:
     key = f"keep days:{dataset.id}"
+    draft = drafts.open_form("expiry", dataset.name, stored=dataset.keep_days)
+    drafts.follow_until_touched(draft)
     days = st.number_input(
-        "Days to keep text", 1, MOST_KEEP_DAYS, dataset.keep_days, placeholder="For ever", key=key, width=240
+        "Days to keep text",
+        1,
+        MOST_KEEP_DAYS,
+        None,
+        placeholder="For ever",
+        width=240,
+        **draft.following("days", dataset.keep_days),
     )
     pressed = st.button("Save expiry", help="Leave the days empty to keep text for ever.")
     if days == dataset.keep_days:
         if pressed:
             text.note("Nothing changed.")
+        return
+    theirs = wording.count(dataset.keep_days, "day") if dataset.keep_days else "for ever"
+    if pressed and drafts.is_overtaken(draft, f"Someone has just set it to keep text {theirs}."):
         return
     if days:
         count = wording.count(expiry_setting.would_expire(dataset, days), "item")
@@ -50,4 +61,5 @@ def _change(dataset: Dataset) -> None:
     if pressed:
         with text.problems():
             expiry_setting.change(dataset, days)
+            draft.close()
             text.done("Saved. The worker now removes the old text." if days else "Saved. No more text is removed.")

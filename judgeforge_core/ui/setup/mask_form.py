@@ -43,29 +43,25 @@ def show(dataset: Dataset) -> None:
 def _form(dataset: Dataset) -> list[str]:
     """Gives the patterns as they are typed."""
     draft = drafts.open_form("masking", dataset.name, stored=(dataset.mask, dataset.mask_patterns))
-    opened_mask, opened_patterns = draft.opened
+    drafts.follow_until_touched(draft)
     mask = st.radio(
         "Mask personal data",
         list(_CHOICES),
-        list(_CHOICES).index(opened_mask),
         format_func=_CHOICES.__getitem__,
         captions=_CAPTIONS,
-        **draft.widget("mask"),
+        **draft.following("mask", dataset.mask),
     )
     typed = st.text_area(
         "Also mask these patterns, one regular expression to a line",
-        "\n".join(opened_patterns),
         height=70,
         placeholder=r"CUST-\d{6}",
-        **draft.widget("patterns"),
+        **draft.following("patterns", "\n".join(dataset.mask_patterns)),
     )
     patterns = [line for line in typed.splitlines() if line.strip()]
-    if st.button("Save masking"):
+    theirs = f"{_CHOICES[dataset.mask]}, with the patterns: {', '.join(dataset.mask_patterns) or 'none'}"
+    if st.button("Save masking") and not drafts.is_overtaken(draft, f"Someone has just set the masking to: {theirs}."):
         with text.problems():
-            # What this form left alone may have been changed by someone else meanwhile.
-            mask_setting.change(
-                dataset, None if mask == opened_mask else mask, None if tuple(patterns) == opened_patterns else patterns
-            )
+            mask_setting.change(dataset, None if mask == dataset.mask else mask, patterns)
             draft.close()
             text.done("The masking is saved.")
     return patterns

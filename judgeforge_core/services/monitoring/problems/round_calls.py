@@ -90,11 +90,11 @@ class Caller:
         errors = [each for each in answers if isinstance(each, CallError) and is_trouble(each)]
         self._last_error = errors[-1] if len(errors) == len(answers) else None
         if fatal := next((each for each in errors if each.action == "pause"), None):
-            raise RoundEndedError("error", fatal.message)
+            raise RoundEndedError("error", fatal.without_item)
         wait = max((each.retry_after or WAITS[0] for each in errors if each.action == "slow_down"), default=0)
         if self._last_error:
             if self._unanswered == len(WAITS):
-                raise RoundEndedError("error", self._last_error.message)
+                raise RoundEndedError("error", self._last_error.without_item)
             self.at_once, wait = 1, max(wait, WAITS[self._unanswered])
             self._unanswered += 1
         else:
@@ -106,7 +106,7 @@ class Caller:
 
     def _out_of_calls(self) -> RoundEndedError:
         if self._last_error:
-            return RoundEndedError("error", self._last_error.message)
+            return RoundEndedError("error", self._last_error.without_item)
         return RoundEndedError("limit")
 
     def _make_way(self) -> None:
