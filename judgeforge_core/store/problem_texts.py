@@ -16,7 +16,6 @@ _PLACES = (
     ("alerts", "title", "dataset_id = %(dataset)s"),
     ("alerts", "body", "dataset_id = %(dataset)s"),
     # A provider's error may quote what it was sent.
-    ("judge_states", "paused_reason", "true"),
     ("alerts", "body", "dataset_id IS NULL AND NOT starts_with(event, 'week:')"),
     ("tunings", "step", "dataset_id = %(dataset)s"),
 )
@@ -31,7 +30,6 @@ def every(dataset_id: int) -> list[str]:
         UNION SELECT note FROM fixes WHERE {_OF_DATASET}
         UNION SELECT reason FROM problem_items WHERE {_OF_DATASET}
         UNION SELECT text FROM release_notes WHERE dataset_id = %(dataset)s
-        UNION SELECT paused_reason FROM judge_states WHERE paused_reason IS NOT NULL
         UNION SELECT outcome ->> 'conclusion' FROM tunings
               WHERE dataset_id = %(dataset)s AND outcome ->> 'verdict' = 'stopped'
     """
