@@ -12,6 +12,8 @@ LEAST_WORDS, LEAST_UNSPACED = 4, 3
 LONG_WORD = 16
 _ADDRESS = re.compile(r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+")
 _STATUS = re.compile(r"\bHTTP \d{3}: ")
+_ESCAPE = re.compile(r"\\+(?:(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})|[nrt])")
+_SHORTEST_LINE, _LINE_START = 6, 12
 Run = tuple[str, ...]
 
 
@@ -73,11 +75,13 @@ def split_error(message: str) -> tuple[str, str]:
 
 
 def without_echo(message: str, asked: str) -> str:
-    """Take what a call's error repeats of its request out of it."""
+    """Drop the provider's words from a call's error if they repeat any of its request, also escaped or cut short."""
     own, providers = split_error(message)
-    for quote in quotes([providers], [asked]):
-        providers = re.sub(whole(quote).pattern, "[…]", providers)
-    return own + providers
+    said = _ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)) if found[1] else " ", providers)
+    starts = (line.strip()[:_LINE_START] for line in asked.splitlines())
+    if quotes([said], [asked]) or any(len(start) >= _SHORTEST_LINE and start in said for start in starts):
+        return f"{own}Its words repeat an item, and are in the log of calls."
+    return message
 
 
 def _addresses(text: str) -> list[str]:

@@ -3,7 +3,7 @@ import pytest
 from judgeforge_core.store.postgres import db
 
 
-def test_ctrl_c_in_the_middle_of_a_copy_stays_an_interrupt(database):
+def test_ctrl_c_in_the_middle_of_a_copy_stays_an_interrupt(database, caplog):
     def interrupted():
         with db.transaction():
             db.value("SELECT 1")
@@ -13,3 +13,4 @@ def test_ctrl_c_in_the_middle_of_a_copy_stays_an_interrupt(database):
     with pytest.raises(KeyboardInterrupt):
         interrupted()
     assert db.value("SELECT 1") == 1
+    assert not caplog.records

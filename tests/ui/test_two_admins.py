@@ -67,3 +67,12 @@ def test_a_click_meant_for_an_account_that_has_changed_saves_nothing(database):
     accounts.remove("bob")
     assert "Someone removed bob" in press(page, "Save role")
     assert db.value("SELECT count(*) FROM activity WHERE actor = 'ada'") == 0
+
+
+def test_a_yes_to_removing_text_does_not_count_after_another_admins_save(database):
+    page = opened("expiry_form.show(datasets.get('bot'))")
+    page.number_input[0].set_value(10)
+    press(page, "Save expiry")
+    expiry_setting.change(datasets.get("bot"), 365)
+    assert "changed meanwhile" in press(page, "Remove old text")
+    assert datasets.get("bot").keep_days == 365

@@ -103,7 +103,7 @@ def transaction(connection: sqlalchemy.Connection | None = None) -> Iterator[sql
         used = connection or engine().connect()
         token, mode = _current.set(used), _only_reading.set(only_reading)
         try:
-            with used.begin():
+            with used.begin(), _dropped_if_interrupted(used):
                 if only_reading:
                     used.exec_driver_sql("SET TRANSACTION READ ONLY")
                 yield used
@@ -149,8 +149,6 @@ def explained() -> Iterator[None]:
         raise UnavailableError("The database is too busy to answer. Try again in a moment.") from None
     except (DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        if _follows_an_interrupt(error):  # a statement that is cut short can leave its connection unable to roll back
-            raise KeyboardInterrupt from None
         if isinstance(cause, psycopg.errors.DeadlockDetected | psycopg.errors.ForeignKeyViolation):
             raise ConflictError("Another change got in the way, and nothing was saved. Try again.") from error
         detail = str(cause).strip().partition("\n")[0]
@@ -165,6 +163,18 @@ def explained() -> Iterator[None]:
         if isinstance(cause, _AWAY):
             raise UnavailableError(f"The database cannot be reached ({detail}).") from error
         raise
+
+
+@contextmanager
+def _dropped_if_interrupted(connection: sqlalchemy.Connection) -> Iterator[None]:
+    """A statement that Ctrl-C cuts short can leave its connection unable to roll back."""
+    try:
+        yield
+    except BaseException as error:
+        if not _follows_an_interrupt(error):
+            raise
+        connection.invalidate()
+        raise KeyboardInterrupt from None
 
 
 def _follows_an_interrupt(error: BaseException | None) -> bool:

@@ -119,9 +119,11 @@ def _say_what_changed(present: list[Account]) -> None:
         return
     now = next((account for account in present if account.id == shown.id), None)
     if not now:
-        text.alert("warning", f"Someone removed {shown.name} meanwhile. Nothing was saved.")
+        text.alert("warning", f"Someone removed {shown.name} meanwhile. The form now shows another account.")
     elif now.role != shown.role:
-        text.alert("warning", f"Someone made {now.name} {now.role or 'wait for a role'} meanwhile. No role was saved.")
+        text.alert(
+            "warning", f"Someone made {now.name} {now.role or 'wait for a role'} meanwhile. The form now shows that."
+        )
 
 
 def _secret(label: str) -> str:

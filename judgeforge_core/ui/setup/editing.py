@@ -52,6 +52,8 @@ def choose(label: str, every: Sequence[Versioned[S]], kind: str, new: str, *, st
 
 
 def version_note(draft: Editor[S]) -> str:
+    if not access.may("edit"):
+        return ""
     return st.text_input("What changed (optional)", max_chars=200, **draft.widget("note")) or ""
 
 
@@ -98,6 +100,8 @@ def _saved(draft: Editor[S], result: definitions.Saved[Any]) -> None:
 
 
 def show_affected_monitors(opened: Versioned[Spec] | None) -> None:
+    if not access.may("edit"):
+        return
     users = monitors.affected_by(opened.id) if opened else []
     lines = [
         f"{each.spec.title} ({'pinned, so it keeps its version' if each.pins else 'from its next item on'})"

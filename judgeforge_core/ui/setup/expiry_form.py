@@ -46,7 +46,7 @@ def _change(dataset: Dataset) -> None:
         if pressed:
             text.note("Nothing changed.")
         return
-    theirs = wording.count(dataset.keep_days, "day") if dataset.keep_days else "for ever"
+    theirs = f"for {wording.count(dataset.keep_days, 'day')}" if dataset.keep_days else "for ever"
     if pressed and drafts.is_overtaken(draft, f"Someone has just set it to keep text {theirs}."):
         return
     if days:
@@ -54,6 +54,7 @@ def _change(dataset: Dataset) -> None:
         keys = expiry_setting.kept_keys(dataset)
         kept = f"Of the metadata, only these keys stay: {', '.join(keys)}." if keys else "No metadata stays."
         question = (
+            f"It keeps text {theirs} so far. "
             f"This removes the text of {count} now, and of every other once it is {wording.count(days, 'day')} old, "
             f"with the explanations, notes and comments. {kept} It cannot be undone."
         )

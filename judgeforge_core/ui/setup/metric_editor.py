@@ -9,6 +9,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric, MetricType
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.services import access
 from judgeforge_core.services.catalog import conversations
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.scoring import trials
@@ -76,7 +77,7 @@ def _consequences(opened: Versioned[Metric], metric: Metric, catalog: Catalog) -
 
 def _offer_to_join(draft: Editor[Metric], metric: Metric) -> bool:
     joining = definitions.would_join(metric)
-    if not joining:
+    if not (joining and access.may("edit")):
         return False
     join = st.checkbox("Add it to the default rubric", True, **draft.widget("join"))
     if not join:

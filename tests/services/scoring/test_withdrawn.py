@@ -1,12 +1,14 @@
 """An item that is erased, expired or masked while it waits in a worker is not sent, and no echo of it is kept."""
 
 import asyncio
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 
+from judgeforge_core.domain.quotes import without_echo
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import expiring, user_data
 from judgeforge_core.services.scoring import lease
@@ -64,11 +66,11 @@ def test_claimed_items_behind_a_slow_call_are_not_sent_as_they_were(provider, mo
 
 @pytest.mark.usefixtures("waiting")
 @pytest.mark.parametrize("status", [401, 503])
-def test_the_reason_of_a_pause_keeps_the_providers_words_but_not_the_items(provider, status):
+def test_the_reason_of_a_pause_does_not_repeat_the_item(provider, status):
     provider.answer = lambda asked: Http(status, {"error": {"message": f"No way for: {asked.part('input')}"}})
     work("model")
     (reason,) = (each.paused_reason for each in connections.states().values())
-    assert f"HTTP {status}: No way for: […]" in reason
+    assert f"HTTP {status}: Its words repeat an item" in reason
     assert not any(word in reason for word in ("Greta", "Storgatan", "greta"))
 
 
@@ -81,3 +83,10 @@ def test_expiry_keeps_the_reason_of_a_pause_that_shares_only_our_own_words_with_
     expire()
     assert expiry_setting.state(datasets.get("live")).expired == 1
     assert db.value("SELECT paused_reason FROM judge_states") == reason
+
+
+@pytest.mark.parametrize("asked", ["Søren Bjørnstad\nLeukämie seit März", "i have hiv", f"write to {SECRET}"])
+@pytest.mark.parametrize("echo", [json.dumps, ascii, lambda text: text[:15]])
+def test_an_echo_is_found_escaped_or_cut_and_other_words_stay(asked, echo):
+    assert without_echo(f"Refused. HTTP 401: Bad input {echo(asked)}", asked).startswith("Refused. HTTP 401: Its words")
+    assert without_echo("Refused. HTTP 401: Incorrect API key.", asked) == "Refused. HTTP 401: Incorrect API key."
