@@ -52,7 +52,7 @@ class Lab:
         *,
         dataset: str,
         judge: str,
-        metrics: Sequence[str] | str = (),
+        metrics: Sequence[str] | str | None = None,
         rubric: str | None = None,
         task: Callable[[Any], object] | None = None,
         concurrency: int = 8,
@@ -76,7 +76,7 @@ class Lab:
         wanted = {
             "dataset": dataset,
             "judge": judge,
-            "metric": [metrics] if isinstance(metrics, str) else list(metrics),
+            "metric": [metrics] if isinstance(metrics, str) else list(metrics or ()),
             "rubric": rubric,
             "replace": replace,
         }

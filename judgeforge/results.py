@@ -68,6 +68,8 @@ class Result:
 
     def diff(self, baseline: Result | int) -> Diff:
         """Compare with an earlier version. A difference is this one's level minus the baseline's."""
+        if not isinstance(baseline, Result | int):
+            raise JudgeForgeError("baseline must be an earlier result, or its run's number.")
         return Diff(self._client.get("/diff", a=_number(baseline), b=self.run))
 
     def __repr__(self) -> str:

@@ -49,6 +49,8 @@ def test_two_uploads_lead_to_the_broken_answers(app, provider, tmp_path):
     app.press("Add a pairwise judge").sees("it wins 1, loses 12 and ties 17").press("Won (1)").sees("After (B)")
     markdown = app.download("Download as Markdown").read_text(encoding="utf-8")
     assert "#### Broken (12)" in markdown and "it wins 1, loses 12 and ties 17" in markdown
+    broken, lost = (markdown.split(f"#### {title} (12)")[1].split("`")[1] for title in ("Broken", "Lost"))
+    assert broken == lost
     app.press("History").sees("2 versions answered the questions of answers 2", "60.0%").is_free_of_errors()
     app.open("lab", view="Compare two bot versions", a_set="answers 2", b_set="answers", show="Where B is better")
     app.sees("answers is better than answers 2", "Fixed (12)", "Question 1?")

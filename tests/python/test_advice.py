@@ -31,3 +31,13 @@ def test_the_api_is_told_of_its_parameters(database):
     client = TestClient(api.create(), headers={"X-API-Key": "admin-key"})
     refusal = client.post("/api/import", params={"dataset": "bot", "filename": "rows.json"}, json=TWICE)
     assert "(map=id=)" in refusal.json()["detail"]
+
+
+def test_a_missing_metric_or_baseline_is_named_as_python_does(lab):
+    rows = [{"input": "Q", "output": "A", "h": "pass"}]
+    with pytest.raises(JudgeForgeError, match="`labels`"):
+        lab.evaluate(rows, labels={"h": "nope"}, **CODE)
+    with pytest.raises(JudgeForgeError, match="metric or a rubric"):
+        lab.evaluate(rows, **CODE | {"metrics": None})
+    with pytest.raises(JudgeForgeError, match="baseline must be"):
+        lab.evaluate(rows, **CODE).diff(None)

@@ -186,7 +186,9 @@ class RatingWriter:
             return self._catalog.get(Metric, name)
         except NotFoundError as error:
             renamed = f"{shorten(name, 60)}=METRIC"
-            how = doors.worded(f' (--as "{renamed}")', api=f" (as={renamed})", page="")
+            how = doors.worded(
+                f' (--as "{renamed}")', api=f" (as={renamed})", python=" (name that one in `labels`)", page=""
+            )
             raise InputError(
                 f"{error} Define it in lab.yaml or on the Metrics page, or import it as one of those{how}."
             ) from None

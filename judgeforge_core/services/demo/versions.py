@@ -2,16 +2,24 @@
 
 import csv
 
+from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.runs import Plan
+from judgeforge_core.domain.selection import ALL
+from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import revising
+from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import PACKAGE
 from judgeforge_core.store import definitions as definition_store
 from judgeforge_core.store import items, scores
+from judgeforge_core.store import runs as run_store
+from judgeforge_core.store.queue import ledger
+from judgeforge_core.store.selection import choose
 
 NAMES = ("simulated-v1", "simulated-v2")
 _METRIC = Metric(
@@ -43,9 +51,21 @@ def load() -> None:
             verdicts[item_id] = Verdict("ok", is_right, f"The answer says '{said}', {source}. (simulated)")
         revising.store(dataset, made, "file")
         stored = items.by_name(dataset.id, list(rows))
-        scores.add(
-            [
-                scores.record(stored[item_id], metric, judge, "AB", verdict, pending_trigger="simulated")
-                for item_id, verdict in verdicts.items()
-            ]
-        )
+        _store_as_run(dataset, metric, judge, {stored[item_id].id: verdict for item_id, verdict in verdicts.items()})
+
+
+def _store_as_run(
+    dataset: Dataset, metric: Versioned[Metric], judge: Versioned[Judge], verdicts: dict[int, Verdict]
+) -> None:
+    """Store verdicts, given by item, as a finished run, which is what the history of versions lists."""
+    plan = Plan((metric,), (judge,))
+    run = runs.get(run_store.create(dataset.id, "golden", plan))
+    runs.queue(dataset, run.id, plan, choose(dataset.id, ALL), "simulated", wake=False)
+    rows, stored = ledger.claim(judge.id, run.id, len(verdicts), newest_first=False), items.by_id(verdicts)
+    ledger.finish([ledger.ending(row, {metric.name: verdicts[row.item_id]}) for row in rows])
+    scores.add(
+        [
+            scores.record(stored[row.item_id], metric, judge, "AB", verdicts[row.item_id], **ledger.origin(row, run))
+            for row in rows
+        ]
+    )

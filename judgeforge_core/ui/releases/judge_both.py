@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import streamlit as st
 
-from judgeforge_core import wording
 from judgeforge_core.domain.errors import NotFoundError
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis.releases import judging
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.release import Release
+from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import dead_ends, runs
 from judgeforge_core.ui.common import controls, launching, run_results, text, urls
@@ -37,10 +37,7 @@ def form(a: Release, b: Release, catalog: Catalog, found: ReleaseDiff | None) ->
                 _choose_and_launch(a, b, catalog)
         return
     if found:
-        text.alert(
-            "warning",
-            f"Not judged yet, and left out of this verdict: {wording.count(judging.unjudged(found), 'answer')}.",
-        )
+        text.alert("warning", sentences.not_judged(judging.unjudged(found)))
     with text.problems():
         _choose_and_launch(a, b, catalog)
 

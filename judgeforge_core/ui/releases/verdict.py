@@ -5,7 +5,7 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.analysis import validation
+from judgeforge_core.services.analysis.releases import reports
 from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
 from judgeforge_core.services.analysis.releases.version_change import VersionChange
 from judgeforge_core.services.analysis.sentences import releases as sentences
@@ -40,6 +40,8 @@ def evidence(found: ReleaseDiff) -> None:
     table, chart = st.columns([2, 1])
     with table:
         text.table(rows)
+        for doubt in sentences.doubts(found):
+            text.note(doubt)
     if dots := [_dot(*each) for each in drawn if each[1].result.interval]:
         with chart:
             charts.changes(dots)
@@ -80,9 +82,7 @@ def _dot(name: str, change: VersionChange, moved: str) -> dict[str, object]:
 
 def _validation(found: ReleaseDiff) -> None:
     dataset, catalog, unchecked = found.b.release.dataset, Catalog(), []
-    for change in found.changes:
-        scored = found.b.metrics[change.metric.name]
-        checked = validation.find(scored.rater, scored.metric, dataset, scored.basis.n)
+    for checked in reports.validations(found):
         if not checked.cards:
             unchecked.append(checked.metric)
             continue
@@ -93,10 +93,8 @@ def _validation(found: ReleaseDiff) -> None:
     if not unchecked:
         return
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        text.say(
-            f"This version of {found.judge} is not yet validated on {wording.listed(unchecked)}, so the verdict is "
-            "only its opinion. Label some answers to see how far it agrees with you."
-        )
+        opinion = sentences.not_validated(found.judge, unchecked)
+        text.say(f"{opinion} Label some answers to see how far it agrees with you.")
         if in_use := [name for name in unchecked if catalog.find(Metric, name)]:
             metric = in_use[0] if len(in_use) == 1 else st.selectbox("Check it on", in_use, width=200)
             if controls.button(f"Label {spot_checks.AUDIT_SIZE} at random", icon=":material/rate_review:"):

@@ -146,6 +146,16 @@ def test_a_question_that_always_gets_a_429_counts_as_unanswered(provider, monkey
     assert errors == {f"i{n}": "The bot answered HTTP 429: No." for n in refused}
 
 
+def test_one_questions_long_retry_after_holds_up_no_other(provider, monkeypatch):
+    waits = []
+    monkeypatch.setattr(asking.Asker, "wait", lambda self, seconds: waits.append(seconds))
+    wanted = plain_bot(provider, max_in_flight=2)
+    usual = provider.answer
+    provider.answer = lambda a: Http(429, "No", {"retry-after": "3600"}) if a.body["input"] == "Q2" else usual(a)
+    assert tried(wanted).of.answered == 5
+    assert max(waits) < 10
+
+
 def test_a_tight_rate_limit_blames_no_question(provider):
     wanted = plain_bot(provider, max_in_flight=1)
     usual = provider.answer

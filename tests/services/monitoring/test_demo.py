@@ -6,7 +6,7 @@ import pytest
 
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services import upkeep
-from judgeforge_core.services.analysis.releases import changed_answers, choices, diff
+from judgeforge_core.services.analysis.releases import changed_answers, choices, diff, history, reports
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.demo import demo, simulation
 from judgeforge_core.services.monitoring import alerts, drift, drift_details
@@ -87,6 +87,8 @@ def test_releases_opens_on_a_simulated_version_that_broke_more_than_it_fixed(dat
     found = diff.of_releases(a, b)
     broken, fixed = (changed_answers.changed(found, direction) for direction in ("broken", "fixed"))
     assert (found.verdict, len(broken), len(fixed)) == ("worse", 12, 3)
+    assert len(history.History(b.dataset).versions("sim-correct", "sim-judge-a")) == 2
+    assert "is not yet validated on sim" in reports.export(a, b, found, None)
     for shown in changed_answers.load(broken + fixed, found.b, found.a):
         for side in (shown.before, shown.after):
             item, score = side.stored.item, side.scores["sim-correct"]

@@ -60,6 +60,7 @@ class HeadToHead:
     basis: Basis
     validation: Validation
     score_ids: dict[int, list[int]]  # by item, one for each order
+    item_ids: dict[int, str]  # by item, the id of B's answer
     stale: int  # pairs of the two versions that the dataset of pairs lacks, or has with other answers
     is_mirrored: bool  # the dataset of pairs has B's answer first
 
@@ -191,6 +192,9 @@ def count(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded:
         losses=losses,
         basis=replace(bases.of_column(ratings, column), n=result.n, left_out=left_out),
         validation=validation.find(column.version, metric, ratings.dataset, result.n),
+        item_ids={
+            each.item_pk: pairs[each.name][0 if is_mirrored else 1].name for each in copies if each.name in pairs
+        },
         stale=stale,
         is_mirrored=is_mirrored,
         score_ids={ratings.rows[row].item_pk: sorted(ids.values()) for row, ids in column.score_ids.items()},

@@ -10,14 +10,16 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services import access, links
+from judgeforge_core.services.analysis import validation
 from judgeforge_core.services.analysis.gate_checks import Check
-from judgeforge_core.services.analysis.releases import changed_answers, head_to_head
+from judgeforge_core.services.analysis.releases import changed_answers, head_to_head, judging
 from judgeforge_core.services.analysis.releases.changed_answers import ByMetric, Finding, JudgedAnswer, ShownFinding
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
 from judgeforge_core.services.analysis.releases.head_to_head import HeadToHead, JudgedPair
 from judgeforge_core.services.analysis.releases.release import JudgedRelease, Release
 from judgeforge_core.services.analysis.releases.version_change import VersionChange
 from judgeforge_core.services.analysis.sentences import releases as sentences
+from judgeforge_core.services.analysis.validation import Validation
 
 QUOTED = 10  # answers with their texts
 NAMED = 200  # by their ids; with the quotes, that stays under GitHub's 65,536 characters for a comment
@@ -106,7 +108,7 @@ def as_markdown(report: Report) -> str:
     """Users' text is set as code, where it can neither fetch an image nor mention anyone."""
     blocks = [f"### {plain(report.headline)}"]
     if report.diff:
-        blocks += [_table(report.diff), *map(plain, sentences.gaps(report.diff))]
+        blocks += [_table(report.diff), *map(plain, _notes(report.diff))]
     if report.pairwise:
         blocks += ["#### By a pairwise judge", *map(plain, report.pairwise)]
     if report.checks:
@@ -123,6 +125,24 @@ def as_markdown(report: Report) -> str:
             lines.append(f"- And {listed.count - len(listed.examples):,} more.")
         blocks += [f"#### {listed.title} ({listed.count:,})", "\n".join(lines)]
     return "\n\n".join([*blocks, f"[Open in JudgeForge](<{report.url}>)"]) + "\n"
+
+
+def validations(diff: ReleaseDiff) -> list[Validation]:
+    """Find how far the judge agrees with labels, on each compared metric."""
+    scored = (diff.b.metrics[each.metric.name] for each in diff.changes)
+    return [validation.find(each.rater, each.metric, diff.b.release.dataset, each.basis.n) for each in scored]
+
+
+def _notes(diff: ReleaseDiff) -> list[str]:
+    """All that the page says beside its table."""
+    notes = [*sentences.doubts(diff), *sentences.gaps(diff)]
+    if waiting := judging.unjudged(diff):
+        notes.append(sentences.not_judged(waiting))
+    checked = validations(diff)
+    notes.append(wording.sentences(f"Judged by {diff.judge}.", *(each.sentence for each in checked if each.cards)))
+    if unchecked := [each.metric for each in checked if not each.cards]:
+        notes.append(sentences.not_validated(diff.judge, unchecked))
+    return notes
 
 
 def _with_pairs(report: Report, contest: HeadToHead) -> Report:
@@ -145,7 +165,7 @@ def _with_pairs(report: Report, contest: HeadToHead) -> Report:
 def _pair_example(pair: JudgedPair, contest: HeadToHead) -> Example:
     before, after = (None if text is None else shorten(text, LENGTH) for text in (pair.before, pair.after))
     return Example(
-        item_id=pair.stored.name,
+        item_id=contest.item_ids[pair.stored.id],
         metrics=[contest.metric],
         values=contest.metric,
         input=shorten(pair.stored.item.question, LENGTH),

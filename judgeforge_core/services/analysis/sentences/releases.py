@@ -44,12 +44,32 @@ def of_metric(diff: "ReleaseDiff", found: "MetricChange") -> str:
         return f"No shared input has a score on {metric.name} in both."
     inputs = wording.count(change.result.n, "shared input")
     evidence = f"{metric.name} moves by {wording.change(metric, found.moved)} on {inputs}"
-    doubt = None
-    if change.is_borderline and change.result.p_value is not None and change.result.p_value >= change.level:
-        doubt = f"Among {len(diff.changes)} metrics, one can move that far by chance."
-    elif change.is_borderline:
-        doubt = "The answers without a score could undo that."
-    return wording.sentences(_conclusion(a, b, change, evidence), doubt)
+    return wording.sentences(_conclusion(a, b, change, evidence), _doubt(diff, change))
+
+
+def doubts(diff: "ReleaseDiff") -> list[str]:
+    """Say, for beneath a table, why a metric whose interval is clear of zero has no clear change."""
+    found = ((each.metric.name, _doubt(diff, each.change)) for each in diff.changes)
+    return [f"{name} moved, but not clearly. {doubt}" for name, doubt in found if doubt]
+
+
+def _doubt(diff: "ReleaseDiff", change: VersionChange) -> str | None:
+    if not change.is_borderline:
+        return None
+    if change.result.p_value is not None and change.result.p_value >= change.level:
+        return f"Among {len(diff.changes)} metrics, one can move that far by chance."
+    return "The answers without a score could undo that."
+
+
+def not_judged(answers: int) -> str:
+    return f"Not judged yet, and left out of this verdict: {wording.count(answers, 'answer')}."
+
+
+def not_validated(judge: str, metrics: list[str]) -> str:
+    return (
+        f"This version of {judge} is not yet validated on {wording.listed(metrics)}, so the verdict is only its "
+        "opinion."
+    )
 
 
 def total_moved(total: VersionChange) -> str:

@@ -130,4 +130,5 @@ class Asker:
         wait = max(each.retry_after or SLOW_DOWN_SECONDS * 2**self._turned_away for each in refusals)
         if self._turned_away >= MOST_TURNED_AWAY or (self._turned_away and wait > LONGEST_WAIT):
             self._last_straw = refusals[-1]
-        return max(self._gap, min(wait, LONGEST_WAIT))
+        # Too long to wait for, and perhaps for this question alone. The next batch tells.
+        return max(self._gap, wait if wait <= LONGEST_WAIT else SLOW_DOWN_SECONDS)
