@@ -207,7 +207,8 @@ def expected_cost(of: CostEstimate) -> str:
     guess = ""
     if of.guessed:
         guess = " That is a guess until the judge has scored some items: long thinking costs more."
-    return f"{items}, {count(of.calls, 'model call')}; {price}.{guess}{reused}"
+    ceiling = " That is the most: a certified cascade spares its last judge." if of.is_ceiling else ""
+    return f"{items}, {count(of.calls, 'model call')}; {price}.{ceiling}{guess}{reused}"
 
 
 def moment(when: datetime) -> str:

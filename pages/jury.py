@@ -6,7 +6,7 @@ from judgeforge_core.services.analysis import agreement, jury_choice, jury_insig
 from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.runs import runs
 from judgeforge_core.ui.common import controls, filters, frame, launching, text, urls
-from judgeforge_core.ui.lab import jury_views, run_form, scorecard
+from judgeforge_core.ui.lab import cascade_view, jury_views, run_form, scorecard
 from judgeforge_core.ui.setup import editing
 
 frame.open_page("Jury comparison", "Which judges to trust, and whether several together beat the best one alone.")
@@ -45,7 +45,9 @@ if not comparable:
 with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = lookup.stored(
         Metric,
-        urls.pick("Metric", comparable, "metric", resets=["against", "members", "a", "b", "cell", "page"]),
+        urls.pick(
+            "Metric", comparable, "metric", resets=["against", "members", "final", "first", "a", "b", "cell", "page"]
+        ),
     )
     ratings = jury_choice.load(dataset, metric, filters.split_and_segment(dataset))
     reference = filters.reference(ratings)
@@ -73,14 +75,14 @@ if len(members) < 2:
 
 views = ["What to use"] if reference.n else []
 if len(members) > 1:
-    views += ["Who agrees with whom", "Items that split them"]
+    views += ["Who agrees with whom", "Items that split them", cascade_view.TITLE]
 if not views:
     st.stop()
 view = urls.view(views, resets=["page", "cell"])
-if not reference.n:
+if not reference.n and view != cascade_view.TITLE:
     st.caption("Without labels this shows whether the judges agree, not who is right.")
     urls.link("review", "Label a sample", metric=metric.name)
-if len(ratings.rows) >= jury_choice.UNLABELLED:
+if len(ratings.rows) >= jury_choice.UNLABELLED and view != cascade_view.TITLE:
     text.note(f"On the labelled items and the newest {jury_choice.UNLABELLED:,} others.")
 
 people = agreement.among_people(ratings)
@@ -91,6 +93,9 @@ if view == "What to use":
     choice = jury_choice.choose(ratings, chosen, reference)
     jury_views.warn_of_missing({name: why for name, why in choice.missing.items() if name not in everyone.missing})
     jury_views.show_choice(choice)
+elif view == cascade_view.TITLE:
+    with text.problems():
+        cascade_view.show(ratings, members, reference)
 elif view == "Who agrees with whom":
     jury_views.show_agreement(ratings, members, reference)
 else:

@@ -3,13 +3,13 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.services import access
-from judgeforge_core.services.analysis import jury_choice
+from judgeforge_core.services.analysis import cascade_states, jury_choice
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.runs import budgets, conversations, monitors, queue
 from judgeforge_core.ui.common import frame, launching, text, urls, welcome
-from judgeforge_core.ui.setup import monitor_anchors, monitor_form
+from judgeforge_core.ui.setup import cascade_panel, monitor_anchors, monitor_form
 
 frame.open_page("Monitors", "A monitor judges a bot's new answers as they arrive, within a daily budget.")
 dataset, catalog = frame.current(), Catalog()
@@ -52,6 +52,7 @@ for monitor in mine:
         if spec.jury and (jury := catalog.find(Jury, spec.jury)):
             for metric, why in jury_choice.calibration_problems(jury).items():
                 text.alert("warning", f"{metric}: {why} The jury gives no verdict until it is learnt again.")
+        cascade_panel.show_states(cascade_states.of_monitor(monitor))
         backfill = onboarding.count_backfill([monitor])
         if backfill.items:
             welcome.announce_backfill(backfill)

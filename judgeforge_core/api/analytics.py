@@ -8,23 +8,26 @@ from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Res
 
 from judgeforge_core.api.common import OfDataset, Selected
 from judgeforge_core.domain.authors import present_author
+from judgeforge_core.domain.cascades import MAX_DISAGREEMENT
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import Report
 from judgeforge_core.domain.specs import Strict
 from judgeforge_core.schemas.agreement import AgreementResult
+from judgeforge_core.schemas.cascades import CascadeResult
 from judgeforge_core.schemas.corrected import CorrectedRates
 from judgeforge_core.schemas.drift import DriftResult
 from judgeforge_core.schemas.juries import JuryResult
 from judgeforge_core.schemas.monitoring import AddedReleaseNote, BotOverview
 from judgeforge_core.schemas.run_results import RunScorecard
-from judgeforge_core.services.analysis import agreement, comparison, jury_choice
+from judgeforge_core.services.analysis import agreement, cascade_states, cascade_study, comparison, jury_choice
+from judgeforge_core.services.analysis.cascade_states import CascadeState
 from judgeforge_core.services.analysis.comparison_summary import ComparisonSummary, summarise
 from judgeforge_core.services.catalog import datasets, lookup, meanings
 from judgeforge_core.services.catalog.meanings import Confirmation
 from judgeforge_core.services.monitoring import drift, markers, overview, weekly
 from judgeforge_core.services.review import corrected
-from judgeforge_core.services.runs import runs
+from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.settings import today
 
 router = APIRouter(prefix="/analytics", tags=["Analytics"])
@@ -55,6 +58,36 @@ def get_agreement(dataset: OfDataset, metric: str, selection: Selected, against:
 @router.get("/jury")
 def get_jury(dataset: OfDataset, metric: str, selection: Selected, against: str | None = None) -> JuryResult:
     return JuryResult.from_choice(jury_choice.compare(dataset, lookup.stored(Metric, metric), selection, (), against))
+
+
+@router.get("/cascade")
+def get_cascade(
+    dataset: OfDataset,
+    metric: str,
+    final: str,
+    selection: Selected,
+    judge: Annotated[list[str] | None, Query()] = None,
+    max_disagreement: float = MAX_DISAGREEMENT,
+    against: str | None = None,
+) -> CascadeResult:
+    """How much of the `final` judge's work cheaper ones can take over. `judge` names those."""
+    found = cascade_study.study(
+        dataset,
+        lookup.stored(Metric, metric),
+        final,
+        judge or (),
+        max_disagreement=max_disagreement,
+        against=against,
+        selection=selection,
+    )
+    return CascadeResult.from_study(found)
+
+
+@router.get("/certificates")
+def get_certificates(dataset: OfDataset) -> dict[str, list[CascadeState]]:
+    """By monitor, how each metric of its cascade stands."""
+    found = {monitor.spec.title: cascade_states.of_monitor(monitor) for monitor in monitors.listing(dataset)}
+    return {title: states for title, states in found.items() if states}
 
 
 @router.get("/compare")

@@ -16,6 +16,7 @@ class CostEstimate:
     unpriced: int = 0
     cost: float = 0.0
     guessed: int = 0
+    is_ceiling: bool = False  # a cascade's last judge is counted for every item
 
     def __add__(self, other: "CostEstimate") -> "CostEstimate":
         return CostEstimate(
@@ -25,6 +26,7 @@ class CostEstimate:
             unpriced=self.unpriced + other.unpriced,
             cost=self.cost + other.cost,
             guessed=self.guessed + other.guessed,
+            is_ceiling=self.is_ceiling or other.is_ceiling,
         )
 
     def times(self, factor: int) -> "CostEstimate":

@@ -45,6 +45,21 @@ class Plan:
         return (self.jury,) if self.jury else self.judges
 
     @property
+    def last_judge(self) -> Versioned[Judge] | None:
+        """The member of a cascade that has the final word."""
+        return self.judges[-1] if self.jury and self.jury.spec.is_cascade else None
+
+    @property
+    def first_judges(self) -> tuple[Versioned[Judge], ...]:
+        """Those that are asked about every item."""
+        return self.judges[:-1] if self.last_judge else self.judges
+
+    @property
+    def scorers(self) -> tuple[Rater, ...]:
+        """Whose scores make a figure, the deciders first. A cascade's last judge sees only the hard items."""
+        return (self.jury, *self.first_judges) if self.jury else self.judges
+
+    @property
     def conversation_metrics(self) -> tuple[Versioned[Metric], ...]:
         return tuple(metric for metric in self.metrics if metric.spec.scope == "conversation")
 

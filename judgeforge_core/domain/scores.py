@@ -34,6 +34,7 @@ class Score:
     counts: bool  # false for anchor checks, experiments and probes
     current: bool
     answer_replaced: bool  # it was given to an earlier answer, and counts in no figure
+    decided_by: str | None = None  # the members of a cascade that gave it
 
     @property
     def verdict(self) -> Verdict:

@@ -39,6 +39,7 @@ class Verdict:
     explanation: str = ""
     failure: Failure | None = None
     mark: Mark | None = None
+    decided_by: str | None = None  # the members of a cascade that gave it
 
     @classmethod
     def failed(cls, failure: Failure, reason: str) -> "Verdict":

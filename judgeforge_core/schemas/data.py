@@ -80,6 +80,7 @@ class ScoreRecord(_Rating):
     run: int | None
     reused: bool
     answer_replaced: bool
+    decided_by: str | None = Field(description="The members of a cascade that gave it.")
 
     @classmethod
     def from_score(cls, score: Score) -> Self:

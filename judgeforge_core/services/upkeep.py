@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.errors import UnavailableError
+from judgeforge_core.services.analysis import certifying
 from judgeforge_core.services.catalog import datasets, indexing, segments
 from judgeforge_core.services.data import expiring, feedback, trace_items, traces
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, overview, weekly
@@ -66,6 +67,7 @@ def sweep() -> None:
         monitors.sweep,
         ledger.retry_after_outage,
         anchors.check_today,
+        certifying.renew,
         segments.queue_rebuilds,
         alerts.notice_operations,
         drift_alerts.notice_incidents,

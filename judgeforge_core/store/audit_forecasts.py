@@ -28,6 +28,8 @@ class Texts(NamedTuple):
     output: str | None
     output_b: str | None
     reference: str | None
+    revision_id: int
+    is_expired: bool
 
 
 class EarlierLabel(NamedTuple):
@@ -78,7 +80,8 @@ def texts(item_ids: Sequence[int]) -> dict[int, Texts]:
     """Load the start of each item's texts."""
     sql = """
         SELECT item_id, (created_at AT TIME ZONE %(zone)s)::date AS day, left(output, %(read)s) AS output,
-               left(output_b, %(read)s) AS output_b, left(reference, %(read)s) AS reference
+               left(output_b, %(read)s) AS output_b, left(reference, %(read)s) AS reference,
+               r.id AS revision_id, expired_at IS NOT NULL AS is_expired
         FROM unnest(%(items)s::bigint[]) AS wanted (id), LATERAL (
             SELECT * FROM revisions WHERE item_id = wanted.id AND latest OFFSET 0) AS r
     """

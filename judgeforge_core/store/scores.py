@@ -15,7 +15,7 @@ from judgeforge_core.store.postgres import db
 _WRITTEN = """
     item_id, revision, metric_id, metric_version_id, metric_schema_version, judge_id, judge_version_id, ordering,
     status, value, number, bucket, explanation, failure, mark, judge_prompt_hash, pending_trigger, run_id,
-    run_item_id, lease, call_id, fingerprint
+    run_item_id, lease, call_id, fingerprint, decided_by
 """
 _SELECT = """
     SELECT s.id, s.item_id AS item_pk, i.external_id AS item_id, s.revision, m.name AS metric, s.metric_version_id,
@@ -23,7 +23,8 @@ _SELECT = """
            s.ordering AS "order", s.status, s.value,
            s.explanation, s.failure, s.mark, s.judge_prompt_hash, s.pending_trigger, s.scored_at, s.run_id AS run,
            s.call_id, s.reused, s.counts, c.score_id IS NOT DISTINCT FROM s.id AS current,
-           s.revision < (SELECT answer_since FROM revisions WHERE item_id = s.item_id AND latest) AS answer_replaced
+           s.revision < (SELECT answer_since FROM revisions WHERE item_id = s.item_id AND latest) AS answer_replaced,
+           s.decided_by
     FROM scores s
     JOIN items i ON i.id = s.item_id
     JOIN definitions m ON m.id = s.metric_id
@@ -48,6 +49,7 @@ class ScoreSource(TypedDict, total=False):
     judge_prompt_hash: str | None
     call_id: int | None
     reused: bool
+    decided_by: str
 
 
 class NewScore(ScoreSource):
@@ -98,6 +100,8 @@ def record(
 ) -> NewScore:
     """Make a row for `add`."""
     value = verdict.value
+    if verdict.decided_by:
+        source["decided_by"] = verdict.decided_by
     return {
         "item_id": item.id,
         "revision": item.revision,
@@ -139,13 +143,16 @@ def by_id(score_ids: Iterable[int]) -> dict[int, Score]:
 
 
 def reasons_behind(jury_score_ids: list[int]) -> dict[int, str]:
-    """Find, for each of a jury's scores, the explanation of the member that came closest to its value."""
+    """Find, for each of a jury's scores, the explanation of the member that came closest to its value.
+
+    A cascade's score has that in its own.
+    """
     sql = """
         SELECT DISTINCT ON (jury.id) jury.id, d.name, member.explanation FROM scores jury
         JOIN scores member ON (member.item_id, member.revision, member.metric_id, member.run_id)
                             = (jury.item_id, jury.revision, jury.metric_id, jury.run_id)
         JOIN definitions d ON d.id = member.judge_id AND d.kind = 'judge'
-        WHERE jury.id = ANY(%(ids)s) AND member.status = 'ok' AND member.explanation <> ''
+        WHERE jury.id = ANY(%(ids)s) AND jury.decided_by IS NULL AND member.status = 'ok' AND member.explanation <> ''
         ORDER BY jury.id, abs(member.number - jury.number), d.name
     """
     return {row.id: f"{row.name}: {row.explanation}" for row in db.rows(sql, ids=jury_score_ids)}

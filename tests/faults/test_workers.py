@@ -8,6 +8,7 @@ import pytest
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.runs import Progress
+from judgeforge_core.services.analysis import certifying
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import connections, definitions, startup
 from judgeforge_core.store.postgres import db, migrations
@@ -15,7 +16,9 @@ from judgeforge_core.store.queue import jobs
 from tests import build
 from tests.processes import until
 from tests.provider import DROP, HANG, NO_QUOTA, Http, StandIn
+from tests.services.runs.live import watch
 from tests.services.scoring.checks import Barrier, assert_whole, finished, launch
+from tests.services.scoring.juries import cascade_lab
 
 RUN = ("run", "--dataset", "golden", "--metric", "correct", "--judge", "model", "--json")
 IN_FLIGHT = 8
@@ -160,3 +163,16 @@ def test_two_servers_migrate_an_empty_database_at_once(new_database, configure, 
     assert migrations.applied() >= migrations.known().keys()
     assert db.value("SELECT max(version) FROM versions") == 1
     db.engine().dispose()
+
+
+def test_two_workers_send_a_certified_cascades_last_judge_a_third_of_the_requests(database, provider, processes):
+    cascade_lab.set_up(provider)
+    cascade_lab.with_stored_scores()
+    monitor = watch(jury="thrifty", rubric="one")
+    certifying.renew()
+    for _ in range(2):
+        processes.start("worker")
+    build.send(*cascade_lab.rows(range(300)))
+    until(lambda: cascade_lab.state(monitor).use.decided == 300, about="for the cascade")
+    assert cascade_lab.calls(provider, "small") == 300
+    assert 50 < cascade_lab.calls(provider, "large") == cascade_lab.state(monitor).use.escalated <= 100

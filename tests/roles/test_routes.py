@@ -99,6 +99,8 @@ read POST /api/gate | | {{"run": 1, "metric": "correctness", "judge": "code-cont
 read GET /api/analytics/overview | dataset=live
 read GET /api/analytics/runs/{{run_id}}
 read GET /api/analytics/agreement | dataset=next&metric=correctness
+read GET /api/analytics/certificates | dataset=next
+read GET /api/analytics/cascade | dataset=next&metric=correctness&final=model
 read GET /api/analytics/jury | dataset=next&metric=correctness
 read GET /api/analytics/compare | dataset=next&metric=correctness&a=model&b=code-contains
 read GET /api/analytics/estimate | dataset=live

@@ -90,7 +90,7 @@ def _check_run(
 ) -> Outcome:
     """Check a run against the limits. With `for_dataset`, it must speak for its whole dataset as that stands now."""
     wanted = [m for m in run.plan.metrics if not metric or m.id == lookup.stored(Metric, metric).id]
-    raters = [r for r in (*run.plan.deciders, *run.plan.judges) if not judge or r.id == lookup.stored_rater(judge).id]
+    raters = [r for r in run.plan.scorers if not judge or r.id == lookup.stored_rater(judge).id]
     if not wanted or not raters:
         raise InputError(f"Run {run.id} is of {run.title}, which does not have that metric or judge.")
     if not judge and len(run.plan.deciders) > 1:

@@ -25,7 +25,7 @@ def results_of(baseline: Run, run: Run, found: Results) -> Results:
     """Load the baseline's results by the same judge, if it has that one."""
     if baseline.id == run.id:
         raise InputError(f"Run {run.id} cannot be its own baseline.")
-    raters = (*baseline.plan.deciders, *baseline.plan.judges)
+    raters = baseline.plan.scorers
     return results.of_run(baseline, next((each for each in raters if each.id == found.rater.id), None), most=None)
 
 

@@ -28,7 +28,7 @@ from judgeforge_core.stats.grades import graded
 from judgeforge_core.stats.held_out import Scale
 from judgeforge_core.stats.jury_options import MIN_LABELS, JuryOptions, Option, jury_options
 from judgeforge_core.stats.pairwise import case_groups
-from judgeforge_core.store import calibrations, calls
+from judgeforge_core.store import calibrations
 from judgeforge_core.store import definitions as stored
 from judgeforge_core.store.postgres import db
 
@@ -83,7 +83,7 @@ def choose(ratings: RatingsTable, candidates: Members, reference: Reference) -> 
     values, wanted, groups, weights = _cases(ratings, members, reference)
     metric = graded(ratings.metric.spec)
     scale: Scale = "graded" if metric.step else "boolean" if metric.type == "boolean" else "nominal"
-    costs = list(map(_cost, members))
+    costs = list(map(jury_members.cost_of_call, members))
     options = jury_options(values, wanted, len(metric.grades), scale, groups=groups, costs=costs, stands_for=weights)
     votes = effective_votes(
         values, np.where(wanted < 0, np.nan, wanted), graded=bool(metric.step), groups=groups, stands_for=weights
@@ -113,7 +113,8 @@ def save(choice: Choice, option: Option, name: str, *, overwrite: bool = False) 
                 raise ConflictError(
                     f"There is already a jury '{before.name}', which {differs}. Choose another name, or replace it."
                 )
-            kept = before.spec if set(before.spec.judges) == set(jury.judges) else jury
+            is_alike = set(before.spec.judges) == set(jury.judges) and not before.spec.is_cascade
+            kept = before.spec if is_alike else jury
             jury = kept.changed(strategies=before.spec.strategies | jury.strategies) if differs else kept
         saved = definitions.save(jury).stored
         if strategy == "calibrated":
@@ -133,6 +134,8 @@ def calibrate(
     jury: Versioned[Jury], dataset: Dataset, metric: Versioned[Metric], against: str | None = None
 ) -> Standing:
     """Learn from the dev items alone, and store that as the jury's next calibration."""
+    if jury.spec.is_cascade:
+        raise InputError(f"'{jury.name}' is a cascade, which is certified and not calibrated.")
     dev = Selection(item_ids=tuple(sorted(splits.safe_to_learn_from(dataset))))
     ratings = load_ratings.load(dataset, metric, dev)
     usable_now = {column.name: column for column in ratings.judges if not column.outdated}
@@ -167,19 +170,26 @@ def standing_now(jury: Versioned[Jury], metric: Versioned[Metric]) -> Standing:
     return calibrated.standing(jury, metric, [lookup.stored(Judge, name) for name in jury.spec.judges])
 
 
+def calibrated_metrics(jury: Versioned[Jury]) -> list[str]:
+    metrics = (metric.spec for metric in lookup.Catalog().every(Metric))
+    return [metric.name for metric in metrics if jury.spec.strategy_for(metric) == "calibrated"]
+
+
 def calibration_problems(jury: Versioned[Jury]) -> dict[str, str]:
     """Say, by metric, why the jury cannot use the calibration that it is set to use."""
-    wanted = [name for name, strategy in jury.spec.strategies.items() if strategy == "calibrated"]
+    wanted = calibrated_metrics(jury)
     return {name: why for name in wanted if (why := standing_now(jury, lookup.stored(Metric, name)).problem)}
 
 
 def _how_it_differs(before: Versioned[Jury], wanted: Jury, ratings: RatingsTable) -> str | None:
-    metric, strategy = ratings.metric, before.spec.strategy(ratings.metric.spec)
+    metric, strategy = ratings.metric, before.spec.strategy_for(ratings.metric.spec)
     if before.archived:
         return "is archived"
+    if before.spec.is_cascade:
+        return "is a cascade"
     if set(before.spec.judges) != set(wanted.judges):
         return f"has other members ({', '.join(before.spec.judges)})"
-    if strategy != wanted.strategy(metric.spec):
+    if strategy != wanted.strategy_for(metric.spec):
         return f"combines {metric.name} in another way ({strategy})"
     learnt = standing_now(before, metric).stored if strategy == "calibrated" else None
     if learnt and learnt.dataset != ratings.dataset.name:
@@ -204,14 +214,3 @@ def _cases(
     weights = ratings.weights_against(reference)
     of_cases = None if weights is None else np.tile(weights, len(orders))[kept]
     return values[kept], np.tile(wanted, len(orders))[kept], groups[kept], of_cases
-
-
-def _cost(member: Column) -> float | None:
-    """Of one call, as paid so far. A code judge is free; a recorded one's price is unknown."""
-    spec = member.version.spec if member.version else None
-    if not isinstance(spec, Judge) or spec.provider == "recorded":
-        return None
-    if not spec.makes_calls:
-        return 0.0
-    spend = calls.spend_behind(member.all_score_ids[:500])
-    return spend.cost / spend.calls if spend.calls and not spend.unpriced else None

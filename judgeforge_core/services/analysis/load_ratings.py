@@ -9,7 +9,6 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.labels import deciding_labels
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.scores import Review
 from judgeforge_core.domain.selection import ALL, Selection
@@ -30,8 +29,7 @@ USUAL_LANES: tuple[Lane, ...] = ("curated", "audit")
 
 
 def sources_of(run: Run) -> list[Source]:
-    raters: list[Rater] = [run.plan.jury, *run.plan.judges] if run.plan.jury else list(run.plan.judges)
-    return [Source(rater.title, rater, run) for rater in raters]
+    return [Source(rater.title, rater, run) for rater in run.plan.scorers]
 
 
 def load(

@@ -54,7 +54,7 @@ class Judged:
     def telling_score(self, metric: str, rater: str) -> Score:
         """Pick the score whose explanation says most. A jury's only lists votes, so an agreeing member speaks."""
         own = self.score(metric, rater)
-        if not own.by_jury:
+        if not own.by_jury or own.decided_by:
             return own
         agreeing = (s for s in self.scores if s.metric == metric and s.rater != rater and s.value == own.value)
         return next(agreeing, own)

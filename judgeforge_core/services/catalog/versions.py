@@ -82,7 +82,7 @@ class Versions:
 
     def calibration(self, jury: Versioned[Jury], metric: Versioned[Metric]) -> StoredCalibration | None:
         """Find the calibration that this version of the jury uses, if it is calibrated."""
-        if jury.spec.strategy(metric.spec) != "calibrated":
+        if jury.spec.strategy_for(metric.spec) != "calibrated":
             return None
         learnt = calibrations.history(jury.id, metric.id)
         return next((each for each in reversed(learnt) if each.created_at <= jury.created_at), None)
@@ -105,11 +105,14 @@ class Versions:
     def _describe(self, metric: Versioned[Metric], rater: Rater) -> object:
         if not is_jury(rater):
             return [metric.schema_version, rater.schema_version, rater.of_kind(Judge).spec.request_on(metric.spec)]
+        if rater.spec.is_cascade:
+            members = [self.signature(metric, member) for member in self.members(rater)]
+            return [rater.name, members, "cascade", rater.spec.max_disagreement]
         calibration = self.calibration(rater, metric)
         return [
             rater.name,
             sorted(self.signature(metric, member) for member in self.members(rater)),
             rater.spec.needed,
-            rater.spec.strategy(metric.spec),
+            rater.spec.strategy_for(metric.spec),
             calibration and calibration.version,
         ]

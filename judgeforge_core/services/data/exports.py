@@ -24,7 +24,7 @@ COLUMNS: dict[Part, tuple[str, ...]] = {
     "scores": (
         *_RATING,
         *("order", "status", "failure", "mark", "current", "pending_trigger", "judge_prompt_hash"),
-        *("metric_schema_version", "revision", "run", "reused", "answer_replaced"),
+        *("metric_schema_version", "revision", "run", "reused", "answer_replaced", "decided_by"),
     ),
     "reviews": (*_RATING, "lane", "chance", "settles", "answer_replaced", "scale_replaced"),
     "feedback": feedback.FeedbackRow._fields,

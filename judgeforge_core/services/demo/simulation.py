@@ -184,7 +184,7 @@ class _Simulator:
                 for judge in self.judges
             }
             decided = juries.without_quorum(self.jury.spec, metric.spec, votes)
-            decided = decided or juries.combine(self.jury.spec.strategy(metric.spec), metric.spec, votes)
+            decided = decided or juries.combine(self.jury.spec.strategy_for(metric.spec), metric.spec, votes)
             raters: list[tuple[Rater, Verdict]] = [(judge, votes[judge.name]) for judge in self.judges]
             for rater, verdict in (*raters, (self.jury, decided)):
                 records.append(

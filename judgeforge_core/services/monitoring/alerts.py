@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services import links
+from judgeforge_core.services.analysis import cascade_states
 from judgeforge_core.services.monitoring import overview, weekly
 from judgeforge_core.services.monitoring.sentences import alerts as sentences
 from judgeforge_core.services.runs import budgets, monitors, queue
@@ -26,6 +27,7 @@ def notice_operations() -> None:
     _notice_paused_judges()
     _notice_spent_budgets()
     _notice_backlogs()
+    _notice_lost_certificates()
 
 
 def notice_week() -> None:
@@ -55,6 +57,15 @@ def _notice_spent_budgets() -> None:
             title, body = sentences.budget_spent(monitor.spec.title, spent.calls, spent.cost)
             link = links.url("monitors", dataset=monitor.spec.dataset)
             alert_store.add(f"budget:{monitor.id}:{today()}", monitor.dataset_id, title, body, link)
+
+
+def _notice_lost_certificates() -> None:
+    for monitor, plan in monitors.working():
+        for each in cascade_states.of_plan(plan, monitor.dataset_id):
+            if each.state in ("withdrawn", "lapsed"):
+                title, body = sentences.certificate_lost(monitor.spec.rater, monitor.spec.dataset, each.sentence)
+                link = links.url("monitors", dataset=monitor.spec.dataset)
+                alert_store.add(f"certificate:{monitor.id}:{each.certificate}", monitor.dataset_id, title, body, link)
 
 
 def _notice_backlogs() -> None:

@@ -20,7 +20,7 @@ from judgeforge_core.services.monitoring.sentences import markers as sentences
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.settings import zone
-from judgeforge_core.store import calibrations, calls, datasets, definitions, masking
+from judgeforge_core.store import calibrations, calls, certificates, datasets, definitions, masking
 from judgeforge_core.store import release_notes as note_store
 from judgeforge_core.store.fixes import Shipped
 from judgeforge_core.store.postgres import db
@@ -47,7 +47,7 @@ class Markers:
     """For all of one dataset's series, which share most of what is read here."""
 
     def __init__(self, dataset: Dataset, every: list[Series], fixes: list[Shipped]) -> None:
-        self._every = every
+        self._every, self._dataset = every, dataset
         self._notes = [Marker(note.day, "release", note.text, note.author) for note in release_notes(dataset)]
         self._notes += [
             Marker(_day(fix.shipped_at), "release", sentences.fix_shipped(fix.problem, fix.note)) for fix in fixes
@@ -82,6 +82,13 @@ class Markers:
             learnt = calibrations.history(series.rater.id, series.metric.id)
             found += [
                 Marker(_day(each.created_at), "prompt", sentences.calibration_learnt(each.version)) for each in learnt
+            ]
+            found += [
+                Marker(
+                    _day(each.created_at), "prompt", sentences.certificate(series.rater.name, is_given=bool(each.rule))
+                )
+                for each in certificates.history(series.rater.id, series.metric.id)
+                if each.dataset_id == self._dataset.id and each.state != "refused"
             ]
         return sorted(set(found))
 

@@ -90,6 +90,7 @@ def expected_cost_of_sample(
         unpriced=round(unpriced * scale),
         cost=cost * scale,
         guessed=round(guessed * scale),
+        is_ceiling=plan.last_judge is not None,
     )
 
 

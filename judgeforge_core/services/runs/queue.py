@@ -1,5 +1,6 @@
 """Why has this not been judged?"""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -180,4 +181,8 @@ def _held_because(monitor: StoredMonitor) -> str | None:
         return sentences.MONITOR_OFF
     if budgets.spent(monitor).exhausted:
         return sentences.BUDGET_SPENT
+    with suppress(UserError):
+        last = monitors.plan_of(monitor).last_judge if monitor.spec.jury else None
+        if last and (why := judge_states.get(last.id).paused_reason):
+            return f"The cascade waits for its last judge, {last.name}. {why}"
     return None

@@ -16,7 +16,7 @@ from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.store import answers, calls, conversations, runs
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.queue import jobs, judge_states, ledger
+from judgeforge_core.store.queue import jobs, judge_states, jury_rows, ledger
 from judgeforge_core.store.selection import Chosen, choose, of_revisions
 
 
@@ -111,7 +111,10 @@ def queue(
     With `scope`, only for its metrics of that scope. With `again`, also those that it has judged.
     """
     refuse_paying_for_simulation(dataset, plan)
-    raters: Sequence[Rater] = [*plan.judges, plan.jury] if plan.jury else plan.judges
+    raters: Sequence[Rater] = [*plan.first_judges, plan.jury] if plan.jury else plan.judges
+    if again and plan.last_judge:
+        asked = [metric.version_id for metric in plan.metrics if scope in (None, metric.spec.scope)]
+        jury_rows.forget_escalations(run_id, chosen, plan.last_judge.id, asked)
     rows: list[ledger.PlannedCall] = [
         {
             "judge_id": rater.id,
@@ -127,7 +130,7 @@ def queue(
     ]
     added = ledger.add(run_id, judged_by(plan, chosen), rows, trigger, again=again)
     if added and wake:
-        jobs.wake(judge.id for judge in plan.judges)
+        jobs.wake(judge.id for judge in plan.first_judges)
     return added
 
 

@@ -10,6 +10,7 @@ from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog.versions import Versions
+from judgeforge_core.services.scoring import cascades
 from judgeforge_core.services.scoring.calibrated import Calibrations
 from judgeforge_core.store import items, runs, scores
 from judgeforge_core.store.postgres import db
@@ -31,26 +32,30 @@ def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None) -> N
     heard: dict[int, list[MemberRow]] = {}
     for member in jury_rows.members([row.id for row in rows]):
         heard.setdefault(member.jury_row, []).append(member)
-    calibrations = Calibrations()
+    ready = [row for row in rows if _is_ready(by_run[row.run_id].plan, heard.get(row.id, []))]
+    if not ready:
+        return
+    judged = items.by_revision_id({row.revision_id for row in ready})
+    calibrations, in_turn = Calibrations(), cascades.Cascades()
     decided = []
-    for row in rows:
-        members = heard.get(row.id, [])
-        absent = [member for member in members if member.state != "done"]
-        if any(not member.stuck or member.state == "cancelled" for member in absent):
-            continue
-        plan = by_run[row.run_id].plan
-        if as_version:
-            plan = replace(plan, jury=as_version)
+    for row in ready:
+        run, members = by_run[row.run_id], heard.get(row.id, [])
+        plan = replace(run.plan, jury=as_version) if as_version else run.plan
         assert plan.jury
         metrics = [metric for metric in plan.metrics if metric.version_id in row.metric_version_ids]
-        verdicts = {m.name: verdict_of(plan.jury, m, plan, _votes(plan, m, members), calibrations) for m in metrics}
-        if not (absent and any(verdict.status == "failed" for verdict in verdicts.values())):
+        votes = {metric.name: _votes(plan, metric, members) for metric in metrics}
+        if run.plan.last_judge:
+            verdicts = in_turn.verdicts(row, run, judged[row.revision_id], members, votes)
+        else:
+            verdicts = {m.name: verdict_of(plan.jury, m, plan, votes[m.name], calibrations) for m in metrics}
+            is_short = any(member.state != "done" for member in members)
+            if is_short and any(verdict.status == "failed" for verdict in verdicts.values()):
+                continue
+        if verdicts:
             decided.append((replace(row, lease=row.lease + 1), plan.jury, metrics, verdicts))
-    if not decided:
-        return
-    jury_rows.lease_jury_rows([row.id for row, *_ in decided])
-    ledger.finish([ledger.ending(row, verdicts) for row, _, _, verdicts in decided])
-    judged = items.by_revision_id({row.revision_id for row, *_ in decided})
+    if decided:
+        jury_rows.lease_jury_rows([row.id for row, *_ in decided])
+        ledger.finish([ledger.ending(row, verdicts) for row, _, _, verdicts in decided])
     scores.add(
         [
             scores.record(
@@ -65,6 +70,14 @@ def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None) -> N
             for metric in metrics
         ]
     )
+    in_turn.store()
+
+
+def _is_ready(plan: Plan, members: Sequence[MemberRow]) -> bool:
+    """Tell whether nobody is left to wait for. A paused member is not waited for, unless it is a cascade's last."""
+    needed = plan.last_judge.version_id if plan.last_judge else None
+    absent = [member for member in members if member.state != "done"]
+    return all(each.stuck and each.state != "cancelled" and each.judge_version_id != needed for each in absent)
 
 
 def decide_without_the_stuck() -> None:
@@ -109,7 +122,7 @@ def verdict_of(
 ) -> Verdict:
     if undecided := juries.without_quorum(jury.spec, metric.spec, votes):
         return undecided
-    strategy = jury.spec.strategy(metric.spec)
+    strategy = jury.spec.strategy_for(metric.spec)
     if strategy == "calibrated":
         return calibrations.verdict(jury, metric, plan.judges, votes)
     return juries.combine(strategy, metric.spec, votes)
@@ -118,7 +131,7 @@ def verdict_of(
 def _votes(plan: Plan, metric: Versioned[Metric], members: Sequence[MemberRow]) -> dict[str, Verdict]:
     said = {m.judge_version_id: m for m in members if m.metric_version_id == metric.version_id}
     return {
-        judge.name: Verdict(vote.status, vote.value, vote.explanation or "")
+        judge.name: Verdict(vote.status, vote.value, vote.explanation or "", vote.failure)
         for judge in plan.judges
         if (vote := said.get(judge.version_id)) and vote.status
     }

@@ -19,7 +19,7 @@ from judgeforge_core.domain.verdicts import ErrorCause, Verdict
 from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.judging.verdict import read_verdicts
 from judgeforge_core.services.catalog import conversations, masking
-from judgeforge_core.services.runs import budgets
+from judgeforge_core.services.runs import pacing
 from judgeforge_core.services.runs.requests import Request, RequestBuilder
 from judgeforge_core.services.scoring import sentences, tasks
 from judgeforge_core.services.scoring.tasks import Task
@@ -253,13 +253,7 @@ class Lease:
     def _claim_from(self, run: Run, count: int, *, as_probe: bool = False) -> list[Task]:
         judge = self.orders.judge
         day = today() if run.monitor_id and judge.spec.makes_calls else None
-        if run.monitor_id and day:
-            db.lock(f"budget:{run.monitor_id}")
-            monitor = next((each for each in monitors.every() if each.id == run.monitor_id), None)
-            if monitor is None or not monitor.spec.enabled:
-                return []
-            count = min(count, budgets.allowance(monitor, judge, len(run.plan.judges), day))
-        if not count:
+        if not (count := pacing.room(run, judge, count, day or today())):
             return []
         if as_probe:
             rows = ledger.claim_least_tried(judge.id, run.id)

@@ -1,7 +1,9 @@
-"""Say why a judge is held, why an item has no value, and how a calibrated jury decided."""
+"""Say why a judge is held, why an item has no value, and how a calibrated jury or a cascade decided."""
 
 from collections.abc import Sequence
 
+from judgeforge_core import wording
+from judgeforge_core.domain.cascades import Escalation
 from judgeforge_core.judging.replies import CallError
 
 NO_CALIBRATION = "No calibration has been learnt yet."
@@ -35,3 +37,24 @@ def needs_calibration(problem: str | None) -> str:
 
 def calibrated_verdict(version: int, votes: str) -> str:
     return f"Calibration {version} of: {votes}."
+
+
+def decided_cheaply(votes: str, last: str, confidence: float, reason: str) -> str:
+    sure = wording.percent(min(confidence, 0.99))
+    return wording.sentences(f"Decided without {last}, {sure} sure of its verdict from: {votes}.", reason)
+
+
+def why_escalated(escalation: Escalation | None, *, is_certified: bool, was_sure: bool) -> str:
+    if not is_certified:
+        return "since the cascade has no certificate"
+    if not was_sure:
+        return "since the cheaper judges left it in doubt"
+    return "as a random check" if escalation == "check" else "which was asked for another reason than this metric"
+
+
+def decided_by_last(last: str, cause: str, reason: str) -> str:
+    return wording.sentences(f"Decided by {last}, {cause}.", reason)
+
+
+def refuted(last: str, bound: float) -> str:
+    return f"Random checks found it differing from {last} on more than the certified {wording.percent(bound, 1)}."

@@ -26,7 +26,6 @@ class WaitingWork(NamedTuple):
 
 
 class FailureCount(NamedTuple):
-    judge_id: int
     judge: str
     failure: Failure
     n: int
@@ -68,16 +67,20 @@ def waiting() -> list[WaitingWork]:
 
 
 def failures(dataset_id: int) -> list[FailureCount]:
-    """Count the newest current scores that are failures, by judge and reason, each with an example."""
+    """Count the newest current scores that are failures, by judge and reason, each with an example.
+
+    A cascade's failure is its last judge's.
+    """
     return db.named_rows(
         FailureCount,
         f"""
-        SELECT s.judge_id, j.name AS judge, s.failure, count(*) AS n, max(s.explanation) AS example,
-               bool_or(s.run_id IS NOT NULL AND j.kind = 'judge') AS retryable
+        SELECT coalesce(s.decided_by, j.name) AS judge, s.failure,
+               count(DISTINCT (s.item_id, s.metric_id, s.ordering)) AS n, max(s.explanation) AS example,
+               bool_or(s.run_id IS NOT NULL AND (j.kind = 'judge' OR s.decided_by IS NOT NULL)) AS retryable
         FROM (SELECT score_id FROM current_scores c WHERE dataset_id = %(dataset)s AND status = 'failed'
               AND {NOT_REPLACED} ORDER BY created_at DESC LIMIT %(cap)s) AS c
         JOIN scores s ON s.id = c.score_id JOIN definitions j ON j.id = s.judge_id
-        GROUP BY 1, 2, 3 ORDER BY n DESC
+        GROUP BY 1, 2 ORDER BY n DESC
         """,
         dataset=dataset_id,
         cap=COUNTED_FAILURES,

@@ -1,11 +1,14 @@
 """A jury's rows in the ledger. They make no call: each waits for its members' rows, and is decided from them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from judgeforge_core.domain.cascades import Escalation
 from judgeforge_core.domain.metrics import Value
-from judgeforge_core.domain.verdicts import Status
+from judgeforge_core.domain.verdicts import Failure, Status
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue.ledger import STILL_FAILED, WORK_COLUMNS, Work
+from judgeforge_core.store.selection import Chosen
 
 _SAME_CALL = """
     ({a}.item_id, {a}.run_id, {a}.revision_id, {a}.metric_version_ids, {a}.ordering)
@@ -24,6 +27,16 @@ class MemberRow(NamedTuple):
     value: Value | None
     explanation: str | None
     stuck: bool  # the member is paused, or lacks its key
+    escalation: Escalation | None
+    failure: Failure | None
+    reused: bool | None
+
+
+class Escalated(NamedTuple):
+    jury_row: int
+    judge_id: int
+    judge_version_id: int
+    escalation: Escalation | None
 
 
 def lock_jury_rows(member_row_ids: list[int]) -> list[Work]:
@@ -95,7 +108,8 @@ def members(jury_row_ids: list[int]) -> list[MemberRow]:
         f"""
         SELECT w.id AS jury_row, m.judge_version_id, m.state, s.metric_version_id, s.status, s.value, s.explanation,
                m.judge_id IN (SELECT judge_id FROM judge_states WHERE coalesce(paused_reason, missing_key) > '')
-                   AS stuck
+                   AS stuck,
+               m.escalation, s.failure, s.reused
         FROM run_items w
         CROSS JOIN LATERAL (
             SELECT * FROM run_items m WHERE {_SAME_CALL.format(a="m", b="w")} AND m.id <> w.id OFFSET 0) AS m
@@ -111,3 +125,49 @@ def members(jury_row_ids: list[int]) -> list[MemberRow]:
 
 def lease_jury_rows(ids: list[int]) -> None:
     db.run("UPDATE run_items SET state = 'leased', lease = lease + 1 WHERE id = ANY(%(ids)s)", ids=ids)
+
+
+def escalate(rows: Sequence[Escalated]) -> None:
+    """Queue the call of a cascade's last judge for these jury rows. Paused members need no longer answer."""
+    db.run(
+        f"""
+        WITH dropped AS (
+            DELETE FROM run_items m USING run_items w
+            WHERE w.id = ANY(%(ids)s) AND {_SAME_CALL.format(a="m", b="w")} AND m.state || '' = 'pending')
+        INSERT INTO run_items (run_id, item_id, revision_id, judge_id, judge_version_id, metric_version_ids, ordering,
+                               state, pending_trigger, queued_at, escalation)
+        SELECT w.run_id, w.item_id, w.revision_id, e.judge_id, e.judge_version_id, w.metric_version_ids, w.ordering,
+               CASE WHEN w.state = 'cancelled' THEN 'cancelled' ELSE 'pending' END, w.pending_trigger, w.queued_at,
+               e.escalation
+        FROM json_to_recordset(%(rows)s) AS e (
+            jury_row bigint, judge_id bigint, judge_version_id bigint, escalation text)
+        JOIN run_items w ON w.id = e.jury_row WHERE w.id = ANY(%(ids)s) ORDER BY w.id
+        """,
+        ids=[row.jury_row for row in rows],
+        rows=db.as_json([row._asdict() for row in rows]),
+    )
+
+
+def forget_escalations(run_id: int, chosen: Chosen, last_judge_id: int, metric_version_ids: list[int]) -> None:
+    """Take out what a cascade's last judge has done on these, which are about to be judged again."""
+    db.run(
+        f"""
+        DELETE FROM run_items w USING {chosen.revisions} AS r
+        WHERE (w.item_id, w.run_id, w.revision_id, w.judge_id) = (r.item_id, %(run)s, r.id, %(judge)s)
+          AND w.state = 'done' AND w.metric_version_ids && %(metrics)s::bigint[]
+        """,
+        run=run_id,
+        judge=last_judge_id,
+        metrics=metric_version_ids,
+        **chosen.values,
+    )
+
+
+def count_escalated(last_judge_id: int, run_id: int, cap: int) -> int:
+    """Count the calls that wait for a cascade's last judge, up to `cap`."""
+    sql = """
+        SELECT count(*) FROM (
+            SELECT FROM run_items WHERE (judge_id, run_id) = (%(judge)s, %(run)s) AND state = 'pending' LIMIT %(cap)s
+        ) AS waiting
+    """
+    return int(db.value(sql, judge=last_judge_id, run=run_id, cap=cap))

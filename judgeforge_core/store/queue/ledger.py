@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypedDict
 
+from judgeforge_core.domain.cascades import Escalation
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.verdicts import Failure, Order, Verdict
 from judgeforge_core.store.conversations import IS_LAST_TURN
@@ -12,12 +13,13 @@ from judgeforge_core.store.selection import Chosen
 
 WORK_COLUMNS = """
     w.id, w.run_id, w.item_id, w.revision_id, w.judge_version_id, w.metric_version_ids, w.ordering,
-    w.lease, w.attempts, w.pending_trigger
+    w.lease, w.attempts, w.pending_trigger, w.escalation
 """
-# A failure that nothing has made good since: it is still an item's current score.
+# A failure that nothing has made good since: it is still an item's current score, or behind a cascade's.
 STILL_FAILED = """
-    EXISTS (SELECT FROM scores s JOIN current_scores c ON c.item_id = s.item_id AND c.score_id = s.id
-            WHERE (s.run_id, s.run_item_id, s.lease) = (w.run_id, w.id, w.lease) AND s.status = 'failed' OFFSET 0)
+    (w.escalation = 'unsure' OR EXISTS (
+        SELECT FROM scores s JOIN current_scores c ON c.item_id = s.item_id AND c.score_id = s.id
+        WHERE (s.run_id, s.run_item_id, s.lease) = (w.run_id, w.id, w.lease) AND s.status = 'failed' OFFSET 0))
 """
 _AGAIN = """
     (item_id, run_id, revision_id, metric_version_ids, ordering, judge_version_id) DO UPDATE
@@ -37,6 +39,7 @@ class Work:
     lease: int
     attempts: int
     pending_trigger: str
+    escalation: Escalation | None
 
 
 class PendingPair(NamedTuple):
@@ -232,7 +235,8 @@ def origin(work: Work, run: Run) -> ScoreOrigin:
         "run_item_id": work.id,
         "lease": work.lease,
         "pending_trigger": work.pending_trigger,
-        "counts": run.counts,
+        # Only the hard items would make a false figure of a cascade's last judge.
+        "counts": run.counts and work.escalation != "unsure",
     }
 
 

@@ -220,13 +220,9 @@ def kappa_matrix(rows: Rows, order: list[str]) -> None:
     _draw([cells, labels], "Kappa between every two raters", 110 + len(order) * (44 if len(order) < 8 else 26))
 
 
-def kappa_against_cost(rows: Rows, kinds: list[str], *, in_money: bool) -> None:
+def kappa_against_cost(rows: Rows, kinds: list[str]) -> None:
     """Draw a point for each option. Rows have option, kind, cost, kappa, low, high and whether it is the `best`."""
-    x = alt.X("cost:Q").scale(padding=30, zero=False)
-    if in_money:
-        x = x.title("US dollars for 1,000 items").axis(format="$,.3~r")
-    else:
-        x = x.title("Calls for each item (not every price is known)").axis(tickMinStep=1, format="d")
+    x = alt.X("cost:Q", title="US dollars for 1,000 calls").scale(padding=30, zero=False).axis(format="$,.3~r")
     low, kappa = (
         alt.Y(field, title="Cross-validated kappa").scale(zero=False, padding=16) for field in ("low:Q", "kappa:Q")
     )

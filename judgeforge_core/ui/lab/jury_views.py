@@ -5,15 +5,14 @@ from typing import Any
 import streamlit as st
 
 from judgeforge_core import wording
-from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.services import access
-from judgeforge_core.services.analysis import jury_choice, jury_insight, jury_members
+from judgeforge_core.services.analysis import cascade_study, jury_choice, jury_insight, jury_members
 from judgeforge_core.services.analysis.jury_choice import Choice
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.scorecards import scorecard as card_of
 from judgeforge_core.stats.jury_options import Option
-from judgeforge_core.ui.common import charts, confirming, drafts, text, urls
-from judgeforge_core.ui.lab import scorecard
+from judgeforge_core.ui.common import charts, drafts, text, urls
+from judgeforge_core.ui.lab import cascade_view, jury_saving, scorecard
 
 _KINDS = {"single": "single judge", "vote": "vote", "calibrated": "calibrated"}
 _HEADLINES = {
@@ -36,10 +35,13 @@ def show_choice(found: Choice) -> None:
         urls.link("review", "Label more items", metric=found.ratings.metric.name)
         return
     _offer_to_save(found, options.recommended_option)
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        _kappa_against_cost(found)
-    with right:
+    has_costs = options.cost_unit == "money" and any(option.cost for option in options.options)
+    beside = st.container()
+    if has_costs:
+        left, beside = beside.columns([3, 2], gap="large")
+        with left:
+            _kappa_against_cost(found)
+    with beside:
         text.table([{"Option": label} | _figures(getattr(options, key)) for key, label in _HEADLINES.items()])
         st.caption(
             "Cross-validated: each option is chosen and trained on four fifths of the labels, and scored on the "
@@ -113,18 +115,13 @@ def _offer_to_save(found: Choice, recommended: Option) -> None:
         )
         name = st.text_input("Save as the jury", f"{metric[:80]}-choice", 100, width=260, **draft.widget("name"))
         pressed = st.button("Save", type="primary")
-    with st.container(), text.problems():
-        try:
-            saved = jury_choice.save(found, named[chosen], name) if pressed else None
-        except ConflictError as error:
-            saved = None
-            text.alert("error", str(error))
-        question = f"Replace the jury {name} with {chosen}? Its monitors would follow from their next item on."
-        if not saved and confirming.confirmed(f"replace jury:{name}", question, "Replace it", pressed=pressed):
-            saved = jury_choice.save(found, named[chosen], name, overwrite=True)
-        if saved:
-            draft.close()
-            text.done(f"Saved as the jury {saved.name}. Choose it for a monitor or a run.")
+    jury_saving.save(
+        draft,
+        name,
+        chosen,
+        lambda overwrite: jury_choice.save(found, named[chosen], name, overwrite=overwrite),
+        pressed=pressed,
+    )
 
 
 def _figures(option: Option) -> dict[str, object]:
@@ -136,12 +133,11 @@ def _figures(option: Option) -> dict[str, object]:
 
 
 def _kappa_against_cost(found: Choice) -> None:
-    in_money = found.options.cost_unit == "money"
     rows: list[dict[str, Any]] = [
         {
             "option": found.describe(option),
             "kind": _KINDS[option.method],
-            "cost": option.cost * (1000 if in_money else 1),
+            "cost": option.cost * 1000,
             "kappa": round(option.kappa.value, 2),
             "low": option.kappa.interval[0],
             "high": option.kappa.interval[1],
@@ -150,4 +146,12 @@ def _kappa_against_cost(found: Choice) -> None:
         for option in found.options.options
         if option.kappa.value is not None and option.kappa.interval
     ]
-    charts.kappa_against_cost(rows, list(_KINDS.values()), in_money=in_money)
+    study = cascade_study.beside(found.ratings, found.names(found.options.best_single), found.members, found.reference)
+    if study and study.cards and study.costs and (kappa := study.cards[0].headline).value is not None:
+        point = {"option": f"a cascade up to {study.final.name}", "kind": "cascade", "best": False}
+        rows.append(point | {"cost": study.costs[0] * 1000, "kappa": round(kappa.value, 2)})
+    charts.kappa_against_cost(rows, [*_KINDS.values(), "cascade"])
+    if study:
+        text.say(f"A cascade up to {study.final.name}: {study.conclusion}")
+        about = {"metric": found.ratings.metric.name, "final": study.final.name}
+        urls.link("jury", "See the cascade", view=cascade_view.TITLE, **about)

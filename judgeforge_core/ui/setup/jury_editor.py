@@ -1,10 +1,12 @@
-"""Add or edit a jury: its members, its quorum, and how each metric is combined."""
+"""Add or edit a jury: its members, and how it decides."""
 
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeforge_core import wording
+from judgeforge_core.domain.cascades import LOOSEST_DISAGREEMENT, MAX_DISAGREEMENT
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import STRATEGIES, Jury
 from judgeforge_core.domain.markdown import plain
@@ -14,7 +16,7 @@ from judgeforge_core.services.analysis import jury_choice, load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import controls, frame, text, urls
-from judgeforge_core.ui.setup import editing
+from judgeforge_core.ui.setup import cascade_panel, editing
 
 
 def show() -> None:
@@ -24,6 +26,11 @@ def show() -> None:
     opened, catalog = draft.opened, Catalog()
     name = opened.name if opened else st.text_input("Name", max_chars=100, **draft.widget("name"))
     before = opened.spec.judges if opened else ()
+    is_cascade = st.toggle(
+        "A cascade: ask the last member only where the others leave doubt",
+        bool(opened and opened.spec.is_cascade),
+        **draft.widget("cascade"),
+    )
     left, right = st.columns([3, 1])
     members = left.multiselect(
         "Members",
@@ -31,34 +38,59 @@ def show() -> None:
         before,
         **draft.widget("members"),
     )
-    quorum = right.number_input(
+    fields = _cascade_fields(draft, right, members) if is_cascade else _voting_fields(draft, right, catalog)
+    label = editing.version_note(draft)
+    editing.show_affected_monitors(opened)
+    build = partial(Jury.parse, name=name, judges=members, **fields)
+    editing.save_buttons(draft, build, partial(definitions.save, label=label))
+    if draft.stored:
+        with text.problems():
+            if draft.stored.spec.is_cascade:
+                cascade_panel.show_certificates(draft.stored, catalog)
+            else:
+                _calibrations(draft, draft.stored, catalog)
+    editing.show_versions(opened)
+
+
+def _cascade_fields(draft: editing.Editor[Jury], beside: DeltaGenerator, members: list[str]) -> dict[str, object]:
+    before = draft.opened.spec.max_disagreement if draft.opened else MAX_DISAGREEMENT
+    percent = beside.number_input(
+        "May differ on at most (%)",
+        min(0.5, before * 100),
+        LOOSEST_DISAGREEMENT * 100,
+        before * 100,
+        0.5,
+        "%g",
+        **draft.widget("max_disagreement"),
+    )
+    if members:
+        text.note(f"{members[-1]} stands last, and has the final word.")
+    return {"strategy": "cascade", "max_disagreement": round(percent / 100, 9)}
+
+
+def _voting_fields(draft: editing.Editor[Jury], beside: DeltaGenerator, catalog: Catalog) -> dict[str, object]:
+    before = draft.opened.spec if draft.opened and not draft.opened.spec.is_cascade else None
+    quorum = beside.number_input(
         "Quorum",
         1,
         25,
         None,
         placeholder="Over half",
         help="How many members must give a verdict.",
-        **draft.following("quorum", opened.spec.quorum if opened else None),
+        **draft.following("quorum", before.quorum if before else None),
     )
-    strategies = {m: s for m, s in opened.spec.strategies.items() if not catalog.find(Metric, m)} if opened else {}
+    strategies = {m: s for m, s in before.strategies.items() if not catalog.find(Metric, m)} if before else {}
     with st.expander("How each metric is combined"):
         slots = st.columns(3)
         for place, metric in enumerate(each.spec for each in catalog.every(Metric) if each.spec.type != "text"):
             suitable = STRATEGIES[metric.type]
-            now = opened.spec.strategy(metric) if opened else suitable[0]
+            now = before.strategy_for(metric) if before else suitable[0]
             chosen = slots[place % 3].selectbox(
                 plain(metric.name), suitable, suitable.index(now), **draft.widget(f"strategy:{metric.name}")
             )
-            if chosen != suitable[0] or (opened and metric.name in opened.spec.strategies):
+            if chosen != now or (before and metric.name in before.strategies):
                 strategies[metric.name] = chosen
-    label = editing.version_note(draft)
-    editing.show_affected_monitors(opened)
-    build = partial(Jury.parse, name=name, judges=members, quorum=quorum, strategies=strategies)
-    editing.save_buttons(draft, build, partial(definitions.save, label=label))
-    if draft.stored:
-        with text.problems():
-            _calibrations(draft, draft.stored, catalog)
-    editing.show_versions(opened)
+    return {"quorum": quorum, "strategy": before.strategy if before else None, "strategies": strategies}
 
 
 def _calibrations(draft: editing.Editor[Jury], jury: Versioned[Jury], catalog: Catalog) -> None:
@@ -67,10 +99,8 @@ def _calibrations(draft: editing.Editor[Jury], jury: Versioned[Jury], catalog: C
         "Learns from a golden set's dev labels how the members' values map to the human grade. It pays most on "
         "graded scales."
     )
-    for name in (name for name, strategy in jury.spec.strategies.items() if strategy == "calibrated"):
-        if not (metric := catalog.find(Metric, name)):
-            continue
-        standing = jury_choice.standing_now(jury, metric)
+    for name in jury_choice.calibrated_metrics(jury):
+        standing = jury_choice.standing_now(jury, catalog.get(Metric, name))
         if standing.problem or not standing.stored:
             text.alert(
                 "warning",

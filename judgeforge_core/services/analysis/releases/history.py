@@ -184,5 +184,5 @@ def is_a_set(dataset: Dataset) -> bool:
 
 def _asked(run: Run, metric: str, judge: str) -> _Asked | None:
     wanted = next((each for each in run.plan.metrics if each.name == metric and each.spec.has_direction), None)
-    rater = next((each for each in (*run.plan.deciders, *run.plan.judges) if each.name == judge), None)
+    rater = next((each for each in run.plan.scorers if each.name == judge), None)
     return _Asked(run, wanted, rater) if wanted and rater else None

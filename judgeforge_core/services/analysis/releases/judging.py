@@ -1,7 +1,7 @@
 """Have one judge score both versions of a bot, so that they can be compared."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import replace
 from uuid import uuid4
 
 from judgeforge_core.domain.costs import CostEstimate
@@ -60,7 +60,7 @@ def plan_for(a: Release, b: Release, judge: str, metrics: Sequence[str], catalog
 
 def expected_cost(a: Release, b: Release, plan: Plan) -> CostEstimate:
     both = [costs.expected_cost_of_chosen(of_revisions(_revisions(side, plan)), plan) for side in (a, b)]
-    return CostEstimate(**{each.name: sum(getattr(side, each.name) for side in both) for each in fields(CostEstimate)})
+    return replace(both[0] + both[1], items=both[0].items + both[1].items)
 
 
 @access.needs("edit")

@@ -56,7 +56,7 @@ class Release:
         if self.run:
             plan = self.run.plan
             metrics = [metric.name for metric in plan.metrics if metric.spec.has_direction]
-            return {rater.name: metrics for rater in (*plan.deciders, *plan.judges) if metrics}
+            return {rater.name: metrics for rater in plan.scorers if metrics}
         found: dict[str, list[str]] = {}
         for series in levels.series(self.dataset, ALWAYS):
             if series.metric.spec.has_direction and series.metric.name not in found.get(series.rater.name, ()):
@@ -88,7 +88,7 @@ def judged(release: Release, judge: str, metrics: Sequence[str]) -> JudgedReleas
     """Load what the judge said. Of a dataset, a metric that it has measured nothing on is left out."""
     if release.run:
         plan = release.run.plan
-        rater = next(each for each in (*plan.deciders, *plan.judges) if each.name == judge)
+        rater = next(each for each in plan.scorers if each.name == judge)
         return from_results(release.run, results.of_run(release.run, rater, most=None))
     scored = {name: found for name in metrics if (found := _current(release, name, judge))}
     return JudgedRelease(

@@ -55,3 +55,8 @@ def budget_spent(monitor: str, calls: int, cost: float) -> tuple[str, str]:
 def backlog_grows(dataset: str, backlog: Backlog, oldest: datetime) -> tuple[str, str]:
     """Give the title and the body of the alert."""
     return f"A backlog is growing in {dataset}", f"{backlog} items wait, the oldest for {wording.age(oldest)}."
+
+
+def certificate_lost(cascade: str, dataset: str, state: str) -> tuple[str, str]:
+    goes_on = "It stays within the daily budget, and is certified again once new verdicts allow that."
+    return f"The cascade {cascade} has lost its certificate on {dataset}", f"{state} {goes_on}"

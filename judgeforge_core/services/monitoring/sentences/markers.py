@@ -42,3 +42,7 @@ def conversations_reformed() -> str:
 
 def fix_shipped(problem: str, note: str) -> str:
     return f"Fix for {problem}: {note}" if note else f"Fix for {problem}"
+
+
+def certificate(cascade: str, *, is_given: bool) -> str:
+    return f"The cascade {cascade} {'was certified' if is_given else 'lost its certificate'}"
