@@ -23,7 +23,8 @@ _THRESHOLDS = 50
 _FREEDOM = 0.3
 # With enough items, a certificate gets this near to its bound, and `_Z` is the normal quantile of the risk.
 _NEAR, _Z = 0.7, 1.645
-_WORTH_WAITING_FOR = 0.08  # of the answers, that more items would spare the last judge
+# Shares of the answers that more items would spare the last judge.
+_WORTH_TELLING, _WORTH_WAITING_FOR = 0.02, 0.08
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Shortfall:
 
     items: int
     escalated: float | None  # None where they are too few to tell
+    is_large: bool = True
 
 
 def certify(cases: Cases, max_disagreement: float, seed: int = 0) -> Rule | None:
@@ -114,7 +116,7 @@ def shortfall(cases: Cases, rule: Rule | None, max_disagreement: float, seed: in
     to_certify = _Z**2 * (1 - model.bound) / model.bound / (1 - _NEAR) ** 2 * effect
     more = math.ceil((to_certify / (1 - TRAINING_SHARE) - len(cases)) / 50) * 50
     gain = apply(rule, others).escalated.mean() - reachable
-    return Shortfall(more, reachable) if more > 0 and gain > _WORTH_WAITING_FOR else None
+    return Shortfall(more, reachable, bool(gain > _WORTH_WAITING_FOR)) if more > 0 and gain > _WORTH_TELLING else None
 
 
 def predict(rule: Rule, signals: Floats) -> tuple[Ints, Floats]:

@@ -80,6 +80,16 @@ def study(
     return of_ratings(ratings, final, cheap, ratings.reference(against), max_disagreement)
 
 
+def likely_last_first(members: Sequence[Column], reference: Reference) -> list[Column]:
+    """Order judges by their price and, where that is unknown, by how many labels they match."""
+
+    def merit(column: Column) -> tuple[float, int]:
+        pairs = zip(column.values, reference.values, strict=True)
+        return jury_members.cost_of_call(column) or 0, sum(said == label is not None for said, label in pairs)
+
+    return sorted(members, key=merit, reverse=True)
+
+
 def beside(ratings: RatingsTable, best: Sequence[str], members: Sequence[Column], reference: Reference) -> Study | None:
     """Study the cascade that ends in the best single judge, if any of the members is cheaper."""
     for last in (column for column in members if column.name in best):

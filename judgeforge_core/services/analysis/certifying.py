@@ -82,7 +82,7 @@ def _try(plan: Plan, dataset: Dataset) -> None:
     try:
         study = _study(plan, dataset)
         # Once certified, it hears little more from its last judge. So it waits until it can spare most of what it may.
-        _record(plan, study, accept=study.shortfall is None)
+        _record(plan, study, accept=not (study.shortfall and study.shortfall.is_large))
     except InputError as error:
         certificate_store.add(plan, dataset.id, "refused", None, str(error))
 

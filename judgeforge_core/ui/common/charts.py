@@ -222,7 +222,11 @@ def kappa_matrix(rows: Rows, order: list[str]) -> None:
 
 def kappa_against_cost(rows: Rows, kinds: list[str]) -> None:
     """Draw a point for each option. Rows have option, kind, cost, kappa, low, high and whether it is the `best`."""
-    x = alt.X("cost:Q", title="US dollars for 1,000 calls").scale(padding=30, zero=False).axis(format="$,.3~r")
+    x = (
+        alt.X("cost:Q", title="US dollars for 1,000 calls")
+        .scale(domain=[0, 1.2 * max(row["cost"] for row in rows)])
+        .axis(format="$,.3~r", tickCount=6)
+    )
     low, kappa = (
         alt.Y(field, title="Cross-validated kappa").scale(zero=False, padding=16) for field in ("low:Q", "kappa:Q")
     )

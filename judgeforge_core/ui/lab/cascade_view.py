@@ -20,7 +20,7 @@ def show(ratings: RatingsTable, members: list[Column], reference: Reference) -> 
     st.caption(
         "A cascade asks cheap judges first, and the expensive one only where they leave doubt. It needs no labels."
     )
-    dearest_first = sorted(members, key=lambda column: -(jury_members.cost_of_call(column) or 0))
+    dearest_first = cascade_study.likely_last_first(members, reference)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         final = urls.pick("The final word has", [column.name for column in dearest_first], "final")
         bound = urls.pick("It may differ on at most", list(_BOUNDS), "bound", default=sentences.bound(MAX_DISAGREEMENT))

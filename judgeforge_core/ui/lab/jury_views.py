@@ -7,6 +7,7 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import cascade_study, jury_choice, jury_insight, jury_members
+from judgeforge_core.services.analysis.cascade_study import Study
 from judgeforge_core.services.analysis.jury_choice import Choice
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.scorecards import scorecard as card_of
@@ -34,13 +35,19 @@ def show_choice(found: Choice) -> None:
     if not options.recommended_option:
         urls.link("review", "Label more items", metric=found.ratings.metric.name)
         return
-    _offer_to_save(found, options.recommended_option)
     has_costs = options.cost_unit == "money" and any(option.cost for option in options.options)
+    best = found.names(options.best_single)
+    study = cascade_study.beside(found.ratings, best, found.members, found.reference) if has_costs else None
+    if study:
+        text.say(f"A cascade up to {study.final.name}: {study.conclusion}")
+        about = {"metric": found.ratings.metric.name, "final": study.final.name}
+        urls.link("jury", "See the cascade", view=cascade_view.TITLE, **about)
+    _offer_to_save(found, options.recommended_option)
     beside = st.container()
     if has_costs:
         left, beside = beside.columns([3, 2], gap="large")
         with left:
-            _kappa_against_cost(found)
+            _kappa_against_cost(found, study)
     with beside:
         text.table([{"Option": label} | _figures(getattr(options, key)) for key, label in _HEADLINES.items()])
         st.caption(
@@ -132,7 +139,7 @@ def _figures(option: Option) -> dict[str, object]:
     }
 
 
-def _kappa_against_cost(found: Choice) -> None:
+def _kappa_against_cost(found: Choice, study: Study | None) -> None:
     rows: list[dict[str, Any]] = [
         {
             "option": found.describe(option),
@@ -146,12 +153,7 @@ def _kappa_against_cost(found: Choice) -> None:
         for option in found.options.options
         if option.kappa.value is not None and option.kappa.interval
     ]
-    study = cascade_study.beside(found.ratings, found.names(found.options.best_single), found.members, found.reference)
     if study and study.cards and study.costs and (kappa := study.cards[0].headline).value is not None:
         point = {"option": f"a cascade up to {study.final.name}", "kind": "cascade", "best": False}
         rows.append(point | {"cost": study.costs[0] * 1000, "kappa": round(kappa.value, 2)})
     charts.kappa_against_cost(rows, [*_KINDS.values(), "cascade"])
-    if study:
-        text.say(f"A cascade up to {study.final.name}: {study.conclusion}")
-        about = {"metric": found.ratings.metric.name, "final": study.final.name}
-        urls.link("jury", "See the cascade", view=cascade_view.TITLE, **about)
