@@ -14,14 +14,13 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import Report
 from judgeforge_core.domain.specs import Strict
 from judgeforge_core.schemas.agreement import AgreementResult
-from judgeforge_core.schemas.cascades import CascadeResult
+from judgeforge_core.schemas.cascades import CascadeResult, Certificates
 from judgeforge_core.schemas.corrected import CorrectedRates
 from judgeforge_core.schemas.drift import DriftResult
 from judgeforge_core.schemas.juries import JuryResult
 from judgeforge_core.schemas.monitoring import AddedReleaseNote, BotOverview
 from judgeforge_core.schemas.run_results import RunScorecard
 from judgeforge_core.services.analysis import agreement, cascade_states, cascade_study, comparison, jury_choice
-from judgeforge_core.services.analysis.cascade_states import CascadeState
 from judgeforge_core.services.analysis.comparison_summary import ComparisonSummary, summarise
 from judgeforge_core.services.catalog import datasets, lookup, meanings
 from judgeforge_core.services.catalog.meanings import Confirmation
@@ -84,10 +83,10 @@ def get_cascade(
 
 
 @router.get("/certificates")
-def get_certificates(dataset: OfDataset) -> dict[str, list[CascadeState]]:
-    """By monitor, how each metric of its cascade stands."""
+def get_certificates(dataset: OfDataset) -> Certificates:
+    """How the cascades of the dataset's monitors stand."""
     found = {monitor.spec.title: cascade_states.of_monitor(monitor) for monitor in monitors.listing(dataset)}
-    return {title: states for title, states in found.items() if states}
+    return Certificates(monitors={title: states for title, states in found.items() if states})
 
 
 @router.get("/compare")

@@ -7,7 +7,12 @@ from pydantic import Field
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.levels import Interval
 from judgeforge_core.schemas.base import Schema
+from judgeforge_core.services.analysis.cascade_states import CascadeState
 from judgeforge_core.services.analysis.cascade_study import Study
+
+
+class Certificates(Schema):
+    monitors: dict[str, list[CascadeState]] = Field(description="By monitor, how each metric of its cascade stands.")
 
 
 class CascadeResult(Schema):
