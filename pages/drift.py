@@ -28,7 +28,7 @@ with summary:
 
 # The series to open first: that of the latest event, else each metric's leading one.
 leading = [stretch.series for stretch in history.stretches if stretch.leads]
-preferred = [*(event.lead.series for event in happened), *leading, *history.series[::-1]]
+preferred = [*(event.lead.series for event in happened), *leading, *history.series[::-1], *history.replaced]
 with controls:
     names = list(dict.fromkeys(one.metric.name for one in history.series))
     metric = urls.pick(

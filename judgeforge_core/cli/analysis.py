@@ -211,7 +211,8 @@ def drift(
             said += map(watch.hidden_sentence, watch.hidden_judge_changes)
             said = said or [f"{watch.calm} {watch.sensitivity()}"]
             said += [each.sentence for each in watch.loud_users]
-            said += [stretches.describe(watch.switches), wording.basis(watch.basis)]
+            unbridged = [each for each in watch.switches if not each.step]
+            said += [stretches.describe(unbridged), watch.bridging, wording.basis(watch.basis)]
             lines += [f"{watch.metric.name} by {watch.series.rater.name}:", *(f"  {line}" for line in said if line)]
         show(as_json, DriftResult.from_survey(survey), *lines or ["Nothing has been scored here."])
 

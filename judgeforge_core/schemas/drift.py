@@ -7,11 +7,12 @@ from typing import Self
 from pydantic import Field
 
 from judgeforge_core.domain.basis import Basis
-from judgeforge_core.domain.levels import Interval
+from judgeforge_core.domain.levels import Difference, Interval
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.reports import LoudUserNote
 from judgeforge_core.schemas.base import Schema
-from judgeforge_core.services.analysis.stretches import Stall
+from judgeforge_core.services.analysis.sentences.stretches import with_interval
+from judgeforge_core.services.analysis.stretches import Stall, Switch
 from judgeforge_core.services.monitoring.drift import Survey, Watch
 from judgeforge_core.services.monitoring.drift_findings import Cause, Finding
 from judgeforge_core.services.monitoring.events import Event, Kind
@@ -96,6 +97,24 @@ class JudgeSwitch(Schema):
     day: date
     from_judge: str = Field(serialization_alias="from")
     to: str
+    bridged: bool = Field(description="Whether one series carries on across it.")
+    step: Difference | None = Field(description="The new judge's level minus the old one's, on the same items.")
+    share_steps: dict[str, Difference] = Field(description="The same for each category's share.")
+    n: int | None = Field(description="The items on which the step was measured.")
+
+    @classmethod
+    def from_switch(cls, switch: Switch) -> Self:
+        step = switch.step
+        return cls(
+            metric=switch.after.metric.name,
+            day=switch.day,
+            from_judge=switch.before.rater.name,
+            to=switch.after.rater.name,
+            bridged=step is not None,
+            step=with_interval(step.level) if step and step.level else None,
+            share_steps={name: with_interval(shift) for name, shift in step.shares.items()} if step else {},
+            n=step.n if step else None,
+        )
 
 
 class WatchedSeries(Schema):
@@ -103,6 +122,7 @@ class WatchedSeries(Schema):
     judge: str
     n: int
     days: int
+    bridged_days: int = Field(description="Those with another judge's scores, moved onto this one's scale.")
     anchors: int
     smallest_detectable_fall: float | None
     can_tell: bool = Field(description="Whether it is long enough for a change to show.")
@@ -115,6 +135,7 @@ class WatchedSeries(Schema):
             judge=watch.series.rater.name,
             n=watch.series.tally(ALWAYS).n,
             days=len(watch.series.days),
+            bridged_days=len(watch.series.bridged_days),
             anchors=len(watch.anchors.values),
             smallest_detectable_fall=watch.detectable(),
             can_tell=watch.can_tell,
@@ -232,8 +253,8 @@ def _rise(found: Rise) -> FailureRise:
 def _switches(watches: list[Watch]) -> list[JudgeSwitch]:
     """List each switch once, though the series on both of its sides know it."""
     return [
-        JudgeSwitch(metric=watch.metric.name, day=each.day, from_judge=each.before.rater.name, to=each.after.rater.name)
+        JudgeSwitch.from_switch(each)
         for watch in watches
         for each in watch.switches
-        if each.after is watch.series or not any(other.series is each.after for other in watches)
+        if each.step or each.after is watch.series or not any(other.series is each.after for other in watches)
     ]

@@ -30,6 +30,7 @@ class MetricOverview(Schema):
     change: Difference | None
     moved: str | None = Field(description="`better` or `worse`, when the change is beyond chance.")
     basis: Basis
+    bridging: str = Field(description="Which days another judge scored, and the step that moves them. Else empty.")
 
     @classmethod
     def from_state(cls, state: MetricState) -> Self:
@@ -41,6 +42,7 @@ class MetricOverview(Schema):
             change=state.change,
             moved=state.moved,
             basis=state.basis,
+            bridging=state.bridging,
         )
 
 

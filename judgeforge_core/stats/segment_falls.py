@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from judgeforge_core.stats.intervals import Floats
 
@@ -20,6 +21,7 @@ BASELINE_DAYS = 28
 FIRST_DAYS = 7  # also the gap to the baseline, which keeps a young fall out of it
 LEAST_ITEMS = 30
 _NEAR_DAYS = 7
+_OWN_ERRORS = 3.0
 _ECHO_MARGIN = 1.5
 _POOLED_DAYS = 8  # how many days of its own the other segments' dispersion counts for
 
@@ -90,6 +92,26 @@ def without_echoes(falls: Sequence[Fall], keys: Sequence[str]) -> list[Fall]:
         if fall.excess > _ECHO_MARGIN * explained:
             kept.append(fall)
     return sorted(kept, key=lambda fall: fall.start)
+
+
+def holds_within(days: SegmentDays, fall: Fall, is_alike: NDArray[np.bool_]) -> bool:
+    """Tell whether a fall shows in the days that were measured alike, where others had a part in finding it."""
+    place = np.arange(len(is_alike))
+    in_reach = place >= fall.start - BASELINE_DAYS - FIRST_DAYS
+    if is_alike[in_reach & (place <= fall.detected)].all():
+        return True
+    before = is_alike & in_reach & (place < fall.start)
+    after = is_alike & (place >= fall.start) & (place <= min(fall.last, fall.detected + _NEAR_DAYS))
+    n, total, rest_n, rest_total = (
+        np.array([sums[fall.segment, side].sum() for side in (before, after)])
+        for sums in (days.n, days.total, days.rest_n, days.rest_total)
+    )
+    if not n.all():
+        return False
+    shared = max(-float(np.diff(rest_total / rest_n)[0]), 0) if rest_n.all() else 0
+    level = total.sum() / n.sum()
+    error = np.sqrt(fall.dispersion * level * (1 - level) * (1 / n).sum())
+    return bool(-np.diff(total / n)[0] - shared > _OWN_ERRORS * error)
 
 
 def _first_fall(days: SegmentDays, pooled: Floats, threshold: float) -> Fall | None:

@@ -182,7 +182,7 @@ class Traffic:
     def scored_by_any(self, of_one_metric: Sequence[Series]) -> int:
         if len(of_one_metric) < 2:
             return sum(one.tally(self.period).n for one in of_one_metric)
-        judge_ids = [one.rater.id for one in of_one_metric]
+        judge_ids = [each for one in of_one_metric for each in one.rater_ids]
         return traffic.scored_by_any(self._chosen, of_one_metric[0].metric.id, judge_ids)
 
     def basis(

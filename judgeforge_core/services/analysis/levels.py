@@ -1,6 +1,6 @@
 """A metric's level: its mean or rate with an interval, by day and over a period."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -14,9 +14,13 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.services.catalog import lookup, segments
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
+from judgeforge_core.stats import bridges
+from judgeforge_core.stats.bridges import Offset
 from judgeforge_core.stats.clusters import Worth
 from judgeforge_core.stats.intervals import Floats, mean_interval, wilson
 from judgeforge_core.store import definitions, rollups
+
+Key = tuple[int, int, int]  # of a series: the metric's id, the rater's id and the schema's version
 
 
 @dataclass
@@ -30,6 +34,10 @@ class Series:
     by_version: dict[date, dict[tuple[int, int], Tally]] = field(default_factory=dict)
     misdated: int = 0  # values that are left out for their day
     problem: str = ""  # the name of the problem that the metric tracks, where the reader has looked it up
+    # Across a bridged switch, `days` add up these parts. `by_version` stays the rater's own.
+    parts: tuple["Part", ...] = ()
+    unjoined: "Series | None" = None
+    linked: tuple[int, ...] = ()  # the other raters that bridges lead to, whether or not they have a part
 
     @property
     def title(self) -> str:
@@ -37,7 +45,7 @@ class Series:
         return metric_title(self.metric.name, self.problem)
 
     @property
-    def key(self) -> tuple[int, int, int]:
+    def key(self) -> Key:
         return (self.metric.id, self.rater.id, self.metric.schema_version)
 
     def versions(self, period: Period = ALWAYS) -> set[tuple[int, int]]:
@@ -50,6 +58,89 @@ class Series:
 
     def level(self, period: Period) -> Level:
         return level_of(self.metric.spec, self.tally(period))
+
+    def on(self, days: Collection[date]) -> "Series":
+        """Keep only these days."""
+        kept = set(days)
+        parts = (Part(part.series.on(kept), part.offset) for part in self.parts)
+        return replace(
+            self,
+            days={day: tally for day, tally in self.days.items() if day in kept},
+            by_version={day: tallies for day, tallies in self.by_version.items() if day in kept},
+            parts=tuple(part for part in parts if part.series.days),
+        )
+
+    @property
+    def own(self) -> "Series":
+        """The rater's own scores, without any bridged day."""
+        return self.unjoined or self
+
+    @property
+    def rater_ids(self) -> tuple[int, ...]:
+        return (self.rater.id, *self.linked)
+
+    @property
+    def sources(self) -> tuple["Part", ...]:
+        """Its parts, or itself as the only one."""
+        return self.parts or (Part(self, Offset()),)
+
+    @property
+    def bridged_days(self) -> set[date]:
+        return {day for part in self.parts if part.is_bridged for day, tally in part.series.days.items() if tally.n}
+
+    def parts_on(self, day: date) -> list["Part"]:
+        """List those that have values on a day, the largest first."""
+        found = [part for part in self.sources if day in part.series.days and part.series.days[day].n]
+        return sorted(found, key=lambda part: -part.series.days[day].n)
+
+    def judged_from(self, day: date) -> "Series":
+        """Give the scores of the rater that judged most of a day, or of the next one with values."""
+        later = (self.parts_on(each) for each in self.days if each >= day) if self.parts else ()
+        return next((parts[0].series for parts in later if parts), self.own)
+
+    def step_variance(self, days: Collection[date], less: Collection[date] = (), category: str | None = None) -> float:
+        """Give the variance that bridges add to the level of some days, or to its difference from that of others."""
+        weighted = []
+        for side, sign in ((days, 1), (less, -1)):
+            sizes = [sum(tally.n for day, tally in part.series.days.items() if day in side) for part in self.parts]
+            weighted += [(part.offset, sign * n / sum(sizes)) for part, n in zip(self.parts, sizes, strict=True) if n]
+        return bridges.variance(weighted, category)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The days that one rater gives to a series, as it scored them, and what puts them on that series' scale."""
+
+    series: Series
+    offset: Offset
+
+    @property
+    def is_bridged(self) -> bool:
+        return bool(self.offset.legs)
+
+    def moved(self, day: date, n: float, total: float, squares: float) -> tuple[float, float]:
+        """Move the total and squares of a day, or of some of its items."""
+        if not (self.is_bridged and n and (whole := self.series.days[day]).n):
+            return total, squares
+        return self.moved_among(whole.total / whole.n, n, total, squares)
+
+    def moved_among(
+        self, mean: float, n: float, total: float, squares: float, category: str | None = None
+    ) -> tuple[float, float]:
+        """Move the total and squares of some of the items that have this `mean`, or this share of a category."""
+        metric = self.series.metric.spec
+        low, high = (metric.min, metric.max) if metric.type == "numeric" else (0, 1)
+        intercept, slope = bridges.line(mean, self.offset.value(category), low, high)
+        new = intercept * n + slope * total
+        most = (low + high) * new - low * high * n  # if all values lay at the ends of the scale, as a rate's do
+        return new, min(squares + (new**2 - total**2) / max(n, 1e-9), most) if metric.type == "numeric" else most
+
+    def moved_buckets(self, counts: Mapping[str, float]) -> Mapping[str, float]:
+        """Move the counts of categories. A number's histogram has no step, and stays."""
+        metric = self.series.metric.spec
+        if not self.is_bridged or metric.type not in ("categorical", "pairwise"):
+            return counts
+        return self.offset.moved_counts(counts, list(map(str, metric.grades)))
 
 
 def level_of(metric: Metric, tally: Tally) -> Level:

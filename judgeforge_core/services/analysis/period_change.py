@@ -12,7 +12,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Difference, Interval, Level
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.services.analysis import levels, unit_days
+from judgeforge_core.services.analysis import bridging, levels, unit_days
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.unit_days import ByUnit, UnitDays
 from judgeforge_core.stats import clusters, period_shift
@@ -36,6 +36,10 @@ def read_days(dataset: Dataset, shown: Sequence[Series], period: Period, segment
         weeks = Period.ending(period.before.first - timedelta(days=1), EARLIER_DAYS)
         earlier = {one.key: one for one in levels.series(dataset, weeks, segment)}
         shown = [_joined(earlier[one.key], one) if one.key in earlier else one for one in shown]
+        if bridged := {one.key for one in shown if one.linked}:
+            every = levels.series(dataset, Period(weeks.first, period.last), segment)
+            longer = {one.key: one for one in bridging.Bridges(dataset).join(every, segment, onto=bridged)}
+            shown = [longer[one.key] if one.linked else one for one in shown]
     return unit_days.read(dataset, shown, segment, units_since=period.before.first)
 
 
@@ -78,7 +82,8 @@ def _shift(days: ByUnit, period: Period) -> Shift:
     )
     before, after = days.tables(period.before), days.tables(period)
     returning = clusters.variance_across_days(before, after) / width**2 if before and after else 0
-    return period_shift.shift(scaled, period.first.toordinal(), period.days, returning)
+    of_bridges = days.step_variance(period) / width**2
+    return period_shift.shift(scaled, period.first.toordinal(), period.days, returning + of_bridges)
 
 
 def _scale(metric: Metric) -> tuple[float, float]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 
+from judgeforge_core.domain.bridges import Step
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.problems import metric_title
-from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.levels import Key, Series
 from judgeforge_core.services.analysis.sentences import stretches as sentences
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import runs
@@ -48,6 +49,11 @@ class Switch:
     day: date
     before: Series
     after: Series
+    step: Step | None = None  # where it was bridged
+    within: Key | None = None  # the series that then carries on across it
+
+    def concerns(self, series: Series) -> bool:
+        return series.key == self.within if self.within else series.key in (self.before.key, self.after.key)
 
     def __str__(self) -> str:
         return sentences.switch(self)
@@ -123,6 +129,11 @@ def describe_stalls(found: Sequence[Stall]) -> str:
 def describe(found: Sequence[Switch]) -> str:
     """Tell each switch once, however many metrics it touched."""
     return sentences.switches(found)
+
+
+def describe_steps(series: Series, found: Sequence[Switch]) -> str:
+    """Tell the bridged ones among one series' switches, each with its step."""
+    return sentences.steps(series, [each for each in found if each.step])
 
 
 def _last_before(day: date, stretches: list[Stretch]) -> Stretch:

@@ -2,8 +2,9 @@
 
 import contextlib
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -17,10 +18,11 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import levels, units
-from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.levels import Part, Series
 from judgeforge_core.settings import zone
 from judgeforge_core.stats import clusters
 from judgeforge_core.stats.clusters import Units, WeighedDay, Worth
+from judgeforge_core.stats.intervals import Z
 from judgeforge_core.store import units as unit_store
 from judgeforge_core.store.units import CachedDay, DayPart, Scores
 
@@ -80,6 +82,10 @@ class ByUnit:
     def tables(self, period: Period) -> list[Units]:
         return [each.units for day, each in self.days.items() if day in period]
 
+    def step_variance(self, period: Period) -> float:
+        """Give what bridges between judges add to the variance of the change since the period before."""
+        return 0
+
     def counted(self) -> list[CountedDay]:
         """List the days that have values."""
         sizes = dict(zip(self.days, clusters.effective_sizes([d.weighed for d in self.days.values()]), strict=True))
@@ -104,6 +110,71 @@ class UnitDays(ByUnit):
     def of(cls, series: Series, days: dict[date, UnitDay], scores: Scores | None = None) -> "UnitDays":
         return cls(series.metric.spec, series.days, days, series, scores)
 
+    @property
+    def by_judge(self) -> list["UnitDays"]:
+        """Each judge's days, on its own scale."""
+        return [self]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BridgedDays(UnitDays):
+    """Those of a series with parts. Its `days` tell only how many units there are, and `counted` their values."""
+
+    of_parts: list[UnitDays]
+
+    @classmethod
+    def joining(cls, series: Series, of_parts: list[UnitDays]) -> "BridgedDays":
+        days: dict[date, UnitDay] = {}
+        for day, own in (each for one in of_parts for each in one.days.items()):
+            if other := days.get(day):
+                worth = Worth(other.worth.units + own.worth.units, other.worth.size + own.worth.size)
+                days[day] = own._replace(worth=worth, units=np.concatenate([other.units, own.units]))
+            else:
+                days[day] = own
+        return cls(series.metric.spec, series.days, days, series, of_parts=of_parts)
+
+    @property
+    def by_judge(self) -> list[UnitDays]:
+        return self.of_parts
+
+    def level_over(self, days: Sequence[date]) -> Level:
+        return self._widened(super().level_over(days), days)
+
+    def level_on(self, day: date) -> Level:
+        return self._widened(super().level_on(day), [day])
+
+    def step_variance(self, period: Period) -> float:
+        now, before = ({day for day in self.tallies if day in each} for each in (period, period.before))
+        return self.series.step_variance(now, before)
+
+    def counted(self) -> list[CountedDay]:
+        by_day: dict[date, list[CountedDay]] = {}
+        for part, own in zip(self.series.parts, self.of_parts, strict=True):
+            for each in _moved(part, own.counted()):
+                by_day.setdefault(each.day, []).append(each)
+        return [_summed(by_day[day]) for day in sorted(by_day)]
+
+    def _widened(self, level: Level, days: Sequence[date]) -> Level:
+        reach = Z * math.sqrt(self.series.step_variance(set(days)))
+        if not (reach and level.interval) or level.value is None:
+            return level
+        below, above = (math.hypot(end - level.value, reach) for end in level.interval)
+        low, high = (self.metric.min, self.metric.max) if self.metric.type == "numeric" else (0, 1)
+        return replace(level, interval=(max(level.value - below, low), min(level.value + above, high)))
+
+
+def _moved(part: Part, days: list[CountedDay]) -> list[CountedDay]:
+    return [
+        CountedDay(day, n, *part.moved(day, n, total, squares), part.moved_buckets(buckets))
+        for day, n, total, squares, buckets in days
+    ]
+
+
+def _summed(same_day: list[CountedDay]) -> CountedDay:
+    days, n, total, squares, buckets = zip(*same_day, strict=True)
+    by_name = {name: sum(each.get(name, 0) for each in buckets) for counts in buckets for name in counts}
+    return CountedDay(days[0], sum(n), sum(total), sum(squares), by_name)
+
 
 def read(
     dataset: Dataset, every: Sequence[Series], segment: str = "", *, first: bool = False, units_since: date = date.max
@@ -112,6 +183,13 @@ def read(
 
     `UnitDays.level` and `tables` serve only the days from `units_since`.
     """
+    if any(series.parts for series in every):
+        sources = [part.series for series in every for part in series.sources]
+        found = iter(read(dataset, sources, segment, first=first, units_since=units_since))
+        return [
+            BridgedDays.joining(series, [next(found) for _ in series.parts]) if series.parts else next(found)
+            for series in every
+        ]
     days = [day for series in every for day in series.days]
     if not (days and units.has_units(dataset)):
         return [UnitDays.of(series, {}) for series in every]

@@ -1,5 +1,6 @@
 """Give a series' days to the detector of lasting changes, counted by their units."""
 
+import math
 from dataclasses import replace
 from datetime import date
 
@@ -8,7 +9,11 @@ import numpy as np
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.unit_days import UnitDays
+from judgeforge_core.stats.bridges import MARGIN
 from judgeforge_core.stats.changes import Change, Drift, SteadyLevel, category_changes, mean_changes, rate_changes
+from judgeforge_core.stats.intervals import Z
+
+SAME_CHANGE_DAYS = 7
 
 Detected = tuple[dict[str | None, Drift], tuple[Change, ...]]
 
@@ -16,6 +21,13 @@ Detected = tuple[dict[str | None, Drift], tuple[Change, ...]]
 def detect_in(source: UnitDays) -> Detected:
     """Give one chart under the key None, or one for each category; and the changes. The days are of first values."""
     charts, changes = _detect(source)
+    if source.series.parts:
+        changes = _beyond_the_steps(source, changes)
+        starts = {each.start for each in changes}
+        charts = {
+            name: replace(chart, changes=tuple(each for each in chart.changes if each.start in starts))
+            for name, chart in charts.items()
+        }
     if not source.days:
         return charts, changes
     series = source.series
@@ -37,6 +49,28 @@ def _detect(source: UnitDays) -> Detected:
         squares = [each.squares for each in counted]
         drift = mean_changes(days, n, total, squares, metric.min, metric.max, higher_is_better=metric.higher_is_better)
     return {None: drift}, drift.changes
+
+
+def _beyond_the_steps(source: UnitDays, changes: tuple[Change, ...]) -> tuple[Change, ...]:
+    """Drop the changes that a bridge's error may have made, unless one judge's own days show them too."""
+    doubted = [each for each in changes if _is_within_margin(source.series, each)]
+    own = [change for days in source.by_judge for change in _detect(days)[1]] if doubted else []
+    return tuple(each for each in changes if each not in doubted or any(_are_one(each, other) for other in own))
+
+
+def _is_within_margin(series: Series, change: Change) -> bool:
+    sides = (change.after, change.before)
+    after, before = ({day for day in series.days if side.first <= day.toordinal() <= side.last} for side in sides)
+    of_steps = series.step_variance(after, before, change.category)
+    of_days = sum(((side.interval[1] - side.interval[0]) / (2 * Z)) ** 2 for side in sides)
+    return of_steps > 0 and abs(change.shift) <= MARGIN * math.sqrt(of_steps + of_days)
+
+
+def _are_one(joined: Change, own: Change) -> bool:
+    is_alike = joined.category != own.category or joined.shift * own.shift > 0
+    if joined.gradual or own.gradual:  # a slide's start is vague
+        return is_alike and own.start <= joined.detected and joined.start <= own.detected
+    return is_alike and abs(joined.start - own.start) <= SAME_CHANGE_DAYS
 
 
 def _chart_of_items(series: Series, chart: Drift) -> Drift:

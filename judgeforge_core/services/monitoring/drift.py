@@ -1,7 +1,7 @@
 """Where a metric's level changed for good, and whether the product, the judge or a definition did it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -11,9 +11,9 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.reports import LoudUserNote
-from judgeforge_core.services.analysis import levels, stretches, unit_days
+from judgeforge_core.services.analysis import bridging, levels, stretches, unit_days
 from judgeforge_core.services.analysis.bases import Traffic
-from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.levels import Key, Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
 from judgeforge_core.services.monitoring import anchors, daily, events, failing_users, failures, incidents, loud_users
 from judgeforge_core.services.monitoring.anchors import AnchorLog
@@ -45,6 +45,7 @@ class Watch:
 
     def __init__(self, history: "History", series: Series) -> None:
         self.dataset, self.traffic, self.series, self._history = history.dataset, history.traffic, series, history
+        self._anchor_logs: dict[Key, AnchorLog] = {}
         self.metric: Metric = series.metric.spec
         self._by_unit = unit_days.read(self.dataset, [series], first=True)[0]
         self.charts, self.changes = daily.detect_in(self._by_unit)
@@ -64,7 +65,9 @@ class Watch:
         own_days = self.series.days
         others = (one.series.days.items() for one in self.other_stretches)
         elsewhere = sum(tally.n for days in others for day, tally in days if day not in own_days)
-        return self.traffic.basis(self.series, self.current, other_judge=elsewhere)
+        joined = self._history.joined_current_scores if self.series.parts else []
+        current = next((one for one in joined if one.key == self.series.key), self.current)
+        return self.traffic.basis(self.series, current, other_judge=elsewhere)
 
     @property
     def current(self) -> Series:
@@ -74,22 +77,42 @@ class Watch:
 
     @property
     def switches(self) -> list[Switch]:
-        return [each for each in self._history.switches if self.series.key in (each.before.key, each.after.key)]
+        return [each for each in self._history.switches if each.concerns(self.series)]
+
+    @property
+    def bridging(self) -> str:
+        """Tell its bridged switches with their steps, and which days they move."""
+        return stretches.describe_steps(self.series, self.switches)
 
     @property
     def other_stretches(self) -> list["Watch"]:
-        """Those of the judges that it took over from, or gave way to."""
-        sides = {one.key: one for switch in self.switches for one in (switch.before, switch.after)}
+        """Those of the judges that it took over from, or gave way to, without a bridge."""
+        sides = {one.key: one for each in self.switches if not each.step for one in (each.before, each.after)}
         return [self._history.watch(one) for key, one in sides.items() if key != self.series.key]
 
     @cached_property
     def markers(self) -> list[Marker]:
         switches = [Marker(each.day, "switch", str(each)) for each in self.switches]
-        return sorted(self._history.markers.of(self.series) + switches)
+        found = set(self._history.markers.of(self.series.own) + switches)
+        for earlier in (part.series for part in self.series.parts if part.is_bridged):
+            found |= {each for each in self._history.markers.of(earlier) if each.day <= max(earlier.days)}
+        return sorted(found)
 
-    @cached_property
+    @property
     def anchors(self) -> AnchorLog:
-        return anchors.log_for(self.dataset, self.series, self._history.anchor_set)
+        return self._anchors_of(self.series)
+
+    def anchors_at(self, change: Change) -> AnchorLog:
+        """Give the anchors of the judge that saw a change. No step holds for anchors, so they are never bridged."""
+        logs = [self._anchors_of(self.series.judged_from(date.fromordinal(change.start))), self.anchors]
+        # After history was judged again, only the earlier judge has anchors from those days.
+        logs += [self._anchors_of(each.before) for each in self.switches if each.step]
+        return next((log for log in logs if log.days and log.days[0] < change.start <= log.days[-1]), logs[0])
+
+    def _anchors_of(self, series: Series) -> AnchorLog:
+        if series.key not in self._anchor_logs:
+            self._anchor_logs[series.key] = anchors.log_for(self.dataset, series, self._history.anchor_set)
+        return self._anchor_logs[series.key]
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -116,8 +139,8 @@ class Watch:
         return self._history.segments.days(self.series, segment)
 
     def _explain(self, change: Change, within: SegmentChange | None = None) -> Finding:
-        matrix = self.anchors.matrix(change.category)
-        attribution = cause_of(change, self.anchors.days, matrix, self.metric.min, self.metric.max)
+        log = self.anchors_at(change)
+        attribution = cause_of(change, log.days, log.matrix(change.category), self.metric.min, self.metric.max)
         reach = min(max(change.detected - change.start, NEAR_DAYS), FARTHEST_DAYS)
         # Across a gap in the traffic, anything since the old level's last day may be the cause.
         since = min(change.start - reach, change.before.last)
@@ -126,7 +149,7 @@ class Watch:
             change=change,
             attribution=attribution,
             near=[marker for marker in self.markers if since <= marker.day.toordinal() <= change.start + reach],
-            anchors_saw_edit=self.anchors.would_show_edit(change.before.first, change.after.last),
+            anchors_saw_edit=log.would_show_edit(change.before.first, change.after.last),
             within=within,
             own_fix=self._fix_at(change),
         )
@@ -209,7 +232,8 @@ class Watch:
 class History:
     """All of one dataset's series of first values, with what their watches share.
 
-    With `since`, incidents that had ended by that day are not looked for.
+    With `since`, incidents that had ended by that day are not looked for. Bridged series are on the scale of
+    their present judge, or of the one in `onto`.
     """
 
     def __init__(
@@ -219,13 +243,25 @@ class History:
         since: date | None = None,
         *,
         names: ProblemNames | None = None,
+        onto: Collection[Key] = (),
     ) -> None:
         self.since, self.names = since, names or ProblemNames.of(dataset)
         self.dataset, self.anchor_set, self.traffic = dataset, anchor_set, Traffic(dataset, ALWAYS)
         self._strays = levels.strays(dataset)
         every = levels.series(dataset, ALWAYS, first=True, without=self._strays)
-        self.series = self.names.given_to(one for one in every if one.metric.spec.type != "text")
-        self._watches: dict[tuple[int, int, int], Watch] = {}
+        self._unjoined = self.names.given_to(one for one in every if one.metric.spec.type != "text")
+        self.bridges = bridging.Bridges(dataset)
+        self.series = self.bridges.join(self._unjoined, onto=onto)
+        self._watches: dict[Key, Watch] = {}
+
+    @cached_property
+    def replaced(self) -> list[Series]:
+        """The judges whose days another carries on. Each is shown only when it is asked for."""
+        return bridging.left_behind(self.series, self._unjoined)
+
+    @cached_property
+    def joined_current_scores(self) -> list[Series]:
+        return self.bridges.join(self.traffic.current_scores, onto={one.key for one in self.series})
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -233,7 +269,8 @@ class History:
 
     @cached_property
     def switches(self) -> list[Switch]:
-        return stretches.switches(self.stretches)
+        found = stretches.switches(self.stretches) + self.bridges.switches(self.series, self._unjoined)
+        return sorted(found, key=lambda switch: switch.day)
 
     @cached_property
     def stalls(self) -> list[Stall]:
@@ -247,7 +284,7 @@ class History:
 
     @cached_property
     def markers(self) -> Markers:
-        return Markers(self.dataset, self.series, self.names.fixes)
+        return Markers(self.dataset, self._unjoined, self.names.fixes)
 
     def watch(self, series: Series) -> Watch:
         if series.key not in self._watches:
@@ -261,7 +298,7 @@ class History:
 
     @cached_property
     def segments(self) -> Segments:
-        return Segments(self.dataset, self.series)
+        return Segments(self.dataset, self._unjoined)
 
     @cached_property
     def events(self) -> list[Event]:
@@ -328,7 +365,8 @@ def survey(
     dataset: Dataset, metric: str | None = None, judge: str | None = None, anchor_set: Dataset | None = None
 ) -> Survey:
     history = History(dataset, anchor_set)
-    watches = [history.watch(one) for one in levels.narrowed(history.series, metric, judge)]
+    offered = [*history.series, *history.replaced] if judge else history.series
+    watches = [history.watch(one) for one in levels.narrowed(offered, metric, judge)]
     current = levels.narrowed(history.traffic.current_scores, metric, judge)
     return Survey(
         watches=watches,

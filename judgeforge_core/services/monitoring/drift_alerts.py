@@ -158,8 +158,9 @@ def _keys(dataset: Dataset, sign: Sign) -> list[str]:
 
 
 def _change_keys(dataset: Dataset, series: Series, change: Change) -> list[str]:
-    subject = f"drift:{dataset.id}:{series.metric.id}:{series.rater.id}:{change.shift > 0}"
-    return _around(subject, change.detected, NEWS_DAYS)
+    """It may have been announced under a judge that has been replaced since."""
+    subjects = (f"drift:{dataset.id}:{series.metric.id}:{each}:{change.shift > 0}" for each in series.rater_ids)
+    return [key for subject in subjects for key in _around(subject, change.detected, NEWS_DAYS)]
 
 
 def _digest(text: str) -> str:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import groupby
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import load_ratings, unit_days
-from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.levels import Part, Series
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.catalog.explorer import Judged
@@ -52,7 +53,7 @@ def where(dataset: Dataset, finding: Finding) -> Where:
 
 def _design_effect(dataset: Dataset, series: Series, period: Period) -> float:
     """Tell how many of the period's first values are worth one independent item."""
-    own = replace(series, days={day: tally for day, tally in series.days.items() if day in period})
+    own = series.on([day for day in series.days if day in period])
     (by_unit,) = unit_days.read(dataset, [own], first=True, units_since=period.first)
     worth = by_unit.worth(list(own.days))
     return own.tally(period).n / worth.size if worth else 1
@@ -62,9 +63,9 @@ def examples(dataset: Dataset, finding: Finding, tags: tuple[str, ...], count: i
     """Find answers from after the change that show it."""
     metric = finding.series.metric.spec
     since, until = finding.periods[1].bounds(zone())
-    after = Selection(tags=tags, since=since, until=until, metric=metric.name, judge=finding.series.rater.name)
+    after = Selection(tags=tags, since=since, until=until, metric=metric.name, judge=finding.judge)
     if metric.has_direction:
-        return explorer.worst(dataset, metric, finding.series.rater.name, after, count)
+        return explorer.worst(dataset, metric, finding.judge, after, count)
     return explorer.judged(explorer.find(dataset, replace(after, label=finding.change.category), cap=count).ids)
 
 
@@ -90,14 +91,36 @@ def _sums(
     series, category = finding.series, finding.change.category
     tags = ["", *(tag for tags in segments.values() for tag in tags)]
     sums: dict[str, list[float]] = {}
-    metrics, judges = (list(ids) for ids in zip(*series.versions(), strict=True))
-    for row in rollups.first_by_segment(dataset.id, period, tags, metrics, judges):
-        hits = row.n if row.bucket == category else 0
-        added = (row.n, hits, hits) if category else (row.n, row.total, row.squares)
-        sums[row.segment] = [a + b for a, b in zip(sums.get(row.segment, (0, 0, 0)), added, strict=True)]
+    for part in series.sources:
+        for days in _runs(series, part, period):
+            for tag, added in _part_sums(dataset, part, days, tags, category).items():
+                sums[tag] = [a + b for a, b in zip(sums.get(tag, (0, 0, 0)), added, strict=True)]
     by_key = {}
     for key, own in segments.items():
         values = {tag.partition("=")[2]: sums[tag] for tag in own if tag in sums}
         rest = [whole - sum(value[i] for value in values.values()) for i, whole in enumerate(sums.get("", (0, 0, 0)))]
         by_key[key] = values | ({NO_VALUE: rest} if rest[0] > 0 else {})
     return by_key
+
+
+def _runs(series: Series, part: Part, period: Period) -> list[Period]:
+    """Cut a period into the runs of days on which a part has values."""
+    scored = [day for day, tally in series.days.items() if tally.n and day in period]
+    own = {day for day, tally in part.series.days.items() if tally.n}
+    runs = [list(days) for is_own, days in groupby(scored, key=own.__contains__) if is_own]
+    return [Period(days[0], days[-1]) for days in runs]
+
+
+def _part_sums(
+    dataset: Dataset, part: Part, period: Period, tags: list[str], category: str | None
+) -> dict[str, list[float]]:
+    sums: dict[str, list[float]] = {}
+    metrics, judges = (list(ids) for ids in zip(*part.series.versions(), strict=True))
+    for row in rollups.first_by_segment(dataset.id, period, tags, metrics, judges):
+        hits = row.n if row.bucket == category else 0
+        added = (row.n, hits, hits) if category else (row.n, row.total, row.squares)
+        sums[row.segment] = [a + b for a, b in zip(sums.get(row.segment, (0, 0, 0)), added, strict=True)]
+    if not (part.is_bridged and sums):
+        return sums
+    mean = sums[""][1] / sums[""][0]
+    return {tag: [own[0], *part.moved_among(mean, own[0], own[1], own[2], category)] for tag, own in sums.items()}

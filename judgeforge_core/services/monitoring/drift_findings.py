@@ -35,6 +35,11 @@ class Finding:
         return date.fromordinal(self.change.detected)
 
     @property
+    def judge(self) -> str:
+        """Who scored the answers after it. Across a bridged switch, that may be an earlier judge than the series'."""
+        return self.series.judged_from(self.detected).rater.name
+
+    @property
     def periods(self) -> tuple[Period, Period]:
         """The days of the old level, and of the new one."""
         before, after = (

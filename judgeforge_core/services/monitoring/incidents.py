@@ -1,11 +1,12 @@
 """Collapses of a metric's level that last for hours or days, each with its start and end."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain, pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,12 +18,13 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Spec
 from judgeforge_core.services.analysis import units
-from judgeforge_core.services.analysis.levels import Series, as_goodness
+from judgeforge_core.services.analysis.levels import Part, Series, as_goodness
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.services.monitoring.sentences import incidents as sentences
 from judgeforge_core.settings import zone
-from judgeforge_core.stats.incidents import DAY, HISTORY_DAYS, HOUR, LASTING_DAYS, Alarm, Collapse, collapses
+from judgeforge_core.stats.bridges import MARGIN
+from judgeforge_core.stats.incidents import DAY, DIP, HISTORY_DAYS, HOUR, LASTING_DAYS, Alarm, Collapse, collapses
 from judgeforge_core.stats.intervals import Floats, Ints, mean_interval
 from judgeforge_core.stats.minute_sums import STEP, Steps
 from judgeforge_core.stats.usual_level import Hours
@@ -30,6 +32,8 @@ from judgeforge_core.store import definitions
 from judgeforge_core.store import incidents as store
 from judgeforge_core.store.incidents import HourSums
 from judgeforge_core.store.units import Scores, StepSums, in_steps
+
+Sums = TypeVar("Sums", HourSums, StepSums)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +59,11 @@ class Incident:
         return self.end or self.start + timedelta(days=LASTING_DAYS)
 
     @property
+    def judge(self) -> str:
+        """Who scored its answers. Across a bridged switch, that may be an earlier judge than the series'."""
+        return self.series.judged_from(self.start.date()).rater.name
+
+    @property
     def what(self) -> str:
         return sentences.what_happened(self)
 
@@ -70,7 +79,7 @@ class Incident:
     def explorer(self) -> dict[str, str]:
         """The Explorer's filter for the answers of its days, the worst first."""
         last = min((self.until - timedelta(seconds=1)).date(), max(self.series.days))
-        names = {"metric": self.series.metric.name, "judge": self.series.rater.name}
+        names = {"metric": self.series.metric.name, "judge": self.judge}
         return names | {"sort": "worst", "from": str(self.start.date()), "to": str(last)}
 
 
@@ -88,13 +97,16 @@ def find(dataset: Dataset, series: Series, since: date | None = None) -> list[In
     first, last = min(series.days), max(series.days)
     if since:  # far enough back for an incident that is still open to have its whole history
         first = max(first, min(since, last) - timedelta(days=HISTORY_DAYS + 2 * LASTING_DAYS))
-    rows = [row for row in _hourly(dataset, series, *Period(first, last).bounds(zone())) if row.day in series.days]
-    if not rows:
+    by_judge = [_hourly(dataset, part, *Period(first, last).bounds(zone())) for part in series.sources]
+    if not (rows := sorted(chain(*by_judge), key=lambda row: row.time)):
         return []
     hours = _as_hours(metric, rows)
     read = _StepReader(dataset, series, hours.time)
-    announced = store.announced(dataset.id, *_ids(series))
-    found = [_as_incident(series, each, announced) for each in collapses(hours, read, _edits(rows), announced)]
+    scale = (dataset.id, series.metric.id, series.metric.schema_version)
+    announced = sorted({each for rater_id in series.rater_ids for each in store.announced(*scale, rater_id)})
+    edits = sorted(time for own in by_judge if own for time in _edits(own))
+    found = [_as_incident(series, each, announced) for each in collapses(hours, read, edits, announced)]
+    found = [each for each in found if each.is_announced or not _is_within_margin(each)]
     return [each for each in found if since is None or each.is_open or each.until.date() >= since]
 
 
@@ -109,16 +121,17 @@ def hours_around(dataset: Dataset, incident: Incident) -> list[HourLevel]:
     if incident.series.tally(Period.ending(incident.start.date(), 2)).n < 200 or incident.end is None:
         margin = max(margin, timedelta(days=2))
     sums: dict[int, tuple[int, float]] = {}
-    for row in _hourly(dataset, incident.series, incident.start - margin, incident.until + margin):
+    span = (incident.start - margin, incident.until + margin)
+    for row in (row for part in incident.series.sources for row in _hourly(dataset, part, *span)):
         n, total = sums.get(row.time, (0, 0))
         sums[row.time] = (n + row.n, total + row.total)
-    return [HourLevel(_moment(time), total / n, n) for time, (n, total) in sums.items()]
+    return [HourLevel(_moment(time), total / n, n) for time, (n, total) in sorted(sums.items())]
 
 
 def examples(dataset: Dataset, incident: Incident, count: int = 3) -> list[Judged]:
     """Find some of its worst answers."""
     series, during = incident.series, Selection(since=incident.start, until=incident.until)
-    return explorer.worst(dataset, series.metric.spec, series.rater.name, during, count)
+    return explorer.worst(dataset, series.metric.spec, incident.judge, during, count)
 
 
 class _StepReader:
@@ -140,12 +153,17 @@ class _StepReader:
         return steps.between(since, until)
 
     @cached_property
-    def _scores(self) -> Scores:
+    def _scores(self) -> list[Scores]:
         shared = units.shared_ids(self._dataset) if units.has_units(self._dataset) else []
-        return units.scores_of(self._dataset, self._series, shared, "", first=True)
+        return [units.scores_of(self._dataset, part.series, shared, "", first=True) for part in self._series.sources]
 
     def _load(self, first: int, last: int) -> None:
-        rows = in_steps(self._scores, _moment(self._hours[first]), _moment(self._hours[last] + HOUR), STEP)
+        since, until = _moment(self._hours[first]), _moment(self._hours[last] + HOUR)
+        rows: list[StepSums] = []
+        for part, scores in zip(self._series.sources, self._scores, strict=True):
+            read = in_steps(scores, since, until, STEP)
+            rows += _moved_steps(part, read) if self._series.parts else read
+        rows.sort(key=lambda row: row.time)
         table = np.array([self._numbered(row) for row in rows], dtype=float).reshape(-1, 5)
         for place in range(first, last + 1):
             self._read[place] = table[slice(*np.searchsorted(table[:, 0], self._hours[place] + np.array([0, HOUR])))]
@@ -158,8 +176,30 @@ def _ids(series: Series) -> tuple[int, int, int]:
     return series.metric.id, series.metric.schema_version, series.rater.id
 
 
-def _hourly(dataset: Dataset, series: Series, since: datetime, until: datetime) -> list[HourSums]:
-    return store.hourly(units.scores_of(dataset, series, [], "", first=True), since, until)
+def _hourly(dataset: Dataset, part: Part, since: datetime, until: datetime) -> list[HourSums]:
+    rows = store.hourly(units.scores_of(dataset, part.series, [], "", first=True), since, until)
+    rows = [row for row in rows if row.day in part.series.days]
+    return [_moved(part, row.day, row) for row in rows] if part.is_bridged else rows
+
+
+def _moved_steps(part: Part, rows: Sequence[StepSums]) -> list[StepSums]:
+    dated = ((_moment(row.time).date(), row) for row in rows)
+    return [_moved(part, day, row) for day, row in dated if day in part.series.days]
+
+
+def _moved(part: Part, day: date, row: Sums) -> Sums:
+    total, squares = part.moved(day, row.n, row.total, row.squares)
+    return row._replace(total=total, squares=squares)
+
+
+def _is_within_margin(incident: Incident) -> bool:
+    """Tell whether no collapse is left of it once the error of a bridge is allowed for."""
+    series, start = incident.series, incident.start.date()
+    metric, history = series.metric.spec, Period.ending(start - timedelta(days=1), HISTORY_DAYS)
+    during = Period(start, incident.until.date())
+    error = math.sqrt(series.step_variance(*({day for day in series.days if day in p} for p in (during, history))))
+    left = abs(incident.usual - incident.during) - MARGIN * error
+    return error > 0 and left < DIP * (metric.max - metric.min)
 
 
 def _as_hours(metric: Metric, rows: Sequence[HourSums]) -> Hours:

@@ -92,6 +92,10 @@ def _with_lead_in(period: Period) -> Period:
 
 
 def _find(days: UnitDays, period: Period) -> Iterator[LoudUser]:
+    return (found for own in days.by_judge for found in _of_one_judge(own, period))
+
+
+def _of_one_judge(days: UnitDays, period: Period) -> Iterator[LoudUser]:
     series, metric = days.series, days.series.metric.spec
     if days.scores is None or not metric.has_direction:
         return

@@ -11,7 +11,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Difference, Level
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import BotErrors, LoudUserNote
-from judgeforge_core.services.analysis import levels, period_change, stretches, unit_days
+from judgeforge_core.services.analysis import bridging, levels, period_change, stretches, unit_days
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.period_change import Compared
@@ -45,6 +45,7 @@ class MetricState:
     by_other_judges: int
     traffic: Traffic
     shared: bool  # another judge has a stretch of this metric too
+    switches: list[Switch]  # the bridged ones, in this period or the one before
 
     @cached_property
     def basis(self) -> Basis:
@@ -53,6 +54,10 @@ class MetricState:
     @property
     def name(self) -> str:
         return f"{self.series.title} by {self.series.rater.name}" if self.shared else self.series.title
+
+    @property
+    def bridging(self) -> str:
+        return stretches.describe_steps(self.series, self.switches)
 
     @property
     def only_skipped(self) -> bool:
@@ -150,7 +155,10 @@ def summarise(
     """Sum up a bot's period beside the one before. Backlog and spend are the whole dataset's, whatever the segment."""
     traffic = Traffic(dataset, period, segment)
     every = (names or ProblemNames.of(dataset)).given_to(traffic.with_period_before.current_scores)
-    wanted = levels.narrowed(every, None, rater)
+    bridges = bridging.Bridges(dataset)
+    joined = bridges.join_period(every, segment)
+    bridged = [each for each in bridges.switches(joined, every) if period.before.first <= each.day <= period.last]
+    wanted = levels.narrowed([*joined, *bridging.left_behind(joined, every)] if rater else joined, None, rater)
     found = stretches.find(dataset, wanted)
     read = period_change.read_days(dataset, [stretch.series for stretch in found], period, segment)
     thumbs = feedback.read_days(dataset, period, segment)
@@ -176,6 +184,7 @@ def summarise(
                     by_other_judges=by_any - now.n,
                     traffic=traffic,
                     shared=len(shown) > 1,
+                    switches=[each for each in bridged if each.concerns(one)],
                 )
             )
         on_older = [one for one in older if one.tally(period).n]
@@ -189,8 +198,8 @@ def summarise(
         backlog=queue.backlog_of(dataset, queue.waiting() if waiting is None else waiting),
         spend=calls.spend_between(dataset.id, *period.bounds(zone())),
         scored=scored,
-        switches=stretches.switches(found),
-        stalls=stretches.stalls(dataset, wanted),
+        switches=stretches.switches(found) + [each for state in states for each in state.switches],
+        stalls=stretches.stalls(dataset, levels.narrowed(every, None, rater)),
         rater=rater,
         compared_thumbs=(thumbs, changes[-1]) if thumbs else None,
     )

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.services.analysis import levels, stretches
+from judgeforge_core.services.analysis import bridging, levels, stretches
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring import drift, events, failures, incidents
 from judgeforge_core.services.monitoring.events import Event, Sign
@@ -29,7 +29,7 @@ def latest(dataset: Dataset, period: Period) -> list[Event | Rise]:
 
 def incidents_in(dataset: Dataset, period: Period) -> list[Event]:
     """List the period's incidents, each once, the latest first. It reads far less than the whole history."""
-    recent = stretches.find(dataset, _with_history(dataset, period, first=True))
+    recent = stretches.find(dataset, bridging.Bridges(dataset).join(_with_history(dataset, period, first=True)))
     speaking = [each.series for each in recent if max(each.series.days) >= period.first]
     found = events.join(each for series in speaking for each in incidents.find(dataset, series, period.first))
     return [event for event in found if event.is_news_in(period)]

@@ -41,7 +41,8 @@ def worst_of(dataset: Dataset, week: Period, states: Sequence[MetricState]) -> l
     """Take the worst answers from each metric in turn."""
     since, until = week.bounds(zone())
     found = []
-    for each in (each.series for each in states if each.series.metric.spec.has_direction):
+    directed = (state.series for state in states if state.series.metric.spec.has_direction)
+    for each in (part.series for series in directed for part in series.sources if part.series.tally(week).n):
         worst = explorer.worst(dataset, each.metric.spec, each.rater.name, Selection(since=since, until=until), WORST)
         for rank, judged in enumerate(worst):
             score = judged.telling_score(each.metric.name, each.rater.name)

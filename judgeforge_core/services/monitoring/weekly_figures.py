@@ -9,7 +9,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.report_lead import Trend, TrendPoint
 from judgeforge_core.domain.reports import BotReport, ChangeNote, Figure, MetricLine
-from judgeforge_core.services.analysis import levels, stretches
+from judgeforge_core.services.analysis import bridging, levels, stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
 from judgeforge_core.services.monitoring import (
     drift,
@@ -44,8 +44,8 @@ def make(
     Beside a fix that made its problem worse, the week is not called calm.
     """
     state = overview.summarise(dataset, week, names=names)
-    history = drift.History(dataset, names=names)
     shown = {each.series.key for each in state.metrics}
+    history = drift.History(dataset, names=names, onto=shown)
     watches = {one.key: history.watch(one) for one in history.series if one.key in shown}
     every_event = history.events_in(week)[::-1]
     happened = [rest for event in every_event if (rest := _without(event, tracked))]
@@ -90,7 +90,7 @@ def make(
         ),
         movement=plain_words.movement(state, untracked, happened, of_anchors, of_failures, has_worse_fix=has_worse_fix),
         trend=_trend(dataset, week, untracked, happened, watched),
-        trust=weekly_trust.of_judges(dataset, week, [watch.series for watch in trusted], changed_judges),
+        trust=weekly_trust.of_judges(dataset, week, [watch.series.own for watch in trusted], changed_judges),
         changes=[*notes.values(), *of_anchors, *of_failures],
         events=[*of_events, *of_anchors, *of_failures],
         metrics=lines,
@@ -171,7 +171,7 @@ def _line(week: Period, state: MetricState, watch: Watch | None, card: Scorecard
     days = [week.last - timedelta(days=back) for back in reversed(range(TREND_DAYS))]
     trend = [watch.series.level(Period(day, day)).value for day in days] if watch else []
     known = [value for value in trend if value is not None]
-    rate = corrected.estimate_rate(state.traffic, state.series) if agreement and metric.has_direction else None
+    rate = corrected.estimate_rate(state.traffic, state.series.own) if agreement and metric.has_direction else None
     estimate = rate.estimate if rate else None
     this_week = Figure(value=sentences.ALL_SKIPPED) if state.only_skipped else wording.level_figure(metric, state.now)
     last_week, change = wording.level_figure(metric, state.before), wording.change_figure(metric, state.change)
@@ -186,7 +186,7 @@ def _line(week: Period, state: MetricState, watch: Watch | None, card: Scorecard
         moved=state.moved,
         failed=state.now.failed,
         basis=state.basis,
-        stands_on=wording.sentences(wording.basis(state.basis), sentences.counted_by_unit(state.now)),
+        stands_on=wording.sentences(wording.basis(state.basis), sentences.counted_by_unit(state.now), state.bridging),
         corrected=rate.sentence if rate else "",
         agreement=agreement,
         sensitivity=watch.sensitivity(min(week.last, today())) if watch else "",
@@ -251,11 +251,12 @@ def _trend(
     if not chosen:
         return None
     metric, shown = chosen.series.metric.spec, Period.ending(week.last, TREND_DAYS)
-    every = levels.series(dataset, shown)
+    every = bridging.Bridges(dataset).join(levels.series(dataset, shown), onto=[chosen.series.key])
     (series,) = (each for each in every if each.key == chosen.series.key)
     by_day = {day: series.level(Period(day, day)) for day in sorted(series.days)}
     points = [
         TrendPoint(day=day, value=level.value, n=level.n) for day, level in by_day.items() if level.value is not None
     ]
     scale = (metric.min, metric.max) if metric.type == "numeric" else None
-    return Trend(title=plain_words.metric_chart(chosen.series), points=points, scale=scale) if points else None
+    title = plain_words.metric_chart(chosen.series) + (plain_words.BRIDGED if series.bridged_days else "")
+    return Trend(title=title, points=points, scale=scale) if points else None

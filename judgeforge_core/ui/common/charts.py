@@ -301,10 +301,16 @@ def _banded_line(metric: Metric, rows: Rows, title: str | None) -> list[alt.Char
     band = base.mark_area(opacity=0.18, color=BLUE) if len(rows) > 1 else base.mark_rule(opacity=0.18, color=BLUE)
     points = alt.OverlayMarkDef(filled=True, size=22 if len(rows) > 14 else 45, color=BLUE)
     line = base.mark_line(color=BLUE, strokeWidth=1.5, point=points)
-    return [
+    layers = [
         band.encode(_day(), _level(metric, "low", title), alt.Y2("high"), alt.Detail("part:N")),
         line.encode(_day(), _level(metric, "value", title), alt.Detail("part:N"), tooltip=_tips("date", "level", "n")),
     ]
+    if any(row.get("bridged") for row in rows):
+        hollow = base.transform_filter("datum.bridged").mark_point(color=BLUE, fill="white", size=45, opacity=1)
+        layers.append(
+            hollow.encode(_day(), _level(metric, "value", title), tooltip=_tips("date", "level", "n", "bridged"))
+        )
+    return layers
 
 
 def _marks(rows: Rows, x: alt.X) -> list[alt.Chart]:

@@ -87,8 +87,13 @@ def show_level(watch: Watch, category: str | None, period: Period) -> None:
         for row in _days(other.charts[category], period)
     ]
     _break_at_other_judges(rows, others)
+    bridged = set(map(charts.midnight, watch.series.bridged_days))
+    rows = [row | {"bridged": row["day"] in bridged} for row in rows]
     title = f"share {category}" if category else wording.measure(watch.metric)
     charts.drift(watch.metric, watch.series.rater.name, rows, other_judges=others, marks=marks, title=title)
+    if watch.bridging:
+        hollow = " Bridged days have hollow points." if any(row["bridged"] for row in rows) else ""
+        text.note(watch.bridging + hollow)
     text.note(
         f"{_WHAT_IS_DRAWN[watch.metric.scope]} The grey line is the level of its time, and the band "
         f"holds about 95% of ordinary days of that volume. {wording.basis(watch.basis)}"
@@ -121,11 +126,11 @@ def show_before_and_after(watch: Watch, finding: Finding, category: str | None) 
     with right:
         text.heading("The anchors")
         days = [range(side.first, side.last + 1) for side in (finding.change.before, finding.change.after)]
-        labels, counts = watch.anchors.transitions(days[0][-len(days[1]) :], days[1][: len(days[0])])
+        labels, counts = watch.anchors_at(finding.change).transitions(days[0][-len(days[1]) :], days[1][: len(days[0])])
         if not any(map(any, counts)):
             st.caption("None were judged on both sides of this change.")
             return
-        if watch.anchor_drift and not category:
+        if watch.anchor_drift and not category and watch.anchors_at(finding.change) is watch.anchors:
             charts.daily_level(watch.metric, _days(watch.anchor_drift), "The anchors' daily level", 150)
         st.caption("Each anchor's commonest verdict, before (rows) against after (columns).")
         text.table(
@@ -156,7 +161,7 @@ def show_segments(watch: Watch, finding: Finding) -> None:
                 for each in found.breakdown.segments[:MOST_SEGMENTS]
             ]
         )
-    rater = finding.series.rater.name
+    rater = finding.judge
     text.heading(f"{wording.unit(metric).capitalize()}s from after the change")
     items.listing(drift_details.examples(watch.dataset, finding, where.tags), metric, rater)
     urls.link(

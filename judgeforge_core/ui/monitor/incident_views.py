@@ -14,7 +14,7 @@ from judgeforge_core.ui.common import charts, items, text, urls
 
 
 def show(dataset: Dataset, incident: Incident) -> None:
-    metric, rater = incident.series.metric.spec, incident.series.rater.name
+    metric, rater = incident.series.metric.spec, incident.judge
     hours, half = incidents.hours_around(dataset, incident), timedelta(minutes=30)
     rows = [
         {

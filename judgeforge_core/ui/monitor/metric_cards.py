@@ -36,6 +36,7 @@ def show(state: MetricState, period: Period, segment: str) -> None:
             st.markdown(f"{MOVES[state.moved]} :small[{change}]", help=sentences.HOW_PERIODS_COMPARE)
         if metric.has_direction:
             daily = [(day, state.days.level_on(day)) for day in series.days]
+            bridged = series.bridged_days
             rows = [
                 {
                     "day": charts.midnight(day),
@@ -43,6 +44,7 @@ def show(state: MetricState, period: Period, segment: str) -> None:
                     "low": lv.interval[0],
                     "high": lv.interval[1],
                     "n": lv.n,
+                    "bridged": day in bridged,
                     "part": day.toordinal() - place if state.shared else 0,
                 }
                 for place, (day, lv) in enumerate(daily)
@@ -50,10 +52,12 @@ def show(state: MetricState, period: Period, segment: str) -> None:
             ]
             if len(rows) > 1:
                 charts.daily_level(metric, rows, f"The daily level of {metric.name}", 130)
+        if state.bridging:
+            st.caption(plain(state.bridging))
         if now.n and metric.type != "text" and not (metric.has_direction and len(series.days) > 1):
             charts.distributions(metric, {"now": now.buckets}, f"The values of {metric.name}", 130)
         if metric.has_direction and not segment:
-            audit = corrected.estimate_recent_rate(state.traffic, series)
+            audit = corrected.estimate_recent_rate(state.traffic, series.own)
             if audit.audited or audit.reworded:
                 st.caption(plain(f"{audit.sentence} {audit.advice()}"), help=plain(wording.basis(audit.basis)))
             if audit.reworded:

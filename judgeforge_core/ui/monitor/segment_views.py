@@ -29,7 +29,7 @@ def show_against_rest(watch: Watch, finding: Finding, period: Period) -> None:
 def show(watch: Watch, finding: Finding, period: Period) -> None:
     if not finding.within:
         return
-    metric, rater, segment = watch.metric, finding.series.rater.name, finding.within.segment
+    metric, rater, segment = watch.metric, finding.judge, finding.within.segment
     show_against_rest(watch, finding, period)
     text.heading(f"{wording.unit(metric).capitalize()}s from after the fall")
     items.listing(drift_details.examples(watch.dataset, finding, (segment,)), metric, rater)

@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
+from judgeforge_core.domain.bridges import Shift
+from judgeforge_core.domain.levels import Difference
 from judgeforge_core.domain.periods import day_name
+from judgeforge_core.stats.intervals import Z
 
 if TYPE_CHECKING:
+    from judgeforge_core.services.analysis.levels import Series
     from judgeforge_core.services.analysis.stretches import Stall, Switch
 
 
@@ -24,5 +28,41 @@ def stalls(found: Sequence["Stall"]) -> str:
 
 
 def switches(found: Sequence["Switch"]) -> str:
+    return wording.sentences(
+        _told([each for each in found if not each.step], "Two judges' levels cannot be compared."),
+        _told([each for each in found if each.step], "The trend is bridged, so the switch is no change."),
+    )
+
+
+def steps(series: "Series", found: Sequence["Switch"]) -> str:
+    told = [f"{switch(each)} on {day_name(each.day)}{_step(each)}." for each in found]
+    return wording.sentences(*told, bridged_days(series))
+
+
+def bridged_days(series: "Series") -> str:
+    if not series.bridged_days:
+        return ""
+    names = wording.listed([part.series.rater.name for part in series.parts if part.is_bridged])
+    days = wording.count(len(series.bridged_days), "day")
+    return f"The scores of {names} on {days} are bridged to the scale of {series.rater.name}."
+
+
+def _told(found: Sequence["Switch"], meaning: str) -> str:
     told = dict.fromkeys(f"{switch(each)} on {day_name(each.day)}" for each in found)
-    return f"{'; '.join(told)}. Two judges' levels cannot be compared." if told else ""
+    return f"{'; '.join(told)}. {meaning}" if told else ""
+
+
+def _step(found: "Switch") -> str:
+    metric, step = found.after.metric.spec, found.step
+    if not (step and (step.level or step.shares)):
+        return ""
+    if step.level:
+        size = wording.change(metric, with_interval(step.level))
+    else:
+        name, shift = max(step.shares.items(), key=lambda each: abs(each[1].value))
+        size = f"{wording.change(metric, with_interval(shift))} in the share of '{name}'"
+    return f", with a step of {size}, measured on {wording.count(step.n, wording.unit(metric))}"
+
+
+def with_interval(shift: Shift) -> Difference:
+    return Difference(shift.value, (shift.value - Z * shift.error, shift.value + Z * shift.error))

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.events import Event
     from judgeforge_core.services.monitoring.overview import MetricState, Overview
 
+BRIDGED = ", bridged across a change of judge"
+
 HELD_UP = "Some answers are not being judged."
 GET_THE_JUDGE_GOING = "Have someone get the judge working again: until then, a fall in quality would go unseen."
 ROUND_IN_DOUBT = "A model's round of finding problems is in doubt, so their sizes are not known."
