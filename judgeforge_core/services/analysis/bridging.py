@@ -100,15 +100,8 @@ class Bridges:
         parts = [
             Part(one.on([day for day in days if one.rater.id in used[day]]), by_judge[one.rater.id]) for one in every
         ]
-        tallies = {day: sum((_tally(part, day) for part in parts if day in part.series.days), Tally()) for day in days}
-        return replace(
-            own,
-            days=tallies,
-            misdated=max(one.misdated for one in every),
-            parts=tuple(part for part in parts if part.series.days),
-            unjoined=own,
-            linked=tuple(each for each in by_judge if each != own.rater.id),
-        )
+        linked = tuple(each for each in by_judge if each != own.rater.id)
+        return replace(of_parts(own, parts), misdated=max(one.misdated for one in every), linked=linked)
 
     def _speakers(self, every: list[Series], day: date, segment: str, *, is_seam: bool) -> set[int]:
         """Choose whose scores count on a day, so that no item counts twice. The first series is preferred."""
@@ -149,6 +142,13 @@ class Bridges:
                 for metric in plan.metrics:
                     found.setdefault(metric.id, set()).update(rater.id for rater in plan.deciders)
         return found
+
+
+def of_parts(own: Series, parts: Sequence[Part]) -> Series:
+    """Add up parts on the scale of the judge whose scores are `own`."""
+    days = sorted({day for part in parts for day in part.series.days})
+    tallies = {day: sum((_tally(part, day) for part in parts if day in part.series.days), Tally()) for day in days}
+    return replace(own, days=tallies, parts=tuple(part for part in parts if part.series.days), unjoined=own)
 
 
 def left_behind(joined: Sequence[Series], unjoined: Sequence[Series]) -> list[Series]:

@@ -164,15 +164,33 @@ class BridgedDays(UnitDays):
 
 
 def _moved(part: Part, days: list[CountedDay]) -> list[CountedDay]:
-    return [
+    """Days that are moved towards 0 or 100% keep their noise, which is that of fewer items there."""
+    if not part.is_bridged:
+        return days
+    moved = [
         CountedDay(day, n, *part.moved(day, n, total, squares), part.moved_buckets(buckets))
         for day, n, total, squares, buckets in days
     ]
+    metric = part.series.metric.spec
+    if metric.type == "numeric" or not days:
+        return moved
+    worth = min((_variety(metric, moved) + 0.01) / (_variety(metric, days) + 0.01), 1)
+    return [
+        CountedDay(day, worth * n, worth * total, worth * squares, {name: worth * k for name, k in buckets.items()})
+        for day, n, total, squares, buckets in moved
+    ]
 
 
-def _summed(same_day: list[CountedDay]) -> CountedDay:
-    days, n, total, squares, buckets = zip(*same_day, strict=True)
-    by_name = {name: sum(each.get(name, 0) for each in buckets) for counts in buckets for name in counts}
+def _variety(metric: Metric, days: list[CountedDay]) -> float:
+    """Give the chance that two of the days' items differ."""
+    whole = _summed(days)
+    counts = (whole.total, whole.n - whole.total) if metric.type == "boolean" else whole.buckets.values()
+    return 1 - sum((count / whole.n) ** 2 for count in counts)
+
+
+def _summed(some: list[CountedDay]) -> CountedDay:
+    days, n, total, squares, buckets = zip(*some, strict=True)
+    by_name = {name: sum(each.get(name, 0) for each in buckets) for name in set().union(*buckets)}
     return CountedDay(days[0], sum(n), sum(total), sum(squares), by_name)
 
 

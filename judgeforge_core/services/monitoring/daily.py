@@ -11,7 +11,6 @@ from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.unit_days import UnitDays
 from judgeforge_core.stats.bridges import MARGIN
 from judgeforge_core.stats.changes import Change, Drift, SteadyLevel, category_changes, mean_changes, rate_changes
-from judgeforge_core.stats.intervals import Z
 
 SAME_CHANGE_DAYS = 7
 
@@ -61,9 +60,7 @@ def _beyond_the_steps(source: UnitDays, changes: tuple[Change, ...]) -> tuple[Ch
 def _is_within_margin(series: Series, change: Change) -> bool:
     sides = (change.after, change.before)
     after, before = ({day for day in series.days if side.first <= day.toordinal() <= side.last} for side in sides)
-    of_steps = series.step_variance(after, before, change.category)
-    of_days = sum(((side.interval[1] - side.interval[0]) / (2 * Z)) ** 2 for side in sides)
-    return of_steps > 0 and abs(change.shift) <= MARGIN * math.sqrt(of_steps + of_days)
+    return abs(change.shift) < MARGIN * math.sqrt(series.step_variance(after, before, change.category))
 
 
 def _are_one(joined: Change, own: Change) -> bool:

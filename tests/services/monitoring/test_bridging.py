@@ -148,20 +148,20 @@ def test_the_trend_is_bridged_before_the_new_judge_has_scored(database):
 def test_numbers_and_categories_are_bridged(database):
     items = bot_with(18)
     build.metric("helpful", "numeric", min=1, max=5)
-    build.metric("tone", "categorical", categories=["kind", "curt", "rude"], good=["kind"])
+    build.metric("manner", "categorical", categories=["kind", "curt", "rude"], good=["kind"])
     for rater, days, kind in (("old", range(12), 16), ("new", range(12, 18), 10)):
         score(items, rater, lambda _, place, kind=kind: 5 if place % 20 < kind else 2, days, metric="helpful")
-        score(items, rater, lambda _, place, kind=kind: "kind" if place % 20 < kind else "curt", days, metric="tone")
+        score(items, rater, lambda _, place, kind=kind: "kind" if place % 20 < kind else "curt", days, metric="manner")
     bridge("old", "new", 12, -0.9, metric="helpful")
     shares = {"kind": Shift(value=-0.3, error=0.02), "curt": Shift(value=0.3, error=0.02)}
-    bridge("old", "new", 12, -0.3, metric="tone", shares=shares)
+    bridge("old", "new", 12, -0.3, metric="manner", shares=shares)
 
     survey = drift.survey(datasets.get("bot"))
-    helpful, tone = survey.watches
+    helpful, manner = survey.watches
     assert survey.events == []
     assert [each.value for each in helpful.charts[None].days] == pytest.approx([3.5] * 18)
-    assert [each.value for each in tone.charts["curt"].days] == pytest.approx([0.5] * 18)
-    assert tone.series.days[day(0)].buckets == {"kind": 20, "curt": 20}
+    assert [each.value for each in manner.charts["curt"].days] == pytest.approx([0.5] * 18)
+    assert manner.series.days[day(0)].buckets == {"kind": 20, "curt": 20}
 
 
 def test_a_judge_that_is_stricter_in_one_segment_is_no_fall_but_a_later_fall_is(database):

@@ -16,6 +16,7 @@ from judgeforge_core.store.postgres import db
 from tests import build
 from tests.services.monitoring import streams
 from tests.services.monitoring.problems.test_fixes import Bot, day, titles
+from tests.services.monitoring.test_bridging import bridge
 
 
 @pytest.fixture
@@ -130,6 +131,20 @@ def test_a_fall_that_two_judges_saw_is_one_event(bot):
     (event,) = drift.History(bot.dataset).events
     assert len({sign.series.rater.name for sign in event.signs}) == 2
     assert event.what.count("fell") == 1
+
+
+@pytest.mark.parametrize("after", [2, 50])
+def test_a_bridged_switch_on_the_day_of_a_fix_is_no_verdict_on_it(bot, after):
+    for ago in range(14, 4, -1):
+        bot.answer(ago, 20, 50)
+    bot.ship(4)
+    change_judge(bot)
+    for ago in range(4, 0, -1):
+        bot.answer(ago, after, 50)
+    bridge("model", "other", 12, (after - 20) / 100, metric="rude")
+    assert (bot.look().verdict, bot.problem.status) == ("not measured", "fix shipped")
+    assert drift.History(bot.dataset).events == []
+    assert [line.moved for line in review(bot).metrics] == [None]
 
 
 def test_not_watched_is_sent_once_and_only_while_it_holds(bot, monkeypatch):
