@@ -97,24 +97,14 @@ class JudgeSwitch(Schema):
     day: date
     from_judge: str = Field(serialization_alias="from")
     to: str
-    bridged: bool = Field(description="Whether one series carries on across it.")
+
+
+class BridgedSwitch(JudgeSwitch):
+    """One series carries on across it."""
+
     step: Difference | None = Field(description="The new judge's level minus the old one's, on the same items.")
     share_steps: dict[str, Difference] = Field(description="The same for each category's share.")
-    n: int | None = Field(description="The items on which the step was measured.")
-
-    @classmethod
-    def from_switch(cls, switch: Switch) -> Self:
-        step = switch.step
-        return cls(
-            metric=switch.after.metric.name,
-            day=switch.day,
-            from_judge=switch.before.rater.name,
-            to=switch.after.rater.name,
-            bridged=step is not None,
-            step=with_interval(step.level) if step and step.level else None,
-            share_steps={name: with_interval(shift) for name, shift in step.shares.items()} if step else {},
-            n=step.n if step else None,
-        )
+    n: int = Field(description="The items on which the step was measured.")
 
 
 class WatchedSeries(Schema):
@@ -151,7 +141,7 @@ class DriftResult(Schema):
     failure_rises: list[FailureRise] = Field(description="Rises in judge errors or missing answers.")
     events: list[EventRecord] = Field(description="The changes, segment changes, incidents and rises, each event once.")
     loud_users: list[LoudUserNote] = Field(description="Single users whose many failures count as one.")
-    switches: list[JudgeSwitch]
+    switches: list[BridgedSwitch | JudgeSwitch]
     stalls: list[Stall]
     series: list[WatchedSeries]
 
@@ -250,11 +240,21 @@ def _rise(found: Rise) -> FailureRise:
     )
 
 
-def _switches(watches: list[Watch]) -> list[JudgeSwitch]:
+def _switches(watches: list[Watch]) -> list[BridgedSwitch | JudgeSwitch]:
     """List each switch once, though the series on both of its sides know it."""
     return [
-        JudgeSwitch.from_switch(each)
+        _switch(each)
         for watch in watches
         for each in watch.switches
         if each.step or each.after is watch.series or not any(other.series is each.after for other in watches)
     ]
+
+
+def _switch(found: Switch) -> JudgeSwitch:
+    names = {"from_judge": found.before.rater.name, "to": found.after.rater.name}
+    plain = JudgeSwitch(metric=found.after.metric.name, day=found.day, **names)
+    if not (step := found.step):
+        return plain
+    shares = {name: with_interval(shift) for name, shift in step.shares.items()}
+    level = with_interval(step.level) if step.level else None
+    return BridgedSwitch(**dict(plain), step=level, share_steps=shares, n=step.n)

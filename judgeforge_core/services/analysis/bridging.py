@@ -94,7 +94,7 @@ class Bridges:
     def _joined(self, own: Series, others: list[Series], segment: str) -> Series:
         every, by_judge = [own, *others], offsets(self._links(own), own.rater.id)
         days = sorted({day for one in every for day in one.days})
-        seams = {day for one in others for day in _ends(one, days)}
+        seams = {day for one in every for day in _ends(one, days)}
         seams |= {_local_day(each) for each in self._by_scale[own.metric.id, own.metric.schema_version]}
         used = {day: self._speakers(every, day, segment, is_seam=day in seams) for day in days}
         parts = [
@@ -158,6 +158,10 @@ def left_behind(joined: Sequence[Series], unjoined: Sequence[Series]) -> list[Se
         same_scale = (each for each in joined if each.metric.version_id == one.metric.version_id)
         whole = next((each for each in same_scale if one.rater.id in each.linked), one)
         days = [day for day, tally in one.days.items() if tally.n >= COVERED * whole.days.get(day, tally).n]
+        if isinstance(whole.rater.spec, Jury) and one.rater.name in whole.rater.spec.judges:
+            # The jury speaks for a day that they shared, though it may have scored less of it.
+            bridged = whole.bridged_days
+            days = [day for day in days if day in bridged or one.days[day].n == whole.days[day].n]
         if days:
             found.append(one.on(days))
     return found

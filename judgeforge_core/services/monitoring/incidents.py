@@ -197,7 +197,8 @@ def _is_within_margin(incident: Incident) -> bool:
     series, start = incident.series, incident.start.date()
     metric, history = series.metric.spec, Period.ending(start - timedelta(days=1), HISTORY_DAYS)
     during = Period(start, incident.until.date())
-    error = math.sqrt(series.step_variance(*({day for day in series.days if day in p} for p in (during, history))))
+    now, before = ({day for day in series.days if day in period} for period in (during, history))
+    error = math.sqrt(series.step_variance(now, before))
     left = abs(incident.usual - incident.during) - MARGIN * error
     return error > 0 and left < DIP * (metric.max - metric.min)
 

@@ -5,11 +5,15 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from judgeforge_core.domain.bridges import Bridge, Shift, Step
+from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.monitoring import drift, drift_alerts, drift_details, overview
-from judgeforge_core.store import bridges
+from judgeforge_core.services.setup import definitions
+from judgeforge_core.store import bridges, scores
+from judgeforge_core.store import items as item_store
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.services.monitoring.streams import add_ratings, command, day, rated, today_is, traffic
@@ -71,7 +75,7 @@ def test_a_stricter_judge_is_no_event_and_the_day_of_the_switch_joins_both(datab
     assert found["events"] == found["anchor_changes"] == result("--judge", "kind")["events"] == []
     ((series,), (switch,)) = found["series"], found["switches"]
     assert (series["judge"], series["n"], series["bridged_days"], series["can_tell"]) == ("strict", 840, 15, True)
-    assert (switch["day"], switch["from"], switch["to"], switch["bridged"]) == (str(day(14)), "kind", "strict", True)
+    assert (switch["day"], switch["from"], switch["to"], switch["n"]) == (str(day(14)), "kind", "strict", 300)
     assert switch["step"]["interval"] == pytest.approx([-0.339, -0.261], abs=0.001)
 
     (state,) = overview.summarise(datasets.get("bot"), Period(day(14), day(20))).metrics
@@ -130,6 +134,26 @@ def test_chains_undo_and_a_backfill_under_way_keep_one_level(database):
     assert levels_by_day() == [(VOLUME, 0.5)] * 20
     assert (found["events"], found["series"][0]["bridged_days"]) == ([], 9)
     assert [(each["from"], each["to"]) for each in found["switches"]] == [("a", "b"), ("b", "a"), ("a", "c")]
+
+
+def test_a_jury_that_asks_the_old_judge_about_hard_items_only_is_no_fall(database):
+    items = bot_with(20)
+    score(items, "large", passing(18), range(12))
+    score(items, "large", passing(18), [12], range(20))
+    score(items, "large", passing(18), range(12, 20), range(36, 40))
+    build.ratings({"19-0": True}, "bot", rater="small", rater_kind="judge")
+    jury = definitions.save_alone(Jury.parse(name="panel", judges=["small", "large"])).stored
+    by = (lookup.stored(Metric, "correct"), jury, "AB")
+    stored = item_store.by_name(datasets.get("bot").id, [each["id"] for each in items[12 * VOLUME + 20 :]])
+    said = {name: Verdict("ok", int(name.split("-")[1]) % 20 < 18) for name in stored}
+    scores.add([scores.record(stored[name], *by, said[name], pending_trigger="run") for name in stored])
+    bridge("large", "panel", 30, 0)
+
+    history = drift.History(datasets.get("bot"))
+    by_name = {one.rater.name: one for one in [*history.series, *history.replaced]}
+    for name, days in (("panel", 20), ("large", 12)):
+        assert [tally.total / tally.n for tally in by_name[name].days.values()] == pytest.approx([0.9] * days)
+    assert history.events == []
 
 
 def test_the_trend_is_bridged_before_the_new_judge_has_scored(database):
