@@ -7,11 +7,12 @@ from typing import Self
 from pydantic import Field
 
 from judgeforge_core.domain.basis import Basis
-from judgeforge_core.domain.levels import Interval
+from judgeforge_core.domain.levels import Difference, Interval
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.reports import LoudUserNote
 from judgeforge_core.schemas.base import Schema
-from judgeforge_core.services.analysis.stretches import Stall
+from judgeforge_core.services.analysis.sentences.stretches import with_interval
+from judgeforge_core.services.analysis.stretches import Stall, Switch
 from judgeforge_core.services.monitoring.drift import Survey, Watch
 from judgeforge_core.services.monitoring.drift_findings import Cause, Finding
 from judgeforge_core.services.monitoring.events import Event, Kind
@@ -98,11 +99,20 @@ class JudgeSwitch(Schema):
     to: str
 
 
+class BridgedSwitch(JudgeSwitch):
+    """One series carries on across it."""
+
+    step: Difference | None = Field(description="The new judge's level minus the old one's, on the same items.")
+    share_steps: dict[str, Difference] = Field(description="The same for each category's share.")
+    n: int = Field(description="The items on which the step was measured.")
+
+
 class WatchedSeries(Schema):
     metric: str
     judge: str
     n: int
     days: int
+    bridged_days: int = Field(description="Those with another judge's scores, moved onto this one's scale.")
     anchors: int
     smallest_detectable_fall: float | None
     can_tell: bool = Field(description="Whether it is long enough for a change to show.")
@@ -115,6 +125,7 @@ class WatchedSeries(Schema):
             judge=watch.series.rater.name,
             n=watch.series.tally(ALWAYS).n,
             days=len(watch.series.days),
+            bridged_days=len(watch.series.bridged_days),
             anchors=len(watch.anchors.values),
             smallest_detectable_fall=watch.detectable(),
             can_tell=watch.can_tell,
@@ -130,7 +141,7 @@ class DriftResult(Schema):
     failure_rises: list[FailureRise] = Field(description="Rises in judge errors or missing answers.")
     events: list[EventRecord] = Field(description="The changes, segment changes, incidents and rises, each event once.")
     loud_users: list[LoudUserNote] = Field(description="Single users whose many failures count as one.")
-    switches: list[JudgeSwitch]
+    switches: list[BridgedSwitch | JudgeSwitch]
     stalls: list[Stall]
     series: list[WatchedSeries]
 
@@ -229,11 +240,21 @@ def _rise(found: Rise) -> FailureRise:
     )
 
 
-def _switches(watches: list[Watch]) -> list[JudgeSwitch]:
+def _switches(watches: list[Watch]) -> list[BridgedSwitch | JudgeSwitch]:
     """List each switch once, though the series on both of its sides know it."""
     return [
-        JudgeSwitch(metric=watch.metric.name, day=each.day, from_judge=each.before.rater.name, to=each.after.rater.name)
+        _switch(each)
         for watch in watches
         for each in watch.switches
-        if each.after is watch.series or not any(other.series is each.after for other in watches)
+        if each.step or each.after is watch.series or not any(other.series is each.after for other in watches)
     ]
+
+
+def _switch(found: Switch) -> JudgeSwitch:
+    names = {"from_judge": found.before.rater.name, "to": found.after.rater.name}
+    plain = JudgeSwitch(metric=found.after.metric.name, day=found.day, **names)
+    if not (step := found.step):
+        return plain
+    shares = {name: with_interval(shift) for name, shift in step.shares.items()}
+    level = with_interval(step.level) if step.level else None
+    return BridgedSwitch(**dict(plain), step=level, share_steps=shares, n=step.n)
