@@ -41,6 +41,9 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 # A shell's background job ignores Ctrl-C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Copying a database there takes a quarter of the time.
+_MEMORY = Path("/dev/shm")
+
 # Holds the cluster until its stdin closes, however the tests end.
 _HOLD_CLUSTER = """
 import sys
@@ -67,7 +70,8 @@ def reference_data():
 @pytest.fixture(scope="session")
 def cluster():
     """The address of a Postgres with a migrated database `template`. Its zone is not UTC, on purpose."""
-    home = tempfile.mkdtemp(prefix="judgeforge-tests-")
+    has_room = _MEMORY.is_dir() and shutil.disk_usage(_MEMORY).free > 4 * 2**30
+    home = tempfile.mkdtemp(prefix="judgeforge-tests-", dir=_MEMORY if has_room else None)
     env = os.environ | {"JUDGEFORGE_HOME": home}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", _HOLD_CLUSTER], env=env, cwd=home, **pipes) as holder:
@@ -111,7 +115,8 @@ def new_database(cluster):
     def make(name=None, *, empty=False):
         made.append(name or f"test_{uuid.uuid4().hex}")
         with psycopg.connect(f"{cluster}/postgres", autocommit=True) as admin:
-            admin.execute(f"CREATE DATABASE {made[-1]} TEMPLATE {'template0' if empty else 'template'}")
+            template = "template0" if empty else "template"
+            admin.execute(f"CREATE DATABASE {made[-1]} TEMPLATE {template} STRATEGY file_copy")
         return f"{cluster}/{made[-1]}"
 
     yield make
