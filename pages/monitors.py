@@ -9,10 +9,14 @@ from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.runs import budgets, conversations, monitors, queue
 from judgeforge_core.ui.common import frame, launching, text, urls, welcome
-from judgeforge_core.ui.setup import monitor_anchors, monitor_form
+from judgeforge_core.ui.setup import monitor_anchors, monitor_form, replacing
 
 frame.open_page("Monitors", "A monitor judges a bot's new answers as they arrive, within a daily budget.")
 dataset, catalog = frame.current(), Catalog()
+if urls.view(["Monitors", replacing.VIEW]) == replacing.VIEW:
+    replacing.show(dataset, catalog)
+    st.stop()
+
 launching.invite_a_model(catalog)
 mine = monitors.listing(dataset) if dataset else []
 
@@ -62,6 +66,7 @@ for monitor in mine:
                     if launching.accept(monitors.backfill_cost(monitor), "Judge them", f"backfill:{monitor.id}:go"):
                         monitors.backfill(monitor)
                         text.done("Queued, outside the daily budget. The Queue page shows how far it is.")
+        replacing.link(monitor)
         monitor_form.edit(catalog, monitor)
 
 monitor_form.removed_meanwhile(catalog)

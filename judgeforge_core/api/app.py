@@ -28,6 +28,7 @@ from judgeforge_core.api import (
     privacy,
     problems,
     releases,
+    replacements,
     runs,
     team,
     tries,
@@ -77,7 +78,8 @@ def create() -> FastAPI:
     # `judges` comes before `definitions`, where a name takes the whole rest of the path, and `weak_spots` before
     # `problems`, which would take it for an id.
     general = (ingest, feedback, judges, definitions, data, files, runs, releases, analytics, otlp, activity, privacy)
-    for module in (*general, notes, weak_spots, problems, fixes, discovery, evaluations, tries, team, expiry):
+    of_problems = (notes, weak_spots, problems, fixes, discovery)
+    for module in (*general, *of_problems, evaluations, tries, replacements, team, expiry):
         keyed.include_router(module.router)
     app.include_router(keyed, prefix="/api")
     app.include_router(otlp.exporters, dependencies=[key])

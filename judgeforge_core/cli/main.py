@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from judgeforge_core.cli import activity, analysis, data, judging, problems, releases, serving, team, trying
+from judgeforge_core.cli import activity, analysis, data, judging, problems, releases, replacing, serving, team, trying
 from judgeforge_core.cli.common import print_json_error
 
 
@@ -47,7 +47,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _group in (serving, data, judging, trying, analysis, releases, problems, team, activity):
+for _group in (serving, data, judging, trying, replacing, analysis, releases, problems, team, activity):
     app.add_typer(_group.commands)
 
 

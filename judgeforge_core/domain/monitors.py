@@ -61,6 +61,10 @@ class Monitor(Strict):
     def rater(self) -> str:
         return self.judge or self.jury or ""
 
+    def with_rater(self, kind: str, name: str) -> Self:
+        """Give it another `judge` or `jury`."""
+        return self.changed(**{"judge": None, "jury": None, kind: name})
+
     @property
     def title(self) -> str:
         return self.name or f"{self.dataset}: {self.rubric or ONLY_TRACKED} by {self.rater}"

@@ -11,7 +11,7 @@ from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.specs import Versioned
 
-Purpose = Literal["monitor", "golden", "requeue", "anchor", "experiment", "probe"]
+Purpose = Literal["monitor", "golden", "requeue", "anchor", "experiment", "probe", "trial"]
 ATTEMPTS = 4
 
 

@@ -61,7 +61,8 @@ def anchor_verdicts(
     """List the anchors' values that were asked for afresh, the oldest first."""
     checked = "SELECT item_id FROM anchors JOIN items ON items.id = item_id WHERE dataset_id = %(dataset)s"
     whole = f"SELECT id FROM items WHERE dataset_id = %(dataset)s ORDER BY id LIMIT {MOST_ANCHORS}"
-    purposes = "runs.purpose = 'anchor'" if only_checks else "coalesce(runs.purpose, '') NOT IN ('probe', 'experiment')"
+    any_verdict = "coalesce(runs.purpose, '') NOT IN ('probe', 'experiment', 'trial')"
+    purposes = "runs.purpose = 'anchor'" if only_checks else any_verdict
     return db.named_rows(
         AnchorVerdict,
         f"""

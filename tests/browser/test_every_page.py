@@ -8,6 +8,7 @@ VIEWS_WITHOUT_DATA = {
     "data": ["Import a file", "Send traffic", "Send traces", "Add one item", "Datasets", "Erase and back up"],
     "metrics": ["Metrics", "Rubrics", "lab.yaml"],
     "judges": ["Judges", "Juries"],
+    "monitors": ["Monitors", "Replace a judge"],
     "team": ["Accounts", "API keys", "Activity", "Earlier names"],
     "queue": ["Waiting and failed", "Calls", "Alerts"],
 }

@@ -11,12 +11,16 @@ from judgeforge_core.domain.actors import NOBODY
 from judgeforge_core.domain.discovery import Allowance
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.replacements import TrialRequest
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.tries import TryRequest
 from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.lab.replacing import trying
 from judgeforge_core.services.lab.tries import lifecycle
 from judgeforge_core.services.monitoring.problems import discovery, evidence
+from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup import api_keys
 from judgeforge_core.settings import today
 from judgeforge_core.store import rounds, samples
@@ -152,6 +156,15 @@ read GET /api/tries
 read GET /api/tries/{{try_id}}
 edit POST /api/tries/{{try_id}}/cancel
 edit POST /api/tries/{{try_id}}/continue
+read POST /api/replacements/estimate | monitor=swap | {{"candidate": "code-overlap"}}
+edit POST /api/replacements | monitor=swap | {{"candidate": "code-overlap", "golden": false, "items": 1}}
+read GET /api/replacements | monitor=swap
+read GET /api/replacements/{{replacement_id}}
+read GET /api/replacements/{{replacement_id}}/more | items=1
+read GET /api/replacements/{{replacement_id}}/history
+edit POST /api/replacements/{{replacement_id}}/switch
+edit POST /api/replacements/{{replacement_id}}/undo
+edit POST /api/replacements/{{replacement_id}}/more | items=1
 read GET /api/bots
 edit PUT /api/bots | | {{"address": "https://bot.example/v1?token=PLANTED"}}
 edit DELETE /api/bots | address=https://bot.example/v1%3Ftoken%3DPLANTED
@@ -213,7 +226,10 @@ def send(api_app, lab):
     rounds.note_sample(round_id, sample_id)
     try_id = lifecycle.start(datasets.get("golden"), TryRequest.parse(**json.loads(TRY)), in_worker=True).id
     ids = {"run_id": lab.runs[0], "problem_id": lab.problem, "round_id": round_id, "try_id": try_id}
-    ids |= {"item_id": "t3", "action": "cancel", "comment_id": 1}
+    monitors.save(Monitor(name="swap", rubric=build.rubric("swap", "correctness"), judge="code-contains", sample=0))
+    trial = trying.start(monitors.get("swap"), TrialRequest(candidate="code-overlap", golden=False, items=1))
+    build.complete(trial.run)
+    ids |= {"replacement_id": trial.id, "item_id": "t3", "action": "cancel", "comment_id": 1}
 
     keys = {role: api_keys.add(role, role)[1] for role in ("admin", "analyst", "labeller", "viewer")}
     keys |= {"ingest": "ingest-key", "named ingest": api_keys.add("bot", "ingest", "live")[1]}

@@ -68,7 +68,7 @@ def load(
     ratings = RatingsTable(
         dataset=dataset,
         metric=metric,
-        rows=[TableRow(r.id, r.external_id, r.split, r.created_at, r.has_output) for r in found],
+        rows=table_rows(found),
         groups=_groups(found),
         columns=_labellers(by_row, len(found), shown),
         labels={row: list(map(shown.review, deciding_labels(given))) for row, given in by_row.items()},
@@ -85,6 +85,10 @@ def load(
     if look and any(found[row].split == "test" and found[row].id in labelled for row in judged):
         splits.count_look(dataset, metric, look, (selection, [(c.name, len(c.score_ids)) for c in ratings.judges]))
     return ratings
+
+
+def table_rows(found: Sequence[RatedItem]) -> list[TableRow]:
+    return [TableRow(r.id, r.external_id, r.split, r.created_at, r.has_output) for r in found]
 
 
 def labelled_items(dataset: Dataset, metric: Versioned[Metric]) -> set[int]:

@@ -22,7 +22,7 @@ from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog, missing
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.services.runs.costs import expected_cost_of_chosen
-from judgeforge_core.store import conversations, monitors, traces
+from judgeforge_core.store import conversations, monitors, replacements, traces
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import ledger
@@ -221,15 +221,25 @@ def sweep() -> int:
 def move_waiting_work() -> None:
     """Hand the live items that still wait to the new judge, after an edit or a replacement."""
     for monitor, plan in working():
-        if waiting := ledger.take_out_superseded_judges(monitor.id, plan.pins()["judge_version_ids"]):
+        jury_id = plan.jury.id if plan.jury else None
+        if waiting := ledger.take_out_superseded_judges(monitor.id, plan.pins()["judge_version_ids"], jury_id):
             _queue(datasets.by_id(monitor.dataset_id), monitor, plan, of_revisions(waiting))
 
 
 def backfill_size(monitor: StoredMonitor, cap: int) -> int:
-    """Count the items that wait for someone to accept the cost, among the `cap` oldest and `cap` newest."""
+    """Count the items that wait for someone to accept the cost, among the `cap` oldest and `cap` newest.
+
+    What a replaced judge has scored does not wait, though a backfill judges it again.
+    """
     with suppress(UserError):
-        return _unjudged(monitor, plan_of(monitor)).at_either_end(cap).count() if monitor.spec.sample else 0
+        plan = plan_of(monitor)
+        waiting = replacements.not_judged_before(_unjudged(monitor, plan), monitor.id, plan.deciders[0].id)
+        return waiting.at_either_end(cap).count() if monitor.spec.sample else 0
     return 0
+
+
+def has_unjudged(monitor: StoredMonitor) -> bool:
+    return bool(_unjudged(monitor, plan_of(monitor)).with_text().count(1))
 
 
 def backfill_cost(monitor: StoredMonitor) -> CostEstimate:

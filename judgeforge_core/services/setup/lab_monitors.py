@@ -10,7 +10,7 @@ from judgeforge_core.domain.text import name_key
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup import sentences
 from judgeforge_core.services.setup.lab_edits import reconcile
-from judgeforge_core.store import applied_entries
+from judgeforge_core.store import applied_entries, replacements
 from judgeforge_core.store.applied_entries import MonitorEntry
 
 
@@ -23,11 +23,11 @@ def apply(lab: LabFile, overwrite: bool) -> list[Applied]:
     applied = []
     for place, written in enumerate(entries):
         before = matched.get(place)
-        spec, notes = _reconciled(written, before, records.get(before.id), overwrite) if before else (written, [])
+        last = _last_applied(written, before, records.get(before.id)) if before else None
+        spec, notes = _reconciled(written, before, last, overwrite) if before else (written, [])
         # Saving an earlier entry may have removed the default monitor.
         change = monitors.save(spec, before if before and before.origin != "default" else None)
         saved = monitors.get(spec.title)
-        last = records[before.id].digests if before and before.id in records else None
         record = merging.to_record(last, written, before.spec) if before and last else merging.digests(written)
         applied_entries.record("monitor", written.title, record, monitor_id=saved.id)
         notes += [
@@ -46,15 +46,29 @@ def _resolved(entry: Monitor) -> Monitor:
     return entry
 
 
+def _under_other_judges(monitor: StoredMonitor) -> list[Monitor]:
+    """Give the monitor with each judge that it was switched from or to."""
+    mine = (each for each in replacements.parties() if each.monitor_id == monitor.id)
+    return [monitor.spec.with_rater(each.kind, each.name) for each in mine]
+
+
+def _last_applied(written: Monitor, before: StoredMonitor, record: MonitorEntry | None) -> merging.Digests | None:
+    """Without a record, an entry that names a judge from before a switch is taken to be older than the switch."""
+    if record and record.digests:
+        return record.digests
+    return next((merging.digests(each) for each in _under_other_judges(before) if each.rater == written.rater), None)
+
+
 def _match(
     entries: list[Monitor], every: list[StoredMonitor], records: dict[int, MonitorEntry], rubrics: set[str]
 ) -> dict[int, StoredMonitor]:
-    """Find each entry's monitor: by its title now, by its title at the last apply, or as the one that it succeeds."""
+    """Find each entry's monitor: by its title now, at the last apply or before a switch, or as the one it succeeds."""
     matched: dict[int, StoredMonitor] = {}
     from_files = [each for each in every if each.id in records]
     for titles in (
         {name_key(each.spec.title): each for each in every},
         {records[each.id].name_key: each for each in from_files},
+        {name_key(spec.title): each for each in every for spec in _under_other_judges(each)},
     ):
         for place, entry in enumerate(entries):
             if (found := titles.get(name_key(entry.title))) and found not in matched.values():
@@ -83,11 +97,11 @@ def _may_succeed(entry: Monitor, old: Monitor, rubrics: set[str]) -> bool:
 
 
 def _reconciled(
-    written: Monitor, before: StoredMonitor, record: MonitorEntry | None, overwrite: bool
+    written: Monitor, before: StoredMonitor, last: merging.Digests | None, overwrite: bool
 ) -> tuple[Monitor, list[str]]:
     old, spec, note = before.spec, written, ""
-    if record and record.digests:
-        edits = merging.edits(record.digests, written, old)
+    if last:
+        edits = merging.edits(last, written, old)
         spec, note = reconcile(f"monitor '{old.title}'", written, old, edits, overwrite)
     notes = [note]
     if name_key(spec.title) != name_key(old.title):

@@ -319,17 +319,19 @@ def _retry(where: str, most: int | None = None, **values: object) -> int:
     )
 
 
-def take_out_superseded_judges(monitor_id: int, judge_version_ids: list[int]) -> list[int]:
-    """Take out the rows that a monitor queued for other judge versions. Gives their revisions."""
+def take_out_superseded_judges(monitor_id: int, judge_version_ids: list[int], jury_id: int | None) -> list[int]:
+    """Take out the rows that a monitor queued for other judge versions, or another jury. Gives their revisions."""
     return db.column(
         """
         WITH taken AS (
             DELETE FROM run_items WHERE state IN ('pending', 'waiting') AND run_id IN (
                 SELECT id FROM runs WHERE monitor_id = %(monitor)s AND purpose = 'monitor'
-                  AND judge_version_ids <> %(judges)s::bigint[])
+                  AND (judge_version_ids <> %(judges)s::bigint[] OR %(jury)s::bigint IS DISTINCT FROM (
+                      SELECT definition_id FROM versions WHERE id = runs.jury_version_id)))
             RETURNING revision_id)
         SELECT DISTINCT revision_id FROM taken
         """,
         monitor=monitor_id,
         judges=judge_version_ids,
+        jury=jury_id,
     )

@@ -19,7 +19,7 @@ from judgeforge_core.services.scoring import trials
 from judgeforge_core.services.setup import connections, definitions
 from judgeforge_core.ui.common import controls, text
 from judgeforge_core.ui.common.drafts import Draft
-from judgeforge_core.ui.setup import editing, gateway_fields, rule_fields
+from judgeforge_core.ui.setup import editing, gateway_fields, replacing, rule_fields
 from judgeforge_core.ui.setup.editing import Editor
 
 _NEEDS_ADDRESS = ("azure", "ollama", "lmstudio", "openai-compatible", "webhook")
@@ -267,6 +267,7 @@ def _actions(draft: Editor[Judge], fields: dict[str, Any], pasted: str, label: s
 
     if draft.opened:
         editing.show_affected_monitors(draft.opened)
+        replacing.offer_for(draft.opened.id, changes_model=fields.get("model", "") != draft.opened.spec.model)
         with st.container(), suppress(InputError):  # Test and Save say what is wrong
             editing.regression_offer(draft.opened, _judge(fields))
     example = rule_fields.example(fields, draft) if fields["provider"] in RULE_FIELDS else None

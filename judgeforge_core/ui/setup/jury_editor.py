@@ -14,7 +14,7 @@ from judgeforge_core.services.analysis import jury_choice, load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import controls, frame, text, urls
-from judgeforge_core.ui.setup import editing
+from judgeforge_core.ui.setup import editing, replacing
 
 
 def show() -> None:
@@ -53,6 +53,8 @@ def show() -> None:
                 strategies[metric.name] = chosen
     label = editing.version_note(draft)
     editing.show_affected_monitors(opened)
+    if opened:
+        replacing.offer_for(opened.id)
     build = partial(Jury.parse, name=name, judges=members, quorum=quorum, strategies=strategies)
     editing.save_buttons(draft, build, partial(definitions.save, label=label))
     if draft.stored:

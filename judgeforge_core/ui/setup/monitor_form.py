@@ -24,6 +24,7 @@ from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import confirming, controls, drafts, frame, text
 from judgeforge_core.ui.common.drafts import Draft
+from judgeforge_core.ui.setup import replacing
 
 NO_ANCHORS = "No anchors"
 _NO_RUBRIC = f"None: only {ONLY_TRACKED}"
@@ -117,6 +118,10 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
         **draft.widget("audit"),
     )
     fields["anchor_count"] = third.number_input("Anchors", 1, 1000, old.anchor_count, 10, **draft.widget("count"))
+    with st.container():
+        if monitor and monitor.origin != "jury" and rater != old.rater:
+            text.alert("info", "Saving another judge here restarts the trend. Try it first, and the trend goes on.")
+            replacing.link(monitor, candidate=rater)
     source = old.anchors
     # While its field is out of sight, the stored value stays.
     fields["quiet_minutes"] = old.quiet_minutes
