@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -18,7 +18,7 @@ from judgeforge_core.store.selection import Chosen
 # Recent traffic is that of so many days, or so many items if that is more.
 RECENT_DAYS, RECENT_ITEMS = 14, 2000
 LONGEST_CONVERSATION = 100  # a session id that has more turns names something else
-_REPLACEMENT = TypeAdapter(Replacement)
+_BRIDGES = TypeAdapter(list[Bridge])
 
 
 class Drawable(NamedTuple):
@@ -46,14 +46,17 @@ def add(monitor_id: int, old: Plan, new_id: int, run_id: int, drawn_until: datet
 
 
 def by_id(replacement_id: int) -> Replacement | None:
-    found = db.value("SELECT to_json(r) FROM replacements r WHERE id = %(id)s", id=replacement_id)
-    return _REPLACEMENT.validate_python(found) if found else None
+    return next(iter(db.objects(_read, "SELECT * FROM replacements WHERE id = %(id)s", id=replacement_id)), None)
 
 
 def of_monitor(monitor_id: int) -> list[Replacement]:
     """List a monitor's replacements, the one that changed last first."""
-    sql = "SELECT to_json(r) FROM replacements r WHERE monitor_id = %(id)s ORDER BY changed_at DESC, id DESC"
-    return [_REPLACEMENT.validate_python(row) for row in db.column(sql, id=monitor_id)]
+    sql = "SELECT * FROM replacements WHERE monitor_id = %(id)s ORDER BY changed_at DESC, id DESC"
+    return db.objects(_read, sql, id=monitor_id)
+
+
+def _read(bridges: object, **columns: Any) -> Replacement:
+    return Replacement(bridges=_BRIDGES.validate_python(bridges), **columns)
 
 
 def set_golden(replacement_id: int, golden_id: int | None, run_ids: list[int]) -> None:
