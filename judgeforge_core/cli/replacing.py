@@ -115,13 +115,13 @@ def _finish(trial: "Trial", works: bool, as_json: bool) -> None:
     mine = [trial.backfill] if trial.backfill else [] if trial.stored.state == "switched" else trial.runs
     if works:
         try:
-            waiting_for = [reason for run in mine for reason in complete(run).waiting_for]
+            statuses = [complete(run) for run in mine]
         except KeyboardInterrupt:
             for run in mine:
                 runs.cancel(run)
             raise
-        if waiting_for:
-            raise SetupError(f"{' '.join(dict.fromkeys(waiting_for))} Mend that, and give this command again.")
+        if statuses and statuses[0].waiting_for:  # the later ones are on the golden set, which a switch can do without
+            raise SetupError(f"{' '.join(statuses[0].waiting_for)} Mend that, and give this command again.")
     now = ReplacementStatus.of(trials.get(trial.id))
     lines = [now.summary]
     for each in now.metrics:

@@ -189,7 +189,7 @@ def _begin(monitor: StoredMonitor, work: _Work) -> Trial:
 
 def _queue_golden(trial: Trial, work: _Work) -> None:
     golden_id, earlier = work.golden.id if work.golden else None, trial.runs[1:]
-    if golden_id == trial.stored.golden_id and any(map(runs.unfinished_judges, earlier)):
+    if golden_id == trial.stored.golden_id and (not work.on_golden or any(map(runs.unfinished_judges, earlier))):
         return
     for run in earlier:
         runs.cancel(run)
