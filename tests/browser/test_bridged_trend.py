@@ -1,4 +1,3 @@
-
 import pytest
 
 from judgeforge_core.settings import today

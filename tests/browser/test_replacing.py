@@ -10,13 +10,12 @@ from tests.services.runs import live
 DAYS, A_DAY = 20, 50
 
 
-def send(days, broken=0):
+def send(first, days, broken=0):
     """Each answer says how hard it is to pass, from 0 to 99. The first `broken` of a day pass no judge."""
-    noon = datetime.combine(today(), time(12), UTC)
     build.send(
         *(
             {"id": f"{day}-{n}", "input": f"Day {day}, question {n}, at {99 if n < broken else (2 * n + day % 2)}"}
-            | {"output": "a", "created_at": noon - timedelta(days=DAYS - day)}
+            | {"output": "a", "created_at": first + timedelta(days=day)}
             for day in days
             for n in range(A_DAY)
         )
@@ -24,27 +23,21 @@ def send(days, broken=0):
     until(lambda: not live.backlog(), about="for the worker")
 
 
-def test_a_stricter_judge_shows_no_change_and_a_later_fall_is_found(app, provider, cli):
+def test_a_stricter_judge_shows_no_change_and_a_later_fall_is_found(app, provider):
     provider.answer = lambda asked: live.number(asked) < (81 if asked.model == "strict" else 94)
     build.judge(provider, max_in_flight=32, **live.A_CENT)
     live.watch(daily_cost=100)
-    send(range(12))
+    first = datetime.combine(today() - timedelta(days=DAYS), time(12), UTC)
+    send(first, range(12))
 
     app.open("monitors", dataset="live").follow("Replace a judge")
     app.type("Model", "strict").type("$ for a million tokens in", "50").type("$ for a million tokens out", "0")
     app.press("Make it the candidate").sees("300 items, 300 model calls").press("Try it")
     app.sees("strict is stricter than model", "The trend will step by -1", "would pin it to 2 points", "It saves 50%")
-    app.page.screenshot(path="/tmp/replace1.png")
     app.press("Switch and bridge").sees("The trend of correct is bridged", "Undo the switch")
-    app.page.screenshot(path="/tmp/replace2.png")
 
-    send(range(12, 17))
-    assert cli("drift", "--dataset", "live")["changes"] == []
-    app.follow("See the trend")
-    app.page.screenshot(path="/tmp/replace3.png")
+    send(first, range(12, 17))
+    app.follow("See the trend").sees("No lasting change shows", "strict took over from model")
 
-    send(range(17, 20), broken=20)
-    (fall,) = cli("drift", "--dataset", "live")["changes"]
-    assert fall["start"] == str(today() - timedelta(days=3))
-    app.turn_to("drift", dataset="live", days="30")
-    app.page.screenshot(path="/tmp/replace4.png")
+    send(first, range(17, 20), broken=20)
+    app.turn_to("drift", dataset="live", days="30").sees("correct fell from 81")

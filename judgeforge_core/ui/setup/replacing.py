@@ -26,8 +26,8 @@ def link(monitor: StoredMonitor, label: str = VIEW, candidate: str | None = None
 
 
 def offer_for(rater_id: int, *, changes_model: bool = False) -> None:
-    """Lead here from a judge or jury, for each monitor that it is in charge of."""
-    mine = [each for each, plan in monitors.working() if plan.deciders[0].id == rater_id and each.origin != "jury"]
+    """Lead here from a judge or jury, for each monitor that uses it."""
+    mine = [each for each in monitors.affected_by(rater_id) if each.origin != "jury"]
     with st.container():
         if mine and changes_model:
             text.alert("info", "Another model may move the trend, which then looks like drift. Try it as a copy first.")
@@ -104,7 +104,8 @@ def _candidate(monitor: StoredMonitor, candidate: str) -> None:
     if not trial.golden and trying.golden_sets(monitor) and (fold := controls.fold("Try it on a golden set too")):
         with fold:
             _start(monitor, candidate)
-    _more(trial, found)
+    with text.problems():
+        _more(trial, found)
     _switch(trial, found)
 
 
@@ -129,9 +130,10 @@ def _more(trial: Trial, found: Findings) -> None:
     if not (found.more_needed and access.may("edit")):
         return
     cost = trying.cost_of_more(trial, found.more_needed)
-    if not cost.items:
-        text.note(f"The sample holds all the recent items that {trial.old.name} has scored.")
-    elif launching.accept(cost, f"Judge {cost.items:,} more", f"more:{trial.id}:{found.items}"):
+    if cost.items < found.more_needed:
+        left = f"only {cost.items:,} more" if cost.items else "no more"
+        text.note(f"Of the recent items that {trial.old.name} has scored, the sample can take {left}.")
+    if cost.items and launching.accept(cost, f"Judge {cost.items:,} more", f"more:{trial.id}:{found.items}"):
         trying.judge_more(trial, found.more_needed, had=found.items)
         st.rerun()
 

@@ -9,10 +9,12 @@ from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.lab import LabFile
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.replacements import TrialRequest
 from judgeforge_core.schemas.replacements import ReplacementStatus
-from judgeforge_core.services.catalog import lookup
+from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.lab.replacing import switching, trials, trying
+from judgeforge_core.services.monitoring.problems import board, tracking
 from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.setup import connections, lab_file
 from judgeforge_core.store import bridges, replacements
@@ -176,3 +178,18 @@ def test_a_copy_has_the_key_but_no_price_and_judges_whole_conversations(database
     assert (resolved.restarts, remark.restarts) == (True, False)
     (bridge,) = switching.switch(trial, "bridge").stored.bridges
     assert (bridge.step.level, bridge.step.shares["rude"].value) == (None, 1)
+
+
+def test_the_default_monitor_moves_with_its_anchors_and_its_tracked_problem(database, provider):
+    judge = build.judge(provider)
+    live.send(32)
+    bot = datasets.get("live")
+    tracking.track(bot, board.create(bot, Description(name="Rude", definition="It is rude."), "Ana"), "Ana")
+    live.work()
+    (default,) = monitors.listing()
+    trying.copy_with_model(judge, "next")
+    trial = switching.switch(tried(default, "next"), "bridge")
+    live.send([32])
+    (moved,) = monitors.listing()
+    assert (moved.id, moved.spec, moved.tracked) == (default.id, default.spec.changed(judge="next"), default.tracked)
+    assert lookup.stored(Metric, moved.tracked[0]).id in {bridge.metric_id for bridge in trial.stored.bridges}

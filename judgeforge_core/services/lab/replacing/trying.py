@@ -98,6 +98,8 @@ def judge_more(trial: Trial, items: int, *, had: int | None = None) -> Trial:
             raise ConflictError(f"{reason} Try the candidate again.")
         if had not in (None, len(replacements.sample(trial.run.id))):
             return trial
+        if runs.status(trial.run, with_spend=False).progress.cancelled:
+            raise ConflictError("The trial was cancelled before its end. Resume it first.")
         if not (drawn := _more(trial, items)):
             raise InputError(f"The sample holds all the recent items that {trial.old.name} has scored.")
         _add_to_sample(trial, drawn)
