@@ -41,6 +41,9 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
         st.info("No monitor watches this dataset, so there is no judge to replace.")
         urls.link("monitors", "See the monitors")
         return
+    if dataset and dataset.simulated:
+        st.info("Simulated traffic is never sent to a model, so its judge cannot be replaced. Choose a real bot.")
+        return
     text.say("Try another judge on the same answers first. The switch then keeps the trend, and raises no alarm.")
     first, second = st.columns(2)
     with first:
