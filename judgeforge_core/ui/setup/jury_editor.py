@@ -16,7 +16,7 @@ from judgeforge_core.services.analysis import jury_choice, load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import controls, frame, text, urls
-from judgeforge_core.ui.setup import cascade_panel, editing
+from judgeforge_core.ui.setup import cascade_panel, editing, replacing
 
 
 def show() -> None:
@@ -41,6 +41,8 @@ def show() -> None:
     fields = _cascade_fields(draft, right, members) if is_cascade else _voting_fields(draft, right, catalog)
     label = editing.version_note(draft)
     editing.show_affected_monitors(opened)
+    if opened:
+        replacing.offer_for(opened.id)
     build = partial(Jury.parse, name=name, judges=members, **fields)
     editing.save_buttons(draft, build, partial(definitions.save, label=label))
     if draft.stored:
