@@ -7,7 +7,8 @@ CREATE TABLE bridges (
     old_id         bigint NOT NULL REFERENCES definitions,  -- a judge or a jury
     new_id         bigint NOT NULL REFERENCES definitions CHECK (new_id <> old_id),
     step           json NOT NULL,
-    switched_at    timestamptz NOT NULL DEFAULT now()
+    switched_at    timestamptz NOT NULL DEFAULT now(),
+    scored_until   date  -- the last day of the traffic that had been scored by then
 );
 CREATE INDEX bridges_by_dataset ON bridges (dataset_id);
 

@@ -1,7 +1,7 @@
 """A bridge carries a trend across a change of judge."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,6 +10,7 @@ class Shift:
 
     value: float
     error: float  # its standard error, with users and conversations counted once
+    interval: tuple[float, float] | None = None  # as its trial showed it, which need not be symmetric
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,3 +33,4 @@ class Bridge:
     new_id: int
     step: Step
     switched_at: datetime
+    scored_until: date | None = None  # the last day of the traffic that had been scored by then

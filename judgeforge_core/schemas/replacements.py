@@ -165,7 +165,7 @@ class ReplacementStatus(Schema):
             more_needed=found.more_needed,
             metrics=[ReplacedMetric.of(trial, each, people.get(each.metric.name)) for each in found.metrics],
             saving=ReplacementSaving(
-                old=saving.old, new=saving.new, share=saving.share, summary=sentences.saving(trial, saving)
+                old=saving.old, new=saving.new, share=saving.share, summary=sentences.saving(trial, found)
             ),
             changed_at=saved.changed_at,
             author=saved.author,

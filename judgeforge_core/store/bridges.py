@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from judgeforge_core.domain.bridges import Bridge
 from judgeforge_core.store.postgres import db
 
-_COLUMNS = "dataset_id, metric_id, schema_version, old_id, new_id, step, switched_at"
+_COLUMNS = "dataset_id, metric_id, schema_version, old_id, new_id, step, switched_at, scored_until"
 _BRIDGE = TypeAdapter(Bridge)
 
 

@@ -9,7 +9,6 @@ from pydantic import TypeAdapter
 
 from judgeforge_core.domain.authors import present_author
 from judgeforge_core.domain.bridges import Bridge
-from judgeforge_core.domain.costs import Spend
 from judgeforge_core.domain.replacements import MOST_ITEMS, Replacement, State
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.store.postgres import db
@@ -136,8 +135,17 @@ def sample(run_id: int) -> dict[int, int]:
     return {row[0]: row[1] for row in db.rows(sql, run=run_id)}
 
 
-def spend_behind(score_ids: list[int]) -> Spend:
-    """Sum what the calls behind these scores cost, a jury's members included. An imported score is `unpriced`."""
+class PaidCall(NamedTuple):
+    judge_id: int | None
+    model: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_tokens: int | None
+    cost: float | None
+
+
+def calls_behind(score_ids: list[int]) -> list[PaidCall]:
+    """List the calls behind these scores, a jury's members included. An imported score gives one of nulls."""
     sql = """
         WITH behind AS (
             SELECT given.call_id, given.fingerprint FROM scores s
@@ -145,11 +153,9 @@ def spend_behind(score_ids: list[int]) -> Spend:
             JOIN scores given ON (given.item_id, given.revision, given.metric_id) = (s.item_id, s.revision, s.metric_id)
              AND (given.id = s.id OR (d.kind = 'jury' AND given.run_id = s.run_id))
             WHERE s.id = ANY(%(ids)s)
-        ), paid AS (
-            SELECT cost FROM calls WHERE id IN (SELECT call_id FROM behind)
-               AND (error IS NULL OR finish_reason IS NOT NULL)
-            UNION ALL SELECT NULL FROM behind WHERE fingerprint IS NOT NULL
         )
-        SELECT count(*), count(*) - count(cost), coalesce(sum(cost), 0) FROM paid
+        SELECT judge_id, model, input_tokens, output_tokens, cached_tokens, cost FROM calls
+        WHERE id IN (SELECT call_id FROM behind) AND (error IS NULL OR finish_reason IS NOT NULL)
+        UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL FROM behind WHERE fingerprint IS NOT NULL
     """
-    return Spend(*db.rows(sql, ids=score_ids)[0])
+    return db.named_rows(PaidCall, sql, ids=score_ids)

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, time, timedelta
 
+from judgeforge_core.services.lab.replacing import switching, trials
+from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
 from tests import build
 from tests.processes import until
@@ -36,7 +38,13 @@ def test_a_stricter_judge_shows_no_change_and_a_later_fall_is_found(app, provide
     app.sees("strict is stricter than model", "The trend will step by -1", "would pin it to 2 points", "It saves 50%")
     app.press("Switch and bridge").sees("The trend of correct is bridged", "Undo the switch")
 
+    switch = trials.standing_switch(monitors.listing()[0])
+    switching.undo(switch)
+    app.press("Undo the switch").sees("Meanwhile this monitor was moved from strict to model")
+    switching.switch(switch, "bridge")
+
     send(first, range(12, 17))
+    app.turn_to("monitors", dataset="live", view="Replace a judge")
     app.follow("See the trend").sees("No lasting change shows", "strict took over from model")
 
     send(first, range(17, 20), broken=20)

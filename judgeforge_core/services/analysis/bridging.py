@@ -51,14 +51,14 @@ class Bridges:
         found, by_key = [], {one.key: one for one in unjoined}
         for one in joined:
             metric = one.metric
-            for bridge in self._by_scale.get((metric.id, metric.schema_version), []):
-                if one.linked and bridge.old_id in one.rater_ids:
-                    before, after = (
-                        by_key.get((metric.id, each, metric.schema_version)) or self._blank(one, each)
-                        for each in (bridge.old_id, bridge.new_id)
-                    )
-                    day = _day_of(bridge, before, after, one)
-                    found.append(Switch(day, before, after, bridge.step, within=one.key))
+            every = self._by_scale.get((metric.id, metric.schema_version), [])
+            own = [bridge for bridge in every if one.linked and bridge.old_id in one.rater_ids]
+            for day, bridge in _placed(own, one):
+                before, after = (
+                    by_key.get((metric.id, each, metric.schema_version)) or self._blank(one, each)
+                    for each in (bridge.old_id, bridge.new_id)
+                )
+                found.append(Switch(day, before, after, bridge.step, within=one.key))
         return sorted(found, key=lambda switch: switch.day)
 
     def _join(
@@ -195,13 +195,32 @@ def _ends(series: Series, days: list[date]) -> list[date]:
     return [day for before, day, after in around if day in series.days and not {before, after} <= series.days.keys()]
 
 
-def _day_of(bridge: Bridge, before: Series, after: Series, joined: Series) -> date:
+def _placed(own: Sequence[Bridge], joined: Series) -> list[tuple[date, Bridge]]:
+    """Give each switch its day. One that was undone before its judge had scored anything is left out, with its undo."""
+    placed: list[tuple[date, Bridge]] = []
+    scored_until = date.min
+    for bridge in own:
+        scored_until = max(scored_until, bridge.scored_until or date.min)
+        day = _day_of(bridge, scored_until, joined)
+        if placed:
+            day_before, before = placed[-1]
+            day = max(day, day_before)
+            if day == day_before and bridge.new_id == before.old_id and before.new_id not in _judges_on(joined, day):
+                placed.pop()
+                continue
+        placed.append((day, bridge))
+    return placed
+
+
+def _day_of(bridge: Bridge, scored_until: date, joined: Series) -> date:
     """Place a switch by the items' days, since those that came late or were waiting went to the new judge."""
-    day = _local_day(bridge)
-    last = max((each for each, tally in before.days.items() if tally.n and each <= day), default=day)
-    if len(joined.parts_on(last)) > 1:
-        return last
-    return min([day, *(each for each in after.days if each > last)])
+    if {bridge.old_id, bridge.new_id} <= _judges_on(joined, scored_until):
+        return scored_until
+    return min([_local_day(bridge), *(each for each in joined.days if each > scored_until)])
+
+
+def _judges_on(joined: Series, day: date) -> set[int]:
+    return {part.series.rater.id for part in joined.parts_on(day)}
 
 
 def _local_day(bridge: Bridge) -> date:

@@ -31,7 +31,7 @@ class Catalog:
         entry = self._entries.get((spec_type, name_key(name)))
         return entry.of_kind(spec_type) if entry else None
 
-    def get(self, spec_type: type[S], name: str) -> Versioned[S]:
+    def get(self, spec_type: type[S], name: str, *, or_jury: bool = False) -> Versioned[S]:
         """Find a definition, or raise `NotFoundError`.
 
         `name@3` is version 3, and `name@label` the newest draft with that label.
@@ -42,11 +42,12 @@ class Catalog:
         kind = definitions.kind_of(spec_type)
         if definitions.find(spec_type, name):
             raise NotFoundError(f"The {kind} '{name}' is archived. Restore it first.")
-        raise missing(kind, name, [entry.name for entry in self.every(spec_type)])
+        juries = [jury.name for jury in self.every(Jury)] if or_jury else []
+        raise missing(kind, name, [entry.name for entry in self.every(spec_type)] + juries)
 
     def rater(self, name: str) -> Rater:
         """Find a judge or a jury."""
-        return self.find(Jury, name) or self.get(Judge, name)
+        return self.find(Jury, name) or self.get(Judge, name, or_jury=True)
 
     def raters(self) -> list[Rater]:
         """List the judges and juries that can be asked for new scores, model judges first."""
@@ -109,7 +110,7 @@ def stored(spec_type: type[S], name: str) -> Versioned[S]:
 
 
 def stored_rater(name: str) -> Rater:
-    return definitions.find(Jury, name) or stored(Judge, name)
+    return definitions.find(Jury, name) or definitions.find(Judge, name) or Catalog().rater(name)
 
 
 def missing(kind: str, name: str, known: Sequence[str]) -> NotFoundError:

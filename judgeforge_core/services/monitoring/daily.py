@@ -27,7 +27,7 @@ def detect_in(source: UnitDays) -> Detected:
             name: replace(chart, changes=tuple(each for each in chart.changes if each.start in starts))
             for name, chart in charts.items()
         }
-    if not source.days:
+    if not (source.days or source.series.parts):
         return charts, changes
     series = source.series
     return {name: _chart_of_items(series, chart) for name, chart in charts.items()}, _of_items(series, changes)

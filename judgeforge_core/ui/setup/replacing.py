@@ -51,6 +51,7 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
             "Monitor", list(every), "monitor", shown=lambda each: every[each].spec.title, resets=("candidate", "golden")
         )
     monitor = every[chosen]
+    _tell_of_anothers_switch(monitor)
     with text.problems():
         if switched := trials.standing_switch(monitor):
             _switched(switched)
@@ -64,6 +65,23 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
         _copy(monitor, plan, expanded=not (candidate or switched))
         if candidate:
             _candidate(monitor, candidate)
+
+
+def _tell_of_anothers_switch(monitor: StoredMonitor) -> None:
+    """The buttons of the earlier judge are gone, so a click on one of them would otherwise vanish without a word."""
+    shown = st.session_state.get(_shown_judge(monitor), monitor.spec.rater)
+    st.session_state[_shown_judge(monitor)] = monitor.spec.rater
+    with st.container():
+        if shown != monitor.spec.rater:
+            text.alert(
+                "warning",
+                f"Meanwhile this monitor was moved from {shown} to {monitor.spec.rater}. "
+                "If you pressed a button here, nothing was done: look again, and choose.",
+            )
+
+
+def _shown_judge(monitor: StoredMonitor) -> str:
+    return f"shown judge:{monitor.id}"
 
 
 def _copy(monitor: StoredMonitor, plan: Plan, *, expanded: bool) -> None:
@@ -184,4 +202,5 @@ def _switched(trial: Trial) -> None:
 
 def _done(trial: Trial) -> None:
     urls.put(candidate=None)
+    st.session_state[_shown_judge(trial.monitor)] = trial.monitor.spec.rater
     text.done(f"{trial.monitor.spec.rater} judges {trial.monitor.spec.dataset} from now on.")

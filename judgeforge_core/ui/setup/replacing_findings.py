@@ -23,7 +23,7 @@ def show(trial: Trial, found: Findings) -> None:
                 _with_people(people[each.metric.name])
             elif each.metric.spec.type != "text":
                 text.note("No labelled item has a verdict from both, so this does not tell which judge is right.")
-    text.lead(sentences.saving(trial, found.saving))
+    text.lead(sentences.saving(trial, found))
 
 
 def _with_people(people: WithPeople) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.lab import LabFile
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.problems import Description
@@ -16,7 +17,7 @@ from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.lab.replacing import switching, trials, trying
 from judgeforge_core.services.monitoring.problems import board, tracking
 from judgeforge_core.services.runs import monitors, runs
-from judgeforge_core.services.setup import connections, lab_file
+from judgeforge_core.services.setup import connections, definitions, lab_file
 from judgeforge_core.store import bridges, replacements
 from judgeforge_core.store.postgres import db
 from tests import build
@@ -82,6 +83,7 @@ def test_the_command_tries_switches_undoes_and_switches_again(monitor, provider,
     assert (len(provider.asked), len(live.values("strict"))) == (before + 52, 40)
     down = round(step["difference"], 3)
     assert steps(monitor) == [down, -down, down]
+    assert cli("drift", "--dataset", "live")["switches"][-1]["step"]["interval"] == pytest.approx(step["interval"])
     assert db.column("SELECT actor FROM activity WHERE action = 'Replaced the judge model by strict'")[1:]
 
 
@@ -107,6 +109,7 @@ def test_an_edit_makes_the_trial_stale_but_a_new_price_does_not(monitor):
     trial = tried(monitor, items=2)
     live.edit(Judge, "strict", input_price=1)
     assert switching.obstacle(trial) is None
+    assert ReplacementStatus.of(trial).saving.share == pytest.approx(0.99)
     for kind, name, field in (
         (Judge, "strict", "model"),
         (Judge, "model", "model"),
@@ -122,11 +125,21 @@ def test_an_edit_makes_the_trial_stale_but_a_new_price_does_not(monitor):
     assert steps(monitor) == []
 
 
+def test_a_cascade_without_a_certificate_is_not_just_called_dearer(monitor, cli):
+    definitions.save(Jury(name="thrifty", judges=["strict", "model"], strategy="cascade"))
+    assert "thrifty" in cli("replace-judge", "--with", "thrift", status=2)["error"]
+    trial = tried(monitor, "thrifty", items=2)
+    live.work()  # the last judge's turn
+    saving = ReplacementStatus.of(trial).saving
+    assert "had no certificate for correct, so it asked model about every answer" in saving.summary
+
+
 def test_a_trial_waits_for_its_provider_and_leaves_judge_errors_out(monitor, provider):
     provider.answer = lambda asked: live.BAD_KEY
     trial = tried(monitor, items=35)
     assert ReplacementStatus.of(trial).state == "waiting"
-    with pytest.raises(ConflictError, match="still judging"):
+    assert "no item has a verdict from both" in ReplacementStatus.of(trial).saving.summary
+    with pytest.raises(ConflictError, match="The trial waits for strict"):
         switching.switch(trial, "bridge")
     runs.cancel(trial.run)
     with pytest.raises(ConflictError, match="no verdict"):

@@ -37,7 +37,7 @@ def passing(twentieths):
     return lambda _, place: place % 20 < twentieths
 
 
-def bridge(old, new, on, value, error=0.02, metric="correct", shares=None):
+def bridge(old, new, on, value, error=0.02, metric="correct", shares=None, made_on=None):
     bridges.add(
         Bridge(
             dataset_id=datasets.get("bot").id,
@@ -46,7 +46,8 @@ def bridge(old, new, on, value, error=0.02, metric="correct", shares=None):
             old_id=lookup.stored_rater(old).id,
             new_id=lookup.stored_rater(new).id,
             step=Step(n=300, level=None if value is None else Shift(value=value, error=error), shares=shares or {}),
-            switched_at=datetime.combine(day(on), time(12), UTC),
+            switched_at=datetime.combine(day(made_on or on), time(12), UTC),
+            scored_until=day(on - 1),
         )
     )
 
@@ -134,6 +135,23 @@ def test_chains_undo_and_a_backfill_under_way_keep_one_level(database):
     assert levels_by_day() == [(VOLUME, 0.5)] * 20
     assert (found["events"], found["series"][0]["bridged_days"]) == ([], 9)
     assert [(each["from"], each["to"]) for each in found["switches"]] == [("a", "b"), ("b", "a"), ("a", "c")]
+
+
+def test_switches_of_one_day_are_marked_where_their_scores_begin(database):
+    items = bot_with(20)
+    for rater, rate, days in (("a", 18, range(8)), ("b", 14, range(8, 11)), ("a", 18, range(11, 14))):
+        score(items, rater, passing(rate), days)
+    score(items, "b", passing(14), range(14, 17))
+    score(items, "c", passing(10), range(17, 20))
+    undone_at_once = [("a", "b", 5, -0.2), ("b", "a", 5, 0.2)]
+    made = [("a", "b", 8, -0.2), ("b", "a", 11, 0.2), ("a", "b", 14, -0.2), ("b", "c", 17, -0.2)]
+    for each in undone_at_once + made:
+        bridge(*each, made_on=19)
+
+    told = [(each["from"], each["to"], each["day"]) for each in result()["switches"]]
+    assert told == [(old, new, str(day(on))) for old, new, on, _ in made]
+    (watch,) = drift.survey(datasets.get("bot")).watches
+    assert [each.n for each in watch.charts[None].days] == [VOLUME] * 20
 
 
 def test_a_jury_that_asks_the_old_judge_about_hard_items_only_is_no_fall(database):

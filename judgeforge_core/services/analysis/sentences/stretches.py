@@ -48,8 +48,9 @@ def bridged_days(series: "Series") -> str:
 
 
 def _told(found: Sequence["Switch"], meaning: str) -> str:
-    told = dict.fromkeys(f"{switch(each)} on {day_name(each.day)}" for each in found)
-    return f"{'; '.join(told)}. {meaning}" if told else ""
+    # Of a switch that was made twice on a day the later counts, so that the last one named is the present judge.
+    latest_first = dict.fromkeys(f"{switch(each)} on {day_name(each.day)}" for each in reversed(found))
+    return f"{'; '.join(reversed(latest_first))}. {meaning}" if found else ""
 
 
 def _step(found: "Switch") -> str:
@@ -65,4 +66,4 @@ def _step(found: "Switch") -> str:
 
 
 def with_interval(shift: Shift) -> Difference:
-    return Difference(shift.value, (shift.value - Z * shift.error, shift.value + Z * shift.error))
+    return Difference(shift.value, shift.interval or (shift.value - Z * shift.error, shift.value + Z * shift.error))

@@ -8,20 +8,23 @@ import numpy as np
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.bridges import Shift, Step
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.runs import Plan
+from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.judging.prices import cost_of
 from judgeforge_core.services.analysis import bases, comparison, item_units, load_ratings, scorecards
 from judgeforge_core.services.analysis.comparison import Compared
 from judgeforge_core.services.analysis.ratings_table import Column, Floats, RatingsTable, Reference
 from judgeforge_core.services.analysis.score_columns import ScoreColumns, Source
 from judgeforge_core.services.analysis.scorecards import Scorecard
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import certificates, datasets
 from judgeforge_core.services.lab.replacing.trials import Trial
 from judgeforge_core.stats.intervals import Share, mean_of
 from judgeforge_core.stats.judge_step import FEWEST_ITEMS, JudgeStep, judge_step
-from judgeforge_core.store import rating_rows, replacements
+from judgeforge_core.store import definitions, rating_rows, replacements
+from judgeforge_core.store.replacements import PaidCall
 from judgeforge_core.store.selection import choose
 
 
@@ -61,10 +64,11 @@ class OnTraffic:
 
 @dataclass(frozen=True, kw_only=True)
 class Saving:
-    """US dollars for 1,000 items, from the calls on the items that both judged. None is unknown."""
+    """US dollars for 1,000 items at today's prices, from the calls on the items that both judged. None is unknown."""
 
     old: float | None
     new: float | None
+    uncertified: list[str]  # the metrics on which the candidate, a cascade, had to ask its last judge about everything
 
     @property
     def share(self) -> float | None:
@@ -85,10 +89,11 @@ class Findings:
 def on_traffic(trial: Trial) -> Findings:
     sample = replacements.sample(trial.run.id)
     tables = [_table(trial, metric, tuple(sample)) for metric in trial.run.plan.metrics]
+    old, new = _price(trial.old_plan, tables, 0), _price(trial.run.plan, tables, 1)
     return Findings(
         items=len(sample),
         metrics=[_measured(table, sample) for table in tables],
-        saving=Saving(old=_price(trial.old_plan, tables, 0), new=_price(trial.run.plan, tables, 1)),
+        saving=Saving(old=old, new=new, uncertified=_uncertified(trial.run)),
     )
 
 
@@ -175,9 +180,24 @@ def _price(plan: Plan, tables: list[RatingsTable], side: int) -> float | None:
         for row in (old.score_ids.keys() & new.score_ids.keys()) - old.failed - new.failed:
             score_ids += table.columns[side].score_ids[row].values()
             items.add(table.rows[row].item_pk)
-    spend = replacements.spend_behind(score_ids)
-    return 1000 * spend.cost / len(items) if spend.calls and not spend.unpriced else None
+    judges = {judge.id: definitions.by_id(Judge, judge.id).spec for judge in plan.judges}
+    costs = [_cost_today(call, judges) for call in replacements.calls_behind(score_ids)]
+    return 1000 * sum(filter(None, costs)) / len(items) if costs and None not in costs else None
+
+
+def _cost_today(call: PaidCall, judges: dict[int, Judge]) -> float | None:
+    if call.judge_id not in judges or call.input_tokens is None or call.output_tokens is None:
+        return call.cost
+    return cost_of(judges[call.judge_id], call.model, call.input_tokens, call.output_tokens, call.cached_tokens or 0)
+
+
+def _uncertified(run: Run) -> list[str]:
+    return [
+        standing.metric.name
+        for standing in certificates.standings(run.plan, run.dataset_id)
+        if not standing.in_force or standing.in_force.created_at > run.created_at
+    ]
 
 
 def _shift(step: JudgeStep) -> Shift:
-    return Shift(value=step.value, error=step.error)
+    return Shift(value=step.value, error=step.error, interval=step.interval)

@@ -77,11 +77,23 @@ def left_out(trial: Trial, found: OnTraffic) -> str:
     return wording.sentences(wording.basis(replace(found.basis, outdated=False)), errors)
 
 
-def saving(trial: Trial, of: Saving) -> str:
+def saving(trial: Trial, found: Findings) -> str:
+    if not any(each.basis.n for each in found.metrics):
+        return "The saving is not known yet, since no item has a verdict from both."
+    if not (found.saving.uncertified and (last := trial.run.plan.last_judge)):
+        return _saving(trial, found.saving)
+    return (
+        f"{_saving(trial, found.saving)} In this trial {trial.new.name} had no certificate for "
+        f"{wording.listed(found.saving.uncertified)}, so it asked {last.name} about every answer. After a switch it "
+        "certifies itself once it has enough verdicts, and can save only from then on."
+    )
+
+
+def _saving(trial: Trial, of: Saving) -> str:
     new, old = ("an unknown amount" if each is None else wording.money(each) for each in (of.new, of.old))
     costs = f"1,000 items cost {new} with {trial.new.name}, and {old} with {trial.old.name}."
     if of.new is None or of.old is None:
-        return f"The saving is unknown: {costs} A call has a cost only if its judge had a price when it was made."
+        return f"The saving is unknown: {costs} A price can be given on the Judges page."
     if abs(of.new - of.old) <= 0.005 * of.old:
         return f"It costs the same: {costs}"
     if of.share is None:

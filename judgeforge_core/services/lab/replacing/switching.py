@@ -7,14 +7,17 @@ from judgeforge_core.domain.bridges import Bridge, Shift, Step
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.monitors import StoredMonitor
+from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.replacements import Way
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services import access
+from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.lab.replacing import findings, trials
 from judgeforge_core.services.lab.replacing.trials import Trial
 from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.settings import today
 from judgeforge_core.store import bridges, replacements
 from judgeforge_core.store import monitors as monitor_store
 from judgeforge_core.store.postgres import db
@@ -25,6 +28,9 @@ def obstacle(trial: Trial) -> str | None:
     if reason := trials.stale_because(trial):
         return f"{reason} Try the candidate again."
     status = runs.status(trial.run, with_spend=False)
+    for judge, reason in runs.unfinished_because(trial.run).items():
+        if reason:
+            return f"The trial waits for {judge}: {reason}"
     if status.active:
         return f"{trial.new.name} is still judging the sample."
     if not status.progress.ok:
@@ -110,7 +116,8 @@ def _bridges(trial: Trial) -> list[Bridge]:
 
 def _reversed(bridge: Bridge) -> Bridge:
     def back(shift: Shift) -> Shift:
-        return replace(shift, value=-shift.value)
+        interval = shift.interval and (-shift.interval[1], -shift.interval[0])
+        return replace(shift, value=-shift.value, interval=interval)
 
     there = bridge.step
     shares = {label: back(shift) for label, shift in there.shares.items()}
@@ -139,8 +146,11 @@ def _hand_over(monitor: StoredMonitor, plan: Plan, crossing: list[Bridge]) -> No
     monitors.move_waiting_work()
     if anchors := datasets.find(monitor.spec.anchors or ""):
         monitors.cancel_anchor_checks(monitor, anchors)
+    scored = levels.series(datasets.by_id(monitor.dataset_id), Period(ALWAYS.first, today()), first=True)
+    last_days = {one.key: max((day for day, tally in one.days.items() if tally.n), default=None) for one in scored}
     for bridge in crossing:
-        bridges.add(bridge)
+        old = (bridge.metric_id, bridge.old_id, bridge.schema_version)
+        bridges.add(replace(bridge, scored_until=last_days.get(old)))
 
 
 def _judge_history(trial: Trial) -> None:
