@@ -106,5 +106,6 @@ else:
 
 if people and not people.warning:
     text.note(people.ceiling())
-st.caption(text.KAPPA)
+if reference.n or view != cascade_view.TITLE:
+    st.caption(text.KAPPA)
 scorecard.show_test_looks(ratings)

@@ -12,7 +12,11 @@ CREATE TABLE certificates (
     note              text NOT NULL,
     scored            bigint NOT NULL,
     last_score_id     bigint NOT NULL,
-    created_at        timestamptz NOT NULL DEFAULT now()
+    created_at        timestamptz NOT NULL DEFAULT now(),
+    escalated         double precision,  -- the share of answers that a rule is expected to pass on
+    -- Of a withdrawal: the times of the first and the last item that it had come to decide badly.
+    doubted_from      timestamptz,
+    doubted_until     timestamptz
 );
 CREATE INDEX certificates_by_jury ON certificates (jury_id, metric_id);
 
@@ -25,10 +29,13 @@ CREATE TABLE certificate_uses (
     checked        bigint NOT NULL,
     differed       bigint NOT NULL,
     suspicion      double precision NOT NULL,
+    calm_score_id  bigint NOT NULL DEFAULT 0,  -- the newest score from when there was no suspicion
     PRIMARY KEY (certificate_id, dataset_id)
 );
 
 -- Why a cascade's last member is asked, where it is not asked about everything.
+-- The cascade's own row is 'held' while its cheap verdict waits for a sign that the last member answers.
 ALTER TABLE run_items ADD COLUMN escalation text;
+CREATE INDEX run_items_held ON run_items (run_id) WHERE state = 'waiting' AND escalation = 'held';
 -- The members of a cascade that decided.
 ALTER TABLE scores ADD COLUMN decided_by text;

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Literal
 
 MAX_DISAGREEMENT, LOOSEST_DISAGREEMENT = 0.05, 0.25
-# Why the last member was asked, where it was not asked about everything.
-Escalation = Literal["unsure", "check"]
+# Why the last member was asked, where it was not asked about everything. The cascade's own row can be `held`.
+Escalation = Literal["unsure", "check", "held"]
 State = Literal["certified", "refused", "withdrawn"]
 
 
@@ -42,6 +42,10 @@ class Certificate:
     scored: int  # the verdicts that the last judge had given on the dataset by then
     last_score_id: int
     created_at: datetime
+    escalated: float | None  # the share of answers that its rule is expected to pass on
+    # Of a withdrawal: the times of the first and the last item that it had come to decide badly.
+    doubted_from: datetime | None
+    doubted_until: datetime | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,3 +57,4 @@ class Use:
     checked: int = 0  # put to the last judge at random
     differed: int = 0  # checks on which the cheap members were sure, and wrong
     suspicion: float = 0.0
+    calm_score_id: int = 0  # the newest score from when there was no suspicion

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import datetime
 
 from pydantic import TypeAdapter
 
@@ -10,19 +11,29 @@ from judgeforge_core.domain.runs import Plan
 from judgeforge_core.store.postgres import db
 
 _CERTIFICATE = TypeAdapter(Certificate)
-_USE = "decided, escalated, checked, differed, suspicion"
+_USE = "decided, escalated, checked, differed, suspicion, calm_score_id"
 
 
-def add(plan: Plan, dataset_id: int, state: State, rule: Rule | None, note: str) -> None:
-    """Add to the history of the plan's cascade on its one metric."""
+def add(
+    plan: Plan,
+    dataset_id: int,
+    state: State,
+    rule: Rule | None,
+    note: str,
+    *,
+    escalated: float | None = None,
+    doubted: Sequence[datetime] = (),
+) -> None:
+    """Add to the history of the plan's cascade on its one metric. `doubted` has the times of items."""
     assert plan.jury and plan.last_judge
     (metric,) = plan.metrics
     db.run(
         """
         INSERT INTO certificates (jury_id, metric_id, dataset_id, state, metric_version_id, judge_version_ids,
-                                  max_disagreement, rule, note, scored, last_score_id)
+                                  max_disagreement, rule, note, scored, last_score_id, escalated, doubted_from,
+                                  doubted_until)
         VALUES (%(jury)s, %(metric)s, %(dataset)s, %(state)s, %(version)s, %(judges)s, %(most)s, %(rule)s, %(note)s,
-                %(scored)s, (SELECT coalesce(max(id), 0) FROM scores))
+                %(scored)s, %(last)s, %(escalated)s, %(since)s, %(until)s)
         """,
         jury=plan.jury.id,
         metric=metric.id,
@@ -34,7 +45,15 @@ def add(plan: Plan, dataset_id: int, state: State, rule: Rule | None, note: str)
         rule=rule and db.as_json(asdict(rule)),
         note=note,
         scored=count_scored(dataset_id, metric.id, plan.last_judge.id),
+        last=newest_score_id(),
+        escalated=escalated,
+        since=min(doubted, default=None),
+        until=max(doubted, default=None),
     )
+
+
+def newest_score_id() -> int:
+    return int(db.value("SELECT coalesce(max(id), 0) FROM scores"))
 
 
 def history(jury_id: int, metric_id: int) -> list[Certificate]:
@@ -63,6 +82,16 @@ def count_scored(dataset_id: int, metric_id: int, judge_id: int) -> int:
     return int(db.value(sql, dataset=dataset_id, metric=metric_id, judge=judge_id))
 
 
+def mean_costs(dataset_id: int, since: datetime) -> dict[int, float]:
+    """Give what a call has cost here of late, for each judge whose calls all had a price."""
+    sql = """
+        SELECT judge_id, sum(cost) / sum(calls) FROM call_totals
+        WHERE dataset_id = %(dataset)s AND hour >= date_trunc('hour', %(since)s)
+        GROUP BY 1 HAVING sum(unpriced) = 0 AND sum(calls) > 0
+    """
+    return {judge_id: float(cost) for judge_id, cost in db.rows(sql, dataset=dataset_id, since=since)}
+
+
 def use(certificate_id: int, dataset_id: int) -> Use | None:
     sql = f"SELECT {_USE} FROM certificate_uses WHERE (certificate_id, dataset_id) = (%(id)s, %(dataset)s)"
     found = db.row(sql, id=certificate_id, dataset=dataset_id)
@@ -70,12 +99,12 @@ def use(certificate_id: int, dataset_id: int) -> Use | None:
 
 
 def set_use(certificate_id: int, dataset_id: int, now: Use) -> None:
+    values = ", ".join(f"%({column})s" for column in _USE.split(", "))
     db.run(
         f"""
         INSERT INTO certificate_uses (certificate_id, dataset_id, {_USE})
-        VALUES (%(id)s, %(dataset)s, %(decided)s, %(escalated)s, %(checked)s, %(differed)s, %(suspicion)s)
-        ON CONFLICT (certificate_id, dataset_id) DO UPDATE
-        SET ({_USE}) = (%(decided)s, %(escalated)s, %(checked)s, %(differed)s, %(suspicion)s)
+        VALUES (%(id)s, %(dataset)s, {values})
+        ON CONFLICT (certificate_id, dataset_id) DO UPDATE SET ({_USE}) = ({values})
         """,
         id=certificate_id,
         dataset=dataset_id,

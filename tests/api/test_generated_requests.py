@@ -30,6 +30,7 @@ def real(api, golden, monkeypatch):
         "against": "person",
         "judges": ["code-contains"],
         "metric": "correctness",
+        "final": "code-overlap",
         "metrics": ["correctness"],
         "rubric": "default",
         "item_id": "i1",
@@ -38,6 +39,8 @@ def real(api, golden, monkeypatch):
         "run_id": golden,
         "round_id": 1,
         "try_id": 1,
+        "monitor": "watch",
+        "replacement_id": 1,
         "problem_id": api("POST /problems", {"name": "Rude"}, status=201, dataset="golden")["id"],
         "filename": "rows.csv",
     }

@@ -16,7 +16,7 @@ VIEWS_OF_THE_DEMO = VIEWS_WITHOUT_DATA | {
     "problems": ["Problems", "Read", "Where it fails", "How it fails"],
     "lab": ["Experiments", "Tuner", "Health check"],
     "review": ["Label", "Agreement between people", "Promote"],
-    "jury": ["What to use", "Who agrees with whom", "Items that split them"],
+    "jury": ["What to use", "Who agrees with whom", "Items that split them", "Save with a cascade"],
 }
 
 

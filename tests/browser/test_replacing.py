@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, time, timedelta
 
+from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services.lab.replacing import switching, trials
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
@@ -36,6 +37,10 @@ def test_a_stricter_judge_shows_no_change_and_a_later_fall_is_found(app, provide
     app.type("Model", "strict").type("$ for a million tokens in", "50").type("$ for a million tokens out", "0")
     app.press("Make it the candidate").sees("300 items, 300 model calls").press("Try it")
     app.sees("strict is stricter than model", "The trend will step by -1", "would pin it to 2 points", "It saves 50%")
+    live.edit(Judge, "strict", model="other")
+    app.press("Switch and bridge").sees("Nothing was switched")
+    live.edit(Judge, "strict", model="strict")
+    app.turn_to("monitors", dataset="live", view="Replace a judge")
     app.press("Switch and bridge").sees("The trend of correct is bridged", "Undo the switch")
 
     switch = trials.standing_switch(monitors.listing()[0])

@@ -62,3 +62,10 @@ def test_the_watch_keeps_a_sound_certificate_and_soon_ends_a_broken_one():
 def test_checks_count_alike_however_they_are_batched(checks, cut):
     in_two = certificate_watch.after(certificate_watch.after(0, checks[:cut], 0.05), checks[cut:], 0.05)
     assert in_two == certificate_watch.after(0, checks, 0.05)
+
+
+def test_only_a_clear_turn_in_agreement_cuts_the_earlier_rows():
+    rng = np.random.default_rng(3)
+    assert sum(certificate_watch.last_turn(rng.random(2000) < 0.85) > 0 for _ in range(100)) <= 3
+    mended = np.concatenate([rng.random(500) < 0.65, rng.random(400) < 0.9])
+    assert certificate_watch.last_turn(mended) == pytest.approx(500, abs=40)

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import cached_property
 
 from judgeforge_core.domain.bridges import Bridge, Shift, Step
@@ -43,7 +43,7 @@ class Bridges:
         return self._join(every, segment, onto or (), must_have_scored=False)
 
     def join_period(self, every: Sequence[Series], segment: str = "") -> list[Series]:
-        """Join as `join` does, but leave a time before the present judge to the latest one that has scores in it."""
+        """Join as `join` does, but leave a time before the present judge to the one that scored last in it."""
         return self._join(every, segment, (), must_have_scored=True)
 
     def switches(self, joined: Sequence[Series], unjoined: Sequence[Series]) -> list[Switch]:
@@ -53,7 +53,8 @@ class Bridges:
             metric = one.metric
             every = self._by_scale.get((metric.id, metric.schema_version), [])
             own = [bridge for bridge in every if one.linked and bridge.old_id in one.rater_ids]
-            for day, bridge in _placed(own, one):
+            moves = _with_plain_moves(own, one, self._in_use.get(metric.id, set())) if own else []
+            for day, bridge in _placed(moves, one):
                 before, after = (
                     by_key.get((metric.id, each, metric.schema_version)) or self._blank(one, each)
                     for each in (bridge.old_id, bridge.new_id)
@@ -75,13 +76,11 @@ class Bridges:
             keys = {each: (one.metric.id, each, one.metric.schema_version) for each in linked}
             done |= set(keys.values())
             chain = {each: found.pop(key) for each, key in keys.items() if key in found}
-            scored = {each for each, series in chain.items() if any(tally.n for tally in series.days.values())}
             in_use = self._in_use.get(one.metric.id, set())
             latest_first = [each for old, new, _ in reversed(links) for each in (new, old) if each in linked]
-            present = min(
-                latest_first,
-                key=lambda each: (keys[each] not in onto, must_have_scored and each not in scored, each not in in_use),
-            )
+            if must_have_scored:
+                latest_first = _of_the_last_week(chain) or latest_first
+            present = min(latest_first, key=lambda each: (keys[each] not in onto, each not in in_use))
             own = chain.pop(present, None) or self._blank(one, present)
             for each in chain.keys() & in_use - {present} if present in in_use else ():
                 # Another monitor still uses it, and what it scores for that one is a series of its own.
@@ -193,6 +192,36 @@ def _ends(series: Series, days: list[date]) -> list[date]:
     """List the first and the last day of each of its runs among these days."""
     around = zip([None, *days], days, [*days[1:], None], strict=False)
     return [day for before, day, after in around if day in series.days and not {before, after} <= series.days.keys()]
+
+
+def _of_the_last_week(chain: dict[int, Series]) -> list[int]:
+    """List the judges that scored within a week of the last score, the one that scored last first."""
+    ends = {each: one.last_scored for each, one in chain.items() if one.last_scored}
+    return sorted((each for each in ends if (max(ends.values()) - ends[each]).days < 7), key=ends.__getitem__)[::-1]
+
+
+def _with_plain_moves(own: Sequence[Bridge], joined: Series, in_use: set[int]) -> list[Bridge]:
+    """Add the moves between these judges that were made by editing the monitor. Their steps are known already."""
+    found: list[Bridge] = []
+    for bridge, following in zip(own, [*own[1:], None], strict=True):
+        found.append(bridge)
+        present = [each for each in joined.rater_ids if each in in_use] or [bridge.new_id]
+        successors = [following.old_id] if following else present
+        if bridge.new_id not in successors:
+            until = following.switched_at if following else datetime.now(UTC)
+            last = (following.scored_until if following else None) or date.max
+            days = [day for day in joined.days if day <= last and bridge.new_id in _judges_on(joined, day)]
+            found.append(
+                replace(
+                    bridge,
+                    old_id=bridge.new_id,
+                    new_id=successors[0],
+                    step=Step(n=0, level=None, shares={}),
+                    switched_at=until,
+                    scored_until=max(days, default=None),
+                )
+            )
+    return found
 
 
 def _placed(own: Sequence[Bridge], joined: Series) -> list[tuple[date, Bridge]]:

@@ -9,6 +9,7 @@ from judgeforge_core.domain.verdicts import Order
 from judgeforge_core.services.analysis import item_units
 from judgeforge_core.services.analysis.item_units import Grouping
 from judgeforge_core.services.analysis.ratings_table import Column, Ints, RatingsTable
+from judgeforge_core.stats import certificate_watch
 from judgeforge_core.stats.cascade import Cases, Outcome
 from judgeforge_core.stats.cascade_signals import TRAITS, signals
 from judgeforge_core.stats.grades import graded
@@ -35,6 +36,8 @@ def of_scores(ratings: RatingsTable, cheap: Sequence[Column], final: Column) -> 
         and (text := texts.get(ratings.rows[row].item_pk))
         and not text.is_expired
     ]
+    if since:
+        rows = _since_the_last_turn(ratings, cheap, final, rows)
     own = [texts[ratings.rows[row].item_pk] for row in rows]
     of_texts = [text_signals(each.output, each.output_b, each.reference) for each in own]
     by_order, complete = [], []
@@ -49,6 +52,15 @@ def of_scores(ratings: RatingsTable, cheap: Sequence[Column], final: Column) -> 
         final=np.array([ratings.grades(final.in_order(order))[rows] for order in final.orders]),
         groups=_groups(ratings.groups[rows], item_units.of_items([each.revision_id for each in own]).numbers),
     )
+
+
+def _since_the_last_turn(ratings: RatingsTable, cheap: Sequence[Column], final: Column, rows: list[int]) -> list[int]:
+    """A member stays broken for a while after a withdrawal. Once it is mended, only the later rows show it as it is."""
+    wanted = ratings.grades(final.values)
+    for member in cheap:
+        rows = sorted(rows, key=lambda row: min(member.score_ids[row].values()))
+        rows = rows[certificate_watch.last_turn((ratings.grades(member.values) == wanted)[rows]) :]
+    return sorted(rows)
 
 
 def as_column(ratings: RatingsTable, members: Sequence[Column], rows: list[int], outcome: Outcome) -> Column:

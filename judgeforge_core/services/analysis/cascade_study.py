@@ -14,7 +14,7 @@ from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Order
-from judgeforge_core.services.analysis import bases, cascade_cases, jury_members, load_ratings
+from judgeforge_core.services.analysis import bases, cascade_cases, jury_members, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.analysis.sentences import cascades as sentences
@@ -28,6 +28,7 @@ from judgeforge_core.stats.weighted import weighted_mean
 NEWEST = 3000
 MOST_CHEAP = 24
 CHEAP_SHARE = 0.5  # of the last judge's price, that the members chosen by default may cost together
+MOST_ESCALATED = 0.8  # of a cascade that is worth having, where prices are unknown
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,10 @@ class Study:
         return 1 - self.costs[0] / self.costs[1] if self.costs and self.costs[1] else None
 
     @property
+    def is_worthwhile(self) -> bool:
+        return (self.escalated.value or 0) <= MOST_ESCALATED if self.saving is None else self.saving > 0
+
+    @property
     def conclusion(self) -> str:
         return sentences.conclusion(self)
 
@@ -76,6 +81,8 @@ def study(
     scored = replace(selection, metric=metric.name, judge=final)
     ratings = load_ratings.load(dataset, metric, scored, unlabelled=NEWEST, look=look)
     if final not in {column.name for column in ratings.judges}:
+        if final in levels.who_scored(dataset).get(metric.name, ()):
+            raise InputError(f"None of the items that {final} has scored on '{metric.name}' is among those chosen.")
         raise InputError(f"{final} has no scores on '{metric.name}' in '{dataset.name}'. Run it there first.")
     return of_ratings(ratings, final, cheap, ratings.reference(against), max_disagreement)
 

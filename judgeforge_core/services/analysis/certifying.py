@@ -82,7 +82,7 @@ def _try(plan: Plan, dataset: Dataset) -> None:
     try:
         study = _study(plan, dataset)
         # Once certified, it hears little more from its last judge. So it waits until it can spare most of what it may.
-        _record(plan, study, accept=not (study.shortfall and study.shortfall.is_large))
+        _record(plan, study, accept=study.is_worthwhile and not (study.shortfall and study.shortfall.is_large))
     except InputError as error:
         certificate_store.add(plan, dataset.id, "refused", None, str(error))
 
@@ -105,6 +105,8 @@ def _record(plan: Plan, study: Study, *, accept: bool) -> None:
     if asked != [column.signature for column in (*study.cheap, study.final)]:
         raise InputError("The scores are from other versions of the judges or the metric than the cascade uses.")
     if study.rule and accept:
-        certificate_store.add(plan, dataset.id, "certified", study.rule, sentences.promise(study))
+        certificate_store.add(
+            plan, dataset.id, "certified", study.rule, sentences.promise(study), escalated=study.escalated.value
+        )
     else:
         certificate_store.add(plan, dataset.id, "refused", None, sentences.not_yet(study))

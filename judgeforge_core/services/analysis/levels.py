@@ -53,6 +53,10 @@ class Series:
         days = (parts for day, parts in self.by_version.items() if day in period)
         return {pins for parts in days for pins, tally in parts.items() if tally.n}
 
+    @property
+    def last_scored(self) -> date | None:
+        return max((day for day, tally in self.days.items() if tally.n), default=None)
+
     def tally(self, period: Period) -> Tally:
         return sum((tally for day, tally in self.days.items() if day in period), Tally())
 

@@ -26,7 +26,7 @@ from judgeforge_core.store.fixes import Shipped
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.release_notes import ReleaseNote
 
-Kind = Literal["prompt", "masking", "schema", "model", "switch", "release"]
+Kind = Literal["prompt", "masking", "cascade", "schema", "model", "switch", "release"]
 MAX_NOTE = 300
 
 
@@ -39,8 +39,8 @@ class Marker:
 
     @property
     def is_edit(self) -> bool:
-        """Whether it changed what the judge reads."""
-        return self.kind in ("prompt", "masking")
+        """Whether it changed what the judge reads, or who decides."""
+        return self.kind in ("prompt", "masking", "cascade")
 
 
 class Markers:
@@ -83,14 +83,18 @@ class Markers:
             found += [
                 Marker(_day(each.created_at), "prompt", sentences.calibration_learnt(each.version)) for each in learnt
             ]
-            found += [
-                Marker(
-                    _day(each.created_at), "prompt", sentences.certificate(series.rater.name, is_given=bool(each.rule))
-                )
-                for each in certificates.history(series.rater.id, series.metric.id)
-                if each.dataset_id == self._dataset.id and each.state != "refused"
-            ]
+            found += self._certificates(series)
         return sorted(set(found))
+
+    def _certificates(self, series: Series) -> list[Marker]:
+        found, name = [], series.rater.name
+        for each in certificates.history(series.rater.id, series.metric.id):
+            if each.dataset_id == self._dataset.id and each.state != "refused":
+                day = _day(each.doubted_until or each.created_at)
+                found.append(Marker(day, "cascade", sentences.certificate(name, is_given=bool(each.rule))))
+                if each.doubted_from and _day(each.doubted_from) < day:
+                    found.append(Marker(_day(each.doubted_from), "cascade", sentences.cascade_astray(name)))
+        return found
 
     def _metric_edits(self, own: list[Series]) -> list[Marker]:
         found = []

@@ -36,6 +36,7 @@ class Waiting:
     capped: bool  # there are more than were counted
     oldest: datetime
     reason: str | None  # None while it is being worked on
+    is_escalated: bool = False  # they wait for a cascade's last judge, and so for no other member
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +101,7 @@ def waiting() -> list[Waiting]:
             capped=r.calls >= backlog.CAP,
             oldest=r.oldest,
             reason=reason(r),
+            is_escalated=r.is_escalated,
         )
         for r in rows
     ]
@@ -108,7 +110,7 @@ def waiting() -> list[Waiting]:
 def backlog_of(dataset: Dataset, every: list[Waiting]) -> Backlog:
     """Count the dataset's waiting items. A jury's members wait for the same, so a run counts its slowest judge."""
     mine = [each for each in every if each.dataset_id == dataset.id]
-    by_run = {each.run: each.items for each in sorted(mine, key=lambda each: each.items)}
+    by_run = {(each.run, each.is_escalated): each.items for each in sorted(mine, key=lambda each: each.items)}
     return Backlog(sum(by_run.values()), any(each.capped for each in mine), mine[0].oldest if mine else None)
 
 

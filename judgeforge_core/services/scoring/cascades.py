@@ -40,6 +40,7 @@ class _Guess:
 class _Watched:
     """One metric of one run, with what this batch adds to the use of its certificate."""
 
+    run: Run
     plan: Plan  # on that metric alone
     standing: Standing
     check_share: float
@@ -49,9 +50,17 @@ class _Watched:
 
 
 class Cascades:
-    """Decides one batch of ready rows. `store` must follow in the same transaction."""
+    """Decides one batch of ready rows. `store` must follow in the same transaction.
 
-    def __init__(self) -> None:
+    A monitor's cheap verdicts are held until its last judge is seen to answer, or owes nothing. In an outage the
+    easy answers alone would otherwise make the rate.
+    """
+
+    def __init__(self, *, holds: bool) -> None:
+        self._holds = holds
+        self._held: list[int] = []
+        self._monitored: dict[int, Run] = {}
+        self._answered: set[int] = set()  # the runs in which the last judge has just given a verdict
         self._versions = Versions()
         self._watched: dict[tuple[int, int], _Watched] = {}
         self._escalations: list[jury_rows.Escalated] = []
@@ -59,12 +68,16 @@ class Cascades:
     def verdicts(
         self, row: Work, run: Run, item: StoredItem, members: Sequence[MemberRow], votes: Votes
     ) -> dict[str, Verdict] | None:
-        """Give the row's verdicts, or None after passing it on to the last judge."""
+        """Give the row's verdicts, or None after holding it or passing it on to the last judge."""
         assert run.plan.last_judge
         last = run.plan.last_judge
         watched = {m.name: self._watch(run, m) for m in run.plan.metrics if m.name in votes and m.spec.type != "text"}
         guesses = {name: _sure_guess(each, item, row.ordering, votes[name]) for name, each in watched.items()}
         asked = next((member for member in members if member.judge_version_id == last.version_id), None)
+        if self._holds and run.purpose == "monitor":
+            self._monitored[run.id] = run
+            if asked and asked.status == "ok":
+                self._answered.add(run.id)
         if not asked:
             is_selective = all(each.standing.rule for each in watched.values())
             share = max((each.check_share for each in watched.values()), default=0)
@@ -72,6 +85,9 @@ class Cascades:
             if is_check or not all(guesses.values()):
                 why: Escalation | None = ("check" if is_check else "unsure") if is_selective else None
                 self._escalations.append(jury_rows.Escalated(row.id, last.id, last.version_id, why))
+                return None
+            if run.id in self._monitored:
+                self._held.append(row.id)
                 return None
         verdicts = dict.fromkeys(votes, juries.TEXT_IS_NOT_COMBINED)
         for name, each in watched.items():
@@ -84,22 +100,68 @@ class Cascades:
                 _count(each, guess, verdicts[name], asked)
         return verdicts
 
+    def take_turn(self) -> None:
+        """Wait for the other members' batches, so that none holds a row that another has just missed releasing."""
+        for run_id in sorted(self._monitored):
+            db.lock(f"cascade:{run_id}")
+
     def store(self) -> None:
         """Queue the last judges' calls, add to the certificates' use, and withdraw those that the checks refute."""
         used = [each for each in self._watched.values() if each.decided]
         # In one order, since members' transactions take turns here.
         for each in sorted(used, key=lambda each: (each.standing.dataset_id, each.standing.metric.id)):
-            _add_use(each)
+            self._add_use(each)
+        if self._held:
+            jury_rows.hold(self._held)
         if self._escalations:
             jury_rows.escalate(self._escalations)
             jobs.wake(each.judge_id for each in self._escalations)
+
+    def released(self) -> list[Work]:
+        """Lock the held rows that may now be decided. It follows `store`."""
+        found = []
+        for run in self._monitored.values():
+            assert run.plan.last_judge
+            if run.id in self._answered or not jury_rows.owes_verdicts(run.plan.last_judge.id, run.id):
+                found += jury_rows.lock_held(run.id)
+        return found
+
+    def _add_use(self, of: _Watched) -> None:
+        standing = of.standing
+        assert standing.in_force and standing.rule
+        db.lock(f"certificate:{standing.dataset_id}:{standing.metric.id}")
+        before = standing.use()
+        suspicion = certificate_watch.after(before.suspicion, of.checks, standing.rule.bound)
+        now = Use(
+            decided=before.decided + of.decided,
+            escalated=before.escalated + of.escalated,
+            checked=before.checked + len(of.checks),
+            differed=before.differed + sum(of.checks),
+            suspicion=suspicion,
+            calm_score_id=certificate_store.newest_score_id() if of.checks and not suspicion else before.calm_score_id,
+        )
+        certificate_store.set_use(standing.in_force.id, standing.dataset_id, now)
+        if before.suspicion < certificate_watch.ALARM <= suspicion:
+            self._withdraw(of, max(now.calm_score_id, standing.in_force.last_score_id))
+
+    def _withdraw(self, of: _Watched, calm_score_id: int) -> None:
+        """What the cheap members have decided since the checks were last calm goes to the last judge after all."""
+        assert of.plan.jury and of.standing.rule
+        last = of.plan.judges[-1]
+        doubted = jury_rows.reopen_cheap_verdicts(of.run.id, of.plan.jury.id, last.name, calm_score_id)
+        self._escalations += [
+            jury_rows.Escalated(each.jury_row, last.id, last.version_id, "unsure") for each in doubted
+        ]
+        note = sentences.refuted(last.name, of.standing.rule.bound, len(doubted))
+        times = [each.item_time for each in doubted]
+        certificate_store.add(of.plan, of.standing.dataset_id, "withdrawn", None, note, doubted=times)
 
     def _watch(self, run: Run, metric: Versioned[Metric]) -> _Watched:
         key = (run.id, metric.id)
         if key not in self._watched:
             standing = certificates.standing(run.plan, metric, run.dataset_id, self._versions)
             share = certificate_watch.check_share(standing.use().suspicion)
-            self._watched[key] = _Watched(replace(run.plan, metrics=(metric,)), standing, share)
+            self._watched[key] = _Watched(run, replace(run.plan, metrics=(metric,)), standing, share)
         return self._watched[key]
 
 
@@ -145,21 +207,3 @@ def _count(of: _Watched, guess: _Guess | None, verdict: Verdict, asked: MemberRo
         if asked.escalation != "unsure" and not asked.reused:
             scale = graded(of.standing.metric.spec)
             of.checks.append(guess is not None and scale.grade(guess.value) != scale.grade(verdict.value))
-
-
-def _add_use(of: _Watched) -> None:
-    standing = of.standing
-    assert standing.in_force and standing.rule
-    db.lock(f"certificate:{standing.dataset_id}:{standing.metric.id}")
-    before = standing.use()
-    now = Use(
-        decided=before.decided + of.decided,
-        escalated=before.escalated + of.escalated,
-        checked=before.checked + len(of.checks),
-        differed=before.differed + sum(of.checks),
-        suspicion=certificate_watch.after(before.suspicion, of.checks, standing.rule.bound),
-    )
-    certificate_store.set_use(standing.in_force.id, standing.dataset_id, now)
-    if before.suspicion < certificate_watch.ALARM <= now.suspicion:
-        note = sentences.refuted(of.plan.judges[-1].name, standing.rule.bound)
-        certificate_store.add(of.plan, standing.dataset_id, "withdrawn", None, note)

@@ -21,7 +21,7 @@ from judgeforge_core.store.queue.ledger import Work
 BATCH = 500
 
 
-def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None) -> None:
+def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None, *, holds: bool = True) -> None:
     """Score the locked jury rows. A paused member is not waited for once the others make a quorum.
 
     When it does answer later, the jury decides again.
@@ -36,7 +36,7 @@ def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None) -> N
     if not ready:
         return
     judged = items.by_revision_id({row.revision_id for row in ready})
-    calibrations, in_turn = Calibrations(), cascades.Cascades()
+    calibrations, in_turn = Calibrations(), cascades.Cascades(holds=holds)
     decided = []
     for row in ready:
         run, members = by_run[row.run_id], heard.get(row.id, [])
@@ -53,6 +53,7 @@ def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None) -> N
                 continue
         if verdicts:
             decided.append((replace(row, lease=row.lease + 1), plan.jury, metrics, verdicts))
+    in_turn.take_turn()
     if decided:
         jury_rows.lease_jury_rows([row.id for row, *_ in decided])
         ledger.finish([ledger.ending(row, verdicts) for row, _, _, verdicts in decided])
@@ -71,6 +72,7 @@ def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None) -> N
         ]
     )
     in_turn.store()
+    decide(in_turn.released(), holds=False)
 
 
 def _is_ready(plan: Plan, members: Sequence[MemberRow]) -> bool:

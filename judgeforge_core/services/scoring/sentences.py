@@ -56,5 +56,7 @@ def decided_by_last(last: str, cause: str, reason: str) -> str:
     return wording.sentences(f"Decided by {last}, {cause}.", reason)
 
 
-def refuted(last: str, bound: float) -> str:
-    return f"Random checks found it differing from {last} on more than the certified {wording.percent(bound, 1)}."
+def refuted(last: str, bound: float, doubted: int) -> str:
+    found = f"Random checks found it differing from {last} on more than the certified {wording.percent(bound, 1)}."
+    again = f"{wording.count(doubted, 'recent answer')} that it had decided without {last} went to {last} after all."
+    return wording.sentences(found, again if doubted else None)

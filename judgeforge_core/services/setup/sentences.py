@@ -20,7 +20,7 @@ def overwritten_edits(fields: Sequence[str]) -> str:
 
 
 def kept_edits(fields: Sequence[str]) -> str:
-    return f"Kept what was edited or promoted since, where the file differs: {', '.join(fields)}."
+    return f"Kept what was edited, promoted or switched since, where the file differs: {', '.join(fields)}."
 
 
 def unseen_keys(keys: Sequence[str]) -> str:

@@ -23,6 +23,7 @@ class WaitingWork(NamedTuple):
     calls: int
     items: int
     oldest: datetime
+    is_escalated: bool  # they wait for a cascade's last judge, and so for no other member
 
 
 class FailureCount(NamedTuple):
@@ -52,7 +53,11 @@ def waiting() -> list[WaitingWork]:
     return db.named_rows(
         WaitingWork,
         f"""
-        SELECT p.judge_id, p.run_id, runs.dataset_id, runs.monitor_id, runs.title, runs.purpose, w.*
+        SELECT p.judge_id, p.run_id, runs.dataset_id, runs.monitor_id, runs.title, runs.purpose, w.*,
+               EXISTS (SELECT FROM versions jury, versions last
+                       WHERE jury.id = runs.jury_version_id AND jury.spec ->> 'strategy' = 'cascade'
+                         AND last.id = runs.judge_version_ids[cardinality(runs.judge_version_ids)]
+                         AND last.definition_id = p.judge_id) AS is_escalated
         FROM unnest(%(judges)s::bigint[], %(runs)s::bigint[]) AS p (judge_id, run_id)
         JOIN runs ON runs.id = p.run_id
         CROSS JOIN LATERAL (

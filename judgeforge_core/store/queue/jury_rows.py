@@ -1,6 +1,7 @@
 """A jury's rows in the ledger. They make no call: each waits for its members' rows, and is decided from them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from judgeforge_core.domain.cascades import Escalation
@@ -37,6 +38,11 @@ class Escalated(NamedTuple):
     judge_id: int
     judge_version_id: int
     escalation: Escalation | None
+
+
+class Reopened(NamedTuple):
+    jury_row: int
+    item_time: datetime
 
 
 def lock_jury_rows(member_row_ids: list[int]) -> list[Work]:
@@ -145,6 +151,45 @@ def escalate(rows: Sequence[Escalated]) -> None:
         """,
         ids=[row.jury_row for row in rows],
         rows=db.as_json([row._asdict() for row in rows]),
+    )
+
+
+def hold(jury_row_ids: list[int]) -> None:
+    db.run("UPDATE run_items SET escalation = 'held' WHERE id = ANY(%(ids)s)", ids=jury_row_ids)
+
+
+def lock_held(run_id: int) -> list[Work]:
+    sql = f"""
+        SELECT {WORK_COLUMNS} FROM run_items w
+        WHERE w.run_id = %(run)s AND w.state = 'waiting' AND w.escalation = 'held'
+        ORDER BY w.id FOR UPDATE SKIP LOCKED
+    """
+    return [Work(*r) for r in db.rows(sql, run=run_id)]
+
+
+def owes_verdicts(last_judge_id: int, run_id: int) -> bool:
+    rows = "EXISTS (SELECT FROM run_items WHERE (judge_id, run_id) = (%(judge)s, %(run)s) AND state = '{}')"
+    return bool(
+        db.value(f"SELECT {rows.format('pending')} OR {rows.format('leased')}", judge=last_judge_id, run=run_id)
+    )
+
+
+def reopen_cheap_verdicts(run_id: int, jury_id: int, last_judge: str, after_score_id: int) -> list[Reopened]:
+    """Put the rows back to waiting that a cascade has decided without its last judge since a score."""
+    return db.named_rows(
+        Reopened,
+        """
+        UPDATE run_items w SET state = 'waiting', escalation = NULL, pending_trigger = 'retry' FROM revisions r
+        WHERE r.id = w.revision_id AND r.latest AND r.expired_at IS NULL AND w.id = ANY(ARRAY(
+            SELECT j.id FROM scores s JOIN run_items j ON (j.id, j.lease, j.state) = (s.run_item_id, s.lease, 'done')
+            WHERE s.id > %(after)s AND (s.run_id, s.judge_id) = (%(run)s, %(jury)s) AND s.decided_by <> %(last)s
+            FOR UPDATE OF j SKIP LOCKED))
+        RETURNING w.id AS jury_row, r.created_at AS item_time
+        """,
+        run=run_id,
+        jury=jury_id,
+        last=last_judge,
+        after=after_score_id,
     )
 
 

@@ -24,6 +24,7 @@ MARKS = {
     "schema": (YELLOW, [1, 0]),
     "prompt": (AMBER, [6, 3]),
     "masking": (GREY, [4, 4]),
+    "cascade": (BLUE, [1, 3]),
     "model": (PURPLE, [2, 2]),
     "switch": (SKY, [10, 2]),
     "release": (GREEN, [8, 3, 2, 3]),

@@ -109,7 +109,7 @@ def _progress(watched: Sequence[Run], working: list[tuple[list[str], list[str]]]
             text.alert("warning", f"Waiting for {judge}: {reason}")
             urls.link("judges", "Mend it on the Judges page", judge=judge)
         if not runs.workers_alive():
-            st.caption("No worker has reported yet. If this stays, start one: `judgeforge worker`.")
+            st.caption("No worker is running. If this stays, start one: `judgeforge worker`.")
         with st.container(horizontal=True, vertical_alignment="center"):
             if controls.button("Cancel", key=f"cancel:{watched[0].id}"):
                 for run in watched:

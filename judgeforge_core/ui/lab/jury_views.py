@@ -11,6 +11,7 @@ from judgeforge_core.services.analysis.cascade_study import Study
 from judgeforge_core.services.analysis.jury_choice import Choice
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.scorecards import scorecard as card_of
+from judgeforge_core.services.analysis.sentences import cascades as cascade_sentences
 from judgeforge_core.stats.jury_options import Option
 from judgeforge_core.ui.common import charts, drafts, text, urls
 from judgeforge_core.ui.lab import cascade_view, jury_saving, scorecard
@@ -39,7 +40,8 @@ def show_choice(found: Choice) -> None:
     best = found.names(options.best_single)
     study = cascade_study.beside(found.ratings, best, found.members, found.reference) if has_costs else None
     if study:
-        text.say(f"A cascade up to {study.final.name}: {study.conclusion}")
+        text.lead(f"A cascade up to {study.final.name}: {study.conclusion}")
+        text.say(cascade_sentences.agreement(study))
         about = {"metric": found.ratings.metric.name, "final": study.final.name}
         urls.link("jury", "See the cascade", view=cascade_view.TITLE, **about)
     _offer_to_save(found, options.recommended_option)

@@ -27,6 +27,7 @@ _WHAT_IS_DRAWN = {
 _MARK_WORDS = {
     "prompt": "prompt edit",
     "masking": "masking switched",
+    "cascade": "certificate",
     "schema": "new scale",
     "model": "new model",
     "switch": "other judge",

@@ -81,7 +81,7 @@ def _progress(try_id: int) -> None:
         st.rerun()
     st.progress(1 - now.of.waiting / max(now.of.questions, 1), plain(now.sentence))
     if not runs.workers_alive():
-        st.caption("No worker has reported yet. If this stays, start one: `judgeforge worker`.")
+        st.caption("No worker is running. If this stays, start one: `judgeforge worker`.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if controls.button("Cancel", key=f"cancel-try:{try_id}"):
             lifecycle.cancel(now.of)

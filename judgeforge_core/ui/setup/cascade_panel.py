@@ -16,7 +16,7 @@ from judgeforge_core.ui.common import controls, frame, text
 
 def show_states(states: Sequence[CascadeState]) -> None:
     for each in states:
-        if each.state in ("withdrawn", "lapsed"):
+        if each.needs_attention:
             text.alert("warning", each.sentence)
         else:
             text.say(each.sentence)
@@ -36,7 +36,8 @@ def show_certificates(jury: Versioned[Jury], catalog: Catalog) -> None:
             "itself. Or choose a dataset in the sidebar that all its judges have scored."
         )
         return
-    show_states(cascade_states.of_plan(certifying.plan_of(jury, metrics), dataset.id))
+    plans = [certifying.plan_of(jury, [metric]) for metric in metrics]
+    show_states([state for plan in plans for state in cascade_states.of_plan(plan, dataset.id)])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Metric to certify", [metric.name for metric in metrics], width=300)
         pressed = controls.button(plain(f"Certify on {dataset.name}"))

@@ -51,7 +51,7 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
             "Monitor", list(every), "monitor", shown=lambda each: every[each].spec.title, resets=("candidate", "golden")
         )
     monitor = every[chosen]
-    _tell_of_anothers_switch(monitor)
+    notice, was_pressed = st.container(), _is_switch_pressed()
     with text.problems():
         if switched := trials.standing_switch(monitor):
             _switched(switched)
@@ -65,19 +65,25 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
         _copy(monitor, plan, expanded=not (candidate or switched))
         if candidate:
             _candidate(monitor, candidate)
+    with notice:
+        _tell_of_a_lost_click(monitor, was_pressed=was_pressed)
 
 
-def _tell_of_anothers_switch(monitor: StoredMonitor) -> None:
-    """The buttons of the earlier judge are gone, so a click on one of them would otherwise vanish without a word."""
+def _is_switch_pressed() -> bool:
+    return any(
+        str(key).startswith(("bridge:", "history:")) and is_on is True for key, is_on in st.session_state.items()
+    )
+
+
+def _tell_of_a_lost_click(monitor: StoredMonitor, *, was_pressed: bool) -> None:
+    """A switch draws the page anew. If it gets here, the button was gone: someone else has changed things."""
     shown = st.session_state.get(_shown_judge(monitor), monitor.spec.rater)
     st.session_state[_shown_judge(monitor)] = monitor.spec.rater
-    with st.container():
-        if shown != monitor.spec.rater:
-            text.alert(
-                "warning",
-                f"Meanwhile this monitor was moved from {shown} to {monitor.spec.rater}. "
-                "If you pressed a button here, nothing was done: look again, and choose.",
-            )
+    if shown != monitor.spec.rater:
+        moved = f"Meanwhile this monitor was moved from {shown} to {monitor.spec.rater}."
+        text.alert("warning", f"{moved} If you pressed a button here, nothing was done: look again, and choose.")
+    elif was_pressed:
+        text.alert("warning", "Nothing was switched, since things had changed meanwhile. Look again, and choose.")
 
 
 def _shown_judge(monitor: StoredMonitor) -> str:
@@ -137,12 +143,13 @@ def _start(monitor: StoredMonitor, candidate: str) -> None:
     sets = [each.name for each in trying.golden_sets(monitor)]
     golden = urls.pick("Golden set", [*sets, _NO_GOLDEN], "golden") if sets else _NO_GOLDEN
     labelled = "" if golden == _NO_GOLDEN else f" Both judge the labelled items of {golden} that they have not yet."
+    wanted = TrialRequest(candidate=candidate, golden=False if golden == _NO_GOLDEN else golden)
+    cost = trying.cost(monitor, wanted)
     text.say(
         f"{candidate} judges about {SAMPLE} recent answers that {monitor.spec.rater} has scored.{labelled} "
         "The monitor and its charts stay as they are."
     )
-    wanted = TrialRequest(candidate=candidate, golden=False if golden == _NO_GOLDEN else golden)
-    if launching.accept(trying.cost(monitor, wanted), "Try it", f"trial:{monitor.id}:{candidate}:{golden}"):
+    if launching.accept(cost, "Try it", f"trial:{monitor.id}:{candidate}:{golden}"):
         trying.start(monitor, wanted)
         st.rerun()
 

@@ -3,17 +3,19 @@
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.lab.replacing import findings, sentences
 from judgeforge_core.services.lab.replacing.findings import Findings, WithPeople
 from judgeforge_core.services.lab.replacing.trials import Trial
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.ui.common import text
 
 
 def show(trial: Trial, found: Findings) -> None:
-    people = findings.with_people(trial)
+    people, names = findings.with_people(trial), ProblemNames.of(datasets.by_id(trial.run.dataset_id))
     for each in found.metrics:
         with st.container(border=True):
-            text.heading(each.metric.name)
+            text.heading(names.name_for(each.metric))
             text.lead(sentences.lead(trial, each, people.get(each.metric.name)))
             text.say(
                 wording.sentences(sentences.step(each), sentences.precision(each), sentences.agreement(trial, each))

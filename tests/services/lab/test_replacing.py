@@ -79,7 +79,7 @@ def test_the_command_tries_switches_undoes_and_switches_again(monitor, provider,
     assert runs.status(runs.get(backfill)).state == "cancelled"
     assert [each.spec for each in monitors.listing()] == [monitor.spec]
 
-    assert cli("replace-judge", "--switch", "history")["state"] == "switched"
+    assert "History was judged again: 40 scores" in cli("replace-judge", "--switch", "history")["summary"]
     assert (len(provider.asked), len(live.values("strict"))) == (before + 52, 40)
     down = round(step["difference"], 3)
     assert steps(monitor) == [down, -down, down]

@@ -154,6 +154,20 @@ def test_switches_of_one_day_are_marked_where_their_scores_begin(database):
     assert [each.n for each in watch.charts[None].days] == [VOLUME] * 20
 
 
+def test_a_move_back_by_an_edit_is_marked_and_a_past_week_keeps_the_judge_that_ended_it(database):
+    items = bot_with(21)
+    for rater, rate, days in (("a", 18, range(9)), ("b", 14, range(9, 11)), ("a", 18, range(11, 17))):
+        score(items, rater, passing(rate), days)
+    score(items, "c", passing(10), range(17, 21))
+    bridge("a", "b", 9, -0.2)
+    bridge("a", "c", 17, -0.4)
+
+    told = [(each["from"], each["to"], each["day"]) for each in result()["switches"]]
+    assert told == [("a", "b", str(day(9))), ("b", "a", str(day(11))), ("a", "c", str(day(17)))]
+    (state,) = overview.summarise(datasets.get("bot"), Period(day(7), day(13))).metrics
+    assert state.now.value == pytest.approx(0.9)
+
+
 def test_a_jury_that_asks_the_old_judge_about_hard_items_only_is_no_fall(database):
     items = bot_with(20)
     score(items, "large", passing(18), range(12))

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from judgeforge_core import wording
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.services.catalog.certificates import Standing
+from judgeforge_core.stats.certificate_watch import CHECK_SHARE, check_share
 from judgeforge_core.stats.intervals import Share
 
 if TYPE_CHECKING:
+    from judgeforge_core.services.analysis.cascade_states import Practice
     from judgeforge_core.services.analysis.cascade_study import Study
 
 
@@ -31,6 +33,9 @@ def not_yet(study: "Study") -> str:
     """Say why a study gives no certificate, or none worth having."""
     if study.shortfall:
         return _more_items(study)
+    if study.rule:
+        asked = wording.percent(study.escalated.value)
+        return f"A certificate would not pay: {study.final.name} would still be asked about {asked} of answers."
     n, last = wording.count(study.basis.n, "answer"), study.final.name
     if study.is_one_sided:
         return f"{last} gave all {n} the same verdict, so there is nothing to learn from."
@@ -67,8 +72,8 @@ def evidence(study: "Study") -> str:
         return ""
     shift = None
     if study.shift is not None:
-        metric = study.ratings.metric.spec
-        shift = f"It moves the {wording.measure(metric)} by {wording.shift(metric, study.shift)}."
+        moved = wording.shift(study.ratings.metric.spec, study.shift)
+        shift = f"Its level differs from that of {study.final.name} alone by {moved}."
     tightened = None
     if study.rule.bound < study.max_disagreement:
         tightened = f"The bound is tighter than asked for, since {study.final.name} nearly always says the same."
@@ -96,19 +101,45 @@ def too_dear(last: str) -> str:
     return f"It costs too much beside {last} to be asked first."
 
 
-def state(plan: Plan, standing: Standing, learnt_on: str) -> str:
-    """Say how a cascade stands on one metric. `learnt_on` names the dataset of the certificate in force."""
+def in_force(plan: Plan, standing: Standing, practice: "Practice") -> str:
+    """Say what a certificate promises, and what has come of it here."""
+    assert plan.last_judge and standing.in_force and standing.rule
+    last, entry = plan.last_judge.name, standing.in_force
+    promised = entry.note
+    if practice.sharing:
+        promised = (
+            f"It differs from {last} on at most {bound(standing.rule.bound)}. Alone it would ask about "
+            f"{wording.percent(entry.escalated)} of answers, but it shares a call with "
+            f"{wording.listed(practice.sharing)}, and all escalate together."
+        )
+    closely = paused = None
+    if (share := check_share(practice.use.suspicion)) > CHECK_SHARE:
+        why = "it was learnt elsewhere" if standing.is_borrowed else "disagreements have gathered"
+        closely = f"For now {wording.percent(share)} are checked, since {why}."
+    if practice.paused:
+        paused = f"While {wording.listed(practice.paused)} cannot work, {last} is asked about every answer."
+    given = f"{standing.metric.name}: certified on {practice.learnt_on}, {wording.moment(entry.created_at)}."
+    return wording.sentences(given, promised, _so_far(last, practice), closely, paused)
+
+
+def _so_far(last: str, practice: "Practice") -> str:
+    use = practice.use
+    if not use.decided:
+        return ""
+    money = None
+    if practice.saving is not None:
+        share = wording.percent(abs(practice.saving))
+        money = f"That has saved {share}." if practice.saving > 0 else f"That has cost {share} more than {last} alone."
+    return wording.sentences(
+        f"Here it has asked {last} about {use.escalated:,} of {wording.count(use.decided, 'answer')}, and "
+        f"differed on {use.differed:,} of {wording.count(use.checked, 'random check')}.",
+        money,
+    )
+
+
+def without_certificate(plan: Plan, standing: Standing) -> str:
     assert plan.last_judge
     last, name = plan.last_judge.name, standing.metric.name
-    if standing.in_force:
-        use, so_far = standing.use(), None
-        if use.decided:
-            so_far = (
-                f"Here it has asked {last} about {use.escalated:,} of {wording.count(use.decided, 'answer')}, and "
-                f"differed on {use.differed:,} of {wording.count(use.checked, 'random check')}."
-            )
-        given = f"{name}: certified on {learnt_on}, {wording.moment(standing.in_force.created_at)}."
-        return wording.sentences(given, standing.in_force.note, so_far)
     why = "It has no certificate yet."
     if withdrawal := standing.withdrawal:
         why = f"Its certificate was withdrawn on {wording.moment(withdrawal.created_at)}. {withdrawal.note}"

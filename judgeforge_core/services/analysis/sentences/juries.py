@@ -33,8 +33,8 @@ def recommendation(choice: "Choice") -> str:
     single, vote = (wording.figure(option.kappa.value) for option in (options.best_single, options.vote))
     others = f"Picking one judge by its labels reaches {single} on new items, and a plain vote of all {vote}."
     advice = (
-        f"Use {option_name(choice, chosen)}: it is the cheapest option that is not measurably worse than the best, "
-        f"with a cross-validated kappa of {figure}."
+        f"Use {option_name(choice, chosen)}: it is the cheapest judge or vote that is not measurably worse than the "
+        f"best, with a cross-validated kappa of {figure}."
     )
     return f"{advice} {others}" if len(choice.members) > 1 else advice
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from judgeforge_core.services.analysis.levels import Series
     from judgeforge_core.services.analysis.stretches import Stall, Switch
 
+MOST_TOLD = 2  # switches, the latest
+
 
 def stall(found: "Stall") -> str:
     errors = wording.count(found.errors, "judge error")
@@ -36,7 +38,11 @@ def switches(found: Sequence["Switch"]) -> str:
 
 def steps(series: "Series", found: Sequence["Switch"]) -> str:
     told = [f"{switch(each)} on {day_name(each.day)}{_step(each)}." for each in found]
-    return wording.sentences(*told, bridged_days(series))
+    return wording.sentences(_untold(told), *told[-MOST_TOLD:], bridged_days(series))
+
+
+def _untold(told: Sequence[str]) -> str:
+    return f"The judge changed {len(told)} times." if len(told) > MOST_TOLD else ""
 
 
 def bridged_days(series: "Series") -> str:
@@ -50,7 +56,8 @@ def bridged_days(series: "Series") -> str:
 def _told(found: Sequence["Switch"], meaning: str) -> str:
     # Of a switch that was made twice on a day the later counts, so that the last one named is the present judge.
     latest_first = dict.fromkeys(f"{switch(each)} on {day_name(each.day)}" for each in reversed(found))
-    return f"{'; '.join(reversed(latest_first))}. {meaning}" if found else ""
+    told = list(reversed(latest_first))
+    return wording.sentences(_untold(told), f"{'; '.join(told[-MOST_TOLD:])}.", meaning) if told else ""
 
 
 def _step(found: "Switch") -> str:

@@ -6,6 +6,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.lab.replacing.findings import Findings, OnTraffic, Saving, WithPeople
 from judgeforge_core.services.lab.replacing.trials import Trial
+from judgeforge_core.services.runs import runs
 from judgeforge_core.stats.judge_step import FEWEST_ITEMS, FEWEST_UNITS, JudgeStep
 
 
@@ -24,9 +25,9 @@ def lead(trial: Trial, found: OnTraffic, people: WithPeople | None) -> str:
     if not people:
         return f"{effect}."
     agrees = {
-        "better": "it agrees better with",
-        "worse": "it agrees less with",
-        "inconclusive": "neither is shown to agree better with",
+        "better": "it agrees more often with",
+        "worse": "it agrees less often with",
+        "inconclusive": "neither is shown to agree more often with",
     }
     return f"{effect}, and {agrees[people.compared.accuracy.verdict]} {people.new.against}."
 
@@ -124,4 +125,11 @@ def state(trial: Trial) -> str:
         f"{new} took over from {old}. The switch was made {when}.",
         f"The trend of {wording.listed(carried)} is bridged." if carried else None,
         f"The trend of {wording.listed(cut)} restarts." if cut else None,
+        _history(trial),
     )
+
+
+def _history(trial: Trial) -> str:
+    if not trial.backfill or (status := runs.status(trial.backfill, with_spend=False)).state != "finished":
+        return ""
+    return f"History was judged again: {wording.count(status.progress.ok, 'score')}."

@@ -71,6 +71,8 @@ def undo(trial: Trial) -> Trial:
     with db.transaction():
         trial = _locked(trial)
         if trial.stored.state == "undone":
+            if trial.monitor.spec.rater != trial.old.name:
+                raise ConflictError(f"That switch was undone before. The judge is now {trial.monitor.spec.rater}.")
             return trial
         _require_standing(trial)
         if trial.backfill:
@@ -147,7 +149,7 @@ def _hand_over(monitor: StoredMonitor, plan: Plan, crossing: list[Bridge]) -> No
     if anchors := datasets.find(monitor.spec.anchors or ""):
         monitors.cancel_anchor_checks(monitor, anchors)
     scored = levels.series(datasets.by_id(monitor.dataset_id), Period(ALWAYS.first, today()), first=True)
-    last_days = {one.key: max((day for day, tally in one.days.items() if tally.n), default=None) for one in scored}
+    last_days = {one.key: one.last_scored for one in scored}
     for bridge in crossing:
         old = (bridge.metric_id, bridge.old_id, bridge.schema_version)
         bridges.add(replace(bridge, scored_until=last_days.get(old)))

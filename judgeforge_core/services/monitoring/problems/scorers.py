@@ -84,4 +84,4 @@ def _of_versions(series: Series, metric_versions: set[int]) -> Series:
         day: [tally for (version, _), tally in parts.items() if version in metric_versions]
         for day, parts in series.by_version.items()
     }
-    return replace(series, days={day: sum(tallies, Tally()) for day, tallies in by_day.items() if tallies})
+    return replace(series.own, days={day: sum(tallies, Tally()) for day, tallies in by_day.items() if tallies})

@@ -14,7 +14,7 @@ from judgeforge_core.domain.levels import Difference, Interval
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.problems import ENOUGH, Membership, Problem, Side, Size
 from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services.analysis import levels, unit_days
+from judgeforge_core.services.analysis import bridging, levels, unit_days
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.unit_days import UnitDays
 from judgeforge_core.services.monitoring.problems import fixes, scorers
@@ -263,7 +263,7 @@ class _Measures:
 
     @cached_property
     def _series(self) -> list[Series]:
-        return levels.series(self.dataset, self._recent)
+        return bridging.Bridges(self.dataset).join_period(levels.series(self.dataset, self._recent))
 
     @cached_property
     def _older_series(self) -> list[Series]:

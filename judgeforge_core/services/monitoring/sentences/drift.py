@@ -27,6 +27,7 @@ _CAUSES: dict["Cause", str] = {
     "definition": "a definition was edited",
     "unknown": "the cause is unknown",
 }
+_EDITS = {"masking": "masking was switched", "cascade": "the cascade decided differently"}
 NO_METADATA = "The items have no metadata to break the change down by."
 
 
@@ -41,8 +42,9 @@ def what_changed(finding: "Finding") -> str:
     if finding.within and finding.within.end:
         when += f", and recovered after {day_name(finding.within.end)}"
     moved = f"{subject} {verb} from {before} to {after} {when}"
-    is_masking = finding.cause == "definition" and all(edit.kind == "masking" for edit in finding.edits)
-    cause = "masking was switched" if is_masking else _CAUSES[finding.cause]
+    cause = _CAUSES[finding.cause]
+    if finding.cause == "definition" and len({edit.kind for edit in finding.edits}) == 1:
+        cause = _EDITS.get(finding.edits[0].kind, cause)
     if not (fix := _its_fix(finding)):
         return f"{moved}: {cause}."
     doubt = "" if finding.cause in ("product", "unknown") else f" But {cause} at that time."

@@ -46,3 +46,7 @@ def fix_shipped(problem: str, note: str) -> str:
 
 def certificate(cascade: str, *, is_given: bool) -> str:
     return f"The cascade {cascade} {'was certified' if is_given else 'lost its certificate'}"
+
+
+def cascade_astray(cascade: str) -> str:
+    return f"The cascade {cascade} began to differ from its last judge"

@@ -70,7 +70,7 @@ def _progress(round_id: int) -> None:
         st.progress(1 - running.waiting / running.drawn if running.drawn else 0.0)
         text.say(sentences.progress(running))
         if running.in_worker and not runs.workers_alive():
-            st.caption("No worker has reported yet. If this stays, start one: `judgeforge worker`.")
+            st.caption("No worker is running. If this stays, start one: `judgeforge worker`.")
         with st.container(horizontal=True, vertical_alignment="center"):
             if controls.button("Stop", key=f"stop-round:{round_id}"):
                 discovery.stop(running)

@@ -318,12 +318,10 @@ def test_a_dataset_that_is_deleted_in_mid_round_leaves_nothing(bot, provider):
     assert [db.value(f"SELECT count(*) FROM {table}") for table in ("discovery_rounds", "problems", "calls")] == [0] * 3
 
 
-def test_a_providers_error_that_quotes_an_item_is_erased_with_it(bot, provider):
+def test_a_providers_error_that_quotes_an_item_is_not_kept_with_the_round(bot, provider):
     provider.answer = lambda asked: Http(500, {"error": {"message": "Cannot read 'Question 0'."}})
-    assert "Question 0" in run_round(bot).detail
-    with db.transaction():
-        erasing.items([explorer.item(bot, "i0").id])
-    assert discovery.latest(bot).detail == ""
+    detail = run_round(bot).detail
+    assert "HTTP 500" in detail and "Question 0" not in detail
 
 
 def test_many_problems_are_sorted_in_one_call_for_each_answer(bot, provider):

@@ -39,11 +39,11 @@ def set_up(provider, **large):
     return definitions.save(Jury.parse(name="thrifty", judges=["small", "large"], strategy="cascade")).stored
 
 
-def with_stored_scores(size=400, dataset="live"):
+def with_stored_scores(size=400, dataset="live", first=100_000, small=small_says):
     """Both judges' verdicts on earlier items, imported, which is quicker than asking."""
-    numbers = range(100_000, 100_000 + size)
+    numbers = range(first, first + size)
     found = build.items(rows(numbers), dataset)
-    for judge, says in (("small", small_says), ("large", is_good)):
+    for judge, says in (("small", small), ("large", is_good)):
         build.ratings({f"i{n}": says(n) for n in numbers}, dataset, rater=judge, rater_kind="judge")
     return found
 

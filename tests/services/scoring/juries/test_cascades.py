@@ -8,12 +8,13 @@ from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis import cascade_study, certifying
 from judgeforge_core.services.catalog import datasets, lookup
-from judgeforge_core.services.monitoring import alerts
+from judgeforge_core.services.monitoring import alerts, drift
 from judgeforge_core.services.runs import budgets, queue, runs
 from judgeforge_core.services.setup import connections, lab_file
+from judgeforge_core.store import certificates
 from tests import build
 from tests.provider import Text
-from tests.services.runs.live import BAD_KEY, edit, number, values, watch
+from tests.services.runs.live import BAD_KEY, backlog, edit, number, values, watch
 from tests.services.scoring.juries import cascade_lab as lab
 from tests.services.scoring.juries.cascade_lab import calls, is_good, is_hard, judge_traffic, state
 
@@ -54,6 +55,7 @@ def test_a_certificate_spares_the_last_judge_whose_own_figures_get_only_the_rand
     assert 15 < len(by_large) == calls(provider, "large") == use.escalated < 45
     assert all(scores[f"i{n}"]["value"] == is_good(n) for n in range(120) if not is_hard(n))
     assert sum(score["current"] for score in own_scores("large").values()) == use.checked < 15
+    assert state(certified).saving == pytest.approx(1 - 1 / 20 - use.escalated / 120, abs=0.02)
     assert "Decided without large" in scores[min(scores.keys() - by_large)]["explanation"]
 
 
@@ -75,6 +77,13 @@ def test_an_edit_ends_the_certificate_and_is_announced_once(certified, provider,
     assert [alert.title for alert in alerts.recent()] == ["The cascade thrifty has lost its certificate on live"]
 
 
+def test_metrics_that_share_a_call_promise_no_saving_of_their_own(certified):
+    build.metric("polite")
+    build.rubric("two", "correct", "polite")
+    sentence = state(watch(jury="thrifty", rubric="two", name="both")).sentence
+    assert "shares a call with polite" in sentence and "saves" not in sentence
+
+
 def test_a_new_price_keeps_the_certificate_and_an_undone_edit_brings_it_back(certified):
     edit(Judge, "large", input_price=30)
     assert state(certified).state == "certified"
@@ -90,6 +99,11 @@ def test_a_cheap_member_that_silently_worsens_loses_the_certificate_for_good(cer
         judge_traffic(range(sent, sent := sent + 60))
     assert state(certified).state == "withdrawn"
     assert "Random checks found it differing" in state(certified).sentence
+    assert "went to large after all" in state(certified).sentence
+    now = {s["item_id"]: s["value"] for s in build.scores("live") if s["rater"] == "thrifty" and s["current"]}
+    assert now == {f"i{n}": is_good(n) for n in range(sent)}
+    (watched,) = [each for each in drift.survey(datasets.get("live")).watches if each.series.rater.name == "thrifty"]
+    assert {marker.kind for marker in watched.markers} == {"cascade"}
     before = calls(provider, "large")
     judge_traffic(range(1000, 1010))
     assert calls(provider, "large") == before + 10
@@ -99,24 +113,39 @@ def test_a_cheap_member_that_silently_worsens_loses_the_certificate_for_good(cer
     ).rule
     assert state(certified).state == "withdrawn"
 
+    # Nor do those from while it stayed broken spoil the next certificate.
+    lab.with_stored_scores(300, first=200_000, small=lambda n: True)
+    certifying.renew()
+    assert state(certified).state == "withdrawn"
+    lab.with_stored_scores(500, first=300_000)
+    certifying.renew()
+    assert (
+        certificates.history(lookup.stored(Jury, "thrifty").id, lookup.stored(Metric, "correct").id)[-1].escalated
+        < 0.35
+    )
+
 
 def test_a_paused_cheap_member_is_passed_over(certified, provider):
     provider.answer = lambda asked: BAD_KEY if asked.model == "small" else lab.as_usual(asked)
     judge_traffic(range(8))
     assert {name: score["value"] for name, score in own_scores().items()} == {f"i{n}": is_good(n) for n in range(8)}
+    assert state(certified).needs_attention and "While small cannot work" in state(certified).sentence
 
 
 def test_the_easy_items_wait_while_the_last_judge_is_paused(certified, provider):
     provider.answer = lambda asked: BAD_KEY if asked.model == "large" else lab.as_usual(asked)
-    judge_traffic(range(8))
-    decided = len(own_scores())
-    judge_traffic(range(8, 20))
-    assert len(own_scores()) == decided < 8
+    for sent in (range(0, 16, 4), range(1, 4)):  # the hard ones, and then easy ones, before the outage is known
+        build.send(*lab.rows(sent))
+        lab.work("small")
+    lab.settle()
+    judge_traffic(range(20, 32))
+    assert own_scores() == {}
+    assert backlog() == 12 + sum(each.items for each in queue.waiting() if each.judge == "large") > 12
     assert "waits for its last judge, large" in queue.monitor_problem(certified)
     provider.answer = lab.as_usual
     connections.resume(lookup.stored(Judge, "large"))
     lab.settle()
-    assert len(own_scores()) == 20
+    assert len(own_scores()) == 19
 
 
 def test_the_last_judges_failure_is_the_cascades_and_can_be_retried(certified, provider):
@@ -170,6 +199,7 @@ def test_the_command_reports_on_stored_scores_and_saves_over_another_jury_only_w
     assert (found["certified"], found["judges"], found["n"], found["final_kappa"]) == (True, ["small", "large"], 400, 1)
     assert 0.15 < found["escalated"] < 0.3 and found["disagreement"] <= 0.05 and found["kappa"] > 0.9
     assert "another jury" in cli(*command, "--save", "thrifty", "--max-disagreement", 0.1, status=2)["error"]
+    assert "among those chosen" in cli(*command, "--where", "nope=1", status=2)["error"]
     assert "above 0" in cli(*command, "--max-disagreement", 5, status=2)["error"]
     assert state(watch(jury="thrifty", rubric="one")).sentence.startswith("correct: certified on golden")
 
