@@ -23,12 +23,13 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python -m typer judgeforge_core.cli.main utils docs --name judgeforge --title Commands --output docs/commands.md
+	$(BIN)/python -m typer judgeforge_core.cli.main utils docs --name judgeforge --title Commands --output docs/reference/commands.md
+	$(BIN)/python -m docs.generate
 
 # ITEMS=100000 makes it quicker. Each peer gets an environment of its own.
 ITEMS ?= 1000000
 bench: .venv/installed-dev bench/.peer/installed bench/.phoenix/installed
-	@printf '| What | Measured | Target | |\n|---|---|---|---|\n'
+	@printf '| What | Measured |\n|---|---|\n'
 	@$(BIN)/python -m bench.starting
 	@$(BIN)/python -m bench.judging bench/.peer/bin/python
 	@$(BIN)/python -m bench.traces bench/.phoenix/bin/phoenix

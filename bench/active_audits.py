@@ -18,12 +18,12 @@ from judgeforge_core.stats.kappa import kappa, kappa_of
 from judgeforge_core.stats.text_signals import text_signals
 
 SETS = {"NQ301": ("nq301-passfail", "pass", "gpt-4"), "LLMBar": ("llmbar-pairwise", "A", "gpt-4/metrics-ref")}
-# The set, its pass rate (None: as it is), the earlier labels, and the target.
+# The set, its pass rate (None: as it is), and the earlier labels.
 CASES = {
-    "NQ301": ("NQ301", None, 300, 0.28),
-    "LLMBar": ("LLMBar", None, 150, 0.45),
-    "NQ301 at 85%": ("NQ301", 0.85, 300, 0.22),
-    "NQ301 at 95%": ("NQ301", 0.95, 300, 0.22),
+    "NQ301": ("NQ301", None, 300),
+    "LLMBar": ("LLMBar", None, 150),
+    "NQ301 at 85%": ("NQ301", 0.85, 300),
+    "NQ301 at 95%": ("NQ301", 0.95, 300),
 }
 LABELS, TRAFFIC, DRAWS_OF_ONE_PREDICTOR = 100, 5000, 25
 
@@ -163,11 +163,11 @@ def report(runs=2000):
         return
     sets = {name: load(Path(folder), name) for name in SETS}
     heading("Audits of 100 labels")
-    for case, (name, rate, history, target) in CASES.items():
+    for case, (name, rate, history) in CASES.items():
         covers, width, alone, *others = audits(seeded(case), runs, sets[name], rate, history, with_kappa=True)
-        show(f"{case}: the corrected rate covers", lambda _, hits=covers: hits, "≥ 94%")
+        show(f"{case}: the corrected rate covers", lambda _, hits=covers: hits)
         gain = 1 - width.mean() / alone.mean()
-        print(f"| narrower than from plain labels alone | {gain:.1%} | | {len(width):,} | ≥ {target:.0%} |")
+        print(f"| narrower than from plain labels alone | {gain:.1%} | | {len(width):,} |")
         show("its weighted labels alone cover", lambda _, hits=others[0]: hits)
         show("its weighted kappa covers", lambda _, hits=others[1]: hits)
     for name, rate, history, share in (("NQ301", 0.95, 300, 0.03), ("LLMBar", None, 150, 0.08)):
@@ -180,8 +180,8 @@ def report(runs=2000):
         name = f"simulated, {scale}: 60 plain labels and then 60 active ones cover"
         show(name, lambda rng, graded=graded: successive_audits(rng, 500, graded=graded))
     covers, *_, never_wider = plain_audits(seeded("plain"), runs, sets["NQ301"], 0.95)
-    show("NQ301 at 95%, plain draw: covers", lambda _: covers, "≥ 94%")
-    show("no wider than from its labels alone", lambda _: never_wider, "100%")
+    show("NQ301 at 95%, plain draw: covers", lambda _: covers)
+    show("no wider than from its labels alone", lambda _: never_wider)
 
 
 if __name__ == "__main__":

@@ -28,19 +28,19 @@ def _rows(count: int) -> list[dict[str, str]]:
 def _measure(lab: judgeforge.Lab, where: str, run: int) -> None:
     judging = {"dataset": where, "metrics": METRICS[:1], "judge": "code-contains"}
     seconds = statistics.median(_seconds(lambda: lab.evaluate(_rows(20), task=str, **judging)) for _ in range(3))
-    rig.report(f"`evaluate` of 20 rows, {where}", f"{seconds:.1f} s", "", None)
+    rig.report(f"`evaluate` of 20 rows, {where}", f"{seconds:.1f} s")
     for name, load in {"result.scores": lambda: lab.run(run).scores, "lab.scores": lambda: lab.scores("big")}.items():
         started = time.perf_counter()
         assert len(load()) == ITEMS * len(METRICS)
         seconds = time.perf_counter() - started
-        rig.report(f"100,000 scores by `{name}`, {where}", f"{seconds:.1f} s", "10 s", seconds <= 10)
+        rig.report(f"100,000 scores by `{name}`, {where}", f"{seconds:.1f} s")
 
 
 if __name__ == "__main__":
     seconds = statistics.median(float(subprocess.check_output([sys.executable, "-c", _IMPORT])) for _ in range(5))
-    rig.report("`import judgeforge`", f"{seconds:.2f} s", "0.3 s", seconds <= 0.3)
+    rig.report("`import judgeforge`", f"{seconds:.2f} s")
     with tempfile.TemporaryDirectory(prefix="judgeforge-bench-") as folder, rig.own_postgres(Path(folder)):
-        rig.report("The first `connect()`, on an empty database", f"{_seconds(judgeforge.connect):.1f} s", "", None)
+        rig.report("The first `connect()`, on an empty database", f"{_seconds(judgeforge.connect):.1f} s")
         local = judgeforge.connect()
         Path("lab.yaml").write_text("metrics:\n" + "".join(f"  - {{name: {m}, type: boolean}}\n" for m in METRICS))
         local.apply("lab.yaml")

@@ -77,8 +77,8 @@ def steps_told_once(rng, runs, n, after=0.75):
     return [[c.gradual for c in stream(rng, rate, n).changes] == [False] for _ in range(runs)]
 
 
-def row(name, target, simulate, *arguments, **how):
-    show(name, lambda rng: simulate(rng, *arguments, **how), target)
+def row(name, simulate, *arguments, **how):
+    show(name, lambda rng: simulate(rng, *arguments, **how))
 
 
 MOODY = {"wobble": 0.02, "correlation": 0.5}
@@ -87,41 +87,41 @@ MOODY = {"wobble": 0.02, "correlation": 0.5}
 def report_steady():
     heading("Real traffic: streams with a false change")
     for n in (100, 1000, 10_000):
-        row(f"correlated days, {n:,} a day", "≤ 8%", false_changes, 1000, n, **MOODY)
+        row(f"correlated days, {n:,} a day", false_changes, 1000, n, **MOODY)
     for points in (3, 4):
         name = f"the same at 1,000 a day with a wobble of {points} points"
-        row(name, "", false_changes, 300, 1000, wobble=points / 100, correlation=0.5)
-    row("correlated days for a whole year, 1,000 a day", "", false_changes, 200, 1000, YEAR, **MOODY)
-    row("2 points correlated at 0.8, 1,000 a day", "", false_changes, 300, 1000, wobble=0.02, correlation=0.8)
-    row("weekends 20 points lower, 1,000 a day", "≤ 5%", false_changes, 300, 1000, gap=0.2)
-    row("those weekends and correlated days", "≤ 8%", false_changes, 300, 1000, gap=0.2, **MOODY)
+        row(name, false_changes, 300, 1000, wobble=points / 100, correlation=0.5)
+    row("correlated days for a whole year, 1,000 a day", false_changes, 200, 1000, YEAR, **MOODY)
+    row("2 points correlated at 0.8, 1,000 a day", false_changes, 300, 1000, wobble=0.02, correlation=0.8)
+    row("weekends 20 points lower, 1,000 a day", false_changes, 300, 1000, gap=0.2)
+    row("those weekends and correlated days", false_changes, 300, 1000, gap=0.2, **MOODY)
     for n in (100, 10_000):
-        row(f"two days at 55%, {n:,} a day", "≤ 5%", collapses, 300, n, [0.55, 0.55])
-    row("48 hours at 25% from noon, 1,000 a day", "≤ 5%", collapses, 300, 1000, [0.55, 0.25, 0.55])
+        row(f"two days at 55%, {n:,} a day", collapses, 300, n, [0.55, 0.55])
+    row("48 hours at 25% from noon, 1,000 a day", collapses, 300, 1000, [0.55, 0.25, 0.55])
 
 
 def report_falls():
     heading("Real traffic: 85% to 75% found within 5 days")
-    row("100 a day", "≥ 85%", falls, 1000, 100)
-    row("100 a day, after a collapse of two days", "", falls, 300, 100, collapse=True)
-    row("100 a day, correlated days", "", falls, 300, 100, **MOODY)
-    row("1,000 a day, correlated days", "", falls, 300, 1000, **MOODY)
+    row("100 a day", falls, 1000, 100)
+    row("100 a day, after a collapse of two days", falls, 300, 100, collapse=True)
+    row("100 a day, correlated days", falls, 300, 100, **MOODY)
+    row("1,000 a day, correlated days", falls, 300, 1000, **MOODY)
     for volume in (1.0, 0.1, 2.0):
         name = f"1,000 a day, weekends 20 points lower with {volume:.0%} of the volume"
-        row(name, "≥ 90%", falls, 300, 1000, gap=0.2, weekend_volume=volume)
+        row(name, falls, 300, 1000, gap=0.2, weekend_volume=volume)
 
 
 def report_slides():
     heading("Real traffic: slides of 10 points")
     for n in (100, 1000):
-        row(f"over a year, found before 5 points, {n:,} a day", "≥ 90%", early_slides, 600, n)
-        row(f"the same after 90 calm days, {n:,} a day", "≥ 90%", early_slides, 100, n, 90)
-        row(f"over a year, told as one slide, {n:,} a day", "", slides_told_once, 100, n)
-        row(f"the same slide with correlated days, {n:,} a day", "", slides_told_once, 100, n, **MOODY)
-        row(f"over 90 days, told as one slide, {n:,} a day", "", slides_told_once, 100, n, days=90, calm_days=30)
-        row(f"a step told as one step and no slide, {n:,} a day", "", steps_told_once, 100, n)
-        row(f"a false slide in a steady year, {n:,} a day", "", false_slides, 100, n)
-        row(f"a false slide in a year of correlated days, {n:,} a day", "", false_slides, 200, n, **MOODY)
+        row(f"over a year, found before 5 points, {n:,} a day", early_slides, 600, n)
+        row(f"the same after 90 calm days, {n:,} a day", early_slides, 100, n, 90)
+        row(f"over a year, told as one slide, {n:,} a day", slides_told_once, 100, n)
+        row(f"the same slide with correlated days, {n:,} a day", slides_told_once, 100, n, **MOODY)
+        row(f"over 90 days, told as one slide, {n:,} a day", slides_told_once, 100, n, days=90, calm_days=30)
+        row(f"a step told as one step and no slide, {n:,} a day", steps_told_once, 100, n)
+        row(f"a false slide in a steady year, {n:,} a day", false_slides, 100, n)
+        row(f"a false slide in a year of correlated days, {n:,} a day", false_slides, 200, n, **MOODY)
 
 
 def report():

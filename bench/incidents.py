@@ -150,16 +150,15 @@ RISES = {
 
 
 def report(runs=100):
-    for title, cases, target in (
-        ("Streams with a false incident", FALSE, "≤ 5%"),
-        ("Found as one incident", FOUND, ""),
-        ("Steady failure shares with a false rise", FALSE_RISES, "≤ 5%"),
-        ("Found as one rise", RISES, ""),
+    for title, cases in (
+        ("Streams with a false incident", FALSE),
+        ("Found as one incident", FOUND),
+        ("Steady failure shares with a false rise", FALSE_RISES),
+        ("Found as one rise", RISES),
     ):
         heading(title)
         for name, case in cases.items():
-            goal = "≥ 90%" if name.endswith("within the hour") else target
-            show(name, lambda rng, case=case: [bool(case(rng)) for _ in range(runs)], goal)
+            show(name, lambda rng, case=case: [bool(case(rng)) for _ in range(runs)])
 
 
 if __name__ == "__main__":

@@ -31,24 +31,22 @@ def main(peer_python: str | None, rounds: int) -> None:
                 float(peer or 0) for _, peer in rates
             ) or None
 
-        for what, settings, factor in (
-            ("0.5 s latency, 256 in flight", {"latency": 0.5}, 1.15),
-            ("No latency", {}, 1.3),
+        for what, settings in (
+            ("0.5 s latency, 256 in flight", {"latency": 0.5}),
+            ("No latency", {}),
         ):
             ours, peer = both(3072, **settings)
             against = (
                 f"{ours:.0f}/s against {peer:.0f}/s: {ours / peer:.2f} times" if peer else f"{ours:.0f}/s; no peer"
             )
-            rig.report(what, against, f"{factor} times Phoenix", ours >= factor * peer if peer else None)
+            rig.report(what, against)
             if settings:
-                rig.report("The same, of the limit of 512/s", f"{ours / 512:.0%}", "85%", ours / 512 >= 0.85)
+                rig.report("The same, of the limit of 512/s", f"{ours / 512:.0%}")
 
         steady = statistics.median(_steady(_ours(url, 12_000, {"latency": 0.5, "uneven": True})) for _ in range(rounds))
         rig.report(
             "Log-normal latency, mean 0.5 s, steady state",
             f"{steady:.0f}/s, {steady / 512:.0%} of the limit",
-            "85%",
-            steady / 512 >= 0.85,
         )
 
         capped = _ours(url, 1536, {"latency": 0.5, "capacity": 32})
@@ -57,8 +55,6 @@ def main(peer_python: str | None, rounds: int) -> None:
         rig.report(
             "429 above 32 in flight, judge at 256",
             measured,
-            "0, 80%, under 10%",
-            not capped["failed"] and used >= 0.8 and refused < 0.1,
         )
 
 

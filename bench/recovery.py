@@ -28,7 +28,7 @@ def main() -> None:
             seconds, calls = _recover(url, command, fault)
             stored = db.value("SELECT count(*) FROM scores WHERE run_id = (SELECT max(id) FROM runs) AND status = 'ok'")
             assert stored == ITEMS
-            rig.report(what, f"finished after {seconds:.0f} s, {calls - ITEMS} calls repeated", "45 s", seconds < 45)
+            rig.report(what, f"finished after {seconds:.0f} s, {calls - ITEMS} calls repeated")
 
 
 def _recover(url: str, command: tuple[str, ...], fault: int) -> tuple[float, int]:

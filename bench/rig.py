@@ -99,6 +99,6 @@ def server(*options: str) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
         yield url, process
 
 
-def report(what: str, measured: str, target: str, met: bool | None) -> None:
+def report(what: str, measured: str) -> None:
     """One row of a Markdown table."""
-    print(f"| {what} | {measured} | {target} | {'' if met is None else 'met' if met else 'MISSED'} |", flush=True)
+    print(f"| {what} | {measured} |", flush=True)

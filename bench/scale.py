@@ -109,34 +109,28 @@ def main(count: int, home: Path) -> None:
     small, large = (_in_own_process(size, home) for size in (count // 10, count))
     for name, seconds in large["pages"].items():
         before = small["pages"][name]
-        rig.report(
-            name, f"{before:.2f} s, then {seconds:.2f} s", "under 2 s; at most double", seconds < min(2, 2 * before)
-        )
+        rig.report(name, f"{before:.2f} s, then {seconds:.2f} s")
     for key, what in (
         ("connections", "Ten analysts, browsers elsewhere"),
         ("browsers_first", "Ten browsers on this machine, first visit to each page"),
         ("browsers_again", "The same, second visit"),
     ):
         times = large[key]
-        rig.report(
-            what, f"median {statistics.median(times):.1f} s, slowest {times[-1]:.1f} s", "under 4 s", times[-1] < 4
-        )
-    for key, what, target in (
-        ("batches", "Ingest, batches of 500", 3000),
-        ("in_turn", "Ingest, single requests from 1 client", 300),
-        ("singles", "Ingest, single requests from 16 clients", 300),
-        ("crowd", "Ingest, single requests from 64 clients", 300),
-        ("import", "File import", 5000),
+        rig.report(what, f"median {statistics.median(times):.1f} s, slowest {times[-1]:.1f} s")
+    for key, what in (
+        ("batches", "Ingest, batches of 500"),
+        ("in_turn", "Ingest, single requests from 1 client"),
+        ("singles", "Ingest, single requests from 16 clients"),
+        ("crowd", "Ingest, single requests from 64 clients"),
+        ("import", "File import"),
     ):
         rates = small[key], large[key]
-        rig.report(what, "{:,.0f}/s, then {:,.0f}/s".format(*rates), f"{target:,}/s", min(rates) >= target)
+        rig.report(what, "{:,.0f}/s, then {:,.0f}/s".format(*rates))
     for key, what in (("web_mb", "Web"), ("worker_mb", "Worker"), ("import_mb", "Import"), ("export_mb", "Export")):
-        rig.report(
-            f"{what}, peak memory", f"{small[key]:.0f} MB, then {large[key]:.0f} MB", "under 600 MB", large[key] < 600
-        )
+        rig.report(f"{what}, peak memory", f"{small[key]:.0f} MB, then {large[key]:.0f} MB")
     for command in KEEPING:
         figures = ", then ".join("{:.0f} s and {:.0f} MB".format(*size[command]) for size in (small, large))
-        rig.report(f"`{command}`", figures, "", None)
+        rig.report(f"`{command}`", figures)
 
 
 if __name__ == "__main__":

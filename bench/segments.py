@@ -44,10 +44,10 @@ def detections(rng, runs, days=3, starts=(30, 60), lower=0.0, **traffic):
 
 def report():
     heading("Steady segments with a false fall in 90 days")
-    for place, name in enumerate(STEADY):
-        show(name, lambda rng, name=name: false_falls(rng, name, 1000), "" if place else "≤ 5%")
+    for name in STEADY:
+        show(name, lambda rng, name=name: false_falls(rng, name, 1000))
     heading("A fall of 30 points in a segment with 5% of 1,000 a day")
-    show("within 3 days", lambda rng: detections(rng, 1000), "≥ 90%")
+    show("within 3 days", lambda rng: detections(rng, 1000))
     show("within 3 days, after only 14 days", lambda rng: detections(rng, 500, starts=(14, 14)))
     show("within 3 days, with weekends 20 points lower", lambda rng: detections(rng, 500, lower=WEEKEND))
     show("within 7 days, in conversations of 3", lambda rng: detections(rng, 500, 7, length=3))

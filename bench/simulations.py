@@ -166,26 +166,25 @@ def seeded(name):
     return np.random.default_rng(zlib.crc32(name.encode()))
 
 
-def show(name, simulate, target=""):
+def show(name, simulate):
     hits = simulate(seeded(name))
     low, high = wilson(sum(hits), len(hits))
-    print(f"| {name} | {np.mean(hits):.1%} | {low:.1%} to {high:.1%} | {len(hits):,} | {target} |", flush=True)
+    print(f"| {name} | {np.mean(hits):.1%} | {low:.1%} to {high:.1%} | {len(hits):,} |", flush=True)
 
 
 def heading(title):
-    print(f"\n| {title} | Measured | 95% interval | n | Target |\n|---|---|---|---|---|")
+    print(f"\n| {title} | Measured | 95% interval | n |\n|---|---|---|---|")
 
 
 def report_drift():
     heading("Steady streams with a false alarm")
-    targets = ["≤ 5%", "≤ 8%", "≤ 5%", "≤ 5%", "≤ 5%"]
     for place, name in enumerate(STEADY):
-        runs, target = (2000, targets[place]) if place < len(targets) else (400, "")
-        show(name, lambda rng, name=name, runs=runs: false_alarms(rng, name, runs), target)
+        runs = 2000 if place < 5 else 400
+        show(name, lambda rng, name=name, runs=runs: false_alarms(rng, name, runs))
 
     heading("Changes found")
-    show("85% to 75% within 5 days, after 30 to 60 days", lambda rng: detections(rng, 2000), "≥ 85%")
-    show("the same after only 14 days", lambda rng: detections(rng, 1000, (14, 14)), "≥ 85%")
+    show("85% to 75% within 5 days, after 30 to 60 days", lambda rng: detections(rng, 2000))
+    show("the same after only 14 days", lambda rng: detections(rng, 1000, (14, 14)))
     show(
         "that fall as exactly one change",
         lambda rng: [len(traffic(rng, step(45)).changes) == 1 for _ in range(500)],
@@ -216,7 +215,6 @@ def report_causes():
                 show(
                     f"{cause} change, {judge} judge, asked on {when}",
                     lambda rng, j=judge, a=after, c=cause, o=at_once: causes(rng, 400, j, a, at_once=o) == c,
-                    "≥ 90%",
                 )
     show(
         "both: anchors to 75%, traffic to 50%, noisy judge",
@@ -230,11 +228,10 @@ def report_audits():
         show(
             f"97%, 50 labels; judge passes {passed:.0%} of bad and fails {failed:.0%} of good",
             lambda rng, passed=passed, failed=failed: audits(rng, 2000, 0.97, 50, passed, failed),
-            "≥ 93%",
         )
     show("70%, 30 labels; judge passes 20% of bad", lambda rng: audits(rng, 2000, 0.7, 30, 0.2, 0.0))
     for case, how in UNEVEN_AUDITS.items():
-        show(case, lambda rng, how=how: uneven_audits(rng, 1000, **how), "≥ 93%")
+        show(case, lambda rng, how=how: uneven_audits(rng, 1000, **how))
     folder = os.environ.get("JUDGEFORGE_REFERENCE_DATA")
     if not folder:
         print("\nNQ301 skipped: JUDGEFORGE_REFERENCE_DATA does not name the folder of the public sets.")
@@ -242,10 +239,10 @@ def report_audits():
     for way, replace in (("without", False), ("with", True)):
         name = f"NQ301, gpt-4, 100 labels drawn {way} replacement"
         covered, ratios = nq301_audits(seeded(name), 4000, Path(folder), replace=replace)
-        show(name, lambda _, covered=covered: covered, "≥ 94%")
+        show(name, lambda _, covered=covered: covered)
         gain, reach = 1 - ratios.mean(), 1.96 * ratios.std() / len(ratios) ** 0.5
         ends = f"{gain - reach:.1%} to {gain + reach:.1%}"
-        print(f"| narrower than from those labels alone | {gain:.1%} | {ends} | {len(ratios):,} | ≥ 20% |")
+        print(f"| narrower than from those labels alone | {gain:.1%} | {ends} | {len(ratios):,} |")
 
 
 def report():

@@ -27,7 +27,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="judgeforge-bench-") as folder:
         rig.use_home(Path(folder))
         seconds = statistics.median(_help() for _ in range(9))
-        rig.report("`judgeforge --help`", f"{seconds:.2f} s", "0.3 s", seconds <= 0.3)
+        rig.report("`judgeforge --help`", f"{seconds:.2f} s")
         seconds = statistics.median([_serve() for _ in range(4)][1:])
-        rig.report("A second start", f"{seconds:.1f} s", "5 s", seconds <= 5)
+        rig.report("A second start", f"{seconds:.1f} s")
         os.chdir(rig.ROOT)

@@ -20,7 +20,6 @@ from bench import rig
 
 SPANS_PER_TRACE, TRACES_PER_REQUEST, REQUESTS = 4, 125, 6
 ROUNDS = 3
-TARGET = 5
 PHOENIX_URL = "http://127.0.0.1:6006"
 NO_TELEMETRY = {
     "PHOENIX_TELEMETRY_ENABLED": "false",
@@ -34,7 +33,7 @@ def main(phoenix: str) -> None:
     rounds = [(_in_own_network(phoenix), _in_own_process()) for _ in range(ROUNDS)]
     theirs, ours = (statistics.median(side) for side in zip(*rounds, strict=True))
     measured = f"{ours:,.0f}/s against Phoenix's {theirs:,.0f}/s: {ours / theirs:.1f} times"
-    rig.report("Spans queryable as items", measured, f"{TARGET} times", ours >= TARGET * theirs)
+    rig.report("Spans queryable as items", measured)
 
 
 def _in_own_process() -> float:

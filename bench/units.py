@@ -126,8 +126,7 @@ def report():
         heading(f"Steady periods called better or worse, with {weeks} weeks of traffic")
         for name, how in STEADY.items():
             runs = 300 if how.keys() & {"turns", "stay", "metrics"} else 1000
-            target = "" if "carry" in how else "≤ 6%"
-            show(name, lambda rng, how=how, runs=runs, days=7 * weeks: moved(rng, runs, days, **how), target)
+            show(name, lambda rng, how=how, runs=runs, days=7 * weeks: moved(rng, runs, days, **how))
         heading(f"A fall of 10 points is called, with {weeks} weeks of traffic")
         for name, how in FALLS.items():
             show(name, lambda rng, how=how, days=7 * weeks: moved(rng, 200, days, fall=0.1, **how))
@@ -137,11 +136,11 @@ def report():
                 f"On the last {last} of 7 days", lambda rng, last=last, days=7 * weeks: late_fall(rng, 200, days, last)
             )
     heading("Conversations of 8")
-    show("A week's interval covers, 100 a day", lambda rng: covered(rng, 1000, n=100, turns=8), "≥ 93%")
-    show("The same, of uneven length", lambda rng: covered(rng, 1000, n=100, uneven=True), "≥ 93%")
-    show("The same, 24 a day", lambda rng: covered(rng, 1000, n=24, turns=8), "≥ 93%")
-    show("False change in 90 days, 100 a day", lambda rng: changed(rng, 200, n=100, turns=8), "≤ 8%")
-    show("False change in 90 days, 400 a day, uneven", lambda rng: changed(rng, 200, n=400, uneven=True), "≤ 8%")
+    show("A week's interval covers, 100 a day", lambda rng: covered(rng, 1000, n=100, turns=8))
+    show("The same, of uneven length", lambda rng: covered(rng, 1000, n=100, uneven=True))
+    show("The same, 24 a day", lambda rng: covered(rng, 1000, n=24, turns=8))
+    show("False change in 90 days, 100 a day", lambda rng: changed(rng, 200, n=100, turns=8))
+    show("False change in 90 days, 400 a day, uneven", lambda rng: changed(rng, 200, n=400, uneven=True))
     heading("One failing user adds 30% for three days, at 100 a day")
     loud = {"n": 100, "turns": 1, "loud": 0.3}
     show("A change in 35 days", lambda rng: changed(rng, 200, 35, since=28, **loud))

@@ -38,33 +38,68 @@ def _env_file() -> str:
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore")
 
-    judgeforge_home: Path = Field(default_factory=_default_home)
-    judgeforge_pg_bin: Path | None = None
-    judgeforge_timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
-    judgeforge_secret_key: str | None = Field(None, repr=False)
-    judgeforge_public_url: str | None = None
-    judgeforge_alert_urls: str = Field("", repr=False)
-    judgeforge_call_retention_days: int | None = Field(None, ge=1)
-    judgeforge_span_retention_hours: float = Field(24, gt=0, le=24 * 3650)
-    judgeforge_outage_wait: float = Field(180, ge=0)
-    judgeforge_mcp_max_calls: int = Field(500, ge=0)
-    judgeforge_mcp_daily_calls: int = Field(2000, ge=0)
-    database_url: str | None = Field(None, repr=False)
-    web_port: int = Field(8080, ge=1, le=65535)
-    app_password: str | None = Field(None, repr=False)
-    session_secret: str | None = Field(None, repr=False)
-    oidc_issuer: str | None = None
-    oidc_client_id: str | None = None
-    oidc_client_secret: str | None = Field(None, repr=False)
-    oidc_name: str = "single sign-on"
-    oidc_scopes: str = "openid profile email"
-    oidc_groups_claim: str = "groups"
-    oidc_admin_groups: str = ""
-    oidc_analyst_groups: str = ""
-    oidc_labeller_groups: str = ""
-    oidc_viewer_groups: str = ""
-    ingest_api_key: str | None = Field(None, repr=False)
-    admin_api_key: str | None = Field(None, repr=False)
+    judgeforge_home: Path = Field(
+        default_factory=_default_home,
+        description="The data folder. By default the user's, or `/var/lib/judgeforge` as root.",
+    )
+    judgeforge_pg_bin: Path | None = Field(
+        None, description="The folder of an installed `pg_ctl`, of the major version that made the data."
+    )
+    judgeforge_timezone: ZoneInfo = Field(
+        default_factory=tzlocal.get_localzone,
+        description="The zone of days and weeks, such as `Europe/Berlin`. By default the machine's.",
+    )
+    judgeforge_secret_key: str | None = Field(
+        None, repr=False, description="Encrypts pasted keys and secret headers. Generated if unset."
+    )
+    judgeforge_public_url: str | None = Field(
+        None, description="Where links in alerts, reports and tool results point. By default localhost."
+    )
+    judgeforge_alert_urls: str = Field("", repr=False, description="Apprise addresses, separated by spaces or commas.")
+    judgeforge_call_retention_days: int | None = Field(
+        None, ge=1, description="How long raw replies are kept. For ever if unset."
+    )
+    judgeforge_span_retention_hours: float = Field(
+        24, gt=0, le=24 * 3650, description="How long a trace's raw spans are kept after its last one."
+    )
+    judgeforge_outage_wait: float = Field(
+        180, ge=0, description="The seconds that a command waits for a judge that is down."
+    )
+    judgeforge_mcp_max_calls: int = Field(500, ge=0, description="The most model calls of one MCP tool call.")
+    judgeforge_mcp_daily_calls: int = Field(
+        2000, ge=0, description="The most model calls of all MCP servers on this data in a day."
+    )
+    database_url: str | None = Field(
+        None,
+        repr=False,
+        description="An external Postgres, as `postgres://` or `postgresql://`. By default a local one.",
+    )
+    web_port: int = Field(8080, ge=1, le=65535, description="The port of the pages and the API.")
+    app_password: str | None = Field(
+        None, repr=False, description="A shared password for the pages, which acts as an admin."
+    )
+    session_secret: str | None = Field(None, repr=False, description="Changing it signs everyone out.")
+    oidc_issuer: str | None = Field(
+        None,
+        description="The issuer for single sign-on, without `/.well-known/...`. It needs https, except on loopback.",
+    )
+    oidc_client_id: str | None = Field(None, description="What the provider gave JudgeForge.")
+    oidc_client_secret: str | None = Field(None, repr=False, description="A public client has none.")
+    oidc_name: str = Field("single sign-on", description="Ends the login's button, after 'Continue with'.")
+    oidc_scopes: str = Field(
+        "openid profile email", description="Some providers send groups only with the scope `groups`."
+    )
+    oidc_groups_claim: str = Field(
+        "groups", description="The claim that lists the groups, or a path such as `realm_access.roles`."
+    )
+    oidc_admin_groups: str = Field("", description="The admins' groups, separated by commas.")
+    oidc_analyst_groups: str = Field("", description="The analysts' groups.")
+    oidc_labeller_groups: str = Field("", description="The labellers' groups.")
+    oidc_viewer_groups: str = Field("", description="The viewers' groups.")
+    ingest_api_key: str | None = Field(
+        None, repr=False, description="Only sends items, traces and feedback. Generated if unset."
+    )
+    admin_api_key: str | None = Field(None, repr=False, description="Opens every route. Generated if unset.")
 
     @model_validator(mode="after")
     def _whole_provider(self) -> Self:

@@ -99,16 +99,16 @@ class Example(Strict):
 class Judge(Spec):
     provider: Provider
     base_url: str | None = Field(None, max_length=2000, description="The provider's own by default.")
-    model: str = Field("", max_length=300)
+    model: str = Field("", max_length=300, description="A webhook and `claude-cli` need none.")
     output_mode: Literal["schema", "prompt"] = Field(
         "schema", description="`prompt` asks for JSON in words only, for servers that cannot force it."
     )
     temperature: float | Literal["auto"] | None = Field(
         "auto", description="`auto` sends 0 where the model takes it; null sends none."
     )
-    max_tokens: int | None = Field(None, ge=1, le=1_000_000, description="The limit on a reply.")
+    max_tokens: int | None = Field(None, ge=1, le=1_000_000, description="The limit on a reply, thinking included.")
     context_tokens: int | None = Field(None, ge=1, le=10**9, description="Longer prompts are not sent.")
-    parameters: dict[str, Any] = Field({}, description="Added to each request as they are.")
+    parameters: dict[str, Any] = Field({}, description="Merged into each request last. A null removes a field.")
     # Left out while unused, so that a judge without them is stored and exported as by earlier releases.
     headers: dict[str, str] = Field({}, exclude_if=lambda given: not given, description="Sent with each request.")
     secret_headers: tuple[str, ...] = Field(
@@ -119,9 +119,9 @@ class Judge(Spec):
     )
     timeout: float = Field(120, gt=0, le=3600, description="Seconds for one call.")
     max_in_flight: int | None = Field(None, ge=1, le=1024, description="The provider's usual by default.")
-    max_per_minute: int | None = Field(None, ge=1, le=10**7)
+    max_per_minute: int | None = Field(None, ge=1, le=10**7, description="A limit on calls, across all workers.")
     input_price: float | None = Field(None, ge=0, le=1e6, description="US dollars for a million tokens.")
-    output_price: float | None = Field(None, ge=0, le=1e6)
+    output_price: float | None = Field(None, ge=0, le=1e6, description="Give both prices or neither.")
     threshold: float = Field(0.5, ge=0, le=1, description="The token overlap that passes.")
     # The rules of code judges, which are left out while unused too.
     expected_tools: tuple[ExpectedTool, ...] | None = Field(
@@ -130,13 +130,21 @@ class Judge(Spec):
         exclude_if=lambda given: given is None,
         description="Names, or names with arguments. Without it, each item's own; an empty list expects no call.",
     )
-    tool_match: ToolMatch = Field("at-least", exclude_if=lambda given: given == "at-least")
+    tool_match: ToolMatch = Field(
+        "at-least",
+        exclude_if=lambda given: given == "at-least",
+        description="`in-order` allows other calls between the expected ones, and `exact` allows none.",
+    )
     pattern: str = Field("", max_length=10_000, exclude_if=lambda given: not given, description="A regular expression.")
     must_match: bool = Field(True, exclude_if=lambda given: given, description="False passes what does not match.")
     json_schema: dict[str, Any] | None = Field(
         None, exclude_if=lambda given: given is None, description="What the output must fit."
     )
-    template: str | None = Field(None, max_length=50_000, description="Replaces the standard system prompt.")
+    template: str | None = Field(
+        None,
+        max_length=50_000,
+        description="Replaces the system prompt. `{metrics}`, `{examples}` and `{format}` are filled in, or appended.",
+    )
     instructions: dict[str, str] = Field({}, description="By metric: replaces its `judge_instructions`.")
     examples: dict[str, tuple[Example, ...]] = Field({}, description="By metric: few-shot anchors.")
 

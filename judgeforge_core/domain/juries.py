@@ -33,7 +33,9 @@ _REDUCERS: dict[Strategy, Callable[[list[float]], float]] = {
 
 
 class Jury(Spec):
-    judges: tuple[Name, ...] = Field(min_length=1, max_length=25)
+    judges: tuple[Name, ...] = Field(
+        min_length=1, max_length=25, description="In a cascade, the last one has the final word."
+    )
     quorum: int | None = Field(None, ge=1, description="Verdicts needed; over half the members by default.")
     # The two newer fields are left out where unset, so that lab.yaml is exported as by earlier releases.
     strategy: Strategy | Literal["cascade"] | None = Field(

@@ -27,17 +27,25 @@ SKIP_REASONS = {
 
 
 class Metric(Spec):
-    type: MetricType
-    min: float = Field(0, ge=-1e9, le=1e9)
-    max: float = Field(1, ge=-1e9, le=1e9)
-    step: float | None = Field(None, gt=0)
-    categories: tuple[Name, ...] = Field((), max_length=100)
+    type: MetricType = Field(description="`pairwise` compares `output` with `output_b`. `text` is never averaged.")
+    min: float = Field(0, ge=-1e9, le=1e9, description="The low end of a numeric scale.")
+    max: float = Field(1, ge=-1e9, le=1e9, description="Its high end.")
+    step: float | None = Field(None, gt=0, description="Divides the scale into at most 101 grades, which kappa needs.")
+    categories: tuple[Name, ...] = Field((), max_length=100, description="At least two, for a categorical metric.")
     good: tuple[Name, ...] = Field((), description="The categories that count as good.")
-    higher_is_better: bool = Field(True, description="For a boolean metric: whether true is good.")
-    requires_reference: bool = False
-    requires_context: bool = False
+    higher_is_better: bool = Field(True, description="False where low, or false, is good, as for 'toxic'.")
+    requires_reference: bool = Field(
+        False, description="Only then does the judge see it. An item without one is skipped."
+    )
+    requires_context: bool = Field(
+        False, description="Only then does the judge see it. An item without any is skipped."
+    )
     # Left out while unused, so that a metric without them is stored and exported as by earlier releases.
-    requires_steps: bool = Field(False, exclude_if=lambda given: not given)
+    requires_steps: bool = Field(
+        False,
+        exclude_if=lambda given: not given,
+        description="The judge sees the tools and steps. An item without steps is skipped.",
+    )
     sees_all: bool = Field(
         False,
         exclude_if=lambda given: not given,
@@ -46,7 +54,9 @@ class Metric(Spec):
     scope: Scope = Field(
         "turn", exclude_if=lambda given: given == "turn", description="A conversation is the items of one session_id."
     )
-    judge_instructions: str = Field("", max_length=50_000)
+    judge_instructions: str = Field(
+        "", max_length=50_000, description="How to judge. Without them, the judge reads the explanation."
+    )
     explanation: str = Field("", max_length=10_000, description="What the metric means, for people.")
     when_unchanged: float | None = Field(
         None, description="For rewrites: the value given without a call when the output equals the input."

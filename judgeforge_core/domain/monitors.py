@@ -22,15 +22,17 @@ Origin = Literal["user", "default", "jury"]
 class Monitor(Strict):
     """Known by its dataset, rubric and judge or jury, unless it is given a name."""
 
-    name: Name | None = None
+    name: Name | None = Field(None, description="Without one, it is known by its dataset, rubric and judge.")
     dataset: Name = LIVE
     rubric: Name | None = Field(DEFAULT_RUBRIC, description="Null for a monitor that judges only tracked problems.")
-    judge: Name | None = None
+    judge: Name | None = Field(None, description="Give a judge or a jury.")
     jury: Name | None = None
     sample: float = Field(1.0, ge=0, le=1, description="The share of items that is judged.")
     where: dict[str, str] = Field({}, description="Only items with this metadata are judged.")
-    daily_calls: int = Field(5000, ge=0, le=10**9)
-    daily_cost: float = Field(10.0, ge=0, le=1e9, description="US dollars.")
+    daily_calls: int = Field(5000, ge=0, le=10**9, description="The daily budget in calls.")
+    daily_cost: float = Field(
+        10.0, ge=0, le=1e9, description="The daily budget in US dollars, where the price is known."
+    )
     quiet_minutes: float = Field(
         QUIET_MINUTES,
         ge=0,
@@ -39,9 +41,9 @@ class Monitor(Strict):
         description="A conversation is judged as a whole once it has had no turn for so long.",
     )
     pinned: bool = Field(False, description="Keep the versions in use when this was switched on.")
-    enabled: bool = True
+    enabled: bool = Field(True, description="Switched off, it queues nothing, and its queued calls wait.")
     anchors: Name | None = Field(None, description="The dataset whose items are judged again each day.")
-    anchor_count: int = Field(50, ge=1, le=1000)
+    anchor_count: int = Field(50, ge=1, le=1000, description="How many of them.")
     audit_size: int = Field(30, ge=0, le=1000, description="Items drawn for review each week.")
 
     @field_validator("where", mode="before")

@@ -19,7 +19,7 @@ POOR_SHARE = 0.4
 
 class RubricMetric(Strict):
     metric: Name
-    weight: float = Field(1, ge=0, le=1e6)
+    weight: float = Field(1, ge=0, le=1e6, description="Only the proportions matter.")
     floor: float | None = Field(None, description="The worst value at which an item can still be good.")
 
     @model_validator(mode="before")
@@ -53,11 +53,15 @@ class BucketRule(Strict):
 
 
 class Rubric(Spec):
-    metrics: tuple[RubricMetric, ...] = Field(min_length=1, max_length=50)
+    metrics: tuple[RubricMetric, ...] = Field(
+        min_length=1, max_length=50, description="Names, or names with a weight and a floor."
+    )
     description: str = Field("", max_length=10_000)
     good_at: float | None = Field(None, description="The lowest good total; 70% of the scale by default.")
     poor_at: float | None = Field(None, description="The highest poor total; 40% of the scale by default.")
-    buckets: tuple[BucketRule, ...] = ()
+    buckets: tuple[BucketRule, ...] = Field(
+        (), description="When the judge is right, for a golden set that has buckets."
+    )
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:

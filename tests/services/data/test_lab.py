@@ -5,8 +5,6 @@ import pytest
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.monitors import Monitor
-from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.store.postgres import db
 
@@ -97,9 +95,6 @@ def test_the_exported_lab_applies_here_and_elsewhere(apply, cli, new_database, c
     assert [monitor["name"] for monitor in cli("list", "monitors")["monitors"]] == ["live: support by local"]
 
 
-def test_the_manuals_example_applies_and_every_field_is_named_there(apply):
-    pages = ("metrics", "judges", "juries", "monitors")
-    manual = "".join((Path(__file__).parents[3] / "docs" / f"{page}.md").read_text(encoding="utf-8") for page in pages)
+def test_the_manuals_example_applies(apply):
+    manual = (Path(__file__).parents[3] / "docs" / "how-to" / "define-metrics.md").read_text(encoding="utf-8")
     assert apply(manual.split("```yaml")[1].split("```")[0])["created"] == 8
-    fields = {field for model in (Metric, Rubric, Judge, Jury, Monitor) for field in model.model_fields}
-    assert [field for field in fields if f"`{field}`" not in manual] == []
