@@ -3,6 +3,7 @@ import streamlit as st
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.lab import experiments
 from judgeforge_core.services.lab.experiments import Experiment
 from judgeforge_core.ui.common import drafts, frame, launching, urls
 from judgeforge_core.ui.lab import lab_checks, lab_variants
@@ -18,11 +19,12 @@ dataset = frame.need_dataset()
 catalog = Catalog()
 view = urls.view(["Experiments", "Tuner", "Health check"], resets=["page", "cell"])
 
-judges = {judge.name: judge for judge in catalog.model_judges()}
+recorded = experiments.recorded_with_variants(dataset, catalog) if view == "Experiments" else []
+judges = {judge.name: judge for judge in (*catalog.model_judges(), *recorded)}
 if not judges:
     launching.invite_a_model(catalog)
     st.stop()
-labelled = list(load_ratings.labelled_metrics(dataset))
+labelled = load_ratings.labelled_scored_first(dataset)
 metrics = labelled
 if view == "Health check":
     metrics = list(

@@ -16,7 +16,7 @@ frame.open_page(
     "Golden runs", "Have judges score answers that are labelled already, and see how far they can be trusted."
 )
 dataset = frame.need_dataset()
-catalog, labelled = Catalog(), load_ratings.labelled_metrics(dataset)
+catalog, labelled = Catalog(), load_ratings.labelled_scored_first(dataset)
 recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 30)}
 if (
     (asked := urls.number("run"))

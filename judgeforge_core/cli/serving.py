@@ -13,7 +13,7 @@ commands = typer.Typer()
 
 @commands.command()
 def serve(
-    demo: Annotated[bool, typer.Option("--demo", help="Load a golden set and simulated traffic first.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Load the simulated story of a support agent first.")] = False,
     host: Annotated[str, typer.Option(metavar="H", help="Any other than loopback needs a sign-in.")] = "127.0.0.1",
     port: Annotated[int | None, typer.Option(metavar="P", min=0, max=65535, help="WEB_PORT, or 8080.")] = None,
     no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave judging to `judgeforge worker`.")] = False,

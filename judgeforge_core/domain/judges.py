@@ -122,6 +122,13 @@ class Judge(Spec):
     max_per_minute: int | None = Field(None, ge=1, le=10**7)
     input_price: float | None = Field(None, ge=0, le=1e6, description="US dollars for a million tokens.")
     output_price: float | None = Field(None, ge=0, le=1e6)
+    call_price: float | None = Field(
+        None,
+        ge=0,
+        le=1e6,
+        exclude_if=lambda given: given is None,
+        description="US dollars for one of a recorded judge's verdicts, to compare it with others. Nothing is spent.",
+    )
     threshold: float = Field(0.5, ge=0, le=1, description="The token overlap that passes.")
     # The rules of code judges, which are left out while unused too.
     expected_tools: tuple[ExpectedTool, ...] | None = Field(
@@ -201,6 +208,8 @@ class Judge(Spec):
             raise NamesFieldsError("{} is required for the provider {provider}", "base_url", provider=self.provider)
         if (self.input_price is None) != (self.output_price is None):
             raise NamesFieldsError("give both {} and {}, or neither", "input_price", "output_price")
+        if self.call_price is not None and self.provider != "recorded":
+            raise NamesFieldsError("{} is only for the provider recorded", "call_price")
         return self
 
     @model_validator(mode="after")
@@ -225,6 +234,7 @@ class Judge(Spec):
             "context_tokens",
             "input_price",
             "output_price",
+            "call_price",
         }
         return self.model_dump(exclude=limits | {"headers", "secret_headers", "auth"})
 

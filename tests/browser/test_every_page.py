@@ -52,11 +52,13 @@ def test_a_page_says_that_the_database_is_away_and_comes_back_by_itself(app, clu
 def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
     app = visit(processes.serve("--demo"))
     assert open_every_view(app) == VIEWS_OF_THE_DEMO
-    app.turn_to("runs").sees("the model-labelled reference", "of 120 answers")
-    app.open("drift").sees("the product changed", "the judge changed", "a definition was edited", "topic=billing")
+    app.turn_to("runs").sees("the model-labelled reference", "of 480 answers")
+    app.turn_to("lab").sees("check the reference is better than in use")
+    app.open("drift").sees("the product changed", "topic=billing")
     app.turn_to("weekly").sees("(simulated data)", "Needs a decision", "Can the judges be trusted?")
     assert "the product changed" in app.download("Download HTML").read_text()
-    app.turn_to().sees("would say").follow("Worst answers").sees("sim-resolved: fail")
+    app.turn_to().sees("would say").follow("Worst answers").sees("sim-correct: fail")
+    app.press("Remove the demo").sees("The demo is removed.").is_free_of_errors()
 
 
 def test_the_login_guards_a_deep_link_survives_a_reload_and_ends_in_every_tab(chromium, database, processes, visit):

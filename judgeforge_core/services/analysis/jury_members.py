@@ -10,6 +10,7 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services.analysis import bases
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.sentences import juries as sentences
+from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.runs import runs
 from judgeforge_core.stats.jury_options import MIN_LABELS
 from judgeforge_core.store import calls
@@ -68,10 +69,12 @@ def with_labels_in_common(ratings: RatingsTable, members: Members, reference: Re
 
 
 def cost_of_call(member: Column) -> float | None:
-    """Give what one call has cost so far. A code judge is free; a recorded one's price is unknown."""
+    """Give what one call has cost so far. A code judge is free; a recorded one costs its present `call_price`."""
     spec = member.version.spec if member.version else None
-    if not isinstance(spec, Judge) or spec.provider == "recorded":
+    if not isinstance(spec, Judge):
         return None
+    if spec.provider == "recorded":
+        return lookup.stored(Judge, spec.name).spec.call_price
     if not spec.makes_calls:
         return 0.0
     spend = calls.spend_behind(member.all_score_ids[:500])

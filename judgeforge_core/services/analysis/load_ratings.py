@@ -20,7 +20,7 @@ from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable
 from judgeforge_core.services.analysis.score_columns import ScoreColumns, Source
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
-from judgeforge_core.store import definitions, rating_rows, reviews
+from judgeforge_core.store import definitions, rating_rows, reviews, rollups
 from judgeforge_core.store.rating_rows import RatedItem
 from judgeforge_core.store.selection import choose
 
@@ -102,6 +102,12 @@ def labelled_metrics(dataset: Dataset) -> dict[str, int]:
         m.name: counts.get((m.id, m.schema_version), 0) for m in definitions.current(Metric) if m.spec.type != "text"
     }
     return {name: n for name, n in found.items() if n}
+
+
+def labelled_scored_first(dataset: Dataset) -> list[str]:
+    """List the labelled metrics, first those with scores to compare the labels to."""
+    scored = {metric for metric, _ in rollups.scorers(dataset.id)}
+    return sorted(labelled_metrics(dataset), key=lambda name: name not in scored)
 
 
 def items_of(run: Run, limit: int = 200_000) -> tuple[int, ...]:

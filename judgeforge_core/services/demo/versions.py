@@ -1,71 +1,50 @@
-"""Two simulated versions of the shop's bot, for the Releases page. The second reads an outdated policy."""
+"""The agent before and after its bad release, on the same questions, for the Releases page."""
 
-import csv
+from random import Random
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.judges import Judge
-from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.domain.selection import ALL
-from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import revising
+from judgeforge_core.services.demo import cast, shop
+from judgeforge_core.services.demo.shop import Kind, Policy
+from judgeforge_core.services.demo.simulation import BROKEN_TOPIC
+from judgeforge_core.services.demo.stage import VERSIONS, Case, Stage, store
 from judgeforge_core.services.runs import runs
-from judgeforge_core.services.setup import definitions
-from judgeforge_core.settings import PACKAGE
-from judgeforge_core.store import definitions as definition_store
-from judgeforge_core.store import items, scores
 from judgeforge_core.store import runs as run_store
+from judgeforge_core.store import scores
 from judgeforge_core.store.queue import ledger
 from judgeforge_core.store.selection import choose
 
-NAMES = ("simulated-v1", "simulated-v2")
-_METRIC = Metric(
-    name="sim-correct",
-    type="boolean",
-    judge_instructions="True if the answer agrees with the reference.",
-    explanation="Whether the answer agrees with the reference. Simulated for the demo.",
-)
-_JUDGE = Judge(name="sim-judge-a", provider="recorded")
+_DODGED_BEFORE = "Carbon seatpost"  # what the new index was meant to mend
 
 
-def load() -> None:
+def load(stage: Stage) -> None:
     """Store both versions and their verdicts, within the caller's transaction."""
-    metric = definition_store.find(Metric, _METRIC.name) or definitions.save_alone(_METRIC).stored
-    judge = definition_store.find(Judge, _JUDGE.name) or definitions.save_alone(_JUDGE).stored
-    if metric.spec.type != _METRIC.type or judge.spec.provider != _JUDGE.provider:
-        return  # the names are those of someone's own definitions
-    with (PACKAGE / "builtin" / "simulated_versions.csv").open(encoding="utf-8", newline="") as file:
-        rows = {f"q{number:02}": row for number, row in enumerate(csv.DictReader(file), 1)}
-    for name in NAMES:
-        dataset = datasets.ensure(name, "file", "A simulated version of a bicycle shop's bot.", simulated=True)
-        made, verdicts = [], {}
-        for item_id, row in rows.items():
-            is_right = row["wrong_in"] != name
-            said = row["right" if is_right else "wrong"]
-            output = row["answer"].format(said)
-            made.append(Item(id=item_id, input=row["question"], output=output, reference=row["right"]))
-            source = "as the reference does" if is_right else f"but the reference says '{row['right']}'"
-            verdicts[item_id] = Verdict("ok", is_right, f"The answer says '{said}', {source}. (simulated)")
-        revising.store(dataset, made, "file")
-        stored = items.by_name(dataset.id, list(rows))
-        _store_as_run(dataset, metric, judge, {stored[item_id].id: verdict for item_id, verdict in verdicts.items()})
+    for name, is_new, index in zip(VERSIONS, (False, True), ("old", "new"), strict=True):
+        about = f"The simulated support agent with its {index} retrieval index, on a fixed list of questions."
+        dataset = datasets.ensure(name, "file", about, simulated=True)
+        turns = [
+            shop.answer(policy, _kind(policy, is_new=is_new), Random(question), question)
+            for policy in shop.texts().policies
+            for question in policy.questions
+        ]
+        _store_as_run(stage, dataset, store(dataset, turns))
 
 
-def _store_as_run(
-    dataset: Dataset, metric: Versioned[Metric], judge: Versioned[Judge], verdicts: dict[int, Verdict]
-) -> None:
-    """Store verdicts, given by item, as a finished run, which is what the history of versions lists."""
+def _kind(policy: Policy, *, is_new: bool) -> Kind:
+    if is_new:
+        return "outdated" if policy.topic == BROKEN_TOPIC else "right"
+    return "evasive" if policy.title == _DODGED_BEFORE else "right"
+
+
+def _store_as_run(stage: Stage, dataset: Dataset, cases: list[Case]) -> None:
+    """Store the verdicts as a finished run, which is what the history of versions lists."""
+    metric, judge, by_id = stage.correct, stage.large, {case.stored.id: case for case in cases}
     plan = Plan((metric,), (judge,))
     run = runs.get(run_store.create(dataset.id, "golden", plan))
     runs.queue(dataset, run.id, plan, choose(dataset.id, ALL), "simulated", wake=False)
-    rows, stored = ledger.claim(judge.id, run.id, len(verdicts), newest_first=False), items.by_id(verdicts)
+    rows = ledger.claim(judge.id, run.id, len(cases), newest_first=False)
+    verdicts = {item_pk: cast.verdict(judge.name, metric.name, case.turn) for item_pk, case in by_id.items()}
     ledger.finish([ledger.ending(row, {metric.name: verdicts[row.item_id]}) for row in rows])
-    scores.add(
-        [
-            scores.record(stored[row.item_id], metric, judge, "AB", verdicts[row.item_id], **ledger.origin(row, run))
-            for row in rows
-        ]
-    )
+    scores.add([by_id[row.item_id].score(metric, judge, **ledger.origin(row, run)) for row in rows])

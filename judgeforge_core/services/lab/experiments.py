@@ -19,11 +19,12 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.judging.prompt import Instructions, instructions_for
 from judgeforge_core.services import access
-from judgeforge_core.services.analysis import load_ratings
+from judgeforge_core.services.analysis import levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard, spend
 from judgeforge_core.services.catalog import conversations, masking, splits
+from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.lab import rollbacks, sentences
 from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.runs.requests import calls_of
@@ -240,6 +241,14 @@ class Experiment:
             learning.add_rollback(saved.version_id, found.to.version_id)
             access.log("edit", "Rolled a judge back", f"{saved.name}, version {saved.version}")
         return saved
+
+
+def recorded_with_variants(dataset: Dataset, catalog: Catalog) -> list[Versioned[Judge]]:
+    """Find the recorded judges whose experiment on this dataset can be read, though not run."""
+    recorded = (each for each in catalog.every(Judge) if each.spec.provider == "recorded")
+    varied = [judge for judge in recorded if any(not each.version for each in stored.history(judge))]
+    scored = {name for names in levels.who_scored(dataset).values() for name in names} if varied else set()
+    return [judge for judge in varied if judge.name in scored]
 
 
 def shared_rows(ratings: RatingsTable) -> set[int]:

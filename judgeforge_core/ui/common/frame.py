@@ -13,7 +13,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.review import offers
 from judgeforge_core.settings import PACKAGE
-from judgeforge_core.ui.common import controls, drafts, sign_out, text, urls
+from judgeforge_core.ui.common import controls, demo_notice, drafts, sign_out, text, urls
 
 ICON = str(PACKAGE / "builtin" / "icon.svg")
 _LOGO = str(PACKAGE / "builtin" / "logo.svg")
@@ -45,6 +45,7 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
     try:
         with scope:
             _choose_dataset(page.url_path)
+            demo_notice.show(current())
         controls.keep_readable()
         text.show_flash()
         with drafts.around_page():

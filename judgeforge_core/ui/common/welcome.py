@@ -7,7 +7,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.demo.demo import GOLDEN
+from judgeforge_core.services.demo.stage import GOLDEN
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.runs.queue import Waiting

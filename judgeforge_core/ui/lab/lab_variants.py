@@ -48,6 +48,12 @@ def show(experiment: Experiment) -> None:
         f"{len(ratings.rows):,} labelled dev items; {test_size:,} more are held back for the test. A variant's "
         f"few-shot anchors are left out of its score. {text.KAPPA if board else ''}"
     )
+    if not experiment.judge.spec.makes_calls:
+        if len(board) > 1:
+            _compare(experiment, ratings, variants, [entry.card.name for entry in board])
+        text.note("This judge's verdicts are recorded, so its variants can be read but not run or promoted.")
+        controls.link("judges", "Connect a model to try your own")
+        return
 
     draft = drafts.open_form("variant", experiment.judge.name, experiment.metric.name, stored=None)
     expanded = len(variants) == 1 or bool(draft.touched)
@@ -70,6 +76,8 @@ def show(experiment: Experiment) -> None:
 def _row(entry: Entry) -> dict[str, object]:
     spend, latency = entry.spend, entry.spend.median_latency_ms
     per_thousand = wording.money(spend.cost / spend.calls * 1000) if spend.calls and not spend.unpriced else "unknown"
+    if (price := entry.version.spec.call_price) is not None:
+        per_thousand = wording.money(price * 1000)
     return {
         "Variant": entry.card.name,
         **scorecard.agreement_cells(entry.card),

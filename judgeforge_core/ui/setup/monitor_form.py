@@ -18,7 +18,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import edits
-from judgeforge_core.services.demo.demo import GOLDEN
+from judgeforge_core.services.demo.stage import GOLDEN
 from judgeforge_core.services.monitoring import anchors, onboarding
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup import definitions

@@ -87,7 +87,8 @@ def measure(dataset: Dataset, problem: Problem, fix: Fix, until: datetime) -> Me
     result = found.result
     if result.verdict == "fixed":
         # A judge that came after a past week left that week no blind spot.
-        result = replace(result, reason=None if is_past and not own.after else lack)
+        # Nor has simulated traffic one, since no more of it comes.
+        result = replace(result, reason=None if dataset.simulated or (is_past and not own.after) else lack)
     elif watch and result.verdict == "too early" and not result.reason:
         result = _too_early(result, dataset, watch, own.baseline, _answers(own.after), until)
     return Measured(result, found.fixed_at)

@@ -18,6 +18,8 @@ def show(dataset: Dataset, problem: Problem, tracked: Tracked | None, author: st
     with st.container(border=True), text.problems():
         if tracked:
             _tracked(dataset, problem, tracked, author)
+        elif dataset.simulated and problem.metric_id:
+            text.say("Tracked as a metric of its own. Its verdicts are simulated, and no model is asked.")
         elif dataset.simulated:
             text.note("This is simulated traffic, which is never sent to a model. Track the problems of your own bot.")
         else:
