@@ -9,23 +9,23 @@ from judgeforge_core.ui.common import frame
 from judgeforge_core.web import wiring
 
 SECTIONS = {
-    "Monitor": [
+    "Your bot": [
         ("overview", "Overview", "monitoring"),
         ("problems", "Problems", "report"),
-        ("explorer", "Explorer", "search"),
         ("drift", "Drift", "trending_down"),
+        ("explorer", "Explorer", "search"),
         ("releases", "Releases", "compare_arrows"),
         ("weekly", "Weekly review", "calendar_month"),
-        ("queue", "Queue", "pending_actions"),
     ],
-    "Lab": [
-        ("score", "Score a file", "grading"),
+    "Your judges": [
         ("runs", "Golden runs", "verified"),
         ("review", "Review", "rate_review"),
         ("jury", "Jury comparison", "groups"),
         ("lab", "Prompt lab", "science"),
     ],
-    "Set up": [
+    frame.FOLDED: [
+        ("score", "Score a file", "grading"),
+        ("queue", "Queue", "pending_actions"),
         ("data", "Data", "database"),
         ("metrics", "Metrics", "straighten"),
         ("judges", "Judges", "gavel"),

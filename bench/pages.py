@@ -110,7 +110,7 @@ async def opened(page: Page, url: str, path: str) -> float:
 
 
 async def _click(page: Page, title: str) -> None:
-    await page.get_by_test_id("stSidebar").get_by_role("link", name=title).dispatch_event("click")
+    await page.get_by_test_id("stSidebar").locator("a", has_text=title).dispatch_event("click")  # also if folded
     await page.evaluate(DRAWN, title)
 
 

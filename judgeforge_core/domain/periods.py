@@ -43,7 +43,8 @@ class Period:
     def __str__(self) -> str:
         if self.first == self.last:
             return f"{day_name(self.last)} {self.last.year}"
-        return f"{day_name(self.first)} to {day_name(self.last)} {self.last.year}"
+        first_year = f" {self.first.year}" if self.first.year != self.last.year else ""
+        return f"{day_name(self.first)}{first_year} to {day_name(self.last)} {self.last.year}"
 
 
 ALWAYS = Period(date(1969, 1, 1), date(2201, 12, 31))

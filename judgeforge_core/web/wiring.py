@@ -42,7 +42,7 @@ _STREAMLIT = {
     "theme.headingFontSizes": ["2rem", "1.45rem", "1.2rem", "1.05rem", "1rem", "1rem"],
     "theme.metricValueFontSize": "1.8rem",
     "theme.light.primaryColor": "#0b6bcb",
-    "theme.dark.primaryColor": "#2f81d8",
+    "theme.dark.primaryColor": "#2374cc",
 }
 
 

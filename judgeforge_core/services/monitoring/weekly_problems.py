@@ -27,7 +27,7 @@ from judgeforge_core.services.monitoring.problems.sentences.board import stands_
 from judgeforge_core.services.monitoring.problems.sentences.fixes import blind_decision, outcome
 from judgeforge_core.services.monitoring.problems.standings import Standing
 from judgeforge_core.services.monitoring.sentences import weekly as sentences
-from judgeforge_core.settings import zone
+from judgeforge_core.settings import today, zone
 
 _STATUSES: tuple[Status, ...] = ("open", "fix shipped", "fixed", "back again", "dismissed")
 _CANDIDATES = 10  # of a judge's finds, for an example that people have not ruled out
@@ -68,7 +68,16 @@ class Case:
 
 def cases_of(dataset: Dataset, week: Period) -> list[Case]:
     """List the problems that were open, unwatched or had news of a fix, the largest first."""
-    cases = (_case(each, week) for each in standings.of_dataset(dataset, week))
+    return _worth_telling(standings.of_dataset(dataset, week), week)
+
+
+def present_cases(dataset: Dataset) -> list[Case]:
+    """List the same as they stand now, with the sizes that the Problems page gives."""
+    return _worth_telling(standings.of_dataset(dataset), Period.ending(today(), 7))
+
+
+def _worth_telling(every: Sequence[Standing], week: Period) -> list[Case]:
+    cases = (_case(each, week) for each in every)
     return [case for case in cases if case and (case.is_open or case.fix or case.is_blind)]
 
 

@@ -1,4 +1,4 @@
-"""Buttons that are drawn only for those who may press them, and forms that the others can read."""
+"""Buttons that are drawn only for those who may press them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,27 +9,6 @@ from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 from judgeforge_core.domain.actors import Right
 from judgeforge_core.services import access
 from judgeforge_core.ui.common import urls
-
-# Streamlit's theme has no setting for disabled fields, whose text it draws at 40% of the page's colour.
-_READABLE = """
-<style>
-[data-testid=stMain] :is([data-testid=stTextInput], [data-testid=stTextArea], [data-testid=stNumberInput],
-    [data-testid=stSelectbox], [data-testid=stMultiSelect], [data-testid=stCheckbox], [data-testid=stRadio],
-    [data-testid=stSlider], [data-testid=stDateInput], [data-testid=stButtonGroup]
-):has(:disabled, [aria-disabled=true], [data-disabled]) :is(div, label, span, p, input, textarea, button) {
-    color: inherit !important;
-    -webkit-text-fill-color: currentcolor !important;
-}
-[data-testid=stMain] :disabled::placeholder { color: inherit !important; opacity: 0.8; }
-[data-testid=stRadio] label:has(:disabled:checked) p { font-weight: 700; }
-</style>
-"""
-
-
-def keep_readable() -> None:
-    """Show the fields that a viewer cannot change in the colour of the page's text."""
-    if not access.may("edit"):
-        st.html(_READABLE)
 
 
 def button(label: str, **options: Any) -> bool:

@@ -13,11 +13,12 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.review import offers
 from judgeforge_core.settings import PACKAGE
-from judgeforge_core.ui.common import controls, drafts, sign_out, text, urls
+from judgeforge_core.ui.common import contrast, drafts, sign_out, text, urls
 
 ICON = str(PACKAGE / "builtin" / "icon.svg")
 _LOGO = str(PACKAGE / "builtin" / "logo.svg")
 RETRY_SECONDS = 3
+FOLDED = "Data and set-up"
 _WRITTEN = "dataset by default"
 _SCOPE = "scope"
 # By page, the parameters that say what is being edited, which is the same under every dataset.
@@ -28,16 +29,12 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
     """Draw the sidebar and run the page. The dataset stands above the navigation, so it never scrolls out of sight."""
     splits.enter_by("page", st.session_state.setdefault("visit", uuid.uuid4().hex))
     st.logo(_LOGO, size="large", icon_image=ICON)
+    contrast.keep_readable()
     scope = st.sidebar.container()
     with st.sidebar.container(gap="xxsmall"):
         for section, every in sections.items():
-            pages = [(each, icon) for each, icon in every if _is_open(each)]
-            if not pages:
-                continue
-            st.space("xsmall")
-            st.caption(section)
-            for each, icon in pages:
-                st.page_link(each, icon=icon, width="stretch")
+            if pages := [(each, icon) for each, icon in every if _is_open(each)]:
+                _show_section(section, pages, page)
         sign_out.show()
     if not _is_open(page):
         _turn_away(page)
@@ -45,7 +42,6 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
     try:
         with scope:
             _choose_dataset(page.url_path)
-        controls.keep_readable()
         text.show_flash()
         with drafts.around_page():
             page.run()
@@ -55,6 +51,19 @@ def show(page: StreamlitPage, sections: dict[str, list[tuple[StreamlitPage, str]
         st.rerun()
     except UserError as error:
         text.alert("error", str(error))
+
+
+def _show_section(section: str, pages: list[tuple[StreamlitPage, str]], present: StreamlitPage) -> None:
+    st.space("xsmall")
+    if section == FOLDED:
+        is_here = any(each.url_path == present.url_path for each, _ in pages)
+        links = st.expander(section, expanded=is_here, type="compact").container(gap="xxsmall")
+    else:
+        st.caption(section)
+        links = st.container(gap="xxsmall")
+    for each, icon in pages:
+        label = f"{each.title} (labelling)" if each.url_path == "review" else each.title
+        links.page_link(each, label=label, icon=icon, width="stretch")
 
 
 def _is_open(page: StreamlitPage) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
@@ -38,6 +39,14 @@ def note(sentence: str) -> None:
 
 def basis(of: Basis) -> None:
     note(wording.basis(of))
+
+
+def how_we_know(*sentences: str, label: str = "How we know") -> DeltaGenerator:
+    """Fold away method and fine print. Give the fold, for evidence that is more than sentences."""
+    fold = st.expander(label, type="compact")
+    for sentence in filter(None, sentences):
+        fold.markdown(plain(sentence))
+    return fold
 
 
 def heading(words: str) -> None:
