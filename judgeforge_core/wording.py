@@ -138,6 +138,17 @@ def basis(of: Basis) -> str:
     return sentences(f"From {what} of {where}: {who}.", left_out(of), outdated(of))
 
 
+def counted(of: Basis, n: int) -> str:
+    """Say in a few words what a figure stands on: '364 answers · 1 judge error · 2 left out'."""
+    errors, others = of.left_out.judge_error, of.left_out.total - of.left_out.judge_error
+    parts = [count(n, "conversation" if of.scope == "conversation" else "answer")]
+    if errors:
+        parts.append(count(errors, "judge error"))
+    if others:
+        parts.append(f"{others:,} left out")
+    return " · ".join(parts)
+
+
 def left_out(of: Basis) -> str:
     reasons = [f"{n:,} {_LEFT_OUT[reason]}" for reason, n in asdict(of.left_out).items() if n]
     return f"Left out: {', '.join(reasons)}." if reasons else ""

@@ -4,6 +4,7 @@ from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.monitoring import drift, events, failing_users
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.incidents import Incident
+from judgeforge_core.services.monitoring.sentences.drift import cause_in_brief
 from judgeforge_core.ui.common import filters, frame, text, urls
 from judgeforge_core.ui.monitor import drift_views, incident_views, release_notes, segment_views
 
@@ -58,20 +59,18 @@ with controls:
         else None
     )
 
-if sign:
-    is_headline = bool(happened) and happened[0].lead is sign
+if sign and not (happened and happened[0].lead is sign):  # else the headline has just told it
+    text.lead(sign.what)
+if finding:
+    text.say(cause_in_brief(finding))
+    if place := next((each.place for each in own if each.lead is sign), None):
+        segment_views.show_against_rest(watch, place, period)
+elif sign:
     with st.container(border=True):
-        if not is_headline:
-            text.lead(sign.what)
-        text.note(history.when_detected(sign))
         if isinstance(sign, Incident):
-            incident_views.show(dataset, sign)
-        elif sign.within:
-            segment_views.show(watch, sign, period)
+            incident_views.show(dataset, sign, history.when_detected(sign))
         else:
-            text.say(sign.evidence)
-            if place := next((each.place for each in own if each.lead is sign), None):
-                segment_views.show_against_rest(watch, place, period)
+            segment_views.show(watch, sign, period, history.when_detected(sign))
 for rise in rises[:3]:
     with st.container(border=True):
         if happened or rise is not rises[0]:  # else the headline has just told it
@@ -83,17 +82,16 @@ for loud in named[:3] + failing_users.notes(dataset, history.traffic.current_sco
     urls.link("explorer", "See their items", **loud.explorer)
 for move in watch.hidden_judge_changes:
     text.alert("warning", watch.hidden_sentence(move))
-if sign and not finding:
-    text.heading("All traffic, by day")
+text.heading("All traffic, by day")
 drift_views.show_level(watch, category, period)
-text.note(watch.sensitivity())
+if not sign:
+    text.say(watch.sensitivity())  # without it, no alarm would read as good news
 
 if finding:
-    drift_views.show_before_and_after(watch, finding, category)
-    if finding.cause in ("product", "both", "unknown"):
-        drift_views.show_segments(watch, finding)
+    drift_views.show_finding(watch, finding, category, history.when_detected(finding))
 elif not watch.anchors.values:
     st.info("No anchors are judged for this metric, so a change would have no cause.")
     urls.link("monitors", "Give the monitor anchors")
-drift_views.show_against_people(watch)
+with st.expander("Does the judge agree with people?"):
+    drift_views.show_against_people(watch)
 release_notes.show(watch)

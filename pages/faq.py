@@ -32,7 +32,7 @@ IDEAS = {
     "What are steps?": "The tools that a bot called on its way to an answer, each with its arguments and its result. "
     "A metric that needs the steps shows them to the judge beside the tools that were offered, and skips an item "
     "that was sent without them.",
-    "What is a failed verdict?": "The judge timed out, refused, or gave nothing readable. That says nothing about the "
+    "What is a judge error?": "The judge timed out, refused, or gave nothing readable. That says nothing about the "
     "answer, so it never counts as a score, good or bad. Failures are counted beside every figure.",
     "Why a dev and a test side?": "A prompt that is adjusted until it fits some examples will look better on them "
     "than it is. So labelled items are divided: prompts are tuned on the dev side, and the test side is kept back for "

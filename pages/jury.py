@@ -104,8 +104,6 @@ else:
     urls.link("review", "Label the disputed items blind", metric=metric.name, lane="disputed")
     scorecard.show_cases(ratings, rows, members[:9], reference)
 
-if people and not people.warning:
-    text.note(people.ceiling())
 if reference.n or view != cascade_view.TITLE:
-    st.caption(text.KAPPA)
+    text.how_we_know(text.KAPPA, people.ceiling() if people and not people.warning else "", label="What kappa means")
 scorecard.show_test_looks(ratings)

@@ -13,7 +13,6 @@ if urls.get("view") == "Compare two bot versions":  # links to it are in circula
     given = {name: value for name, value in st.query_params.items() if name != "view"}
     has_sides = any(name.endswith(("_set", "_where")) for name in given)
     urls.go("releases", **({"a_set": here, "b_set": here} if has_sides else {}) | given)
-urls.link("releases", "Compare two bot versions, on the Releases page")
 dataset = frame.need_dataset()
 catalog = Catalog()
 view = urls.view(["Experiments", "Tuner", "Health check"], resets=["page", "cell"])

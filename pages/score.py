@@ -18,9 +18,9 @@ frame.open_page(
 )
 catalog = Catalog()
 if access.may("edit") or not frame.current():
-    with st.expander("Import a new file", expanded=not frame.current()):
+    with st.expander("Import a new file", expanded=not frame.current() or bool(urls.get("upload"))):
         importing.form()
-if not frame.current() or importing.is_pending():  # what follows would be about another file
+if not frame.current() or urls.get("upload") or importing.is_pending():  # what follows would be about another file
     st.stop()
 dataset = frame.need_dataset()
 recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 20)}

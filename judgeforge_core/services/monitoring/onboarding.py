@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.monitors import LIVE, StoredMonitor
 from judgeforge_core.domain.runs import Plan
+from judgeforge_core.files.tables import open_table
+from judgeforge_core.services import access
+from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.services.data import imports
+from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.runs.requests import calls_of
+from judgeforge_core.settings import PACKAGE
 
 BACKFILL_LOOKED_AT = 1000
+SAMPLE = "sample-answers"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,9 +24,31 @@ class Backfill:
     exact: bool  # the whole dataset was looked at
 
 
-def has_run_a_model() -> bool:
-    """Tell whether a model judged in any of the latest runs."""
-    return any(judge.spec.makes_calls for run in runs.recent(None, None, 30) for judge in run.plan.judges)
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """How far the way to a first scored file has come, leaving the demo aside."""
+
+    answers: Dataset | None  # the newest dataset that has any
+    is_scored: bool
+
+
+def progress(demo: str) -> Progress:
+    """`demo` names the one dataset of the demo that is not marked as simulated."""
+    own = [each for each in datasets.listing() if not each.simulated and each.name != demo]
+    newest_first = sorted(own, key=lambda each: -each.id)
+    return Progress(
+        answers=next((each for each in newest_first if datasets.size(each, 1)), None),
+        is_scored=any(levels.span(each) for each in own),
+    )
+
+
+@access.needs("edit")
+def import_sample() -> Dataset:
+    """Import ten made-up answers, for someone who has no file at hand."""
+    dataset = datasets.ensure(SAMPLE, "file", "Ten made-up answers of a shop's support bot. A model wrote them.")
+    with (PACKAGE / "builtin" / "sample_answers.csv").open("rb") as file:
+        imports.import_items(open_table(file, "sample_answers.csv"), dataset.name)
+    return dataset
 
 
 def traffic_dataset_name(at_hand: Dataset | None) -> str:

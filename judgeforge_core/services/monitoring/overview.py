@@ -20,11 +20,11 @@ from judgeforge_core.services.analysis.unit_days import ByUnit, UnitDays
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.feedback import has_thumbs
 from judgeforge_core.services.monitoring import bot_errors, failing_users, feedback, loud_users, troubles
+from judgeforge_core.services.monitoring.drift import History
 from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.feedback import Thumbs
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
-from judgeforge_core.services.monitoring.problems import standings
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.services.runs.queue import Backlog, Waiting
@@ -60,6 +60,13 @@ class MetricState:
         return stretches.describe_steps(self.series, self.switches)
 
     @property
+    def explorer(self) -> dict[str, object]:
+        """The parameters with which the Explorer page lists its items."""
+        period = self.traffic.period
+        about = {"metric": self.series.metric.name, "judge": self.series.rater.name}
+        return {**about, "where": self.traffic.segment or None, "from": period.first, "to": period.last}
+
+    @property
     def only_skipped(self) -> bool:
         """Every item lacks the reference or context that the metric needs."""
         return bool(self.now.skipped) and not (self.now.n or self.now.failed or self.before.n)
@@ -89,9 +96,13 @@ class Overview:
     compared_thumbs: tuple[ByUnit, Compared] | None
 
     @cached_property
+    def history(self) -> History:
+        return troubles.history_for(self.dataset, self.period)
+
+    @cached_property
     def events(self) -> list[Event | Rise]:
         """Those of all traffic, so a segment has none."""
-        return [] if self.segment else troubles.latest(self.dataset, self.period)
+        return [] if self.segment else troubles.latest(self.history, self.period)
 
     @property
     def told(self) -> list[Event | Rise]:
@@ -137,10 +148,6 @@ def bots() -> list[Dataset]:
     """The datasets of live traffic, and any other that a monitor watches."""
     watched = {monitor.dataset_id for monitor in monitors.listing()}
     return [dataset for dataset in datasets.listing() if dataset.kind == "live" or dataset.id in watched]
-
-
-def summarise_all(period: Period, waiting: list[Waiting]) -> list[Overview]:
-    return [summarise(dataset, period, waiting=waiting) for dataset in bots()]
 
 
 def summarise(
@@ -203,12 +210,6 @@ def summarise(
         rater=rater,
         compared_thumbs=(thumbs, changes[-1]) if thumbs else None,
     )
-
-
-def largest_problem(dataset: Dataset) -> tuple[int, str] | None:
-    """Give the id of a bot's largest open problem, and a line about it."""
-    still_open = [each for each in standings.of_dataset(dataset) if each.problem.is_active]
-    return (still_open[0].problem.id, sentences.largest_problem(dataset.name, still_open)) if still_open else None
 
 
 def thumbs_of(dataset: Dataset, period: Period) -> Thumbs | None:

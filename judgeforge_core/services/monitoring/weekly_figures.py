@@ -53,14 +53,13 @@ def make(
     watched = weekly_answers.monitored(dataset, state.metrics)
     signs = sorted((sign for event in happened for sign in event.one_sign_a_metric), key=lambda each: each.series.key)
     findings = [sign for sign in signs if isinstance(sign, Finding)]
-    notes = {id(sign): _note(dataset, sign) for sign in signs}
+    notes = {id(sign): change_note(dataset, sign, _why(dataset, sign)) for sign in signs}
     of_events = [notes[id(e.lead)].model_copy(update={"what": e.what, "worse": e.is_bad_news}) for e in happened]
     of_failures = [_rise_note(rise) for rise in history.rises_in(week)]
     of_anchors = [
         ChangeNote(metric=w.metric.name, judge=w.series.rater.name, worse=True, what=w.hidden_sentence(move), why="")
         for w in watches.values()
-        for move in w.hidden_judge_changes
-        if move.start <= week.last.toordinal() and move.detected >= week.first.toordinal()
+        for move in weekly_trust.hidden_changes(w, week)
     ]
     cards = {key: drift_details.agreement_by_week(dataset, w.series, week).get(week) for key, w in watches.items()}
     lines = [_line(week, each, watches.get(each.series.key), cards.get(each.series.key)) for each in state.metrics]
@@ -69,12 +68,7 @@ def make(
     trusted = [
         watches[each.series.key] for each in watched or state.metrics if each.now.n and each.series.key in watches
     ]
-    changed_judges = {note.judge for note in of_anchors} | {
-        sign.series.rater.name
-        for event in every_event
-        for sign in event.signs
-        if isinstance(sign, Finding) and sign.cause in ("judge", "both")
-    }
+    changed_judges = weekly_trust.changed_judges(watches.values(), every_event, week)
     steps = _next_steps(dataset, state, findings, of_anchors, [card for card in cards.values() if card])
     if len(findings) < len(signs):
         steps.insert(0, sentences.READ_THE_INCIDENT)
@@ -127,14 +121,14 @@ def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[
     return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
 
 
-def _note(dataset: Dataset, sign: Sign) -> ChangeNote:
+def change_note(dataset: Dataset, sign: Sign, why: str = "") -> ChangeNote:
     return ChangeNote(
         metric=sign.series.metric.name,
         problem=sign.series.problem,
         judge=sign.series.rater.name,
         worse=not isinstance(sign, Finding) or sign.is_worse is not False,
         what=sign.what,
-        why=_why(dataset, sign),
+        why=why,
         start=events.first_day(sign),
         kind=events.kind_of(sign),
         address=events.address(sign),

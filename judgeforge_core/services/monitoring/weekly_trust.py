@@ -1,6 +1,6 @@
 """Whether a bot's judges can be trusted, going by the audit labels of the last weeks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -12,8 +12,12 @@ from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.analysis.validation import ENOUGH_LABELS
+from judgeforge_core.services.monitoring.drift import Watch
+from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.monitoring.sentences import weekly as sentences
 from judgeforge_core.settings import zone
+from judgeforge_core.stats.changes import Change
 
 WEAK_KAPPA, USABLE_KAPPA = 0.4, 0.6
 AUDITED_DAYS = 56
@@ -33,6 +37,18 @@ def of_judges(dataset: Dataset, week: Period, shown: Sequence[Series], changed: 
     else:
         verdict = "partly" if verdicts & {"yes", "partly"} else "unclear"
     return Trust(verdict=verdict, sentence=sentences.trust(verdict, checks), checks=checks)
+
+
+def changed_judges(watches: Iterable[Watch], happened: Sequence[Event], period: Period) -> set[str]:
+    """Name the judges that began to score the same answers differently, whether or not the traffic shows it."""
+    findings = [sign for event in happened for sign in event.signs if isinstance(sign, Finding)]
+    shown = {each.series.rater.name for each in findings if each.cause in ("judge", "both")}
+    return shown | {watch.series.rater.name for watch in watches if hidden_changes(watch, period)}
+
+
+def hidden_changes(watch: Watch, period: Period) -> list[Change]:
+    first, last = period.first.toordinal(), period.last.toordinal()
+    return [move for move in watch.hidden_judge_changes if move.start <= last and move.detected >= first]
 
 
 def _check(dataset: Dataset, week: Period, series: Series, *, has_changed: bool) -> JudgeCheck:

@@ -71,7 +71,7 @@ def form() -> None:
             st.session_state["imports done"] = round_ + 1
             frame.switch_to(done.dataset)
             st.session_state[f"imported:{done.dataset}"] = datetime.now(UTC)
-            urls.put(run=None)
+            urls.put(run=None, upload=None)
             text.done(_sentence(done, "rating" if of_ratings else "item"))
 
 

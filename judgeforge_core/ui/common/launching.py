@@ -43,8 +43,10 @@ def accept(estimate: CostEstimate, label: str, key: str, *, needs_items: bool = 
 
 def invite_a_model(catalog: Catalog) -> None:
     if not catalog.model_judges():
-        with st.container(border=True):
-            st.markdown("**No model is connected yet.** The code judges only compare words or check a rule.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                "**No model is connected yet.** Code judges only compare words or check a rule.", width="content"
+            )
             controls.link("judges", "Connect a model")
 
 
@@ -129,4 +131,5 @@ def _is_jury(status: Status, version_id: int) -> bool:
 
 def _counts(progress: Progress) -> str:
     left = f", {progress.cancelled:,} not judged" if progress.cancelled else ""
-    return f"{progress.ok:,} scored, {progress.failed:,} failed, {progress.skipped:,} skipped{left}"
+    errors = wording.count(progress.failed, "judge error")
+    return f"{progress.ok:,} scored, {errors}, {progress.skipped:,} skipped{left}"

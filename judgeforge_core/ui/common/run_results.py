@@ -59,15 +59,14 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
                 "Metric": m.name,
                 "Measure": wording.measure(m.spec),
                 "Level (95% interval)": wording.level_with_units(m.spec, level),
-                "Failed": level.failed,
+                "Judge errors": level.failed,
                 "Skipped": level.skipped,
             }
             for m in run.plan.metrics
             if (level := found.levels[m.name])
         ]
     )
-    for basis in found.bases.values():
-        text.basis(basis)
+    text.how_we_know(*map(wording.basis, found.bases.values()))
     name = re.sub(r"[^\w.-]+", "-", dataset.name)
     controls.download(
         "Download the scored sheet",
@@ -101,7 +100,7 @@ def _reasons(found: Results) -> None:
             score.explanation
         )
     if unscored:
-        with st.expander("Why some were skipped or failed"):
+        with st.expander("Why some have no score"):
             text.table(
                 [
                     {"Status": status, "Metric": metric, "Items": len(why), "Reason": why[0][:300]}

@@ -17,6 +17,10 @@ from judgeforge_core.ui.common import charts, drafts, text, urls
 from judgeforge_core.ui.lab import cascade_view, jury_saving, scorecard
 
 _KINDS = {"single": "single judge", "vote": "vote", "calibrated": "calibrated"}
+_CROSS_VALIDATED = (
+    "Cross-validated: each option is chosen and trained on four fifths of the labels, and scored on the rest. "
+    "A tie or a judge error counts as a guess."
+)
 _HEADLINES = {
     "best_single": "The best single judge",
     "vote": "A vote of all",
@@ -32,9 +36,10 @@ def warn_of_missing(reasons: dict[str, str]) -> None:
 def show_choice(found: Choice) -> None:
     options = found.options
     text.lead(found.conclusion)
-    text.note(f"Against {found.reference.name}, on the items that all were asked. {wording.basis(found.basis)}")
+    basis = f"Against {found.reference.name}, on the items that all were asked. {wording.basis(found.basis)}"
     if not options.recommended_option:
         urls.link("review", "Label more items", metric=found.ratings.metric.name)
+        text.how_we_know(basis)
         return
     has_costs = options.cost_unit == "money" and any(option.cost for option in options.options)
     best = found.names(options.best_single)
@@ -52,20 +57,21 @@ def show_choice(found: Choice) -> None:
             _kappa_against_cost(found, study)
     with beside:
         text.table([{"Option": label} | _figures(getattr(options, key)) for key, label in _HEADLINES.items()])
-        st.caption(
-            "Cross-validated: each option is chosen and trained on four fifths of the labels, and scored on the "
-            "rest. A tie or a judge error counts as a guess."
+    with text.how_we_know(basis, _CROSS_VALIDATED):
+        _overlap(found)
+
+
+def _overlap(found: Choice) -> None:
+    """Show how much the members add to each other."""
+    options, votes = found.options, found.votes
+    if votes.value is not None and len(found.members) > 1:
+        text.say(
+            f"Effective votes: the {len(found.members)} judges are worth "
+            f"{wording.figure(votes.value, votes.interval, 1)} independent ones, since they make some of the "
+            f"same mistakes (n={votes.n:,})."
         )
-        votes = found.votes
-        if votes.value is not None and len(found.members) > 1:
-            text.say(
-                f"Effective votes: the {len(found.members)} judges are worth "
-                f"{wording.figure(votes.value, votes.interval, 1)} independent ones, since they make some of the "
-                f"same mistakes (n={votes.n:,})."
-            )
     if options.losses:
-        text.heading("What is lost by dropping each member")
-        st.caption("In kappa. Below zero, the jury is better off without that member.")
+        text.say("What is lost by dropping each member, in kappa. Below zero, the jury is better off without it.")
         singles = {option.members[0]: option for option in options.options if option.method == "single"}
         text.table(
             [

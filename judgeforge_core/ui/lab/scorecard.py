@@ -51,7 +51,7 @@ def show_judges(ratings: RatingsTable, reference: Reference, columns: Sequence[C
                 {
                     "Rater": _title(each),
                     **agreement_cells(each),
-                    "Failed": each.failed,
+                    "Judge errors": each.failed,
                     "Left out": each.basis.left_out.total - each.failed,
                 }
                 for each in cards
@@ -103,7 +103,7 @@ def show(ratings: RatingsTable, card: Scorecard) -> None:
         _measured(ratings, card)
     if failed := scorecards.failed_rows(card):
         opened = st.expander(
-            f"The {wording.count(len(failed), wording.unit(card.metric, 'item'))} on which it failed",
+            f"The {wording.count(len(failed), wording.unit(card.metric, 'item'))} with a judge error",
             key="failed items",
             on_change="rerun",
         )
@@ -118,7 +118,7 @@ def _measured(ratings: RatingsTable, card: Scorecard) -> None:
             with st.container(border=True, gap=None, width=156, height="stretch"):
                 st.metric(label, value)
                 text.note(detail)
-    text.note(wording.sentences(wording.basis(replace(card.basis, outdated=False)), text.KAPPA))
+    text.how_we_know(wording.basis(replace(card.basis, outdated=False)), text.KAPPA)
     if card.labels:
         left, right = st.columns([3, 2], gap="large") if len(card.labels) <= 3 else (st.container(), st.container())
         with left:
@@ -280,7 +280,7 @@ def _figures(card: Scorecard) -> dict[str, tuple[str, str]]:
             f"{wording.figures(card.alpha.interval)}, n={card.alpha.n:,}",
         )
     if card.column.is_judge:
-        found["Failed"] = (f"{card.failed:,}", "judge errors, left out")
+        found["Judge errors"] = (f"{card.failed:,}", "left out")
         spend = scorecards.spend(card.column)
         if spend.calls:
             calls = wording.count(spend.calls, "call")

@@ -9,9 +9,11 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.levels import Difference
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.monitoring import drift_details, events
 from judgeforge_core.services.monitoring.drift import Watch
+from judgeforge_core.services.monitoring.drift_details import Where
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.review import corrected
@@ -95,9 +97,11 @@ def show_level(watch: Watch, category: str | None, period: Period) -> None:
     if watch.bridging:
         hollow = " Bridged days have hollow points." if any(row["bridged"] for row in rows) else ""
         text.note(watch.bridging + hollow)
-    text.note(
+    text.how_we_know(
         f"{_WHAT_IS_DRAWN[watch.metric.scope]} The grey line is the level of its time, and the band "
-        f"holds about 95% of ordinary days of that volume. {wording.basis(watch.basis)}"
+        "holds about 95% of ordinary days of that volume.",
+        wording.basis(watch.basis),
+        label="How to read this chart",
     )
 
 
@@ -109,7 +113,18 @@ def _break_at_other_judges(rows: list[dict[str, Any]], others: list[dict[str, An
             row["part"] = bisect(foreign, row["day"])
 
 
-def show_before_and_after(watch: Watch, finding: Finding, category: str | None) -> None:
+def show_finding(watch: Watch, finding: Finding, category: str | None, detected: str) -> None:
+    """Show answers from after a lasting change, and fold away the evidence for it and its cause."""
+    where = drift_details.where(watch.dataset, finding) if finding.cause in ("product", "both", "unknown") else None
+    if where:
+        _examples(watch, finding, where)
+    with text.how_we_know(detected, finding.evidence, watch.sensitivity()):
+        _before_and_after(watch, finding, category)
+        if where:
+            _segments(watch.metric, where)
+
+
+def _before_and_after(watch: Watch, finding: Finding, category: str | None) -> None:
     old, new = finding.periods
     left, right = st.columns(2, gap="large")
     with left:
@@ -142,9 +157,8 @@ def show_before_and_after(watch: Watch, finding: Finding, category: str | None) 
         )
 
 
-def show_segments(watch: Watch, finding: Finding) -> None:
+def _segments(metric: Metric, where: Where) -> None:
     text.heading("Where it comes from")
-    where, metric = drift_details.where(watch.dataset, finding), watch.metric
     text.say(where.sentence)
     for found in where.explanations[:2]:
         text.table(
@@ -162,7 +176,10 @@ def show_segments(watch: Watch, finding: Finding) -> None:
                 for each in found.breakdown.segments[:MOST_SEGMENTS]
             ]
         )
-    rater = finding.judge
+
+
+def _examples(watch: Watch, finding: Finding, where: Where) -> None:
+    metric, rater = watch.metric, finding.judge
     text.heading(f"{wording.unit(metric).capitalize()}s from after the change")
     items.listing(drift_details.examples(watch.dataset, finding, where.tags), metric, rater)
     urls.link(
@@ -177,7 +194,6 @@ def show_segments(watch: Watch, finding: Finding) -> None:
 
 
 def show_against_people(watch: Watch) -> None:
-    text.heading("The judge against people")
     weeks = drift_details.agreement_by_week(watch.dataset, watch.series)
     if not weeks:
         st.caption("There are no audit labels for this metric yet.")

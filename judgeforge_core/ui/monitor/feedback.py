@@ -14,7 +14,7 @@ from judgeforge_core.services.catalog import conversations, feedback
 from judgeforge_core.services.monitoring import feedback as monitoring
 from judgeforge_core.services.monitoring.feedback import SCALE, Thumbs
 from judgeforge_core.services.monitoring.sentences import feedback as sentences
-from judgeforge_core.services.monitoring.sentences.bots import HOW_PERIODS_COMPARE
+from judgeforge_core.services.monitoring.sentences.bots import against_period_before
 from judgeforge_core.ui.common import charts, items, text, urls
 from judgeforge_core.ui.monitor.metric_cards import MOVES
 
@@ -33,15 +33,9 @@ def card(dataset: Dataset, thumbs: Thumbs, period: Period, segment: str, rater: 
         simulated = ", simulated" if dataset.simulated else ""
         st.markdown(f"**End users' feedback**  \n:small[:gray[share of thumbs up{simulated}]]")
         st.metric("Thumbs up", wording.on_scale(SCALE, now.value), label_visibility="collapsed")
-        size = f"n={now.n:,}{wording.from_units(thumbs.units)}"
-        counts = f"{wording.range_on_scale(SCALE, now.interval)}, {size}." if now.n else None
-        st.caption(
-            plain(wording.sentences(counts, sentences.coverage(thumbs))),
-            help="Users choose when to give a thumb, so this is no rate of all answers. It enters no kappa or gate.",
-        )
+        text.note(sentences.coverage(thumbs))
         if thumbs.change:
-            change = plain(wording.change(SCALE, thumbs.change))
-            st.markdown(f"{MOVES[thumbs.moved]} :small[{change}]", help=HOW_PERIODS_COMPARE)
+            st.markdown(f"{MOVES[thumbs.moved]} :small[{plain(wording.shift(SCALE, thumbs.change.value))}]")
         rows = [
             {"day": charts.midnight(day), "value": up.value, "low": up.interval[0], "high": up.interval[1], "n": up.n}
             for day, up in thumbs.days.items()
@@ -53,8 +47,14 @@ def card(dataset: Dataset, thumbs: Thumbs, period: Period, segment: str, rater: 
         if thumbs.down:
             urls.link("explorer", f"Thumbs down ({thumbs.down:,})", feedback="down", **view)
         if thumbs.down_but_passed:
-            text.note(f"{DOWN_BUT_PASSED}: {sentences.down_but_passed(thumbs)}.")
             urls.link("explorer", "Those that the judge passed", feedback="down_but_passed", judge=rater, **view)
+        size = f"n={now.n:,}{wording.from_units(thumbs.units)}"
+        text.how_we_know(
+            f"Likely {wording.range_on_scale(SCALE, now.interval)} (95% interval, {size})." if now.n else "",
+            "Users choose when to give a thumb, so this is no rate of all answers, and no judge is measured by it.",
+            against_period_before(SCALE, thumbs.change),
+            f"{DOWN_BUT_PASSED}: {sentences.down_but_passed(thumbs)}." if thumbs.down_but_passed else "",
+        )
 
 
 def note_waiting(dataset: Dataset) -> None:

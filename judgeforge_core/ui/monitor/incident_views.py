@@ -2,8 +2,6 @@
 
 from datetime import datetime, timedelta
 
-import streamlit as st
-
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.services.monitoring import incidents
@@ -13,7 +11,7 @@ from judgeforge_core.services.monitoring.sentences.incidents import METHOD
 from judgeforge_core.ui.common import charts, items, text, urls
 
 
-def show(dataset: Dataset, incident: Incident) -> None:
+def show(dataset: Dataset, incident: Incident, detected: str) -> None:
     metric, rater = incident.series.metric.spec, incident.judge
     hours, half = incidents.hours_around(dataset, incident), timedelta(minutes=30)
     rows = [
@@ -36,9 +34,7 @@ def show(dataset: Dataset, incident: Incident) -> None:
     items.listing(incidents.examples(dataset, incident), metric, rater, key=f"incident:{incident.series.key}")
     days = "that day" if incident.explorer["from"] == incident.explorer["to"] else "those days"
     urls.link("explorer", f"All {unit}s of {days}, the worst first", dataset=dataset.name, **incident.explorer)
-    with st.expander("How we know"):
-        text.say(incident.evidence)
-        text.note(METHOD)
+    text.how_we_know(detected, incident.evidence, METHOD)
 
 
 def show_rise(dataset: Dataset, rise: Rise) -> None:
@@ -58,8 +54,7 @@ def show_rise(dataset: Dataset, rise: Rise) -> None:
     what = "judge errors" if rise.kind == "judge_errors" else "missing answers"
     charts.episode(rows, span, rise.before, f"{what}, by the day", is_share=True, hourly=False)
     urls.link("explorer", f"See the {what}", dataset=dataset.name, **rise.explorer)
-    with st.expander("How we know"):
-        text.say(rise.evidence)
+    text.how_we_know(rise.evidence)
 
 
 def _wall_clock(when: datetime) -> str:

@@ -1,7 +1,5 @@
 """A fall within one segment, as the Drift page shows it."""
 
-import streamlit as st
-
 from judgeforge_core import wording
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.monitoring import drift_details
@@ -26,15 +24,14 @@ def show_against_rest(watch: Watch, finding: Finding, period: Period) -> None:
         charts.segment_against_rest(metric, rows, segment)
 
 
-def show(watch: Watch, finding: Finding, period: Period) -> None:
+def show(watch: Watch, finding: Finding, period: Period, detected: str) -> None:
     if not finding.within:
         return
     metric, rater, segment = watch.metric, finding.judge, finding.within.segment
+    text.say(sentences.cause_in_brief(finding))
     show_against_rest(watch, finding, period)
     text.heading(f"{wording.unit(metric).capitalize()}s from after the fall")
     items.listing(drift_details.examples(watch.dataset, finding, (segment,)), metric, rater)
     days = {"from": finding.start, "to": finding.within.end}
     urls.link("explorer", "More examples", metric=metric.name, judge=rater, where=segment, sort="worst", **days)
-    with st.expander("How we know"):
-        text.say(sentences.segment_method(finding))
-        text.say(finding.evidence)
+    text.how_we_know(detected, sentences.segment_method(finding), finding.evidence)

@@ -46,7 +46,7 @@ def _state(bot: BotReport) -> None:
 def _decisions(bot: BotReport) -> None:
     _heading("Needs a decision")
     for decision in bot.decisions:
-        with _row(decision.link):
+        with beside_link(decision.link):
             text.say(decision.text)
     if not bot.decisions:
         text.say("Nothing this week.")
@@ -66,7 +66,7 @@ def _problems(bot: BotReport, week: Period) -> None:
                 _chart(problem.trend, week, PROBLEM_CHART)
             _link(_to_problem(bot, problem.id))
     if bot.problems_link:
-        with _row(bot.problems_link):
+        with beside_link(bot.problems_link):
             text.say(bot.problems_note)
 
 
@@ -74,13 +74,13 @@ def _fixes(bot: BotReport) -> None:
     if bot.fixes or bot.problems:
         _heading("What became of the fixes")
     for fix in bot.fixes:
-        with _row(_to_problem(bot, fix.problem_id)):
+        with beside_link(_to_problem(bot, fix.problem_id)):
             st.markdown(f"**{plain(fix.problem)}** · {plain(fix.outcome)}. {plain(fix.shipped)}")
     if bot.problems and not bot.fixes:
         text.say("No fix was shipped in this week or the one before.")
 
 
-def _row(link: Link) -> DeltaGenerator:
+def beside_link(link: Link) -> DeltaGenerator:
     """Draw a link at the right, and give the place for the words beside it."""
     words, end = st.columns((3, 1), vertical_alignment="center")
     with end, st.container(horizontal_alignment="right"):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
-from judgeforge_core.domain.levels import Level
+from judgeforge_core.domain.levels import Difference, Level
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import day_name
 from judgeforge_core.domain.reports import PRESENT_STATE, SCORED, BotReport, ChangeNote, worst_first
 from judgeforge_core.domain.text import shorten
@@ -40,6 +41,7 @@ CALM_SO_FAR = "Nothing stands out in those that were scored."
 ALL_SKIPPED = "all skipped"
 WORK_ON_THE_PROBLEMS = "Work on the open problems, the largest first, on the Problems page."
 HOW_TO_START = "Send your bot's answers, or import a log of them. The review then says each week how the bot is doing."
+NO_CLEAR_CHANGE = "No score changed clearly."
 NOTHING_TO_DO = "Nothing needs attention."
 
 
@@ -50,26 +52,26 @@ def overview_headline(state: "Overview") -> str:
     if moved := moves(state.metrics):
         finding = f"{moved} than in the period before."
     elif any(each.change for each in state.metrics):
-        finding = "" if state.events else "No metric moved beyond chance."
+        finding = "" if state.events else NO_CLEAR_CHANGE
     else:
         finding = f"{state.scored:,} scored, with no period before to compare with."
     return wording.sentences(stalled, finding, stretches.describe(state.switches))
 
 
-def largest_problem(bot: str, still_open: Sequence["Standing"]) -> str:
+def largest_problem(still_open: Sequence["Standing"]) -> str:
     """The problems come the largest first."""
     name, size = still_open[0].problem.name, still_open[0].size
     if size and size.is_doubted:
         n = wording.count(len(still_open), "problem is", "problems are")
-        return f"{bot}: {n} open, and the model's round that measured them is in doubt."
+        return f"{n} open, and the model's round that measured them is in doubt."
     if not (size and size.is_firm):
         found = f"'{name}' is open, and its size is not known"
     elif not size.share:
         found = f"'{name}' is open, and was found in no answer ({size.period})"
     else:
-        found = f"the largest open problem is '{name}', in {wording.percent(size.share)} of answers ({size.period})"
+        found = f"The largest open problem is '{name}', in {wording.percent(size.share)} of answers ({size.period})"
     more = f" {wording.count(len(still_open) - 1, 'more is', 'more are')} open." if still_open[1:] else ""
-    return f"{bot}: {found}.{more}"
+    return f"{found}.{more}"
 
 
 def moves(metrics: Sequence["MetricState"]) -> str:
@@ -78,6 +80,17 @@ def moves(metrics: Sequence["MetricState"]) -> str:
     return ", and ".join(
         f"{wording.listed(names)} {'are' if names[1:] else 'is'} {way}" for way, names in ways.items() if names
     )
+
+
+def level_with_interval(metric: Metric, level: Level) -> str:
+    if not level.interval:
+        return ""
+    likely = wording.range_on_scale(metric, level.interval)
+    return f"Likely {likely} (95% interval, {wording.sample_size(metric, level.n)})."
+
+
+def against_period_before(metric: Metric, change: Difference | None) -> str:
+    return f"Against the period before: {wording.change(metric, change)}. {HOW_PERIODS_COMPARE}" if change else ""
 
 
 def counted_by_unit(level: Level) -> str:
@@ -186,7 +199,7 @@ def improve(card: Scorecard) -> str:
 
 
 def look_at_failures(failed: int) -> str:
-    return f"Look at the {wording.count(failed, 'failed verdict')} on the Queue page."
+    return f"Look at the {wording.count(failed, 'judge error')} on the Queue page."
 
 
 def weekly_agreement(card: Scorecard | None) -> str:

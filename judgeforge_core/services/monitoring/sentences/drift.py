@@ -27,6 +27,13 @@ _CAUSES: dict["Cause", str] = {
     "definition": "a definition was edited",
     "unknown": "the cause is unknown",
 }
+_ADVICE: dict["Cause", str] = {
+    "product": "Read the answers below to see what went wrong.",
+    "judge": "The judge now scores the same answers differently, so test it again before you blame the bot.",
+    "both": "Test the judge again, then read the answers below.",
+    "definition": "Do not compare the scores across this edit.",
+    "unknown": "It may be the bot or the judge. Read the answers below.",
+}
 _EDITS = {"masking": "masking was switched", "cascade": "the cascade decided differently"}
 NO_METADATA = "The items have no metadata to break the change down by."
 
@@ -82,6 +89,15 @@ def when_detected(event_on: date, sign_on: date) -> str:
     """Say when an event first showed, and when the test whose finding is on view did, if that was later."""
     later = f" More data confirmed it on {day_name(sign_on)}." if sign_on > event_on else ""
     return f"It was detected on {day_name(event_on)}.{later}"
+
+
+def cause_in_brief(finding: "Finding") -> str:
+    """Name the release that it came with, and say what to make of its cause."""
+    releases = [f"On {day_name(each.day)} came the release '{each.text}'." for each in finding.releases]
+    edits = [f"{each.text} on {day_name(each.day)}." for each in finding.edits if finding.cause == "definition"]
+    advice = "" if finding.is_worse is False and finding.cause in ("product", "unknown") else _ADVICE[finding.cause]
+    judge = "The judge did not change." if finding.cause == "product" else ""
+    return wording.sentences(*releases, *edits, judge, advice)
 
 
 def evidence(finding: "Finding") -> str:

@@ -1,0 +1,34 @@
+"""The top of the overview, in words that need no statistics."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from judgeforge_core import wording
+from judgeforge_core.services.analysis import stretches
+from judgeforge_core.services.monitoring.sentences.bots import NO_CLEAR_CHANGE
+
+if TYPE_CHECKING:
+    from judgeforge_core.services.monitoring.events import Event
+    from judgeforge_core.services.monitoring.overview import MetricState, Overview
+
+READ_THE_FALL = "See what happened, and read some answers from that time."
+WORK_ON_THE_PROBLEMS = "Work on the open problems, the largest first."
+
+
+def news(state: "Overview", falls: Sequence["Event"], happened: Sequence["Event"]) -> str:
+    """Tell the gravest fall. Without one, compare with the period before, and tell any gain."""
+    if falls:
+        return wording.sentences(stretches.describe_stalls(state.stalls), falls[0].what)
+    return wording.sentences(state.comparison, *(event.what for event in happened[:1])) or NO_CLEAR_CHANGE
+
+
+def metric_is_worse(state: "MetricState") -> str:
+    metric = state.series.metric.spec
+    before, now = (wording.on_scale(metric, level.value) for level in (state.before, state.now))
+    return f"{state.name} went from {before} to {now}. Find out why."
+
+
+def bots_in_brief(troubled: int, unmeasured: int, in_all: int) -> str:
+    lead = f"{troubled:,} of {in_all:,} bots {'needs' if troubled == 1 else 'need'} attention." if troubled else ""
+    quiet = f"{wording.count(unmeasured, 'bot has', 'bots have')} no scores in this period." if unmeasured else ""
+    return wording.sentences(lead, quiet) or f"Nothing stands out in any of the {in_all:,} bots."
