@@ -23,6 +23,7 @@ with controls:
 happened, rises = history.events_in(period), history.rises_in(period)
 with summary:
     text.lead(history.headline(period))
+    under_headline = st.container()
     drift_views.link_events(happened[1:])
     if happened and history.switches:
         text.note(stretches.describe(history.switches[-1:]))
@@ -59,10 +60,13 @@ with controls:
         else None
     )
 
-if sign and not (happened and happened[0].lead is sign):  # else the headline has just told it
-    text.lead(sign.what)
+is_headline = bool(happened) and happened[0].lead is sign
+with under_headline if is_headline else st.container():
+    if sign and not is_headline:
+        text.lead(sign.what)
+    if isinstance(sign, Finding):
+        text.say(cause_in_brief(sign))
 if finding:
-    text.say(cause_in_brief(finding))
     if place := next((each.place for each in own if each.lead is sign), None):
         segment_views.show_against_rest(watch, place, period)
 elif sign:

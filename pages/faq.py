@@ -33,7 +33,7 @@ IDEAS = {
     "A metric that needs the steps shows them to the judge beside the tools that were offered, and skips an item "
     "that was sent without them.",
     "What is a judge error?": "The judge timed out, refused, or gave nothing readable. That says nothing about the "
-    "answer, so it never counts as a score, good or bad. Failures are counted beside every figure.",
+    "answer, so it never counts as a score, good or bad. Judge errors are counted beside every figure.",
     "Why a dev and a test side?": "A prompt that is adjusted until it fits some examples will look better on them "
     "than it is. So labelled items are divided: prompts are tuned on the dev side, and the test side is kept back for "
     "an honest figure.",
@@ -44,7 +44,7 @@ ideas, metrics = st.columns(2, gap="large")
 with ideas:
     text.heading("The ideas")
     for question, answer in IDEAS.items():
-        st.markdown(f"**{question}**  \n{answer}")
+        st.expander(question).markdown(answer)
 with metrics:
     text.heading("Your metrics")
     for metric in (each.spec for each in definitions.listing(Metric)):

@@ -21,11 +21,12 @@ if not dataset:
     st.stop()
 
 all_bots = st.container()
-with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
+is_quiet = span and span.last not in Period.ending(today(), 7)
+title, choices = st.columns((2, 3), vertical_alignment="bottom")
+with title:
     text.heading(dataset.name)
-    with st.container(horizontal=True, width=480 if urls.get("days") == "custom" or urls.get("from") else 200):
-        is_quiet = span and span.last not in Period.ending(today(), 7)
-        period = filters.period(Period.ending(span.last, min(span.days, 30)) if span and is_quiet else None)
+with choices, st.container(horizontal=True):
+    period = filters.period(Period.ending(span.last, min(span.days, 30)) if span and is_quiet else None)
 frame.need_dataset()
 waiting = queue.waiting()
 own_waiting = [each for each in waiting if each.dataset_id == dataset.id]

@@ -93,7 +93,8 @@ if run and view != "Agreement with labels":
         weighing = run.plan.weighing
         if weighing.rubric.buckets and (card := buckets.card(found, weighing, buckets.labels_of(found))):
             rubric_editor.bucket_card(card, weighing.rubric)
-        run_results.show(dataset, run, found)
+        run_results.show_levels(dataset, run, found)
+        run_results.show_worst(run, found)
     st.stop()
 
 with right:

@@ -12,6 +12,8 @@ from judgeforge_core.services.review import spot_checks
 from judgeforge_core.services.runs import costs, dead_ends, runs
 from judgeforge_core.ui.common import controls, frame, importing, launching, run_results, text, urls
 
+WITHOUT_A_MODEL = "code-contains"  # an exact match would fail every answer that is a sentence
+
 frame.open_page(
     "Score a file",
     "Have a judge score a sheet of answers, and take the sheet back with scores and explanations.",
@@ -37,7 +39,9 @@ rubrics = [each.name for each in catalog.every(Rubric)]
 if opened and catalog.raters() and rubrics:
     with opened, text.problems():
         left, right = st.columns(2)
-        rater = catalog.rater(left.selectbox("Judge", [each.name for each in catalog.raters()]))
+        raters = [each.name for each in catalog.raters()]
+        usual = raters.index(WITHOUT_A_MODEL) if WITHOUT_A_MODEL in raters and not catalog.model_judges() else 0
+        rater = catalog.rater(left.selectbox("Judge", raters, usual))
         rubric = right.selectbox("Rubric", rubrics, rubrics.index(DEFAULT_RUBRIC) if DEFAULT_RUBRIC in rubrics else 0)
         apply = [each.name for each in results.metrics_that_apply(dataset, rater, rubric)]
         every = [each.name for each in catalog.metrics_of(catalog.get(Rubric, rubric).spec)]
@@ -66,13 +70,14 @@ if run and launching.follow_until_results(run):
     found = run_results.choose_results(run)
     if lacking := runs.lacks(run, file.selection):
         text.alert("warning", f"This run lacks {wording.count(lacking, 'item')} of the file. Score it again for all.")
+    run_results.show_levels(dataset, run, found)
     validation = spot_checks.validate_run(dataset, run, found)
     if unchecked := validation.unchecked:
         with st.container(border=True):
             text.alert(
                 "warning",
-                f"This version of the judge is not yet validated on {wording.listed(unchecked)}: no dataset has "
-                "enough of its scores beside labels.",
+                f"This version of the judge is not yet validated on {wording.listed(unchecked)}: nobody knows how "
+                "often it is right. Label some answers to find out.",
             )
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 metric = st.selectbox("Check it on", unchecked, width=300)
@@ -84,4 +89,4 @@ if run and launching.follow_until_results(run):
         where = each.cards[0].basis.dataset
         about = {"dataset": where, "run": run.id if where == dataset.name else "current", "metric": each.metric}
         urls.link("runs", "See how far it agrees with the labels", **about, judge=found.rater.name)
-    run_results.show(dataset, run, found)
+    run_results.show_worst(run, found)

@@ -257,8 +257,8 @@ def test_the_trend_goes_by_the_items_day_and_segment_and_late_thumbs_reach_a_sto
     ]
     assert (billing.now.value, billing.answers, billing.before.n, billing.down_but_passed) == (0.5, 3, 0, 1)
     assert cli("report", "--week", week.first)["bots"][0]["feedback"] == (
-        "End users' thumbs up: 33% (6% to 79%, n=3), within chance of the week before (100%). 75% of 4 answers got a "
-        "thumb. Thumbs down, but the judge passed it: 1 of 2."
+        "End users' thumbs up: 33% (6% to 79%, n=3), no clear change from the week before (100%). 75% of 4 answers "
+        "got a thumb. Thumbs down, but the judge passed it: 1 of 2."
     )
 
 

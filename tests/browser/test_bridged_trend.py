@@ -19,4 +19,4 @@ def test_each_page_carries_the_trend_across_a_bridged_switch(app):
 
     app.open("drift", dataset="bot").sees("No lasting change shows", "a step of -13.0 points", "hollow points")
     app.open("drift", dataset="bot", judge="kind").sees("kind has scored nothing after")
-    app.open("", dataset="bot").sees("No metric moved beyond chance", "bridged to the scale of strict")
+    app.open("", dataset="bot").sees("No score changed clearly", "bridged to the scale of strict")

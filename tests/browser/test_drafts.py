@@ -42,7 +42,7 @@ def test_a_definition_outlives_a_mistake_another_dataset_and_another_page(app, p
     holds(app, "Instructions for the judge", "")
     app.main.get_by_label("Instructions for the judge").fill("Typed just before the click")
     for page in ("FAQ", "Metrics"):
-        app.page.get_by_test_id("stSidebar").get_by_role("link", name=page).click()
+        app.go_by_sidebar(page)
         expect(app.main.locator("h1")).to_have_text([page])
         app.settle()
     holds(app, "Instructions for the judge", "Typed just before the click")

@@ -33,7 +33,10 @@ def open_every_view(app):
 
 
 def test_every_page_of_an_empty_install_opens_and_the_first_leads_to_a_model(app):
+    sidebar = app.open().page.get_by_test_id("stSidebar")
+    expect(sidebar.get_by_role("link")).to_have_count(10)  # the set-up pages are folded
     assert open_every_view(app) == VIEWS_WITHOUT_DATA
+    expect(sidebar.get_by_role("link")).to_have_count(len(PAGES))
     app.open().follow("Connect a model").sees("Provider", "API key")
 
 
@@ -42,7 +45,7 @@ def test_a_page_says_that_the_database_is_away_and_comes_back_by_itself(app, clu
     with psycopg.connect(f"{cluster}/postgres", autocommit=True) as admin:
         admin.execute(f"ALTER DATABASE {database_name} ALLOW_CONNECTIONS false")
         admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [database_name])
-        app.page.get_by_role("link", name="Judges").click()
+        app.go_by_sidebar("Judges")
         expect(app.page.get_by_text("The database cannot be reached")).to_be_visible()
         admin.execute(f"ALTER DATABASE {database_name} ALLOW_CONNECTIONS true")
     expect(app.main.locator("h1")).to_have_text(["Judges"])

@@ -16,7 +16,7 @@ def test_the_overview_leads_to_thumbs_down_that_the_judge_passed(app):
     answer = app.page.request.post(f"{app.server.url}/api/feedback", data=sent, headers={"X-API-Key": "ingest-key"})
     assert answer.status == 202
     app.open(dataset="live").sees(
-        "33.3%", "n=3 from 1 user or conversation. 75% of 4 answers got a thumb.", "Feedback waits for 1 item"
+        "33.3%", "n=3 from 1 user or conversation", "75% of 4 answers got a thumb.", "Feedback waits for 1 item"
     )
     app.sees("Thumbs down, but the judge passed it: 1.")
     app.follow("Those that the judge passed").sees("1 matching.", f"Comment: i0: {COMMENT}")

@@ -87,6 +87,6 @@ def test_a_run_is_cancelled_resumed_and_its_failures_retried(app, provider):
     app.main.get_by_role("button", name="Launch").dblclick()
     app.sees("Judging:").press("Cancel").sees("Cancelled:")
     provider.latency = 0
-    app.press("Resume").sees("Finished: 11 scored, 1 failed")
+    app.press("Resume").sees("Finished: 11 scored, 1 judge error")
     app.press("Retry failures").sees("on 50% of 12 answers")
     assert (len(provider.requests), len(runs.recent(None))) == (13, 1)

@@ -103,6 +103,13 @@ class Visitor:
         self._named("button", words).click()
         return self.settle()
 
+    def go_by_sidebar(self, title):
+        sidebar = self.page.get_by_test_id("stSidebar")
+        if not sidebar.locator("details[open]").count():
+            sidebar.locator("summary").click()
+        sidebar.get_by_role("link", name=title).click()
+        return self
+
     def follow(self, words):
         self.main.get_by_role("link", name=words).first.click()
         return self.settle()

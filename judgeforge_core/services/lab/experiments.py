@@ -154,7 +154,7 @@ class Experiment:
     def examples(self, item_ids: Sequence[int]) -> list[Example]:
         """Make examples for the prompt from labelled dev items, with the reviewers' notes as their explanations."""
         if not set(item_ids) <= set(self.side("dev").item_ids or ()):
-            raise InputError("Only labelled dev items can be few-shot anchors.")
+            raise InputError("Only labelled dev items can be examples in a prompt.")
         ratings, texts = self.ratings([], Selection(item_ids=tuple(item_ids))), items.by_id(item_ids)
         return [
             Example(

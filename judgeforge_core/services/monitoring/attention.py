@@ -8,6 +8,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.report_lead import LARGE_SHARE, Trust
+from judgeforge_core.services import access
 from judgeforge_core.services.monitoring import bot_errors, decisions, score_news, weekly_problems
 from judgeforge_core.services.monitoring.decisions import link_to
 from judgeforge_core.services.monitoring.score_news import ScoreNews, Step
@@ -35,6 +36,7 @@ class Attention:
         return (self.dataset.simulated, get_args(Verdict).index(self.verdict), -len(self.steps))
 
 
+@access.needs("read")
 def of_bot(dataset: Dataset, period: Period, waiting: list[Waiting]) -> Attention:
     """Tell the gravest news and the largest problem, and list what to do by the rules of the weekly review."""
     news, cases = score_news.of_bot(dataset, period), weekly_problems.present_cases(dataset)

@@ -4,11 +4,13 @@ import streamlit as st
 
 from judgeforge_core.services import access
 
-# Streamlit draws quiet text at 60% of the page's colour. And no one blue is both dark enough to stand behind white
-# text and light enough to be read on the dark page, so a chosen view keeps the page's colour.
+# Streamlit draws quiet text at 60% of the page's colour, and code in pale colours. And no one blue is both dark enough
+# to stand behind white text and light enough to be read on the dark page, so a chosen view keeps the page's colour.
 _QUIET = """
 <style>
 [data-testid=stCaptionContainer] { opacity: 0.78 !important; }
+[data-testid=stExpander] summary, [data-testid=stExpander] summary > span { color: inherit; opacity: 1; }
+[data-testid=stCode] .token { color: inherit !important; }
 [data-testid=stButtonGroup] button:is([aria-checked=true], [aria-pressed=true]) { color: inherit !important; }
 </style>
 """

@@ -30,7 +30,7 @@ def say_why_none(ends: Sequence[DeadEnd]) -> None:
         text.alert("warning", dead_ends.sentence(end, on_a_page=True))
 
 
-def show(dataset: Dataset, run: Run, found: Results) -> None:
+def show_levels(dataset: Dataset, run: Run, found: Results) -> None:
     if found.changed:
         changed = wording.count(found.changed, "item")
         text.alert("warning", f"{changed} changed after this run. Its figures are of the earlier texts: score again.")
@@ -44,8 +44,6 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
             f"The mean total is {mean}, on a scale of {weighing.low:g} to {weighing.high:g}."
         )
     remarks = []
-    if totals.partial:
-        remarks.append(f"{totals.partial:,} totals leave out a metric that did not apply or was not run.")
     if totals.missing and weighing.entries:
         missing = wording.count(totals.missing, unit if run.plan.is_of_conversations else "item")
         remarks.append(f"{missing} had a judge error, nothing to judge or no verdict yet, and no total.")
@@ -66,7 +64,8 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
             if (level := found.levels[m.name])
         ]
     )
-    text.how_we_know(*map(wording.basis, found.bases.values()))
+    partial = f"{totals.partial:,} totals leave out a metric that did not apply or was not run."
+    text.how_we_know(partial if totals.partial else "", *map(wording.basis, found.bases.values()))
     name = re.sub(r"[^\w.-]+", "-", dataset.name)
     controls.download(
         "Download the scored sheet",
@@ -75,6 +74,10 @@ def show(dataset: Dataset, run: Run, found: Results) -> None:
         mime=XLSX,
     )
     _reasons(found)
+
+
+def show_worst(run: Run, found: Results) -> None:
+    weighing, unit = run.plan.weighing, "conversation" if run.plan.is_of_conversations else "answer"
     if worst := found.worst(weighing, 200):
         text.heading(f"The worst {unit}s")
         shown = worst[urls.page_of(len(worst), PAGE)]

@@ -39,7 +39,7 @@ def show(ratings: RatingsTable, members: list[Column], reference: Reference) -> 
     )
     if study.rule and study.saving is None:
         text.note("The saving in money shows once every judge's calls have a known price.")
-    with st.expander("How we know", type="compact"):
+    with text.how_we_know():
         for line in filter(None, [sentences.evidence(study), *jury_members.notes(study.missing)]):
             text.say(line)
         text.basis(study.basis)

@@ -20,7 +20,7 @@ _BADGES = {
 def tuner(experiment: Experiment, judges: list[str]) -> None:
     st.markdown(
         "A model reads where the judge disagreed with people on some dev items, with the reviewers' notes, and "
-        "proposes instructions and few-shot anchors. They are scored on other dev items. Nothing is promoted for you."
+        "proposes instructions and examples. They are scored on other dev items. Nothing is promoted for you."
     )
     last = tuning.latest(experiment)
     if last and not last.outcome:
@@ -113,7 +113,4 @@ def health_check(experiment: Experiment) -> None:
                 text.note(
                     f"The score moves by {probe.value * 100:+.0f}% of the scale ({low} to {high}, n={probe.n:,})."
                 )
-    text.note(
-        f"Run on {wording.moment(passes['plain'].created_at)}. {wording.count(failed, 'verdict')} failed and are "
-        "left out."
-    )
+    text.note(f"Run on {wording.moment(passes['plain'].created_at)}. Left out: {wording.count(failed, 'judge error')}.")

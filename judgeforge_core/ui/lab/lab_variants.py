@@ -37,17 +37,15 @@ def show(experiment: Experiment) -> None:
         gain = comparison.of_columns(ratings, ratings.column(IN_USE), ratings.column(best), reference)
         text.lead("No variant beats the version in use on the dev items." if best == IN_USE else gain.conclusion)
     text.table([_row(entry) for entry in board])
-    if board:
-        text.basis(board[0].card.basis)
     complete = {column.name for column in ratings.judges if len(column.asked) == len(ratings.rows)}
     if len(board) > 1 and (behind := [entry.card.name for entry in board if entry.card.name not in complete]):
         shared = wording.count(len(experiments.shared_rows(ratings)), "item")
         text.note(f"Ranked on the {shared} that all were run on. Run {', '.join(behind)} on the rest to use them all.")
     test_size = len(experiment.side("test").item_ids or ()) - len(dev.item_ids or ())
-    text.note(
-        f"{len(ratings.rows):,} labelled dev items; {test_size:,} more are held back for the test. A variant's "
-        f"few-shot anchors are left out of its score. {text.KAPPA if board else ''}"
-    )
+    text.note(f"{len(ratings.rows):,} labelled dev items; {test_size:,} more are held back for the test.")
+    if board:
+        left_out = "The examples in a variant's prompt are left out of its score."
+        text.how_we_know(wording.basis(board[0].card.basis), left_out, text.KAPPA)
 
     draft = drafts.open_form("variant", experiment.judge.name, experiment.metric.name, stored=None)
     expanded = len(variants) == 1 or bool(draft.touched)
@@ -73,7 +71,7 @@ def _row(entry: Entry) -> dict[str, object]:
     return {
         "Variant": entry.card.name,
         **scorecard.agreement_cells(entry.card),
-        "Failed": entry.card.failed,
+        "Judge errors": entry.card.failed,
         "Cost of 1,000 calls": per_thousand,
         "Latency": f"{latency / 1000:.2f} s" if latency is not None else None,
     }
@@ -100,7 +98,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
     worded = spec.instructions.get(metric.name) or metric.judge_instructions
     instructions = st.text_area("Instructions", height=150, **draft.following("instructions", worded))
     shots = st.multiselect(
-        "Few-shot anchors, from the dev items",
+        "Examples for the prompt, from the dev items",
         list(captions),
         format_func=lambda pk: captions[pk],
         max_selections=20,
@@ -114,7 +112,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
             with st.container(border=True, gap="xsmall"):
                 items.brief(stored, "anchor", whole=metric.scope == "conversation")
     keep = foreign and st.checkbox(
-        f"Keep its {wording.count(len(foreign), 'few-shot anchor')} from elsewhere", True, **draft.widget("foreign")
+        f"Keep its {wording.count(len(foreign), 'example')} from elsewhere", True, **draft.widget("foreign")
     )
     first, second, third = st.columns(3)
     model = first.text_input("Model", **draft.following("model", spec.model))
@@ -213,8 +211,7 @@ def _decide(experiment: Experiment, variants: Variants, ranked: list[str]) -> No
                 text.lead(f"On the test items: {compared.conclusion}")
             on_test = experiment.leaderboard(ratings)
             text.table([_row(entry) for entry in on_test])
-            for entry in on_test:
-                text.basis(entry.card.basis)
+            text.how_we_know(*(wording.basis(entry.card.basis) for entry in on_test))
         st.caption(
             "The test figure is the one to quote. It is measured with the request that the monitor sends, and "
             "each look is counted."

@@ -39,9 +39,11 @@ def _agreement(dataset: Dataset, metric: Versioned[Metric], ratings: RatingsTabl
     text.lead(people.ceiling())
     if people.warning:
         text.alert("warning", people.warning)
-    st.caption("Krippendorff's alpha is kappa's cousin for several raters: 0 is chance, 1 is full agreement.")
     rows = [{"Pair": f"{pair.against} and {pair.name}"} | scorecard.agreement_cells(pair) for pair in people.pairs]
     text.table(rows)
+    text.how_we_know(
+        text.KAPPA, "Krippendorff's alpha is the same idea for several people.", label="What kappa and alpha mean"
+    )
     _alternative_annotator_test(dataset, metric)
 
 

@@ -28,7 +28,6 @@ def show(watch: Watch, finding: Finding, period: Period, detected: str) -> None:
     if not finding.within:
         return
     metric, rater, segment = watch.metric, finding.judge, finding.within.segment
-    text.say(sentences.cause_in_brief(finding))
     show_against_rest(watch, finding, period)
     text.heading(f"{wording.unit(metric).capitalize()}s from after the fall")
     items.listing(drift_details.examples(watch.dataset, finding, (segment,)), metric, rater)

@@ -22,7 +22,7 @@ def show(report: Report, bot: BotReport) -> None:
     if bot.metrics:
         _metrics(bot)
     _worst(bot)
-    st.caption(text.KAPPA)
+    text.how_we_know(text.KAPPA, label="What kappa means")
 
 
 def _changes(bot: BotReport, week: Period) -> None:
@@ -68,8 +68,7 @@ def _metrics(bot: BotReport) -> None:
             for line in bot.metrics
         ]
     )
-    for line in bot.metrics:
-        text.note(line.stands_on)
+    text.how_we_know(*(line.stands_on for line in bot.metrics))
     text.heading("Do the judges still agree with people?")
     text.table(
         [

@@ -42,7 +42,7 @@ def show(dataset: Dataset | None) -> None:
         row[_COMPARE] = address[address.index("releases?") :]  # relative, so that it holds under any host's name
     link = st.column_config.LinkColumn(display_text="Open")
     st.dataframe(rows[::-1], column_config={_COMPARE: link}, placeholder="", alt="The versions, the latest first")
-    st.caption(
+    text.how_we_know(
         "A question that the bot failed to answer counts as the worst value. Judge errors are left out, and so are "
         "questions that a version was not asked or judged on."
     )

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from judgeforge_core import wording
 from judgeforge_core.domain.raters import is_jury
 from judgeforge_core.services.analysis.releases import head_to_head
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
@@ -40,8 +41,8 @@ def show(a: Release, b: Release, catalog: Catalog, scores: ReleaseDiff | None) -
     with result:
         if found:
             text.lead(found.conclusion)
-            text.basis(found.basis)
             text.note(found.how_far_validated)
+            text.how_we_know(wording.basis(found.basis))
         else:
             text.say(f"{judge} reads both answers to each question, in both orders, and says which is better.")
     if not found or found.stale or found.basis.left_out.not_judged:

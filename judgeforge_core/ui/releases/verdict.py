@@ -45,7 +45,7 @@ def evidence(found: ReleaseDiff) -> None:
     if dots := [_dot(*each) for each in drawn if each[1].result.interval]:
         with chart:
             charts.changes(dots)
-    with st.expander("How we know, and what was left out", type="compact"):
+    with text.how_we_know():
         for each in found.changes:
             text.say(sentences.of_metric(found, each))
             for title, side in (("Before", found.a), ("After", found.b)):

@@ -89,7 +89,7 @@ def _from_the_lab(judge: Judge, draft: Editor[Judge]) -> dict[str, Any]:
         name
         for name in tuned
         if st.checkbox(
-            plain(f"Keep its own instructions and few-shot anchors for {name}"),
+            plain(f"Keep its own instructions and examples for {name}"),
             True,
             help="Untick to follow the metric again.",
             **draft.widget(f"own:{name}"),

@@ -43,4 +43,4 @@ def _with_people(people: WithPeople) -> None:
     known = kappa and kappa.value is not None
     difference = f"Kappa differs by {wording.figure(kappa.value, kappa.interval)}." if kappa and known else None
     text.say(wording.sentences(people.compared.conclusion, difference))
-    text.basis(people.compared.basis)
+    text.how_we_know(wording.basis(people.compared.basis))

@@ -174,7 +174,7 @@ def bucket_card(card: BucketCard, rubric: Rubric) -> None:
     rules = {buckets.folded(rule.bucket): str(rule) for rule in rubric.buckets}
     text.table(
         [
-            {"Bucket": b, "Right when": rules[b], "Right": _right(card, b), "Failed": card.failed(b)}
+            {"Bucket": b, "Right when": rules[b], "Right": _right(card, b), "Judge errors": card.failed(b)}
             for b in card.buckets
         ]
     )

@@ -5,7 +5,7 @@ from datetime import date
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.services.catalog import lookup
-from judgeforge_core.services.monitoring import drift, drift_alerts, markers, overview
+from judgeforge_core.services.monitoring import attention, drift, drift_alerts, markers, overview
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.monitoring.problems import fixes, tracking
 from judgeforge_core.services.review import labelling
@@ -95,7 +95,7 @@ def test_the_trust_line_names_the_problem_and_its_link_leads_to_labels_that_coun
     trust = review().trust
     assert trust.sentence.endswith("recent answers for 'Curt'.")
     assert ProblemNames.of(bot).name_for(lookup.stored(Metric, f"has-{problem.id}")) == "Curt"
-    assert overview.largest_problem(bot)[1].startswith("bot: the largest open problem is 'Curt', in 30% of answers")
+    assert "The largest open problem is 'Curt', in 30% of answers" in attention.of_bot(bot, WEEK, []).line
     link = trust.to_label
     period = Period(date.fromisoformat(link["from"]), date.fromisoformat(link["to"]))
     assert period == Period(day(0), WEEK.last)

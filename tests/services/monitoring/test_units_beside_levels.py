@@ -48,7 +48,7 @@ def test_thumbs_count_conversations_and_share_the_allowance_with_the_metrics(dat
     assert state.thumbs.now.interval == pytest.approx(wilson(11, 14), abs=0.05)
     (report,) = weekly.of_week(WEEK.first, bot).bots
     assert state.thumbs.units == 14
-    assert "n=112) from 14 users or conversations, within chance of the week before" in report.feedback
+    assert "n=112) from 14 users or conversations, no clear change from the week before" in report.feedback
     assert report.metrics[0].difference == state.metrics[0].change
     assert state.metrics[0].change.interval[1] > alone.interval[1]
 

@@ -93,7 +93,7 @@ def when_detected(event_on: date, sign_on: date) -> str:
 
 def cause_in_brief(finding: "Finding") -> str:
     """Name the release that it came with, and say what to make of its cause."""
-    releases = [f"On {day_name(each.day)} came the release '{each.text}'." for each in finding.releases]
+    releases = [f"It followed the release '{each.text}' of {day_name(each.day)}." for each in finding.releases]
     edits = [f"{each.text} on {day_name(each.day)}." for each in finding.edits if finding.cause == "definition"]
     advice = "" if finding.is_worse is False and finding.cause in ("product", "unknown") else _ADVICE[finding.cause]
     judge = "The judge did not change." if finding.cause == "product" else ""

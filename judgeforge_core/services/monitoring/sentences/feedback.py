@@ -22,7 +22,7 @@ def weekly_line(thumbs: Thumbs | None) -> str:
         return ""
     if not thumbs.now.n:
         return f"End users gave no thumb, after {thumbs.before.n:,} the week before."
-    moved = f"{thumbs.moved} than" if thumbs.moved else "within chance of"
+    moved = f"{thumbs.moved} than" if thumbs.moved else "no clear change from"
     against = f", {moved} the week before ({wording.percent(thumbs.before.value)})" if thumbs.change else ""
     passed = f"Thumbs down, but the judge passed it: {down_but_passed(thumbs)} of {thumbs.down:,}."
     return wording.sentences(

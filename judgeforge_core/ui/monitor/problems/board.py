@@ -57,8 +57,8 @@ def _card(standing: Standing) -> None:
                 urls.link("problems", problem.name, "report", problem=problem.id)
                 parts.badges(problem)
             text.lead(sentences.summary(standing))
-            if standing.size:
-                text.note(wording.sentences(sentences.stands_on(standing.size), sentences.movement(standing)))
+            if standing.size and (movement := sentences.movement(standing)):
+                text.say(movement)
             if standing.fix:
                 blind = caveat(standing.fix) if standing.fix.is_blind else ""
                 text.say(wording.sentences(f"{outcome(standing.fix)}.", blind))
@@ -66,6 +66,8 @@ def _card(standing: Standing) -> None:
                 text.say(problem.definition)
             for stored in explorer.stored_items([each.item_pk for each in standing.members[:1]]).values():
                 st.text(f"Asked: {excerpts.question(stored.item, 140)}\nAnswered: {excerpts.answer(stored.item, 220)}")
+            if standing.size:
+                text.how_we_know(sentences.stands_on(standing.size))
         if chart:
             with chart:
                 parts.trend(standing, 170)

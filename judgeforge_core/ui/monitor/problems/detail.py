@@ -27,10 +27,12 @@ def show(dataset: Dataset, problem: Problem, author: str) -> None:
     if problem.definition:
         text.say(problem.definition)
     text.lead(sentences.summary(standing))
-    if standing.size:
-        text.note(wording.sentences(sentences.stands_on(standing.size), sentences.movement(standing)))
+    if standing.size and (movement := sentences.movement(standing)):
+        text.say(movement)
     if standing.trend[1:]:
         parts.trend(standing, 220)
+    if standing.size:
+        text.how_we_know(sentences.stands_on(standing.size))
     tracked = state(dataset, problem)
     tracking.show(dataset, problem, tracked, author)
     fixes.show(problem, standing.fix, tracked.waiting_new if tracked else 0, author)

@@ -45,7 +45,7 @@ def _outcome(result: FixResult, waiting: int) -> None:
         text.alert("error" if result.verdict in ("worse", "back again") else "info", said)
     text.say(sentences.shipped(result))
     if stands_on := sentences.stands_on(result):
-        text.note(stands_on)
+        text.how_we_know(stands_on)
 
 
 def _ship(problem: Problem, author: str, draft: Draft[FixResult | None]) -> None:

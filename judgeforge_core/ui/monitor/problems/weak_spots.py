@@ -45,10 +45,8 @@ def show(dataset: Dataset, author: str) -> None:
     for spot in survey.spots:
         with st.container(border=True):
             _spot(survey, spot, judge, author)
-    if survey.basis:
-        text.note(wording.sentences(wording.basis(survey.basis), sentences.choices(survey)))
-    with st.expander("How we know"):
-        text.say(sentences.METHOD)
+    basis = wording.sentences(wording.basis(survey.basis), sentences.choices(survey)) if survey.basis else ""
+    text.how_we_know(basis, sentences.METHOD)
 
 
 def _next_steps(survey: Survey, judge: str) -> None:

@@ -18,7 +18,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import feedback, ingest
-from judgeforge_core.services.monitoring import alerts, overview, weekly
+from judgeforge_core.services.monitoring import alerts, attention, weekly
 from judgeforge_core.services.monitoring.problems import (
     board,
     discovery,
@@ -134,7 +134,7 @@ def test_a_doubted_round_counts_only_when_kept_and_a_discarded_one_nowhere(bot, 
     assert not any(
         each["firm"] or "%" in each["stands_on"] for each in cli("problems", "--dataset", bot.name)["problems"]
     )
-    assert overview.largest_problem(bot)[1].endswith(
+    assert attention.of_bot(bot, Period.week_of(MONDAY), []).line.endswith(
         "2 problems are open, and the model's round that measured them is in doubt."
     )
     (found,) = cli("report", "--week", MONDAY, "--dataset", bot.name)["bots"]

@@ -5,12 +5,14 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from judgeforge_core.domain.errors import ConflictError
-from judgeforge_core.services.monitoring import alert_delivery, drift, drift_alerts, overview, weekly
+from judgeforge_core.domain.periods import Period
+from judgeforge_core.services.monitoring import alert_delivery, attention, drift, drift_alerts, weekly
 from judgeforge_core.services.monitoring.problems import board, fixes, standings, tracking
 from judgeforge_core.services.monitoring.problems.sentences import board as sizes
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
 from judgeforge_core.services.monitoring.problems.sentences.tracking import missing
 from judgeforge_core.services.runs import monitors
+from judgeforge_core.settings import today
 from judgeforge_core.store import problem_metrics
 from judgeforge_core.store.postgres import db
 from tests import build
@@ -70,7 +72,9 @@ def test_a_few_answers_are_no_headline_and_replace_no_figure(bot):
     found = review(bot)
     assert found.problems[0].size == "Too few answers to tell its share: found among 10 answers judged."
     assert ("%" in found.headline, found.problems[0].share, found.decisions) == (False, None, [])
-    assert overview.largest_problem(bot.dataset)[1] == "bot: 'Rude' is open, and its size is not known."
+    assert attention.of_bot(bot.dataset, Period.ending(today(), 7), []).line.endswith(
+        "'Rude' is open, and its size is not known."
+    )
     bot.answer(2, 20, 100)
     change_judge(bot)
     bot.answer(1, 30, 10)
