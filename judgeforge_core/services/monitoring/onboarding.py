@@ -26,15 +26,14 @@ class Backfill:
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """How far the way to a first scored file has come, leaving the demo aside."""
+    """How far the way to a first scored file has come, leaving simulated data and golden sets aside."""
 
     answers: Dataset | None  # the newest dataset that has any
     is_scored: bool
 
 
-def progress(demo: str) -> Progress:
-    """`demo` names the one dataset of the demo that is not marked as simulated."""
-    own = [each for each in datasets.listing() if not each.simulated and each.name != demo]
+def progress() -> Progress:
+    own = [each for each in datasets.listing() if not each.simulated and each.kind != "golden"]
     newest_first = sorted(own, key=lambda each: -each.id)
     return Progress(
         answers=next((each for each in newest_first if datasets.size(each, 1)), None),

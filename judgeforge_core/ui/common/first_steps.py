@@ -6,18 +6,17 @@ from streamlit.delta_generator import DeltaGenerator
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.demo.demo import GOLDEN
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.ui.common import controls, frame, text, urls
 
 
 def show() -> None:
-    """Show the three steps, until some answers other than the demo's have a score."""
+    """Show the three steps, until a file or a bot's traffic has a score."""
     if not access.may("edit"):
         if not frame.current():
             controls.say_who_may("bring the first answers")
         return
-    progress = onboarding.progress(GOLDEN)
+    progress = onboarding.progress()
     if progress.is_scored:
         return
     answers, models = progress.answers, Catalog().model_judges()
