@@ -30,6 +30,7 @@ from judgeforge_core.services.monitoring.overview import Overview
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.monitoring.sentences import attention as sentences
 from judgeforge_core.settings import today, zone
+from judgeforge_core.store import bridges
 from judgeforge_core.store import reports as report_store
 
 KEPT = 512  # each is a few sentences
@@ -66,6 +67,7 @@ def _basis(dataset: Dataset, period: Period) -> Hashable:
         zone(),
         report_store.report_basis(dataset.id, anchor_sets, last_week, tomorrow),
         repr(datasets.segments(dataset)),
+        repr(bridges.of_dataset(dataset.id)),
         feedback.fingerprint(dataset, period),
         repr(ProblemNames.of(dataset)),
     )
