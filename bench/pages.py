@@ -39,6 +39,12 @@ PAGES = {
     "Explorer, word and metadata": "explorer?q=w900x&where=topic%3Dbilling",
     "Explorer, one user": "explorer?where=user%3Du77",
     "Explorer, worst first": "explorer?metric=useful&sort=worst",
+    "Explorer, best first": "explorer?by=resolved&sort=best",
+    "Explorer, by category": "explorer?by=mood&sort=worst",
+    "Explorer, oldest first": "explorer?sort=oldest",
+    "Explorer, a common word by score": "explorer?q=order&by=clear&sort=best",
+    "Explorer, a rare word by score": f"explorer?q={seed.RARE_WORD}&by=useful&sort=worst",
+    "Explorer, a segment by score": "explorer?where=topic%3Dbilling&by=useful&sort=worst",
     "Explorer, failed": "explorer?status=failed",
     "Explorer, one item": "explorer?item=n5",
     "Drift": "drift?",
@@ -64,6 +70,7 @@ DRAWN = """async title => {
     const drawn = () =>
         all("[data-test-script-state=notRunning] h1").some(heading => heading.textContent.includes(title)) &&
         !all("[data-testid=stSkeleton]").length &&
+        all("[data-testid^=stBidiComponent]").every(component => component.querySelector("table")) &&
         all("[data-testid=stVegaLiteChart]").every(chart => chart.querySelector("svg, canvas"));
     while (!drawn()) {
         if (Date.now() > end) throw new Error(`${location} was not drawn`);

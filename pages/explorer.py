@@ -6,13 +6,14 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import EVERYWHERE, ItemStatus, Selection
 from judgeforge_core.services.analysis import levels
-from judgeforge_core.services.catalog import explorer, feedback, lookup, matches
+from judgeforge_core.services.catalog import explorer, lookup, score_columns
+from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
-from judgeforge_core.ui.common import drafts, filters, frame, item_actions, items, searching, text, urls
+from judgeforge_core.ui.common import answers, drafts, filters, frame, item_actions, searching, text, urls
 from judgeforge_core.ui.monitor import feedback as feedback_views
-from judgeforge_core.ui.monitor import item_view
+from judgeforge_core.ui.monitor import item_table, item_view
 
-PAGE = 15
+PAGE = 20
 STATUSES: dict[str, ItemStatus] = {
     "scored": "ok",
     "failed": "failed",
@@ -70,19 +71,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     elif metric and metric.grades:
         buckets = {metric.show(grade): metric.bucket(grade) for grade in metric.grades}
         label = buckets.get(urls.pick_optional("Score", list(buckets), "label", "Any", resets=["page"]) or "")
-    can_sort = bool(metric and metric.has_direction) and status in (None, "scored") and thumbs != "down_but_passed"
-    worst_first = (
-        can_sort
-        and urls.pick(
-            "Order",
-            ["newest", "worst"],
-            "sort",
-            shown=lambda each: f"{each.capitalize()} first",
-            resets=["page"],
-        )
-        == "worst"
-    )
 
+columns = score_columns.choose(scored, rater, [monitor.spec.rater for monitor in monitors.listing(dataset)])
+sort = item_table.asked_sort(columns)
+is_bounded = (low, high, label) != (None, None, None)
 start, end = Period(since or ALWAYS.first, until or ALWAYS.last).bounds(zone())
 selection = Selection(
     words=query,
@@ -91,32 +83,30 @@ selection = Selection(
     since=start if since else None,
     until=end if until else None,
     metric=metric_name,
-    judge=rater or (raters[0] if worst_first else None),
+    judge=rater or (sort.judge if is_bounded and sort.metric == metric_name else None),
     status=STATUSES.get(status or ""),
     at_least=low,
     at_most=high,
     label=label,
     feedback=thumbs,
 )
-found = explorer.find(dataset, selection, worst_first=worst_first)
+found = explorer.find(dataset, selection, sort)
 with st.container(horizontal=True, vertical_alignment="center"):
-    count = f"{len(found.ids):,}"
     unit = wording.unit(metric, "item") if metric and selection.about_scores else "item"
-    exact = f"{wording.count(len(found.ids), unit)} matching." if unit == "conversation" else f"{count} matching."
-    text.lead(f"More than {count} {unit}s match; narrow the filter to reach the rest." if found.more else exact)
-    if worst_first and not rater:
-        text.note(f"By the scores of {selection.judge}.")
+    count = wording.count(len(found.ids), unit) if found.more or unit == "conversation" else f"{len(found.ids):,}"
+    text.lead(f"More than {count} match." if found.more else f"{count} matching.")
     if found.ids:
         item_actions.judge_again(dataset, selection, "Judge these")
         item_actions.copy_to_golden(dataset, selection)
-if found.ids:
-    searching.say_what_actions_take(selection)
+    formatted = bool(found.ids) and answers.wants_formatting()
 searching.say_if_incomplete(dataset, selection)
 feedback_views.explain_filter(thumbs)
-listing = st.container()
+if not found.ids:
+    st.stop()
+searching.say_what_actions_take(selection)
+reach = f" All are sorted, and the first {len(found.ids):,} are listed." if found.more else ""
+text.note(item_table.describe(sort, columns) + reach)
+table = st.container()
 shown = explorer.judged(found.ids[urls.page_of(len(found.ids), PAGE)])
-with listing:
-    given = feedback.of_items(dataset.id, [each.stored.id for each in shown])
-    items.listing(
-        shown, metric, selection.judge, feedback=given, matched=matches.of_items(dataset.id, selection, shown)
-    )
+with table:
+    item_table.show(dataset, selection, shown, columns, sort, formatted=formatted)

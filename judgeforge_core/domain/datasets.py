@@ -88,3 +88,19 @@ class StoredItem:
     @property
     def name(self) -> str:
         return self.item.id or ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemEdit:
+    """A revision after the first, and which texts it changed."""
+
+    revision: int
+    saved_at: datetime
+    answer: bool
+    reference: bool
+    context: bool
+
+    @property
+    def fields(self) -> list[str]:
+        changed = {"answer": self.answer, "reference": self.reference, "context": self.context}
+        return [name for name, is_changed in changed.items() if is_changed]

@@ -50,4 +50,14 @@ class Selection:
         return replace(self, metric=None, judge=None, status=status, at_least=None, at_most=None, label=None)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sort:
+    """The newest first or, given a metric and a judge, the worst first. `reverse` gives the oldest, or the best."""
+
+    metric: str | None = None
+    judge: str | None = None
+    reverse: bool = False
+
+
 ALL = Selection()
+NEWEST = Sort()

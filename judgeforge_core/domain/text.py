@@ -18,6 +18,14 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]{{1,40}}|[{_UNSPACED}]")
 _WORD_OR_PAIR = re.compile(rf"([^\W{_UNSPACED}]{{1,40}})|(?=([{_UNSPACED}]{{1,2}})).")
 _ASCII_WORD = re.compile(r"[a-z0-9_]{1,40}")  # the same words, in a third of the time
+# Accents, and the optional vowel points of Hebrew and Arabic. The marks of Hindi, Thai and Japanese make other words,
+# and so do those of the Cyrillic letters short i, short u and yi.
+_ACCENT = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0670]"
+    "(?<!\u0438\u0306)(?<!\u0443\u0306)(?<!\u0456\u0308)"
+)
+# Unicode does not take these letters apart.
+_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
 
 
 def clean(text: str) -> str:
@@ -70,9 +78,19 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", clean(name)).strip().casefold()
 
 
+def fold(text: str) -> str:
+    """Drop what search ignores: letter case and accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFD", text).casefold())
+    for letter, plain in _PLAIN_LETTERS.items():
+        bare = bare.replace(letter, plain)
+    return unicodedata.normalize("NFC", bare)
+
+
 def words(text: str) -> list[str]:
     """List the distinct words that search matches. Scripts without spaces match by character."""
-    folded = unicodedata.normalize("NFC", text).casefold()
+    folded = fold(text)
     return list(dict.fromkeys((_ASCII_WORD if folded.isascii() else _WORD).findall(folded)))
 
 
@@ -80,19 +98,18 @@ def phrase_words(text: str) -> list[str]:
     """As `words`, but in scripts without spaces each character goes with the next, so that only neighbours match."""
     if text.isascii():
         return words(text)
-    folded = unicodedata.normalize("NFC", text).casefold()
-    return list(dict.fromkeys(word or pair for word, pair in _WORD_OR_PAIR.findall(folded)))
+    return list(dict.fromkeys(word or pair for word, pair in _WORD_OR_PAIR.findall(fold(text))))
 
 
 def around(text: str, wanted: Sequence[str], length: int) -> str:
     """Cut a text to one line that shows the first place where it has one of these folded words."""
     line = " ".join(unicodedata.normalize("NFC", text).split())
     pattern = rf"(?<![^\W{_UNSPACED}](?![{_UNSPACED}]))(?:{'|'.join(map(re.escape, wanted))})"
-    found = re.search(pattern, line.casefold())
+    found = re.search(pattern, fold(line))
     if not found or len(line) <= length:
         return shorten(line, length)
-    # Folding lengthens some letters, such as ß.
-    place = bisect(list(accumulate(len(letter.casefold()) for letter in line)), found.start())
+    # Folding lengthens some letters, such as ß, and drops some marks.
+    place = bisect(list(accumulate(len(fold(letter)) for letter in line)), found.start())
     start = max(place - length // 4, 0)
     return shorten(f"…{line[start:]}" if start else line, length)
 

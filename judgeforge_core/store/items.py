@@ -68,8 +68,12 @@ class Origin:
     overrides: Overrides
 
 
-def encode(item: Item) -> Encoded:
+def searched_words(item: Item) -> str:
     texts = (item.id, item.output, item.output_b, item.input_text, item.reference, item.context_text, item.steps_text)
+    return " ".join(words(" ".join(filter(None, texts))))[:MAX_SEARCHED_CHARACTERS].rstrip()
+
+
+def encode(item: Item) -> Encoded:
     tags = item.tags()
     record = {
         "external_id": item.id,
@@ -85,7 +89,7 @@ def encode(item: Item) -> Encoded:
         "metadata": item.metadata,
         "steps": item.steps,
         "tools": item.tools,
-        "words": " ".join(words(" ".join(filter(None, texts))))[:MAX_SEARCHED_CHARACTERS].rstrip(),
+        "words": searched_words(item),
     }
     return Encoded(item, tags, to_json(record))
 

@@ -1,7 +1,7 @@
 """The texts of problems that may quote an item: names, definitions, comments, notes, and what was made from them."""
 
 from judgeforge_core.domain.quotes import DELETED, Phrase
-from judgeforge_core.domain.text import is_unspaced, name_key, words
+from judgeforge_core.domain.text import fold, is_unspaced, name_key, word_matches, words
 from judgeforge_core.store import instruction_texts, notes, problems, tracking
 from judgeforge_core.store.postgres import db
 
@@ -46,10 +46,13 @@ def is_in_other_items(dataset_id: int | None, quote: str) -> bool:
         SELECT EXISTS (SELECT FROM (SELECT dataset_id, input, output, reference, context FROM revisions
                                     WHERE latest AND words @@ %(query)s::tsquery OFFSET 0) AS r
                        WHERE dataset_id = coalesce(%(dataset)s::bigint, dataset_id)
-                         AND (NOT %(whole)s OR strpos(concat(input, output, reference, context), %(quote)s) > 0))
+                         AND NOT EXISTS (SELECT FROM unnest(%(exact)s::text[]) AS part
+                                         WHERE strpos(concat(input, output, reference, context), part) = 0))
     """
     query = " & ".join(f"'{word}'" for word in words(quote))
-    return bool(db.value(sql, query=query, dataset=dataset_id, whole=is_unspaced(quote), quote=quote))
+    # The index ignores accents, but another user's "Muller" is no reason to keep "Müller".
+    accented = [found[0] for found in word_matches(quote) if fold(found[0]) != found[0].casefold()]
+    return bool(db.value(sql, query=query, dataset=dataset_id, exact=[quote] if is_unspaced(quote) else accented))
 
 
 def take_out(dataset_id: int, quote: Phrase) -> None:

@@ -2,29 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from judgeforge_core.domain.selection import Selection, Source
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import EXPLAINED, choose, score_conditions
 
 RECENT = 20_000
-COMMON = 120_000  # from so many matches on, it is quicker to test the items in the order of their scores
 
 
-def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
-    """Find the selection's item ids, the latest answer first.
+def newest(dataset_id: int, selection: Selection, count: int, *, reverse: bool = False) -> list[int]:
+    """Find the selection's item ids, the latest answer first, or with `reverse` the oldest.
 
     The planner cannot tell a rare word or score from a common one, so this finds out: common matches are among
     the recent items, and rare ones are few enough to fetch through their own index and sort.
     """
-    if _has_several_sources(selection):
-        selection = _best_of_each(selection, lambda one: newest(dataset_id, one, count))
-    if selection.status == "failed":  # failures have an index in this very order
-        return _by_score_index(dataset_id, selection, "true", "c.created_at DESC, c.item_id DESC", count, once=True)
+    if has_several_sources(selection):
+        selection = best_of_each(selection, lambda one: newest(dataset_id, one, count, reverse=reverse))
+    direction = "ASC" if reverse else "DESC"
+    if selection.status == "failed":
+        return _failed(dataset_id, selection, direction, count)
     chosen = choose(dataset_id, selection)
     dated = choose(dataset_id, Selection(since=selection.since, until=selection.until))
-    order = "ORDER BY r.created_at DESC, r.item_id DESC"
+    order = f"ORDER BY r.created_at {direction}, r.item_id {direction}"
     with db.transaction():
         db.run("SET LOCAL enable_seqscan = off")  # under a LIMIT, a scan looks cheap even for a rare match
         recent = f"(SELECT * FROM revisions r WHERE {dated.where} {order} LIMIT {RECENT})"
@@ -41,31 +40,14 @@ def newest(dataset_id: int, selection: Selection, count: int) -> list[int]:
         return found
 
 
-def by_score(dataset_id: int, selection: Selection, schema_version: int, count: int, *, lowest: bool) -> list[int]:
-    """List item ids by the score of the selection's metric and judge, the latest first among equals."""
-    if _has_several_sources(selection):
-        selection = _best_of_each(
-            selection, lambda one: by_score(dataset_id, one, schema_version, count, lowest=lowest)
-        )
-    scaled = f"c.number IS NOT NULL AND c.schema_version = {schema_version:d}"
-    return _by_score_index(
-        dataset_id, selection, scaled, f"c.number {'' if lowest else 'DESC'}, c.created_at DESC", count
-    )
-
-
-def _by_score_index(
-    dataset_id: int, selection: Selection, where: str, order: str, count: int, *, once: bool = False
-) -> list[int]:
-    """`once` is for where an item can have several matching scores."""
-    is_common = selection.searches_explanations and _of_explained(dataset_id, selection, "count(*)", COMMON) == COMMON
-    others = choose(dataset_id, selection.without_scores(), probing=is_common)
-    grouping = "GROUP BY c.created_at, c.item_id" if once else ""
+def _failed(dataset_id: int, selection: Selection, direction: str, count: int) -> list[int]:
+    """Judge errors have an index in the order of time. An item can have several."""
+    others = choose(dataset_id, selection.without_scores())
     return db.column(
         f"""
         SELECT c.item_id FROM current_scores c
-        WHERE {score_conditions(selection)} AND {where}
-          AND c.item_id IN (SELECT r.item_id FROM revisions r WHERE {others.where})
-        {grouping} ORDER BY {order} LIMIT %(count)s
+        WHERE {score_conditions(selection)} AND c.item_id IN (SELECT r.item_id FROM revisions r WHERE {others.where})
+        GROUP BY c.created_at, c.item_id ORDER BY c.created_at {direction}, c.item_id {direction} LIMIT %(count)s
         """,
         count=count,
         **choose(dataset_id, selection).values,
@@ -74,11 +56,11 @@ def _by_score_index(
 
 def after(dataset_id: int, selection: Selection, item_id: int, count: int) -> list[int]:
     """List a page of item ids, in the order they came."""
-    if _has_several_sources(selection):
-        selection = _best_of_each(selection, lambda one: after(dataset_id, one, item_id, count))
+    if has_several_sources(selection):
+        selection = best_of_each(selection, lambda one: after(dataset_id, one, item_id, count))
     chosen = choose(dataset_id, selection)
     if selection.searches_explanations:
-        rare = _of_explained(dataset_id, selection, "array_agg(item_id)", RECENT) or []
+        rare = _explained(dataset_id, selection, RECENT)
         if len(rare) < RECENT:
             chosen = chosen.narrowed("r.item_id = ANY(%(rare)s::bigint[])", rare=rare)
     sql = f"SELECT r.item_id FROM revisions r WHERE {chosen.where} AND r.item_id > %(after)s ORDER BY 1 LIMIT %(count)s"
@@ -93,21 +75,21 @@ def holding(dataset_id: int, selection: Selection, source: Source, item_ids: lis
     return db.column(f"SELECT r.item_id FROM {given} AS r WHERE {chosen.where}", ids=item_ids, **chosen.values)
 
 
-def _of_explained(dataset_id: int, selection: Selection, aggregate: str, most: int) -> Any:
-    """Aggregate up to `most` of the items whose explanations have the words. The planner cannot tell how many do."""
-    sql = f"SELECT {aggregate} FROM (SELECT item_id FROM explanation_words w WHERE {EXPLAINED} LIMIT {most:d}) AS found"
+def _explained(dataset_id: int, selection: Selection, most: int) -> list[int]:
+    """List up to `most` of the items whose explanations have the words. The planner cannot tell how many do."""
+    sql = f"SELECT item_id FROM explanation_words w WHERE {EXPLAINED} LIMIT {most:d}"
     with db.transaction():
         db.run("SET LOCAL enable_seqscan = off")
-        found = db.value(sql, **choose(dataset_id, selection).values)
+        found = db.column(sql, **choose(dataset_id, selection).values)
         db.run("RESET enable_seqscan")
     return found
 
 
-def _has_several_sources(selection: Selection) -> bool:
+def has_several_sources(selection: Selection) -> bool:
     return bool(selection.words.strip()) and len(selection.words_in) > 1
 
 
-def _best_of_each(selection: Selection, find: Callable[[Selection], list[int]]) -> Selection:
+def best_of_each(selection: Selection, find: Callable[[Selection], list[int]]) -> Selection:
     """Narrow to what each source finds alone, since a word may be common in one and rare in the next."""
     found = {each for source in selection.words_in for each in find(replace(selection, words_in=(source,)))}
     return replace(selection, words="", item_ids=tuple(found))

@@ -1,5 +1,6 @@
 """A `Selection` as SQL over `revisions r`."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,7 @@ NOT_REPLACED = """
                   AND given.revision < edited.answer_since OFFSET 0)
 """
 EXPLAINED = "w.words @@ (%(phrase)s::tsquery && %(of_dataset)s::tsquery)"  # of `explanation_words w`
+_NOT_A_CATEGORY = "^(-?[0-9]|true$|false$|$)"  # what the index `current_by_category` leaves out
 _FEEDBACK = "r.item_id IN (SELECT item_id FROM feedback WHERE dataset_id = %(dataset)s AND {})"
 # Of `revisions r`: it has a verdict, and all are in the good half of their scale. A judge error is no pass. A jury
 # speaks for the judges, unless one is named. A conversation's verdict, on a later turn, holds for this one too.
@@ -183,6 +185,7 @@ def score_conditions(s: Selection) -> str:
         "c.number >= %(at_least)s": s.at_least is not None,
         "c.number <= %(at_most)s": s.at_most is not None,
         "c.bucket = %(label)s": s.label is not None,
+        f"c.bucket !~ '{_NOT_A_CATEGORY}'": s.label and not re.match(_NOT_A_CATEGORY, s.label),
         # A bound means something else on an earlier scale.
         """c.schema_version = (SELECT schema_version FROM versions v JOIN definitions d ON d.id = v.definition_id
                                WHERE d.id = %(metric_id)s AND v.version = d.version)""": (

@@ -66,7 +66,7 @@ def test_an_agents_turn_shows_as_a_chat_and_survives_an_edit(app):
     failed = {"id": "failed", "input": "Hello?", "metadata": {"error": "Timeout after 30 s"}}
     build.send(agent(), failed)
     dataset = datasets.get("live")
-    app.open("explorer").sees("(the bot failed) Timeout after 30 s").unfold("The chat").sees("gave no answer")
+    app.open("explorer").sees("(the bot failed) Timeout after 30 s").follow("failed").sees("gave no answer")
     app.turn_to("explorer", item="agent").sees(MARKUP, "cannot be shown", "never fetched", "audio", "Passage 2")
     expect(app.main.locator("img")).to_have_count(1)
     expect(app.main.locator("img")).to_have_js_property("naturalWidth", 120)

@@ -12,13 +12,13 @@ from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.probes import altered
 from judgeforge_core.domain.scores import Review, Score
-from judgeforge_core.domain.selection import Selection
+from judgeforge_core.domain.selection import NEWEST, Selection, Sort
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.item_text import item_text
 from judgeforge_core.services.catalog import conversations, feedback, indexing, lookup, sentences, splits
 from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
-from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search
+from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search, sorting
 from judgeforge_core.store import masking as mask_store
 
 COUNT_CAP = 1000
@@ -83,34 +83,49 @@ class RawCall:
     schema: dict[str, Any]
 
 
-def find(dataset: Dataset, selection: Selection, *, worst_first: bool = False, cap: int = COUNT_CAP) -> Found:
+def find(dataset: Dataset, selection: Selection, sort: Sort = NEWEST, *, cap: int = COUNT_CAP) -> Found:
+    """Sort all that match, and give the first. Sorted by a metric, those without that score come last."""
+    _catch_up(dataset, selection)
+    if sort.metric:
+        ids = _by_score(dataset, selection, sort, cap + 1, with_unscored=True)
+    else:
+        ids = search.newest(dataset.id, selection, cap + 1, reverse=sort.reverse)
+    return Found(ids[:cap], len(ids) > cap)
+
+
+def _catch_up(dataset: Dataset, selection: Selection) -> None:
     if selection.split:
         splits.ensure(dataset)
     if selection.feedback:
         feedback.catch_up(dataset.id)
     if selection.searches_explanations:
         indexing.catch_up(dataset.id, PAGE_WAITS)
-    if worst_first:
-        if not (selection.metric and selection.judge):
-            raise InputError("To sort by score, choose a metric and a judge.")
-        metric = lookup.stored(Metric, selection.metric)
-        if metric.spec.type == "categorical":
-            # By category, not by stored number: which ones are good can have changed since.
-            ids: list[int] = []
-            for label in sorted(metric.spec.categories, key=lambda each: each in metric.spec.good):
-                if len(ids) <= cap and selection.label in (None, label):
-                    ids += search.newest(dataset.id, replace(selection, label=label), cap + 1 - len(ids))
-        else:
-            lowest = metric.spec.higher_is_better
-            ids = search.by_score(dataset.id, selection, metric.schema_version, cap + 1, lowest=lowest)
-    else:
-        ids = search.newest(dataset.id, selection, cap + 1)
-    return Found(ids[:cap], len(ids) > cap)
+
+
+def _by_score(
+    dataset: Dataset, selection: Selection, sort: Sort, count: int, *, with_unscored: bool = False
+) -> list[int]:
+    if not (sort.metric and sort.judge):
+        raise InputError("To sort by score, choose a metric and a judge.")
+    metric = lookup.stored(Metric, sort.metric)
+    # By category, not by stored number: which ones are good can have changed since.
+    categories = sorted(metric.spec.categories, key=lambda each: each in metric.spec.good)
+    ranking = sorting.Ranking(
+        metric=sort.metric,
+        judge=sort.judge,
+        schema_version=metric.schema_version,
+        highest_first=sort.reverse == metric.spec.higher_is_better,
+        categories=categories[::-1] if sort.reverse else categories,
+        with_unscored=with_unscored,
+    )
+    return sorting.by_score(dataset.id, selection, ranking, count)
 
 
 def worst(dataset: Dataset, metric: Metric, rater: str, selection: Selection, count: int) -> list[Judged]:
     """Find the lowest answers, among those in the bad half of the scale."""
-    found = judged(find(dataset, replace(selection, metric=metric.name, judge=rater), worst_first=True, cap=count).ids)
+    _catch_up(dataset, selection)
+    of_rater = replace(selection, metric=metric.name, judge=rater)
+    found = judged(_by_score(dataset, of_rater, Sort(metric=metric.name, judge=rater), count))
     values = (each.score(metric.name, rater).value or 0 for each in found)
     return [
         each for each, value in zip(found, values, strict=True) if metric.goodness(metric.number(value) or 0) <= 0.5

@@ -5,8 +5,8 @@ from judgeforge_core.domain.acting import acting_as
 from judgeforge_core.domain.actors import SYSTEM
 from judgeforge_core.domain.judges import CODE_PROVIDERS, MATCHING_RULES, Judge
 from judgeforge_core.services.setup import definitions, rearranging, starter_set
+from judgeforge_core.store import accents, monitors, people
 from judgeforge_core.store import definitions as stored
-from judgeforge_core.store import monitors, people
 from judgeforge_core.store.postgres import db, migrations
 
 
@@ -17,6 +17,7 @@ def finish() -> None:
         "upgrade/turns": rearranging.rearrange_all,
         "upgrade/agent-rubrics": starter_set.add_agent_rubrics,
         "upgrade/reviewer-names": people.correct_keys,
+        "upgrade/accents": accents.index_again,
     }
     done = migrations.applied()
     for name, step in steps.items():

@@ -23,6 +23,7 @@ SERIES = [BLUE, ORANGE, GREEN, PURPLE, SKY, AMBER, GREY]
 MARKS = {
     "schema": (YELLOW, [1, 0]),
     "prompt": (AMBER, [6, 3]),
+    "edit": (GREEN, [2, 3]),
     "masking": (GREY, [4, 4]),
     "cascade": (BLUE, [1, 3]),
     "model": (PURPLE, [2, 2]),
@@ -243,17 +244,23 @@ def kappa_against_cost(rows: Rows, kinds: list[str]) -> None:
     _draw(layers, "Kappa against cost for single judges and juries", 340)
 
 
-def score_history(metric: Metric, rows: Rows, marks: Rows, turns: int) -> None:
-    """Draw one item's scores in the order of judging. Rows have turn, height, score, judge, line and trigger."""
-    x = alt.X("turn:Q", title="Judging").scale(domain=[0.5, turns + 0.5], nice=False)
-    x = x.axis(tickMinStep=1, format="d", grid=False)
-    y = alt.Y("height:Q", title=metric.name).scale(domain=[metric.min, metric.max], padding=30, nice=False)
-    y = y.axis(labels=metric.type == "numeric", values=[metric.min, metric.max])
-    base, colour = _chart(rows), _colour("judge").scale(range=SERIES).legend(orient="top")
+def score_history(metric: Metric, rows: Rows, marks: Rows, turns: Sequence[int], judges: Sequence[str]) -> None:
+    """Draw one item's scores on one scale, in order. Rows have turn, value, score, judge, line and trigger."""
+    x = alt.X("turn:Q", title="Judging").scale(domain=[turns[0] - 0.7, turns[-1] + 0.5], nice=False)
+    x = x.axis(values=list(turns), format="d", grid=False)
+    if metric.type == "numeric":
+        y = alt.Y("value:Q", title=metric.name).scale(domain=[metric.min, metric.max], padding=22, nice=False)
+        y = y.axis(values=list(metric.grades) if 0 < len(metric.grades) <= 11 else [metric.min, metric.max])
+    else:
+        grades = [metric.show(each) for each in sorted(metric.grades, key=lambda each: each in metric.good)][::-1]
+        given = {row["score"] for row in rows}
+        shown = grades if len(grades) <= 8 else [each for each in grades if each in given]
+        y = alt.Y("score:N", title=metric.name).scale(domain=shown).axis(grid=True)
+    base, colour = _chart(rows), _colour("judge").scale(domain=list(judges), range=SERIES).legend(orient="bottom")
     lines = base.mark_line(point=alt.OverlayMarkDef(size=70))
     lines = lines.encode(x, y, colour, alt.Detail("line:N"), tooltip=_tips("judge", "score", "trigger"))
     labels = base.mark_text(dy=-12, color=_ink()).encode(x, y, alt.Text("score:N"))
-    _draw([*_marks(marks, x), lines, labels], f"The scores of {metric.name} over all re-judges", 260)
+    _draw([*_marks(marks, x), lines, labels], f"The scores of {metric.name} over all re-judges", 300)
 
 
 def _draw(layers: Sequence[alt.Chart], about: str, height: int, *, aligned: bool = False) -> None:

@@ -32,18 +32,20 @@ def is_long(item: Item) -> bool:
     return sum(70 + _height_of_text(entry) for entry in said) > BOX_HEIGHT
 
 
-def show(item: Item, key: str, *, with_reply: bool = True, answer_label: str | None = None) -> None:
+def show(
+    item: Item, key: str, *, with_reply: bool = True, answer_label: str | None = None, formatted: bool = False
+) -> None:
     """Show the history, the steps and how the turn ended. `key` tells this chat from others on the page."""
     entries = [*item.history, *entries_of_steps(item.steps or ())]
     with st.container(gap="xsmall"):
         if item.tools:
             offered = f"{wording.count(len(item.tools), 'tool')} offered"
             contents.fold(offered, f"{key}:tools", partial(_tools, item.tools, key), icon=":material/handyman:")
-        _entries(entries, key)
+        _entries(entries, key, formatted=formatted)
         if item.steps == [] and item.tools:
             st.caption("No tool was called for this answer.")
         if with_reply:
-            _reply(item, f"{key}:reply", answer_label)
+            _reply(item, f"{key}:reply", answer_label, formatted=formatted)
 
 
 def passages(item: Item, key: str) -> None:
@@ -68,23 +70,24 @@ def _passages(ranked: Sequence[str], places: range, key: str) -> None:
             contents.show([ranked[place]], f"{key}:passage:{place}", scrolls=True)
 
 
-def _entries(entries: Sequence[Entry], key: str) -> None:
+def _entries(entries: Sequence[Entry], key: str, *, formatted: bool) -> None:
+    stretch = partial(_stretch, entries, key=key, formatted=formatted)
     if len(entries) <= MOST_AT_ONCE:
-        _stretch(entries, range(len(entries)), key)
+        stretch(range(len(entries)))
         return
     end = len(entries) - END
-    _stretch(entries, range(START), key)
+    stretch(range(START))
     for start in range(START, end, IN_A_FOLD):
         places = range(start, min(start + IN_A_FOLD, end))
         label = f"Messages and steps {start + 1:,} to {places.stop:,} of {len(entries):,}"
         if failed := sum(isinstance(each, Step) and each.has_failed for each in entries[start : places.stop]):
             label += f", with {wording.count(failed, 'failed step')}"
-        draw = partial(_stretch, entries, places, key)
+        draw = partial(stretch, places)
         contents.fold(label, f"{key}:from:{start}", draw, icon=":material/unfold_more:")
-    _stretch(entries, range(end, len(entries)), key)
+    stretch(range(end, len(entries)))
 
 
-def _stretch(entries: Sequence[Entry], places: range, key: str) -> None:
+def _stretch(entries: Sequence[Entry], places: range, key: str, *, formatted: bool) -> None:
     with st.container(gap="xsmall"):
         for place in places:
             entry, own = entries[place], f"{key}:{place}"
@@ -94,15 +97,15 @@ def _stretch(entries: Sequence[Entry], places: range, key: str) -> None:
                 with st.expander(f"System prompt, {len(entry.text):,} characters", icon=":material/settings:"):
                     contents.show(entry.parts, own, scrolls=True)
             else:
-                _message(entry, own)
+                _message(entry, own, formatted=formatted)
 
 
-def _message(message: Message, key: str, label: str | None = None) -> None:
+def _message(message: Message, key: str, label: str | None = None, *, formatted: bool) -> None:
     speaker = message.role.capitalize() + (f" ({message.name})" if message.name else "")
     side = "user" if message.role == "user" else "assistant"
     with st.chat_message(side, avatar=f":material/{_ICONS.get(message.role, 'chat')}:"), st.container(gap=None):
         text.note(label or shorten(speaker, 80))
-        contents.show(message.parts, key)
+        contents.show(message.parts, key, formatted=formatted and message.role == "assistant")
 
 
 def _step(step: Step, key: str) -> None:
@@ -129,9 +132,9 @@ def _outcome(value: object, key: str) -> None:
     contents.show([written], key, scrolls=True)
 
 
-def _reply(item: Item, key: str, label: str | None) -> None:
+def _reply(item: Item, key: str, label: str | None, *, formatted: bool) -> None:
     if item.output is not None:
-        _message(Message("assistant", (item.output,)), key, label)
+        _message(Message("assistant", (item.output,)), key, label, formatted=formatted)
     elif item.bot_error:
         with st.container(border=True, gap="xsmall"):
             st.markdown(":orange-badge[:material/error: The bot failed, and gave no answer]")

@@ -13,7 +13,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.message_shapes import UNREADABLE
 from judgeforge_core.domain.messages import Attachment, Image, Part, opened, text_of
 from judgeforge_core.domain.text import shorten
-from judgeforge_core.ui.common import text
+from judgeforge_core.ui.common import answers, text
 
 SHOWN_AT_ONCE = 20_000  # characters
 MOST_PIXELS = 50_000_000
@@ -36,28 +36,28 @@ def fold(label: str, key: str, draw: Callable[[], None], *, icon: str | None = N
     folded()
 
 
-def show(parts: Iterable[Part], key: str, *, scrolls: bool = False) -> None:
-    """Show parts in their order. With `scrolls`, a long text gets a box of its own."""
+def show(parts: Iterable[Part], key: str, *, scrolls: bool = False, formatted: bool = False) -> None:
+    """Show parts in their order. With `scrolls`, a long text gets a box of its own; `formatted` reads Markdown."""
     shown = [part for part in opened(parts) if not isinstance(part, str) or part.strip()]
     if not shown:
         st.text("(empty)")
     for place, part in enumerate(shown):
         if isinstance(part, str):
-            _text(part, f"{key}:{place}", scrolls=scrolls)
+            _text(part, f"{key}:{place}", scrolls=scrolls, formatted=formatted)
         elif isinstance(part, Image):
             _image(part)
         else:
             _attachment(part, f"{key}:{place}")
 
 
-def block(label: str, content: str, key: str) -> None:
+def block(label: str, content: str, key: str, *, formatted: bool = False) -> None:
     """Show a field under its name, with the images that its text holds."""
-    if all(isinstance(part, str) for part in opened([content])):
+    if not formatted and all(isinstance(part, str) for part in opened([content])):
         text.block(label, content)
         return
-    with st.container(gap="xsmall"):
+    with st.container(gap=None if formatted else "xsmall"):
         text.note(label)
-        show([content], key, scrolls=True)
+        show([content], key, scrolls=True, formatted=formatted)
 
 
 def data(value: object, key: str) -> None:
@@ -73,12 +73,14 @@ def without_files(written: str) -> str:
     return _ENCODED.sub(r"\1[a file]", written)
 
 
-def _text(content: str, key: str, *, scrolls: bool) -> None:
+def _text(content: str, key: str, *, scrolls: bool, formatted: bool = False) -> None:
     start, rest = content[:SHOWN_AT_ONCE], content[SHOWN_AT_ONCE:]
+    draw: Callable[[str], object] = answers.show if formatted else st.text
     if scrolls and (len(content) > text.LONG_TEXT or content.count("\n") > 20):
-        st.container(height=260).text(start)
+        with st.container(height=420 if formatted else 260):
+            draw(start)
     else:
-        st.text(start)
+        draw(start)
     if rest:
         fold(f"The other {len(rest):,} characters", f"{key}:rest", lambda: _rest(rest))
 

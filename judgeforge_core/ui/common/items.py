@@ -3,7 +3,7 @@
 import difflib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from html import escape
 
@@ -20,9 +20,8 @@ from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.catalog import conversations, excerpts, explorer
 from judgeforge_core.services.catalog.explorer import Judged
-from judgeforge_core.services.catalog.matches import Match
 from judgeforge_core.services.review import blinding
-from judgeforge_core.ui.common import chat, contents, searching, text, urls
+from judgeforge_core.ui.common import chat, contents, text, urls
 
 MOST_DIFFED_WORDS = 4000
 _REMOVED = "background: #d55e0040; text-decoration: line-through"
@@ -30,10 +29,19 @@ _CUT = "\n… (only the start is compared; open the item to read the rest)"
 _ADDED = "background: #0b7fc740; text-decoration: underline"
 
 
-def texts(item: Item, key: str, metric: Metric | None = None, *, rewrite: bool = False, boxed: bool = False) -> None:
+def texts(
+    item: Item,
+    key: str,
+    metric: Metric | None = None,
+    *,
+    rewrite: bool = False,
+    boxed: bool = False,
+    formatted: bool = False,
+) -> None:
     """Show an item's texts. Given a metric, leave out the reference and context that its judge would not see.
 
     `key` tells them from others on the page. `boxed` lets a long chat scroll, so that what follows stays in sight.
+    `formatted` shows the bot's answers as Markdown.
     """
     if item.is_expired:
         st.info("This item has expired: its text was removed. Its scores and labels still count.")
@@ -46,15 +54,17 @@ def texts(item: Item, key: str, metric: Metric | None = None, *, rewrite: bool =
         if height:
             st.caption("Scroll up for what came before." if of_turn else "Scroll down to read it all.")
         with st.container(height=height or "content", border=False, autoscroll=of_turn, key=f"chat:{key}"):
-            chat.show(item, key, with_reply=not is_pair, answer_label="Assistant: the output" if of_turn else None)
+            label = "Assistant: the output" if of_turn else None
+            chat.show(item, key, with_reply=not is_pair, answer_label=label, formatted=formatted)
     else:
         contents.block("Input", as_text(item.input), f"{key}:input")
     if is_pair:
         for column, name, answer in zip(st.columns(2, border=True), "AB", (item.output, item.output_b), strict=True):
             with column:
-                contents.block(f"Answer {name}", answer or "", f"{key}:{name}")
+                contents.block(f"Answer {name}", answer or "", f"{key}:{name}", formatted=formatted)
     elif not is_chat:
-        contents.block("Output", "(no output)" if item.output is None else item.output, f"{key}:output")
+        output = "(no output)" if item.output is None else item.output
+        contents.block("Output", output, f"{key}:output", formatted=formatted)
     if rewrite and item.output is not None:
         word_diff(text_of([item.input_text]), text_of([item.output]))
     if item.reference and (metric is None or metric.sees_reference):
@@ -174,8 +184,6 @@ def listing(
     metric: Metric | None = None,
     rater: str | None = None,
     *,
-    feedback: Mapping[int, Feedback] | None = None,
-    matched: Mapping[int, Sequence[Match]] | None = None,
     key: str = "listed",
 ) -> None:
     """List items with their scores. With a metric and a rater, show that score's explanation too."""
@@ -195,12 +203,6 @@ def listing(
                 telling = each.telling_score(metric.name, rater)
                 if telling.explanation:
                     st.text(f"{telling.rater}: {shorten(telling.explanation, 400)}")
-            if matched:
-                searching.show_matches(matched[each.stored.id])
-            if feedback and (given := feedback.get(each.stored.id)):
-                st.markdown(thumb_badge(given))
-                if given.comment:
-                    st.text(f"Comment: {shorten(given.comment, 400)}")
 
 
 def thumb_badge(given: Feedback) -> str:

@@ -33,13 +33,24 @@ def say_if_incomplete(dataset: Dataset, selection: Selection) -> None:
         text.note(f"The explanations of {many} are still being indexed, and cannot be found yet.")
 
 
+def passages(found: Sequence[Match]) -> list[tuple[str, str]]:
+    """Give the notes and explanations that matched, each with a label."""
+    quoted = [match for match in found if match.source != "texts"]
+    rest = [(f"And in {len(quoted) - MOST_SHOWN} more.", "")] if quoted[MOST_SHOWN:] else []
+    return [(f"{_place(match)}:", match.text) for match in quoted[:MOST_SHOWN]] + rest
+
+
 def show_matches(found: Sequence[Match]) -> None:
-    for match in found[:MOST_SHOWN]:
-        if match.source == "texts":
-            text.note("Found in the item's texts")
-        elif match.source == "notes":
-            text.block(f"Found in a note by {match.by}" if match.by else "Found in a note", match.text)
+    if any(match.source == "texts" for match in found):
+        text.note("Found in the item's texts")
+    for label, passage in passages(found):
+        if passage:
+            text.block(label, passage)
         else:
-            text.block(f"Found in the explanation by {match.by} on {match.metric}", match.text)
-    if rest := found[MOST_SHOWN:]:
-        text.note(f"And in {len(rest)} more.")
+            text.note(label)
+
+
+def _place(match: Match) -> str:
+    if match.source == "notes":
+        return f"Found in a note by {match.by}" if match.by else "Found in a note"
+    return f"Found in the explanation by {match.by} on {match.metric}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -39,6 +40,16 @@ def put(**values: object) -> None:
             st.query_params.pop(name, None)
         else:
             st.query_params[name] = str(value)
+
+
+def present(**changes: object) -> dict[str, object]:
+    """Give the address's parameters with these changes, for a link that keeps the rest."""
+    return {**st.query_params.to_dict(), **changes}
+
+
+def changed(**changes: object) -> str:
+    """Write this page's address with these changes. None takes a parameter out."""
+    return f"?{urlencode(_query(present(**changes)))}"
 
 
 def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any]:

@@ -7,21 +7,16 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import conversations, explorer
-from judgeforge_core.services.catalog.explorer import HistoryPoint, Judged
+from judgeforge_core.services.catalog.explorer import Judged
 from judgeforge_core.services.data import edits, erasing
 from judgeforge_core.services.lab import rewrites
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import charts, chat, contents, drafts, item_actions, items, text, urls
-from judgeforge_core.ui.monitor import feedback, item_notes, session_view
-
-MOST_POINTS = 200
-# How far before its score a mark stands. They differ, so that both show when they come together.
-_MARK_LEAD = {"schema": 0.5, "prompt": 0.44}
+from judgeforge_core.ui.common import answers, chat, contents, drafts, item_actions, items, text, urls
+from judgeforge_core.ui.monitor import feedback, item_notes, score_history, session_view
 
 
 def show(dataset: Dataset, stored: StoredItem) -> None:
@@ -31,7 +26,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
     in_session = len(turns) > 1 and stored.name in turns
     whole = in_session and stored.name == turns[-1] and _wants_whole(judged)
     st.button(
-        "All items",
+        "Back to the list",
         icon=":material/arrow_back:",
         type="tertiary",
         on_click=urls.put,
@@ -46,7 +41,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
     ]
     text.note(" · ".join(filter(None, about)))
     only_this = Selection(item_ids=(stored.id,))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         if not item.is_expired:
             item_actions.judge_again(dataset, only_this, "Judge again")
             item_actions.judge_again(dataset, only_this, "Ask a jury", by_jury=True)
@@ -56,15 +51,17 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
                 text.say(f"This deletes {erasing.extent(dataset, stored)}, with all scores, labels and calls.")
                 if st.button("Delete for good"):
                     erasing.erase_item(stored)
-                    urls.put(item=None)
+                    urls.put(item=None, history=None, show=None)
                     text.done("The item is deleted.")
+        formatted = answers.wants_formatting()
     if in_session:
         session_view.navigation(stored, turns, whole=whole)
     left, right = st.columns([3, 2] if whole or chat.is_chat(item) else 2, gap="large")
     with left:
         judged_as_rewrite = any(each.spec.when_unchanged is not None for each in judged.metrics.values())
         shown, key = conversations.up_to([stored])[0] if whole else item, f"item:{stored.revision_id}:{whole}"
-        items.texts(shown, key, rewrite=not whole and (judged_as_rewrite or rewrites.is_correction_set(dataset)))
+        rewrite = not whole and (judged_as_rewrite or rewrites.is_correction_set(dataset))
+        items.texts(shown, key, rewrite=rewrite, formatted=formatted)
         if item.metadata:
             items.metadata(item.metadata)
         if sent := explorer.as_sent(stored):
@@ -79,7 +76,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
         if whole:
             _earlier_scores(stored, turns)
         item_notes.show(stored)
-    _history(explorer.history(stored))
+    score_history.show(stored)
     if judged.pending:
         _wait_for(judged)
 
@@ -172,72 +169,6 @@ def _earlier_scores(last: StoredItem, turns: list[str]) -> None:
             st.caption(f"Of the conversation up to turn {number}. It has gone on since.")
             for score in filter(judged.is_of_conversation, judged.scores):
                 items.verdict(judged.metrics[score.metric_version_id].spec, score, "earlier")
-
-
-def _history(points: list[HistoryPoint]) -> None:
-    if not points:
-        return
-    text.heading("Score history")
-    names = list(dict.fromkeys(point.score.metric for point in points))
-    eventful = max(
-        names,
-        key=lambda name: sum(
-            (p.score.status == "ok") + p.schema_changed + p.prompt_changed for p in points if p.score.metric == name
-        ),
-    )
-    name = urls.pick("History of", names, "history", default=eventful) if len(names) > 1 else names[0]
-    mine = [point for point in points if point.score.metric == name][-MOST_POINTS:]
-    turns: dict[tuple[str, str], int] = {}
-    rows, marks, table = [], [], []
-    for point in mine:
-        score, metric = point.score, point.metric
-        turn = turns[score.rater, score.order] = turns.get((score.rater, score.order), 0) + 1
-        changes = {"schema": f"schema {score.metric_schema_version}"} if point.schema_changed else {}
-        changes |= {"prompt": "prompt changed"} if point.prompt_changed else {}
-        marks += [
-            {"turn": turn - _MARK_LEAD[kind], "kind": kind, "label": label, "text": label}
-            for kind, label in changes.items()
-        ]
-        if score.value is not None and metric.type != "text":
-            height = _height(score.value, metric, mine[-1].metric)
-            line = f"{score.rater}:{score.order}:{score.metric_schema_version}"
-            rows.append(
-                {
-                    "turn": turn,
-                    "height": height,
-                    "score": metric.show(score.value),
-                    "judge": score.rater,
-                    "line": line,
-                    "trigger": score.pending_trigger,
-                }
-            )
-        table.append(
-            {
-                "When": wording.moment(score.scored_at),
-                "Judge": score.rater,
-                "Score": shorten(metric.show(score.value), 60) or score.status,
-                "Trigger": score.pending_trigger,
-                "Schema": score.metric_schema_version,
-                "Prompt hash": score.judge_prompt_hash,
-                "Marker": ", ".join("schema bump" if kind == "schema" else "prompt change" for kind in changes),
-            }
-        )
-    if rows and max(turns.values()) > 1:
-        charts.score_history(mine[-1].metric, rows, marks, max(turns.values()))
-        st.caption(
-            "A solid yellow line marks a schema bump, where the scale or scope changed and the line breaks. "
-            "A dashed amber one marks a prompt change."
-        )
-    text.table(table[::-1][:50])
-
-
-def _height(value: Value, given_on: Metric, present: Metric) -> float:
-    """Place a value of any scale that the metric has had on the axis of its present one."""
-    if given_on.type == "numeric":
-        share = (float(value) - given_on.min) / (given_on.max - given_on.min)
-    else:
-        share = given_on.grade(value) / (len(given_on.grades) - 1)
-    return present.min + share * (present.max - present.min)
 
 
 def _wait_for(judged: Judged) -> None:

@@ -23,10 +23,10 @@ def navigation(stored: StoredItem, turns: Sequence[str], *, whole: bool) -> None
         else:
             text.say(f"Turn {number:,} of {len(turns):,} in the conversation {session}.")
             if number > 1:
-                urls.link("explorer", "Previous turn", "arrow_back", item=turns[number - 2], show=TURN)
+                _link("Previous turn", "arrow_back", turns[number - 2], TURN)
             if number < len(turns):
-                urls.link("explorer", "Next turn", item=turns[number], show=TURN)
-            urls.link("explorer", "Whole conversation", "forum", item=turns[-1], show=WHOLE)
+                _link("Next turn", "arrow_forward", turns[number], TURN)
+            _link("Whole conversation", "forum", turns[-1], WHOLE)
         key = f"turn:{stored.id}:{whole}"
         st.selectbox(
             "Open a turn",
@@ -40,6 +40,11 @@ def navigation(stored: StoredItem, turns: Sequence[str], *, whole: bool) -> None
             on_change=_open_turn,
             args=(key,),
         )
+
+
+def _link(label: str, icon: str, name: str, show: str) -> None:
+    """The list's filter stays in the address, for the way back."""
+    urls.link("explorer", label, icon, **urls.present(item=name, show=show, history=None))
 
 
 def _open_turn(key: str) -> None:

@@ -2,11 +2,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from judgeforge_core.domain.selection import Selection
-from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.domain.selection import NEWEST, Selection, Sort
+from judgeforge_core.domain.text import around, words
+from judgeforge_core.services.catalog import datasets, explorer, item_history
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import curation, ingest
-from judgeforge_core.store import items, search
+from judgeforge_core.services.monitoring.problems import notes
+from judgeforge_core.services.setup import upgrades
+from judgeforge_core.store import items, search, sorting
+from judgeforge_core.store.postgres import db
 from tests import build
 from tests.store import recount
 
@@ -24,8 +28,8 @@ def found(database):
     dataset = build.items([row | {"created_at": f"2026-03-0{day}T12:00Z"} for day, row in enumerate(ROWS, 1)])
     build.ratings({"a": 2, "b": 5, "c": None}, metric="grade", rater="judge", rater_kind="judge")
 
-    def names(worst_first=False, **conditions):
-        ids = explorer.find(dataset, Selection(**conditions), worst_first=worst_first).ids
+    def names(sort=NEWEST, **conditions):
+        ids = explorer.find(dataset, Selection(**conditions), sort).ids
         return "".join(each.stored.name for each in explorer.judged(ids))
 
     return names
@@ -41,7 +45,7 @@ def test_words_metadata_dates_and_scores_narrow_the_items(found, monkeypatch, re
     assert found(since=datetime(2026, 3, 2, tzinfo=UTC), until=datetime(2026, 3, 4, tzinfo=UTC)) == "cb"
     assert (found(status="failed"), found(status="unjudged"), found(status="ok")) == ("c", "d", "ba")
     assert (found(metric="grade", at_most=3), found(judge="nobody")) == ("a", "")
-    assert found(metric="grade", judge="judge", worst_first=True) == "ab"
+    assert found(Sort(reverse=True)) == "abcd"
 
 
 def test_search_syntax_is_only_text(found):
@@ -96,3 +100,98 @@ def test_a_bound_does_not_match_scores_on_an_earlier_scale(found):
     build.metric("grade", "numeric", min=0, max=100)
     build.ratings({"b": 30}, metric="grade", rater="judge", rater_kind="judge")
     assert found(metric="grade", at_most=50) == "b"
+
+
+@pytest.mark.parametrize("few", [0, 30], ids=["along the scores", "by looking the matches up"])
+def test_sorting_covers_all_matches_and_puts_the_unscored_last(database, monkeypatch, few):
+    monkeypatch.setattr(sorting, "FEW", few)
+    build.metric("grade", "numeric", min=1, max=5)
+    build.metric("mood", "categorical", categories=["calm", "2nd", "angry"], good=["calm"])
+    rows = [
+        {"id": name, "input": "?", "output": "odd" if day % 2 else "even", "created_at": f"2026-03-0{day}T12:00Z"}
+        for day, name in enumerate("abcdefg", 1)
+    ]
+    dataset = build.items(rows)
+    for metric, values in {"grade": [5, 1, 5, 3, None, 3], "mood": ["angry", "calm", "2nd", "angry"]}.items():
+        build.ratings(dict(zip("abcdef", values, strict=False)), metric=metric, rater="judge", rater_kind="judge")
+
+    def names(by, cap=10, reverse=False, **conditions):
+        sort = Sort(metric=by, judge="judge", reverse=reverse)
+        ids = explorer.find(dataset, Selection(**conditions), sort, cap=cap).ids
+        return "".join(each.stored.name for each in explorer.judged(ids))
+
+    assert (names("grade"), names("grade", reverse=True)) == ("bfdcage", "cafdbge")
+    assert (names("grade", cap=1), names("grade", cap=2, reverse=True)) == ("b", "ca")
+    assert (names("mood"), names("mood", reverse=True)) == ("cdabgfe", "bdacgfe")
+    assert names("grade", words="odd", words_in=("texts", "notes")) == "cage"
+    assert names("grade", metric="grade", judge="judge", at_least=3) == "fdca"
+    assert names("grade", metric="mood", label="angry") == "da"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Café", "cafe"),
+        ("cafe\u0301", "CAFÉ"),
+        ("İstanbul", "istanbul"),
+        ("Łódź", "lodz"),
+        ("Việt", "viet"),
+        ("ёж", "еж"),
+    ],
+)
+def test_words_that_differ_in_accents_are_one(one, other):
+    assert words(one) == words(other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("배송", "배소"), ("がき", "かき"), ("ไม้", "ไม่"), ("कम", "काम"), ("мой", "мои")]
+)
+def test_marks_that_make_another_word_stay(one, other):
+    assert words(one) != words(other)
+
+
+def test_a_passage_is_cut_around_an_accented_match():
+    assert "crème" in around("déjà " * 100 + "crème" + " vu" * 100, ["creme"], 40)
+
+
+def test_what_was_stored_with_accents_is_found_without_them_after_the_upgrade(database):
+    build.metric()
+    dataset = build.items([{"id": "a", "input": "Un café à İzmir?", "output": "Oui"}])
+    build.ratings({"a": True}, rater="judge", rater_kind="judge", explanation="Très poli")
+    notes.write(explorer.item(dataset, "a"), "Réponse brève", "Ana")
+    wanted = {"texts": ("cafe izmir", "CAFÉ"), "notes": ("breve", "brève"), "explanations": ("tres", "très")}
+
+    def counts():
+        searches = (Selection(words=each, words_in=(source,)) for source, both in wanted.items() for each in both)
+        return [len(explorer.find(dataset, each).ids) for each in searches]
+
+    assert counts() == [1] * 6
+    for table, earlier in {"revisions": "café i zmir", "notes": "brève", "explanation_words": "très"}.items():
+        db.run(f"UPDATE {table} SET words = %(words)s::tsvector", words=earlier)
+    db.run("DELETE FROM migrations WHERE name = 'upgrade/accents'")
+    assert counts() == [0] * 6
+    upgrades.finish()
+    assert counts() == [1] * 6
+
+
+def test_the_history_opens_on_the_metric_that_changed_and_places_each_edit(database, provider):
+    build.metric("steady")
+    build.metric("moved")
+    build.judge(provider)
+    dataset = build.items(1)
+    build.run(metrics=["steady", "moved"])
+    ingest.edit(dataset, "i0", reference="New", context="New too")
+    stored, this = explorer.item(dataset, "i0"), Selection()
+    for metric in ("steady", "steady", "moved"):
+        provider.answer = lambda asked, metric=metric: metric == "steady"
+        build.complete(curation.requeue(dataset, Catalog().plan(["model"], metrics=[metric]), this))
+    ingest.edit(dataset, "i0", context="Newer")
+
+    points = explorer.history(stored)
+    assert item_history.changed_metric(points) == "moved"
+    judgings = item_history.judgings(stored, [point for point in points if point.score.metric == "moved"])
+    assert [([edit.fields for edit in each.edits], [p.score.value for p in each.points]) for each in judgings] == [
+        ([], [True]),
+        ([["reference", "context"]], [False]),
+        ([["context"]], []),
+    ]
