@@ -154,10 +154,6 @@ class Metric(Spec):
     def has_direction(self) -> bool:
         return self.type in ("numeric", "boolean") or bool(self.good)
 
-    @property
-    def is_sortable(self) -> bool:
-        return self.type in ("numeric", "boolean", "categorical")
-
     def goodness(self, number: float) -> float:
         """Put a `number` on the scale from 0 (worst) to 1 (best)."""
         share = (number - self.min) / (self.max - self.min)

@@ -21,6 +21,8 @@ def test_a_heading_sorts_all_pages_and_an_item_returns_to_its_place(app):
     app.press("Back to the list")
     expect(names.first).to_have_text("i22")
     assert app.page.url == address
+    app.follow("i4").sees("Score history").page.go_back()
+    expect(names.first).to_have_text("i22")
     app.follow("i4").main.get_by_text("Raw text").click()
     app.sees(ANSWER)
     assert app.strangers == []

@@ -87,7 +87,7 @@ def test_markup_and_formulas_stay_text_on_every_page_and_in_exports(app, server,
     for page, parameters in views:
         app.turn_to(page, dataset=NAME, **parameters).is_free_of_errors()
         assert app.main.locator("img, b, .katex, a[href*='127.0.0.1:9/'], a[href$=':9']").count() == 0, page
-    app.open("explorer", dataset=NAME, item=rows[0]["id"]).sees(f"=HYPERLINK(1) {TRAP}", f"=1+1 {TRAP}")
+    app.open("explorer", dataset=NAME, item=rows[0]["id"], raw=True).sees(f"=HYPERLINK(1) {TRAP}", f"=1+1 {TRAP}")
     app.open("explorer", dataset=NAME, item=TRAP).sees("has no item")
 
     app.open("data", dataset=NAME, view="Datasets")

@@ -110,6 +110,8 @@ def _by_score(
     metric = lookup.stored(Metric, sort.metric)
     # By category, not by stored number: which ones are good can have changed since.
     categories = sorted(metric.spec.categories, key=lambda each: each in metric.spec.good)
+    if of_pairs := metric.spec.type == "pairwise":
+        categories = ["A", "B"]  # the ties follow, among those without a score
     ranking = sorting.Ranking(
         metric=sort.metric,
         judge=sort.judge,
@@ -117,6 +119,7 @@ def _by_score(
         highest_first=sort.reverse == metric.spec.higher_is_better,
         categories=categories[::-1] if sort.reverse else categories,
         with_unscored=with_unscored,
+        of_pairs=of_pairs,
     )
     return sorting.by_score(dataset.id, selection, ranking, count)
 

@@ -26,6 +26,7 @@ _STYLE = """
 .answer code { font-size: 0.88em; color: inherit; background: #80808022; border-radius: 0.25rem; padding: 0 0.2em; }
 .answer pre { white-space: pre-wrap; background: #80808022; border-radius: 0.4rem; padding: 0.5rem 0.7rem; }
 .answer pre code { background: none; padding: 0; }
+.answer pre small { font-size: 0.75em; font-style: italic; }
 .answer blockquote { border-left: 3px solid #80808066; padding-left: 0.7rem; }
 .answer table { border-collapse: collapse; overflow-wrap: normal; }
 .answer :is(th, td) { border: 1px solid #80808055; padding: 0.2rem 0.6rem; text-align: left; }

@@ -247,10 +247,11 @@ def kappa_against_cost(rows: Rows, kinds: list[str]) -> None:
 def score_history(metric: Metric, rows: Rows, marks: Rows, turns: Sequence[int], judges: Sequence[str]) -> None:
     """Draw one item's scores on one scale, in order. Rows have turn, value, score, judge, line and trigger."""
     x = alt.X("turn:Q", title="Judging").scale(domain=[turns[0] - 0.7, turns[-1] + 0.5], nice=False)
-    x = x.axis(values=list(turns), format="d", grid=False)
+    x = x.axis(values=sorted({row["turn"] for row in rows}), format="d", grid=False)
     if metric.type == "numeric":
         y = alt.Y("value:Q", title=metric.name).scale(domain=[metric.min, metric.max], padding=22, nice=False)
-        y = y.axis(values=list(metric.grades) if 0 < len(metric.grades) <= 11 else [metric.min, metric.max])
+        ticks = metric.grades if 0 < len(metric.grades) <= 11 else (metric.min, metric.max)
+        y = y.axis(values=[float(each) for each in ticks])
     else:
         grades = [metric.show(each) for each in sorted(metric.grades, key=lambda each: each in metric.good)][::-1]
         given = {row["score"] for row in rows}

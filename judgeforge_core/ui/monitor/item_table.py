@@ -60,7 +60,7 @@ class _Row:
 def asked_sort(columns: Mapping[str, Column]) -> Sort:
     """Read the order from the address. Without `by`, worst and best are of the metric that is filtered by."""
     asked, column = urls.get("sort"), columns.get(urls.get("by") or urls.get("metric") or "")
-    if asked in ("worst", "best") and column and column.metric.is_sortable:
+    if asked in ("worst", "best") and column and column.metric.type != "text":
         return Sort(metric=column.metric.name, judge=column.rater, reverse=asked == "best")
     return Sort(reverse=asked == "oldest")
 
@@ -119,7 +119,7 @@ def _headings(columns: Mapping[str, Column], sort: Sort) -> list[_Heading]:
 
 def _score_heading(column: Column, sort: Sort) -> _Heading:
     metric, rater = column.metric, shorten(column.rater, 20)
-    if not metric.is_sortable:
+    if metric.type == "text":
         return _Heading(name=metric.name, rater=rater)
     is_sorted = sort.metric == metric.name
     following = "best" if is_sorted and not sort.reverse else "worst"
@@ -136,7 +136,8 @@ def _score_heading(column: Column, sort: Sort) -> _Heading:
 def _answers(item: Item, *, formatted: bool) -> list[str]:
     def start(answer: str) -> str:
         written = text_of([answer])[: 4 * EXCERPT]
-        return shorten(answers.without_markup(written) if formatted else written, EXCERPT)
+        lines = answers.without_markup(written).splitlines() if formatted else [written]
+        return shorten(" · ".join(filter(str.strip, lines)), EXCERPT)
 
     if item.output is None:
         return [excerpts.answer(item, EXCERPT)]

@@ -108,12 +108,23 @@ def test_sorting_covers_all_matches_and_puts_the_unscored_last(database, monkeyp
     build.metric("grade", "numeric", min=1, max=5)
     build.metric("mood", "categorical", categories=["calm", "2nd", "angry"], good=["calm"])
     rows = [
-        {"id": name, "input": "?", "output": "odd" if day % 2 else "even", "created_at": f"2026-03-0{day}T12:00Z"}
+        {
+            "id": name,
+            "input": "?",
+            "output_b": "No",
+            "output": "odd" if day % 2 else "even",
+            "created_at": f"2026-03-0{day}T12:00Z",
+        }
         for day, name in enumerate("abcdefg", 1)
     ]
     dataset = build.items(rows)
     for metric, values in {"grade": [5, 1, 5, 3, None, 3], "mood": ["angry", "calm", "2nd", "angry"]}.items():
         build.ratings(dict(zip("abcdef", values, strict=False)), metric=metric, rater="judge", rater_kind="judge")
+
+    build.metric("better", "pairwise")
+    for order, values in {"AB": "ABAB", "BA": "AAAB"}.items():
+        verdicts = dict(zip("abcd", values, strict=True))
+        build.ratings(verdicts, metric="better", rater="judge", rater_kind="judge", order=order)
 
     def names(by, cap=10, reverse=False, **conditions):
         sort = Sort(metric=by, judge="judge", reverse=reverse)
@@ -123,6 +134,7 @@ def test_sorting_covers_all_matches_and_puts_the_unscored_last(database, monkeyp
     assert (names("grade"), names("grade", reverse=True)) == ("bfdcage", "cafdbge")
     assert (names("grade", cap=1), names("grade", cap=2, reverse=True)) == ("b", "ca")
     assert (names("mood"), names("mood", reverse=True)) == ("cdabgfe", "bdacgfe")
+    assert (names("better"), names("better", reverse=True)) == ("cadgfeb", "dcagfeb")
     assert names("grade", words="odd", words_in=("texts", "notes")) == "cage"
     assert names("grade", metric="grade", judge="judge", at_least=3) == "fdca"
     assert names("grade", metric="mood", label="angry") == "da"

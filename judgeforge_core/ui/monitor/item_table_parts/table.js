@@ -8,6 +8,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
         const link = event.target.closest("a") ?? event.target.closest("tbody")?.querySelector("a");
         if (!link || event.ctrlKey || event.metaKey || event.shiftKey || String(getSelection())) return;
         event.preventDefault();
+        if (link.closest("tbody")) box.closest("[data-testid=stMain]")?.scrollTo(0, 0);
         setTriggerValue("followed", link.search.slice(1));
     };
 }
