@@ -25,6 +25,9 @@ def test_notes_are_written_found_exported_and_deleted(api, client, cli):
         [{"source": "notes", "by": "ops", "metric": None, "text": "=1+1 #Rude"}],
     ]
     assert api("GET /items", dataset="bot", q="rude", q_in="texts")["data"] == []
+    assert (
+        api("GET /items", dataset="bot", q="rudé")["data"] == api("GET /items", dataset="bot", q="rude")["data"] != []
+    )
     assert [row["text"] for row in cli("export", "notes", "--dataset", "bot")] == ["=1+1 #Rude", "Slow"]
     assert "i1,'=1+1 #Rude," in client.get("/api/export?dataset=bot&part=notes&format=csv").text
     api("DELETE /notes", status=404, dataset="bot", item_id="i1")

@@ -9,7 +9,7 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import curation, ingest
 from judgeforge_core.services.monitoring.problems import notes
 from judgeforge_core.services.setup import upgrades
-from judgeforge_core.store import items, search, sorting
+from judgeforge_core.store import items, problem_texts, search, sorting
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.store import recount
@@ -184,6 +184,12 @@ def test_what_was_stored_with_accents_is_found_without_them_after_the_upgrade(da
     assert counts() == [0] * 6
     upgrades.finish()
     assert counts() == [1] * 6
+
+
+def test_a_name_without_its_accent_does_not_keep_a_quote_from_being_erased(database):
+    dataset = build.items([{"id": "a", "input": "I am Jo Muller", "output": "Hello, Zoë"}])
+    quotes = ("Jo Müller", "Jo Muller", "Hello Zoë")
+    assert [problem_texts.is_in_other_items(dataset.id, quote) for quote in quotes] == [False, True, True]
 
 
 def test_the_history_opens_on_the_metric_that_changed_and_places_each_edit(database, provider):
