@@ -121,7 +121,7 @@ def test_a_viewer_sees_every_page_with_the_same_figures_and_changes_nothing(lab,
         pressed |= viewer.press_all(page, parameters)
     assert changed_since(before) <= HOUSEKEEPING
     assert PLANTED in viewer.seen
-    assert "All items" in pressed
+    assert "Back to the list" in pressed
 
     analyst = walk_as("analyst")
     assert any(figures.values())
