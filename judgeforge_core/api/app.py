@@ -1,6 +1,7 @@
 """The HTTP API: its routes, and how errors become answers."""
 
 from importlib.metadata import version
+from json import JSONDecodeError
 
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -37,6 +38,7 @@ from judgeforge_core.api import (
 from judgeforge_core.api.common import PROBLEMS
 from judgeforge_core.api.guard import Guard
 from judgeforge_core.domain import doors
+from judgeforge_core.domain.complaints import json_fault
 from judgeforge_core.domain.errors import (
     CannotStoreError,
     ConflictError,
@@ -45,6 +47,7 @@ from judgeforge_core.domain.errors import (
     TooLargeError,
     UnavailableError,
     UserError,
+    describe_problems,
 )
 from judgeforge_core.domain.text import clean
 from judgeforge_core.schemas.runs import Health
@@ -119,8 +122,8 @@ async def _user_error(_: Request, error: UserError) -> JSONResponse:
 
 async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
     """By field, and without the values, since one may be a key."""
-    problems = [
-        f"{'.'.join(map(str, problem['loc'][1:] or problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
-        for problem in error.errors()[:5]
-    ]
-    return JSONResponse({"detail": clean("; ".join(problems))}, 422)
+    if isinstance(error.__cause__, JSONDecodeError):
+        return JSONResponse({"detail": f"The body is not JSON: {json_fault(error.__cause__)}."}, 422)
+    # A place starts with `body`, `query` or `path`, which is worth naming only when nothing follows.
+    problems = [{**problem, "loc": problem["loc"][1:] or problem["loc"]} for problem in error.errors()]
+    return JSONResponse({"detail": clean(describe_problems(problems))}, 422)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Header, Request
 
 from judgeforge_core.domain import langfuse_scores
+from judgeforge_core.domain.complaints import json_fault
 from judgeforge_core.domain.errors import InputError, TooLargeError, validated
 from judgeforge_core.domain.feedback import WAITS_FOR_ITS_ITEM, SentFeedback
 from judgeforge_core.domain.specs import Strict
@@ -120,7 +121,7 @@ def _json(body: bytes) -> dict[str, Any] | list[Any]:
     except RecursionError:
         raise InputError("The body is nested too deeply.") from None
     except ValueError as error:
-        raise InputError(f"The body is not JSON: {error}") from None
+        raise InputError(f"The body is not JSON: {json_fault(error)}.") from None
     if not isinstance(document, dict | list):
         raise InputError("The body must be an object, or a list of objects.")
     return document

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import Actor
+from judgeforge_core.domain.complaints import json_fault
 from judgeforge_core.domain.errors import ConflictError, ForbiddenError, InputError, TooLargeError, UnavailableError
 from judgeforge_core.domain.items import MAX_DEPTH, MAX_ITEM_CHARACTERS, Item
 from judgeforge_core.domain.monitors import LIVE
@@ -80,7 +81,7 @@ def _parsed(body: bytes) -> list[Incoming]:
     except RecursionError:
         raise InputError(f"The body is nested deeper than the limit of {MAX_DEPTH} levels.") from None
     except ValueError as error:
-        raise InputError(f"The body is not JSON: {error}") from None
+        raise InputError(f"The body is not JSON: {json_fault(error)}.") from None
     if not isinstance(document, dict):
         raise InputError('Send one item as an object, or several as {"items": [...]}.')
     if "items" not in document or "input" in document or "messages" in document:

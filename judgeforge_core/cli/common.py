@@ -84,8 +84,9 @@ def refuse_both(**options: object) -> None:
 
 
 def selection(split: str | None, where: list[str] | None, limit: int | None = None) -> "Selection":
+    from judgeforge_core.domain.errors import validated
     from judgeforge_core.domain.items import Item, parse_filter
     from judgeforge_core.domain.selection import Selection
 
-    side = Item.parse({"input": "-", "split": split}).split
+    side = validated(Item, {"input": "-", "split": split}, {"split": "--split"}).split
     return Selection(split=side, tags=tuple(map(parse_filter, where or ())), limit=limit)

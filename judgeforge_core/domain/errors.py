@@ -1,13 +1,15 @@
 """Errors that users can act on. Every door shows their message as it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from judgeforge_core.domain import doors
+from judgeforge_core.domain import complaints, doors
 
 M = TypeVar("M", bound=BaseModel)
+MOST_PROBLEMS = 5
 
 
 class UserError(Exception):
@@ -81,13 +83,24 @@ def describe(error: ValidationError, names: Mapping[str, str] | None = None) -> 
 
     `names` has what the user calls a field, where that differs.
     """
+    return describe_problems(error.errors(include_input=False), names)
+
+
+def describe_problems(problems: Iterable[complaints.Problem], names: Mapping[str, str] | None = None) -> str:
+    """Do as `describe`, with a validator's list of problems."""
     names = names or {}
-    problems = []
-    for problem in error.errors(include_input=False)[:3]:
-        place = ".".join(names.get(str(part), str(part)) for part in problem["loc"])
-        if isinstance(cause := problem.get("ctx", {}).get("error"), NamesFieldsError):
-            message = cause.worded(names)
-        else:
-            message = problem["msg"].removeprefix("Value error, ")
-        problems.append(f"{place}: {message}" if place else message)
-    return "; ".join(problems)
+    by_place: dict[complaints.Place, list[str]] = {}
+    for problem in problems:
+        place, cause = complaints.place_of(problem), problem.get("ctx", {}).get("error")
+        if problem["type"] == "too_short" and any(other[: len(place)] == place for other in by_place):
+            continue  # only the result of an entry that was already reported
+        said = cause.worded(names) if isinstance(cause, NamesFieldsError) else complaints.wording_of(problem)
+        by_place.setdefault(place, []).append(said)
+    lines = [(doors.field(place, names), _either(said)) for place, said in islice(by_place.items(), MOST_PROBLEMS)]
+    return "; ".join(f"{field}: {said}" if field else said for field, said in lines)
+
+
+def _either(complaints_of_a_field: list[str]) -> str:
+    """Join what each of the types that a field may have asks for."""
+    first, *others = dict.fromkeys(complaints_of_a_field)
+    return ", or ".join([first, *(each.removeprefix("must be ") for each in others)])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 
+from judgeforge_core.domain.complaints import json_cause
 from judgeforge_core.domain.errors import InputError, TooLargeError
 from judgeforge_core.domain.text import read_decimal
 from judgeforge_core.files import row_lists
@@ -115,24 +116,14 @@ def _values(text: str, line: int | None = None) -> list[Any]:
             value, position = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as error:
             near = quoted(text[max(error.pos - 20, 0) : error.pos + 20])
-            raise InputError(
-                f"line {line or error.lineno}: not valid JSON at character {error.colno}, near {near}: {_cause(error)}."
-            ) from None
+            place = f"line {line or error.lineno}: not valid JSON at character {error.colno}"
+            raise InputError(f"{place}, near {near}: {json_cause(error)}.") from None
         except (ValueError, RecursionError) as error:
             cause = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
             place = f"line {line}" if line else "In the JSON document"
             raise InputError(f"{place}: {error if isinstance(error, InputError) else cause}.") from None
         values.append(value)
     return values
-
-
-def _cause(error: json.JSONDecodeError) -> str:
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
-    if rest.startswith(("//", "/*", "#", "```")):
-        return "remove the comment or code fence"
-    if before.endswith(",") and rest.startswith(("]", "}")):
-        return "remove the comma before the closing bracket"
-    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 def _row(place: str, record: object) -> Row:

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
+from judgeforge_core.domain import complaints, doors
 from judgeforge_core.domain.datasets import DatasetEntry
-from judgeforge_core.domain.errors import InputError, TooLargeError
+from judgeforge_core.domain.errors import InputError, TooLargeError, describe_problems
 from judgeforge_core.domain.judges import Judge, names_a_secret
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.lab import LabFile
@@ -44,6 +45,24 @@ _PLAIN = {
 _KINDS = {_TAG + kind for kind in (*_PLAIN, "str", "seq", "map")}
 # Fields without a type of their own, whose numbers and booleans are as YAML spells them.
 _UNTYPED = ("parameters", "examples", "expected_tools", "json_schema")
+_QUOTE_IT = "put quotes around text that starts with a sign such as @, %, *, &, !, | or >"
+# By words of the parser's message. The first that fits is given.
+_SYNTAX_ADVICE = {
+    "'\\t'": "a tab is used to indent; use spaces",
+    "mapping values": "check the indentation, put an ordinary space after each key, and quote text with a colon",
+    "escape": "a backslash within double quotes must be doubled; or use single quotes",
+    "quoted scalar": "a text lacks its closing quote",
+    "flow sequence": "a comma or the closing ] is missing",
+    "flow mapping": "a comma or the closing } is missing",
+    "flow node": "a value or a closing bracket is missing",
+    "simple key": "a colon and a space are missing after the key",
+    "single document": "remove the line with ---, since the file must be one document",
+    "undefined alias": "no & defines this name; put quotes around text that starts with *",
+    "duplicate anchor": "two entries have the same name after &",
+    "block mapping": "line up the keys of one entry, and let nothing follow a closing quote or bracket",
+    "block collection": "line up the dashes of one list, and indent each entry's keys alike",
+    "not allowed here": "start each entry of a list on a line of its own",
+}
 
 
 def read_lab(data: bytes) -> LabFile:
@@ -121,19 +140,16 @@ def _refuse_secrets(place: str, fields: Any) -> None:
 
 def _problems(error: ValidationError, known: list[str]) -> str:
     """Unlike `describe`, this hides unknown keys that could be secrets, and suggests the field meant."""
-    problems: list[str] = []
+    problems = []
     for problem in error.errors(include_input=False):
-        path, message = problem["loc"], problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "too_short" and problems:
-            continue  # only the result of an entry that was already reported
-        if problem["type"] == "extra_forbidden":
-            close = get_close_matches(str(path[-1]).casefold(), known, 1) if len(path) == 1 else []
-            message = "not a known field" + (f" (is {close[0]} meant?)" if close else "")
-        elif problem["type"] == "tuple_type":
-            message = "must be a list, such as [one, two]"
-        field = ".".join(_shown_key(part + 1 if isinstance(part, int) else part) for part in path)
-        problems.append(f"{field}: {message}" if field else message)
-    return "; ".join(problems[:3])
+        place = complaints.place_of(problem)
+        shown = {**problem, "loc": [part if isinstance(part, int) else _shown_key(part) for part in place]}
+        is_unknown = problem["type"] == "extra_forbidden" and len(place) == 1
+        if is_unknown and (close := get_close_matches(str(place[0]).casefold(), known, 1)):
+            shown |= {"type": "value_error", "ctx": {"error": f"not a known field (is {close[0]} meant?)"}}
+        problems.append(shown)
+    with doors.entered("command"):  # the file has the same keys, whichever door it came through
+        return describe_problems(problems)
 
 
 class _Loader(yaml.SafeLoader):
@@ -162,12 +178,8 @@ def _load(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark]
         start = f" (in what starts on line {marks[-1]})" if marks[0] != marks[-1] else ""
-        problem = ", ".join(filter(None, [error.context, error.problem]))
-        problem = re.sub(r"(alias|anchor|handle) .*", r"\1", problem)
-        if "'\\t'" in problem:
-            problem = "a tab is used to indent; use spaces"
-        elif "mapping values are not allowed" in problem:
-            problem = "check the indentation, put an ordinary space after each key, and quote text with a colon"
+        said = f"{error.context} {error.problem}"
+        problem = next((advice for sign, advice in _SYNTAX_ADVICE.items() if sign in said), _QUOTE_IT)
         raise InputError(f"line {marks[0]}: not valid YAML{start}: {problem}.") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

@@ -16,16 +16,18 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
+from judgeforge_core.domain.complaints import json_fault
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.messages import Json
 from judgeforge_core.domain.metrics import SKIP_REASONS
 from judgeforge_core.domain.regexes import compiled
-from judgeforge_core.domain.text import clean, shorten
+from judgeforge_core.domain.text import shorten
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.judging import patterns
 from judgeforge_core.judging.findings import Finding, comparable
+from judgeforge_core.judging.schema_faults import describe
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _deadline: ContextVar[float] = ContextVar("deadline")
@@ -44,9 +46,10 @@ def check(judge: Judge, item: Item) -> Finding | Verdict:
         try:
             value = json.loads(fenced[1] if fenced else item.output, parse_constant=_refuse)
         except ValueError as error:
-            return Finding.all_or_nothing(False, f"{subject} is not JSON: {shorten(str(error))}.")
+            fault = error if isinstance(error, InputError) else json_fault(error)
+            return Finding.all_or_nothing(False, f"{subject} is not JSON: {fault}.")
         if first := next(validator.iter_errors(value), None):
-            return Finding.all_or_nothing(False, f"{subject} breaks the schema at {_violation(best_match([first]))}.")
+            return Finding.all_or_nothing(False, f"{subject} breaks the schema: {describe(best_match([first]))}.")
     except RecursionError:
         return Verdict.failed("too_long", "The output is nested too deeply, or the schema refers to itself in a loop.")
     return Finding.all_or_nothing(True, f"{subject} is JSON that fits the schema.")
@@ -64,7 +67,7 @@ def _validator(text: str) -> Any:
     try:
         parts = _parts(schema, draft)
     except SchemaError as error:
-        raise InputError(f"The schema is not valid at {_violation(error)}.") from None
+        raise InputError(f"The schema is not valid: {describe(best_match([error]))}.") from None
     for part in parts:
         part.pop("$schema", None)  # where it meets one, the library goes back to its own keywords
         for pattern in [part.get("pattern", ""), *part.get("patternProperties", ())]:
@@ -117,14 +120,8 @@ def _parts(schema: Json, draft: Any) -> list[Json]:
     return list(found.values())
 
 
-def _violation(error: Any) -> str:
-    """Say where and what. The library's message starts with the whole value, which may be long."""
-    value = repr(error.instance)
-    return clean(f"{shorten(error.json_path)}: {shorten(error.message.replace(value, shorten(value, 60), 1), 300)}")
-
-
 def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is no JSON value")
+    raise InputError(f"{constant} is no JSON value")
 
 
 def _in_time(keyword: Any) -> Any:
@@ -155,7 +152,10 @@ def _additional_properties(validator: Any, allowed: Any, value: Any, schema: Jso
     if isinstance(value, dict):
         matched = {key: True for key in value for each in schema.get("patternProperties", ()) if _matches(each, key)}
         named = {"properties": matched | schema.get("properties", {})}
-        yield from Draft202012Validator.VALIDATORS["additionalProperties"](validator, allowed, value, named)
+        for error in Draft202012Validator.VALIDATORS["additionalProperties"](validator, allowed, value, named):
+            if allowed is False:
+                error.schema = named  # so that a key which fits a pattern is not named as the extra one
+            yield error
 
 
 def _unique_items(validator: Any, wanted: bool, value: Any, schema: Json) -> Errors:

@@ -6,7 +6,8 @@ import importlib
 import json
 import logging
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ParamSpec
 
 from mcp.server.mcpserver import Context
@@ -16,15 +17,15 @@ from pydantic import BaseModel
 from judgeforge_core.domain.accounts import MCP
 from judgeforge_core.domain.acting import acting_as
 from judgeforge_core.domain.errors import UserError
+from judgeforge_core.mcp.fitting import Result, fits, fitted
 
 if TYPE_CHECKING:
+    from judgeforge_core.domain.masking.masker import Masker
     from judgeforge_core.domain.runs import Run
     from judgeforge_core.services.runs.runs import Status
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
-# A model of `schemas`, dumped. As a tool's return type, a model would publish a schema that a failure does not fit.
-Result = dict[str, Any]
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 # Not read-only: it spends money, and clients run read-only tools without asking.
 ASKS_A_MODEL = ToolAnnotations(
@@ -60,27 +61,39 @@ def answering(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitable[Res
 
 
 def flagging_errors(tool: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitable[Result | CallToolResult]]:
-    """As `answering`, and a result with `error` is a tool error of the protocol too."""
+    """As `answering`, but the result always fits, and one with `error` is a tool error of the protocol too."""
     answered = answering(tool)
 
     @functools.wraps(tool)
     async def flagged(*args: P.args, **kwargs: P.kwargs) -> Result | CallToolResult:
         answer = await answered(*args, **kwargs)
-        if "error" not in answer:
-            return answer
-        text = TextContent(type="text", text=json.dumps(answer, indent=2, ensure_ascii=False))
-        return CallToolResult(content=[text], structured_content=answer, is_error=True)
+        if not fits(answer):
+            from judgeforge_core.services import links
+
+            answer = await asyncio.to_thread(fitted, answer, answer.get("url") or links.url(""))
+        return as_error(answer) if "error" in answer else answer
 
     return flagged
 
 
-def masked(result: Result, dataset: str | None) -> Result:
-    """Mask a result that quotes a dataset, or any of them. The client is a model, and may pass it on to another."""
+def as_error(answer: Result) -> CallToolResult:
+    text = TextContent(type="text", text=json.dumps(answer, ensure_ascii=False))
+    return CallToolResult(content=[text], structured_content=answer, is_error=True)
+
+
+@contextmanager
+def quoting(dataset: str | None) -> Iterator["Masker"]:
+    """Give the masker for a result that quotes a dataset, or any of them, and have excerpts masked before their cut.
+
+    The client is a model, and may pass the result on to another.
+    """
     from judgeforge_core.domain.masking.masker import Masker
-    from judgeforge_core.services.catalog import datasets, masking
+    from judgeforge_core.services.catalog import datasets, excerpts, masking
 
     quoted = [datasets.get(dataset)] if dataset else datasets.listing()
-    return Masker(masking.of(*(each.id for each in quoted))).value(result)
+    masker = Masker(masking.of(*(each.id for each in quoted)))
+    with excerpts.masked_by(masker):
+        yield masker
 
 
 async def run_and_read(

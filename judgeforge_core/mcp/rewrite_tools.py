@@ -9,7 +9,8 @@ from pydantic import Field
 
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.items import Item
-from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, Result, answering, run_and_read
+from judgeforge_core.mcp.calling import ASKS_A_MODEL, READS, answering, run_and_read
+from judgeforge_core.mcp.fitting import Result
 
 Model = Annotated[str, Field(description="A model at JUDGE_API_BASE, or the name of one of the lab's judges.")]
 GoldenPath = Annotated[

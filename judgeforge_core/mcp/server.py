@@ -4,16 +4,37 @@ import asyncio
 import logging
 import os
 import signal
+from typing import Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp_types import CallToolResult, InputRequiredResult
+from pydantic import ValidationError
 
+from judgeforge_core.domain import doors
+from judgeforge_core.domain.errors import describe
 from judgeforge_core.mcp import lab_tools, rewrite_tools
+from judgeforge_core.mcp.calling import as_error
 
 WIND_UP_SECONDS = 0.5  # a client kills a server about two seconds after it asked it to end
 
 
+class _Server(MCPServer):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """Word a wrong argument plainly. The SDK gives the validator's text, with the whole value in it."""
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if isinstance(error, UnexpectedToolError) or not isinstance(error.__cause__, ValidationError):
+                raise
+            with doors.entered("api"):
+                return as_error({"error": describe(error.__cause__)})
+
+
 def create() -> MCPServer:
-    server: MCPServer = MCPServer(
+    server = _Server(
         "judge-mcp",
         title="JudgeForge",
         instructions="Score texts with an LLM judge, test judges against labelled sets, and read how a bot's quality "

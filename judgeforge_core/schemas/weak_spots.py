@@ -1,6 +1,5 @@
 """The kinds of question that fail more than the rest."""
 
-import json
 from typing import Self
 
 from pydantic import Field
@@ -12,7 +11,7 @@ from judgeforge_core.services.monitoring.problems import weak_spots
 from judgeforge_core.services.monitoring.problems.sentences import weak_spots as sentences
 from judgeforge_core.services.monitoring.problems.weak_spots import Choice, Outcome, RepeatedQuestion, Survey
 
-_BRIEF_CHARACTERS, _BRIEF_IDS = 18_000, 20
+_BRIEF_IDS = 20
 
 
 class Spot(Schema):
@@ -76,12 +75,7 @@ class WeakSpotsResult(Schema):
 
     @classmethod
     def in_brief(cls, survey: Survey) -> Self:
-        """Keep as many ids and examples as fit a model's context, even where JSON escapes every character."""
+        """Keep only the first few ids of each spot."""
         whole = cls.from_survey(survey)
-        for most in range(_BRIEF_IDS, -1, -1):
-            cut = [{"items": spot.items[:most], "examples": spot.examples[:most]} for spot in whole.weak_spots]
-            spots = [spot.model_copy(update=each) for spot, each in zip(whole.weak_spots, cut, strict=True)]
-            brief = whole.model_copy(update={"weak_spots": spots})
-            if len(json.dumps(brief.model_dump(mode="json"), indent=2)) <= _BRIEF_CHARACTERS:
-                break
-        return brief
+        spots = [spot.model_copy(update={"items": spot.items[:_BRIEF_IDS]}) for spot in whole.weak_spots]
+        return whole.model_copy(update={"weak_spots": spots})

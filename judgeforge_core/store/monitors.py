@@ -109,15 +109,32 @@ def remove(monitor_id: int) -> None:
 
 def watched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> Chosen:
     """Narrow to the items that pass its filter and fall in its sample. An item is in the sample for good, or out."""
-    if monitor.spec.where:
-        tags = [tag_as_stored(monitor.dataset_id, tag) for tag in monitor.spec.tags]
-        chosen = chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=tags)
+    chosen = _filtered(chosen, monitor)
     if monitor.spec.sample < 1:
         lot = "hashint8extended(r.item_id, 1)"
         if whole_sessions:
             lot = f"coalesce(uuid_hash_extended(r.session, 1), {lot})"
         chosen = chosen.narrowed(f"({lot} & 1048575) < %(sample)s * 1048576", sample=monitor.spec.sample)
     return chosen
+
+
+def _filtered(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
+    if not monitor.spec.where:
+        return chosen
+    tags = [tag_as_stored(monitor.dataset_id, tag) for tag in monitor.spec.tags]
+    return chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=tags)
+
+
+def count_unwatched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> tuple[int, int]:
+    """Count the items that its filter keeps out, and those that pass it but are not in its sample."""
+    passing = _filtered(Chosen("true"), monitor)
+    taken = watched(Chosen("true"), monitor, whole_sessions=whole_sessions)
+    sql = f"""
+        SELECT count(*) FILTER (WHERE ({passing.where}) IS NOT TRUE), count(*) FILTER (WHERE {passing.where})
+        FROM revisions r WHERE {chosen.where} AND ({taken.where}) IS NOT TRUE
+    """
+    by_filter, by_sample = db.rows(sql, **chosen.values, **taken.values)[0]
+    return by_filter, by_sample
 
 
 def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:

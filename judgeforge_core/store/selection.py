@@ -74,6 +74,14 @@ class Chosen:
         both = f"{end.format('created_at, item_id')} UNION {end.format('created_at DESC, item_id DESC')}"
         return self.narrowed(f"r.id = ANY(ARRAY({both}))", ends=count)
 
+    def among_newest(self, count: int) -> "Chosen":
+        """Narrow to the dataset's newest `count` items, which bounds the work."""
+        newest = """
+            SELECT id FROM revisions WHERE dataset_id = %(dataset)s AND latest
+            ORDER BY created_at DESC, item_id DESC LIMIT %(newest)s
+        """
+        return self.narrowed(f"r.id = ANY(ARRAY({newest}))", newest=count)
+
     def some(self, count: int) -> list[int]:
         """Give up to `count` revision ids, whichever come first."""
         return db.column(f"SELECT id FROM {self.revisions} AS chosen LIMIT %(count)s", count=count, **self.values)

@@ -205,3 +205,13 @@ def test_a_code_judges_rule_is_checked_saved_and_tested(api):
     api("POST /judges", {"name": "r", "provider": "expected-tools", "expected_tools": ["search"]})
     assert api("POST /judges", api("GET /judges/r"))["change"] == "unchanged"
     assert "search was not called" in str(api("POST /judges/r/test"))
+
+
+def test_a_wrong_request_is_told_in_plain_words(client):
+    def told(path, **body):
+        return client.post(path, headers={"Content-Type": "application/json"}, **body).json()["detail"]
+
+    assert told("/api/runs", json=RUN | {"judges": [[]]}) == "judges[0]: must be text"
+    assert told("/api/ingest", json={"items": [{"output": "a"}]}) == "items[0].input: is missing"
+    for path in ("/api/runs", "/api/ingest"):
+        assert told(path, content='{"a" 1}').endswith("at character 6, a colon is missing after the name.")

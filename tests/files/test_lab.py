@@ -39,6 +39,8 @@ monitors: [{judge: a, where: {beta: True, version: 1.10}}]
     [
         ("# nothing", "empty"),
         ("metric: []", "'metric' is not a section"),
+        ("metrics: [{name: a", "line 1: .*the closing } is missing"),
+        ("metrics: [{name: a, type: numeric, min: low}]", "metrics, 'a': min: must be a number"),
         ("metrics: {name: a}", "metrics: must be a list"),
         ("metrics:\n\t- name: a", "line 2: .*tab"),
         ("metrics: []\njudges: []\nmetrics: []", "line 3: the key 'metrics' appears twice"),

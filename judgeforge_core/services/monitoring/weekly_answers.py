@@ -64,7 +64,7 @@ def with_texts(report: BotReport) -> BotReport:
                 "item_id": score.item_id,
                 "input": _asked(metrics[score.metric_version_id].spec, items[score.item_pk]),
                 "output": excerpts.answer(items[score.item_pk].item, 500),
-                "explanation": shorten(score.explanation, 400),
+                "explanation": shorten(excerpts.masked(score.explanation), 400),
             }
         )
         for answer in report.worst

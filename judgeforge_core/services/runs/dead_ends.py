@@ -13,6 +13,7 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.specs import Spec
 from judgeforge_core.domain.text import shorten
+from judgeforge_core.services.catalog import excerpts
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.store import datasets, definitions, items, unscored
@@ -46,7 +47,7 @@ def of_run(run: Run) -> list[DeadEnd]:
     ends = []
     for each in (each for each in found if raters[each.judge_version_id].id not in unfinished):
         metric, item = metrics[each.metric_version_id], examples[each.revision_id].item
-        judge, reason = raters[each.judge_version_id].title, shorten(each.explanation, LONGEST_REASON)
+        judge, reason = raters[each.judge_version_id].title, shorten(excerpts.masked(each.explanation), LONGEST_REASON)
         end = DeadEnd(judge=judge, metrics=(metric.name,), status=each.status, items=each.items, reason=reason)
         ends.append(_with_missing_field(end, run.dataset_id, metric.spec, item) if each.status == "skipped" else end)
     return _joined(ends)

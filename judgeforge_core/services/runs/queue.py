@@ -140,6 +140,12 @@ def troubles() -> list[Trouble]:
     return found
 
 
+def judges_of(dataset: Dataset, every: list[Waiting], failed: list[Failures]) -> set[str]:
+    """Name the judges that watch the dataset, or for which its items wait, or that gave it errors."""
+    watching = {judge.name for _, plan in monitors.working(dataset) for judge in plan.judges}
+    return watching | {each.judge for each in every if each.dataset_id == dataset.id} | {each.judge for each in failed}
+
+
 def monitor_problem(monitor: StoredMonitor) -> str | None:
     """Say why the monitor is not judging new items now, if it is not."""
     if datasets.by_id(monitor.dataset_id).simulated:

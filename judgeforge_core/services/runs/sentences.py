@@ -9,6 +9,7 @@ from judgeforge_core.domain.text import shorten
 
 if TYPE_CHECKING:
     from judgeforge_core.services.runs.dead_ends import DeadEnd
+    from judgeforge_core.services.runs.unwatched import Unwatched
 
 HELD = "The judge is held, and goes on by itself when the provider is back."
 NO_WORKER = "No worker is running. Start one: judgeforge worker"
@@ -28,6 +29,24 @@ def held(reason: str | None) -> str:
 
 def paused(reason: str) -> str:
     return f"The judge is paused. {reason}"
+
+
+def unwatched(found: "Unwatched") -> str:
+    items = f"the newest {found.looked_at:,} items" if found.has_older else wording.count(found.looked_at, "item")
+    return f"{found.monitor.title} leaves out {found.outside_filter + found.outside_sample:,} of {items}."
+
+
+def outside_filter(found: "Unwatched") -> str:
+    wanted = wording.listed(found.monitor.tags)
+    return f"{found.outside_filter:,} outside its filter: it judges only items with {wanted}."
+
+
+def outside_sample(found: "Unwatched") -> str:
+    of = "conversations" if found.by_conversation else "items"
+    passing = " that pass the filter" if found.monitor.where else ""
+    return (
+        f"{found.outside_sample:,} outside its sample: it judges {found.monitor.sample * 100:g}% of the {of}{passing}."
+    )
 
 
 def backfill_title(plan_title: str) -> str:

@@ -12,7 +12,6 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from judgeforge_core import wording
-from judgeforge_core.domain import doors
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError, ReplacesLabelsError
 from judgeforge_core.domain.markdown import plain
@@ -115,7 +114,7 @@ def last_import_at(dataset: Dataset) -> datetime | None:
 @contextmanager
 def _problems() -> Iterator[None]:
     """Show a refusal with the way out that this page has."""
-    with text.problems(), doors.entered("page"):
+    with text.problems():
         try:
             yield
         except ChoiceError as error:

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.errors import UnavailableError, UserError
 from judgeforge_core.domain.markdown import plain
@@ -79,7 +80,8 @@ def table(rows: Sequence[Mapping[str, object]]) -> None:
 def problems() -> Iterator[None]:
     """Show a user's error where it happened, and keep the rest of the page and what was typed."""
     try:
-        yield
+        with doors.entered("page"):
+            yield
     except UnavailableError:
         raise
     except UserError as error:

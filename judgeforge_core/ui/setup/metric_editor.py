@@ -6,6 +6,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain.errors import validated
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric, MetricType
 from judgeforge_core.domain.specs import Versioned
@@ -27,6 +28,14 @@ _TYPES = {
     "pairwise": "Which of two answers is better",
 }
 _SCOPES = {"turn": "Each answer", "conversation": "Each whole conversation"}
+_ON_THE_PAGE = {
+    "min": "Lowest",
+    "max": "Highest",
+    "good": "Those that count as good",
+    "judge_instructions": "Instructions for the judge",
+    "explanation": "Explanation for people",
+    "when_unchanged": "The value when the output equals the input",
+}
 
 
 def show() -> None:
@@ -39,7 +48,7 @@ def show() -> None:
     metric, join, named = None, True, bool(fields["name"].strip())
     with st.container(), text.problems():
         if named:
-            metric = Metric.parse(**fields)
+            metric = validated(Metric, fields, _ON_THE_PAGE)
             if opened:
                 _consequences(opened, metric, catalog)
             else:

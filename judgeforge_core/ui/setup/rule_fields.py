@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from judgeforge_core.domain.complaints import json_fault
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.expected_tools import ExpectedTool, names_in, read_expected
 from judgeforge_core.domain.items import Item
@@ -70,7 +71,7 @@ def parsed(fields: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"json_schema": json.loads(fields["json_schema"]) if fields["json_schema"].strip() else None}
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The schema is not JSON: {error}.") from None
+        raise InputError(f"The schema is not JSON: {json_fault(error)}.") from None
 
 
 def example(fields: dict[str, Any], draft: Editor[Judge]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import pytest
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.runs import queue
+from judgeforge_core.services.runs import queue, unwatched
 from judgeforge_core.services.setup import definitions
 from tests import build
 from tests.services.runs.live import BAD_KEY, backlog, number, panel, send, values, watch, work
@@ -69,3 +69,16 @@ def test_failures_are_grouped_by_reason_and_retried(provider):
     assert queue.retry(live, "model", failed.failure) == 2
     work()
     assert (queue.failures(live), values()) == ([], {"i0": False, "i1": False, "i2": True})
+
+
+def test_items_outside_a_filter_or_sample_are_counted_unless_they_were_judged(monkeypatch):
+    watch(dataset="bot", where={"topic": "billing"}, sample=0.5)
+    send(10, "bot", topic="other")
+    send(range(10, 50), "bot", topic="billing")
+    build.ratings({"i0": True}, "bot", rater="model", rater_kind="judge")
+    [found] = unwatched.of_dataset(datasets.get("bot"))
+    assert (found.looked_at, found.outside_filter, found.outside_sample) == (50, 9, 40 - backlog("bot"))
+    monkeypatch.setattr(unwatched, "LOOKED_AT", 40)
+    [newest] = unwatched.of_dataset(datasets.get("bot"))
+    assert (newest.has_older, newest.outside_filter, newest.outside_sample) == (True, 0, found.outside_sample)
+    assert unwatched.of_dataset(datasets.get("live")) == []

@@ -12,7 +12,7 @@ import numpy as np
 from judgeforge_core.domain.messages import Message
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis import item_units
-from judgeforge_core.services.catalog import conversations
+from judgeforge_core.services.catalog import conversations, excerpts
 from judgeforge_core.stats import question_space, weak_spots
 from judgeforge_core.stats.key_phrases import key_phrases
 from judgeforge_core.stats.repeats import failing_repeats
@@ -54,8 +54,11 @@ def searched(scope: Scope, metric: Metric, size: int) -> Searched:
 
 
 def phrases(metric: Metric, quotes: Sequence[Quote]) -> list[str]:
-    asked = _questions(metric, [quote.item_pk for quote in quotes])
-    return [" ".join(asked[pk][start:end].split()) for pk, start, end in quotes if pk in asked]
+    """Read the quotes, but for those that are part of a value that is masked now."""
+    whole = dict(_asked(metric, [quote.item_pk for quote in quotes]))
+    found = [(question_space.readable(whole[pk])[start:end], whole[pk]) for pk, start, end in quotes if pk in whole]
+    kept = [phrase for phrase, question in found if phrase in question_space.readable(excerpts.masked(question))]
+    return [" ".join(phrase.split()) for phrase in kept]
 
 
 @lru_cache(maxsize=_KEPT)
@@ -96,8 +99,11 @@ def _fails(metric: Metric, scored: Scored) -> bool:
 
 
 def _questions(metric: Metric, item_pks: Sequence[int]) -> dict[int, str]:
-    asked = _all_said(item_pks) if metric.scope == "conversation" else scored_questions.questions(item_pks)
-    return {pk: question_space.readable(question) for pk, question in asked}
+    return {pk: question_space.readable(question) for pk, question in _asked(metric, item_pks)}
+
+
+def _asked(metric: Metric, item_pks: Sequence[int]) -> Iterator[tuple[int, str]]:
+    return _all_said(item_pks) if metric.scope == "conversation" else scored_questions.questions(item_pks)
 
 
 def _all_said(item_pks: Sequence[int]) -> Iterator[tuple[int, str]]:

@@ -7,9 +7,9 @@ from judgeforge_core import wording
 from judgeforge_core.domain.levels import Level
 from judgeforge_core.domain.periods import day_name
 from judgeforge_core.domain.reports import PRESENT_STATE, SCORED, BotReport, ChangeNote, worst_first
-from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import stretches
 from judgeforge_core.services.analysis.scorecards import Scorecard
+from judgeforge_core.services.catalog import excerpts
 from judgeforge_core.services.runs.queue import Backlog
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def loud_user(found: "LoudUser", *, named: bool = True) -> str:
     if found.last != found.first:
         when = f"from {day_name(found.first)} to {day_name(found.last)}"
     theirs, others = wording.on_scale(metric, found.level), wording.on_scale(metric, found.others)
-    name = f", {shorten(found.user, 60)}," if named else ""
+    name = f", {excerpts.line(found.user, 60)}," if named else ""
     return (
         f"One {found.kind}{name} had {wording.percent(found.share)} of the scored "
         f"{wording.unit(metric)}s {when}, with {found.series.title} at {theirs} against {others} for the rest. "

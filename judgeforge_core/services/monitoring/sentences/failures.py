@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
 from judgeforge_core.domain.periods import day_name
-from judgeforge_core.domain.text import shorten
+from judgeforge_core.services.catalog import excerpts
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.failing_users import FailingUser
@@ -32,7 +32,7 @@ def failing_user(found: "FailingUser", *, named: bool = True) -> str:
         what = f"no verdict from {found.series.rater.name} on {found.failed:,} of {wording.count(found.n, 'answer')}"
     else:
         what = f"no answer on {found.failed:,} of {wording.count(found.n, 'turn')}"
-    name = f", {shorten(found.user, 60)}," if named else ""
+    name = f", {excerpts.line(found.user, 60)}," if named else ""
     return (
         f"One {found.kind}{name} got {what} {when}, against {wording.percent(found.others)} for the "
         f"rest. That counts as one {found.kind}{', not as a general rise' if found.is_alone else ''}."

@@ -7,6 +7,7 @@ import pytest
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.mcp.fitting import fitted
 from judgeforge_core.schemas.weak_spots import WeakSpotsResult
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.data import erasing
@@ -157,5 +158,6 @@ def test_the_brief_result_is_bounded_whatever_the_ids():
     bot = build.items([{"id": i, "input": t, "output": "はい"} for i, t in zip(ids, texts, strict=True)], "bot")
     judged(dict(zip(ids, (~simulated.failures(topics, (0, 1))).tolist(), strict=True)))
     brief = WeakSpotsResult.in_brief(weak_spots.find(bot, "correct"))
-    assert len(json.dumps(brief.model_dump(mode="json"), indent=2)) < 20_000
-    assert [0 < len(spot.items) < spot.size for spot in brief.weak_spots] == [True, True]
+    cut = fitted(brief.model_dump(), brief.url)
+    assert len(json.dumps(cut)) < 20_000
+    assert [0 < len(spot["items"]) < spot["size"] for spot in cut["weak_spots"]] == [True, True]

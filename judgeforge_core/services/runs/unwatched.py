@@ -1,0 +1,53 @@
+"""The items that a monitor does not judge because they are outside its filter or its sample."""
+
+from dataclasses import dataclass
+
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.monitors import Monitor
+from judgeforge_core.domain.selection import ALL
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.store import monitors as monitor_store
+from judgeforge_core.store.selection import choose
+
+LOOKED_AT = 10_000  # of the newest items
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unwatched:
+    """An item that has its judge's score all the same, or waits for it, is in neither count."""
+
+    monitor: Monitor
+    looked_at: int
+    has_older: bool  # the dataset has more items than were looked at
+    outside_filter: int
+    outside_sample: int  # of those that pass the filter
+    by_conversation: bool  # the sample takes or leaves whole conversations
+
+
+def of_dataset(dataset: Dataset) -> list[Unwatched]:
+    """Count them for each working monitor that leaves any out."""
+    narrow = [
+        (monitor, plan)
+        for monitor, plan in monitors.working(dataset)
+        if monitor.origin != "jury" and (monitor.spec.where or monitor.spec.sample < 1)
+    ]
+    size = datasets.size(dataset, LOOKED_AT + 1) if narrow else 0
+    found = []
+    for monitor, plan in narrow:
+        newest = runs.judged_by(plan, choose(dataset.id, ALL).among_newest(LOOKED_AT))
+        unjudged = monitor_store.unqueued(newest, plan.deciders[0].id, [metric.id for metric in plan.metrics])
+        by_conversation = bool(plan.conversation_metrics)
+        by_filter, by_sample = monitor_store.count_unwatched(unjudged, monitor, whole_sessions=by_conversation)
+        if by_filter or by_sample:
+            found.append(
+                Unwatched(
+                    monitor=monitor.spec,
+                    looked_at=min(size, LOOKED_AT),
+                    has_older=size > LOOKED_AT,
+                    outside_filter=by_filter,
+                    outside_sample=by_sample,
+                    by_conversation=by_conversation,
+                )
+            )
+    return found
