@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
@@ -11,7 +12,7 @@ from typing import Any, BinaryIO
 
 from judgeforge_core.domain.errors import TooLargeError
 from judgeforge_core.domain.text import clean
-from judgeforge_core.files.inert import is_risky, mark
+from judgeforge_core.files.inert import mark
 from judgeforge_core.files.rows import Shown, is_missing
 
 ABOUT_SHEET = "About"
@@ -50,52 +51,32 @@ class Sheet:
 
 
 def write_xlsx(file: BinaryIO, sheets: Sequence[Sheet], *, about: Sequence[str] = ()) -> None:
-    # openpyxl is slow to import.
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
+    from judgeforge_core.files.sheet_writer import SheetWriter  # openpyxl is slow to import
 
-    book = Workbook(write_only=True)
-    wrapped, bold = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
+    with ExitStack() as files:
+        writer = SheetWriter(files)
+        for table in sheets:
+            rows = iter(table.rows)
+            top = list(islice(rows, 100))
+            writer.start_sheet(table.name, _widths(table.columns, top), frozen_header=True)
+            writer.append([_xlsx_value(column) for column in table.columns], bold=True)
+            for number, row in enumerate(chain(top, rows), start=2):
+                if number > MAX_SHEET_ROWS:
+                    raise TooLargeError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Export as CSV instead.")
+                writer.append([_xlsx_value(value) for value in row])
+        if about:
+            writer.start_sheet(ABOUT_SHEET, [110], frozen_header=False)
+            for line in about:
+                writer.append([_xlsx_value(line)])
+        writer.save(file)
 
-    def append(sheet: Any, values: Iterable[Any], font: Font | None = None) -> None:
-        cells = []
-        for given in values:
-            cell = WriteOnlyCell(sheet, value := _xlsx_value(given))
-            if isinstance(given, Shown):
-                cell.number_format = given.number_format
-            elif isinstance(value, str):
-                cell.data_type = "s"
-                if is_risky(value):
-                    cell.quotePrefix = True  # so that it stays text when someone edits the cell
-            cell.alignment = wrapped
-            if font:
-                cell.font = font
-            cells.append(cell)
-        sheet.append(cells)
 
-    for table in sheets:
-        rows = iter(table.rows)
-        top = list(islice(rows, 100))
-        sheet = book.create_sheet(table.name)
-        sheet.freeze_panes = "A2"
-        for index, column in enumerate(table.columns):
-            lengths = [len(str(row[index])) for row in top if index < len(row) and row[index] is not None]
-            width = min(max(len(column), 8, *lengths) + 2, 60)
-            sheet.column_dimensions[get_column_letter(index + 1)].width = width
-        append(sheet, [column or None for column in table.columns], bold)
-        for number, row in enumerate(chain(top, rows), start=2):
-            if number > MAX_SHEET_ROWS:
-                sheet.close()
-                raise TooLargeError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Export as CSV instead.")
-            append(sheet, row)
-    if about:
-        notes = book.create_sheet(ABOUT_SHEET)
-        notes.column_dimensions["A"].width = 110
-        for line in about:
-            append(notes, [line])
-    book.save(file)
+def _widths(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[int]:
+    widths = []
+    for index, column in enumerate(columns):
+        lengths = [len(str(row[index])) for row in rows if index < len(row) and row[index] is not None]
+        widths.append(min(max(len(column), 8, *lengths) + 2, 60))
+    return widths
 
 
 def _json(value: Any) -> str:
@@ -120,19 +101,27 @@ def _text(value: Any) -> str:
 
 
 def _csv_cell(value: Any, exact: bool) -> str:
-    if is_missing(value):
+    if isinstance(value, str):
+        text = mark(clean(value), exact=exact)
+    elif is_missing(value):
         return ""
-    if isinstance(value, int | float | Decimal):
+    elif isinstance(value, bool):
+        return "true" if value else "false"
+    elif isinstance(value, int | float | Decimal):
         return _text(value)
-    text = mark(clean(value), exact=exact) if isinstance(value, str) else mark(_text(value))
+    else:
+        text = mark(_text(value))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _xlsx_value(value: Any) -> Any:
+    # Most cells are short text that needs no change.
+    if type(value) is str and len(value) * 2 <= MAX_CELL_CHARACTERS and value.isprintable() and "_x" not in value:
+        return value
     if is_missing(value):
         return None
     if isinstance(value, Shown):
-        return value.value
+        return value
     # A spreadsheet has no time zones, and keeps 15 digits of a number.
     if isinstance(value, date) and not (isinstance(value, datetime) and value.tzinfo):
         return value

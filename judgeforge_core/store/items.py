@@ -274,6 +274,12 @@ def by_id(item_ids: Iterable[int]) -> dict[int, StoredItem]:
     return {r.id: _stored(r) for r in found}
 
 
+def edited(item_ids: Iterable[int]) -> dict[int, StoredItem]:
+    """Do as `by_id`, but leave out the items that have only one revision."""
+    sql = f"{_SELECT} WHERE i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) AND r.latest AND r.revision > 1"
+    return {r.id: _stored(r) for r in db.rows(sql, ids=list(item_ids))}
+
+
 def hold(item_ids: list[int]) -> set[int]:
     """Tell which of these items still exist, and keep them from being deleted until the transaction ends."""
     return set(db.column("SELECT id FROM items WHERE id = ANY(%(ids)s) ORDER BY id FOR KEY SHARE", ids=item_ids))

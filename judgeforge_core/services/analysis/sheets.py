@@ -97,11 +97,12 @@ def _lines_of_file(run: Run, rater: Rater, judged: dict[int, RunItem], upload: U
     for rows in batches(upload_store.rows(upload.id)):
         read = {row.item_id: judged[row.item_id].revision_id for row in rows if row.item_id in judged}
         revisions = items.by_revision_id({*read.values(), *(row.revision_id for row in rows)})
-        now = items.by_id(row.item_id for row in rows)
+        edited = items.edited(row.item_id for row in rows)
         for row in rows:
             shown = revisions[read.get(row.item_id, row.revision_id)].item
             cells = uploads.cells(upload, row, revisions[row.revision_id].item, shown)
-            labelled_as = row.item_id if shown.same_answer(now[row.item_id].item) else 0
+            is_replaced = row.item_id in edited and not shown.same_answer(edited[row.item_id].item)
+            labelled_as = 0 if is_replaced else row.item_id
             yield cells, labelled_as, given.get(row.item_id, {}), sentences.not_judged(run.id)
 
 

@@ -33,7 +33,8 @@ def paused(reason: str) -> str:
 
 def unwatched(found: "Unwatched") -> str:
     items = f"the newest {found.looked_at:,} items" if found.has_older else wording.count(found.looked_at, "item")
-    return f"{found.monitor.title} leaves out {found.outside_filter + found.outside_sample:,} of {items}."
+    left_out = found.outside_filter + found.outside_sample
+    return f"The monitor '{found.monitor.title}' leaves out {left_out:,} of {items}."
 
 
 def outside_filter(found: "Unwatched") -> str:

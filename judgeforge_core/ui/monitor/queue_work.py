@@ -92,7 +92,7 @@ def show_unwatched(every: list[Unwatched]) -> None:
             with st.container(horizontal=True):
                 urls.link("explorer", "Items that it has not judged", judge=found.monitor.rater, status="not judged")
                 urls.link("monitors", "Change the monitor")
-    st.caption("These items wait for nothing. To have them judged, widen the monitor and then start its backfill.")
+    st.caption("These items are not queued. To have them judged, widen the monitor and then start its backfill.")
 
 
 def show_others(waiting: list[Waiting], troubles: list[Trouble]) -> None:
