@@ -37,7 +37,8 @@ st.button("Refresh", icon=":material/refresh:", type="tertiary")
 
 queue_work.show_pauses(own_troubles)
 for monitor in monitors.listing(dataset):
-    if problem := queue.monitor_problem(monitor):
+    problem = queue.monitor_problem(monitor)
+    if problem and all(each.reason != problem for each in waiting):  # else the waiting work says it
         text.alert("info", f"{monitor.spec.title}: {problem}")
     if not_quiet := conversations.describe_open(monitor):
         text.say(f"{monitor.spec.title}: {not_quiet}")

@@ -67,7 +67,7 @@ def _validator(text: str) -> Any:
     try:
         parts = _parts(schema, draft)
     except SchemaError as error:
-        raise InputError(f"The schema is not valid: {describe(best_match([error]))}.") from None
+        raise InputError(f"The schema is not valid: {describe(error)}.") from None
     for part in parts:
         part.pop("$schema", None)  # where it meets one, the library goes back to its own keywords
         for pattern in [part.get("pattern", ""), *part.get("patternProperties", ())]:

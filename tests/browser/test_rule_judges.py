@@ -12,7 +12,7 @@ def test_a_rule_is_tested_on_an_example_and_saved(app):
     app.type("Pattern", r"#\d+").type("An output to test it on", "Order #12").press("Test").sees("passes", "'#12'")
 
     app.choose("Provider", "JSON schema").type("Schema", '{"required": ["id"]}').type("An output to test it on", "{}")
-    app.press("Test").sees("This example fails", "at $: 'id' is a required property")
+    app.press("Test").sees("This example fails", 'it lacks the field "id"')
 
     app.choose("Provider", "Expected tools").type("Calls to test it on", "search")
     app.type("The tools that this test expects", "search, book").press("Test").sees("book was not called")

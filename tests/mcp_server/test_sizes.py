@@ -65,3 +65,14 @@ def test_a_wrong_argument_is_named_plainly_and_not_repeated(tools):
     result = tools("lab_worst_items", dataset=[LONG], limit=51)
     assert result == {"error": "dataset: must be text; metric: is missing; limit: must be at most 50"}
     assert size(tools("lab_problem", dataset=LONG, name=LONG)) < 20_000
+
+
+def test_a_scorecard_of_many_metrics_and_judges_keeps_every_level(tools):
+    metrics = [build.metric(f"m{n}", requires_reference=True).name for n in range(15)]
+    build.items([{"id": f"i{n}", "input": "Hi", "output": "a", "reference": "ab"[n]} for n in range(2)])
+    for name in metrics:
+        build.ratings([True, False], metric=name)
+    run = build.run(raters=["code-contains", "code-exact-match"], metrics=metrics).run
+    result = tools("lab_run_scorecard", run=run.id)
+    assert size(result) < 20_000 and result["omitted"]["rows"]["agreement"]["of"] == 15
+    assert [list(each["levels"]) for each in result["results"]] == [metrics] * 2

@@ -10,7 +10,7 @@ from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.store import monitors as monitor_store
 from judgeforge_core.store.selection import choose
 
-LOOKED_AT = 10_000  # of the newest items
+LOOKED_AT = 5000  # of the newest items
 
 
 @dataclass(frozen=True, kw_only=True)
