@@ -117,7 +117,8 @@ class _Cutter:
         if isinstance(row, dict):
             return {key: self._value(value, f"{path}.{key}") for key, value in row.items()}
         if isinstance(row, list):
-            return [self._row(each, path) for each in self._counted(row, path, self._rows)]
+            inner = f"{path}[]"
+            return [self._row(each, inner) for each in self._counted(row, inner, self._rows)]
         return self._text(row, path, self._room.text) if isinstance(row, str) else row
 
     def _inside_detail(self, value: Any, path: str, *, is_free: bool) -> Any:
