@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.errors import UnavailableError, UserError
 from judgeforge_core.domain.markdown import plain
@@ -88,7 +89,8 @@ def table(rows: Sequence[Mapping[str, object]]) -> None:
 def problems() -> Iterator[None]:
     """Show a user's error where it happened, and keep the rest of the page and what was typed."""
     try:
-        yield
+        with doors.entered("page"):
+            yield
     except UnavailableError:
         raise
     except UserError as error:
