@@ -64,7 +64,7 @@ st.multiselect(
     names,
     key="members",
     placeholder=f"All {len(names)}",
-    on_change=lambda: st.query_params.update(members=st.session_state["members"]),
+    on_change=jury_views.put_members_in_address,
 )
 chosen = jury_members.find(ratings, asked)
 members = chosen.present

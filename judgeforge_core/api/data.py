@@ -96,7 +96,7 @@ def list_items(
     after: After = 0,
     limit: Limit = 100,
 ) -> Page[FoundItem]:
-    """In the order they came, each with its current scores."""
+    """In the order they came, each with its current scores. A page of large items holds fewer than `limit`."""
     scores: dict[str, Any] = {
         "metric": metric,
         "judge": judge,
@@ -106,7 +106,7 @@ def list_items(
     }
     sources = (q_in,) if q_in else EVERYWHERE
     wanted = replace(selection, words=q, words_in=sources, since=since, until=until, feedback=feedback, **scores)
-    found = explorer.page_after(dataset, wanted, after, limit + 1)
+    found, last = explorer.page_after(dataset, wanted, after, limit)
     given = feedback_of(dataset.id, [judged.stored.id for judged in found])
     matched = matches.of_items(dataset.id, wanted, found)
 
@@ -114,7 +114,7 @@ def list_items(
         where = [MatchRecord.model_validate(each, from_attributes=True) for each in matched[judged.stored.id]]
         return FoundItem(**dict(ScoredItem.from_judged(judged)), feedback=given.get(judged.stored.id), matches=where)
 
-    return page(found, limit, listed, lambda judged: judged.stored.id)
+    return Page(data=list(map(listed, found)), next=last)
 
 
 @router.get("/items/{item_id:path}", tags=["Items"])

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import Response, StreamingResponse
 
 from judgeforge_core.api.common import OfDataset
+from judgeforge_core.domain.batches import by_size
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.text import assignments
 from judgeforge_core.files.tables import Table, open_table
@@ -105,7 +106,7 @@ def export(
     format: exports.Format = "jsonl",
     bom: Annotated[bool, Query(description="Start a CSV with the byte-order mark that Excel needs.")] = False,
 ) -> StreamingResponse:
-    chunks = ("".join(lines) for lines in imports.batches(exports.lines(dataset, part, format, bom=bom), 200))
+    chunks = ("".join(lines) for lines in by_size(exports.lines(dataset, part, format, bom=bom), len, 200))
     return StreamingResponse(chunks, media_type="text/csv" if format == "csv" else "application/x-ndjson")
 
 

@@ -35,12 +35,16 @@ def _with_input_of(turn: Item, told: list[Entry]) -> list[Entry]:
         return turn.history
     # The system prompt comes again with each turn, often with that turn's passages in it.
     spoken = [entry for entry in turn.history if not _is_system(entry)]
-    system = [] if any(map(_is_system, told)) else [entry for entry in turn.history if _is_system(entry)]
+    system = [entry for entry in turn.history if _is_system(entry)]
+    if system and any(map(_is_system, told)):
+        system = []
     return [*system, *_merged(told, spoken[:-1]), *spoken[-1:]]
 
 
 def _merged(told: list[Entry], repeated: list[Entry]) -> list[Entry]:
     """Add what only the repeated history has, such as a turn that was never sent, each in its place."""
+    if not repeated:
+        return told
     # From the end, since a history that is cut keeps its last messages.
     told, repeated = told[::-1], repeated[::-1]
     matcher = SequenceMatcher(None, list(map(_key, told)), list(map(_key, repeated)), autojunk=False)

@@ -38,7 +38,7 @@ def amend(revision_ids: list[int], given: Sequence[Encoded]) -> None:
             created_at = coalesce(g.created_at, r.created_at), group_key = g.group_key, split = g.split, tags = g.tags,
             input = g.input, output = g.output, output_b = g.output_b, reference = g.reference, context = g.context,
             metadata = g.metadata, steps = g.steps, tools = g.tools, session = session_of(g.metadata),
-            words = array_to_tsvector(string_to_array(g.words, ' '))
+            words = array_to_tsvector(string_to_array(g.words, ' ')), twin_question = NULL, twin_answer = NULL
         FROM {GIVEN} WHERE r.id = ANY(%(ids)s) AND r.id = (%(ids)s::bigint[])[g.ordinality]
         """,
         rows=as_list(given),

@@ -299,12 +299,6 @@ def revisions_of(item_ids: list[int]) -> list[StoredItem]:
     return [_stored(r) for r in db.rows(sql, ids=item_ids)]
 
 
-def every(dataset_id: int) -> Iterator[StoredItem]:
-    """Stream a dataset's items, in the order they came."""
-    sql = f"{_SELECT} WHERE i.dataset_id = %(id)s AND r.latest ORDER BY i.id"
-    return map(_stored, db.stream(sql, id=dataset_id))
-
-
 def _stored(r: db.RawRow) -> StoredItem:
     """From a row with `_COLUMNS`."""
     item = Item.model_construct(

@@ -24,7 +24,7 @@ def replace(turns: Mapping[int, Encoded]) -> None:
         UPDATE revisions r
         SET input = g.input, output = g.output, output_b = g.output_b, steps = g.steps, tools = g.tools,
             metadata = g.metadata, words = array_to_tsvector(string_to_array(g.words, ' ')),
-            as_sent = json_build_object(
+            twin_question = NULL, twin_answer = NULL, as_sent = json_build_object(
                 'input', r.input, 'output', r.output, 'output_b', r.output_b, 'metadata', r.metadata)
         FROM {items.GIVEN} WHERE r.id = (%(ids)s::bigint[])[g.ordinality]
         """,

@@ -175,6 +175,16 @@ def standing(dataset_id: int, metric: Versioned[Metric]) -> list[Review]:
     return [Review(*r) for r in db.rows(sql, dataset=dataset_id, metric=metric.id, schema=metric.schema_version)]
 
 
+def labelled_items(dataset_id: int, metric: Versioned[Metric], lanes: Sequence[Lane]) -> list[int]:
+    """List the items with a label that counts in one of these lanes. A settlement alone is none."""
+    sql = """
+        SELECT item_id FROM standing_reviews
+        WHERE dataset_id = %(dataset)s AND metric_id = %(metric)s AND metric_schema_version = %(schema)s
+          AND lane = ANY(%(lanes)s) AND NOT settles
+    """
+    return db.column(sql, dataset=dataset_id, metric=metric.id, schema=metric.schema_version, lanes=list(lanes))
+
+
 def audit_labels_by(rater: str, metric: Versioned[Metric], item_ids: list[int]) -> list[AuditLabel]:
     sql = """
         SELECT item_id, fingerprint, metric_version_id FROM human_reviews

@@ -12,8 +12,11 @@ from judgeforge_core.store.postgres import db
 FOLDED = r"""md5(regexp_replace(lower({}), '(\s|\\[nrt]|")+', '', 'g'))"""
 QUESTION = FOLDED.format("r.input::text")
 ANSWER = FOLDED.format("concat(r.input::text, '|', r.output, '|', r.output_b)")
-# The same, also of an expired revision. It is still the twin of those that it was, and of no other.
+# The same as stored, where it is. An expired revision is still the twin of those that it was, and of no other.
+# Whatever else changes a revision's text in place must clear both columns.
 TWIN_QUESTION, TWIN_ANSWER = f"coalesce(r.twin_question, {QUESTION})", f"coalesce(r.twin_answer, {ANSWER})"
+_UNDIGESTED = "r.twin_answer IS NULL AND r.expired_at IS NULL"
+_UNASSIGNED = "i.assigned_split IS NULL AND r.split IS NULL"
 
 
 @dataclass(frozen=True)
@@ -33,20 +36,47 @@ class SplitMember(NamedTuple):
     stratum: str | None  # its first label
 
 
+class Lacking(NamedTuple):
+    """What any of a dataset's labelled items still lacks."""
+
+    sides: bool
+    digests: bool
+
+
 class HeldOutItem(NamedTuple):
     answer: str
     external_id: str
     dataset: str
 
 
-def any_unassigned(dataset_id: int) -> bool:
-    sql = """
-        SELECT EXISTS (
-            SELECT FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest
-            WHERE i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s AND value IS NOT NULL)
-              AND i.assigned_split IS NULL AND r.split IS NULL)
+def lacking(dataset_id: int) -> Lacking:
+    sql = f"""
+        SELECT bool_or({_UNASSIGNED}) IS TRUE AS sides, bool_or({_UNDIGESTED}) IS TRUE AS digests
+        FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest
+        WHERE i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s AND value IS NOT NULL)
+          AND ({_UNASSIGNED} OR {_UNDIGESTED})
     """
-    return bool(db.value(sql, id=dataset_id))
+    return db.named_rows(Lacking, sql, id=dataset_id)[0]
+
+
+def without_digests(dataset_id: int, *, only_labelled: bool) -> list[int]:
+    """List the latest revisions whose digests are not stored yet."""
+    labelled = "item_id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s)"
+    sql = f"""
+        SELECT id FROM revisions r WHERE {labelled if only_labelled else "dataset_id = %(id)s"}
+          AND latest AND {_UNDIGESTED}
+    """
+    return db.column(sql, id=dataset_id)
+
+
+def store_digests(revision_ids: list[int]) -> None:
+    """Store the digests of these revisions, but for those that are being changed."""
+    sql = f"""
+        UPDATE revisions r SET twin_question = {QUESTION}, twin_answer = {ANSWER}
+        WHERE id = ANY(ARRAY(
+            SELECT id FROM revisions r WHERE id = ANY(%(ids)s) AND {_UNDIGESTED} FOR NO KEY UPDATE SKIP LOCKED))
+    """
+    db.run(sql, ids=revision_ids)
 
 
 def any_assigned(dataset_id: int) -> bool:
@@ -103,18 +133,25 @@ def answers_of(items: Sequence[Item]) -> list[str]:
     )
 
 
+def answers_of_stored(item_ids: Sequence[int]) -> dict[int, str]:
+    sql = f"SELECT r.item_id, {TWIN_ANSWER} FROM revisions r WHERE r.item_id = ANY(%(ids)s) AND r.latest"
+    return {row[0]: row[1] for row in db.rows(sql, ids=list(item_ids))}
+
+
 def on_test_side(answers: Sequence[str]) -> dict[str, HeldOutItem]:
     """Find a test item, from any dataset, for each answer that has one. Of live traffic only the labelled is read."""
     found = db.named_rows(
         HeldOutItem,
         f"""
-        SELECT {TWIN_ANSWER} AS answer, i.external_id, d.name AS dataset
-        FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest JOIN datasets d ON d.id = i.dataset_id
-        WHERE i.id IN (
-            SELECT item_id FROM human_reviews
-            UNION SELECT item_id FROM revisions
-            WHERE dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE kind <> 'live')) AND latest AND split = 'test')
-          AND coalesce(r.split, i.assigned_split) = 'test' AND {TWIN_ANSWER} = ANY(%(answers)s::text[])
+        SELECT * FROM (
+            SELECT {TWIN_ANSWER} AS answer, i.external_id, d.name AS dataset
+            FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest JOIN datasets d ON d.id = i.dataset_id
+            WHERE coalesce(r.split, i.assigned_split) = 'test' AND r.item_id = ANY(ARRAY(
+                SELECT item_id FROM human_reviews
+                UNION SELECT item_id FROM revisions WHERE latest AND split = 'test'
+                  AND dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE kind <> 'live'))))
+            OFFSET 0  -- or the planner would hash every revision first
+        ) AS tested WHERE answer IN (SELECT unnest(%(answers)s::text[]))
         """,
         answers=list(answers),
     )

@@ -7,7 +7,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.store import items
+from judgeforge_core.store import item_batches
 from judgeforge_core.store.postgres import db
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
@@ -91,7 +91,7 @@ def later(seconds):
 
 def stored(dataset="live"):
     found = datasets.find(dataset)
-    return list(items.every(found.id)) if found else []
+    return list(item_batches.every(found.id)) if found else []
 
 
 def rows(table):

@@ -25,8 +25,8 @@ from tests import build
 PLANTED = "PLANTED"
 # What reading may write.
 HOUSEKEEPING = {"unit_days", "reports", "test_looks", "explanation_words", "unindexed_items"}
-# And these columns: an item's side, a fix's result and a key's last use.
-WORKED_OUT = ("assigned_split", "result", "measured_at", "last_used_at")
+# And these columns: an item's side and digests, a fix's result and a key's last use.
+WORKED_OUT = ("assigned_split", "result", "measured_at", "last_used_at", "twin_question", "twin_answer")
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,10 @@ def disputed_note(ratings: RatingsTable) -> str:
 
 
 def among_people(ratings: RatingsTable) -> People | None:
+    return ratings.remember("people", lambda: _among_people(ratings))
+
+
+def _among_people(ratings: RatingsTable) -> People | None:
     people = ratings.people
     if len(people) < 2:
         return None

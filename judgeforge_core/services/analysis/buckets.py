@@ -1,15 +1,14 @@
 """A golden set that labels its items by bucket, such as `good_fix`, scored by the rubric's rule for each."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 from judgeforge_core.domain.expiry import BUCKET_KEYS
 from judgeforge_core.domain.rubrics import BucketRule, Total, Weighing
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services.analysis.results import ItemResult, Results
-from judgeforge_core.services.catalog import explorer
 from judgeforge_core.stats.intervals import Share, mean_of
 from judgeforge_core.stats.kappa import Kappa, kappa
+from judgeforge_core.store import item_batches
 
 
 @dataclass(frozen=True)
@@ -50,12 +49,10 @@ class BucketCard:
 def labels_of(found: Results) -> dict[int, str]:
     """Each item's bucket, from its metadata."""
     labels = {}
-    ids = (result.item_pk for result in found.items)
-    while batch := list(islice(ids, 1000)):
-        for item_pk, stored in explorer.stored_items(batch).items():
-            metadata = {name_key(key): value for key, value in stored.item.metadata.items()}
-            if label := next((metadata[key] for key in BUCKET_KEYS if metadata.get(key)), None):
-                labels[item_pk] = folded(str(label))
+    for stored in item_batches.each_item(result.item_pk for result in found.items):
+        metadata = {name_key(key): value for key, value in stored.item.metadata.items()}
+        if label := next((metadata[key] for key in BUCKET_KEYS if metadata.get(key)), None):
+            labels[stored.id] = folded(str(label))
     return labels
 
 

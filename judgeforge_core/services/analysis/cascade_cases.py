@@ -25,14 +25,13 @@ def of_scores(ratings: RatingsTable, cheap: Sequence[Column], final: Column) -> 
     Scores from before a certificate was withdrawn are left out: they show the judges as they no longer are.
     """
     members = [*cheap, final]
-    ids = [member.version.id for member in members if member.version]
-    since = certificates.last_withdrawal(ratings.dataset.id, ratings.metric.id, ids)
+    since = last_withdrawal(ratings, members)
     texts = audit_forecasts.texts([row.item_pk for row in ratings.rows])
     rows = [
         row
         for row, value in enumerate(final.values)
         if value is not None
-        and all(min(member.score_ids.get(row, {}).values(), default=0) > since for member in members)
+        and all(min(member.score_ids.get(row, ()), default=0) > since for member in members)
         and (text := texts.get(ratings.rows[row].item_pk))
         and not text.is_expired
     ]
@@ -54,11 +53,16 @@ def of_scores(ratings: RatingsTable, cheap: Sequence[Column], final: Column) -> 
     )
 
 
+def last_withdrawal(ratings: RatingsTable, members: Sequence[Column]) -> int:
+    ids = [member.version.id for member in members if member.version]
+    return certificates.last_withdrawal(ratings.dataset.id, ratings.metric.id, ids)
+
+
 def _since_the_last_turn(ratings: RatingsTable, cheap: Sequence[Column], final: Column, rows: list[int]) -> list[int]:
     """A member stays broken for a while after a withdrawal. Once it is mended, only the later rows show it as it is."""
     wanted = ratings.grades(final.values)
     for member in cheap:
-        rows = sorted(rows, key=lambda row: min(member.score_ids[row].values()))
+        rows = sorted(rows, key=lambda row: min(member.score_ids[row]))
         rows = rows[certificate_watch.last_turn((ratings.grades(member.values) == wanted)[rows]) :]
     return sorted(rows)
 

@@ -113,6 +113,16 @@ def of_ratings(
 ) -> Study:
     (last,) = jury_members.find(ratings, [final]).required(ratings.metric.name)
     cheap, missing = _cheap_members(ratings, last, names, reference)
+    members = (*cheap, last)
+    prices, since = tuple(map(jury_members.cost_of_call, members)), cascade_cases.last_withdrawal(ratings, members)
+    key = ("cascade", members, prices, since, reference, max_disagreement)
+    found = ratings.remember(key, lambda: _study(ratings, cheap, last, reference, max_disagreement))
+    return replace(found, missing=missing)
+
+
+def _study(
+    ratings: RatingsTable, cheap: list[Column], last: Column, reference: Reference, max_disagreement: float
+) -> Study:
     rows, cases = cascade_cases.of_scores(ratings, cheap, last)
     rule = cascade.certify(cases, max_disagreement)
     outcome = cascade.held_out(cases, max_disagreement) if rule else cascade.apply(None, cases)
@@ -125,7 +135,7 @@ def of_ratings(
         ratings=ratings,
         cheap=cheap,
         final=last,
-        missing=missing,
+        missing={},
         max_disagreement=max_disagreement,
         basis=bases.of_column(ratings, replace(alone, by_order=_with_failures(alone, last))),
         rule=rule,

@@ -74,6 +74,14 @@ def compare(
 
 def choose(ratings: RatingsTable, candidates: Members, reference: Reference) -> Choice:
     """Compare the options on the labelled items that every member was asked, and that none was tuned on."""
+    costs = {member: jury_members.cost_of_call(member) for member in candidates.present}
+    key = ("choice", tuple(costs.items()), tuple(candidates.missing.items()), reference)
+    return ratings.remember(key, lambda: _choose(ratings, candidates, reference, costs))
+
+
+def _choose(
+    ratings: RatingsTable, candidates: Members, reference: Reference, prices: dict[Column, float | None]
+) -> Choice:
     kept = jury_members.with_labels_in_common(ratings, candidates, reference)
     members = kept.required(ratings.metric.name)
     rated = bases.of_agreement(ratings, members, reference, errors_as_guesses=True)
@@ -83,7 +91,7 @@ def choose(ratings: RatingsTable, candidates: Members, reference: Reference) -> 
     values, wanted, groups, weights = _cases(ratings, members, reference)
     metric = graded(ratings.metric.spec)
     scale: Scale = "graded" if metric.step else "boolean" if metric.type == "boolean" else "nominal"
-    costs = list(map(jury_members.cost_of_call, members))
+    costs = [prices[member] for member in members]
     options = jury_options(values, wanted, len(metric.grades), scale, groups=groups, costs=costs, stands_for=weights)
     votes = effective_votes(
         values, np.where(wanted < 0, np.nan, wanted), graded=bool(metric.step), groups=groups, stands_for=weights

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from judgeforge_core import wording
 from judgeforge_core.domain import doors
@@ -15,6 +16,7 @@ from judgeforge_core.stats.jury_options import MIN_LABELS
 from judgeforge_core.store import calls
 
 RECENT_RUNS = 5
+PRICED_SCORES = 500
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def cost_of_call(member: Column) -> float | None:
         return None
     if not spec.makes_calls:
         return 0.0
-    spend = calls.spend_behind(member.all_score_ids[:500])
+    spend = calls.spend_behind(list(islice(chain.from_iterable(member.score_ids.values()), PRICED_SCORES)))
     return spend.cost / spend.calls if spend.calls and not spend.unpriced else None
 
 

@@ -1,6 +1,8 @@
 """Load a `RatingsTable`."""
 
+import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.labels import deciding_labels
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.scores import Review
 from judgeforge_core.domain.selection import ALL, Selection
@@ -18,14 +21,48 @@ from judgeforge_core.domain.verdicts import Lane
 from judgeforge_core.services.analysis import label_weights
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, TableRow
 from judgeforge_core.services.analysis.score_columns import ScoreColumns, Source
-from judgeforge_core.services.catalog import splits
+from judgeforge_core.services.catalog import learning, splits
+from judgeforge_core.services.catalog.learning import Learnt
+from judgeforge_core.services.catalog.memo import Memo
 from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
-from judgeforge_core.store import definitions, rating_rows, reviews
+from judgeforge_core.services.catalog.versions import Versions
+from judgeforge_core.store import audits, definitions, rating_rows, reviews, stamps
 from judgeforge_core.store.rating_rows import RatedItem
 from judgeforge_core.store.selection import choose
 
 # Disputed items are picked for being hard, so their labels would understate every judge.
 USUAL_LANES: tuple[Lane, ...] = ("curated", "audit")
+MOST_KEPT_CELLS = 900_000  # about 150 MB
+CELLS_FOR_A_ROW = 5  # an item and its label take as much memory as so many scores
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Wanted:
+    dataset: Dataset
+    metric: Versioned[Metric]
+    selection: Selection
+    sources: Sequence[Source]
+    current: bool
+    unlabelled: int
+    lanes: Sequence[Lane]
+    every_version: bool
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    ratings: RatingsTable
+    learnt: list[tuple[Rater, Learnt]]
+    shows_test_items: bool
+
+    def cells(self) -> int:
+        return len(self.ratings.rows) * (len(self.ratings.columns) + CELLS_FOR_A_ROW)
+
+    def forget_figures(self) -> None:
+        """They refer to their table, which would then stay in memory until the rare full garbage collection."""
+        self.ratings.figures = None
+
+
+_kept: Memo[_Loaded] = Memo(MOST_KEPT_CELLS, _Loaded.cells, _Loaded.forget_figures)
 
 
 def sources_of(run: Run) -> list[Source]:
@@ -53,16 +90,58 @@ def load(
         raise InputError(f"'{metric.name}' is a text metric, and texts cannot be compared by agreement.")
     if dataset.kind == "golden" or selection.split or splits.has_sides(dataset):
         splits.ensure(dataset)
+    wanted = _Wanted(
+        dataset=dataset,
+        metric=metric,
+        selection=selection,
+        sources=sources,
+        current=not sources if current is None else current,
+        unlabelled=unlabelled,
+        lanes=lanes,
+        every_version=every_version,
+    )
+    if not look:
+        return _load(wanted, Pseudonyms()).ratings
+    loaded = _kept_or_loaded(wanted)
+    if loaded.shows_test_items:
+        seen = (selection, [(column.name, len(column.score_ids)) for column in loaded.ratings.judges])
+        splits.count_look(dataset, metric, look, seen)
+    return loaded.ratings
+
+
+def _kept_or_loaded(wanted: _Wanted) -> _Loaded:
+    """A page loads its table again with each click, so it is kept until anything that it was made from changes."""
+    dataset, metric, shown = wanted.dataset, wanted.metric, Pseudonyms()
+    run_ids = [source.run.id for source in wanted.sources if source.run]
+
+    def stamp() -> object:
+        rows = stamps.of_ratings(choose(dataset.id, wanted.selection), metric, wanted.unlabelled, run_ids)
+        return rows, audits.task_chances(dataset.id, metric.id), audits.later_draws(dataset.id, metric.id)
+
+    def make() -> _Loaded:
+        loaded = _load(wanted, shown)
+        loaded.ratings.figures = {}
+        return loaded
+
+    def has_learnt_the_same(loaded: _Loaded) -> bool:
+        versions = Versions()
+        return all(learning.learnt_by(rater, metric, dataset, versions) == then for rater, then in loaded.learnt)
+
+    key = hashlib.sha256(repr((wanted, shown.every())).encode()).digest()
+    return _kept.get(key, stamp, make, has_learnt_the_same)
+
+
+def _load(wanted: _Wanted, shown: Pseudonyms) -> _Loaded:
+    dataset, metric, selection = wanted.dataset, wanted.metric, wanted.selection
     standing = reviews.standing(dataset.id, metric)
-    labels = [each for each in standing if each.lane in lanes or each.settles]
+    labels = [each for each in standing if each.lane in wanted.lanes or each.settles]
     labelled = {label.item_pk for label in labels if not label.settles}
-    found = rating_rows.rows(choose(dataset.id, selection), sorted(labelled), unlabelled, metric.spec.scope)
+    found = rating_rows.rows(choose(dataset.id, selection), sorted(labelled), wanted.unlabelled, metric.spec.scope)
     places = {row.id: place for place, row in enumerate(found)}
     by_row: dict[int, list[Review]] = {}
     for label in labels:
         if label.item_pk in places and label.item_pk in labelled:
             by_row.setdefault(places[label.item_pk], []).append(label)
-    shown = Pseudonyms()
     ratings = RatingsTable(
         dataset=dataset,
         metric=metric,
@@ -75,14 +154,13 @@ def load(
         stands_for=label_weights.weigh(dataset.id, metric.id, labels, list(places)),
     )
     columns = ScoreColumns(dataset, metric, found)
-    if not sources if current is None else current:
-        ratings.columns += columns.current(every_version=every_version)
-    ratings.columns += [columns.of_source(source) for source in sources]
+    if wanted.current:
+        ratings.columns += columns.current(every_version=wanted.every_version)
+    ratings.columns += [columns.of_source(source) for source in wanted.sources]
 
     judged = {row for column in ratings.judges for row in column.score_ids}
-    if look and any(found[row].split == "test" and found[row].id in labelled for row in judged):
-        splits.count_look(dataset, metric, look, (selection, [(c.name, len(c.score_ids)) for c in ratings.judges]))
-    return ratings
+    shows_test_items = any(found[row].split == "test" and found[row].id in labelled for row in judged)
+    return _Loaded(ratings, columns.learnt, shows_test_items)
 
 
 def table_rows(found: Sequence[RatedItem]) -> list[TableRow]:
@@ -91,8 +169,7 @@ def table_rows(found: Sequence[RatedItem]) -> list[TableRow]:
 
 def labelled_items(dataset: Dataset, metric: Versioned[Metric]) -> set[int]:
     """The items whose labels a judge is measured against."""
-    standing = reviews.standing(dataset.id, metric)
-    return {label.item_pk for label in standing if label.lane in USUAL_LANES and not label.settles}
+    return set(reviews.labelled_items(dataset.id, metric, USUAL_LANES))
 
 
 def labelled_metrics(dataset: Dataset) -> dict[str, int]:

@@ -1,10 +1,10 @@
 """One metric of one dataset as a table: a row for each item, a column for each person and judge."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ from judgeforge_core.stats.grades import graded, positions
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Values = list[Value | None]
+T = TypeVar("T")
+MOST_FIGURES = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ class TableRow:
     has_output: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     """One rater's values, by order and row. Only a pairwise judge has the order BA."""
 
@@ -50,7 +52,7 @@ class Column:
     signature: str | None = None  # of the versions that gave its scores
     outdated: bool = False  # its scores are not from the versions in use
     by_order: dict[Order, dict[int, Value | None]] = field(default_factory=dict)  # None is a failure
-    score_ids: dict[int, dict[Order, int]] = field(default_factory=dict)
+    score_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)  # one for each order
     given_under: dict[int, tuple[int | None, int | None]] = field(default_factory=dict)  # metric and judge version
     left_out: dict[int, Reason] = field(default_factory=dict)  # rows with a score that does not count
     learnt: set[int] = field(default_factory=set)  # rows whose labels it was tuned on
@@ -88,10 +90,10 @@ class Column:
 
     @property
     def all_score_ids(self) -> list[int]:
-        return [score_id for ids in self.score_ids.values() for score_id in ids.values()]
+        return [score_id for ids in self.score_ids.values() for score_id in ids]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reference:
     name: str  # as a sentence names it
     values: Values
@@ -107,6 +109,8 @@ class Reference:
 
 @dataclass
 class RatingsTable:
+    """A loaded table may be shared between visitors, so nobody changes it or its columns."""
+
     dataset: Dataset
     metric: Versioned[Metric]
     rows: list[TableRow]
@@ -116,6 +120,18 @@ class RatingsTable:
     selection: Selection
     disputed: int  # items whose only labels are of a lane that is left out
     stands_for: Floats | None = None  # each row's weight, where an audit drew its items with unequal chances
+    figures: dict[Hashable, Any] | None = field(default=None, init=False, repr=False, compare=False)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute a figure once while the table is kept. `key` names all that it depends on beside the table."""
+        figures = self.figures
+        if figures is None:
+            return compute()
+        if (found := figures.get(key)) is None:
+            if len(figures) >= MOST_FIGURES:
+                figures.clear()
+            found = figures[key] = compute()
+        return cast(T, found)
 
     @property
     def judges(self) -> list[Column]:
@@ -144,6 +160,9 @@ class RatingsTable:
 
     def reference(self, against: str | None = None) -> Reference:
         """Take one rater, or the majority or median of the deciding labels. An unsettled tie is no label."""
+        return self.remember(("reference", against), lambda: self._reference(against))
+
+    def _reference(self, against: str | None) -> Reference:
         if against:
             column = self.column(against)
             name = f"{column.name} (model-labelled)" if column.kind == "model" else column.name

@@ -21,7 +21,7 @@ from judgeforge_core.services.analysis import bases, item_units
 from judgeforge_core.services.analysis.levels import level_by_unit
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.stats.intervals import Interval, mean_interval
-from judgeforge_core.store import answers, items, scores
+from judgeforge_core.store import answers, item_batches, scores
 from judgeforge_core.store.answers import RunItem
 from judgeforge_core.store.selection import choose
 
@@ -146,11 +146,13 @@ def by_item(run: Run, rater: Rater) -> Iterator[ItemResult]:
 def metrics_that_apply(dataset: Dataset, rater: Rater, rubric: str = DEFAULT_RUBRIC) -> list[Versioned[Metric]]:
     """The rubric's metrics that this rater can judge, and that some of the dataset's items have the fields for."""
     catalog = Catalog()
-    sample = [each.item for each in items.by_revision_id(choose(dataset.id, ALL).some(LOOKED_AT)).values()]
+    metrics = catalog.metrics_of(catalog.get(Rubric, rubric).spec)
+    sample = item_batches.each_revision(choose(dataset.id, ALL).some(LOOKED_AT))
+    fitting = {metric.id for each in sample for metric in metrics if metric.spec.skip_reason(each.item) is None}
     judges = catalog.plan([rater.title], rubric=rubric).judges
     return [
         metric
-        for metric in catalog.metrics_of(catalog.get(Rubric, rubric).spec)
-        if any(metric.spec.skip_reason(item) is None for item in sample)
+        for metric in metrics
+        if metric.id in fitting
         and any(judge.spec.makes_calls or can_judge(judge.spec, metric.spec) for judge in judges)
     ]

@@ -35,6 +35,7 @@ class ScoreColumns:
         self._dataset, self._metric, self._items = dataset, metric, items
         self._rows = {item.id: row for row, item in enumerate(items)}
         self._versions = Versions()
+        self.learnt: list[tuple[Rater, learning.Learnt]] = []  # as each column was made
 
     def current(self, *, every_version: bool) -> list[Column]:
         """One column for each judge or jury that has done more than skip."""
@@ -67,7 +68,8 @@ class ScoreColumns:
         """Find what the version in use said of the answers that another version has judged since."""
         in_use = self._versions.in_use(self._versions.rater(scores[0].judge_version_id))
         wanted = self._versions.signature(self._metric, in_use)
-        others = [score.item_id for score in scores if self._versions.signature_of(*_pins(score)) != wanted]
+        other_pins = {pins for pins in set(map(_pins, scores)) if self._versions.signature_of(*pins) != wanted}
+        others = [score.item_id for score in scores if _pins(score) in other_pins]
         earlier = rating_rows.counted_scores(others, *self._versions.alike(self._metric, in_use)) if others else ()
         return [score for score in earlier if not self._is_replaced(score)]
 
@@ -86,6 +88,7 @@ class ScoreColumns:
     def _column(self, source: Source, scores: Sequence[ScoreRow], counted: set[tuple[int, int]]) -> Column:
         versions = {pins: (self._versions.metric(pins[0]), self._versions.rater(pins[1])) for pins in counted}
         shown = {pins: self._examples(judge) for pins, (_, judge) in versions.items()}
+        numbers = {pins: (metric.version, judge.version) for pins, (metric, judge) in versions.items()}
         column = Column(
             name=source.name,
             kind="jury" if isinstance(source.rater.spec, Jury) else "judge",
@@ -103,13 +106,13 @@ class ScoreColumns:
             if reason := self._why_not(given, shown):
                 column.left_out[row] = reason
                 continue
-            metric, judge = versions[_pins(given[0])]
-            column.given_under[row] = (metric.version, judge.version)
+            column.given_under[row] = numbers[_pins(given[0])]
+            column.score_ids[row] = tuple(score.id for score in given)
             for score in given:
                 column.by_order.setdefault(score.ordering, {})[row] = score.value
-                column.score_ids.setdefault(row, {})[score.ordering] = score.id
 
         learnt = learning.learnt_by(source.rater, self._metric, self._dataset, self._versions)
+        self.learnt.append((source.rater, learnt))
         for row, item in enumerate(self._items):
             if learnt.includes(self._dataset, item.split, item.answer):
                 column.learnt.add(row)

@@ -95,6 +95,11 @@ class Scorecard:
 
 def scorecard(ratings: RatingsTable, column: Column, reference: Reference, *, with_learnt: bool = False) -> Scorecard:
     """Measure one rater. `with_learnt` includes the labels that it was tuned on, which flatter it."""
+    key = ("scorecard", column, reference, with_learnt)
+    return ratings.remember(key, lambda: _measure(ratings, column, reference, with_learnt=with_learnt))
+
+
+def _measure(ratings: RatingsTable, column: Column, reference: Reference, *, with_learnt: bool) -> Scorecard:
     rated = bases.of_agreement(ratings, [column], reference, with_learnt=with_learnt)
     metric, groups, n = ratings.metric.spec, ratings.groups, rated.basis.n
     labels, values, weights = rated.reference.values, column.values, ratings.weights_against(reference)

@@ -17,9 +17,8 @@ from judgeforge_core.services import access
 from judgeforge_core.services.analysis import results, validation
 from judgeforge_core.services.analysis.sentences import sheets as sentences
 from judgeforge_core.services.data import uploads
-from judgeforge_core.services.data.imports import batches
 from judgeforge_core.settings import zone
-from judgeforge_core.store import answers, datasets, items, reviews
+from judgeforge_core.store import answers, datasets, item_batches, items, reviews
 from judgeforge_core.store import uploads as upload_store
 from judgeforge_core.store.answers import RunItem
 from judgeforge_core.store.uploads import Upload
@@ -41,11 +40,11 @@ def scored_sheet(run: Run, rater_version_id: int | None = None) -> bytes:
         written = [column.header for column in upload.columns]
         sheets = [_with_scores("Data", written, _lines_of_file(run, rater, judged, upload), run)]
         if others := sorted(judged.keys() - set(upload_store.item_ids(upload.id))):
-            lines = _lines_of_items(run, rater, judged, _loaded(others), headers)
+            lines = _lines_of_items(run, rater, judged, item_batches.each_item(others), headers)
             sheets.append(_with_scores(OTHER_ITEMS, list(headers), lines, run))
     else:
         is_live = datasets.by_id(run.dataset_id).kind == "live"
-        every = _loaded(list(judged)) if is_live else items.every(run.dataset_id)
+        every = item_batches.each_item(sorted(judged)) if is_live else item_batches.every(run.dataset_id)
         sheets = [_with_scores("Data", list(headers), _lines_of_items(run, rater, judged, every, headers), run)]
 
     about = [
@@ -94,7 +93,7 @@ def _validated(run: Run, rater: Rater, metric: Versioned[Metric]) -> str:
 def _lines_of_file(run: Run, rater: Rater, judged: dict[int, RunItem], upload: Upload) -> Iterator[_Line]:
     """A row whose answer was replaced since keeps its scores, which are of the text beside them, but not its labels."""
     given = {result.item_pk: result.scores for result in results.by_item(run, rater)}
-    for rows in batches(upload_store.rows(upload.id)):
+    for rows in item_batches.split_by_revision(upload_store.rows(upload.id), lambda row: row.revision_id):
         read = {row.item_id: judged[row.item_id].revision_id for row in rows if row.item_id in judged}
         revisions = items.by_revision_id({*read.values(), *(row.revision_id for row in rows)})
         now = items.by_id(row.item_id for row in rows)
@@ -120,12 +119,6 @@ def _lines_of_items(
         else:
             scores = result.scores if result and result.item_pk == stored.id else {}
             yield cells, stored.id, scores, sentences.not_judged(run.id)
-
-
-def _loaded(item_ids: list[int]) -> Iterator[StoredItem]:
-    for batch in batches(iter(item_ids)):
-        found = items.by_id(batch)
-        yield from (found[item_pk] for item_pk in sorted(found))
 
 
 def _labels(dataset_id: int, metric: Any) -> dict[int, str]:

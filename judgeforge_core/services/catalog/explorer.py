@@ -18,7 +18,17 @@ from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.judging.item_text import item_text
 from judgeforge_core.services.catalog import conversations, feedback, indexing, lookup, sentences, splits
 from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
-from judgeforge_core.store import calls, datasets, definitions, items, rearranging, reviews, scores, search
+from judgeforge_core.store import (
+    calls,
+    datasets,
+    definitions,
+    item_batches,
+    items,
+    rearranging,
+    reviews,
+    scores,
+    search,
+)
 from judgeforge_core.store import masking as mask_store
 
 COUNT_CAP = 1000
@@ -117,13 +127,18 @@ def worst(dataset: Dataset, metric: Metric, rater: str, selection: Selection, co
     ]
 
 
-def page_after(dataset: Dataset, selection: Selection, item_id: int, count: int) -> list[Judged]:
-    """Load the next items after this one, with their scores."""
+def page_after(dataset: Dataset, selection: Selection, item_id: int, count: int) -> tuple[list[Judged], int | None]:
+    """Load up to `count` items after this one, with their scores, and fewer where they are large.
+
+    Also gives the id to go on after, unless these are the last.
+    """
     if selection.feedback:
         feedback.catch_up(dataset.id)
     if selection.searches_explanations:
         indexing.catch_up(dataset.id, API_WAITS)
-    return judged(search.after(dataset.id, selection, item_id, count))
+    following = search.after(dataset.id, selection, item_id, count + 1)
+    fitting = next(item_batches.split_items(following[:count]), [])
+    return judged(fitting), fitting[-1] if len(following) > len(fitting) else None
 
 
 def judged(item_ids: Sequence[int]) -> list[Judged]:

@@ -1,6 +1,6 @@
 """Show other reviewers as "Reviewer 3" to all but admins, and know them again when an export comes back.
 
-What comes out depends on who asks, so it must not be kept for another visitor.
+What comes out depends on who asks, so it must not be kept for a visitor whose `Pseudonyms.every` differs.
 """
 
 import re
@@ -41,6 +41,13 @@ class Pseudonyms:
         if review.settles and review.value is None and note.startswith(TAKEN_BACK_BY):
             note = f"{TAKEN_BACK_BY}{self.name(note.removeprefix(TAKEN_BACK_BY).removesuffix('.'))}."
         return replace(review, rater=review.rater if review.by_model else self.name(review.rater), note=note)
+
+    def every(self) -> dict[str, str] | None:
+        """Give what stands for each name, or None for one who sees them all. Equal answers mean equal views."""
+        if self._sees_names:
+            return None
+        self._load()
+        return dict(self._shown)
 
     def _load(self) -> None:
         """A person keeps the number of their first spelling."""

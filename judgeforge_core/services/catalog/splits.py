@@ -2,22 +2,27 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 
 from judgeforge_core.domain import splits as rules
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.errors import CannotStoreError, InputError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Example, Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services import access
-from judgeforge_core.store import datasets, definitions, splits
+from judgeforge_core.services.catalog.memo import Memo
+from judgeforge_core.store import datasets, definitions, splits, stamps
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.splits import HeldOutItem, Look
 
 # A set's unlabelled items get their family's side too, unless it is mostly traffic with a few labels.
 MOST_UNLABELLED = 20_000
+DIGESTS_AT_ONCE = 200
+MOST_KEPT_IDS = 200_000
+_dev_sides: Memo[frozenset[int]] = Memo(MOST_KEPT_IDS, len)
 # Who is looking: each door sets its name, and a page adds its browser session.
 _looker: ContextVar[tuple[str, str | None]] = ContextVar("looker", default=("API", None))
 
@@ -29,12 +34,25 @@ def enter_by(door: str, session: str | None = None) -> None:
 
 def ensure(dataset: Dataset) -> None:
     """Give every labelled item a side. Sides are stored, so they hold as items are added."""
-    if not splits.any_unassigned(dataset.id):
+    lacking = splits.lacking(dataset.id)
+    if lacking.digests:
+        _store_digests(dataset)
+    if not lacking.sides:
         return
     with access.housekeeping(), db.transaction():
         db.lock(f"splits:{dataset.id}")
         shown = [e for judge in definitions.current(Judge) for each in judge.spec.examples.values() for e in each]
         splits.assign(rules.assign(_members(dataset), examples=answers_of(shown)))
+
+
+def _store_digests(dataset: Dataset) -> None:
+    """Store what tells twins apart for the items that have sides, so that no later load reads their texts."""
+    if db.in_transaction():  # it would hold their locks for as long as that lasts
+        return
+    waiting = splits.without_digests(dataset.id, only_labelled=not _is_split_whole(dataset))
+    with access.housekeeping(), suppress(CannotStoreError):
+        for start in range(0, len(waiting), DIGESTS_AT_ONCE):
+            splits.store_digests(waiting[start : start + DIGESTS_AT_ONCE])
 
 
 def has_sides(dataset: Dataset) -> bool:
@@ -44,7 +62,14 @@ def has_sides(dataset: Dataset) -> bool:
 def safe_to_learn_from(dataset: Dataset) -> set[int]:
     """Find the dev items, less those whose twin or group an imported split put on the test side."""
     ensure(dataset)
-    return {member.id for member in rules.clear_of_test(_members(dataset)) if member.split == "dev"}
+    is_whole = _is_split_whole(dataset)
+    if is_whole:  # unlabelled items may have come since
+        _store_digests(dataset)
+
+    def find() -> frozenset[int]:
+        return frozenset(member.id for member in rules.clear_of_test(_members(dataset)) if member.split == "dev")
+
+    return set(_dev_sides.get(dataset.id, lambda: stamps.of_sides(dataset.id, only_labelled=not is_whole), find))
 
 
 def dev_answers(dataset: Dataset) -> set[str]:
@@ -86,13 +111,24 @@ def without_test_items(examples: Sequence[Example]) -> list[Example]:
 
 def test_twins(items: Sequence[Item]) -> list[HeldOutItem | None]:
     """Find, for each item, a test item of any dataset with the same text."""
-    if not items:
-        return []
+    answers = splits.answers_of(items)
+    twins = _on_test_side(answers)
+    return [twins.get(answer) for answer in answers]
+
+
+def without_test_twins(item_ids: Sequence[int]) -> list[int]:
+    """Keep the stored items whose text no dataset tests on."""
+    answers = splits.answers_of_stored(item_ids)
+    twins = _on_test_side(list(answers.values()))
+    return [item_id for item_id, answer in answers.items() if answer not in twins]
+
+
+def _on_test_side(answers: list[str]) -> dict[str, HeldOutItem]:
+    if not answers:
+        return {}
     for dataset in datasets.listing():
         ensure(dataset)
-    answers = splits.answers_of(items)
-    twins = splits.on_test_side(answers)
-    return [twins.get(answer) for answer in answers]
+    return splits.on_test_side(answers)
 
 
 @access.housekeeping()
@@ -111,6 +147,9 @@ def looks(dataset: Dataset, metric: Versioned[Metric]) -> list[Look]:
 
 
 def _members(dataset: Dataset, also: Sequence[int] = ()) -> list[rules.Member]:
-    whole = dataset.kind == "golden" and datasets.size(dataset.id, MOST_UNLABELLED) < MOST_UNLABELLED
-    found = splits.members(dataset.id, only_labelled=not whole, also=also)
+    found = splits.members(dataset.id, only_labelled=not _is_split_whole(dataset), also=also)
     return [rules.Member(*row) for row in found]
+
+
+def _is_split_whole(dataset: Dataset) -> bool:
+    return dataset.kind == "golden" and datasets.size(dataset.id, MOST_UNLABELLED) < MOST_UNLABELLED

@@ -16,9 +16,9 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import masked_writes, revising
-from judgeforge_core.services.data.imports import Imported, batches
+from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.services.runs import monitors, runs
-from judgeforge_core.store import conversations, items, reviews
+from judgeforge_core.store import conversations, item_batches, items, reviews
 from judgeforge_core.store import datasets as dataset_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import choose, of_revisions
@@ -74,7 +74,7 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
         dataset_store.set_kind(target.id, "golden")
         target = masking.inherit(target, source)
         rule = masking.for_copies(target, source)
-        for batch in batches(iter(sorted(revision_ids))):
+        for batch in item_batches.split_by_revision(sorted(revision_ids), int):
             originals = list(items.by_revision_id(batch).values())
             masked = masked_writes.items(target, rule, [each.item for each in originals])
             originals = [replace(each, item=item) for each, item in zip(originals, masked, strict=True)]
@@ -83,7 +83,8 @@ def copy_to_golden(source: Dataset, selection: Selection, name: str) -> Imported
             copies = items.by_name(target.id, names.values())
             items.note_copies((original, copies[copy].id) for original, copy in names.items())
             made |= {original: copies[copy].id for original, copy in names.items()}
-        labels = sum(_copy_labels(dict(batch), rule) for batch in batches(iter(made.items())))
+        parts = item_batches.split_items(made)
+        labels = sum(_copy_labels({original: made[original] for original in part}, rule) for part in parts)
         if accepted or labels:
             copied = f"{wording.count(accepted, 'item')} and {wording.count(labels, 'label')}"
             access.log("edit", f"Copied {copied}", f"{source.name} to {target.name}")

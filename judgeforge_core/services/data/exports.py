@@ -12,7 +12,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.feedback import catch_up
 from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
-from judgeforge_core.store import feedback, items, notes, reviews, scores
+from judgeforge_core.store import feedback, item_batches, notes, reviews, scores
 
 Part = Literal["items", "scores", "reviews", "feedback", "notes"]
 Format = Literal["jsonl", "csv"]
@@ -49,7 +49,7 @@ def records(dataset: Dataset, part: Part) -> Iterator[Mapping[str, Any]]:
     access.log("export", f"Exported the {part}", dataset.name)
     if part == "items":
         splits.ensure(dataset)
-        return map(item_record, items.every(dataset.id))
+        return map(item_record, item_batches.every(dataset.id))
     if part == "scores":
         return map(score_record, scores.every(dataset.id))
     if part == "feedback":

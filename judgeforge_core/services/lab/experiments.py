@@ -1,6 +1,6 @@
 """Variants of a judge on a golden set: run them, rank them, and put one in use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal, TypedDict, Unpack
@@ -29,7 +29,7 @@ from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.store import definitions as stored
-from judgeforge_core.store import expiry, items, learning
+from judgeforge_core.store import expiry, item_batches, items, learning
 from judgeforge_core.store.postgres import db
 
 IN_USE = "in use"
@@ -143,13 +143,11 @@ class Experiment:
         ]
         return definitions.text_difference(*texts)
 
-    def usable_as_examples(self, item_ids: Sequence[int]) -> dict[int, Item]:
-        """Load those of the dev items that no other dataset tests on."""
-        found = {
-            item_pk: stored.item for item_pk, stored in items.by_id(item_ids).items() if not stored.item.is_expired
-        }
-        twins = splits.test_twins(list(found.values()))
-        return {item_pk: item for (item_pk, item), twin in zip(found.items(), twins, strict=True) if not twin}
+    def usable_as_examples(self, item_ids: Sequence[int]) -> Iterator[StoredItem]:
+        """Stream those of the dev items that no other dataset tests on."""
+        return (
+            each for each in item_batches.each_item(splits.without_test_twins(item_ids)) if not each.item.is_expired
+        )
 
     def examples(self, item_ids: Sequence[int]) -> list[Example]:
         """Make examples for the prompt from labelled dev items, with the reviewers' notes as their explanations."""

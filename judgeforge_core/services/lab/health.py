@@ -26,8 +26,8 @@ from judgeforge_core.stats.own_answers import own_answer_bonus
 from judgeforge_core.stats.paired import compare_numbers
 from judgeforge_core.stats.pairwise import position_bias
 from judgeforge_core.stats.weighted import kept_weights, weighted_mean
+from judgeforge_core.store import item_batches, search
 from judgeforge_core.store import runs as run_store
-from judgeforge_core.store import search
 from judgeforge_core.store.postgres import db
 
 SAMPLE = 100
@@ -60,10 +60,12 @@ def sample(experiment: Experiment, size: int = SAMPLE) -> Selection:
     """Choose the items to probe: no test items or their twins, and labelled ones first, for self-preference."""
     labelled = set(experiment.side("dev").item_ids or ())
     offered = [*sorted(labelled)[-MOST_OFFERED:], *search.newest(experiment.dataset.id, Selection(), 3 * size)]
-    clear = explorer.stored_items(list(splits.clear_of_test(experiment.dataset, offered)))
-    usable = list(conversations.fit_for(experiment.metric.spec, clear.values()))
-    usable.sort(key=lambda each: (each.id not in labelled, hashlib.sha256(each.name.encode()).digest()))
-    return Selection(item_ids=tuple(sorted(each.id for each in usable[:size])))
+    usable = [
+        (each.id not in labelled, hashlib.sha256(each.name.encode()).digest(), each.id)
+        for batch in item_batches.split_items(splits.clear_of_test(experiment.dataset, offered))
+        for each in conversations.fit_for(experiment.metric.spec, explorer.stored_items(batch).values())
+    ]
+    return Selection(item_ids=tuple(sorted(item_pk for _, _, item_pk in sorted(usable)[:size])))
 
 
 def expected_cost(experiment: Experiment, size: int = SAMPLE) -> CostEstimate:
@@ -190,10 +192,8 @@ def _position(ratings: RatingsTable) -> Probe:
 
 
 def _self_preference(experiment: Experiment, ratings: RatingsTable, judged: Floats) -> Probe:
-    texts = explorer.stored_items([row.item_pk for row in ratings.rows])
-    metadata = [
-        {key.casefold(): value for key, value in texts[row.item_pk].item.metadata.items()} for row in ratings.rows
-    ]
+    given = {each.id: each.item.metadata for each in item_batches.each_item(row.item_pk for row in ratings.rows)}
+    metadata = [{key.casefold(): value for key, value in given[row.item_pk].items()} for row in ratings.rows]
     authors = [next((_bare(str(each[key])) for key in AUTHOR_KEYS if each.get(key)), "") for each in metadata]
     model = _bare(experiment.judge.spec.model)
     own = np.array([bool(author and model) and author == model for author in authors], dtype=bool)

@@ -225,7 +225,7 @@ class _Tuner:
                 str(reference.values[row]).lower() if metric.type == "boolean" else metric.show(reference.values[row]),
                 " ".join(filter(None, (person.notes.get(row) for person in ratings.labellers))),
                 str(values[row]).lower() if metric.type == "boolean" else metric.show(values[row]),
-                scores[next(iter(column.score_ids[row].values()))].explanation,
+                scores[column.score_ids[row][0]].explanation,
             )
             for row in wrong
         }

@@ -12,7 +12,7 @@ from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.scoring import cascades
 from judgeforge_core.services.scoring.calibrated import Calibrations
-from judgeforge_core.store import items, runs, scores
+from judgeforge_core.store import item_batches, items, runs, scores
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import jury_rows, ledger
 from judgeforge_core.store.queue.jury_rows import MemberRow
@@ -26,8 +26,11 @@ def decide(rows: Sequence[Work], as_version: Versioned[Jury] | None = None, *, h
 
     When it does answer later, the jury decides again.
     """
-    if not rows:
-        return
+    for batch in item_batches.split_by_revision(rows, lambda row: row.revision_id):
+        _decide(batch, as_version, holds=holds)
+
+
+def _decide(rows: Sequence[Work], as_version: Versioned[Jury] | None, *, holds: bool) -> None:
     by_run = runs.by_id({row.run_id for row in rows})
     heard: dict[int, list[MemberRow]] = {}
     for member in jury_rows.members([row.id for row in rows]):

@@ -25,7 +25,7 @@ from judgeforge_core.services.scoring import sentences, tasks
 from judgeforge_core.services.scoring.tasks import Task
 from judgeforge_core.services.setup import connections
 from judgeforge_core.settings import today
-from judgeforge_core.store import calls, definitions, items, monitors, runs
+from judgeforge_core.store import calls, definitions, item_batches, items, monitors, runs
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import jobs, judge_lock, judge_states, ledger
 from judgeforge_core.store.queue.judge_lock import JudgeLock
@@ -262,6 +262,11 @@ class Lease:
             rows = ledger.claim(judge.id, run.id, count, newest_first=run.purpose == "monitor")
         if not rows:
             return []
+        if not judge.spec.makes_calls:  # a model's claims are bounded by its calls in flight
+            fitting = next(item_batches.split_by_revision(rows, lambda row: row.revision_id))
+            if rest := rows[len(fitting) :]:
+                ledger.finish([ledger.ending(left, None, left.attempts, 0) for left in rest])
+            rows = fitting
         if rows[0].judge_version_id not in {each.version_id for each in run.plan.judges}:
             run = runs.by_id([run.id])[run.id]  # it has just been given the mended version
         if run.monitor_id and day:

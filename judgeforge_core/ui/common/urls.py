@@ -59,7 +59,10 @@ def pick(
 ) -> str:
     """Draw a list whose choice is the parameter `name`. `options` must not be empty."""
     value = next(each for each in (get(name), default, options[0]) if each in options)
-    return str(st.selectbox(label, options, format_func=shown, **bound(name, value, resets)))
+    # Streamlit keeps `format_func` with the visitor's state, and a page's own function would keep all its variables.
+    texts = {each: shown(each) for each in options}
+    chosen = st.selectbox(label, options, format_func=lambda each: texts.get(each, each), **bound(name, value, resets))
+    return str(chosen)
 
 
 def pick_optional(

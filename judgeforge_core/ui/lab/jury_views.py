@@ -24,6 +24,10 @@ _HEADLINES = {
 }
 
 
+def put_members_in_address() -> None:
+    st.query_params.update(members=st.session_state["members"])
+
+
 def warn_of_missing(reasons: dict[str, str]) -> None:
     for note in jury_members.notes(reasons):
         text.alert("warning", note)

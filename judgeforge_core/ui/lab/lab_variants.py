@@ -1,6 +1,7 @@
 """Variants of a judge: make them, run them side by side, compare two, and put one in use."""
 
 import json
+from dataclasses import replace
 
 import streamlit as st
 
@@ -8,6 +9,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.runs import Run
+from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prompt import DEFAULT_TEMPLATE
 from judgeforge_core.services import access
@@ -43,7 +45,8 @@ def show(experiment: Experiment) -> None:
     if len(board) > 1 and (behind := [entry.card.name for entry in board if entry.card.name not in complete]):
         shared = wording.count(len(experiments.shared_rows(ratings)), "item")
         text.note(f"Ranked on the {shared} that all were run on. Run {', '.join(behind)} on the rest to use them all.")
-    test_size = len(experiment.side("test").item_ids or ()) - len(dev.item_ids or ())
+    test = experiment.side("test")
+    test_size = len(test.item_ids or ()) - len(dev.item_ids or ())
     text.note(
         f"{len(ratings.rows):,} labelled dev items; {test_size:,} more are held back for the test. A variant's "
         f"few-shot anchors are left out of its score. {text.KAPPA if board else ''}"
@@ -60,10 +63,10 @@ def show(experiment: Experiment) -> None:
         if experiment.judge.id in {j.id for j in run.plan.judges}
     ]
     if not active or launching.follow([run for run in active if runs.unfinished_judges(run)] or active[:1]):
-        _run(experiment, variants, complete)
+        _run(experiment, variants, complete, dev)
     if len(board) > 1:
         _compare(experiment, ratings, variants, [entry.card.name for entry in board])
-    _decide(experiment, variants, [entry.card.name for entry in board])
+    _decide(experiment, variants, [entry.card.name for entry in board], test)
     scorecard.show_test_looks(ratings)
 
 
@@ -91,11 +94,9 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
     labelled = [(row, label) for row, label in zip(ratings.rows, reference.values, strict=True) if label is not None]
     offered = sorted(labelled, key=lambda pair: pair[0].item_id not in chosen)[:MOST_OFFERED_EXAMPLES]
     usable = experiment.usable_as_examples([row.item_pk for row, _ in offered])
-    offered = [(row, label) for row, label in offered if row.item_pk in usable]
-    captions = {
-        row.item_pk: f"{row.item_id} ({metric.show(label)}): {excerpts.answer(usable[row.item_pk], 70)}"
-        for row, label in offered
-    }
+    starts = {stored.id: excerpts.answer(stored.item, 70) for stored in usable}
+    offered = [(row, label) for row, label in offered if row.item_pk in starts]
+    captions = {row.item_pk: f"{row.item_id} ({metric.show(label)}): {starts[row.item_pk]}" for row, label in offered}
     label = st.text_input("Name of the variant", max_chars=60, **draft.following("name", experiment.free_name()))
     worded = spec.instructions.get(metric.name) or metric.judge_instructions
     instructions = st.text_area("Instructions", height=150, **draft.following("instructions", worded))
@@ -146,7 +147,7 @@ def _new_variant(draft: Draft[None], experiment: Experiment, variants: Variants,
         text.done(f"Added {added.label}. Run it below.")
 
 
-def _run(experiment: Experiment, variants: Variants, complete: set[str]) -> None:
+def _run(experiment: Experiment, variants: Variants, complete: set[str], every: Selection) -> None:
     if not access.may("edit"):
         return
     with st.container(border=True), text.problems():
@@ -159,7 +160,7 @@ def _run(experiment: Experiment, variants: Variants, complete: set[str]) -> None
         )
         limit = right.number_input("Only the first", 1, 10**6, None, placeholder="All")
         if names:
-            versions, dev = [variants[name] for name in names], experiment.side("dev", limit)
+            versions, dev = [variants[name] for name in names], replace(every, item_ids=(every.item_ids or ())[:limit])
             if launching.accept(
                 costs.expected_cost(experiment.dataset, experiment.plan(versions), dev), "Run", "run variants"
             ):
@@ -187,14 +188,14 @@ def _compare(experiment: Experiment, ratings: RatingsTable, variants: Variants, 
         text.code(experiment.difference(variants[a], variants[b]) or "The requests are the same.", "diff")
 
 
-def _decide(experiment: Experiment, variants: Variants, ranked: list[str]) -> None:
+def _decide(experiment: Experiment, variants: Variants, ranked: list[str], test: Selection) -> None:
     text.heading("Test, then promote")
     with text.problems():
         candidates = list(dict.fromkeys([*(name for name in ranked if name != IN_USE), *variants]))
         name = urls.pick(
             "Variant", [each for each in candidates if not experiment.is_promoted(variants[each])], "variant"
         )
-        versions, test = list({IN_USE: experiment.judge, name: variants[name]}.values()), experiment.side("test")
+        versions = list({IN_USE: experiment.judge, name: variants[name]}.values())
         estimate = costs.expected_cost(experiment.dataset, experiment.plan(versions), test)
         measured: dict[tuple[int, ...], Run] = st.session_state.setdefault("test runs", {})
         # With the metrics that share the call: when a monitor's request changes, the figure is of another one.

@@ -209,14 +209,14 @@ def show_cases(
     metric: Metric = ratings.metric.spec
     shown = rows[urls.page_of(len(rows), PAGE, pager)]
     stored = explorer.stored_items([ratings.rows[row].item_pk for row in shown])
-    scores = explorer.stored_scores([i for row in shown for c in columns for i in c.score_ids.get(row, {}).values()])
+    scores = explorer.stored_scores([i for row in shown for c in columns for i in c.score_ids.get(row, ())])
     for row in shown:
         with st.container(border=True, gap="xsmall"):
             items.brief(stored[ratings.rows[row].item_pk], pager, whole=metric.scope == "conversation")
             if reference.values[row] is not None:
                 notes = " ".join(f"{c.name}: {c.notes[row]}" for c in ratings.labellers if c.notes.get(row))
                 text.note(f"Label from {reference.name}: {metric.show(reference.values[row])}. {notes}")
-            said = [(column, score_id) for column in columns for score_id in column.score_ids.get(row, {}).values()]
+            said = [(column, score_id) for column in columns for score_id in column.score_ids.get(row, ())]
             for start in range(0, len(said), 3):
                 for slot, (column, score_id) in zip(
                     st.columns(min(len(said), 3)), said[start : start + 3], strict=False

@@ -46,7 +46,7 @@ from judgeforge_core.services.scoring import direct_calls, trials
 from judgeforge_core.services.setup import definitions, lab_file, mask_setting, preview
 from judgeforge_core.store import alerts as alert_store
 from judgeforge_core.store import feedback as feedback_store
-from judgeforge_core.store import items, reviews
+from judgeforge_core.store import item_batches, reviews
 from judgeforge_core.store import masking as mask_store
 from judgeforge_core.store import uploads as upload_store
 from judgeforge_core.store.postgres import db
@@ -220,7 +220,7 @@ def test_a_try_sends_no_marker_and_its_answer_gets_the_values_back(model, asks_a
     started = lifecycle.start(bot, TryRequest.parse(judge="model", metrics=["correct"], **who), "", in_worker=False)
     work.carry_out(started.id, wake=False)
     sent(model)
-    assert [each.item.output for each in items.every(started.dataset_id)] == [f"To {MAIL}"]
+    assert [each.item.output for each in item_batches.every(started.dataset_id)] == [f"To {MAIL}"]
     assert datasets.by_id(started.dataset_id).mask_patterns == tuple(PATTERNS)
 
 
@@ -373,7 +373,9 @@ def test_under_store_no_table_has_a_marker_and_what_comes_again_is_known(model):
 
     traced = explorer.item(bot, "ab" * 16).item
     assert traced.question != traced.output and json.dumps([traced.output, traced.question]) in traced.steps_text
-    assert {each.item.metadata["user_id"] for each in list(items.every(bot.id))} == {masking.stored_forms(MAIL)[1]}
+    assert {each.item.metadata["user_id"] for each in list(item_batches.every(bot.id))} == {
+        masking.stored_forms(MAIL)[1]
+    }
     feedback.expire()
     assert len(list(feedback_store.every(bot.id))) == 2
     assert leaking_tables() == set()
@@ -441,7 +443,9 @@ def test_a_monitor_of_one_user_goes_on_under_store(database, provider):
 def test_a_phone_number_as_a_user_id_has_one_pseudonym(database):
     bot = masked(mask="store")
     build.send({"input": "Hi", "user_id": 4155552671}, {"input": "Call (415) 555-2671", "user_id": "4155552671"})
-    assert [each.item.metadata["user_id"] for each in items.every(bot.id)] == masking.stored_forms("4155552671")[1:] * 2
+    assert [each.item.metadata["user_id"] for each in item_batches.every(bot.id)] == masking.stored_forms("4155552671")[
+        1:
+    ] * 2
 
 
 def test_a_conversation_that_spans_the_switch_to_store_has_one_numbering(model):

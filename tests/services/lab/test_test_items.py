@@ -59,7 +59,7 @@ def test_a_dev_item_that_another_set_tests_on_is_not_offered_and_its_refusal_nam
     at = experiment()
     dev = {each.item_id: each.item_pk for each in at.ratings([], at.side("dev")).rows}
     assert set(dev) == {"i0", "i1", "i4", "i5"}
-    assert set(at.usable_as_examples(list(dev.values()))) == {dev["i1"], dev["i4"], dev["i5"]}
+    assert {each.id for each in at.usable_as_examples(list(dev.values()))} == {dev["i1"], dev["i4"], dev["i5"]}
     with pytest.raises(
         InputError, match="'elsewhere', which has the same text as 'i0', is on the test side of 'other'"
     ):

@@ -16,7 +16,7 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import backups, erasing
 from judgeforge_core.services.lab.tries import asking, bots, lifecycle, planning, work
 from judgeforge_core.services.setup import connections, definitions
-from judgeforge_core.store import items, tries
+from judgeforge_core.store import item_batches, tries
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.provider import DROP, HANG, Http, StandIn, Text
@@ -55,7 +55,7 @@ def tried(wanted, key="", dataset="golden"):
 
 
 def version(now):
-    return {each.name: each.item for each in items.every(now.of.dataset_id)}
+    return {each.name: each.item for each in item_batches.every(now.of.dataset_id)}
 
 
 @pytest.mark.parametrize("kind", ["openai-compatible", "anthropic"])

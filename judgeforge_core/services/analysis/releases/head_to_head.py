@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain, compress
@@ -31,11 +31,10 @@ from judgeforge_core.services.analysis.validation import Validation
 from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import masked_writes, revising
-from judgeforge_core.services.data.imports import batches
 from judgeforge_core.services.runs import costs, runs
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.stats.paired import Comparison
-from judgeforge_core.store import answers, items, scores
+from judgeforge_core.store import answers, item_batches, items, scores
 from judgeforge_core.store import definitions as definition_store
 from judgeforge_core.store.postgres import db
 
@@ -97,7 +96,7 @@ def make_pairs(a: Release, b: Release) -> Dataset:
         target = datasets.ensure(pairs_name(a, b), "file", simulated=a.dataset.simulated or b.dataset.simulated)
         target = masking.inherit(target, a.dataset, b.dataset)
         rule = masking.for_copies(target, a.dataset, b.dataset)
-        for batch in batches(iter(shared)):
+        for batch in item_batches.split_by_revision(shared, lambda pair: pair[1]):
             stored = items.by_revision_id(revision_id for _, *pair in batch for revision_id in pair)
             made = [_as_pair(name, stored[first], stored[second]) for name, first, second in batch]
             revising.store(target, masked_writes.items(target, rule, made), "file")
@@ -128,10 +127,15 @@ def expected_cost(a: Release, b: Release, metric: Versioned[Metric], judge: str,
         runs.refuse_paying_for_simulation(side.dataset, plan)
     pairs = _named_pairs(a, b, loaded)
     some = list(pairs.items())[:COST_SAMPLE]
-    stored = items.by_revision_id(answer.revision_id for _, pair in some for answer in pair)
-    sample = [_as_pair(name, stored[first.revision_id], stored[second.revision_id]) for name, (first, second) in some]
+    sample = _as_pairs((name, first.revision_id, second.revision_id) for name, (first, second) in some)
     rule = masking.of(a.dataset.id, b.dataset.id)
-    return costs.expected_cost_of_sample({"turn": sample}, len(pairs), plan, lambda _: rule)
+    return costs.expected_cost_of_sample(sample, len(some), len(pairs), plan, rule)
+
+
+def _as_pairs(named: Iterable[tuple[str, int, int]]) -> Iterator[Item]:
+    for batch in item_batches.split_by_revision(named, lambda pair: pair[1]):
+        stored = items.by_revision_id(revision_id for _, *pair in batch for revision_id in pair)
+        yield from (_as_pair(name, stored[first], stored[second]) for name, first, second in batch)
 
 
 @access.needs("edit")
@@ -197,7 +201,7 @@ def count(a: Release, b: Release, metric: Versioned[Metric], judge: str, loaded:
         },
         stale=stale,
         is_mirrored=is_mirrored,
-        score_ids={ratings.rows[row].item_pk: sorted(ids.values()) for row, ids in column.score_ids.items()},
+        score_ids={ratings.rows[row].item_pk: sorted(ids) for row, ids in column.score_ids.items()},
     )
 
 

@@ -122,7 +122,7 @@ def _current(release: Release, name: str, judge: str) -> Scored | None:
         metric=metric,
         rater=column.version,
         values={row.item_pk: value for row, value in zip(ratings.rows, column.values, strict=True)},
-        score_ids={ratings.rows[row].item_pk: min(ids.values()) for row, ids in column.score_ids.items()},
+        score_ids={ratings.rows[row].item_pk: min(ids) for row, ids in column.score_ids.items()},
         basis=bases.of_column(ratings, column),
         signature=column.signature,
     )

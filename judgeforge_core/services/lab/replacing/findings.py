@@ -178,7 +178,7 @@ def _price(plan: Plan, tables: list[RatingsTable], side: int) -> float | None:
     for table in tables:
         old, new = table.columns
         for row in (old.score_ids.keys() & new.score_ids.keys()) - old.failed - new.failed:
-            score_ids += table.columns[side].score_ids[row].values()
+            score_ids += table.columns[side].score_ids[row]
             items.add(table.rows[row].item_pk)
     judges = {judge.id: definitions.by_id(Judge, judge.id).spec for judge in plan.judges}
     costs = [_cost_today(call, judges) for call in replacements.calls_behind(score_ids)]

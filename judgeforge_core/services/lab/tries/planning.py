@@ -20,7 +20,7 @@ from judgeforge_core.judging.prices import cost_of, estimate_tokens
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import costs, runs
-from judgeforge_core.store import answers, items, search
+from judgeforge_core.store import answers, item_batches, items, search
 from judgeforge_core.store.selection import choose, of_revisions
 
 PRICED_QUESTIONS = 100
@@ -82,13 +82,17 @@ def prepare(source: Dataset, request: TryRequest) -> Prepared:
         raise TooLargeError(
             f"A try asks at most {MOST_QUESTIONS:,} questions, and '{source.name}' has more. Ask only the first ones."
         )
-    asked = [each for each in items.by_revision_id(chosen).values() if each.item.input != NO_QUESTION]
+    asked, is_answered = {}, False
+    for each in item_batches.each_revision(chosen):
+        if each.item.input != NO_QUESTION:
+            asked[each.revision_id] = each.id
+            is_answered |= each.item.output is not None
     if not asked:
         raise InputError(f"'{source.name}' has no questions. Import some first.")
-    revision_ids, item_pks = sorted(each.revision_id for each in asked), tuple(sorted(each.id for each in asked))
+    revision_ids, item_pks = sorted(asked), tuple(sorted(asked.values()))
     baseline = datasets.get(request.baseline) if request.baseline else source
     if baseline.id == source.id:
-        if any(each.item.output is not None for each in asked):
+        if is_answered:
             return Prepared(plan=plan, revision_ids=revision_ids, baseline=source, baseline_items=item_pks)
         return Prepared(plan=plan, revision_ids=revision_ids, baseline=None, baseline_items=())
     runs.refuse_paying_for_simulation(baseline, plan)

@@ -22,7 +22,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import authors, masking
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import evidence
-from judgeforge_core.services.runs.costs import TOKENS_PER_IMAGE
+from judgeforge_core.services.runs.request_sizes import TOKENS_PER_IMAGE
 from judgeforge_core.services.runs.requests import RequestBuilder
 from judgeforge_core.store import items, problems, rounds, samples
 from judgeforge_core.store.postgres import db

@@ -16,11 +16,10 @@ from judgeforge_core.services.catalog import conversations
 from judgeforge_core.stats import question_space, weak_spots
 from judgeforge_core.stats.key_phrases import key_phrases
 from judgeforge_core.stats.repeats import failing_repeats
-from judgeforge_core.store import items, scored_questions
+from judgeforge_core.store import item_batches, scored_questions
 from judgeforge_core.store.scored_questions import Scope, Scored
 
 _KEPT = 16
-_AT_ONCE = 200  # conversations in memory
 
 
 class Quote(NamedTuple):
@@ -102,11 +101,10 @@ def _questions(metric: Metric, item_pks: Sequence[int]) -> dict[int, str]:
 
 def _all_said(item_pks: Sequence[int]) -> Iterator[tuple[int, str]]:
     """Give all that the user said in each conversation, whose last message is often only "Thanks"."""
-    for start in range(0, len(item_pks), _AT_ONCE):
-        stored = items.by_id(item_pks[start : start + _AT_ONCE])
-        for pk, whole in zip(stored, conversations.up_to(list(stored.values())), strict=True):
-            said = [each.text for each in whole.history if isinstance(each, Message) and each.role == "user"]
-            yield pk, "\n".join(said) or whole.question
+    for stored in item_batches.each_item(item_pks):
+        (whole,) = conversations.up_to([stored])
+        said = [each.text for each in whole.history if isinstance(each, Message) and each.role == "user"]
+        yield stored.id, "\n".join(said) or whole.question
 
 
 def _quote(phrase: str, questions: dict[int, str]) -> Quote | None:

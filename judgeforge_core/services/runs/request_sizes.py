@@ -1,0 +1,114 @@
+"""The hash and length of each request that a plan would send for some items. No text is kept."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.masking.rule import OFF, Masking
+from judgeforge_core.domain.metrics import Scope
+from judgeforge_core.domain.runs import Plan
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.verdicts import Order
+from judgeforge_core.judging.prices import estimate_tokens
+from judgeforge_core.services.catalog import conversations, masking
+from judgeforge_core.services.catalog.memo import Memo
+from judgeforge_core.services.runs.requests import RequestBuilder, calls_of
+from judgeforge_core.store import item_batches, stamps
+
+TOKENS_PER_IMAGE = 1000  # providers count from some hundreds to about 1,600
+MOST_KEPT_REQUESTS = 100_000  # about 15 MB
+
+Seen = tuple[Scope, Item, Masking]  # an item as the metrics of one scope see it, and how it is masked
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallSizes:
+    """One judge's requests on one group of metrics, in one order."""
+
+    judge_version_id: int
+    metrics: int
+    prompt_digest: bytes
+    fixed_tokens: int
+    requests: list[tuple[bytes, int]] = field(default_factory=list)  # the hash, and the tokens of the item
+
+
+@dataclass(frozen=True)
+class _Call:
+    judge: Versioned[Judge]
+    scope: Scope
+    order: Order
+    builders: dict[Masking, RequestBuilder]
+
+
+_kept: Memo[list[CallSizes]] = Memo(MOST_KEPT_REQUESTS, lambda found: sum(len(call.requests) for call in found))
+
+
+def of_items(items: Iterable[Item], plan: Plan, rule: Masking) -> list[CallSizes]:
+    """Measure single turns, which need not be stored."""
+    return _measure(_calls(plan, [rule]), (("turn", item, rule) for item in items))
+
+
+def of_revisions(revision_ids: list[int], plan: Plan, missing_output: str | None) -> list[CallSizes]:
+    """Measure stored items. `missing_output` stands in for the answers that are yet to be given."""
+    rows = stamps.of_revisions(revision_ids, with_turns=False)
+    by_dataset, inherited = masking.every(), masking.of_item_ids([row.item_id for row in rows])
+    rules = {row.id: by_dataset.get(row.dataset_id, OFF) | inherited.get(row.item_id, OFF) for row in rows}
+    calls = _calls(plan, list(dict.fromkeys(rules.values())))
+    if not calls:
+        return []
+    scopes = {call.scope for call in calls}
+
+    def stamp() -> int:
+        builders = [(b.judge, b.metrics, b.address, b.digest) for call in calls for b in call.builders.values()]
+        written = stamps.of_revisions(revision_ids, with_turns="conversation" in scopes)
+        return hash((repr(builders), tuple(rules.items()), tuple(written)))
+
+    versions = tuple(each.version_id for each in (*plan.judges, *plan.metrics))
+    key = (versions, hash(tuple(rules)), missing_output)
+    return _kept.get(key, stamp, lambda: _measure(calls, _seen(rules, scopes, missing_output)))
+
+
+def _calls(plan: Plan, rules: list[Masking]) -> list[_Call]:
+    found = []
+    for judge in (judge for judge in plan.judges if judge.spec.makes_calls and rules):
+        for metrics, order in calls_of(plan):
+            specs = tuple(metric.spec for metric in metrics)
+            builders = {rule: RequestBuilder(judge.spec, specs, rule) for rule in rules}
+            found.append(_Call(judge, specs[0].scope, order, builders))
+    return found
+
+
+def _seen(rules: dict[int, Masking], scopes: set[Scope], missing_output: str | None) -> Iterator[Seen]:
+    for stored in item_batches.each_revision(rules):
+        item, rule = stored.item, rules[stored.revision_id]
+        if "turn" in scopes:
+            is_waiting = missing_output and not item.output
+            yield "turn", item.model_copy(update={"output": missing_output}) if is_waiting else item, rule
+        if "conversation" in scopes:
+            for whole in conversations.up_to(conversations.only_last_turns([stored])):
+                yield "conversation", whole, rule
+
+
+def _measure(calls: list[_Call], seen: Iterable[Seen]) -> list[CallSizes]:
+    found = list(map(_without_requests, calls))
+    for scope, item, rule in seen:
+        for call, sizes in zip(calls, found, strict=True):
+            if call.scope != scope:
+                continue
+            request = call.builders[rule].request(item, call.order)
+            if prompt := request.prompt:
+                tokens = estimate_tokens(prompt.user) + TOKENS_PER_IMAGE * len(prompt.images)
+                sizes.requests.append((request.hash, tokens))
+    return found
+
+
+def _without_requests(call: _Call) -> CallSizes:
+    builder = next(iter(call.builders.values()))
+    return CallSizes(
+        judge_version_id=call.judge.version_id,
+        metrics=len(builder.metrics),
+        prompt_digest=builder.digest,
+        fixed_tokens=estimate_tokens(builder.instructions.system + json.dumps(builder.instructions.schema)),
+    )

@@ -1,0 +1,81 @@
+"""Short values that change whenever the rows behind a figure do, and cost far less to read than those rows.
+
+Postgres gives a row a new `xmin` with each write, also with one of an upgrade or a restore. So a stamp needs no
+trigger, and no writer has to know of it.
+"""
+
+from typing import NamedTuple
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.store import conversations
+from judgeforge_core.store.postgres import db
+from judgeforge_core.store.selection import Chosen
+
+_DEFINING_TABLES = ("definitions", "versions", "calibrations", "reworded_prompts")
+
+
+class RevisionStamp(NamedTuple):
+    id: int
+    item_id: int
+    dataset_id: int
+    written: str
+    turns: str | None
+
+
+def _stamp(*tables: str) -> str:
+    """Write the aggregate that stands for a set of joined rows, by their places and the writes that made them."""
+    hashes = (f"hashtidextended({table}.ctid, {table}.xmin::text::bigint)" for table in tables)
+    return f"count(*) || ':' || coalesce(sum({' # '.join(hashes)}), 0)"
+
+
+def of_ratings(chosen: Chosen, metric: Versioned[Metric], others: int, run_ids: list[int]) -> tuple[str, ...]:
+    """Stamp the chosen items that have a label and the newest `others`, with their labels and scores on a metric."""
+    matching = f"SELECT r.item_id FROM revisions r WHERE {conversations.units(chosen, metric.spec.scope).where}"
+    labels = "human_reviews h WHERE h.dataset_id = %(dataset)s AND h.metric_id = %(stamped_metric)s"
+    these = "item_id = ANY(ARRAY(SELECT item_id FROM these))"
+    parts = [
+        "SELECT count(*) || ':' || coalesce(sum(hashint8extended(item_id, 0)), 0) FROM these",
+        f"SELECT {_stamp('h')} FROM {labels}",
+        f"""SELECT {_stamp("r", "i")} FROM revisions r JOIN items i ON i.id = r.item_id
+            WHERE r.latest AND r.item_id IN (SELECT item_id FROM these UNION SELECT item_id FROM labelled)""",
+        # Scores are never changed in what a figure reads, so their ids are enough.
+        f"SELECT count(*) || ':' || sum(id) FROM scores WHERE {these} AND metric_id = %(stamped_metric)s",
+        f"SELECT count(*) || ':' || sum(score_id) FROM current_scores WHERE {these} AND metric_id = %(stamped_metric)s",
+        f"SELECT {_stamp('w')} FROM run_items w WHERE w.run_id = ANY(%(stamped_runs)s::bigint[])",
+        "SELECT aliases()::text",
+        *(f"SELECT {_stamp(table)} FROM {table}" for table in _DEFINING_TABLES),
+    ]
+    if metric.spec.scope == "conversation":
+        parts.append("SELECT md5(string_agg(conversation_at(item_id)::text, '' ORDER BY item_id)) FROM labelled")
+    sql = f"""
+        WITH labelled AS MATERIALIZED (SELECT DISTINCT h.item_id FROM {labels}),
+        these AS MATERIALIZED (
+            {matching} AND r.item_id IN (SELECT item_id FROM labelled)
+            UNION ALL ({matching} ORDER BY r.created_at DESC, r.item_id DESC LIMIT %(others)s))
+        SELECT {", ".join(f"({part})" for part in parts)}
+    """
+    return tuple(db.rows(sql, stamped_metric=metric.id, stamped_runs=run_ids, others=others, **chosen.values)[0])
+
+
+def of_sides(dataset_id: int, *, only_labelled: bool) -> str:
+    """Stamp the items that are divided into dev and test."""
+    labelled = "i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s)"
+    sql = f"""
+        SELECT {_stamp("r", "i")} FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest
+        WHERE {labelled if only_labelled else "r.dataset_id = %(id)s"}
+    """
+    return str(db.value(sql, id=dataset_id))
+
+
+def of_revisions(revision_ids: list[int], *, with_turns: bool) -> list[RevisionStamp]:
+    """Stamp each of these revisions that exists and, if asked, the turns of its session."""
+    turns = f"""
+        SELECT {_stamp("turn")} FROM revisions turn
+        WHERE turn.latest AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session)
+    """
+    sql = f"""
+        SELECT r.id, r.item_id, r.dataset_id, r.xmin::text AS written, ({turns if with_turns else "NULL"}) AS turns
+        FROM revisions r WHERE r.id = ANY(%(ids)s) ORDER BY r.id
+    """
+    return db.named_rows(RevisionStamp, sql, ids=revision_ids)
