@@ -7,7 +7,7 @@ from itertools import islice
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.catalog import datasets, lookup
+from judgeforge_core.services.catalog import datasets, lookup, splits
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.lab.experiments import Experiment
 from judgeforge_core.services.setup import lab_file, startup
@@ -122,4 +122,6 @@ def _label_and_judge(dataset: Dataset, metric_name: str, judges: list[str]) -> N
             errs=100 - 12 * place,
             **about,
         )
-    db.run("ANALYZE")
+    splits.ensure(dataset)
+    with db.engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum would soon

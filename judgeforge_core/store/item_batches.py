@@ -16,13 +16,17 @@ _SIZE = " + ".join(f"coalesce(octet_length(r.{name}::text), 0)" for name in _TEX
 
 
 def split_items(item_ids: Iterable[int]) -> Iterator[list[int]]:
-    sql = f"SELECT r.item_id, {_SIZE} FROM revisions r WHERE r.item_id = ANY(%(ids)s) AND r.latest"
-    return _split(item_ids, int, sql)
+    return _split(item_ids, int, _item_sizes)
 
 
 def split_by_revision(members: Iterable[T], revision_of: Callable[[T], int]) -> Iterator[list[T]]:
     """Cut anything that stands for a revision, such as the rows of a run, by the size of those revisions."""
-    return _split(members, revision_of, f"SELECT r.id, {_SIZE} FROM revisions r WHERE r.id = ANY(%(ids)s)")
+    return _split(members, revision_of, revision_sizes)
+
+
+def revision_sizes(revision_ids: list[int]) -> dict[int, int]:
+    sql = f"SELECT r.id, {_SIZE} FROM revisions r WHERE r.id = ANY(%(ids)s)"
+    return {row[0]: row[1] for row in db.rows(sql, ids=revision_ids)}
 
 
 def each_item(item_ids: Iterable[int]) -> Iterator[StoredItem]:
@@ -44,10 +48,17 @@ def every(dataset_id: int) -> Iterator[StoredItem]:
         yield from _in_order(revision_ids, items.by_revision_id(revision_ids))
 
 
-def _split(members: Iterable[T], id_of: Callable[[T], int], sizes_sql: str) -> Iterator[list[T]]:
+def _item_sizes(item_ids: list[int]) -> dict[int, int]:
+    sql = f"SELECT r.item_id, {_SIZE} FROM revisions r WHERE r.item_id = ANY(%(ids)s) AND r.latest"
+    return {row[0]: row[1] for row in db.rows(sql, ids=item_ids)}
+
+
+def _split(
+    members: Iterable[T], id_of: Callable[[T], int], sizes_of: Callable[[list[int]], dict[int, int]]
+) -> Iterator[list[T]]:
     coming = iter(members)
     while some := list(islice(coming, MOST_MEMBERS)):
-        sizes = {row[0]: row[1] for row in db.rows(sizes_sql, ids=list(map(id_of, some)))}
+        sizes = sizes_of(list(map(id_of, some)))
         sized = [(member, sizes.get(id_of(member), 0)) for member in some]
         for batch in by_size(sized, lambda pair: pair[1]):
             yield [member for member, _ in batch]

@@ -29,23 +29,26 @@ def _stamp(*tables: str) -> str:
     return f"count(*) || ':' || coalesce(sum({' # '.join(hashes)}), 0)"
 
 
-def of_ratings(chosen: Chosen, metric: Versioned[Metric], others: int, run_ids: list[int]) -> tuple[str, ...]:
+def of_ratings(
+    chosen: Chosen, metric: Versioned[Metric], others: int, run_ids: list[int], *, current: bool
+) -> tuple[str, ...]:
     """Stamp the chosen items that have a label and the newest `others`, with their labels and scores on a metric."""
     matching = f"SELECT r.item_id FROM revisions r WHERE {conversations.units(chosen, metric.spec.scope).where}"
     labels = "human_reviews h WHERE h.dataset_id = %(dataset)s AND h.metric_id = %(stamped_metric)s"
-    these = "item_id = ANY(ARRAY(SELECT item_id FROM these))"
+    scored = "item_id = ANY(ARRAY(SELECT item_id FROM these)) AND metric_id = %(stamped_metric)s"
     parts = [
         "SELECT count(*) || ':' || coalesce(sum(hashint8extended(item_id, 0)), 0) FROM these",
         f"SELECT {_stamp('h')} FROM {labels}",
         f"""SELECT {_stamp("r", "i")} FROM revisions r JOIN items i ON i.id = r.item_id
             WHERE r.latest AND r.item_id IN (SELECT item_id FROM these UNION SELECT item_id FROM labelled)""",
         # Scores are never changed in what a figure reads, so their ids are enough.
-        f"SELECT count(*) || ':' || sum(id) FROM scores WHERE {these} AND metric_id = %(stamped_metric)s",
-        f"SELECT count(*) || ':' || sum(score_id) FROM current_scores WHERE {these} AND metric_id = %(stamped_metric)s",
+        f"SELECT count(*) || ':' || sum(id) FROM scores WHERE {scored}",
         f"SELECT {_stamp('w')} FROM run_items w WHERE w.run_id = ANY(%(stamped_runs)s::bigint[])",
         "SELECT aliases()::text",
         *(f"SELECT {_stamp(table)} FROM {table}" for table in _DEFINING_TABLES),
     ]
+    if current:
+        parts.append(f"SELECT count(*) || ':' || sum(score_id) FROM current_scores WHERE {scored}")
     if metric.spec.scope == "conversation":
         parts.append("SELECT md5(string_agg(conversation_at(item_id)::text, '' ORDER BY item_id)) FROM labelled")
     sql = f"""

@@ -115,7 +115,8 @@ def _kept_or_loaded(wanted: _Wanted) -> _Loaded:
     run_ids = [source.run.id for source in wanted.sources if source.run]
 
     def stamp() -> object:
-        rows = stamps.of_ratings(choose(dataset.id, wanted.selection), metric, wanted.unlabelled, run_ids)
+        chosen = choose(dataset.id, wanted.selection)
+        rows = stamps.of_ratings(chosen, metric, wanted.unlabelled, run_ids, current=wanted.current)
         return rows, audits.task_chances(dataset.id, metric.id), audits.later_draws(dataset.id, metric.id)
 
     def make() -> _Loaded:

@@ -84,11 +84,18 @@ class Experiment:
         return Plan(next(company, (self.metric,)), tuple(versions))
 
     def side(self, split: Split, limit: int | None = None) -> Selection:
-        """Select the labelled items of one side that have their text. Dev leaves out the twins of test items."""
+        whole = self.sides()[split]
+        return replace(whole, item_ids=(whole.item_ids or ())[:limit])
+
+    def sides(self) -> dict[Split, Selection]:
+        """Select the labelled items that have their text. Dev leaves out the twins of test items."""
         labelled = load_ratings.labelled_items(self.dataset, self.metric)
         labelled = labelled - expiry.among(list(labelled))
-        usable = labelled & splits.safe_to_learn_from(self.dataset) if split == "dev" else labelled
-        return Selection(split=split, item_ids=tuple(sorted(usable))[:limit])
+        dev = labelled & splits.safe_to_learn_from(self.dataset)
+        return {
+            "dev": Selection(split="dev", item_ids=tuple(sorted(dev))),
+            "test": Selection(split="test", item_ids=tuple(sorted(labelled))),
+        }
 
     def launch(
         self,

@@ -28,14 +28,15 @@ def expected_cost(dataset: Dataset, plan: Plan, selection: Selection = ALL, *, f
 def expected_cost_of_chosen(
     chosen: Chosen, plan: Plan, *, fresh: bool = False, missing_output: str | None = None
 ) -> CostEstimate:
-    """Work out the calls and the cost. Beyond `SAMPLE` items, they are scaled up from so many.
+    """Work out the calls and the cost. Of many items or large ones, they are scaled up from a sample.
 
     `missing_output` stands in for the answers that are yet to be given.
     """
     chosen = runs.judged_by(plan, chosen.with_text())
     sample = chosen.some(SAMPLE)
     found = request_sizes.of_revisions(sample, plan, missing_output)
-    return _scaled_up(found, len(sample), chosen.count(), plan, fresh=fresh)
+    count = len(sample) if len(sample) < SAMPLE else chosen.count()
+    return _scaled_up(found.calls, found.items, count, plan, fresh=fresh)
 
 
 def expected_cost_of_sample(sample: Iterable[Item], size: int, count: int, plan: Plan, rule: Masking) -> CostEstimate:

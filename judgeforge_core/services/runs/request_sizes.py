@@ -1,6 +1,7 @@
 """The hash and length of each request that a plan would send for some items. No text is kept."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ from judgeforge_core.services.runs.requests import RequestBuilder, calls_of
 from judgeforge_core.store import item_batches, stamps
 
 TOKENS_PER_IMAGE = 1000  # providers count from some hundreds to about 1,600
+MOST_READ_BYTES = 20 * 2**20  # masking reads a few megabytes a second
 MOST_KEPT_REQUESTS = 100_000  # about 15 MB
 
 Seen = tuple[Scope, Item, Masking]  # an item as the metrics of one scope see it, and how it is masked
@@ -35,6 +37,15 @@ class CallSizes:
 
 
 @dataclass(frozen=True)
+class Measured:
+    items: int
+    calls: list[CallSizes]
+
+    def requests(self) -> int:
+        return sum(len(call.requests) for call in self.calls)
+
+
+@dataclass(frozen=True)
 class _Call:
     judge: Versioned[Judge]
     scope: Scope
@@ -42,7 +53,7 @@ class _Call:
     builders: dict[Masking, RequestBuilder]
 
 
-_kept: Memo[list[CallSizes]] = Memo(MOST_KEPT_REQUESTS, lambda found: sum(len(call.requests) for call in found))
+_kept: Memo[Measured] = Memo(MOST_KEPT_REQUESTS, Measured.requests)
 
 
 def of_items(items: Iterable[Item], plan: Plan, rule: Masking) -> list[CallSizes]:
@@ -50,14 +61,17 @@ def of_items(items: Iterable[Item], plan: Plan, rule: Masking) -> list[CallSizes
     return _measure(_calls(plan, [rule]), (("turn", item, rule) for item in items))
 
 
-def of_revisions(revision_ids: list[int], plan: Plan, missing_output: str | None) -> list[CallSizes]:
-    """Measure stored items. `missing_output` stands in for the answers that are yet to be given."""
+def of_revisions(revision_ids: list[int], plan: Plan, missing_output: str | None) -> Measured:
+    """Measure stored items, or some of them where they are large.
+
+    `missing_output` stands in for the answers that are yet to be given.
+    """
     rows = stamps.of_revisions(revision_ids, with_turns=False)
     by_dataset, inherited = masking.every(), masking.of_item_ids([row.item_id for row in rows])
     rules = {row.id: by_dataset.get(row.dataset_id, OFF) | inherited.get(row.item_id, OFF) for row in rows}
     calls = _calls(plan, list(dict.fromkeys(rules.values())))
     if not calls:
-        return []
+        return Measured(len(rows), [])
     scopes = {call.scope for call in calls}
 
     def stamp() -> int:
@@ -65,9 +79,20 @@ def of_revisions(revision_ids: list[int], plan: Plan, missing_output: str | None
         written = stamps.of_revisions(revision_ids, with_turns="conversation" in scopes)
         return hash((repr(builders), tuple(rules.items()), tuple(written)))
 
+    def measure() -> Measured:
+        some = {revision_id: rules[revision_id] for revision_id in _thinned(list(rules))}
+        return Measured(len(some), _measure(calls, _seen(some, scopes, missing_output)))
+
     versions = tuple(each.version_id for each in (*plan.judges, *plan.metrics))
     key = (versions, hash(tuple(rules)), missing_output)
-    return _kept.get(key, stamp, lambda: _measure(calls, _seen(rules, scopes, missing_output)))
+    return _kept.get(key, stamp, measure)
+
+
+def _thinned(revision_ids: list[int]) -> list[int]:
+    """Take every so many in the order of size, so that short and long ones keep their shares."""
+    sizes = item_batches.revision_sizes(revision_ids)
+    step = max(math.ceil(sum(sizes.values()) / MOST_READ_BYTES), 1)
+    return sorted(sorted(sizes), key=sizes.__getitem__)[step // 2 :: step]
 
 
 def _calls(plan: Plan, rules: list[Masking]) -> list[_Call]:

@@ -31,7 +31,8 @@ Variants = dict[str, Versioned[Judge]]
 
 def show(experiment: Experiment) -> None:
     variants = {experiments.title(each): each for each in experiment.variants()}
-    dev = experiment.side("dev")
+    sides = experiment.sides()
+    dev, test = sides["dev"], sides["test"]
     ratings = experiment.ratings(list(variants.values()), dev)
     board = experiment.leaderboard(ratings)
     if len(board) > 1:
@@ -45,7 +46,6 @@ def show(experiment: Experiment) -> None:
     if len(board) > 1 and (behind := [entry.card.name for entry in board if entry.card.name not in complete]):
         shared = wording.count(len(experiments.shared_rows(ratings)), "item")
         text.note(f"Ranked on the {shared} that all were run on. Run {', '.join(behind)} on the rest to use them all.")
-    test = experiment.side("test")
     test_size = len(test.item_ids or ()) - len(dev.item_ids or ())
     text.note(
         f"{len(ratings.rows):,} labelled dev items; {test_size:,} more are held back for the test. A variant's "

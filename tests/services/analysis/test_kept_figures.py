@@ -51,7 +51,7 @@ def test_a_score_a_label_an_edit_and_a_deletion_each_refresh_a_figure(rated):
     assert card().n == 10
     build.ratings({"i0": False})
     assert card().accuracy.value == 0.9
-    build.items([{"id": "i0", "input": "Question 0", "output": "Another answer"}], replace=True)
+    build.items([{"id": "i0", "input": "Question 0", "output": "Another answer"}], replace_labelled=True)
     assert (card().n, card().accuracy.value) == (9, 1)
     delete("i1")
     assert card().n == 8
@@ -105,7 +105,7 @@ def test_an_estimate_follows_the_turns_the_prompt_and_the_calls_made(provider):
     build.items([turn(0, "Short"), turn(1, "The end")])
     first = estimate()
     assert estimate() == first and first.calls == 1
-    build.items([turn(0, "Much longer. " * 100)], replace=True)
+    build.items([turn(0, "Much longer. " * 100)], replace_labelled=True)
     longer = estimate()
     assert longer.cost > first.cost
     definitions.save(lookup.stored(Judge, "model").spec.changed(instructions={"correct": "Be strict. " * 100}))
