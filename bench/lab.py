@@ -49,6 +49,7 @@ def measure_pages() -> None:
                 seconds.append(_cpu_seconds(server) + _cpu_seconds(postgres) - before)
             warm = statistics.median(seconds[1:])
             rig.report(name, f"{warm:.2f} CPU s; the first load {seconds[0]:.1f}", "1 s once warm", warm <= 1)
+        rig.report("The server's memory after all of these", f"{server.memory_info().rss / 2**20:,.0f} MB", "", None)
 
 
 def measure_memory() -> None:

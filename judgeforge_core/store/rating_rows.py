@@ -17,6 +17,7 @@ _SCORE = """
     s.run_id
 """
 _THESE = "s.item_id = ANY(%(items)s) AND s.metric_id = %(metric)s AND s.metric_schema_version = %(schema)s"
+_CURRENT = "c.item_id = ANY(%(items)s) AND c.metric_id = %(metric)s AND c.schema_version = %(schema)s"
 
 
 class RatedItem(NamedTuple):
@@ -68,13 +69,19 @@ def rows(chosen: Chosen, labelled: list[int], others: int, scope: Scope) -> list
     )
 
 
-def current_scores(item_ids: list[int], metric_id: int, schema_version: int) -> list[ScoreRow]:
+def current_judges(item_ids: list[int], metric_id: int, schema_version: int) -> list[int]:
+    sql = f"SELECT DISTINCT judge_id FROM current_scores c WHERE {_CURRENT}"
+    return db.column(sql, items=item_ids, metric=metric_id, schema=schema_version)
+
+
+def current_scores(item_ids: list[int], metric_id: int, schema_version: int, judge_id: int) -> list[ScoreRow]:
     return db.named_rows(
         ScoreRow,
         f"""
         SELECT {_SCORE} FROM current_scores c JOIN scores s ON s.id = c.score_id
-        WHERE c.item_id = ANY(%(items)s) AND c.metric_id = %(metric)s AND c.schema_version = %(schema)s
+        WHERE {_CURRENT} AND c.judge_id = %(judge)s
         """,
+        judge=judge_id,
         items=item_ids,
         metric=metric_id,
         schema=schema_version,

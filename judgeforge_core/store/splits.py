@@ -16,7 +16,6 @@ ANSWER = FOLDED.format("concat(r.input::text, '|', r.output, '|', r.output_b)")
 # Whatever else changes a revision's text in place must clear both columns.
 TWIN_QUESTION, TWIN_ANSWER = f"coalesce(r.twin_question, {QUESTION})", f"coalesce(r.twin_answer, {ANSWER})"
 _UNDIGESTED = "r.twin_answer IS NULL AND r.expired_at IS NULL"
-_UNASSIGNED = "i.assigned_split IS NULL AND r.split IS NULL"
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,11 @@ class HeldOutItem(NamedTuple):
 
 
 def lacking(dataset_id: int) -> Lacking:
+    labelled = "ANY(ARRAY(SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s AND value IS NOT NULL))"
     sql = f"""
-        SELECT bool_or({_UNASSIGNED}) IS TRUE AS sides, bool_or({_UNDIGESTED}) IS TRUE AS digests
-        FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest
-        WHERE i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s AND value IS NOT NULL)
-          AND ({_UNASSIGNED} OR {_UNDIGESTED})
+        SELECT (SELECT count(*) > 0 FROM items i WHERE id = {labelled} AND assigned_split IS NULL AND EXISTS (
+                    SELECT FROM revisions WHERE item_id = i.id AND latest AND split IS NULL OFFSET 0)) AS sides,
+               (SELECT count(*) > 0 FROM revisions r WHERE item_id = {labelled} AND latest AND {_UNDIGESTED}) AS digests
     """
     return db.named_rows(Lacking, sql, id=dataset_id)[0]
 

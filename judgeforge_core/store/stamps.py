@@ -23,10 +23,20 @@ class RevisionStamp(NamedTuple):
     turns: str | None
 
 
-def _stamp(*tables: str) -> str:
-    """Write the aggregate that stands for a set of joined rows, by their places and the writes that made them."""
-    hashes = (f"hashtidextended({table}.ctid, {table}.xmin::text::bigint)" for table in tables)
-    return f"count(*) || ':' || coalesce(sum({' # '.join(hashes)}), 0)"
+def _stamp(table: str) -> str:
+    """Write the aggregate that stands for a set of rows, by their places and the writes that made them."""
+    return f"count(*) || ':' || coalesce(sum(hashtidextended({table}.ctid, {table}.xmin::text::bigint)), 0)"
+
+
+def _of_items(ids_sql: str) -> list[str]:
+    return [
+        f"SELECT {_stamp('i')} FROM items i WHERE i.id = ANY(ARRAY({ids_sql}))",
+        f"SELECT {_stamp('r')} FROM revisions r WHERE r.item_id = ANY(ARRAY({ids_sql})) AND r.latest",
+    ]
+
+
+def _side_by_side(parts: list[str]) -> str:
+    return "SELECT " + ", ".join(f"({part})" for part in parts)
 
 
 def of_ratings(
@@ -39,8 +49,7 @@ def of_ratings(
     parts = [
         "SELECT count(*) || ':' || coalesce(sum(hashint8extended(item_id, 0)), 0) FROM these",
         f"SELECT {_stamp('h')} FROM {labels}",
-        f"""SELECT {_stamp("r", "i")} FROM revisions r JOIN items i ON i.id = r.item_id
-            WHERE r.latest AND r.item_id IN (SELECT item_id FROM these UNION SELECT item_id FROM labelled)""",
+        *_of_items("SELECT item_id FROM these UNION ALL SELECT item_id FROM labelled"),
         # Scores are never changed in what a figure reads, so their ids are enough.
         f"SELECT count(*) || ':' || sum(id) FROM scores WHERE {scored}",
         f"SELECT {_stamp('w')} FROM run_items w WHERE w.run_id = ANY(%(stamped_runs)s::bigint[])",
@@ -56,19 +65,15 @@ def of_ratings(
         these AS MATERIALIZED (
             {matching} AND r.item_id IN (SELECT item_id FROM labelled)
             UNION ALL ({matching} ORDER BY r.created_at DESC, r.item_id DESC LIMIT %(others)s))
-        SELECT {", ".join(f"({part})" for part in parts)}
+        {_side_by_side(parts)}
     """
     return tuple(db.rows(sql, stamped_metric=metric.id, stamped_runs=run_ids, others=others, **chosen.values)[0])
 
 
-def of_sides(dataset_id: int, *, only_labelled: bool) -> str:
+def of_sides(dataset_id: int, *, only_labelled: bool) -> tuple[str, ...]:
     """Stamp the items that are divided into dev and test."""
-    labelled = "i.id IN (SELECT item_id FROM human_reviews WHERE dataset_id = %(id)s)"
-    sql = f"""
-        SELECT {_stamp("r", "i")} FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest
-        WHERE {labelled if only_labelled else "r.dataset_id = %(id)s"}
-    """
-    return str(db.value(sql, id=dataset_id))
+    ids = "SELECT item_id FROM human_reviews" if only_labelled else "SELECT id FROM items"
+    return tuple(db.rows(_side_by_side(_of_items(f"{ids} WHERE dataset_id = %(id)s")), id=dataset_id)[0])
 
 
 def of_revisions(revision_ids: list[int], *, with_turns: bool) -> list[RevisionStamp]:

@@ -39,14 +39,14 @@ class ScoreColumns:
 
     def current(self, *, every_version: bool) -> list[Column]:
         """One column for each judge or jury that has done more than skip."""
-        by_judge: dict[int, list[ScoreRow]] = {}
         wanted = (list(self._rows), self._metric.id, self._metric.schema_version)
         of_examples = rating_rows.scores_of_examples(*wanted) if self._metric.spec.sees_all else []
-        for score in rating_rows.current_scores(*wanted) + of_examples:
-            by_judge.setdefault(score.judge_id, []).append(score)
         columns = []
-        for scores in by_judge.values():
-            if not every_version:
+        # One judge at a time, since the rows take several times the memory of the column that is made from them.
+        for judge_id in {*rating_rows.current_judges(*wanted), *(score.judge_id for score in of_examples)}:
+            scores = rating_rows.current_scores(*wanted, judge_id)
+            scores += [score for score in of_examples if score.judge_id == judge_id]
+            if scores and not every_version:
                 scores += self._from_before_an_undone_edit(scores)
             if any(score.status != "skipped" for score in scores):
                 counted = {_pins(score) for score in scores} if every_version else self._one_version(scores)

@@ -211,7 +211,7 @@ def named_rows(kind: type[N], sql: str, /, **values: object) -> list[N]:
         result = connection.exec_driver_sql(sql, values)
         if (columns := tuple(result.keys())) != kind._fields:
             raise TypeError(f"{kind.__name__} has the fields {kind._fields}, but the query gives {columns}.")
-        return [made for rows in result.partitions(5000) for made in map(kind._make, rows)]
+        return list(map(kind._make, result.all()))
 
 
 def objects(build: Callable[..., T], sql: str, /, **values: object) -> list[T]:
