@@ -35,17 +35,18 @@ class ScoreColumns:
         self._dataset, self._metric, self._items = dataset, metric, items
         self._rows = {item.id: row for row, item in enumerate(items)}
         self._versions = Versions()
+        self.learnt: list[tuple[Rater, learning.Learnt]] = []  # as each column was made
 
     def current(self, *, every_version: bool) -> list[Column]:
         """One column for each judge or jury that has done more than skip."""
-        by_judge: dict[int, list[ScoreRow]] = {}
         wanted = (list(self._rows), self._metric.id, self._metric.schema_version)
         of_examples = rating_rows.scores_of_examples(*wanted) if self._metric.spec.sees_all else []
-        for score in rating_rows.current_scores(*wanted) + of_examples:
-            by_judge.setdefault(score.judge_id, []).append(score)
         columns = []
-        for scores in by_judge.values():
-            if not every_version:
+        # One judge at a time, since the rows take several times the memory of the column that is made from them.
+        for judge_id in {*rating_rows.current_judges(*wanted), *(score.judge_id for score in of_examples)}:
+            scores = rating_rows.current_scores(*wanted, judge_id)
+            scores += [score for score in of_examples if score.judge_id == judge_id]
+            if scores and not every_version:
                 scores += self._from_before_an_undone_edit(scores)
             if any(score.status != "skipped" for score in scores):
                 counted = {_pins(score) for score in scores} if every_version else self._one_version(scores)
@@ -67,7 +68,8 @@ class ScoreColumns:
         """Find what the version in use said of the answers that another version has judged since."""
         in_use = self._versions.in_use(self._versions.rater(scores[0].judge_version_id))
         wanted = self._versions.signature(self._metric, in_use)
-        others = [score.item_id for score in scores if self._versions.signature_of(*_pins(score)) != wanted]
+        other_pins = {pins for pins in set(map(_pins, scores)) if self._versions.signature_of(*pins) != wanted}
+        others = [score.item_id for score in scores if _pins(score) in other_pins]
         earlier = rating_rows.counted_scores(others, *self._versions.alike(self._metric, in_use)) if others else ()
         return [score for score in earlier if not self._is_replaced(score)]
 
@@ -86,6 +88,7 @@ class ScoreColumns:
     def _column(self, source: Source, scores: Sequence[ScoreRow], counted: set[tuple[int, int]]) -> Column:
         versions = {pins: (self._versions.metric(pins[0]), self._versions.rater(pins[1])) for pins in counted}
         shown = {pins: self._examples(judge) for pins, (_, judge) in versions.items()}
+        numbers = {pins: (metric.version, judge.version) for pins, (metric, judge) in versions.items()}
         column = Column(
             name=source.name,
             kind="jury" if isinstance(source.rater.spec, Jury) else "judge",
@@ -103,13 +106,13 @@ class ScoreColumns:
             if reason := self._why_not(given, shown):
                 column.left_out[row] = reason
                 continue
-            metric, judge = versions[_pins(given[0])]
-            column.given_under[row] = (metric.version, judge.version)
+            column.given_under[row] = numbers[_pins(given[0])]
+            column.score_ids[row] = tuple(score.id for score in given)
             for score in given:
                 column.by_order.setdefault(score.ordering, {})[row] = score.value
-                column.score_ids.setdefault(row, {})[score.ordering] = score.id
 
         learnt = learning.learnt_by(source.rater, self._metric, self._dataset, self._versions)
+        self.learnt.append((source.rater, learnt))
         for row, item in enumerate(self._items):
             if learnt.includes(self._dataset, item.split, item.answer):
                 column.learnt.add(row)

@@ -1,6 +1,6 @@
 """Variants of a judge on a golden set: run them, rank them, and put one in use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal, TypedDict, Unpack
@@ -30,7 +30,7 @@ from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.store import definitions as stored
-from judgeforge_core.store import expiry, items, learning
+from judgeforge_core.store import expiry, item_batches, items, learning
 from judgeforge_core.store.postgres import db
 
 IN_USE = "in use"
@@ -85,11 +85,18 @@ class Experiment:
         return Plan(next(company, (self.metric,)), tuple(versions))
 
     def side(self, split: Split, limit: int | None = None) -> Selection:
-        """Select the labelled items of one side that have their text. Dev leaves out the twins of test items."""
+        whole = self.sides()[split]
+        return replace(whole, item_ids=(whole.item_ids or ())[:limit])
+
+    def sides(self) -> dict[Split, Selection]:
+        """Select the labelled items that have their text. Dev leaves out the twins of test items."""
         labelled = load_ratings.labelled_items(self.dataset, self.metric)
         labelled = labelled - expiry.among(list(labelled))
-        usable = labelled & splits.safe_to_learn_from(self.dataset) if split == "dev" else labelled
-        return Selection(split=split, item_ids=tuple(sorted(usable))[:limit])
+        dev = labelled & splits.safe_to_learn_from(self.dataset)
+        return {
+            "dev": Selection(split="dev", item_ids=tuple(sorted(dev))),
+            "test": Selection(split="test", item_ids=tuple(sorted(labelled))),
+        }
 
     def launch(
         self,
@@ -144,13 +151,11 @@ class Experiment:
         ]
         return definitions.text_difference(*texts)
 
-    def usable_as_examples(self, item_ids: Sequence[int]) -> dict[int, Item]:
-        """Load those of the dev items that no other dataset tests on."""
-        found = {
-            item_pk: stored.item for item_pk, stored in items.by_id(item_ids).items() if not stored.item.is_expired
-        }
-        twins = splits.test_twins(list(found.values()))
-        return {item_pk: item for (item_pk, item), twin in zip(found.items(), twins, strict=True) if not twin}
+    def usable_as_examples(self, item_ids: Sequence[int]) -> Iterator[StoredItem]:
+        """Stream those of the dev items that no other dataset tests on."""
+        return (
+            each for each in item_batches.each_item(splits.without_test_twins(item_ids)) if not each.item.is_expired
+        )
 
     def examples(self, item_ids: Sequence[int]) -> list[Example]:
         """Make examples for the prompt from labelled dev items, with the reviewers' notes as their explanations."""
