@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from bench import rig
+from judgeforge_core.domain.datasets import Dataset
 
 DATASET = "big"
 RARE_WORD = "zeppelin"
@@ -31,7 +32,7 @@ WITH work AS (
     INSERT INTO run_items (run_id, item_id, revision_id, judge_id, judge_version_id, lease, ok, state,
                            ordering, pending_trigger, metric_version_ids)
     SELECT %(run)s, item_id, id, %(judge)s, %(version)s, 1, 5, 'done', 'AB', 'ingest', %(versions)s
-    FROM revisions WHERE id > %(after)s AND id <= %(after)s + 5000 RETURNING id, item_id, revision_id
+    FROM revisions WHERE id > %(after)s AND id <= %(until)s RETURNING id, item_id, revision_id
 ), called AS (
     INSERT INTO calls (run_item_id, run_id, dataset_id, item_id, judge_id, created_at, cost, latency_ms, reusable,
                        prompt_digest, request_hash, model, finish_reason, reply)
@@ -101,10 +102,25 @@ def judge_and_audit(count: int) -> None:
     from judgeforge_core.services.catalog.lookup import Catalog
     from judgeforge_core.services.review import labelling
     from judgeforge_core.settings import today
+
+    dataset, plan, chance = datasets.get(DATASET), Catalog().plan(["stub"], rubric="five"), random.Random(2)
+    judge(dataset, 0, count)
+    for weeks in range(1, 5):
+        week = Period.week_of(today() - timedelta(weeks=weeks))
+        labelling.draw_audit(dataset, plan.metrics[:1], 30, period=week)
+    desk = labelling.LabellingQueue(dataset, plan.metrics[0], "audit", "simulated reviewer")
+    for _ in range(100):
+        desk.label(*desk.next() or (), chance.random() < 0.85)
+    vacuum()
+
+
+def judge(dataset: Dataset, after: int, count: int) -> None:
+    """Score the `count` revisions that follow the one numbered `after`."""
+    from judgeforge_core.services.catalog.lookup import Catalog
     from judgeforge_core.store import runs
     from judgeforge_core.store.postgres import db
 
-    dataset, plan, chance = datasets.get(DATASET), Catalog().plan(["stub"], rubric="five"), random.Random(2)
+    plan, chance = Catalog().plan(["stub"], rubric="five"), random.Random(2)
     values = [
         {
             "place": place,
@@ -125,13 +141,12 @@ def judge_and_audit(count: int) -> None:
         "versions": [metric.version_id for metric in plan.metrics],
         "values": db.as_json(values),
     }
-    for after in range(0, count, 5000):
-        db.run(_JUDGED, after=after, **fixed)
-    for weeks in range(1, 5):
-        week = Period.week_of(today() - timedelta(weeks=weeks))
-        labelling.draw_audit(dataset, plan.metrics[:1], 30, period=week)
-    desk = labelling.LabellingQueue(dataset, plan.metrics[0], "audit", "simulated reviewer")
-    for _ in range(100):
-        desk.label(*desk.next() or (), chance.random() < 0.85)
+    for start in range(after, after + count, 5000):
+        db.run(_JUDGED, after=start, until=min(start + 5000, after + count), **fixed)
+
+
+def vacuum() -> None:
+    from judgeforge_core.store.postgres import db
+
     with db.engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum has on data that grew over months

@@ -62,5 +62,7 @@ def store_report(dataset_id: int, monday: date, basis: str, content: dict[str, A
     )
 
 
-def stored_mondays(since: date) -> list[date]:
-    return db.column("SELECT DISTINCT monday FROM reports WHERE monday >= %(since)s ORDER BY 1", since=since)
+def stored_mondays(since: date) -> dict[int, list[date]]:
+    """List them by dataset."""
+    sql = "SELECT dataset_id, array_agg(monday) AS mondays FROM reports WHERE monday >= %(since)s GROUP BY dataset_id"
+    return {found.dataset_id: found.mondays for found in db.rows(sql, since=since)}

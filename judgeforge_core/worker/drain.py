@@ -104,7 +104,7 @@ class _Drain:
         for call in list(self.out):
             call.cancel()
         await asyncio.gather(*self.out, return_exceptions=True)
-        self.lease.end()
+        await asyncio.shield(asyncio.to_thread(self.lease.end))  # it may have to wait for its turn at the session
         await self.clients.close()
 
     def _room(self) -> int:
@@ -121,7 +121,7 @@ class _Drain:
         self.arrived.clear()
         if not self._batch_ready():
             with suppress(TimeoutError):
-                async with asyncio.timeout(GATHER_SECONDS if self.out else POLL_SECONDS):
+                async with asyncio.timeout((GATHER_SECONDS if self.out else POLL_SECONDS) * self.lease.crowding):
                     await self.arrived.wait()
 
     def _batch_ready(self) -> bool:

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -19,7 +20,8 @@ from judgeforge_core.worker import schedules
 from judgeforge_core.worker.drain import STOP_SECONDS, drain
 
 log = logging.getLogger(__name__)
-JOBS_AT_ONCE = 40
+# Never reached, so that no judge or schedule waits for a slot. `schedules` limits each kind of heavy job.
+JOBS_AT_ONCE = 10_000
 LOOK_SECONDS = 1.0
 RESTART_SECONDS = 2.0
 
@@ -39,8 +41,8 @@ def work(*, until_stdin_closes: bool = False) -> None:
 
 
 async def keep_working(stop: threading.Event) -> None:
-    # A thread for each job, or a few long tunings would leave the judges none to store verdicts in.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(JOBS_AT_ONCE + 8))
+    # Threads are made as they are needed. No job must wait for one that another is blocked in.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(JOBS_AT_ONCE))
     while not stop.is_set():
         try:
             await _work_while_connected(stop)
@@ -67,17 +69,27 @@ async def _work_while_connected(stop: threading.Event) -> None:
                 install_signal_handlers=False,
             )
         )
+        loops = [
+            asyncio.create_task(_repeat(step)) for step in (upkeep.wake_judges_with_work, upkeep.settle_quiet_traces)
+        ]
         try:
             while not (stop.is_set() or worker.done()):
-                # Not a schedule of procrastinate's: this must go on when every job slot is taken.
-                await asyncio.to_thread(upkeep.wake_judges_with_work)
-                more_is_due = await asyncio.to_thread(upkeep.settle_quiet_traces)
-                await asyncio.wait([worker], timeout=0 if more_is_due else LOOK_SECONDS)
+                ended, _ = await asyncio.wait([worker, *loops], timeout=LOOK_SECONDS, return_when="FIRST_COMPLETED")
+                await asyncio.gather(*ended)
         finally:
             ending.set()
-            worker.cancel()
+            for task in (worker, *loops):
+                task.cancel()
+            await asyncio.gather(*loops, return_exceptions=True)
             with suppress(asyncio.CancelledError):
                 await worker
+
+
+async def _repeat(step: Callable[[], bool | None]) -> None:
+    """Do a step each second, and at once again if it says that more is due. A job each time would cost more than it."""
+    while True:
+        if not await asyncio.to_thread(step):
+            await asyncio.sleep(LOOK_SECONDS)
 
 
 def _app(address: str, ending: threading.Event) -> procrastinate.App:

@@ -24,7 +24,7 @@ from tests import build
 # In every text that is not queued for labelling, and in all that judges and people said.
 PLANTED = "PLANTED"
 # What reading may write.
-HOUSEKEEPING = {"unit_days", "reports", "test_looks", "explanation_words", "unindexed_items"}
+HOUSEKEEPING = {"unit_days", "reports", "test_looks", "explanation_words", "unindexed_items", "dataset_changes"}
 # And these columns: an item's side, a fix's result and a key's last use.
 WORKED_OUT = ("assigned_split", "result", "measured_at", "last_used_at")
 

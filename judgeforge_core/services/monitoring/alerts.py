@@ -33,6 +33,8 @@ def notice_operations() -> None:
 def notice_week() -> None:
     """Store an alert with last week's review. Making the review stores that too."""
     monday = weekly.last_full_week().first
+    if alert_store.has_alert([f"week:{monday}"]):
+        return
     report = weekly.of_week(monday)
     real = [bot for bot in report.worst_first if not bot.simulated and (bot.metrics or bot.problems or bot.fixes)]
     if real:

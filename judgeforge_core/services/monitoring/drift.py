@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 
 from judgeforge_core.domain.basis import Basis
@@ -38,6 +38,7 @@ from judgeforge_core.stats.detectable import detectable_fall
 # The start of a change is itself an estimate, and the less sure the longer the change took to show.
 NEAR_DAYS, FARTHEST_DAYS = 2, 7
 RECENT_DAYS = 14
+JOINING_DAYS = 14  # more than the signs of one event lie apart
 
 
 class Watch:
@@ -124,7 +125,7 @@ class Watch:
 
     @cached_property
     def incidents(self) -> list[Incident]:
-        return incidents.find(self.dataset, self.series, self._history.since)
+        return incidents.find(self.dataset, self.series, self._history.incidents_since)
 
     @cached_property
     def loud_users(self) -> list[LoudUser]:
@@ -232,7 +233,8 @@ class Watch:
 class History:
     """All of one dataset's series of first values, with what their watches share.
 
-    With `since`, incidents that had ended by that day are not looked for. Bridged series are on the scale of
+    With `since`, incidents that had ended by that day are not looked for. With `news_from`, neither are those that
+    are too old to be part of an event that is news from that day on. Bridged series are on the scale of
     their present judge, or of the one in `onto`.
     """
 
@@ -244,8 +246,9 @@ class History:
         *,
         names: ProblemNames | None = None,
         onto: Collection[Key] = (),
+        news_from: date | None = None,
     ) -> None:
-        self.since, self.names = since, names or ProblemNames.of(dataset)
+        self._since, self._news_from, self.names = since, news_from, names or ProblemNames.of(dataset)
         self.dataset, self.anchor_set, self.traffic = dataset, anchor_set, Traffic(dataset, ALWAYS)
         self._strays = levels.strays(dataset)
         every = levels.series(dataset, ALWAYS, first=True, without=self._strays)
@@ -253,6 +256,21 @@ class History:
         self.bridges = bridging.Bridges(dataset)
         self.series = self.bridges.join(self._unjoined, onto=onto)
         self._watches: dict[Key, Watch] = {}
+
+    @cached_property
+    def incidents_since(self) -> date | None:
+        if not self._news_from:
+            return self._since
+        # A change that is detected late may have begun with an incident, and a segment's fall takes in all of its time.
+        reach = timedelta(days=JOINING_DAYS)
+        found = [each for watch in self.reported for each in (*watch.findings, *watch.segment_findings)]
+        lately = self._news_from - reach
+        starts = [
+            each.start
+            for each in found
+            if each.detected >= lately or (each.within and (each.within.end or date.max) >= lately)
+        ]
+        return min([self._news_from, *starts]) - reach
 
     @cached_property
     def replaced(self) -> list[Series]:

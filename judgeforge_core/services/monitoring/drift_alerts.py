@@ -24,52 +24,50 @@ NEWS_DAYS = 7
 RETURN_DAYS = 28  # that it may take to find a problem back
 
 
-def notice_incidents() -> None:
+def notice_incidents(dataset: Dataset) -> None:
     """Announce a collapse at once. It reads little, and runs each minute."""
     lately = Period(today() - timedelta(days=1), today() + timedelta(days=1))  # a sender's clock may be ahead
-    for dataset in _real_bots():
-        found = troubles.incidents_in(dataset, lately)
-        # Only the whole history tells whether it is part of an event that is known already. That is asked once.
-        known = [] if all(_is_announced(dataset, each) for each in found) else drift.History(dataset).events
-        for event in found:
-            address = (event.lead.series.key, events.address(event.lead))
-            whole = (each for each in known if address in {(s.series.key, events.address(s)) for s in each.signs})
-            if not _is_announced(dataset, event):
-                _announce(dataset, next(whole, event))
-            _keep_incidents(dataset, event)
+    if dataset.simulated or not overview.is_bot(dataset):
+        return
+    found = troubles.incidents_in(dataset, lately)
+    # Only the whole history tells whether it is part of an event that is known already. That is asked once.
+    known = [] if all(_is_announced(dataset, each) for each in found) else drift.History(dataset).events
+    for event in found:
+        address = (event.lead.series.key, events.address(event.lead))
+        whole = (each for each in known if address in {(s.series.key, events.address(s)) for s in each.signs})
+        if not _is_announced(dataset, event):
+            _announce(dataset, next(whole, event))
+        _keep_incidents(dataset, event)
 
 
-def notice_drift() -> None:
+def notice_drift(dataset: Dataset) -> None:
     """Announce a change once its day is over: half a day can show one that the whole does not."""
     news = Period.ending(today() - timedelta(days=1), NEWS_DAYS)
-    for dataset in _real_bots():
-        history = drift.History(dataset)
-        for event in history.events:
-            if any(events.detected_on(sign) in news for sign in event.signs):
-                _announce(dataset, event)
-                _keep_incidents(dataset, event)
-        for watch in history.reported:
-            for loud in watch.loud_users:
-                if loud.first <= news.last and loud.last >= news.first:
-                    _announce_user(dataset, loud, *sentences.one_users_trouble(loud))
-            for move in watch.hidden_judge_changes:
-                keys = _change_keys(dataset, watch.series, move)
-                if date.fromordinal(move.detected) in news and not alert_store.has_alert(keys):
-                    title = sentences.of_bot(dataset.name, sentences.judge_changed(watch.series.title))
-                    link = _link(dataset, watch.series)
-                    alert_store.add(keys[0], dataset.id, title, watch.hidden_sentence(move), link)
-        for failing in failing_users.find(dataset, history.traffic.current_scores, news):
-            if failing.is_alone:
-                _announce_user(dataset, failing, *sentences.one_users_failures(failing))
-        for rise in history.rises:
-            keys = _around(f"rise:{dataset.id}:{rise.kind}:{rise.judge}", rise.start.toordinal(), 2)
-            if rise.detected >= news.first and not alert_store.has_alert(keys):
-                title, link = sentences.of_bot(dataset.name, rise.what), links.url("drift", dataset=dataset.name)
-                alert_store.add(keys[0], dataset.id, title, rise.consequence, link)
-
-
-def _real_bots() -> list[Dataset]:
-    return [each for each in overview.bots() if not each.simulated]
+    if dataset.simulated or not overview.is_bot(dataset):
+        return
+    history = drift.History(dataset, news_from=news.first)
+    for event in history.events:
+        if any(events.detected_on(sign) in news for sign in event.signs):
+            _announce(dataset, event)
+            _keep_incidents(dataset, event)
+    for watch in history.reported:
+        for loud in watch.loud_users:
+            if loud.first <= news.last and loud.last >= news.first:
+                _announce_user(dataset, loud, *sentences.one_users_trouble(loud))
+        for move in watch.hidden_judge_changes:
+            keys = _change_keys(dataset, watch.series, move)
+            if date.fromordinal(move.detected) in news and not alert_store.has_alert(keys):
+                title = sentences.of_bot(dataset.name, sentences.judge_changed(watch.series.title))
+                link = _link(dataset, watch.series)
+                alert_store.add(keys[0], dataset.id, title, watch.hidden_sentence(move), link)
+    for failing in failing_users.find(dataset, history.traffic.current_scores, news):
+        if failing.is_alone:
+            _announce_user(dataset, failing, *sentences.one_users_failures(failing))
+    for rise in history.rises:
+        keys = _around(f"rise:{dataset.id}:{rise.kind}:{rise.judge}", rise.start.toordinal(), 2)
+        if rise.detected >= news.first and not alert_store.has_alert(keys):
+            title, link = sentences.of_bot(dataset.name, rise.what), links.url("drift", dataset=dataset.name)
+            alert_store.add(keys[0], dataset.id, title, rise.consequence, link)
 
 
 def _is_announced(dataset: Dataset, event: Event) -> bool:

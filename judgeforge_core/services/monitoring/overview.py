@@ -11,7 +11,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Difference, Level
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.reports import BotErrors, LoudUserNote
-from judgeforge_core.services.analysis import bridging, levels, period_change, stretches, unit_days
+from judgeforge_core.services.analysis import bridging, levels, period_change, stretches
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.period_change import Compared
@@ -139,6 +139,10 @@ def bots() -> list[Dataset]:
     return [dataset for dataset in datasets.listing() if dataset.kind == "live" or dataset.id in watched]
 
 
+def is_bot(dataset: Dataset) -> bool:
+    return dataset.kind == "live" or bool(monitors.listing(dataset))
+
+
 def summarise_all(period: Period, waiting: list[Waiting]) -> list[Overview]:
     return [summarise(dataset, period, waiting=waiting) for dataset in bots()]
 
@@ -214,9 +218,3 @@ def largest_problem(dataset: Dataset) -> tuple[int, str] | None:
 def thumbs_of(dataset: Dataset, period: Period) -> Thumbs | None:
     """Sum up the thumbs alone. Whether they moved depends on the metrics that are looked at with them."""
     return summarise(dataset, period).thumbs if has_thumbs(dataset) else None
-
-
-def warm_caches() -> None:
-    """Sum the bots' new days by unit, so that no page has to."""
-    for dataset in bots():
-        unit_days.warm(dataset)

@@ -1,5 +1,6 @@
 """The weekly quality review: which bots it covers, what of it is stored, and what is added when it is read."""
 
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
@@ -28,6 +29,7 @@ from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.services.monitoring.sentences import bots as sentences
 from judgeforge_core.services.monitoring.sentences.drift import stuck_items
 from judgeforge_core.services.monitoring.sentences.feedback import weekly_line
+from judgeforge_core.services.monitoring.weekly_problems import Case
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
@@ -51,14 +53,21 @@ def last_full_week() -> Period:
     return Period.week_of(today() - timedelta(days=7))
 
 
-def of_week(day: date, dataset: Dataset | None = None) -> Report:
-    """Make the review of this day's week. A finished one is stored, and made again when labels or scores come late."""
+def of_week(day: date, dataset: Dataset | None = None, progress: Callable[[int, int], object] | None = None) -> Report:
+    """Make the review of this day's week. A finished one is stored, and made again when labels or scores come late.
+
+    `progress` is told how many bots are done, and of how many.
+    """
     if not 1971 <= day.year <= 2199:
         raise InputError("The week must lie between the years 1971 and 2199.")
     week = Period.week_of(day)
     scored, waiting = [dataset] if dataset else _scored_bots(week), queue.waiting()
     others = [] if dataset else [each for each in datasets.listing() if each not in scored and board.listing(each)]
-    bots = [_read(each, week, waiting, expects_scores=each in scored) for each in scored + others]
+    bots = []
+    for each in scored + others:
+        bots.append(_read(each, week, waiting, expects_scores=each in scored))
+        if progress:
+            progress(len(bots), len(scored) + len(others))
     return Report(
         monday=week.first,
         finished=week.last < today(),
@@ -69,9 +78,17 @@ def of_week(day: date, dataset: Dataset | None = None) -> Report:
     )
 
 
-def refresh_stored() -> None:
-    for monday in report_store.stored_mondays(today() - timedelta(weeks=REFRESHED_WEEKS)):
-        of_week(monday)
+def datasets_with_stored() -> set[int]:
+    return set(report_store.stored_mondays(today() - timedelta(weeks=REFRESHED_WEEKS)))
+
+
+def refresh_stored(dataset: Dataset) -> None:
+    """Make last week's report of a bot, and those of its stored ones that are out of date, so that no page has to."""
+    stored = report_store.stored_mondays(today() - timedelta(weeks=REFRESHED_WEEKS)).get(dataset.id, [])
+    new = [last_full_week().first] if overview.is_bot(dataset) else []
+    for monday in sorted({*new, *stored}, reverse=True):
+        week = Period.week_of(monday)
+        _figures(dataset, week, weekly_problems.cases_of(dataset, week))
 
 
 def _scored_bots(week: Period) -> list[Dataset]:
@@ -85,23 +102,24 @@ def _scored_bots(week: Period) -> list[Dataset]:
 def _read(dataset: Dataset, week: Period, waiting: list[Waiting], *, expects_scores: bool) -> BotReport:
     """Add to a bot's figures what is never stored: any text of an item or a problem, and feedback, which comes late."""
     cases = weekly_problems.cases_of(dataset, week)
-    names = ProblemNames.of(dataset)
-    # A fix's result stands when tracking stops, and goes on telling of the metric.
-    told = {case.problem.id for case in cases if case.problem.metric_id or (case.fix and case.fix.after)}
-    tracked = {each.metric_id: each.problem_id for each in names.metrics if each.problem_id in told}
-    has_worse_fix = any(case.fix and case.fix.verdict == "worse" for case in cases)
-    report = weekly_answers.with_texts(_figures(dataset, week, tracked, names, has_worse_fix))
+    report = weekly_answers.with_texts(_figures(dataset, week, cases))
     thumbs = weekly_line(overview.thumbs_of(dataset, week))
     report = report.model_copy(update={"feedback": thumbs, "expects_scores": expects_scores})
-    report = _with_present_state(report, dataset, week, waiting, has_worse_fix)
+    report = _with_present_state(report, dataset, week, waiting, _has_worse_fix(cases))
     report = weekly_lead.added_to(report, dataset, week, cases)
     decisions = [*report.decisions, *weekly_problems.blind_decisions(dataset, cases)]
     return report.model_copy(update={"decisions": decisions[: weekly_lead.MOST_DECISIONS]})
 
 
-def _figures(
-    dataset: Dataset, week: Period, tracked: dict[int, int], names: ProblemNames, has_worse_fix: bool
-) -> BotReport:
+def _has_worse_fix(cases: list[Case]) -> bool:
+    return any(case.fix and case.fix.verdict == "worse" for case in cases)
+
+
+def _figures(dataset: Dataset, week: Period, cases: list[Case]) -> BotReport:
+    names, has_worse_fix = ProblemNames.of(dataset), _has_worse_fix(cases)
+    # A fix's result stands when tracking stops, and goes on telling of the metric.
+    told = {case.problem.id for case in cases if case.problem.metric_id or (case.fix and case.fix.after)}
+    tracked = {each.metric_id: each.problem_id for each in names.metrics if each.problem_id in told}
     if week.last >= today():
         return weekly_figures.make(dataset, week, tracked, names, has_worse_fix=has_worse_fix)
     settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))

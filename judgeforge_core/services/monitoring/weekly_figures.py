@@ -45,7 +45,7 @@ def make(
     """
     state = overview.summarise(dataset, week, names=names)
     shown = {each.series.key for each in state.metrics}
-    history = drift.History(dataset, names=names, onto=shown)
+    history = drift.History(dataset, names=names, onto=shown, news_from=week.first)
     watches = {one.key: history.watch(one) for one in history.series if one.key in shown}
     every_event = history.events_in(week)[::-1]
     happened = [rest for event in every_event if (rest := _without(event, tracked))]

@@ -26,8 +26,7 @@ from judgeforge_core.services.scoring.tasks import Task
 from judgeforge_core.services.setup import connections
 from judgeforge_core.settings import today
 from judgeforge_core.store import calls, definitions, items, monitors, runs
-from judgeforge_core.store.postgres import db
-from judgeforge_core.store.queue import jobs, judge_lock, judge_states, ledger
+from judgeforge_core.store.queue import jobs, judge_lock, judge_sessions, judge_states, ledger
 from judgeforge_core.store.queue.judge_lock import JudgeLock
 from judgeforge_core.store.queue.ledger import Work
 
@@ -78,7 +77,7 @@ class Lease:
         if lock is None:
             return None
         try:
-            with db.transaction(lock.connection):
+            with lock.transaction():
                 lease = cls(lock, judge_id, only_run)
                 ledger.release(judge_id)
                 monitors.write_off(judge_id)
@@ -99,9 +98,14 @@ class Lease:
         lease.orders.next_call_at = state.next_call_at.timestamp() if state.next_call_at else 0.0
         return lease
 
+    @property
+    def crowding(self) -> float:
+        """How many times less often to look for news, so that many judges' looking leaves time for their work."""
+        return judge_sessions.crowding()
+
     def store(self, finished: Sequence[Task], next_call_at: float) -> None:
         try:
-            with db.transaction(self._lock.connection):
+            with self._lock.transaction():
                 tasks.store(finished)
                 if self.orders.judge.spec.max_per_minute:
                     judge_states.update(self.orders.judge.id, next_call_at=datetime.fromtimestamp(next_call_at, UTC))
@@ -114,7 +118,7 @@ class Lease:
 
     def claim(self, room: int, runs_out: set[int]) -> list[Task]:
         """Claim up to `room` tasks, in equal shares from the runs that have work, so that none starves another."""
-        if time.monotonic() - self._refreshed > REFRESH_SECONDS:
+        if time.monotonic() - self._refreshed > REFRESH_SECONDS * self.crowding:
             self._refresh(runs_out)
         claimed: list[Task] = []
         self._turn += 1
@@ -123,7 +127,7 @@ class Lease:
             run = self.orders.runs.get(waiting[(self._turn + place) % len(waiting)])
             share = math.ceil((room - len(claimed)) / (len(waiting) - place))
             if run and share > 0:
-                with db.transaction(self._lock.connection):
+                with self._lock.transaction():
                     claimed += self._claim_from(run, share)
         return claimed
 
@@ -131,7 +135,7 @@ class Lease:
         """Claim one waiting item, from the runs in turn."""
         self._refresh(set(self.orders.runs))
         for run_id in random.sample(self._pending_runs, len(self._pending_runs)):
-            with db.transaction(self._lock.connection):
+            with self._lock.transaction():
                 if found := self._claim_from(self.orders.runs[run_id], 1, as_probe=True):
                     return found
         return []
@@ -140,7 +144,7 @@ class Lease:
         """Pick an item that the judge has answered. If it does so again, the failures were the other items' own."""
         if all(self.orders.runs[run_id].attempts == 1 for run_id in self._pending_runs):
             return []  # such a run has a hard limit of calls
-        with db.transaction(self._lock.connection):
+        with self._lock.transaction():
             if not (work := ledger.last_answered(self.orders.judge.id)):
                 return []
             run, item = runs.by_id([work.run_id])[work.run_id], items.by_revision_id([work.revision_id])
@@ -152,19 +156,20 @@ class Lease:
 
     def mark_withdrawn(self, unsent: Sequence[Task]) -> None:
         """Mark the claimed tasks whose prompts may no longer be sent. It looks a few times a second."""
-        if time.monotonic() - self._screened < REFRESH_SECONDS:
+        if time.monotonic() - self._screened < REFRESH_SECONDS * self.crowding:
             return
         self._screened = time.monotonic()
         if not unsent:
             return
-        with db.transaction(self._lock.connection):
+        with self._lock.transaction():
             intact = items.with_text({task.work.revision_id for task in unsent})
             rules = masking.of_items([task.item for task in unsent])
         for task in unsent:
             task.is_withdrawn = task.work.revision_id not in intact or not task.builder.rule.covers(rules[task.item.id])
 
     def connection_for(self, spec: Judge) -> connections.Connection:
-        return connections.connect(spec, judge_id=self.orders.judge.id)
+        with self._lock.transaction():
+            return connections.connect(spec, judge_id=self.orders.judge.id)
 
     def is_rerouted(self, task: Task) -> bool:
         if task.claimed_under == self.orders.judge.version_id:
@@ -179,7 +184,7 @@ class Lease:
         now = datetime.now(UTC)
         since = self.orders.held_since or now
         wait = min(max((now - since).total_seconds() / 4, SOONEST_PROBE_SECONDS), LATEST_PROBE_SECONDS)
-        with db.transaction(self._lock.connection):
+        with self._lock.transaction():
             if error is None:
                 self._stop(judge_states.get(self.orders.judge.id).paused_reason, since, now + timedelta(seconds=wait))
                 return
@@ -198,7 +203,7 @@ class Lease:
             orders.was_edited = False
         is_back = is_well and orders.held_since and not orders.paused
         if is_back or list(failing) != list(orders.failing):
-            with db.transaction(self._lock.connection):
+            with self._lock.transaction():
                 if is_back:
                     judge_states.resume(orders.judge.id)
                     orders.held_since = None
@@ -207,7 +212,7 @@ class Lease:
             orders.failing = failing
 
     def note(self, text: str) -> None:
-        with db.transaction(self._lock.connection):
+        with self._lock.transaction():
             judge_states.update(self.orders.judge.id, note=text)
 
     def end(self) -> None:
@@ -217,7 +222,7 @@ class Lease:
         self, reason: str | None, since: datetime, probe_at: datetime | None, cause: ErrorCause | None = None
     ) -> None:
         self.orders.paused = True
-        with db.transaction(self._lock.connection):
+        with self._lock.transaction():
             # An edit that was saved meanwhile may be the cure.
             if reason and definitions.by_id(Judge, self.orders.judge.id).version_id == self.orders.judge.version_id:
                 judge_states.update(
@@ -231,7 +236,7 @@ class Lease:
 
     def _refresh(self, runs_out: set[int]) -> None:
         orders = self.orders
-        with db.transaction(self._lock.connection):
+        with self._lock.transaction():
             before, orders.judge = orders.judge, definitions.by_id(Judge, orders.judge.id)
             orders.was_edited |= before.version_id != orders.judge.version_id
             orders.must_make_way |= judge_lock.is_wanted(orders.judge.id)

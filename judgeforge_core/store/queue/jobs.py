@@ -22,6 +22,18 @@ def defer(task: str, once: str, **arguments: int) -> None:
     )
 
 
+def defer_upkeep(part: str, dataset_id: int | None) -> None:
+    """Queue a part of the upkeep, unless it is waiting already. It does not start while the same one is under way."""
+    db.run(
+        """
+        INSERT INTO procrastinate_jobs (queue_name, task_name, lock, queueing_lock, args)
+        VALUES ('default', 'upkeep', %(name)s, %(name)s, %(arguments)s) ON CONFLICT DO NOTHING
+        """,
+        name=f"upkeep:{part}:{dataset_id}",
+        arguments=db.as_json({"part": part, "dataset_id": dataset_id}),
+    )
+
+
 def wake(judge_ids: Iterable[int]) -> None:
     """Ask for a drain job for each judge that nobody is draining.
 

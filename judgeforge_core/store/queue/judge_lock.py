@@ -1,18 +1,18 @@
 """The lease on a judge. One process holds it, so the judge's limits hold across all workers.
 
 It is an advisory lock on the connection that also stores the verdicts. It ends at once when the holder is
-killed, and after `LEASE_SECONDS` when the holder hangs or is cut off; either way the holder can store no more.
+killed, and after half a minute when the holder hangs or is cut off; either way the holder can store no more.
 """
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
-import sqlalchemy
-
+from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.queue import judge_sessions
+from judgeforge_core.store.queue.judge_sessions import JudgeSession
 
-LEASE_SECONDS = 30
 _KIND = 0x4A46  # the first of the lock's two keys; the second is the judge's id
 _WANTED = _KIND + 1  # held by whoever has asked the holder to make way
 _LOOK_SECONDS = 0.05
@@ -25,30 +25,39 @@ HOLDERS = _LOCKS.format(_KIND)
 
 
 class JudgeLock:
-    def __init__(self, connection: sqlalchemy.Connection) -> None:
-        self.connection = connection
+    def __init__(self, session: JudgeSession, judge_id: int) -> None:
+        self._session, self._judge_id = session, judge_id
 
     @classmethod
     def take(cls, judge_id: int) -> "JudgeLock | None":
-        with db.explained():
-            lock = cls(db.engine().connect())
+        if (session := judge_sessions.join(judge_id)) is None:
+            return None
+        lock = cls(session, judge_id)
         try:
-            with db.transaction(lock.connection):
-                if db.value(f"SELECT pg_try_advisory_lock({_KIND}, %(judge)s::integer)", judge=judge_id):
-                    db.run(f"SET idle_session_timeout = '{LEASE_SECONDS}s'")
-                    db.run(f"SET idle_in_transaction_session_timeout = '{LEASE_SECONDS}s'")
-                    # Everything here is a look-up by key, whatever the statistics of a young table say.
-                    db.run("SET enable_seqscan = off")
-                    return lock
+            if lock._call("pg_try_advisory_lock"):
+                return lock
         except BaseException:
-            lock.release()
+            session.end()  # it may have the lock all the same
+            judge_sessions.leave(session, judge_id)
             raise
-        lock.connection.close()
+        judge_sessions.leave(session, judge_id)
         return None
 
+    def transaction(self) -> AbstractContextManager[None]:
+        """Begin a transaction that can only commit while the lock is held."""
+        return self._session.transaction()
+
     def release(self) -> None:
-        self.connection.invalidate()
-        self.connection.close()
+        try:
+            self._call("pg_advisory_unlock")
+        except UnavailableError:
+            self._session.end()
+        finally:
+            judge_sessions.leave(self._session, self._judge_id)
+
+    def _call(self, function: str) -> bool:
+        with self.transaction():
+            return bool(db.value(f"SELECT {function}({_KIND}, %(judge)s::integer)", judge=self._judge_id))
 
 
 def is_wanted(judge_id: int) -> bool:
@@ -60,10 +69,10 @@ def is_wanted(judge_id: int) -> bool:
 def borrowed(judge_id: int, patience: float) -> Iterator[bool]:
     """Have the holder finish its calls and make way. Gives whether it did so within `patience` seconds."""
     with db.explained():
-        lock = JudgeLock(db.engine().connect())
+        connection = db.engine().connect()
 
     def attempt(function: str, kind: int) -> bool:
-        with db.transaction(lock.connection):
+        with db.transaction(connection):
             return bool(db.value(f"SELECT {function}({kind}, %(judge)s::integer)", judge=judge_id))
 
     try:
@@ -73,7 +82,8 @@ def borrowed(judge_id: int, patience: float) -> Iterator[bool]:
             time.sleep(_LOOK_SECONDS)
         yield taken
     finally:
-        lock.release()
+        connection.invalidate()
+        connection.close()
 
 
 def revoke_all() -> None:

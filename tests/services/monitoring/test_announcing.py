@@ -6,10 +6,10 @@ import pytest
 
 from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.monitoring import alerts, drift, drift_alerts, troubles, weekly
+from judgeforge_core.services.monitoring import alerts, drift, troubles, weekly
 from judgeforge_core.store.postgres import db
 from tests import build
-from tests.services.monitoring import streams
+from tests.services.monitoring import noticing, streams
 from tests.services.monitoring.test_events import day, traffic
 
 
@@ -24,11 +24,11 @@ def test_a_collapse_of_minutes_that_was_announced_stays_listed_with_its_end(cli)
     traffic(lambda number, place: 0.92)
     noon = datetime.combine(day(20), time(12), UTC)
     send([(noon + timedelta(seconds=15 * n), False) for n in range(40)], "bad")
-    drift_alerts.notice_incidents()
+    noticing.notice_incidents()
     (announced,) = cli("drift", "--dataset", "live")["incidents"]
     send([(noon + timedelta(minutes=10, seconds=3 * n), n % 20 > 0) for n in range(1000)], "good")
-    drift_alerts.notice_incidents()
-    drift_alerts.notice_drift()
+    noticing.notice_incidents()
+    noticing.notice_drift()
 
     (listed,) = cli("drift", "--dataset", "live")["incidents"]
     assert (listed["start"], listed["detected"]) == (announced["start"], announced["detected"])
@@ -40,13 +40,13 @@ def test_a_collapse_of_minutes_that_was_announced_stays_listed_with_its_end(cli)
 
 def test_an_incident_within_a_known_event_has_the_whole_history_read_only_once(database, monkeypatch):
     bot = traffic(lambda number, place: 0.3 if number >= 16 else 0.92)
-    drift_alerts.notice_drift()
+    noticing.notice_drift()
     db.run("DELETE FROM announced_incidents")  # as if the incident had shown after the change
     assert troubles.incidents_in(bot, Period(day(20), day(21)))
-    drift_alerts.notice_incidents()
+    noticing.notice_incidents()
 
     monkeypatch.delattr(drift, "History")
-    drift_alerts.notice_incidents()
+    noticing.notice_incidents()
     assert len(alerts.recent()) == 1
 
 
@@ -70,8 +70,8 @@ def test_a_large_user_has_one_alert_without_their_id_if_they_fail(database, chan
     traffic(lambda number, place: chance if number >= 18 and place % 10 < 3 else 0.92, ("correct", "complete"), user)
     for today in (day(21), day(21), day(24)):
         with streams.today_is(today):
-            drift_alerts.notice_incidents()
-            drift_alerts.notice_drift()
+            noticing.notice_incidents()
+            noticing.notice_drift()
 
     assert len(alerts.recent()) == count
     for alert in alerts.recent():

@@ -10,12 +10,13 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import datasets, lookup
-from judgeforge_core.services.monitoring import drift, drift_alerts, drift_details, overview
+from judgeforge_core.services.monitoring import drift, drift_details, overview
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.store import bridges, scores
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.postgres import db
 from tests import build
+from tests.services.monitoring import noticing
 from tests.services.monitoring.streams import add_ratings, command, day, rated, today_is, traffic
 
 VOLUME = 40
@@ -246,10 +247,10 @@ def test_a_collapse_hours_after_the_switch_is_an_incident_and_is_announced_once(
     (incident,) = result()["incidents"]
     assert (incident["start"][:13], incident["usual"]) == (f"{day(4)}T10", pytest.approx(0.75, abs=0.02))
     with today_is(day(5)):
-        drift_alerts.notice_incidents()
+        noticing.notice_incidents()
         bridge("strict", "kind", 6, 1 / 6)
-        drift_alerts.notice_incidents()
-        drift_alerts.notice_drift()
+        noticing.notice_incidents()
+        noticing.notice_drift()
     assert db.column("SELECT count(*) FROM alerts") == [1]
 
 
@@ -259,13 +260,13 @@ def test_a_change_that_was_announced_is_not_announced_again_under_the_new_judge(
     build.items(items, "bot", kind="live")
     score(items, "kind", lambda number, place: place % 20 < (19 if number < 12 else 16), range(17))
     with today_is(day(17)):
-        drift_alerts.notice_drift()
+        noticing.notice_drift()
     assert db.column("SELECT count(*) FROM alerts") == [1]
 
     score(items, "strict", passing(12), range(17, 19))
     bridge("kind", "strict", 17, -0.2)
     with today_is(day(19)):
-        drift_alerts.notice_drift()
+        noticing.notice_drift()
 
     (finding,) = drift.survey(datasets.get("bot")).watches[0].findings
     assert (finding.start, finding.judge) == (day(12), "kind")

@@ -8,9 +8,10 @@ import pytest
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import erasing
-from judgeforge_core.services.monitoring import alerts, drift, drift_alerts, weekly
+from judgeforge_core.services.monitoring import alerts, drift, weekly
 from judgeforge_core.settings import today
 from tests import build
+from tests.services.monitoring import noticing
 from tests.services.runs import live
 
 DAYS, A_DAY = 21, 100
@@ -56,8 +57,8 @@ def test_a_segments_fall_is_named_once_through_every_door(cli):
     assert "topic=t4" in cli("drift", "--dataset", "live", text=True)
 
     for _ in range(2):
-        drift_alerts.notice_incidents()
-        drift_alerts.notice_drift()
+        noticing.notice_incidents()
+        noticing.notice_drift()
     assert len(alerts.recent()) == 1
     (report,) = weekly.of_week(day(18), bot).bots
     assert report.headline.count("fell") == 1
@@ -67,7 +68,7 @@ def test_a_segments_fall_is_named_once_through_every_door(cli):
 
 def test_a_deleted_segment_leaves_no_alert_with_its_name(database):
     bot = traffic(broken_topic)
-    drift_alerts.notice_drift()
+    noticing.notice_drift()
     assert any("topic=t4" in alert.title + alert.body for alert in alerts.recent())
     for name in (f"{number}-{place}" for number in range(DAYS) for place in range(4, A_DAY, TOPICS)):
         erasing.erase_item(explorer.item(bot, name))
@@ -79,8 +80,8 @@ def test_a_fall_of_all_traffic_is_one_event_and_no_segments(cli, after):
     traffic(lambda number, place: after if number >= 16 else 0.92)
     found = cli("drift", "--dataset", "live")
     assert ([event["kind"] for event in found["events"]], found["segment_changes"]) == (["change"], [])
-    drift_alerts.notice_incidents()
-    drift_alerts.notice_drift()
+    noticing.notice_incidents()
+    noticing.notice_drift()
     assert len(alerts.recent()) == 1
 
 
@@ -106,11 +107,11 @@ def test_scores_that_come_late_reach_the_segments(cli):
 
 def test_an_incident_in_two_metrics_is_one_alert_at_once_and_one_line(cli):
     bot = traffic(lambda number, place: 0.05 if number == 20 and place >= 50 else 0.92, ("correct", "complete"))
-    drift_alerts.notice_incidents()
+    noticing.notice_incidents()
     (alert,) = alerts.recent()
     assert "broken since 1" in alert.title
-    drift_alerts.notice_drift()
-    drift_alerts.notice_incidents()
+    noticing.notice_drift()
+    noticing.notice_incidents()
     assert len(alerts.recent()) == 1
     assert [each["end"] for each in cli("drift", "--dataset", "live")["incidents"]] == [None, None]
     assert weekly.of_week(day(20), bot).bots[0].headline.count("broken") == 1
@@ -126,7 +127,7 @@ def test_missing_answers_are_a_finding_and_no_calm_week(cli):
     assert "No change shows" not in report.headline
     assert [note.kind for note in report.changes] == ["missing_answers"]
     for _ in range(2):
-        drift_alerts.notice_drift()
+        noticing.notice_drift()
     assert len(alerts.recent()) == 1
 
 
@@ -136,8 +137,8 @@ def test_a_large_segments_fall_is_one_event_that_says_whether_it_ended(cli, last
     (event,) = cli("drift", "--dataset", "live")["events"]
     assert ("desk=d0" in event["summary"], said in event["summary"]) == (True, True)
     assert ("recovered" in event["summary"]) == (last < 20)
-    drift_alerts.notice_incidents()
-    drift_alerts.notice_drift()
+    noticing.notice_incidents()
+    noticing.notice_drift()
     assert len(alerts.recent()) <= 1
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.services.catalog import lookup
-from judgeforge_core.services.monitoring import drift, drift_alerts, markers, overview
+from judgeforge_core.services.monitoring import drift, markers, overview
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.monitoring.problems import fixes, tracking
 from judgeforge_core.services.review import labelling
@@ -13,6 +13,7 @@ from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import db
 from tests import build
+from tests.services.monitoring import noticing
 from tests.services.monitoring.problems.test_fixes import Bot, titles
 from tests.services.monitoring.problems.test_fixes import day as ago
 from tests.services.monitoring.problems.test_weekly import WEEK, make, noon, review, track
@@ -66,7 +67,7 @@ def test_a_fall_at_its_fix_is_good_news_told_once_also_after_tracking_stops(data
         assert drift.History(bot.dataset).headline() == f"{said} With it, correct went from 70.0% to 95.0%."
         headline = overview.summarise(bot.dataset, Period.ending(today(), 7)).headline
         assert headline.startswith(said) and "rude" not in headline
-        drift_alerts.notice_drift()
+        noticing.notice_drift()
         assert titles() == ["bot: the problem 'Rude' is fixed"]
         found = review()
         assert [each.verdict for each in found.fixes] == ["fixed"]
@@ -80,7 +81,7 @@ def test_a_clear_rise_that_is_no_return_gets_an_alert(database, provider):
         bot = fixed_bot(provider, 80, 0, last=12)
         for n in range(11, 0, -1):
             bot.answer(n, 0 if n > 4 else 15, 60)
-        drift_alerts.notice_drift()
+        noticing.notice_drift()
         assert bot.look().verdict == "fixed"
         assert [title.partition(" on ")[0] for title in titles()[1:]] == ["bot: 'Rude' rose from 0% to 15%"]
 

@@ -189,7 +189,7 @@ def test_this_week_is_marked_as_unfinished_and_not_stored(cli, provider):
     text = cli("report", "--week", today(), text=True)
     assert "(so far)" in text.splitlines()[0]
     assert "Model calls: 3" in text
-    assert report_store.stored_mondays(today() - timedelta(days=30)) == []
+    assert report_store.stored_mondays(today() - timedelta(days=30)) == {}
 
 
 def test_a_deleted_item_leaves_the_report(bot, cli):

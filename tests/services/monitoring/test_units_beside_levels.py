@@ -7,12 +7,13 @@ from bench import units as simulated
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.analysis import levels, unit_days
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.monitoring import alerts, drift, drift_alerts, overview, weekly
+from judgeforge_core.services.monitoring import alerts, drift, overview, weekly
 from judgeforge_core.stats.intervals import wilson
 from judgeforge_core.stats.rises import rises
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.provider import Value
+from tests.services.monitoring import noticing
 from tests.services.monitoring.streams import add_ratings, day, rated, today_is, traffic
 
 WEEK = Period.week_of(day(7))
@@ -135,7 +136,7 @@ def test_one_user_whose_items_all_fail_is_named_and_is_no_rise(database, cli, ki
     db.run("UPDATE datasets SET kind = 'live'")
     for today in (day(11), day(12)):
         with today_is(today):
-            drift_alerts.notice_drift()
+            noticing.notice_drift()
     (alert,) = alerts.recent()
     assert alert.body.startswith(f"One user got {got}")
 

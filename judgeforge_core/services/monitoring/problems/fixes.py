@@ -106,11 +106,6 @@ def settle(dataset: Dataset, *, afresh: bool = False) -> None:
                 _settle(dataset, problem, afresh)
 
 
-def settle_all() -> None:
-    for dataset_id in fixes.datasets_to_settle():
-        settle(datasets.by_id(dataset_id), afresh=True)
-
-
 def harm_event(dataset: Dataset, metric_id: int | None, shipped_on: date) -> str:
     """Name the alert of a fix that did harm. It holds no id of the fix, which may be taken back."""
     return f"harm:{dataset.id}:{metric_id}:{shipped_on}"

@@ -9,12 +9,13 @@ from judgeforge_core.domain.problems import Description
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import erasing
-from judgeforge_core.services.monitoring import alerts, drift, drift_alerts
+from judgeforge_core.services.monitoring import alerts, drift
 from judgeforge_core.services.monitoring.problems import board, fixes, standings, tracked_metric, tracking
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import items, scores
 from tests import build
+from tests.services.monitoring import noticing
 from tests.services.scoring.checks import everything
 
 
@@ -72,12 +73,12 @@ def test_a_fix_is_found_then_its_return_with_one_alert_each_and_none_from_drift(
     for ago in range(9, 4, -1):
         bot.answer(ago, 2)
     assert (outcome(bot.look()), bot.problem.status) == ("Fixed: 17% to 2%", "fixed")
-    drift_alerts.notice_drift()
+    noticing.notice_drift()
     for ago in range(4, 0, -1):
         bot.answer(ago, 40)
-    drift_alerts.notice_incidents()
+    noticing.notice_incidents()
     assert (bot.look().verdict, bot.problem.status) == ("back again", "back again")
-    drift_alerts.notice_drift()
+    noticing.notice_drift()
     assert (bot.look(day(5)).verdict, fixes.results(bot.dataset, day(10))) == ("fixed", [])
     assert titles() == ["bot: the problem 'Rude' is fixed", "bot: the problem 'Rude' is back again"]
     assert alerts.recent()[0].link.endswith(f"/problems?dataset=bot&problem={bot.id}")

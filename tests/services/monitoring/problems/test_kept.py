@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from judgeforge_core.domain.errors import ConflictError
-from judgeforge_core.services.monitoring import alert_delivery, drift, drift_alerts, overview, weekly
+from judgeforge_core.services.monitoring import alert_delivery, drift, overview, weekly
 from judgeforge_core.services.monitoring.problems import board, fixes, standings, tracking
 from judgeforge_core.services.monitoring.problems.sentences import board as sizes
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
@@ -14,7 +14,7 @@ from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import problem_metrics
 from judgeforge_core.store.postgres import db
 from tests import build
-from tests.services.monitoring import streams
+from tests.services.monitoring import noticing, streams
 from tests.services.monitoring.problems.test_fixes import Bot, day, titles
 from tests.services.monitoring.test_bridging import bridge
 
@@ -109,7 +109,7 @@ def test_a_fix_that_does_harm_leads_the_review_and_has_one_alert(bot, drift_is_f
     for ago in range(4, 0, -1):
         bot.answer(ago, 60, 40)
     assert [event.is_bad_news for event in drift.History(bot.dataset).events] == [True]
-    steps = [drift_alerts.notice_drift, drift_alerts.notice_incidents, bot.look]
+    steps = [noticing.notice_drift, noticing.notice_incidents, bot.look]
     for step in 2 * (steps if drift_is_first else steps[::-1]):
         step()
     assert titles() == ["bot: the problem 'Rude' got worse after its fix"]
@@ -117,7 +117,7 @@ def test_a_fix_that_does_harm_leads_the_review_and_has_one_alert(bot, drift_is_f
     for line in (found.state, found.headline):
         assert line.startswith("'Rude' got worse after its fix: 10% to 60%.") and "No other" not in line
     fixes.take_back(bot.problem, "analyst")
-    drift_alerts.notice_drift()
+    noticing.notice_drift()
     assert len(titles()) == 1
 
 
