@@ -34,6 +34,7 @@ bench: .venv/installed-dev bench/.peer/installed bench/.phoenix/installed
 	@$(BIN)/python -m bench.traces bench/.phoenix/bin/phoenix
 	@$(BIN)/python -m bench.recovery
 	@$(BIN)/python -m bench.client
+	@$(BIN)/python -m bench.fleet
 	@$(BIN)/python -m bench.scale $(ITEMS)
 
 # After a change of the dependencies in pyproject.toml.

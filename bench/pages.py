@@ -95,7 +95,7 @@ async def measure(url: str) -> dict[str, Any]:
     async with aiohttp.ClientSession() as session:
         stream = f"{url}/_stcore/stream"
         sockets = [await session.ws_connect(stream, protocols=["streamlit"], origin=url) for _ in range(ANALYSTS)]
-        connections = await _together([partial(_ask, socket) for socket in sockets])
+        connections = await _together([partial(ask, socket) for socket in sockets])
     return {"pages": alone, "browsers_first": first, "browsers_again": again, "connections": connections}
 
 
@@ -114,8 +114,8 @@ async def _click(page: Page, title: str) -> None:
     await page.evaluate(DRAWN, title)
 
 
-async def _ask(socket: aiohttp.ClientWebSocketResponse, title: str) -> None:
-    request = BackMsg(rerun_script={"page_name": TOUR[title], "query_string": f"dataset={seed.DATASET}"})
+async def ask(socket: aiohttp.ClientWebSocketResponse, title: str, dataset: str = seed.DATASET) -> None:
+    request = BackMsg(rerun_script={"page_name": TOUR[title], "query_string": f"dataset={dataset}"})
     await socket.send_bytes(request.SerializeToString())
     headings = []
     while (message := ForwardMsg.FromString(await socket.receive_bytes())).WhichOneof("type") != "script_finished":

@@ -1,3 +1,4 @@
+import time
 from datetime import timedelta
 from functools import partial
 
@@ -13,6 +14,8 @@ from judgeforge_core.settings import today
 from judgeforge_core.ui.common import controls, frame, text, urls
 from judgeforge_core.ui.monitor import weekly_appendix, weekly_lead
 
+PATIENCE_SECONDS = 2
+
 
 def say_how_to_start(headline: str) -> None:
     text.lead(headline)
@@ -20,6 +23,12 @@ def say_how_to_start(headline: str) -> None:
     urls.link("data", "Send your bot's traffic", view="Send traffic")
     urls.link("data", "Import a log", view="Import a file")
     st.stop()
+
+
+def show_progress(done: int, bots: int) -> None:
+    """Only a review that the worker has not stored takes long."""
+    if time.monotonic() - started > PATIENCE_SECONDS:
+        waiting.progress(done / bots, f"Making the review: {done} of {bots} bots")
 
 
 frame.open_page("Weekly review", "How each bot is doing, what is wrong with it, and what needs a decision.")
@@ -35,7 +44,8 @@ if asked := urls.day("week"):
     mondays.add(Period.week_of(asked).first)
     urls.put(week=Period.week_of(asked).first)
 weeks = {str(monday): Period.week_of(monday) for monday in sorted(mondays, reverse=True)}
-with st.container(horizontal=True, vertical_alignment="bottom"):
+choice, waiting, started = st.container(horizontal=True, vertical_alignment="bottom"), st.empty(), time.monotonic()
+with choice:
     week = weeks[
         urls.pick(
             "Week",
@@ -45,7 +55,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             shown=lambda key: f"{weeks[key]} (so far)" if weeks[key] == this_week else str(weeks[key]),
         )
     ]
-    report = weekly.of_week(week.first)
+    report = weekly.of_week(week.first, progress=show_progress)
+    waiting.empty()
     for label, make, ending in (
         ("Download HTML", partial(weekly.as_document, report, "html"), "html"),
         ("Download Markdown", partial(weekly.as_document, report, "markdown"), "md"),
@@ -61,5 +72,7 @@ for bot in report.worst_first:
     weekly_lead.show(bot, week)
 st.header("Appendix", anchor=False, divider="gray")
 for bot in report.worst_first:
-    with st.expander(plain(f"The figures of {bot.name}")):
-        weekly_appendix.show(report, bot)
+    figures = st.expander(plain(f"The figures of {bot.name}"), on_change="rerun")
+    if figures.open:
+        with figures:
+            weekly_appendix.show(report, bot)

@@ -164,6 +164,10 @@ def advance(monitor: StoredMonitor) -> None:
     )
 
 
+def with_calls_on(day: date) -> set[int]:
+    return set(db.column("SELECT monitor_id FROM monitor_spend WHERE day = %(day)s AND calls > 0", day=day))
+
+
 def spend(monitor_id: int, day: date) -> dict[int, DaySpend]:
     """Give a day's spend, by judge. Failed calls cost nothing, so the day's average would understate the price."""
     found = db.rows(

@@ -104,8 +104,10 @@ class _Drain:
         for call in list(self.out):
             call.cancel()
         await asyncio.gather(*self.out, return_exceptions=True)
-        await asyncio.shield(asyncio.to_thread(self.lease.end))  # it may have to wait for its turn at the session
-        await self.clients.close()
+        try:
+            await asyncio.shield(asyncio.to_thread(self.lease.end))  # it may have to wait for its turn at the session
+        finally:
+            await self.clients.close()
 
     def _room(self) -> int:
         spec = self.lease.orders.judge.spec

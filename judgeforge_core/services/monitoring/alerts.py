@@ -12,6 +12,7 @@ from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
 from judgeforge_core.store import alerts as alert_store
 from judgeforge_core.store import calls
+from judgeforge_core.store import monitors as monitor_store
 from judgeforge_core.store.alerts import Alert
 from judgeforge_core.store.queue import judge_states
 
@@ -54,8 +55,9 @@ def _notice_paused_judges() -> None:
 
 
 def _notice_spent_budgets() -> None:
+    spending = monitor_store.with_calls_on(today())
     for monitor, _ in monitors.working():
-        if (spent := budgets.spent(monitor)).exhausted and spent.calls:
+        if monitor.id in spending and (spent := budgets.spent(monitor)).exhausted and spent.calls:
             title, body = sentences.budget_spent(monitor.spec.title, spent.calls, spent.cost)
             link = links.url("monitors", dataset=monitor.spec.dataset)
             alert_store.add(f"budget:{monitor.id}:{today()}", monitor.dataset_id, title, body, link)
