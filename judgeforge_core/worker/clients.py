@@ -1,12 +1,17 @@
 """The clients that one lease has open."""
 
 import asyncio
+import threading
 from dataclasses import dataclass
 
+from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.providers.client import Client, open_client
 from judgeforge_core.services.scoring.lease import Lease
 from judgeforge_core.services.scoring.tasks import Task
 from judgeforge_core.services.setup.connections import Connection
+
+# Else each of many judges that start together would load the certificates, which only the first has to.
+_opening = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +39,7 @@ class Clients:
             self._retired.append(known.client)
         way, client = await asyncio.to_thread(self._lease.connection_for, spec), None
         if not way.problem:
-            client = await asyncio.to_thread(open_client, spec, way.address, way.key, extras=way.extras)
+            client = await asyncio.to_thread(_open, spec, way)
         self._opened[key] = Opened(way=way, client=client, under=in_use)
         return self._opened[key]
 
@@ -47,3 +52,8 @@ class Clients:
 
     def _current(self) -> list[Client]:
         return [each.client for each in self._opened.values() if each.client]
+
+
+def _open(spec: Judge, way: Connection) -> Client:
+    with _opening:
+        return open_client(spec, way.address, way.key, extras=way.extras)

@@ -17,10 +17,11 @@ from procrastinate.jobs import Status
 from judgeforge_core.domain.errors import ConflictError, UnavailableError
 from judgeforge_core.services import upkeep
 from judgeforge_core.worker import schedules
-from judgeforge_core.worker.drain import STOP_SECONDS, drain
+from judgeforge_core.worker.drain import STOP_SECONDS
+from judgeforge_core.worker.drains import MOST_THREADS, Drains
 
 log = logging.getLogger(__name__)
-# Never reached, so that no judge or schedule waits for a slot. `schedules` limits each kind of heavy job.
+# Never reached, so that no schedule waits for a slot. `schedules` limits each kind of heavy job.
 JOBS_AT_ONCE = 10_000
 LOOK_SECONDS = 1.0
 RESTART_SECONDS = 2.0
@@ -41,8 +42,7 @@ def work(*, until_stdin_closes: bool = False) -> None:
 
 
 async def keep_working(stop: threading.Event) -> None:
-    # Threads are made as they are needed. No job must wait for one that another is blocked in.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(JOBS_AT_ONCE))
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS))
     while not stop.is_set():
         try:
             await _work_while_connected(stop)
@@ -56,8 +56,8 @@ async def keep_working(stop: threading.Event) -> None:
 
 async def _work_while_connected(stop: threading.Event) -> None:
     ending = threading.Event()
-    app = _app(await asyncio.to_thread(upkeep.queue_address), ending)
-    async with app.open_async():
+    address = await asyncio.to_thread(upkeep.queue_address)
+    async with Drains(ending) as drains, _app(address, drains, ending).open_async() as app:
         worker = asyncio.create_task(
             app.run_worker_async(
                 concurrency=JOBS_AT_ONCE,
@@ -92,7 +92,7 @@ async def _repeat(step: Callable[[], bool | None]) -> None:
             await asyncio.sleep(LOOK_SECONDS)
 
 
-def _app(address: str, ending: threading.Event) -> procrastinate.App:
+def _app(address: str, drains: Drains, ending: threading.Event) -> procrastinate.App:
     connector = procrastinate.PsycopgConnector(
         conninfo=address, configure=upkeep.configure_queue_session, min_size=1, timeout=5
     )
@@ -100,8 +100,7 @@ def _app(address: str, ending: threading.Event) -> procrastinate.App:
 
     @app.task(name="drain")
     async def drain_judge(judge_id: int) -> None:
-        with suppress(UnavailableError, ConflictError):  # the next look finds its rows again
-            await drain(judge_id, ending.is_set)
+        drains.start(judge_id)
 
     @app.periodic(cron="* * * * * */10")
     @app.task(name="recover", queueing_lock="recover")
