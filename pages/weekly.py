@@ -72,7 +72,4 @@ for bot in report.worst_first:
     weekly_lead.show(bot, week)
 st.header("Appendix", anchor=False, divider="gray")
 for bot in report.worst_first:
-    figures = st.expander(plain(f"The figures of {bot.name}"), on_change="rerun")
-    if figures.open:
-        with figures:
-            weekly_appendix.show(report, bot)
+    weekly_appendix.fold(report, bot)

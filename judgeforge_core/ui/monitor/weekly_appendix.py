@@ -8,7 +8,15 @@ from judgeforge_core.domain.reports import BotReport, Report
 from judgeforge_core.ui.common import text, urls
 
 
-def show(report: Report, bot: BotReport) -> None:
+@st.fragment  # so that unfolding makes no review again
+def fold(report: Report, bot: BotReport) -> None:
+    figures = st.expander(plain(f"The figures of {bot.name}"), on_change="rerun")
+    if figures.open:
+        with figures:
+            _show(report, bot)
+
+
+def _show(report: Report, bot: BotReport) -> None:
     text.say(bot.summary)
     left, right = st.columns([3, 2], gap="large")
     with left:
