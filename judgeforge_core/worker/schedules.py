@@ -75,7 +75,7 @@ def _add_long_jobs(app: procrastinate.App, ending: threading.Event) -> None:
 
         def add(carry_out: Callable[..., None]) -> None:
             @app.task(name=name, pass_context=True)
-            async def job(context: JobContext, **arguments: int) -> None:
+            async def job(context: JobContext, /, **arguments: int) -> None:
                 if room.locked():
                     later = app.configure_task(
                         name, queueing_lock=context.job.queueing_lock, schedule_in={"seconds": WAIT_FOR_ROOM_SECONDS}
