@@ -37,6 +37,7 @@ bench: .venv/installed-dev bench/.peer/installed bench/.phoenix/installed
 	@$(BIN)/python -m bench.client
 	@$(BIN)/python -m bench.sheets
 	@$(BIN)/python -m bench.lab
+	@$(BIN)/python -m bench.fleet
 	@$(BIN)/python -m bench.scale $(ITEMS)
 
 # After a change of the dependencies in pyproject.toml.

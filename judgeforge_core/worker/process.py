@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -16,10 +17,12 @@ from procrastinate.jobs import Status
 from judgeforge_core.domain.errors import ConflictError, UnavailableError
 from judgeforge_core.services import upkeep
 from judgeforge_core.worker import schedules
-from judgeforge_core.worker.drain import STOP_SECONDS, drain
+from judgeforge_core.worker.drain import STOP_SECONDS
+from judgeforge_core.worker.drains import MOST_THREADS, Drains
 
 log = logging.getLogger(__name__)
-JOBS_AT_ONCE = 40
+# Never reached, so that no schedule waits for a slot. `schedules` limits each kind of heavy job.
+JOBS_AT_ONCE = 10_000
 LOOK_SECONDS = 1.0
 RESTART_SECONDS = 2.0
 
@@ -39,8 +42,7 @@ def work(*, until_stdin_closes: bool = False) -> None:
 
 
 async def keep_working(stop: threading.Event) -> None:
-    # A thread for each job, or a few long tunings would leave the judges none to store verdicts in.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(JOBS_AT_ONCE + 8))
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS))
     while not stop.is_set():
         try:
             await _work_while_connected(stop)
@@ -54,8 +56,8 @@ async def keep_working(stop: threading.Event) -> None:
 
 async def _work_while_connected(stop: threading.Event) -> None:
     ending = threading.Event()
-    app = _app(await asyncio.to_thread(upkeep.queue_address), ending)
-    async with app.open_async():
+    address = await asyncio.to_thread(upkeep.queue_address)
+    async with Drains(ending) as drains, _app(address, drains, ending).open_async() as app:
         worker = asyncio.create_task(
             app.run_worker_async(
                 concurrency=JOBS_AT_ONCE,
@@ -67,20 +69,30 @@ async def _work_while_connected(stop: threading.Event) -> None:
                 install_signal_handlers=False,
             )
         )
+        loops = [
+            asyncio.create_task(_repeat(step)) for step in (upkeep.wake_judges_with_work, upkeep.settle_quiet_traces)
+        ]
         try:
             while not (stop.is_set() or worker.done()):
-                # Not a schedule of procrastinate's: this must go on when every job slot is taken.
-                await asyncio.to_thread(upkeep.wake_judges_with_work)
-                more_is_due = await asyncio.to_thread(upkeep.settle_quiet_traces)
-                await asyncio.wait([worker], timeout=0 if more_is_due else LOOK_SECONDS)
+                ended, _ = await asyncio.wait([worker, *loops], timeout=LOOK_SECONDS, return_when="FIRST_COMPLETED")
+                await asyncio.gather(*ended)
         finally:
             ending.set()
-            worker.cancel()
+            for task in (worker, *loops):
+                task.cancel()
+            await asyncio.gather(*loops, return_exceptions=True)
             with suppress(asyncio.CancelledError):
                 await worker
 
 
-def _app(address: str, ending: threading.Event) -> procrastinate.App:
+async def _repeat(step: Callable[[], bool | None]) -> None:
+    """Do a step each second, and at once again if it says that more is due. A job each time would cost more than it."""
+    while True:
+        if not await asyncio.to_thread(step):
+            await asyncio.sleep(LOOK_SECONDS)
+
+
+def _app(address: str, drains: Drains, ending: threading.Event) -> procrastinate.App:
     connector = procrastinate.PsycopgConnector(
         conninfo=address, configure=upkeep.configure_queue_session, min_size=1, timeout=5
     )
@@ -88,8 +100,7 @@ def _app(address: str, ending: threading.Event) -> procrastinate.App:
 
     @app.task(name="drain")
     async def drain_judge(judge_id: int) -> None:
-        with suppress(UnavailableError, ConflictError):  # the next look finds its rows again
-            await drain(judge_id, ending.is_set)
+        drains.start(judge_id)
 
     @app.periodic(cron="* * * * * */10")
     @app.task(name="recover", queueing_lock="recover")

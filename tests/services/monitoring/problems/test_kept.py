@@ -16,7 +16,7 @@ from judgeforge_core.settings import today
 from judgeforge_core.store import problem_metrics
 from judgeforge_core.store.postgres import db
 from tests import build
-from tests.services.monitoring import streams
+from tests.services.monitoring import noticing, streams
 from tests.services.monitoring.problems.test_fixes import Bot, day, titles
 from tests.services.monitoring.test_bridging import bridge
 
@@ -113,7 +113,7 @@ def test_a_fix_that_does_harm_leads_the_review_and_has_one_alert(bot, drift_is_f
     for ago in range(4, 0, -1):
         bot.answer(ago, 60, 40)
     assert [event.is_bad_news for event in drift.History(bot.dataset).events] == [True]
-    steps = [drift_alerts.notice_drift, drift_alerts.notice_incidents, bot.look]
+    steps = [noticing.notice_drift, noticing.notice_incidents, bot.look]
     for step in 2 * (steps if drift_is_first else steps[::-1]):
         step()
     assert titles() == ["bot: the problem 'Rude' got worse after its fix"]
@@ -121,7 +121,7 @@ def test_a_fix_that_does_harm_leads_the_review_and_has_one_alert(bot, drift_is_f
     for line in (found.state, found.headline):
         assert line.startswith("'Rude' got worse after its fix: 10% to 60%.") and "No other" not in line
     fixes.take_back(bot.problem, "analyst")
-    drift_alerts.notice_drift()
+    noticing.notice_drift()
     assert len(titles()) == 1
 
 
