@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Request
 
+from judgeforge_core.api import lanes
 from judgeforge_core.domain import langfuse_scores
 from judgeforge_core.domain.errors import InputError, TooLargeError, validated
 from judgeforge_core.domain.feedback import WAITS_FOR_ITS_ITEM, SentFeedback
@@ -13,6 +15,7 @@ from judgeforge_core.domain.specs import Strict
 from judgeforge_core.domain.text import Name
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.data import feedback
+from judgeforge_core.services.data.feedback import Dated
 from judgeforge_core.services.setup import api_keys
 
 MAX_BATCH = 10_000
@@ -55,7 +58,9 @@ def _feedback_schema() -> dict[str, Any]:
     f"replaces the earlier one. It waits {WAITS_FOR_ITS_ITEM.days} days for an item that has not come.",
 )
 async def send_feedback(request: Request, dataset: NamedDataset = None) -> FeedbackTaken:
-    return await asyncio.to_thread(_take_feedback, await request.body(), dataset)
+    sent = await asyncio.to_thread(_read_feedback, await request.body(), dataset)
+    await _store(sent)
+    return FeedbackTaken(accepted=len(sent))
 
 
 @router.post(
@@ -68,10 +73,16 @@ async def send_feedback(request: Request, dataset: NamedDataset = None) -> Feedb
 )
 async def send_langfuse_scores(request: Request, dataset: NamedDataset = None) -> ScoresTaken:
     """Scores as Langfuse's SDK sends them. Thumbs on a trace become feedback, and the rest is passed over."""
-    return await asyncio.to_thread(_take_scores, await request.body(), dataset)
+    thumbs, answer = await asyncio.to_thread(_read_scores, await request.body(), dataset)
+    await _store(thumbs)
+    return answer
 
 
-def _take_feedback(body: bytes, dataset: str | None) -> FeedbackTaken:
+async def _store(sent: Sequence[Dated]) -> None:
+    await lanes.run(lanes.lane_of(each.home or "" for each, _ in sent), lambda: feedback.receive(sent))
+
+
+def _read_feedback(body: bytes, dataset: str | None) -> list[Dated]:
     document = _json(body)
     if isinstance(document, list):
         document = {"items": document}
@@ -81,8 +92,7 @@ def _take_feedback(body: bytes, dataset: str | None) -> FeedbackTaken:
         sent = [_one_of_batch(place, fields, dataset) for place, fields in enumerate(given)]
     else:
         sent = [_one(document, dataset)]
-    feedback.receive([(_routed(each), None) for each in sent])
-    return FeedbackTaken(accepted=len(sent))
+    return [(_routed(each), None) for each in sent]
 
 
 def _routed(sent: SentFeedback) -> SentFeedback:
@@ -102,16 +112,15 @@ def _one_of_batch(place: int, fields: object, dataset: str | None) -> SentFeedba
         raise InputError(f"items[{place}].{error}" if ":" in str(error) else f"items[{place}]: {error}") from None
 
 
-def _take_scores(body: bytes, dataset: str | None) -> ScoresTaken:
+def _read_scores(body: bytes, dataset: str | None) -> tuple[Sequence[Dated], ScoresTaken]:
     document = _json(body)
     scores = _batch(document if isinstance(document, list) else [document])
     thumbs = list(
         langfuse_scores.thumbs(scores, api_keys.dataset_to_send_to(Shared.parse(dataset=dataset or None).dataset))
     )
-    feedback.receive(thumbs)
     own_id = document.get("id") if isinstance(document, dict) else None
     echoed = own_id if isinstance(own_id, str) and own_id.isascii() else ""
-    return ScoresTaken(id=echoed, thumbs=len(thumbs), passed_over=len(scores) - len(thumbs))
+    return thumbs, ScoresTaken(id=echoed, thumbs=len(thumbs), passed_over=len(scores) - len(thumbs))
 
 
 def _json(body: bytes) -> dict[str, Any] | list[Any]:

@@ -9,6 +9,8 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import Field
 
+from judgeforge_core.api import lanes
+from judgeforge_core.api.lanes import Lane
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import Actor
 from judgeforge_core.domain.errors import ConflictError, ForbiddenError, InputError, TooLargeError, UnavailableError
@@ -63,7 +65,8 @@ def _body_schema() -> dict[str, Any]:
 async def ingest_items(request: Request) -> Counted:
     body = await request.body()
     if len(body) > SMALL_BYTES or b'"jury"' in body:
-        counted = await asyncio.to_thread(lambda: _stored([_parsed(body)])[0])
+        batch = await asyncio.to_thread(_parsed, body)
+        [counted] = await lanes.run(_lane(batch), lambda: _stored([batch]))
     else:
         counted = await _intake.submit(_parsed(body))
     if counted.refused and not (counted.accepted or counted.duplicates):
@@ -114,6 +117,10 @@ def _incoming(fields: object, shared: dict[str, Any], checked_juries: set[str | 
     return Incoming(item, dataset, routing.jury, may_change_golden=access.may("edit"), plain=plain)
 
 
+def _lane(batch: list[Incoming]) -> Lane:
+    return lanes.lane_of(incoming.dataset for incoming in batch)
+
+
 def _stored(batches: list[list[Incoming]]) -> list[Counted]:
     everything = [incoming for batch in batches for incoming in batch]
     try:
@@ -125,42 +132,41 @@ def _stored(batches: list[list[Incoming]]) -> list[Counted]:
 
 @dataclass
 class _Waiting:
-    actor: Actor
     batch: list[Incoming]
     answer: asyncio.Future[Counted]
 
 
 class _Intake:
-    """One key's small requests that arrive during a commit share the next. Each is answered once committed."""
+    """One key's small requests for one bot that arrive during a commit share the next. Each is answered after it."""
 
     def __init__(self) -> None:
-        self.waiting: list[_Waiting] = []
-        self.writer: asyncio.Task[None] | None = None
+        self.waiting: dict[tuple[Actor, Lane], list[_Waiting]] = {}
+        self.writers: dict[tuple[Actor, Lane], asyncio.Task[None]] = {}
 
     async def submit(self, batch: list[Incoming]) -> Counted:
-        request = _Waiting(acting.current(), batch, asyncio.get_running_loop().create_future())
-        self.waiting.append(request)
-        if self.writer is None or self.writer.done():
-            self.writer = asyncio.create_task(self._write_all())
+        request = _Waiting(batch, asyncio.get_running_loop().create_future())
+        sender = (acting.current(), _lane(batch))
+        self.waiting.setdefault(sender, []).append(request)
+        if sender not in self.writers:
+            self.writers[sender] = asyncio.create_task(self._write_all(*sender))
         return await asyncio.shield(request.answer)
 
-    async def _write_all(self) -> None:
-        while self.waiting:
-            actor = self.waiting[0].actor
-            requests = [request for request in self.waiting if request.actor == actor]
-            self.waiting = [request for request in self.waiting if request.actor != actor]
-            with acting.acting_as(actor):
-                await self._write(requests)
-
-    async def _write(self, requests: list[_Waiting]) -> None:
+    async def _write_all(self, actor: Actor, lane: Lane) -> None:
         try:
-            answers = await asyncio.to_thread(_stored, [request.batch for request in requests])
+            while requests := self.waiting.pop((actor, lane), None):
+                await self._write(lane, requests)
+        finally:
+            del self.writers[actor, lane]
+
+    async def _write(self, lane: Lane, requests: list[_Waiting]) -> None:
+        try:
+            answers = await lanes.run(lane, lambda: _stored([request.batch for request in requests]))
         except Exception as error:  # handed to the request that it belongs to
             for request in requests:
                 if len(requests) == 1 or isinstance(error, UnavailableError):
                     request.answer.set_exception(error)
                 else:
-                    await self._write([request])
+                    await self._write(lane, [request])
         else:
             for request, answer in zip(requests, answers, strict=True):
                 request.answer.set_result(answer)

@@ -14,6 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 
+from judgeforge_core.api import lanes
 from judgeforge_core.api import otlp_replies as replies
 from judgeforge_core.api.otlp_replies import JSON, PROTOBUF
 from judgeforge_core.domain.errors import CannotStoreError, ForbiddenError, InputError, TooLargeError, UserError
@@ -22,7 +23,7 @@ from judgeforge_core.schemas.traces import Exported, ExportFailure
 from judgeforge_core.services import access
 from judgeforge_core.services.data import trace_check, traces
 from judgeforge_core.services.data.trace_check import Check
-from judgeforge_core.services.data.traces import Received, Sender
+from judgeforge_core.services.data.traces import Arrivals, Received, Sender
 from judgeforge_core.services.setup import api_keys, storage
 
 log = logging.getLogger(__name__)
@@ -53,19 +54,19 @@ router = APIRouter(tags=["Traces"])
 @exporters.post(LANGFUSE_PATH, include_in_schema=False)
 async def export_traces(request: Request) -> Response:
     """Take spans in protobuf or JSON, plain or gzip. Each trace that holds a user's turn becomes one item."""
-    return await _export(request, traces.receive_spans, "rejectedSpans")
+    return await _export(request, traces.read_spans, "rejectedSpans")
 
 
 @exporters.post("/v1/logs", **_DOCUMENTED)
 async def export_logs(request: Request) -> Response:
     """Take the log records in which some instrumentations send a span's messages."""
-    return await _export(request, traces.receive_logs, "rejectedLogRecords")
+    return await _export(request, traces.read_logs, "rejectedLogRecords")
 
 
 @exporters.post("/v1/metrics", **_DOCUMENTED)
 async def export_metrics(request: Request) -> Response:
     """Accept metrics and drop them, so that an SDK which also exports those logs no errors."""
-    return await _export(request, lambda *_, **__: Received(given=0), "rejectedDataPoints")
+    return await _export(request, lambda *_, **__: Arrivals(), "rejectedDataPoints")
 
 
 @router.get("/traces/check")
@@ -74,7 +75,7 @@ def check_traces(dataset: str | None = None) -> Check:
     return trace_check.check(dataset)
 
 
-async def _export(request: Request, receive: Callable[..., Received], counted_as: str) -> Response:
+async def _export(request: Request, read: Callable[..., Arrivals], counted_as: str) -> Response:
     headers = request.headers
     kind, encoding = replies.content_type(headers), headers.get("content-encoding", "").strip().lower()
     if kind not in (JSON, PROTOBUF) or encoding not in _ENCODINGS:
@@ -85,14 +86,18 @@ async def _export(request: Request, receive: Callable[..., Received], counted_as
         return replies.forbidden(headers, str(error))
     sender = Sender(dataset=dataset or "", may_change_golden=access.may("edit"))
 
-    def store(body: bytes) -> Received:
-        received = receive(_unpacked(body, encoding), sender, is_json=kind == JSON)
+    def decode(body: bytes) -> Arrivals:
+        return read(_unpacked(body, encoding), sender, is_json=kind == JSON)
+
+    def store(arrivals: Arrivals) -> Received:
+        received = traces.receive(arrivals, sender)
         for reason in received.rejected:
             trace_check.note_refusal(reason)
         return received
 
     try:
-        received = await run_in_threadpool(store, await request.body())
+        arrivals = await run_in_threadpool(decode, await request.body())
+        received = await lanes.run(lanes.lane_of(arrivals.names.values()), lambda: store(arrivals))
     except (TooLargeError, HTTPException):  # the second is `Guard`'s, for a body without a length
         return await replies.refusal(headers, "too_large")
     except ClientDisconnect:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from judgeforge_core.domain.errors import UnavailableError
 from judgeforge_core.services.analysis import certifying
 from judgeforge_core.services.catalog import datasets, indexing, segments
-from judgeforge_core.services.data import expiring, feedback, trace_items, traces
+from judgeforge_core.services.data import erasing, expiring, feedback, trace_items, traces
 from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, drift_alerts, overview, weekly
 from judgeforge_core.services.monitoring.problems import fixes, round_schedule
 from judgeforge_core.services.review import labelling
@@ -15,7 +15,7 @@ from judgeforge_core.services.runs import conversations, monitors
 from judgeforge_core.services.scoring import jury_scores
 from judgeforge_core.settings import settings
 from judgeforge_core.store import audits, retention, rollups, runs, sign_ins
-from judgeforge_core.store.postgres import db, sessions
+from judgeforge_core.store.postgres import db, intake, sessions
 from judgeforge_core.store.queue import jobs, judge_states, ledger
 
 log = logging.getLogger(__name__)
@@ -48,11 +48,13 @@ def queue_quiet_conversations() -> None:
 
 
 def index_explanations(is_ending: Callable[[], bool]) -> None:
+    intake.merge_search_entries()
     indexing.index_waiting(is_ending)
 
 
 def expire_old_text(is_ending: Callable[[], bool]) -> None:
     expiring.expire_due(is_ending)
+    erasing.continue_deletions(is_ending)
 
 
 def settle_quiet_traces() -> bool:

@@ -53,7 +53,9 @@ def earlier_labels(
     """Load the newest labels of judged items, from this dataset or else from the others that are not simulated."""
     where = "h.dataset_id = %(dataset)s"
     if elsewhere:
-        where = "h.dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE id <> %(dataset)s AND NOT simulated))"
+        where = (
+            "h.dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE id <> %(dataset)s AND NOT (simulated OR deleted)))"
+        )
     sql = f"""
         SELECT h.item_id, jsonb_agg(h.value) AS values FROM standing_reviews h
         WHERE {where} AND h.metric_id = %(metric)s AND h.metric_schema_version = %(schema)s AND h.lane <> 'disputed'

@@ -24,7 +24,7 @@ def datasets_by_recency() -> list[int]:
             SELECT max(id) AS newest, bool_or(output_b IS NOT NULL) AS has_pairs
             FROM (SELECT id, output_b FROM revisions WHERE dataset_id = d.id AND latest
                   ORDER BY created_at DESC, item_id DESC LIMIT 50) AS recent) AS seen
-        WHERE NOT has_pairs ORDER BY newest DESC
+        WHERE NOT has_pairs AND NOT d.deleted ORDER BY newest DESC
         """
     )
 

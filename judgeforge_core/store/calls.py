@@ -21,7 +21,7 @@ _SELECT = """
            coalesce(j.name, c.unsaved_judge) AS judge, c.created_at, c.model,
            c.latency_ms, c.input_tokens, c.output_tokens, c.cost, c.finish_reason, c.error, c.reply, c.purpose
     FROM {} c LEFT JOIN items i ON i.id = c.item_id LEFT JOIN definitions j ON j.id = c.judge_id
-    LEFT JOIN datasets d ON d.id = c.dataset_id
+    LEFT JOIN datasets d ON d.id = c.dataset_id WHERE d.deleted IS NOT TRUE
 """
 
 
@@ -136,7 +136,7 @@ def with_cause(run_id: int, cause: ErrorCause) -> set[int]:
 
 
 def by_id(call_id: int) -> CallRecord | None:
-    return next(iter(db.objects(CallRecord, f"{_SELECT.format('calls')} WHERE c.id = %(id)s", id=call_id)), None)
+    return next(iter(db.objects(CallRecord, f"{_SELECT.format('calls')} AND c.id = %(id)s", id=call_id)), None)
 
 
 def sent(call_id: int) -> Sent | None:
@@ -168,7 +168,7 @@ def search(
     )
     return db.objects(
         CallRecord,
-        f"{_SELECT.format(recent)} WHERE {holds} ORDER BY c.id DESC LIMIT %(limit)s",
+        f"{_SELECT.format(recent)} AND {holds} ORDER BY c.id DESC LIMIT %(limit)s",
         dataset=dataset_id,
         judge=judge_id,
         text=clean(text.strip()),

@@ -17,15 +17,16 @@ _SELECT = """
 
 
 def find(name: str) -> Dataset | None:
-    return next(iter(db.objects(_dataset, f"{_SELECT} WHERE name_key = %(key)s", key=name_key(name))), None)
+    sql = f"{db.PREPARED} {_SELECT} WHERE name_key = %(key)s"
+    return next(iter(db.objects(_dataset, sql, key=name_key(name))), None)
 
 
 def by_id(dataset_id: int) -> Dataset:
     return db.objects(_dataset, f"{_SELECT} WHERE id = %(id)s", id=dataset_id)[0]
 
 
-def listing() -> list[Dataset]:
-    return db.objects(_dataset, f"{_SELECT} ORDER BY name_key")
+def listing(*, with_deleted: bool = False) -> list[Dataset]:
+    return db.objects(_dataset, f"{_SELECT} WHERE %(all)s OR NOT deleted ORDER BY name_key", all=with_deleted)
 
 
 def create(name: str, kind: DatasetKind, description: str = "", simulated: bool = False, mask: Mask = "off") -> None:

@@ -47,7 +47,8 @@ def current(spec_type: type[S], *, archived: bool = False) -> list[Versioned[S]]
 
 def all_current() -> list[Versioned[Spec]]:
     """Every kind at once, without the archived."""
-    return _load(Spec, "v.version = d.version AND NOT d.archived ORDER BY d.id")
+    sql = f"{db.PREPARED} {_SELECT} WHERE v.version = d.version AND NOT d.archived ORDER BY d.id"
+    return [_versioned(*row) for row in db.rows(sql)]
 
 
 def rest_of_rubric(rubric: Rubric, judged: Collection[str], when: datetime | None = None) -> tuple[Metric, ...]:
@@ -123,20 +124,25 @@ def set_archived(definition_id: int, archived: bool) -> None:
 
 
 def _load(spec_type: type[S], where: str, **values: object) -> list[Versioned[S]]:
-    return [
-        Versioned(
-            r.id,
-            r.version_id,
-            r.version,
-            r.schema_version,
-            _parse(r.kind, r.spec),
-            r.label,
-            r.created_at,
-            r.archived,
-            r.author,
-        ).of_kind(spec_type)
-        for r in db.rows(f"{_SELECT} WHERE {where}", **values)
-    ]
+    return [_versioned(*row).of_kind(spec_type) for row in db.rows(f"{_SELECT} WHERE {where}", **values)]
+
+
+def _versioned(
+    definition_id: int,
+    version_id: int,
+    version: int | None,
+    schema_version: int,
+    kind: str,
+    spec: str,
+    label: str,
+    created_at: datetime,
+    archived: bool,
+    author: str | None,
+) -> Versioned[Spec]:
+    """From the columns of `_SELECT`."""
+    return Versioned(
+        definition_id, version_id, version, schema_version, _parse(kind, spec), label, created_at, archived, author
+    )
 
 
 @lru_cache(maxsize=512)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from judgeforge_core.domain.judges import Example, Judge
 from judgeforge_core.domain.quotes import whole
-from judgeforge_core.store import feedback, traces, units
+from judgeforge_core.store import deleted_datasets, feedback, traces, units
 from judgeforge_core.store.postgres import db
 
 # Beyond so many tags, reading a dataset's items once is quicker than asking the index for each.
@@ -41,10 +41,15 @@ def items(item_ids: list[int]) -> None:
         forget_tags(dataset_id, own)
 
 
-def dataset(dataset_id: int) -> None:
-    traces.erase_of_dataset(dataset_id)
-    db.run("DELETE FROM run_items WHERE run_id IN (SELECT id FROM runs WHERE dataset_id = %(id)s)", id=dataset_id)
+def hold_dataset(dataset_id: int) -> bool:
+    """Delete its spans and waiting feedback, and wait for its writers. False if it is deleted already."""
+    traces.erase_of_dataset(dataset_id)  # before the dataset is locked, as in an exporter's transaction
     feedback.erase_waiting_for_dataset(dataset_id)
+    return deleted_datasets.hold(dataset_id)
+
+
+def dataset(dataset_id: int, name: str) -> None:
+    """Hide a held dataset, and delete what stands of it elsewhere. Its items are left to be purged."""
     db.run("UPDATE tries SET detail = '' WHERE source_id = %(id)s", id=dataset_id)
     # A try's calls on the questions that still wait stand on the items of another dataset.
     db.run(
@@ -55,11 +60,7 @@ def dataset(dataset_id: int) -> None:
         """,
         id=dataset_id,
     )
-    # Without revisions the rollup trigger finds nothing to subtract; the rollups go with the dataset.
-    db.run("DELETE FROM revisions WHERE dataset_id = %(id)s", id=dataset_id)
-    db.run("DELETE FROM current_scores WHERE dataset_id = %(id)s", id=dataset_id)
-    db.run("DELETE FROM calls WHERE item_id IS NULL AND dataset_id = %(id)s", id=dataset_id)
-    name = db.value("DELETE FROM datasets WHERE id = %(id)s RETURNING name", id=dataset_id)
+    deleted_datasets.hide(dataset_id)
     # The weekly alert has a line for each bot.
     _drop_alert_lines(dataset_id, "starts_with(line, %(text)s)", f"{name}: ")
 

@@ -16,7 +16,10 @@ from judgeforge_core.store.postgres import db
 BATCH = 10_000
 _STANDS = "(f.value IS NOT NULL OR f.comment <> '')"
 # Of `waiting_feedback w` and `datasets d`. OFFSET 0 keeps it a look-up in the index for each row.
-_NAMED = "SELECT id, external_id FROM items WHERE dataset_id = d.id AND external_id = ANY(w.spellings) OFFSET 0"
+_NAMED = """
+    SELECT id, external_id FROM items
+    WHERE dataset_id = d.id AND NOT d.deleted AND external_id = ANY(w.spellings) OFFSET 0
+"""
 _IS_FOR = f"coalesce(w.dataset_key, d.name_key) = d.name_key AND EXISTS ({_NAMED})"
 
 

@@ -14,7 +14,8 @@ from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.overrides import Overrides
 from judgeforge_core.domain.text import words
 from judgeforge_core.store import masking
-from judgeforge_core.store.postgres import db
+from judgeforge_core.store.deleted_datasets import NOT_DELETED
+from judgeforge_core.store.postgres import db, intake
 
 # A tsvector holds one megabyte.
 MAX_SEARCHED_CHARACTERS = 150_000
@@ -95,14 +96,14 @@ def in_bulk() -> Iterator[None]:
     """Within a transaction: let the search indexes take new entries in large steps, and catch up at the end."""
     db.run("SELECT set_config('gin_pending_list_limit', '32MB', true), set_config('work_mem', '128MB', true)")
     yield
-    db.run("SELECT gin_clean_pending_list('revisions_by_word'), gin_clean_pending_list('revisions_by_tag')")
+    intake.merge_search_entries()
 
 
 def add_new(dataset_id: int, given: Sequence[Encoded], monitored: bool) -> dict[str, int]:
     """Store those whose id the dataset lacks. Gives their revision ids by the user's id."""
     # `IS TRUE` makes the `IN` one hashed look-up. As a join, it may be planned as a loop over all of `made`.
     found = db.rows(
-        f"""
+        f"""{db.PREPARED}
         WITH given AS (  -- numbers follow the file, while locks are taken in one order for all
             SELECT nextval('items_id_seq') AS id, g.* FROM {GIVEN}),
         made AS (
@@ -239,7 +240,7 @@ def dataset_names(item_ids: list[int]) -> list[str]:
 
 def held_only_by(dataset_id: int, given: Sequence[Item]) -> list[Item]:
     """Pick the given items whose input and answers this dataset has, in any revision, and no other."""
-    sql = f"{_SELECT} WHERE coalesce(r.output, '') = ANY(%(outputs)s)"
+    sql = f"{_SELECT} WHERE coalesce(r.output, '') = ANY(%(outputs)s) AND r.{NOT_DELETED}"
     holders: list[set[int]] = [set() for _ in given]
     for found in map(_stored, db.rows(sql, outputs=[item.output or "" for item in given]) if given else ()):
         for item, datasets in zip(given, holders, strict=True):

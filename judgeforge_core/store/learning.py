@@ -6,7 +6,7 @@ from judgeforge_core.store.postgres import db
 
 _RUNS = """
     SELECT DISTINCT runs.dataset_id FROM runs JOIN datasets d ON d.id = runs.dataset_id
-    WHERE runs.created_at <= %(until)s
+    WHERE NOT d.deleted AND runs.created_at <= %(until)s
       AND runs.judge_version_ids && ARRAY(SELECT id FROM versions WHERE definition_id = %(judge)s)
       AND (%(metric)s::bigint IS NULL
            OR runs.metric_version_ids && ARRAY(SELECT id FROM versions WHERE definition_id = %(metric)s))
@@ -60,7 +60,7 @@ def golden_sets_run(judge_id: int, metric_id: int, until: datetime) -> list[int]
 def golden_sets_at_hand(metric_id: int, until: datetime) -> list[int]:
     """List the golden sets with labelled items that were there by then, or whose file names a dev side."""
     sql = """
-        SELECT id FROM datasets d WHERE kind = 'golden' AND EXISTS (
+        SELECT id FROM datasets d WHERE kind = 'golden' AND NOT deleted AND EXISTS (
             SELECT FROM human_reviews h JOIN revisions r ON (r.item_id, r.revision) = (h.item_id, h.revision)
             WHERE h.dataset_id = d.id AND h.metric_id = %(metric)s AND (r.received_at <= %(until)s OR r.split = 'dev'))
     """

@@ -144,6 +144,6 @@ def holders(item_ids: list[str]) -> dict[str, list[str]]:
     sql = """
         SELECT i.external_id, array_agg(d.name_key) AS datasets FROM datasets d, LATERAL (
             SELECT external_id FROM items WHERE dataset_id = d.id AND external_id = ANY(%(ids)s) OFFSET 0) AS i
-        GROUP BY 1
+        WHERE NOT d.deleted GROUP BY 1
     """
     return {row.external_id: row.datasets for row in db.rows(sql, ids=item_ids)}

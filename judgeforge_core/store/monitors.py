@@ -30,6 +30,10 @@ class DaySpend:
 
 def every(dataset_id: int | None = None) -> list[StoredMonitor]:
     where = "WHERE dataset_id = %(dataset)s" if dataset_id is not None else ""
+    sql = f"""{db.PREPARED}
+        SELECT id, dataset_id, origin, spec, pins, swept_to, created_at, began_as_default, {_TRACKED} AS tracked
+        FROM monitors {where} ORDER BY id
+    """
     return [
         StoredMonitor(
             r.id,
@@ -42,7 +46,7 @@ def every(dataset_id: int | None = None) -> list[StoredMonitor]:
             r.began_as_default,
             tuple(r.tracked),
         )
-        for r in db.rows(f"SELECT *, {_TRACKED} AS tracked FROM monitors {where} ORDER BY id", dataset=dataset_id)
+        for r in db.rows(sql, dataset=dataset_id)
     ]
 
 

@@ -11,6 +11,7 @@ from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.runs import ATTEMPTS, Pins, Plan, Progress, Purpose, Run
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.store import definitions
+from judgeforge_core.store.deleted_datasets import NOT_DELETED
 from judgeforge_core.store.postgres import db
 
 _PROGRESS = """
@@ -63,7 +64,7 @@ def create(
 
 
 def with_key(once_key: str) -> int | None:
-    found: int | None = db.value("SELECT id FROM runs WHERE once_key = %(key)s", key=once_key)
+    found: int | None = db.value(f"{db.PREPARED} SELECT id FROM runs WHERE once_key = %(key)s", key=once_key)
     return found
 
 
@@ -81,12 +82,22 @@ def by_id(run_ids: Iterable[int]) -> dict[int, Run]:
     return {run.id: run for run in _load("id = ANY(%(ids)s)", ids=list(run_ids))}
 
 
+def find(run_id: int) -> Run | None:
+    return next(iter(_load(f"id = %(id)s AND {NOT_DELETED}", id=run_id)), None)
+
+
 def recent(dataset_id: int | None, purposes: Sequence[Purpose] | None, limit: int, offset: int = 0) -> list[Run]:
     where = db.all_of(
         {"dataset_id = %(dataset)s": dataset_id is not None, "purpose = ANY(%(purposes)s)": purposes is not None}
     )
     order = "ORDER BY id DESC LIMIT %(limit)s OFFSET %(offset)s"
-    return _load(f"{where} {order}", dataset=dataset_id, purposes=list(purposes or ()), limit=limit, offset=offset)
+    return _load(
+        f"{NOT_DELETED} AND {where} {order}",
+        dataset=dataset_id,
+        purposes=list(purposes or ()),
+        limit=limit,
+        offset=offset,
+    )
 
 
 def pinned_plan(

@@ -35,7 +35,7 @@ def every_tag(dataset_id: int) -> dict[str, list[str]]:
 
 def with_news(dataset_id: int, seen: Tags) -> list[str]:
     """List the keys that are new, or have a new value. Takes no lock, so that ordinary requests do not take turns."""
-    sql = f"""
+    sql = f"""{db.PREPARED}
         SELECT g.key FROM {_GIVEN} LEFT JOIN segments s ON s.dataset_id = %(id)s AND s.key = g.key
         WHERE s.key IS NULL OR NOT (s.crowded OR s.tags @> g.tags)
     """

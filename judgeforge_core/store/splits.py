@@ -110,7 +110,7 @@ def on_test_side(answers: Sequence[str]) -> dict[str, HeldOutItem]:
         f"""
         SELECT {TWIN_ANSWER} AS answer, i.external_id, d.name AS dataset
         FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest JOIN datasets d ON d.id = i.dataset_id
-        WHERE i.id IN (
+        WHERE NOT d.deleted AND i.id IN (
             SELECT item_id FROM human_reviews
             UNION SELECT item_id FROM revisions
             WHERE dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE kind <> 'live')) AND latest AND split = 'test')

@@ -71,6 +71,15 @@ def lock_due(limit: int, only: TraceKey | None = None) -> list[Trace]:
     )
 
 
+def put_off(dataset_key: str, delay: timedelta) -> None:
+    """Have the worker look at a dataset's due traces later."""
+    sql = """
+        UPDATE traces SET due_at = now() + %(delay)s WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM traces WHERE dataset_key = %(key)s AND due_at <= now() FOR UPDATE SKIP LOCKED))
+    """
+    db.run(sql, key=dataset_key, delay=delay)
+
+
 def save(traces: Sequence[Trace]) -> None:
     # The keys are given twice, so that the planner looks them up and does not read the whole table.
     db.run(

@@ -13,7 +13,7 @@ from judgeforge_core.store.postgres import db
 _SURELY_TAGGED = 200
 _NAMED = """
     SELECT r.item_id, r.revision, d.name_key AS dataset_key, r.metadata
-    FROM revisions r JOIN datasets d ON d.id = r.dataset_id
+    FROM revisions r JOIN datasets d ON d.id = r.dataset_id AND NOT d.deleted
 """
 _PAIRS = "unnest(%(datasets)s::text[], %(names)s::text[]) AS k (dataset_key, name)"
 

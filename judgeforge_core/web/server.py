@@ -36,6 +36,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(listener: socket.socket, *, with_worker: bool) -> None:
     wiring.options.with_worker = with_worker
+    # After each word with Postgres, a request waits so long for a thread that computes, such as an import's.
+    sys.setswitchinterval(0.0005)
     host, port = listener.getsockname()[:2]
     config.set_option("server.port", port)
     app = runpy.run_path(str(APP_FOLDER / "streamlit_app.py"))["app"]

@@ -161,7 +161,8 @@ def test_requests_and_workers_at_once_on_the_same_traces_lose_and_double_nothing
         if place >= 6:
             return [upkeep.settle_quiet_traces() for _ in range(10)]
         spans = [turn(number)[place % 3] for number in numbers][:: 1 if place < 3 else -1]
-        return traces.receive_spans(json.dumps(exporter.request(spans)).encode(), traces.Sender(), is_json=True)
+        body, sender = json.dumps(exporter.request(spans)).encode(), traces.Sender()
+        return traces.receive(traces.read_spans(body, sender, is_json=True), sender)
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(take_part, range(8)))

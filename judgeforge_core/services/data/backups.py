@@ -8,8 +8,9 @@ from pathlib import Path
 
 from judgeforge_core.domain import version_labels
 from judgeforge_core.domain.errors import InputError
+from judgeforge_core.services.data import erasing
 from judgeforge_core.services.setup import upgrades
-from judgeforge_core.store.postgres import backups, db, own_accounts
+from judgeforge_core.store.postgres import backups, db, intake, own_accounts
 
 
 def backup(path: Path) -> dict[str, int]:
@@ -18,6 +19,7 @@ def backup(path: Path) -> dict[str, int]:
         raise InputError(f"{path} exists and is no backup. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}.")
+    erasing.finish_deletions()  # or the backup would keep what was deleted
     # Not hidden, since a killed process leaves it behind with customers' text in it.
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name[:100]}.partial-") as folder:
         draft = Path(folder) / "backup"
@@ -31,32 +33,44 @@ def backup(path: Path) -> dict[str, int]:
 
 
 def restore(path: Path, *, overwrite: bool = False) -> dict[str, int]:
-    """Restore all or nothing. The file is checked to its end before the database is touched."""
+    """Restore all or nothing. The file is checked to its end before any data is touched.
+
+    Ingest is refused from the start, since what it stored from then on would be discarded.
+    """
     damaged = InputError(f"{path} is not a JudgeForge backup, or is damaged. Nothing was changed.")
-    with path.open("rb") as file:
+    with path.open("rb") as file, db.transaction():
         try:
             archive = zipfile.ZipFile(file)
+            if not overwrite:
+                _refuse_own_data()  # before a JudgeForge at work is disturbed
+            intake.close()
             if archive.testzip():
                 raise damaged
+        except InputError:
+            raise
         except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
             raise damaged from None
-        with db.transaction():
-            if not overwrite and backups.holds_own_data(list(version_labels.OF_A_FIRST_START)):
-                raise InputError("This JudgeForge has data of its own. Back it up, then add --overwrite to replace it.")
-            if not overwrite and own_accounts.exist():
-                raise InputError(
-                    "This JudgeForge has accounts or API keys of its own. Add --overwrite to restore all the same: "
-                    "they stay as they are, and the backup's others are added."
-                )
-            try:
-                with own_accounts.kept():
-                    counts = backups.read(archive)
-            except InputError:
-                raise
-            except (LookupError, TypeError, ValueError):
-                raise damaged from None
-            upgrades.finish()
-            return counts
+        if not overwrite:
+            _refuse_own_data()
+        try:
+            with own_accounts.kept():
+                counts = backups.read(archive)
+        except InputError:
+            raise
+        except (LookupError, TypeError, ValueError):
+            raise damaged from None
+        upgrades.finish()
+        return counts
+
+
+def _refuse_own_data() -> None:
+    if backups.holds_own_data(list(version_labels.OF_A_FIRST_START)):
+        raise InputError("This JudgeForge has data of its own. Back it up, then add --overwrite to replace it.")
+    if own_accounts.exist():
+        raise InputError(
+            "This JudgeForge has accounts or API keys of its own. Add --overwrite to restore all the same: "
+            "they stay as they are, and the backup's others are added."
+        )
 
 
 def _is_backup(path: Path) -> bool:

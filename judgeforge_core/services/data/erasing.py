@@ -1,10 +1,13 @@
 """Delete an item or a dataset for good: its texts, scores, reviews, calls, copies, and the prompts that quote it."""
 
 import re
+import time
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
 
 from judgeforge_core.domain.datasets import Dataset, StoredItem
+from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Example
 from judgeforge_core.domain.quotes import literal_quotes, quotes, whole
@@ -14,10 +17,20 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.runs import monitors
-from judgeforge_core.store import conversations, datasets, erasing, feedback, instruction_texts, items, problem_texts
+from judgeforge_core.store import (
+    conversations,
+    datasets,
+    deleted_datasets,
+    erasing,
+    feedback,
+    instruction_texts,
+    items,
+    problem_texts,
+)
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import of_revisions
 
+TURN_SECONDS = 5
 _SMALL_NUMBER = re.compile(r"-?\d{1,5}(\.\d+)?")
 
 
@@ -44,7 +57,38 @@ def erase_item(stored: StoredItem) -> None:
 
 @access.needs("administer")
 def erase_dataset(dataset: Dataset, *, with_copies: bool = False) -> None:
+    """Hide the dataset at once, then delete its rows. If that is cut off, a worker finishes it."""
+    _hide(dataset, with_copies=with_copies)
+    _purge(dataset.id)
+
+
+def finish_deletions() -> None:
+    for dataset_id in deleted_datasets.hidden():
+        _purge(dataset_id)
+
+
+def continue_deletions(is_ending: Callable[[], bool]) -> None:
+    """Spend a few seconds on the deletions that are not finished."""
+    until = time.monotonic() + TURN_SECONDS
+    for dataset_id in deleted_datasets.hidden():
+        _purge(dataset_id, lambda: is_ending() or time.monotonic() > until)
+
+
+def _purge(dataset_id: int, should_stop: Callable[[], bool] = lambda: False) -> None:
+    while not should_stop():
+        try:
+            if not deleted_datasets.purge_batch(dataset_id):
+                return
+        except ConflictError:  # a deadlock with a verdict that was under way
+            if db.in_transaction():
+                raise
+
+
+def _hide(dataset: Dataset, *, with_copies: bool) -> None:
     with db.transaction():
+        # Before the lock that every edit needs, since this may wait for an import.
+        if not erasing.hold_dataset(dataset.id):
+            return
         db.lock("definitions")
         if with_copies:
             erase_items(items.copies(dataset.id))
@@ -57,7 +101,7 @@ def erase_dataset(dataset: Dataset, *, with_copies: bool = False) -> None:
                 name_key(example.dataset) == name_key(dataset.name) if example.dataset else example.item in only_here
             )
         )
-        erasing.dataset(dataset.id)
+        erasing.dataset(dataset.id, dataset.name)
         access.log("deletion", "Deleted a dataset and its copies" if with_copies else "Deleted a dataset", dataset.name)
 
 
@@ -69,7 +113,7 @@ def _sessions_of(example: Example) -> list[tuple[str, str]]:
 
 def erase_items(item_ids: list[int], *, is_one_users: bool = False) -> None:
     """Within a transaction that holds the definitions. With `is_one_users`, the caller sees to the user's id."""
-    names = {dataset.id: name_key(dataset.name) for dataset in datasets.listing()}
+    names = {dataset.id: name_key(dataset.name) for dataset in datasets.listing(with_deleted=True)}
     revisions = items.revisions_of(item_ids)
     origins = {(names[each.dataset_id], each.name) for each in revisions}
     sessions = {(names[each.dataset_id], each.item.session_id) for each in revisions if each.item.session_id}

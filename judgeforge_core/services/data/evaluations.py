@@ -20,7 +20,7 @@ from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import connections
 from judgeforge_core.store import evaluations
 from judgeforge_core.store import items as item_store
-from judgeforge_core.store.postgres import db
+from judgeforge_core.store.postgres import db, intake
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Source:
 @access.needs("edit")
 def of_file(wanted: Evaluation, source: Source) -> Run:
     """Evaluate the answers that a file has, and store their labels."""
-    with db.transaction():
+    with intake.transaction():
         dataset = _target(wanted)
         rows = list(masked_writes.rows(dataset, masking.in_storage(dataset), iter(_read(dataset, source))))
         named = question_ids.named(dataset, list(map(_as_given, rows)))
@@ -71,7 +71,7 @@ def questions(wanted: Evaluation, source: Source) -> list[Item]:
 
 @access.needs("edit")
 def of_items(wanted: Evaluation, given: Sequence[Item]) -> Run:
-    with db.transaction():
+    with intake.transaction():
         dataset = _target(wanted)
         masked = masked_writes.items(dataset, masking.in_storage(dataset), given)
         selection = _store(wanted, dataset, question_ids.named(dataset, masked))

@@ -8,7 +8,7 @@ from judgeforge_core.domain.feedback import WAITS_FOR_ITS_ITEM, SentFeedback
 from judgeforge_core.services import access
 from judgeforge_core.services.data import masked_writes
 from judgeforge_core.store import feedback
-from judgeforge_core.store.postgres import db
+from judgeforge_core.store.postgres import intake
 
 Dated = tuple[SentFeedback, datetime | None]  # with the time that its sender gave, if any
 
@@ -16,10 +16,11 @@ Dated = tuple[SentFeedback, datetime | None]  # with the time that its sender ga
 @access.needs("ingest")
 def receive(sent: Sequence[Dated]) -> None:
     """Store all of it or none. It makes no dataset, so a misspelt name leaves nothing behind."""
+    homes = len({each.home for each, _ in sent})
     try:
-        _store(sent)
+        intake.store(lambda: _store(sent), datasets=homes)
     except ConflictError:  # one of its items was deleted just now
-        _store(sent)
+        intake.store(lambda: _store(sent), datasets=homes)
 
 
 def expire() -> None:
@@ -28,8 +29,7 @@ def expire() -> None:
 
 
 def _store(sent: Sequence[Dated]) -> None:
-    with db.transaction():
-        masked = masked_writes.feedback([each for each, _ in sent])
-        waiting_ids = feedback.add_waiting([(each, at) for each, (_, at) in zip(masked, sent, strict=True)])
-        feedback.deliver(waiting_ids)
-        feedback.drop_waiting_for_erased_traces(waiting_ids)
+    masked = masked_writes.feedback([each for each, _ in sent])
+    waiting_ids = feedback.add_waiting([(each, at) for each, (_, at) in zip(masked, sent, strict=True)])
+    feedback.deliver(waiting_ids)
+    feedback.drop_waiting_for_erased_traces(waiting_ids)

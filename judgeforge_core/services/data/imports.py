@@ -24,7 +24,7 @@ from judgeforge_core.services.data import edited_rows, masked_writes, rereading,
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.data.uploads import UploadWriter
 from judgeforge_core.store import datasets as dataset_store
-from judgeforge_core.store.postgres import db
+from judgeforge_core.store.postgres import db, intake
 
 BATCH = 1000
 ITEMS_A_PIECE = 32  # few, since one item may hold a megabyte
@@ -70,7 +70,7 @@ def import_items(
     """Store a file's items and labels. Nothing is judged until someone asks."""
     accepted = total = revised = reread = without_output = open_conversations = 0
     unlabelled: list[str] = []
-    with db.transaction():
+    with intake.transaction():
         dataset = datasets.ensure(name, kind)
         labels = with_types(labels)
         table = span_files.to_import(dataset, table, mapping or {}, labels)
@@ -133,7 +133,7 @@ def import_ratings(
 ) -> Imported:
     """Store a file's ratings. `metrics` gives the metric for a name in the file, where they differ."""
     renamed = {name_key(theirs): ours for theirs, ours in (metrics or {}).items()}
-    with db.transaction():
+    with intake.transaction():
         writer = RatingWriter(datasets.get(name))
         for ratings in batches(read_ratings(table, day_first=day_first)):
             writer.write([replace(r, metric=renamed.get(name_key(r.metric), r.metric)) for r in ratings])

@@ -17,7 +17,7 @@ from judgeforge_core.services.data import revising
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.services.setup.rearranging import rearranged
 from judgeforge_core.store import items as item_store
-from judgeforge_core.store.postgres import db
+from judgeforge_core.store.postgres import db, intake
 from judgeforge_core.store.selection import of_revisions
 
 Outcome = Literal["accepted", "duplicate", "refused"]
@@ -56,11 +56,14 @@ def ingest_each(batch: Sequence[Incoming]) -> list[Outcome]:
     for place, incoming in enumerate(batch):
         places.setdefault((incoming.dataset, incoming.may_change_golden), []).append(place)
     outcomes: dict[int, Outcome] = {}
-    with db.transaction():
+
+    def store() -> None:
         for (name, may_change_golden), mine in sorted(places.items()):
             dataset = datasets.ensure(name, "live")
             is_guarded = dataset.kind != "live" and not may_change_golden
             outcomes.update(zip(mine, _take(dataset, [batch[place] for place in mine], is_guarded), strict=True))
+
+    intake.store(store, datasets=len(places))
     return [outcomes[place] for place in range(len(batch))]
 
 
@@ -83,7 +86,7 @@ def read_item(fields: dict[str, Any]) -> tuple[Item, Item | None]:
 def add_one(dataset: str, item: Item) -> str:
     """Ingest one item, and give the id that it got."""
     named = revising.completed(item)
-    with db.transaction():
+    with intake.transaction():
         if ingest([Incoming(named, dataset)]).accepted:
             access.log("edit", "Added an item", dataset)
     return named.id or ""
@@ -112,7 +115,8 @@ def edit(dataset: Dataset, name: str, **fields: object) -> bool:
 def check_jury(jury: str | bool) -> None:
     """Raise `InputError` unless an item can ask for this jury."""
     try:
-        monitors.jury_named(jury)
+        with intake.transaction():
+            monitors.jury_named(jury)
     except (NotFoundError, InputError) as error:
         raise InputError(f"jury: {error}") from None
 

@@ -6,6 +6,7 @@ An item is a draft until then: it can be read, and further spans amend it. After
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import timedelta
 from itertools import groupby
 
 from judgeforge_core.domain.datasets import Dataset
@@ -18,11 +19,12 @@ from judgeforge_core.services.data import ingest, revising
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import drafts
 from judgeforge_core.store import traces as trace_store
-from judgeforge_core.store.postgres import db
+from judgeforge_core.store.postgres import db, intake
 from judgeforge_core.traces.parts import Part, read_parts
 from judgeforge_core.traces.spans import Reading
 
 log = logging.getLogger(__name__)
+BUSY_BOT_WAITS = timedelta(seconds=5)
 SETTLED_AT_ONCE = 500
 READ_AT_ONCE_BYTES = 32 * 2**20
 
@@ -50,24 +52,33 @@ def settle_quiet() -> bool:
     """Read the traces that have gone quiet, and queue their items. True if more may be due."""
     due: list[Trace] = []
     try:
-        with db.transaction():
+        with intake.impatiently():
             due = trace_store.lock_due(SETTLED_AT_ONCE)
             _settle(due)
-    except UnavailableError:
-        raise
-    except Exception:  # one trace must not hold up the others
-        if not due:
+    except Exception as error:  # one trace, or one bot that is busy, must not hold up the others
+        if not due or (isinstance(error, UnavailableError) and not isinstance(error, intake.BusyError)):
             raise
-        for trace in due:
-            with suppress(ConflictError):
-                _settle_alone(trace.key)
+        _settle_each(due)
         return False
     return len(due) == SETTLED_AT_ONCE
 
 
+def _settle_each(due: list[Trace]) -> None:
+    busy: set[str] = set()
+    for trace in due:
+        if trace.dataset_key in busy:
+            continue
+        try:
+            with suppress(ConflictError):
+                _settle_alone(trace.key)
+        except intake.BusyError:
+            busy.add(trace.dataset_key)
+            trace_store.put_off(trace.dataset_key, BUSY_BOT_WAITS)
+
+
 def _settle_alone(key: TraceKey) -> None:
     try:
-        with db.transaction():
+        with intake.impatiently():
             _settle(trace_store.lock_due(1, key))
     except (UnavailableError, ConflictError):
         raise

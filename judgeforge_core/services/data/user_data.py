@@ -120,6 +120,7 @@ def metadata_in(parts: list[Part]) -> list[Json]:
 
 
 def _erase(wanted: Condition, dataset: Dataset | None) -> Found:
+    erasing.finish_deletions()  # no search finds what is left of a deleted dataset
     with db.transaction():
         db.lock("definitions")
         reached = reach(wanted, dataset, lock=True)

@@ -145,7 +145,7 @@ def refuse_paying_for_simulation(dataset: Dataset, plan: Plan) -> None:
 
 
 def get(run_id: int) -> Run:
-    found = runs.by_id([run_id]).get(run_id) if 0 < run_id < 2**63 else None
+    found = runs.find(run_id) if 0 < run_id < 2**63 else None
     if not found:
         raise NotFoundError(f"There is no run {run_id}.")
     return found

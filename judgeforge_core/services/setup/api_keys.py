@@ -13,7 +13,7 @@ from judgeforge_core.domain.errors import CannotStoreError, ConflictError, Forbi
 from judgeforge_core.domain.text import clean, name_key, shorten
 from judgeforge_core.services import access
 from judgeforge_core.store import api_keys
-from judgeforge_core.store.postgres import db
+from judgeforge_core.store.postgres import db, intake
 
 PREFIX = "jf_"
 # A server trusts a key that it has looked up for this long, so that a busy bot's requests need no query.
@@ -51,7 +51,8 @@ def revoke(name: str) -> ApiKey:
 
 
 def actor_of(secret: bytes) -> Actor | None:
-    key = api_keys.in_use(_digest(secret))
+    with intake.transaction():  # refused during a restore, where it would wait to the end
+        key = api_keys.in_use(_digest(secret))
     if not key:
         return None
     if not key.last_used_at or datetime.now(UTC) - key.last_used_at > _USE_NOTED_EVERY:

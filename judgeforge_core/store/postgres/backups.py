@@ -68,8 +68,9 @@ def read(archive: zipfile.ZipFile) -> dict[str, int]:
     migrations.migrate(up_to=max(name for name in manifest["migrations"] if name[0].isdigit()), restoring=True)
     for name in manifest["migrations"]:
         migrations.mark(name)
-    cursor, counts = db.driver().cursor(), {}
-    for name, columns in _tables().items():
+    cursor, counts, tables = db.driver().cursor(), {}, _tables()
+    put_back = _take_off_indexes_and_keys()
+    for name, columns in tables.items():
         # What the triggers derive is in the backup already.
         db.run(f"ALTER TABLE {name} DISABLE TRIGGER USER")
         try:
@@ -85,6 +86,12 @@ def read(archive: zipfile.ZipFile) -> dict[str, int]:
             db.run("SELECT setval(pg_get_serial_sequence(%(table)s, 'id'), %(last)s)", table=name, last=last)
     if counts != manifest["rows"]:
         raise InputError("The backup is damaged: its tables do not have the rows that it lists. Nothing was changed.")
+    db.run("SET LOCAL maintenance_work_mem = '256MB'")
+    try:
+        for statement in put_back:
+            db.driver().execute(statement.encode())
+    except psycopg.IntegrityError:
+        raise InputError("The backup is damaged: its tables do not fit together. Nothing was changed.") from None
     migrations.migrate(restoring=True)
     db.run(f"ANALYZE {', '.join(counts)}")
     return counts
@@ -107,6 +114,32 @@ def size() -> int:
         WHERE relnamespace = %(schema)s::regnamespace AND relkind = 'r' AND relname <> 'trace_parts'
     """
     return int(db.value(sql, schema=db.SCHEMA))
+
+
+def _take_off_indexes_and_keys() -> list[str]:
+    """Drop foreign keys and plain indexes, and give the statements that put them back.
+
+    Building or checking each once is far quicker than doing so for each row that is loaded.
+    """
+    found = db.rows(
+        """
+        SELECT 1 AS stage, indexrelid AS made, 'DROP INDEX ' || indexrelid::regclass AS take_off,
+               pg_get_indexdef(indexrelid) AS put_back
+        FROM pg_index JOIN pg_class t ON t.oid = indrelid
+        WHERE t.relnamespace = %(schema)s::regnamespace
+          AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid)
+        UNION ALL
+        SELECT 2, oid, concat('ALTER TABLE ', conrelid::regclass, ' DROP CONSTRAINT ', quote_ident(conname)),
+               concat('ALTER TABLE ', conrelid::regclass, ' ADD CONSTRAINT ', quote_ident(conname), ' ',
+                      pg_get_constraintdef(oid))
+        FROM pg_constraint WHERE connamespace = %(schema)s::regnamespace AND contype = 'f'
+        ORDER BY stage, made
+        """,
+        schema=db.SCHEMA,
+    )
+    for each in found:
+        db.driver().execute(each.take_off.encode())
+    return [each.put_back for each in found]
 
 
 def _lock_tables() -> None:

@@ -31,6 +31,9 @@ from judgeforge_core.settings import settings, zone
 from judgeforge_core.store.postgres import sessions
 
 SCHEMA = sessions.SCHEMA
+# Begins a statement that each session plans once. Only for those of every ingest request, and only if the plan for
+# empty tables also suits large ones.
+PREPARED = "/* prepared */"
 T = TypeVar("T")
 N = TypeVar("N", bound=NamedTuple)
 # mypy cannot check its columns, so it stays in the store. `named_rows` and `objects` give what may leave.
@@ -83,7 +86,16 @@ def engine() -> sqlalchemy.Engine:
         use_native_hstore=False,
     )
     sqlalchemy.event.listen(made, "handle_error", _drop_read_only_sessions)
+    sqlalchemy.event.listen(made, "do_execute", _execute_prepared)
     return made
+
+
+def _execute_prepared(cursor: psycopg.Cursor[Any], statement: Any, values: Any, _: object) -> bool:
+    """True if it has executed the statement."""
+    if not statement.startswith(PREPARED):
+        return False
+    cursor.execute(statement, values, prepare=True)
+    return True
 
 
 def _drop_read_only_sessions(context: sqlalchemy.engine.ExceptionContext) -> None:

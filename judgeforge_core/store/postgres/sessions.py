@@ -1,5 +1,6 @@
 """Open a session with Postgres, directly or through a pooler such as PgBouncer."""
 
+import sys
 import uuid
 from functools import cache
 from typing import Any
@@ -34,8 +35,8 @@ class Pool(QueuePool):
 
 
 def connect(address: str) -> Session:
-    # Unprepared, because a plan that suited an empty table must not outlive it.
-    session = Session.connect(address, prepare_threshold=None, autocommit=True)
+    # Unprepared unless asked, because a plan that suited an empty table must not outlive it.
+    session = Session.connect(address, prepare_threshold=sys.maxsize, autocommit=True)
     try:
         # A pooler greets its client with a process id of its own making.
         session.is_behind_pooler = _value(session, "SELECT pg_backend_pid()") != session.info.backend_pid

@@ -28,10 +28,12 @@ def wake(judge_ids: Iterable[int]) -> None:
     The job has no queueing lock, because a transaction that waits on another's uncommitted job would make
     ingest requests take turns. A second job finds the judge taken, and ends.
     """
+    # The subquery hides the number of ids, or Postgres would plan anew for each call.
     db.run(
-        f"""
+        f"""{db.PREPARED}
         INSERT INTO procrastinate_jobs (queue_name, task_name, args)
-        SELECT 'default', 'drain', jsonb_build_object('judge_id', id) FROM unnest(%(ids)s::bigint[]) AS j (id)
+        SELECT 'default', 'drain', jsonb_build_object('judge_id', id)
+        FROM unnest((SELECT %(ids)s::bigint[])) AS j (id)
         WHERE id NOT IN (SELECT judge_id FROM ({judge_lock.HOLDERS}) AS holders)
           AND NOT EXISTS (SELECT FROM procrastinate_jobs
                           WHERE status = 'todo' AND task_name = 'drain' AND args = jsonb_build_object('judge_id', j.id))

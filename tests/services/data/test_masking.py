@@ -336,7 +336,8 @@ def span(span_id, parent, **attributes):
     one = {"traceId": "ab" * 16, "spanId": span_id * 16, "parentSpanId": parent * 16, "name": f"for {MAIL}"}
     one |= {"attributes": listed, "startTimeUnixNano": "1767225600000000000", "endTimeUnixNano": "1767225601000000000"}
     body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [one]}]}]}).encode()
-    traces.receive_spans(body, traces.Sender(dataset="live"), is_json=True)
+    sender = traces.Sender(dataset="live")
+    traces.receive(traces.read_spans(body, sender, is_json=True), sender)
 
 
 def test_under_store_no_table_has_a_marker_and_what_comes_again_is_known(model):

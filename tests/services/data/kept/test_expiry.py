@@ -216,7 +216,8 @@ def test_raw_spans_go_with_their_item(database):
     span = {"traceId": "ab" * 16, "spanId": "1" * 16, "startTimeUnixNano": nanoseconds, "endTimeUnixNano": nanoseconds}
     span["attributes"] = [{"key": key, "value": {"stringValue": value}} for key, value in said.items()]
     body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).encode()
-    traces.receive_spans(body, traces.Sender(dataset="bot"), is_json=True)
+    sender = traces.Sender(dataset="bot")
+    traces.receive(traces.read_spans(body, sender, is_json=True), sender)
     assert db.value("SELECT count(*) FROM traces") == db.value("SELECT count(*) FROM trace_parts") == 1
     assert expire() == 1
     assert db.value("SELECT count(*) FROM traces") == db.value("SELECT count(*) FROM trace_parts") == 0
