@@ -145,7 +145,7 @@ def on_test_side(answers: Sequence[str]) -> dict[str, HeldOutItem]:
         SELECT * FROM (
             SELECT {TWIN_ANSWER} AS answer, i.external_id, d.name AS dataset
             FROM items i JOIN revisions r ON r.item_id = i.id AND r.latest JOIN datasets d ON d.id = i.dataset_id
-            WHERE coalesce(r.split, i.assigned_split) = 'test' AND r.item_id = ANY(ARRAY(
+            WHERE NOT d.deleted AND coalesce(r.split, i.assigned_split) = 'test' AND r.item_id = ANY(ARRAY(
                 SELECT item_id FROM human_reviews
                 UNION SELECT item_id FROM revisions WHERE latest AND split = 'test'
                   AND dataset_id = ANY(ARRAY(SELECT id FROM datasets WHERE kind <> 'live'))))
