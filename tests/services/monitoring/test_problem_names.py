@@ -5,7 +5,7 @@ from datetime import date
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.services.catalog import lookup
-from judgeforge_core.services.monitoring import attention, drift, drift_alerts, markers, overview
+from judgeforge_core.services.monitoring import attention, drift, markers, overview
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.monitoring.problems import fixes, tracking
 from judgeforge_core.services.review import labelling

@@ -6,7 +6,7 @@ import pytest
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.periods import Period
-from judgeforge_core.services.monitoring import alert_delivery, attention, drift, drift_alerts, weekly
+from judgeforge_core.services.monitoring import alert_delivery, attention, drift, weekly
 from judgeforge_core.services.monitoring.problems import board, fixes, standings, tracking
 from judgeforge_core.services.monitoring.problems.sentences import board as sizes
 from judgeforge_core.services.monitoring.problems.sentences.fixes import caveat, outcome
