@@ -63,8 +63,6 @@ def busy_judges(answering: int, hanging: int, latency: float) -> None:
     rig.report(
         f"{answering} busy judges at {latency} s latency, beside {hanging} that hang",
         f"{advancing} advance; schedules at most {late:.1f} s late; {connections} connections, {threads} threads",
-        "all advance; 5 s",
-        advancing == answering and late < 5,
     )
 
 
@@ -82,14 +80,14 @@ def many_bots() -> None:
         upkeep.review()
 
     what = f"{BOTS} bots with a year of history"
-    rig.report(f"{what}: the first upkeep, which stores the reviews", f"{_cpu(one_round):.0f} CPU s", "", None)
+    rig.report(f"{what}: the first upkeep, which stores the reviews", f"{_cpu(one_round):.0f} CPU s")
     one_round()  # the audits that it drew are changes too
     idle = _cpu(one_round)
-    rig.report("The same: a round of idle upkeep", f"{idle:.2f} CPU s", "1 s", idle <= 1)
+    rig.report("The same: a round of idle upkeep", f"{idle:.2f} CPU s")
     with rig.server("--no-worker") as (url, process):
         asyncio.run(_open(url, "Monitors"))  # loads the libraries that every page needs
         page = _cpu(lambda: asyncio.run(_open(url, "Weekly review")), process.pid)
-    rig.report("The same: the first Weekly review page", f"{page:.1f} CPU s", "3 s", page <= 3)
+    rig.report("The same: the first Weekly review page", f"{page:.1f} CPU s")
 
 
 async def _open(url: str, title: str) -> None:

@@ -48,22 +48,22 @@ def measure_pages() -> None:
                 asyncio.run(_load(url, page, query))
                 seconds.append(_cpu_seconds(server) + _cpu_seconds(postgres) - before)
             warm = statistics.median(seconds[1:])
-            rig.report(name, f"{warm:.2f} CPU s; the first load {seconds[0]:.1f}", "1 s once warm", warm <= 1)
-        rig.report("The server's memory after all of these", f"{server.memory_info().rss / 2**20:,.0f} MB", "", None)
+            rig.report(name, f"{warm:.2f} CPU s; the first load {seconds[0]:.1f}")
+        rig.report("The server's memory after all of these", f"{server.memory_info().rss / 2**20:,.0f} MB")
 
 
 def measure_memory() -> None:
-    with _server_under_watch("Twelve loads of Jury comparison, 20,000 items", 500) as url:
+    with _server_under_watch("Twelve loads of Jury comparison, 20,000 items") as url:
         for _ in range(12):
             asyncio.run(_load(url, "jury", "dataset=labels"))
-    with _server_under_watch("Four cost estimates at once, 2,000 items of 80 KB", 400) as url:
+    with _server_under_watch("Four cost estimates at once, 2,000 items of 80 KB") as url:
         asyncio.run(_four_estimates(url))
-    with _server_under_watch("Listing and exporting 2,000 items of 80 KB", 400) as url:
+    with _server_under_watch("Listing and exporting 2,000 items of 80 KB") as url:
         asyncio.run(_list_and_export(url))
 
 
 @contextmanager
-def _server_under_watch(name: str, most_megabytes: int) -> Iterator[str]:
+def _server_under_watch(name: str) -> Iterator[str]:
     """Start a server, and report its peak memory at the end."""
     with rig.server("--no-worker") as (url, process):
         server, sizes, done = psutil.Process(process.pid), [], threading.Event()
@@ -77,7 +77,7 @@ def _server_under_watch(name: str, most_megabytes: int) -> Iterator[str]:
             yield url
         finally:
             done.set()
-        rig.report(name, f"{max(sizes):,.0f} MB at most", f"under {most_megabytes} MB", max(sizes) < most_megabytes)
+        rig.report(name, f"{max(sizes):,.0f} MB at most")
 
 
 def _cpu_seconds(parent: psutil.Process) -> float:

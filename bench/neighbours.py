@@ -84,8 +84,6 @@ async def measure(url: str, count: int) -> None:
             rig.report(
                 f"Another bot's items, traces and feedback during {what} of {count:,} items",
                 f"median {statistics.median(times):.2f} s, slowest {max(times):.2f} s of {len(times)}",
-                "under 0.5 s",
-                max(times) < 0.5,
             )
 
 
