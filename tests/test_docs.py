@@ -69,3 +69,9 @@ def test_the_deployment_has_no_default_password_and_keeps_postgres_on_the_host()
     assert passwords and all(re.fullmatch(r"\$\{\w+:(\?.*|-)\}", each) for each in passwords)
     assert all(port.startswith("127.0.0.1:") for port in services["postgres"]["ports"])
     assert all("healthcheck" in service for service in services.values())
+
+
+def test_no_two_objects_of_the_api_share_a_name():
+    headings = re.findall(r"(?m)^### (.*)", (generate.FOLDER / "json.md").read_text("utf-8"))
+    assert headings
+    assert [name for name in headings if not name.replace("_", "").isalnum() or "__" in name] == []

@@ -18,7 +18,7 @@ Shown = TypeVar("Shown")
 MAX_PAGE = 1000
 
 
-class Problem(BaseModel):
+class Refusal(BaseModel):
     detail: str
 
 
@@ -36,7 +36,7 @@ class ItemChoice(Strict):
 
 
 PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": description}
+    status: {"model": Refusal, "description": description}
     for status, description in {
         400: "The body cannot be read",
         401: "No valid key",

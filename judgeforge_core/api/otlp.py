@@ -22,7 +22,7 @@ from judgeforge_core.domain.traces import MAX_REQUEST_MB
 from judgeforge_core.schemas.traces import Exported, ExportFailure
 from judgeforge_core.services import access
 from judgeforge_core.services.data import trace_check, traces
-from judgeforge_core.services.data.trace_check import Check
+from judgeforge_core.services.data.trace_check import TraceCheck
 from judgeforge_core.services.data.traces import Arrivals, Received, Sender
 from judgeforge_core.services.setup import api_keys, storage
 
@@ -70,7 +70,7 @@ async def export_metrics(request: Request) -> Response:
 
 
 @router.get("/traces/check")
-def check_traces(dataset: str | None = None) -> Check:
+def check_traces(dataset: str | None = None) -> TraceCheck:
     """What exporters sent in the last hour, and what to fix."""
     return trace_check.check(dataset)
 

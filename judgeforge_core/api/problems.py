@@ -45,7 +45,7 @@ class NewComment(Strict):
     text: str
 
 
-class Decision(Strict):
+class Belonging(Strict):
     items: ItemIds
     belongs: bool | None = Field(True, description="False rules them out, and null takes a person's word back.")
 
@@ -93,7 +93,7 @@ def remove_comment(problem: OfProblem, comment_id: Id) -> ProblemDetail:
 
 
 @router.post("/{problem_id}/examples")
-def decide_examples(problem: OfProblem, decision: Decision, author: Author = "") -> ProblemDetail:
+def decide_examples(problem: OfProblem, decision: Belonging, author: Author = "") -> ProblemDetail:
     board.decide(problem, _items(problem, decision.items), decision.belongs, author)
     return _detail(problem)
 

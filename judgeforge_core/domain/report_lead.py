@@ -49,7 +49,7 @@ class Trend(BaseModel):
     by_day: bool = Field(True, description="False if each point is a sample.")
 
 
-class Example(BaseModel):
+class QuotedAnswer(BaseModel):
     item_id: str
     input: str
     output: str
@@ -75,7 +75,7 @@ class ProblemLine(BaseModel):
     share_before: float | None = None
     direction: Direction | None = Field(None, description="Null unless the change is clear.")
     trend: Trend | None = None
-    example: Example | None = None
+    example: QuotedAnswer | None = None
     url: str
 
     @property

@@ -16,7 +16,7 @@ from judgeforge_core.services.monitoring.problems.sentences import board as sent
 from judgeforge_core.services.monitoring.problems.standings import Standing
 
 
-class TrendPoint(Schema):
+class ShareOfDay(Schema):
     day: date
     share: float
     interval: Interval
@@ -111,7 +111,7 @@ class MergedProblem(Schema):
 
 
 class ProblemDetail(ProblemRecord):
-    trend: list[TrendPoint]
+    trend: list[ShareOfDay]
     examples: list[ExampleRecord]
     history: list[EntryRecord]
     merged: list[MergedProblem] = Field(description="The problems that were merged into this one.")
@@ -123,7 +123,7 @@ class ProblemDetail(ProblemRecord):
         standing = standings.of_problem(dataset, problem)
         return cls(
             **dict(ProblemRecord.from_standing(dataset, standing)),
-            trend=[TrendPoint(**each._asdict()) for each in standing.trend],
+            trend=[ShareOfDay(**each._asdict()) for each in standing.trend],
             examples=[ExampleRecord.model_validate(each, from_attributes=True) for each in board.memberships(problem)],
             history=[EntryRecord.model_validate(each, from_attributes=True) for each in board.history(problem)],
             merged=[MergedProblem(id=each.id, name=each.name) for each in board.merged_into(problem)],

@@ -9,7 +9,7 @@ from judgeforge_core.services.analysis.gate_checks import Check
 from judgeforge_core.services.analysis.releases import changed_answers, reports
 from judgeforge_core.services.analysis.releases.changed_answers import ByMetric
 from judgeforge_core.services.analysis.releases.diff import MetricChange, ReleaseDiff
-from judgeforge_core.services.analysis.releases.reports import Example, Report
+from judgeforge_core.services.analysis.releases.reports import ChangedAnswer, Report
 from judgeforge_core.services.analysis.sentences import gate as gate_sentences
 from judgeforge_core.services.analysis.sentences import releases as sentences
 from judgeforge_core.stats.paired import Comparison, Outcome
@@ -86,8 +86,8 @@ class GateResult(Schema):
     run: int | None
     checks: list[Check]
     metrics: list[MetricDiff] = Field(description="Against the baseline, as `diff` gives them.")
-    broken: list[Example] = Field(description="The first 1,000 answers that are worse than the baseline's.")
-    failing: list[Example] = Field(description="Where a check failed, the first 1,000 others under the threshold.")
+    broken: list[ChangedAnswer] = Field(description="The first 1,000 answers that are worse than the baseline's.")
+    failing: list[ChangedAnswer] = Field(description="If a check failed, the first 1,000 others under the threshold.")
     url: str
     report: str = Field(description="All of it as plain text.")
     markdown: str = Field(description="The same for a pull request.")

@@ -26,7 +26,7 @@ _noted_at: dict[Refusal, float] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem:
+class TraceTrouble:
     kind: str  # a trace's outcome, the reason for a refusal, no_worker or no_monitor
     dataset: str | None = None
     advice: str
@@ -43,21 +43,22 @@ class Arrived:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check:
+class TraceCheck:
     summary: str
     arrived: list[Arrived]
-    problems: list[Problem]
+    problems: list[TraceTrouble]
 
 
-def check(dataset: str | None = None) -> Check:
+def check(dataset: str | None = None) -> TraceCheck:
     """Look at the last hour. A refused request has no dataset, so those are always listed."""
     by_dataset: dict[str, list[OutcomeCount]] = {}
     for count in trace_store.outcomes(WINDOW):
         if not dataset or count.dataset_key == name_key(dataset):
             by_dataset.setdefault(count.dataset_key, []).append(count)
-    problems = [] if jobs.heartbeats() else [Problem(kind="no_worker", advice=sentences.NO_WORKER)]
+    problems = [] if jobs.heartbeats() else [TraceTrouble(kind="no_worker", advice=sentences.NO_WORKER)]
     problems += [
-        Problem(kind=reason, advice=sentences.refused(reason, when)) for reason, when in trace_store.refusals(WINDOW)
+        TraceTrouble(kind=reason, advice=sentences.refused(reason, when))
+        for reason, when in trace_store.refusals(WINDOW)
     ]
     arrived = [_arrived(counts) for counts in by_dataset.values()]
     for each, counts in zip(arrived, by_dataset.values(), strict=True):
@@ -67,7 +68,7 @@ def check(dataset: str | None = None) -> Check:
         items=sum(each.items for each in arrived),
         waiting=sum(each.waiting for each in arrived),
     )
-    return Check(summary=summary, arrived=arrived, problems=problems)
+    return TraceCheck(summary=summary, arrived=arrived, problems=problems)
 
 
 def note_refusal(reason: Refusal) -> None:
@@ -96,7 +97,7 @@ def _arrived(counts: list[OutcomeCount]) -> Arrived:
     )
 
 
-def _problems(arrived: Arrived, counts: list[OutcomeCount]) -> list[Problem]:
+def _problems(arrived: Arrived, counts: list[OutcomeCount]) -> list[TraceTrouble]:
     """`counts` has the latest first."""
     kinds = [kind for kind in _ALWAYS_A_PROBLEM if kind in arrived.without_item]
     if not (kinds or arrived.items or arrived.waiting):
@@ -105,8 +106,10 @@ def _problems(arrived: Arrived, counts: list[OutcomeCount]) -> list[Problem]:
     for kind in kinds:
         latest = next(count for count in counts if count.outcome == kind)
         advice = sentences.without_item(latest, arrived.without_item[kind], arrived.traces)
-        problems.append(Problem(kind=kind, dataset=arrived.dataset, advice=advice))
+        problems.append(TraceTrouble(kind=kind, dataset=arrived.dataset, advice=advice))
     dataset = datasets.find(arrived.dataset)
     if arrived.items and dataset and not monitors.judges_new_items(dataset):
-        problems.append(Problem(kind="no_monitor", dataset=dataset.name, advice=sentences.no_monitor(dataset.name)))
+        problems.append(
+            TraceTrouble(kind="no_monitor", dataset=dataset.name, advice=sentences.no_monitor(dataset.name))
+        )
     return problems

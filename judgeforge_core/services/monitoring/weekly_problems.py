@@ -11,10 +11,10 @@ from judgeforge_core.domain.problems import Entry, Problem, Size, Status
 from judgeforge_core.domain.report_lead import (
     Decision,
     Direction,
-    Example,
     FixLine,
     Link,
     ProblemLine,
+    QuotedAnswer,
     Trend,
     TrendPoint,
 )
@@ -205,7 +205,7 @@ def _trend(standing: Standing) -> Trend | None:
     return Trend(title=title, points=points, from_zero=True, by_day=by_day)
 
 
-def _example(dataset: Dataset, week: Period, standing: Standing) -> Example | None:
+def _example(dataset: Dataset, week: Period, standing: Standing) -> QuotedAnswer | None:
     """Take one of the week's answers if any is known to have the problem, and never a later one."""
     since, until = week.bounds(zone())
     stored = (
@@ -215,7 +215,7 @@ def _example(dataset: Dataset, week: Period, standing: Standing) -> Example | No
     )
     if not stored:
         return None
-    return Example(
+    return QuotedAnswer(
         item_id=stored.item.id or "",
         input=excerpts.question(stored.item, 160),
         output=excerpts.answer(stored.item, 280),

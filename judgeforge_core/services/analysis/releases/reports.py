@@ -28,7 +28,7 @@ LENGTH = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class Example:
+class ChangedAnswer:
     """One answer, with each text cut to a line."""
 
     item_id: str
@@ -44,7 +44,7 @@ class Example:
 class Listing:
     title: str
     count: int
-    examples: list[Example]
+    examples: list[ChangedAnswer]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,9 +162,9 @@ def _with_pairs(report: Report, contest: HeadToHead) -> Report:
     )
 
 
-def _pair_example(pair: JudgedPair, contest: HeadToHead) -> Example:
+def _pair_example(pair: JudgedPair, contest: HeadToHead) -> ChangedAnswer:
     before, after = (None if text is None else shorten(text, LENGTH) for text in (pair.before, pair.after))
-    return Example(
+    return ChangedAnswer(
         item_id=contest.item_ids[pair.stored.id],
         metrics=[contest.metric],
         values=contest.metric,
@@ -175,7 +175,7 @@ def _pair_example(pair: JudgedPair, contest: HeadToHead) -> Example:
     )
 
 
-def _example(found: ShownFinding) -> Example:
+def _example(found: ShownFinding) -> ChangedAnswer:
     after, before = found.after, found.before
     item = after.stored.item
     reasons = [after.scores[metric.name].explanation for metric in found.metrics if metric.name in after.scores]
@@ -183,7 +183,7 @@ def _example(found: ShownFinding) -> Example:
         f"{metric.name}: " + " → ".join(value_of(side, metric) for side in (before, after) if side)
         for metric in found.metrics
     )
-    return Example(
+    return ChangedAnswer(
         item_id=after.stored.name,
         metrics=[metric.name for metric in found.metrics],
         values="; ".join(values),
@@ -204,7 +204,7 @@ def _output(answer: JudgedAnswer) -> str | None:
     return None if output is None else shorten(output, LENGTH)
 
 
-def _fields(example: Example) -> list[tuple[str, str]]:
+def _fields(example: ChangedAnswer) -> list[tuple[str, str]]:
     fields = {"Question": example.input, "Before": example.before, "Now": example.after, "Why": example.reason}
     return [(label, text) for label, text in fields.items() if text]
 
