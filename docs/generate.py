@@ -97,6 +97,7 @@ def _schema_models() -> Iterable[type[BaseModel]]:
                 is_defined_here
                 and issubclass(value, Schema)
                 and value not in (Schema, Sparse)
+                and not value.__name__.startswith("_")
                 and not issubclass(value, Page)
             ):
                 yield value

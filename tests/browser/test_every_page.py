@@ -60,7 +60,7 @@ def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
     app.open("drift").sees("the product changed", "topic=billing")
     app.turn_to("weekly").sees("(simulated data)", "Needs a decision", "Can the judges be trusted?")
     assert "the product changed" in app.download("Download HTML").read_text()
-    app.turn_to().sees("would say").follow("Worst answers").sees("sim-correct: fail")
+    app.turn_to().sees("would say").follow("Worst answers").sees("✕ fail")
     app.press("Remove the demo").sees("The demo is removed.").is_free_of_errors()
 
 

@@ -72,5 +72,5 @@ def test_a_bad_item_names_its_field(fields, message):
 
 @given(st.text(st.characters(max_codepoint=127), max_size=200))
 def test_ascii_text_has_the_same_words_and_cleaning_beside_other_scripts(text):
-    assert words(f"{text} é") == [*words(text), "é"]
+    assert words(f"{text} ж") == [*words(text), "ж"]
     assert clean(f"{text}é") == f"{clean(text)}é"

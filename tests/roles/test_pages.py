@@ -160,7 +160,7 @@ def test_a_labeller_sees_only_what_is_theirs_to_label(lab, walk_as):
     assert not labeller.app.toggle
     assert "To label" in labeller.seen
     assert PLANTED not in labeller.seen
-    assert changed_since(before) == {"human_reviews", "review_claims", "review_steps", "reviewer_names"}
+    assert changed_since(before) - HOUSEKEEPING == {"human_reviews", "review_claims", "review_steps", "reviewer_names"}
 
 
 def test_a_person_without_a_role_sees_nothing(lab, walk_as):

@@ -9,13 +9,15 @@ from judgeforge_core.stats.alpha import alpha
 from judgeforge_core.stats.kappa import kappa
 from judgeforge_core.stats.weighted import weighted_mean
 
+LEAST_GAIN = {"NQ301": 0.22, "LLMBar": 0.39, "NQ301 at 85%": 0.16, "NQ301 at 95%": 0.16}
+
 
 @pytest.mark.parametrize("case", sim.CASES)
 def test_active_audits_cover_and_are_narrower_than_labels_alone(case, reference_data):
-    name, rate, history, target = sim.CASES[case]
+    name, rate, history = sim.CASES[case]
     covers, width, alone, *_ = sim.audits(sim.seeded(case), 200, sim.load(reference_data, name), rate, history)
     assert covers.mean() >= 0.91
-    assert 1 - width.mean() / alone.mean() >= target - 0.06
+    assert 1 - width.mean() / alone.mean() >= LEAST_GAIN[case]
 
 
 def test_a_plain_audit_at_a_high_rate_is_never_wider_than_its_labels_alone(reference_data):

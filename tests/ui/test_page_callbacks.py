@@ -7,8 +7,8 @@ from streamlit.testing.v1 import AppTest
 
 from judgeforge_core.settings import PACKAGE
 
-# These are called at once: `key` by sorting, and `shown` by `urls.pick`.
-NOT_KEPT = ("key", "shown")
+# These are called at once: `key` by sorting, `shown` by `urls.pick`, and `progress` by a service.
+NOT_KEPT = ("key", "shown", "progress")
 
 
 def functions_handed_on(page):

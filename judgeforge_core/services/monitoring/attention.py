@@ -1,7 +1,7 @@
 """A bot's state in one line, and what to do about it: the top of the overview."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from judgeforge_core import wording
@@ -50,7 +50,7 @@ def of_bot(dataset: Dataset, period: Period, waiting: list[Waiting]) -> Attentio
     verdict = _verdict(news, steps, still_open)
     if still_open and not any(step.link.page == "problems" for step in steps):
         steps.append(Step(sentences.WORK_ON_THE_PROBLEMS, link_to(dataset.name, "All problems", "problems")))
-    problem = largest_problem([case.standing for case in still_open]) if still_open else ""
+    problem = largest_problem([replace(case.standing, size=case.size) for case in still_open]) if still_open else ""
     line = wording.sentences(HELD_UP if is_stuck else "", news.line, problem)
     return Attention(dataset=dataset, verdict=verdict, line=line, steps=steps, trust=news.trust)
 

@@ -9,7 +9,7 @@ import pytest
 
 from judgeforge_core.domain.errors import SetupError
 from judgeforge_core.services import upkeep
-from judgeforge_core.services.monitoring import alert_delivery, alerts, anchors, weekly
+from judgeforge_core.services.monitoring import alert_delivery, alerts, weekly
 from judgeforge_core.settings import today
 from judgeforge_core.store import alerts as alert_store
 from judgeforge_core.store.postgres import db
@@ -159,7 +159,7 @@ def test_an_address_that_fails_is_tried_again_and_the_others_are_not_told_twice(
 
 
 def test_a_broken_upkeep_step_does_not_silence_alerts(inbox, monkeypatch, caplog):
-    monkeypatch.setattr(anchors, "check_today", lambda: 1 / 0)
+    monkeypatch.setitem(upkeep._SHARED_PARTS, "anchors", [lambda: 1 / 0])
     alert_store.add("event", None, "Title", "Body", SITE)
     upkeep.sweep()
     assert len(inbox.received) == 1

@@ -18,6 +18,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import feedback, ingest
+from judgeforge_core.services.data.erasing import erase_dataset
 from judgeforge_core.services.monitoring import alerts, attention, weekly
 from judgeforge_core.services.monitoring.problems import (
     board,
@@ -308,8 +309,7 @@ def test_what_is_deleted_edited_or_merged_during_a_call_does_no_harm(bot, provid
 
 def test_a_dataset_that_is_deleted_in_mid_round_leaves_nothing(bot, provider):
     def delete(asked):
-        with db.transaction():
-            erasing.dataset(bot.id)
+        erase_dataset(bot)
         return MODEL(asked)
 
     provider.answer = delete
