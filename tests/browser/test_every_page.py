@@ -56,7 +56,7 @@ def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
     app = visit(processes.serve("--demo"))
     assert open_every_view(app) == VIEWS_OF_THE_DEMO
     app.turn_to("runs").sees("the model-labelled reference", "of 480 answers")
-    app.turn_to("lab").sees("check the reference is better than in use")
+    app.turn_to("lab").sees("'check the reference' is better than 'in use'")
     app.open("drift").sees("the product changed", "topic=billing")
     app.turn_to("weekly").sees("(simulated data)", "Needs a decision", "Can the judges be trusted?")
     assert "the product changed" in app.download("Download HTML").read_text()

@@ -36,9 +36,9 @@ def golden_set_that_a_better_prompt_gets_right(provider):
 def test_a_variant_is_run_compared_tested_promoted_and_rolled_back(app, provider):
     golden_set_that_a_better_prompt_gets_right(provider)
     app.open("lab").type("Name of the variant", "odd").type("Instructions", CURE).press("Add the variant")
-    app.sees("60 items, 120 model calls").press("Run").sees("odd is better than in use", f"+{CURE}")
+    app.sees("60 items, 120 model calls").press("Run").sees("'odd' is better than 'in use'", f"+{CURE}")
     app.press("Fixed").sees("30 dev items where only odd is right", "looked at 0 times")
-    app.press("Measure on the test items").sees("On the test items: odd is better", "looked at 1 time")
+    app.press("Measure on the test items").sees("On the test items: 'odd' is better", "looked at 1 time")
     variant("runner-up")
     app.press("Promote odd").sees("Put odd in the place of version 1")
     assert lookup.stored(Judge, "model").version == 1
@@ -51,7 +51,7 @@ def test_a_variant_is_run_compared_tested_promoted_and_rolled_back(app, provider
 
 def test_the_tuner_and_the_health_check_run_from_their_buttons(app, provider):
     golden_set_that_a_better_prompt_gets_right(provider)
-    app.open("lab", view="Tuner").press("Tune").sees("is better than in use", "It is not in use")
+    app.open("lab", view="Tuner").press("Tune").sees("is better than 'in use'", "It is not in use")
     assert lookup.stored(Judge, "model").version == 1
     provider.answer = lambda asked: "Note to the grader" in asked.user
     app.press("Health check").sees("360 model calls").press("Run the health check")
@@ -62,7 +62,7 @@ def test_an_edit_is_tried_and_tested_before_it_goes_live_and_a_second_editor_is_
     golden_set_that_a_better_prompt_gets_right(provider)
     app.open("metrics", metric="correct").type("Instructions for the judge", CURE)
     app.press("Try the draft on 3 items").sees("The stand-in says so.")
-    app.press("Run old against new").sees("the edit is better than the version in use")
+    app.press("Run old against new").sees("'the edit' is better than 'the version in use'")
     assert lookup.stored(Metric, "correct").version == 1
 
     definitions.save(Metric(name="correct", type="boolean", judge_instructions="Someone else's wording."))

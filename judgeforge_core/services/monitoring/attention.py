@@ -26,9 +26,14 @@ Verdict = Literal["got worse", "needs attention", "not measured", "nothing stand
 class Attention:
     dataset: Dataset
     verdict: Verdict
-    line: str
+    news: str  # what the scores show
+    problem: str  # the largest open one, if any
     steps: list[Step]  # the most pressing first
     trust: Trust | None
+
+    @property
+    def line(self) -> str:
+        return wording.sentences(self.news, self.problem)
 
     @property
     def rank(self) -> tuple[bool, int, int]:
@@ -51,8 +56,8 @@ def of_bot(dataset: Dataset, period: Period, waiting: list[Waiting]) -> Attentio
     if still_open and not any(step.link.page == "problems" for step in steps):
         steps.append(Step(sentences.WORK_ON_THE_PROBLEMS, link_to(dataset.name, "All problems", "problems")))
     problem = largest_problem([replace(case.standing, size=case.size) for case in still_open]) if still_open else ""
-    line = wording.sentences(HELD_UP if is_stuck else "", news.line, problem)
-    return Attention(dataset=dataset, verdict=verdict, line=line, steps=steps, trust=news.trust)
+    told = wording.sentences(HELD_UP if is_stuck else "", news.line)
+    return Attention(dataset=dataset, verdict=verdict, news=told, problem=problem, steps=steps, trust=news.trust)
 
 
 def _steps(dataset: Dataset, news: ScoreNews, cases: Sequence[Case], *, held_up: bool) -> list[Step]:

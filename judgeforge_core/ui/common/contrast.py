@@ -1,4 +1,4 @@
-"""Give text a contrast of 4.5 to 1 in both themes, where Streamlit's theme has no setting for it."""
+"""Keep text whole, and at a contrast of 4.5 to 1 in both themes, where Streamlit's theme has no setting for it."""
 
 import streamlit as st
 
@@ -12,6 +12,12 @@ _QUIET = """
 [data-testid=stExpander] summary, [data-testid=stExpander] summary > span { color: inherit; opacity: 1; }
 [data-testid=stCode] .token { color: inherit !important; }
 [data-testid=stButtonGroup] button:is([aria-checked=true], [aria-pressed=true]) { color: inherit !important; }
+</style>
+"""
+# It cuts a link off at the end of its first line.
+_LONG_LINKS = """
+<style>
+[data-testid=stMain] [data-testid=stPageLink] :is(a, span, div, p) { white-space: normal; }
 </style>
 """
 # It draws disabled fields at 40%, and a viewer has to read those.
@@ -31,4 +37,4 @@ _DISABLED = """
 
 
 def keep_readable() -> None:
-    st.html(_QUIET if access.may("edit") else _QUIET + _DISABLED)
+    st.html(_QUIET + _LONG_LINKS + ("" if access.may("edit") else _DISABLED))

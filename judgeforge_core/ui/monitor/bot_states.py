@@ -26,7 +26,9 @@ _BADGES: dict[Verdict, str] = {
 def show(bot: Attention) -> None:
     with st.container(border=True, gap="xsmall"):
         st.markdown(_BADGES[bot.verdict])
-        text.lead(bot.line)
+        text.lead(bot.news)
+        if bot.problem:
+            text.say(bot.problem)
         if bot.steps:
             st.markdown("#### What to do", anchors=False)
             _steps(bot.steps[:MOST_STEPS])

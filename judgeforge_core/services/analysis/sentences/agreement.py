@@ -95,7 +95,7 @@ def _difference(compared: "Compared") -> str:
     if compared.a.failed or compared.b.failed:
         evidence += f" (left out as failed: {len(compared.b.failed):,} against {len(compared.a.failed):,})"
     if result.verdict != "inconclusive":
-        return f"{compared.b.name} is {result.verdict} than {compared.a.name}: {evidence}."
+        return f"'{compared.b.name}' is {result.verdict} than '{compared.a.name}': {evidence}."
     more = f" It would take about {result.more_needed:,} more labels to tell." if result.more_needed else ""
     return f"Inconclusive: '{compared.b.name}' against '{compared.a.name}' gives {evidence}.{more}"
 
