@@ -78,7 +78,7 @@ async def measure(url: str, count: int) -> None:
             await _send(session, door, "other")
         for what, method, path, body in (
             ("an import", "POST", f"/api/import?dataset={seed.DATASET}&filename=items.jsonl", file),
-            ("a deletion", "DELETE", f"/api/datasets/{seed.DATASET}", None),
+            ("a deletion", "DELETE", f"/api/datasets?dataset={seed.DATASET}", None),
         ):
             times = await _during(session, method, path, body)
             rig.report(
