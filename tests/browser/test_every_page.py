@@ -1,4 +1,5 @@
 import psycopg
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visitor import PAGES, Visitor
@@ -40,6 +41,7 @@ def test_every_page_of_an_empty_install_opens_and_the_first_leads_to_a_model(app
     app.open().follow("Connect a model").sees("Provider", "API key")
 
 
+@pytest.mark.slow
 def test_a_page_says_that_the_database_is_away_and_comes_back_by_itself(app, cluster, database_name):
     app.open("metrics")
     with psycopg.connect(f"{cluster}/postgres", autocommit=True) as admin:
@@ -52,6 +54,7 @@ def test_a_page_says_that_the_database_is_away_and_comes_back_by_itself(app, clu
     app.settle().is_free_of_errors()
 
 
+@pytest.mark.slow
 def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
     app = visit(processes.serve("--demo"))
     assert open_every_view(app) == VIEWS_OF_THE_DEMO
@@ -82,6 +85,7 @@ def test_the_login_guards_a_deep_link_survives_a_reload_and_ends_in_every_tab(ch
     other_tab.sees("Categories")
 
 
+@pytest.mark.slow
 def test_the_api_reference_draws_without_the_internet(app):
     app.page.goto(f"{app.server.url}/docs")
     app.page.get_by_text("/api/ingest", exact=True).first.wait_for()

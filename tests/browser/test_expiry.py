@@ -1,10 +1,13 @@
 """An admin sets `keep_days` on the Data page, and is asked first."""
 
+import pytest
+
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import expiring
 from tests import build
 
 
+@pytest.mark.slow
 def test_the_page_counts_asks_and_then_shows_the_item_as_expired(app):
     old = {"id": "old", "input": "Where?", "output": "Here.", "created_at": "2026-03-16T12:00:00Z"}
     build.items([old | {"user_id": "u1", "tel": "07911 123600"}], "bot")

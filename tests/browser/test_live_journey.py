@@ -2,6 +2,7 @@ import csv
 import io
 
 import httpx2
+import pytest
 
 from tests import build
 from tests.browser.visitor import PAGES
@@ -18,6 +19,7 @@ def send(server, **item):
     assert (sent.status_code, sent.json()["accepted"]) == (202, 1)
 
 
+@pytest.mark.slow
 def test_a_score_arrives_and_its_history_shows_each_edit(app, server, provider):
     build.judge(provider)
     conversation = [{"role": "user", "content": "Do you ship to Norway?"}]
@@ -47,6 +49,7 @@ def test_a_score_arrives_and_its_history_shows_each_edit(app, server, provider):
     app.open().sees("10.00", "n=1")
 
 
+@pytest.mark.slow
 def test_items_that_came_first_wait_for_a_monitor_and_its_backfill(app, server, provider):
     build.judge(provider)
     send(server, dataset="shop", id="early", input="Hello?", output="Hello.")

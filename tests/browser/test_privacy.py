@@ -3,10 +3,13 @@
 import json
 import zipfile
 
+import pytest
+
 from tests import build
 from tests.api.exporter import stored
 
 
+@pytest.mark.slow
 def test_a_user_is_found_downloaded_and_erased_and_a_backup_needs_no_dataset(app):
     app.open("data", view="Erase and back up")
     assert "manifest.json" in zipfile.ZipFile(app.download("Download a backup")).namelist()

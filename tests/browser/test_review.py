@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core.services.catalog import datasets
@@ -48,6 +49,7 @@ def test_two_browsers_label_blind_by_keyboard_without_colliding(server, visit):
     first.sees("golden-golden gained 10 items")
 
 
+@pytest.mark.slow
 def test_a_label_keeps_its_name_its_note_and_the_answer_that_was_seen(server, visit):
     build.metric()
     dataset = build.items(3)
@@ -86,6 +88,7 @@ def test_a_label_keeps_its_name_its_note_and_the_answer_that_was_seen(server, vi
     other.sees("Type your name to start")
 
 
+@pytest.mark.slow
 def test_a_file_whose_answer_column_was_not_recognised_says_so(app, provider):
     build.judge(provider)
     build.metric()

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from judgeforge_core.services.setup import accounts
@@ -7,6 +8,7 @@ from tests.roles import lab
 PASSWORD = "a long password"
 
 
+@pytest.mark.slow
 def test_a_labeller_labels_a_viewer_looks_and_an_analyst_exports(database, provider, processes, visit):
     lab.fill(provider)
     server = processes.serve("--no-worker")

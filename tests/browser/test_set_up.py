@@ -1,3 +1,5 @@
+import pytest
+
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.setup import lab_file
@@ -5,6 +7,7 @@ from tests import build
 from tests.services.runs.live import edit
 
 
+@pytest.mark.slow
 def test_segments_are_chosen_on_the_data_page_and_a_lab_file_says_what_it_kept(app, tmp_path):
     build.send(*({"input": "q", "metadata": {"topic": f"t{n % 3}", "country": f"c{n}"}} for n in range(60)))
     app.open("data", dataset="live").press("Datasets").sees("broken down by topic.")

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from oidc_provider_mock import User
 from playwright.sync_api import expect
 
@@ -17,6 +18,7 @@ from tests.browser.visitor import Visitor
 PASSWORD = "correct horse"
 
 
+@pytest.mark.slow
 def test_a_laptop_becomes_a_teams_server_without_a_restart(app):
     app.open("team").sees("There are no accounts yet")
     app.type("Name", "Ana <b>").type("Password", PASSWORD).type("Repeat the password", PASSWORD)

@@ -1,10 +1,13 @@
 """From a typed system prompt to the comparison."""
 
+import pytest
+
 from judgeforge_core.services.lab.tries import lifecycle
 from tests import build
 from tests.provider import Http, Text
 
 
+@pytest.mark.slow
 def test_a_typed_prompt_becomes_a_judged_version(app, provider):
     build.rubric("whole", build.metric().name)
     build.judge(provider, input_price=1, output_price=2)

@@ -12,6 +12,7 @@ from streamlit.testing.v1 import AppTest
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import SYSTEM
 from judgeforge_core.domain.errors import ForbiddenError
+from judgeforge_core.services.demo import demo, stage
 from judgeforge_core.settings import PACKAGE
 from tests.roles.lab import HOUSEKEEPING, PLANTED, actor, changed_since, tables
 
@@ -168,3 +169,24 @@ def test_a_person_without_a_role_sees_nothing(lab, walk_as):
     for _ in nobody.views(lab):
         assert "no role yet" in nobody.app.info[0].value
     assert "golden" not in nobody.seen
+
+
+def test_every_page_has_the_demos_story_to_tell(database, walk_as):
+    demo.load()
+    admin = walk_as("admin")
+    for page, dataset, told in (
+        ("overview", stage.TRAFFIC, "Got worse"),
+        ("problems", stage.TRAFFIC, "1 problem is open"),
+        ("drift", stage.TRAFFIC, "The judge did not change"),
+        ("explorer", stage.TRAFFIC, "items match"),
+        ("releases", stage.GOLDEN, "is worse than"),
+        ("weekly", stage.TRAFFIC, "Needs a decision"),
+        ("runs", stage.GOLDEN, "of 480 answers"),
+        ("review", stage.TRAFFIC, "labelled"),
+        ("jury", stage.GOLDEN, "Certified"),
+        ("lab", stage.GOLDEN, "is better than"),
+    ):
+        admin.seen = ""
+        admin.open(page, dataset=dataset)
+        assert told in admin.seen, page
+        assert not admin.app.error, page
