@@ -74,20 +74,24 @@ def many_bots() -> None:
         upkeep.settle_quiet_traces()
         upkeep.settle_juries()
         upkeep.queue_quiet_conversations()
-        upkeep.index_explanations(lambda: False)
-        upkeep.expire_old_text(lambda: False)
+        upkeep.tend_search(lambda: False)
+        upkeep.expire_and_delete(lambda: False)
         upkeep.sweep()
         upkeep.review()
 
     what = f"{BOTS} bots with a year of history"
-    rig.report(f"{what}: the first upkeep, which stores the reviews", f"{_cpu(one_round):.0f} CPU s")
+    rig.report(f"{what}: the Weekly review page, with nothing stored", f"{_weekly_page():.1f} CPU s")
+    rig.report("The same: the first upkeep, which stores the reviews", f"{_cpu(one_round):.0f} CPU s")
     one_round()  # the audits that it drew are changes too
     idle = _cpu(one_round)
     rig.report("The same: a round of idle upkeep", f"{idle:.2f} CPU s")
+    rig.report("The same: the first Weekly review page after it", f"{_weekly_page():.1f} CPU s")
+
+
+def _weekly_page() -> float:
     with rig.server("--no-worker") as (url, process):
         asyncio.run(_open(url, "Monitors"))  # loads the libraries that every page needs
-        page = _cpu(lambda: asyncio.run(_open(url, "Weekly review")), process.pid)
-    rig.report("The same: the first Weekly review page", f"{page:.1f} CPU s")
+        return _cpu(lambda: asyncio.run(_open(url, "Weekly review")), process.pid)
 
 
 async def _open(url: str, title: str) -> None:

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis import levels
@@ -15,6 +16,7 @@ from judgeforge_core.ui.common import controls, frame, text, urls
 from judgeforge_core.ui.monitor import weekly_appendix, weekly_lead
 
 PATIENCE_SECONDS = 2
+MOST_MADE_UNASKED = 5
 
 
 def say_how_to_start(headline: str) -> None:
@@ -29,6 +31,19 @@ def show_progress(done: int, bots: int) -> None:
     """Only a review that the worker has not stored takes long."""
     if time.monotonic() - started > PATIENCE_SECONDS:
         waiting.progress(done / bots, f"Making the review: {done} of {bots} bots")
+
+
+def ask_before_long_work(bots: list[Dataset], week: Period) -> None:
+    """Stop the page if many bots' reviews are not stored, until the reader asks for them all."""
+    if len(bots) <= MOST_MADE_UNASKED or st.session_state.get("whole review of") == week:
+        return
+    if (unmade := weekly.count_unmade(bots, week)) > MOST_MADE_UNASKED:
+        text.lead(f"The reviews of {unmade} of {len(bots)} bots are not made yet.")
+        text.say("Choose a bot above, or make them all now. That takes about a second for each.")
+        if st.button("Review all bots", type="primary"):
+            st.session_state["whole review of"] = week
+            st.rerun()
+        st.stop()
 
 
 frame.open_page("Weekly review", "How each bot is doing, what is wrong with it, and what needs a decision.")
@@ -55,8 +70,13 @@ with choice:
             shown=lambda key: f"{weeks[key]} (so far)" if weeks[key] == this_week else str(weeks[key]),
         )
     ]
-    report = weekly.of_week(week.first, progress=show_progress)
-    waiting.empty()
+    bots = {each.name: each for each in weekly.bots_of(week)}
+    name = urls.pick_optional("Bot", list(bots), "bot", "All bots") if len(bots) > 1 else None
+if not name:
+    ask_before_long_work(list(bots.values()), week)
+report = weekly.of_week(week.first, bots[name] if name else None, progress=show_progress)
+waiting.empty()
+with choice:
     for label, make, ending in (
         ("Download HTML", partial(weekly.as_document, report, "html"), "html"),
         ("Download Markdown", partial(weekly.as_document, report, "markdown"), "md"),

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
+from typing import TypeVar
 
+_Value = TypeVar("_Value")
 _LONG_GAP = timedelta(days=60)
 
 
@@ -36,6 +38,13 @@ class Period:
     def bounds(self, zone: tzinfo) -> tuple[datetime, datetime]:
         """Give its first moment, and the first moment after it."""
         return datetime.combine(self.first, time(), zone), datetime.combine(self.last + timedelta(days=1), time(), zone)
+
+    def values_in(self, by_day: Mapping[date, _Value]) -> list[_Value]:
+        """Give the values of its days. A week of a year's history takes seven lookups."""
+        if self.days >= len(by_day):
+            return [value for day, value in by_day.items() if day in self]
+        days = (self.first + timedelta(days=later) for later in range(self.days))
+        return [by_day[day] for day in days if day in by_day]
 
     def __contains__(self, day: date) -> bool:
         return self.first <= day <= self.last

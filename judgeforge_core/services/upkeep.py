@@ -51,12 +51,12 @@ def queue_quiet_conversations() -> None:
     conversations.queue_quiet()
 
 
-def index_explanations(is_ending: Callable[[], bool]) -> None:
+def tend_search(is_ending: Callable[[], bool]) -> None:
     intake.merge_search_entries()
     indexing.index_waiting(is_ending)
 
 
-def expire_old_text(is_ending: Callable[[], bool]) -> None:
+def expire_and_delete(is_ending: Callable[[], bool]) -> None:
     expiring.expire_due(is_ending)
     erasing.continue_deletions(is_ending)
 

@@ -54,13 +54,13 @@ def _add_upkeep(app: procrastinate.App, ending: threading.Event) -> None:
 
     @app.periodic(cron="* * * * * */10")
     @app.task(name="explanations", queueing_lock="explanations", lock="explanations")
-    def index_explanations(timestamp: int) -> None:
-        upkeep.index_explanations(ending.is_set)
+    def tend_search(timestamp: int) -> None:
+        upkeep.tend_search(ending.is_set)
 
     @app.periodic(cron="* * * * * */10")
     @app.task(name="expiry", queueing_lock="expiry", lock="expiry")
-    def expire_old_text(timestamp: int) -> None:
-        upkeep.expire_old_text(ending.is_set)
+    def expire_and_delete(timestamp: int) -> None:
+        upkeep.expire_and_delete(ending.is_set)
 
     @app.periodic(cron="*/10 * * * *")
     @app.task(name="review", queueing_lock="review", lock="review")

@@ -125,7 +125,7 @@ def test_a_deletion_that_is_cut_off_shows_nothing_and_is_finished_later(client, 
     api(f"GET /runs/{golden}", status=404)
     assert send(client, "item", dataset.name).json()["accepted"] == 1
 
-    upkeep.expire_old_text(lambda: False)
+    upkeep.expire_and_delete(lambda: False)
     tables = ("datasets", "items", "revisions", "scores", "current_scores", "human_reviews", "runs", "rollups")
     assert [db.value(f"SELECT count(*) FROM {table}") for table in tables] == [1, 1, 1, 0, 0, 0, 0, 0]
     assert datasets.size(datasets.get(dataset.name)) == 1

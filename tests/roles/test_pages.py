@@ -12,7 +12,10 @@ from streamlit.testing.v1 import AppTest
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import SYSTEM
 from judgeforge_core.domain.errors import ForbiddenError
+from judgeforge_core.domain.items import Item
+from judgeforge_core.services.data import ingest
 from judgeforge_core.services.demo import demo, stage
+from judgeforge_core.services.monitoring import weekly
 from judgeforge_core.settings import PACKAGE
 from tests.roles.lab import HOUSEKEEPING, PLANTED, actor, changed_since, tables
 
@@ -190,3 +193,24 @@ def test_every_page_has_the_demos_story_to_tell(database, walk_as):
         admin.open(page, dataset=dataset)
         assert told in admin.seen, page
         assert not admin.app.error, page
+
+
+def test_the_review_of_many_bots_is_computed_only_when_asked_for_and_then_opens_at_once(database, walk_as):
+    ingest.ingest([ingest.Incoming(Item(input="Open?", output="Yes."), f"bot-{number}") for number in range(7)])
+    week = weekly.last_full_week()
+    bots, admin = weekly.bots_of(week), walk_as("admin")
+
+    admin.open("weekly", week=str(week.first))
+    assert "7 of 7 bots are not made yet" in admin.seen
+    admin.open("weekly", week=str(week.first), bot="bot-3")
+    assert "Review all bots" not in admin.buttons()
+    assert weekly.count_unmade(bots, week) == 6
+
+    admin.open("weekly", week=str(week.first))
+    admin.buttons()["Review all bots"].click()
+    admin.run()
+    assert weekly.count_unmade(bots, week) == 0
+    colleague = walk_as("viewer")
+    colleague.open("weekly", week=str(week.first))
+    assert "not made yet" not in colleague.seen
+    assert all(bot.name in colleague.seen for bot in bots)

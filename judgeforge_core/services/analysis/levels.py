@@ -50,15 +50,14 @@ class Series:
 
     def versions(self, period: Period = ALWAYS) -> set[tuple[int, int]]:
         """The ids of the metric's and the rater's versions that gave a value."""
-        days = (parts for day, parts in self.by_version.items() if day in period)
-        return {pins for parts in days for pins, tally in parts.items() if tally.n}
+        return {pins for parts in period.values_in(self.by_version) for pins, tally in parts.items() if tally.n}
 
     @property
     def last_scored(self) -> date | None:
         return max((day for day, tally in self.days.items() if tally.n), default=None)
 
     def tally(self, period: Period) -> Tally:
-        return sum((tally for day, tally in self.days.items() if day in period), Tally())
+        return sum(period.values_in(self.days), Tally())
 
     def level(self, period: Period) -> Level:
         return level_of(self.metric.spec, self.tally(period))
@@ -197,9 +196,13 @@ def series(
         if row.day in without:
             one.misdated += row.n
             continue
-        part = one.by_version.setdefault(row.day, {}).setdefault((metric.version_id, rater.version_id), Tally())
-        for tally in (one.days.setdefault(row.day, Tally()), part):
-            tally.add_row(row, one.metric.spec)
+        if row.day not in one.days:
+            one.days[row.day], one.by_version[row.day] = Tally(), {}
+        parts, pins = one.by_version[row.day], (metric.version_id, rater.version_id)
+        if pins not in parts:
+            parts[pins] = Tally()
+        one.days[row.day].add_row(row, one.metric.spec)
+        parts[pins].add_row(row, one.metric.spec)
     return [found[key] for key in sorted(found) if found[key].days]
 
 

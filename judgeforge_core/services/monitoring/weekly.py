@@ -1,6 +1,7 @@
 """The weekly quality review: which bots it covers, what of it is stored, and what is added when it is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
@@ -62,12 +63,12 @@ def of_week(day: date, dataset: Dataset | None = None, progress: Callable[[int, 
         raise InputError("The week must lie between the years 1971 and 2199.")
     week = Period.week_of(day)
     scored, waiting = [dataset] if dataset else _scored_bots(week), queue.waiting()
-    others = [] if dataset else [each for each in datasets.listing() if each not in scored and board.listing(each)]
+    covered = scored if dataset else _with_problems(scored)
     bots = []
-    for each in scored + others:
+    for each in covered:
         bots.append(_read(each, week, waiting, expects_scores=each in scored))
         if progress:
-            progress(len(bots), len(scored) + len(others))
+            progress(len(bots), len(covered))
     return Report(
         monday=week.first,
         finished=week.last < today(),
@@ -76,6 +77,23 @@ def of_week(day: date, dataset: Dataset | None = None, progress: Callable[[int, 
         bots=bots,
         made=wording.moment(datetime.now(UTC)),
     )
+
+
+def bots_of(week: Period) -> list[Dataset]:
+    """List the datasets that a week's review covers."""
+    return _with_problems(_scored_bots(week))
+
+
+def count_unmade(bots: Sequence[Dataset], week: Period) -> int:
+    """Count the bots whose review would have to be computed now, which takes about a second for each."""
+    if week.last >= today():
+        return len(bots)
+    unmade = 0
+    for bot in bots:
+        stored = report_store.stored_report(bot.id, week.first)
+        if not stored or stored.basis != _Recipe.of(bot, week, weekly_problems.cases_of(bot, week)).basis():
+            unmade += 1
+    return unmade
 
 
 def datasets_with_stored() -> set[int]:
@@ -99,6 +117,10 @@ def _scored_bots(week: Period) -> list[Dataset]:
     return bots + [each for each, s in spans if s.days > week.days and s.first <= week.last and s.last >= week.first]
 
 
+def _with_problems(scored: list[Dataset]) -> list[Dataset]:
+    return scored + [each for each in datasets.listing() if each not in scored and board.listing(each)]
+
+
 def _read(dataset: Dataset, week: Period, waiting: list[Waiting], *, expects_scores: bool) -> BotReport:
     """Add to a bot's figures what is never stored: any text of an item or a problem, and feedback, which comes late."""
     cases = weekly_problems.cases_of(dataset, week)
@@ -115,25 +137,50 @@ def _has_worse_fix(cases: list[Case]) -> bool:
     return any(case.fix and case.fix.verdict == "worse" for case in cases)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Recipe:
+    """What a bot's figures for a week are made from."""
+
+    dataset: Dataset
+    week: Period
+    names: ProblemNames
+    tracked: dict[int, int]  # the problems' ids, by those of their metrics
+    has_worse_fix: bool
+
+    @classmethod
+    def of(cls, dataset: Dataset, week: Period, cases: list[Case]) -> "_Recipe":
+        names = ProblemNames.of(dataset)
+        # A fix's result stands when tracking stops, and goes on telling of the metric.
+        told = {case.problem.id for case in cases if case.problem.metric_id or (case.fix and case.fix.after)}
+        tracked = {each.metric_id: each.problem_id for each in names.metrics if each.problem_id in told}
+        return cls(dataset=dataset, week=week, names=names, tracked=tracked, has_worse_fix=_has_worse_fix(cases))
+
+    def basis(self) -> str:
+        """Give a text that changes whenever a finished week's figures would."""
+        dataset, week = self.dataset, self.week
+        settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))
+        anchor_sets = [each.id for each in anchors.sets_of(dataset)]
+        return (
+            f"{METHOD} {settled_on} {zone()} {report_store.report_basis(dataset.id, anchor_sets, week, settled_on)}"
+            f" {list(datasets.segments(dataset))} {feedback.fingerprint(dataset, week)} {sorted(self.tracked.items())}"
+            f" {self.names.fingerprint} {self.has_worse_fix}"
+        )
+
+    def make(self, names: ProblemNames) -> BotReport:
+        return weekly_figures.make(self.dataset, self.week, self.tracked, names, has_worse_fix=self.has_worse_fix)
+
+
 def _figures(dataset: Dataset, week: Period, cases: list[Case]) -> BotReport:
-    names, has_worse_fix = ProblemNames.of(dataset), _has_worse_fix(cases)
-    # A fix's result stands when tracking stops, and goes on telling of the metric.
-    told = {case.problem.id for case in cases if case.problem.metric_id or (case.fix and case.fix.after)}
-    tracked = {each.metric_id: each.problem_id for each in names.metrics if each.problem_id in told}
+    recipe = _Recipe.of(dataset, week, cases)
     if week.last >= today():
-        return weekly_figures.make(dataset, week, tracked, names, has_worse_fix=has_worse_fix)
-    settled_on = min(today() - timedelta(days=1), week.last + timedelta(days=SETTLING_DAYS))
-    anchor_sets = [each.id for each in anchors.sets_of(dataset)]
-    basis = f"{METHOD} {settled_on} {zone()} {report_store.report_basis(dataset.id, anchor_sets, week, settled_on)}"
-    basis += f" {list(datasets.segments(dataset))} {feedback.fingerprint(dataset, week)} {sorted(tracked.items())}"
-    basis += f" {names.fingerprint} {has_worse_fix}"
-    stored = report_store.stored_report(dataset.id, week.first)
+        return recipe.make(recipe.names)
+    basis, stored = recipe.basis(), report_store.stored_report(dataset.id, week.first)
     if stored and stored.basis == basis:
-        return names.fill_in(stored.content)
-    made = weekly_figures.make(dataset, week, tracked, names.blanked(), has_worse_fix=has_worse_fix).as_stored()
+        return recipe.names.fill_in(stored.content)
+    made = recipe.make(recipe.names.blanked()).as_stored()
     with access.housekeeping():
         report_store.store_report(dataset.id, week.first, basis, made)
-    return names.fill_in(made)
+    return recipe.names.fill_in(made)
 
 
 def _with_present_state(

@@ -156,7 +156,7 @@ def test_the_worker_indexes_explanations_and_deleting_takes_their_words(bot, mon
     build.metric()
     build.ratings([True] * 5, "bot", rater="judge", rater_kind="judge", explanation="A secret")
     assert indexing.unindexed(bot.id) == 5
-    upkeep.index_explanations(lambda: False)
+    upkeep.tend_search(lambda: False)
     assert indexing.unindexed(bot.id) == 0
     erasing.erase_item(explorer.item(bot, "i0"))
     assert db.value("SELECT count(*) FROM explanation_words") == 4
