@@ -58,7 +58,7 @@ def _routes(api: Json) -> Iterable[str]:
             answer = next(each for status, each in route["responses"].items() if status.startswith("2"))
             row = [
                 f"`{method.upper()} {path}`",
-                _meaning(route) or route["summary"],
+                _meaning(route) or route["summary"].capitalize() + ".",
                 ", ".join(takes),
                 _content(answer),
             ]
@@ -175,6 +175,8 @@ def _type(schema: Json, page: str = "") -> str:
         return f"list of {_type(schema['items'], page)}"
     if isinstance(values := schema.get("additionalProperties"), dict):
         return f"map of {_type(values, page)}"
+    if "properties" in schema:  # it has no name to link to
+        return f"{{{', '.join(f'`{name}`' for name in schema['properties'])}}}"
     return str(schema.get("format") or schema.get("type", "any"))
 
 

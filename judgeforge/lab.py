@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Real
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from judgeforge import progress, tasks
 from judgeforge.client import Client
-from judgeforge.errors import JudgeForgeError
+from judgeforge.errors import JudgeForgeError, expect
 from judgeforge.reports import Report
 from judgeforge.results import Result, score_frame
 from judgeforge.rows import Rows, as_file, as_json, opened
@@ -24,6 +25,9 @@ def connect(url: str | None = None, key: str | None = None, *, outage_wait: floa
     `outage_wait` is how many seconds a run waits for a judge that does not answer.
     """
     __tracebackhide__ = True  # pytest would print the key among the arguments
+    expect("url", url, str | None, "text")
+    expect("key", key, str | None, "text")
+    expect("outage_wait", outage_wait, Real | None, "a number of seconds")
     if url is not None:
         from judgeforge.remote import RemoteClient
 
@@ -69,8 +73,10 @@ class Lab:
         `columns` gives a field's column, and `labels` a label column's metric. `replace` lets labelled answers be
         replaced, and `fresh` asks the judge even where a verdict is stored.
         """
-        if task is not None and not callable(task):
-            raise JudgeForgeError(f"task must be a function of a row's input, not a {type(task).__name__}.")
+        expect("task", task, Callable | None, "a function of a row's input")
+        expect("metrics", metrics, Iterable | None, "a name or a list of names")
+        expect("columns", columns, Mapping | None, 'a dict such as {"input": "question"}')
+        expect("labels", labels, Mapping | None, 'a dict such as {"human": "correct"}')
         if not isinstance(concurrency, int) or concurrency < 1:
             raise JudgeForgeError("concurrency must be a whole number, 1 or more.")
         wanted = {
@@ -128,6 +134,7 @@ class Lab:
 
     def apply(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Report:
         """Apply a lab.yaml, all or nothing. `overwrite` also undoes later edits."""
+        expect("path", path, str | os.PathLike, "a file's path")
         with opened(path) as file:
             entries = self._client.post("/apply", file.read(), overwrite=overwrite)
         columns = ("kind", "name", "change", "note")

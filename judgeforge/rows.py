@@ -89,11 +89,11 @@ def _records(rows: Any) -> list[Mapping[Any, Any]]:
     if pandas and isinstance(rows, pandas.DataFrame):
         return _of_frame(rows)
     if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
-        raise JudgeForgeError(f"{_KINDS}, not a {type(rows).__name__}.")
+        raise JudgeForgeError(f"{_KINDS}, not {type(rows).__name__}.")
     records = list(rows)
     for number, record in enumerate(records, 1):
         if not isinstance(record, Mapping):
-            raise JudgeForgeError(f"{_KINDS}, but row {number} is a {type(record).__name__}.")
+            raise JudgeForgeError(f"{_KINDS}, but row {number} is of type {type(record).__name__}.")
     return records
 
 

@@ -49,4 +49,5 @@ def tie_reviewer(name: str, tie: Tie) -> None:
 
 @router.delete("/reviewers/tie", status_code=204)
 def untie_reviewer(name: str) -> None:
+    """The name's labels and notes count as its own again."""
     earlier_names.untie(name)

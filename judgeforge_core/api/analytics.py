@@ -46,16 +46,19 @@ def get_overview(dataset: OfDataset, days: Days = 7, segment: str = "", judge: s
 
 @router.get("/runs/{run_id}")
 def get_run_scorecard(run_id: int) -> RunScorecard:
+    """A run's levels and totals, and its agreement with any labels."""
     return RunScorecard.from_run(runs.get(run_id))
 
 
 @router.get("/agreement")
 def get_agreement(dataset: OfDataset, metric: str, selection: Selected, against: str | None = None) -> AgreementResult:
+    """How far each judge agrees with people."""
     return AgreementResult.from_agreement(agreement.measure(dataset, lookup.stored(Metric, metric), selection, against))
 
 
 @router.get("/jury")
 def get_jury(dataset: OfDataset, metric: str, selection: Selected, against: str | None = None) -> JuryResult:
+    """Whether a jury beats the best single judge."""
     return JuryResult.from_choice(jury_choice.compare(dataset, lookup.stored(Metric, metric), selection, (), against))
 
 
@@ -93,6 +96,7 @@ def get_certificates(dataset: OfDataset) -> Certificates:
 def get_comparison(
     dataset: OfDataset, metric: str, a: str, b: str, selection: Selected, against: str | None = None
 ) -> ComparisonSummary:
+    """Is judge `b` more often right than judge `a`, on the same items?"""
     return summarise(comparison.compare(dataset, lookup.stored(Metric, metric), a, b, selection, against))
 
 
@@ -110,6 +114,7 @@ def confirm_meaning(metric: str, version: int | None = None) -> Confirmation:
 
 @router.delete("/same-meaning")
 def take_back_meaning(metric: str, version: int | None = None) -> Confirmation:
+    """Withdraws that confirmation."""
     return meanings.set_same(lookup.Catalog().get(Metric, metric), version, same=False)
 
 
@@ -117,6 +122,7 @@ def take_back_meaning(metric: str, version: int | None = None) -> Confirmation:
 def get_drift(
     dataset: OfDataset, metric: str | None = None, judge: str | None = None, anchors: str | None = None
 ) -> DriftResult:
+    """Lasting changes in the scores, each with its cause."""
     return DriftResult.from_survey(drift.survey(dataset, metric, judge, datasets.get(anchors) if anchors else None))
 
 

@@ -119,6 +119,7 @@ def list_items(
 
 @router.get("/items/{item_id:path}", tags=["Items"])
 def get_item(dataset: OfDataset, item_id: str) -> ItemHistory:
+    """One item, with its revisions and scores."""
     return item_with_history(explorer.item(dataset, item_id))
 
 
@@ -170,6 +171,7 @@ def list_calls(
 
 @router.get("/reviews", tags=["Reviews"])
 def list_reviews(dataset: OfDataset, after: After = 0, limit: Limit = 100) -> Page[ReviewRecord]:
+    """People's labels."""
     return page(exports.page_of_reviews(dataset, after, limit + 1), limit, ReviewRecord.from_review, lambda r: r.id)
 
 

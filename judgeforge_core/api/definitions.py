@@ -135,6 +135,7 @@ def save_monitor(spec: Annotated[Monitor, _as_it_was_read]) -> SavedMonitor:
 
 @router.delete("/monitors", tags=["Monitors"], status_code=204)
 def remove_monitor(name: str) -> None:
+    """Its scores stay."""
     monitors.remove(monitors.get(name))
 
 

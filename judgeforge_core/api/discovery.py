@@ -37,6 +37,7 @@ def list_rounds(dataset: OfDataset, after: After = 0, limit: Limit = 20) -> Page
 
 @router.get("/rounds/{round_id}")
 def get_round(round_id: RoundId) -> Discovery:
+    """A round's state and what it found."""
     found = discovery.get(round_id)
     return read_discovery(datasets.by_id(found.dataset_id), found)
 

@@ -26,6 +26,7 @@ def get_expiry(
     dataset: OfDataset,
     keep_days: Annotated[int | None, Query(ge=1, le=MOST_KEEP_DAYS, description="Count `due` for this.")] = None,
 ) -> Expiry:
+    """For how long the dataset's texts are kept."""
     return _expiry(dataset, keep_days or dataset.keep_days)
 
 

@@ -106,6 +106,7 @@ def export(
     format: exports.Format = "jsonl",
     bom: Annotated[bool, Query(description="Start a CSV with the byte-order mark that Excel needs.")] = False,
 ) -> StreamingResponse:
+    """A dataset's items, scores or labels as a file."""
     chunks = ("".join(lines) for lines in by_size(exports.lines(dataset, part, format, bom=bom), len, 200))
     return StreamingResponse(chunks, media_type="text/csv" if format == "csv" else "application/x-ndjson")
 

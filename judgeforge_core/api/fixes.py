@@ -63,6 +63,7 @@ def get_fix(problem: OfProblem) -> FixRecord:
 
 @router.post("/fix", status_code=201)
 def ship_fix(problem: OfProblem, given: GivenFix | None = None, author: Author = "") -> FixRecord:
+    """Records that a fix was shipped. The scores after it tell whether it worked."""
     given = given or GivenFix()
     fixes.ship(problem, author, given.note or "", given.shipped_at)
     return get_fix(problem)

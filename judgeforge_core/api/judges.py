@@ -38,6 +38,7 @@ def set_key(name: str, given: Key) -> JudgeConnection:
 
 @router.delete("/key", status_code=204)
 def forget_key(name: str) -> None:
+    """Deletes the pasted key."""
     connections.forget_key(lookup.stored(Judge, name))
 
 
@@ -50,6 +51,7 @@ def set_secret_header(name: str, given: SecretHeader) -> JudgeConnection:
 
 @router.delete("/secret-header", status_code=204)
 def forget_secret_header(name: str, header: str) -> None:
+    """Deletes a pasted header's value."""
     connections.forget_header(lookup.stored(Judge, name), header)
 
 

@@ -94,6 +94,7 @@ def remove_comment(problem: OfProblem, comment_id: Id) -> ProblemDetail:
 
 @router.post("/{problem_id}/examples")
 def decide_examples(problem: OfProblem, decision: Belonging, author: Author = "") -> ProblemDetail:
+    """Says which answers have the problem, and which do not."""
     board.decide(problem, _items(problem, decision.items), decision.belongs, author)
     return _detail(problem)
 
@@ -108,12 +109,14 @@ def copy_examples(problem: OfProblem, to: Name | None = None) -> Imported:
 def merge_problem(
     problem: OfProblem, into: Annotated[int, Query(ge=1, lt=2**62)], author: Author = ""
 ) -> ProblemDetail:
+    """Joins it to another problem."""
     board.merge(problem, board.by_id(into), author)
     return _detail(problem)
 
 
 @router.delete("/{problem_id}/merge")
 def unmerge_problem(problem: OfProblem, author: Author = "") -> ProblemDetail:
+    """Takes a merge back."""
     board.unmerge(problem, author)
     return _detail(problem)
 

@@ -34,6 +34,7 @@ def list_replacements(monitor: Title) -> list[ReplacementStatus]:
 
 @router.get("/{replacement_id}")
 def get_replacement(replacement_id: int) -> ReplacementStatus:
+    """A trial's state and result."""
     return ReplacementStatus.of(trials.get(replacement_id))
 
 
@@ -45,6 +46,7 @@ def estimate_more_items(replacement_id: int, items: Items) -> ReplacementEstimat
 
 @router.post("/{replacement_id}/more", status_code=202)
 def judge_more_items(replacement_id: int, items: Items) -> ReplacementStatus:
+    """Judges a larger sample with the candidate."""
     return ReplacementStatus.of(trying.judge_more(trials.get(replacement_id), items))
 
 
@@ -62,4 +64,5 @@ def switch_judge(replacement_id: int, way: Way = "bridge") -> ReplacementStatus:
 
 @router.post("/{replacement_id}/undo")
 def undo_switch(replacement_id: int) -> ReplacementStatus:
+    """Gives the monitor its earlier judge back."""
     return ReplacementStatus.of(switching.undo(trials.get(replacement_id)))

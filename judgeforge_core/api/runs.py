@@ -59,6 +59,7 @@ def list_runs(dataset: str | None = None, after: After = 0, limit: Limit = 20) -
 
 @router.get("/runs/{run_id}")
 def get_run(run_id: int) -> RunStatus:
+    """A run's state and progress."""
     return RunStatus.from_status(runs.status(runs.get(run_id)))
 
 

@@ -49,6 +49,7 @@ def list_tries(dataset: str | None = None, after: After = 0, limit: Limit = 20) 
 
 @router.get("/tries/{try_id}")
 def get_try(try_id: int) -> TryStatus:
+    """A try's state and result."""
     return TryStatus.of(lifecycle.get(try_id))
 
 

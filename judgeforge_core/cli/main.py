@@ -35,6 +35,12 @@ class _Commands(TyperGroup):
         with _usage_errors(as_json=ctx.meta["as_json"]):
             return super().parse_args(ctx, args)
 
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        """List a command with its whole first paragraph, which Typer would cut in mid-sentence."""
+        if command := super().get_command(ctx, cmd_name):
+            command.short_help = " ".join((command.help or "").partition("\n\n")[0].split())
+        return command
+
     def invoke(self, ctx: Any) -> Any:
         with _usage_errors(as_json=ctx.meta["as_json"]):
             return super().invoke(ctx)
@@ -45,9 +51,22 @@ def _usage_errors(*, as_json: bool) -> Iterator[None]:
     try:
         yield
     except typer.TyperException as error:
+        if isinstance(error, typer.BadParameter):
+            _reword(error)
         if as_json:
             print_json_error(error.format_message())
         raise
+
+
+def _reword(error: typer.BadParameter) -> None:
+    """Replace the validator's text, which Typer passes on."""
+    from pydantic import ValidationError
+
+    from judgeforge_core.domain.errors import describe
+
+    if isinstance(error.__cause__, ValidationError):
+        is_date = "%Y-%m-%d" in error.message
+        error.message = "must be a date, such as 2026-03-31" if is_date else describe(error.__cause__)
 
 
 app = typer.Typer(

@@ -1,5 +1,6 @@
 """Commands that say whether a version of a bot may ship."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +31,7 @@ def diff(
         a, b = Release.of_run(runs.get(run_a)), Release.of_run(runs.get(run_b))
         result = DiffResult.from_diff(of_releases(a, b, judge, metric))
         if markdown:
-            markdown.write_text(result.markdown, encoding="utf-8")
+            _write(markdown, result.markdown)
         show(as_json, result, result.report)
 
 
@@ -78,6 +79,13 @@ def gate(
         )
         result = GateResult.from_outcome(outcome)
         if markdown:
-            markdown.write_text(result.markdown, encoding="utf-8")
+            _write(markdown, result.markdown)
         show(as_json, result, result.report)
     raise typer.Exit(0 if result.passed else 1)
+
+
+def _write(path: Path, markdown: str) -> None:
+    """A GitHub step's summary is shared by all of its commands, so it is added to. Any other file is replaced."""
+    is_shared = str(path) == os.environ.get("GITHUB_STEP_SUMMARY")
+    with path.open("a" if is_shared else "w", encoding="utf-8") as file:
+        file.write(f"\n{markdown}" if file.tell() else markdown)

@@ -17,6 +17,14 @@ commands = typer.Typer()
 KeyByStdin = Annotated[bool, typer.Option("--key-stdin", help="Read the bot's key from stdin, and remember it.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Leave the work to the workers.")]
 _OPTIONS = {"system_prompt": "--prompt or --prompt-file", "model": "--model", "bot": "--bot", "limit": "--limit"}
+_BOT_OPTIONS = {
+    "address": "--bot",
+    "format": "--bot-format",
+    "model": "--bot-model",
+    "timeout": "--timeout",
+    "max_in_flight": "--max-in-flight",
+    "max_per_minute": "--max-per-minute",
+}
 
 
 @commands.command("try")
@@ -45,7 +53,7 @@ def try_prompt(
     """Put a dataset's questions to a model under a system prompt, or to a bot, and judge the answers."""
     with working(as_json):
         from judgeforge_core.domain.errors import InputError, validated
-        from judgeforge_core.domain.tries import TryRequest
+        from judgeforge_core.domain.tries import Bot, TryRequest
         from judgeforge_core.schemas.tries import TryEstimate
         from judgeforge_core.services.catalog import datasets
         from judgeforge_core.services.lab.tries import bots, lifecycle, planning
@@ -62,7 +70,7 @@ def try_prompt(
             "name": name,
             "model": model,
             "system_prompt": _read(prompt_file) if prompt_file else prompt,
-            "bot": (known.bot.model_dump() if known else {}) | given or None,
+            "bot": validated(Bot, (known.bot.model_dump() if known else {}) | given, _BOT_OPTIONS) if bot else None,
             "judge": judge,
             "metrics": metric or (),
             "rubric": rubric,

@@ -99,7 +99,7 @@ class _Cutter:
         if isinstance(value, str):
             length = self._room.text * (_HEADLINE_ROOM if path == key else 1)
             return value if key == "url" else self._text(value, path, length)
-        if not isinstance(value, list | dict) or _is_interval(value):
+        if not isinstance(value, list | dict) or _is_interval(value) or path.endswith("link.parameters"):
             return value
         if isinstance(value, dict) and key not in _BY_NAME | _FREE_FORM:
             return self._row(value, path)

@@ -102,7 +102,7 @@ async def lab_start_run(
     judge: Rater = "",
     rubric: str | None = None,
     metric: str | None = None,
-    limit: Annotated[int | None, Field(ge=1, description="Only the first so many items.")] = None,
+    limit: Annotated[int | None, Field(ge=1, le=10**9, description="Only the first so many items.")] = None,
     split: Split | None = None,
     max_calls: Annotated[int, Field(ge=0, description="Refuse, giving the estimate, if it takes more.")] = 200,
     wait: Annotated[bool, Field(description="False leaves it to the workers; read it with lab_run_scorecard.")] = True,

@@ -6,22 +6,21 @@ from pydantic import Field
 
 from judgeforge_core.domain.problems import Status
 from judgeforge_core.mcp.calling import quoting
-from judgeforge_core.mcp.fitting import Result
+from judgeforge_core.mcp.fitting import Result, fitted
 
-MOST_PROBLEMS, MOST_EXAMPLES, MOST_ENTRIES = 12, 5, 10
+MOST_EXAMPLES, MOST_ENTRIES = 5, 10
 
 
 def lab_problems(dataset: Annotated[str, Field(description="See lab_list.")], status: Status | None = None) -> Result:
-    """What is wrong with a bot: its largest problems, each with its share of answers, owner and status."""
+    """What is wrong with a bot: its problems, the largest first, each with its share of answers, owner and status."""
     from judgeforge_core.schemas.problems import ProblemList
     from judgeforge_core.services import links
     from judgeforge_core.services.catalog import datasets
 
     listed = ProblemList.from_dataset(datasets.get(dataset), status, MOST_EXAMPLES)
-    shown = listed.model_copy(update={"problems": listed.problems[:MOST_PROBLEMS]})
-    more = {"count": len(listed.problems), "url": links.url("problems", dataset=listed.dataset)}
+    url = links.url("problems", dataset=listed.dataset)
     with quoting(dataset) as masker:
-        return masker.value(shown.model_dump()) | more
+        return fitted(masker.value(listed.model_dump()) | {"count": len(listed.problems), "url": url}, url)
 
 
 def lab_problem(dataset: str, name: Annotated[str, Field(description="See lab_problems.")]) -> Result:

@@ -24,6 +24,11 @@ class _Server(MCPServer):
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         """Word a wrong argument plainly. The SDK gives the validator's text, with the whole value in it."""
+        # judge-mcp's own tools have always ignored what they do not know.
+        for tool in await self.list_tools() if name.startswith("lab_") else ():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := [each[:60] for each in arguments if each not in known]):
+                return as_error({"error": f"{unknown[0]}: not a known argument. There are: {', '.join(known)}."})
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:

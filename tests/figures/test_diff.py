@@ -61,6 +61,16 @@ def test_the_gate_names_what_broke_and_writes_markdown(cli, tmp_path):
     assert plain(f"new (run {new}) gave no answer to 1 question, which counts against it.") in markdown
 
 
+def test_markdown_is_added_to_a_github_summary_and_replaces_any_other_file(cli, tmp_path, monkeypatch):
+    run, shared, own = judged(version(()), "new"), tmp_path / "step.md", tmp_path / "own.md"
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(shared))
+    for file in (shared, own):
+        file.write_text("Earlier.")
+        cli("gate", "--run", run, "--threshold", 0.9, "--markdown", file)
+    assert "Earlier." not in own.read_text("utf-8")
+    assert shared.read_text("utf-8") == f"Earlier.\n{own.read_text('utf-8')}"
+
+
 def test_a_missed_threshold_names_the_failing_items(cli):
     run = judged(version({3, 5}, 10), "new")
     assert [each["item_id"] for each in cli("gate", "--run", run, "--threshold", 0.9, status=1)["failing"]] == ids(

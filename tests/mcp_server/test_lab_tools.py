@@ -159,3 +159,8 @@ def test_problems_are_listed_and_read_with_their_examples(lab):
     assert (listed["name"], listed["owner"], listed["items"], listed["share"]) == ("Rude", "support team", ["i1"], None)
     examples = lab("lab_problem", dataset="golden", name="rude")["examples"]
     assert examples == [{"item_id": "i1", "input": "Question 1", "output": "Answer 1"}]
+
+
+def test_a_mistyped_argument_is_refused_and_not_ignored(lab):
+    refusal = lab("lab_drift", dataset="golden", metrik="correct")
+    assert refusal == {"error": "metrik: not a known argument. There are: dataset, metric, judge."}

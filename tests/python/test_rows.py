@@ -102,7 +102,7 @@ def test_what_is_wrong_is_said_before_the_task_is_called_or_anything_is_stored(l
         (questions(1), {"dataset": "live"}, "traffic"),
         (questions(1), {"concurrency": 0}, "concurrency"),
         ([], {}, "no rows"),
-        (["Question"], {}, "row 1 is a str"),
+        (["Question"], {}, "row 1 is of type str"),
         ([{"input": "Q"}, {"input": None}], {}, "item 2: the input"),
         ([{"input": "Q", "extra": object()}], {}, "cannot be sent"),
         ("missing.csv", {}, "missing.csv"),

@@ -13,6 +13,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.analysis import cascade_study
 from judgeforge_core.services.analysis.cascade_study import Study
 from judgeforge_core.services.analysis.sentences import cascades as sentences
+from judgeforge_core.services.analysis.sentences.juries import rename_or_replace
 from judgeforge_core.services.catalog import certificates, datasets
 from judgeforge_core.services.catalog.certificates import Standing
 from judgeforge_core.services.catalog.versions import Versions
@@ -36,7 +37,7 @@ def save(study: Study, name: str, *, overwrite: bool = False) -> Versioned[Jury]
         db.lock("definitions")
         before = stored.find(Jury, jury.name)
         if before and not overwrite and (before.archived or before.spec != jury.changed(name=before.name)):
-            raise ConflictError(f"There is already another jury '{before.name}'. Choose another name, or replace it.")
+            raise ConflictError(f"There is already another jury '{before.name}'. {rename_or_replace()}")
         saved = definitions.save(jury).stored
         _record(plan_of(saved, [study.ratings.metric]), study, accept=True)
         access.log("edit", "Saved a cascade", f"{saved.name} on {study.ratings.metric.name}")

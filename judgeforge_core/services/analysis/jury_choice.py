@@ -119,7 +119,7 @@ def save(choice: Choice, option: Option, name: str, *, overwrite: bool = False) 
             differs = _how_it_differs(before, jury, choice.ratings)
             if differs and not overwrite:
                 raise ConflictError(
-                    f"There is already a jury '{before.name}', which {differs}. Choose another name, or replace it."
+                    f"There is already a jury '{before.name}', which {differs}. {sentences.rename_or_replace()}"
                 )
             is_alike = set(before.spec.judges) == set(jury.judges) and not before.spec.is_cascade
             kept = before.spec if is_alike else jury

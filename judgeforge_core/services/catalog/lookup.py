@@ -116,7 +116,8 @@ def stored_rater(name: str) -> Rater:
 def missing(kind: str, name: str, known: Sequence[str]) -> NotFoundError:
     """Make the error for an unknown name. It says what there is instead, the likeliest first."""
     close = get_close_matches(name[:100], known, n=12, cutoff=0)
-    hint = f"There are: {', '.join(close)}." if close else "There are none yet."
+    more = f" and {len(known) - len(close):,} more" if len(known) > len(close) else ""
+    hint = f"There are: {', '.join(close)}{more}." if close else "There are none yet."
     return NotFoundError(f"There is no {kind} named '{shorten(clean(name), 100)}'. {hint}")
 
 

@@ -18,7 +18,8 @@ def load() -> None:
             if not ((found := datasets.find(GOLDEN)) and found.description == golden.ABOUT and TRAFFIC in taken):
                 print(
                     f"The demo was not loaded, since these names are in use: {', '.join(taken)}. If they are an "
-                    "earlier demo's, press 'Remove the demo' in the sidebar and start again.",
+                    "earlier demo's, press 'Remove the demo' in the sidebar, delete on the Data page any dataset that "
+                    "it keeps, and start again.",
                     file=sys.stderr,
                 )
             return

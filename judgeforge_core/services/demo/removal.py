@@ -1,7 +1,9 @@
 """Remove the demo, of this release or an earlier one. What someone made of it or relies on stays."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
@@ -24,6 +26,25 @@ _OF_EARLIER_DEMOS = ("sim-resolved", "sim-helpful", "sim-judge-a", "sim-judge-b"
 _KINDS: tuple[type[Spec], ...] = (Jury, Rubric, Judge, Metric)
 
 
+@dataclass
+class Kept:
+    """The names of what a removal left."""
+
+    datasets: list[str] = field(default_factory=list)
+    definitions: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        if self.datasets:
+            return (
+                f"Only part of the demo is removed. You added to or built on {wording.listed(self.datasets)}, which "
+                "you can delete on the Data page. The judges and metrics that were used there stay too."
+            )
+        if self.definitions:
+            return f"The demo is removed, but for what you edited or use: {wording.listed(self.definitions)}."
+        return "The demo is removed."
+
+
 def is_demo(dataset: Dataset) -> bool:
     """Tell the demo's datasets from someone's own of the same name."""
     if dataset.name in _GOLDEN_SETS:
@@ -36,20 +57,20 @@ def is_loaded() -> bool:
 
 
 @access.needs("administer")
-def remove() -> list[str]:
-    """Remove it in one transaction, and give the names of what stays because it is in use."""
+def remove() -> Kept:
+    """Remove it in one transaction, and tell what stays because it is in use."""
     with db.transaction():
         db.lock("demo")
         db.lock("definitions")
         of_demo = [each for each in datasets.listing() if is_demo(each)]
         # One load is one transaction, so all that it made has the same time.
         loads = {each.created_at for each in of_demo if each.simulated or each.name == GOLDEN}
-        kept = []
+        kept = Kept()
         for dataset in sorted(of_demo, key=lambda each: each.name != TRAFFIC):  # its monitor holds the anchors
             if dataset.created_at not in loads:
                 continue
             if _is_relied_on(dataset):
-                kept.append(dataset.name)
+                kept.datasets.append(dataset.name)
             else:
                 erasing.erase_dataset(dataset)
         for found in _definitions():
@@ -57,7 +78,7 @@ def remove() -> list[str]:
             if history[0].created_at not in loads:
                 continue
             if _was_edited(history) or demo.is_named(found.id, found.name) or not demo.delete_unless_used(found.id):
-                kept.append(found.name)
+                kept.definitions.append(found.name)
         access.log("deletion", "Removed the demo", "")
     return kept
 

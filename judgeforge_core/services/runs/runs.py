@@ -174,7 +174,7 @@ def status(run: Run, *, with_spend: bool = True) -> Status:
     }
     total = sum((counts.get(rater.version_id, Progress()) for rater in run.plan.deciders), Progress())
     held = any(states[judge.id].probe_at for judge in run.plan.judges if judge.name in stuck)
-    waiting_for = [f"{name}: {reason}" for name, reason in stuck.items()]
+    waiting_for = [f"{name}: {reason.rstrip('.')}." for name, reason in stuck.items()]
     return Status(run=run, progress=total, raters=raters, waiting_for=waiting_for, held=held)
 
 

@@ -164,6 +164,10 @@ def explained() -> Iterator[None]:
         if isinstance(cause, psycopg.errors.DeadlockDetected | psycopg.errors.ForeignKeyViolation):
             raise ConflictError("Another change got in the way, and nothing was saved. Try again.") from error
         detail = str(cause).strip().partition("\n")[0]
+        if isinstance(cause, psycopg.errors.NumericValueOutOfRange):
+            raise InputError("A number is too large.") from error
+        if isinstance(cause, psycopg.DataError) and "NUL" in detail:
+            raise InputError("A text holds the invisible character NUL (code 0). Take it out.") from error
         if isinstance(cause, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
             raise InputError(f"A value cannot be stored: {detail}") from error
         if isinstance(cause, psycopg.errors.InsufficientPrivilege):

@@ -7,17 +7,21 @@ from judgeforge_core.services import access
 from judgeforge_core.services.demo import removal
 from judgeforge_core.ui.common import text, urls
 
-_WHAT_GOES = "Deletes its datasets, with any practice labels, and its judges and metrics. Your own data stays."
+_WHAT_GOES = (
+    "Deletes its datasets, judges and metrics, and the labels, edits and problems that you made on its simulated "
+    "traffic. Your own data stays."
+)
 
 
 def show(dataset: Dataset | None) -> None:
-    if not (dataset and removal.is_demo(dataset) and removal.is_loaded()):
+    if not removal.is_loaded():
         return
     with st.container(gap=None):
-        st.caption(":material/science: Demo: simulated, model-written.")
+        if dataset and removal.is_demo(dataset):
+            st.caption(":material/science: Demo: simulated, model-written.")
         pressed = access.may("administer") and st.button("Remove the demo", type="tertiary", help=_WHAT_GOES)
     if pressed:
         kept = removal.remove()
         st.session_state.pop(urls.DATASET, None)
         st.query_params.clear()
-        text.done("The demo is removed." + (f" These stay, since they are in use: {', '.join(kept)}." if kept else ""))
+        text.done(kept.summary)

@@ -120,7 +120,7 @@ def test_the_reference_is_the_majority_and_a_tie_is_no_label(ask):
     judged([T, T, T])
     found = ask()
     assert (found["labelled"], found["raters"][0]["confusion"]) == (2, [[0, 1], [0, 1]])
-    assert "unreliable" in found["warning"]
+    assert "may be unreliable" in found["warning"]
     assert {each["name"]: each["n"] for each in ask("--against", "ana")["raters"]} == {"ben": 3, "cy": 1, "judge": 3}
 
 

@@ -117,7 +117,16 @@ def test_removing_takes_all_of_it_but_what_someone_relies_on(database):
         definitions.save(Rubric.parse(name="mine", metrics=["sim-grounded"]))
         definitions.save(lookup.stored(Judge, "sim-small").spec.changed(call_price=1))
         revising.store(datasets.ensure("own", "file"), [Item(id="1", input="Hello", output="Hi")], "file")
-        assert sorted(removal.remove()) == demo_definitions() == ["sim-grounded", "sim-small"]
+        kept = removal.remove()
+        assert sorted(kept.definitions) == demo_definitions() == ["sim-grounded", "sim-small"]
+        assert kept.summary.startswith("The demo is removed, but for what you edited or use: sim-")
         assert [each.name for each in datasets.listing()] == ["own"]
         left = ("scores", "monitors", "problems", "reports", "alerts", "human_reviews", "runs", "feedback")
         assert [db.value(f"SELECT count(*) FROM {table}") for table in left] == [0] * len(left)
+
+
+def test_a_removal_that_keeps_a_dataset_names_it_and_the_way_on(database):
+    with db.rehearsal():
+        revising.store(datasets.get("support-golden"), [Item(id="mine", input="Hello", output="Hi")], "file")
+        summary = removal.remove().summary
+    assert summary.startswith("Only part of the demo is removed. You added to or built on support-golden, which you")

@@ -112,10 +112,12 @@ def ceiling(alpha: Alpha) -> str:
 
 
 def unreliable_labels(alpha: Alpha) -> str:
+    is_sure = alpha.interval is not None and alpha.interval[1] < RELIABLE
+    advice = "Sharpen the metric's wording" if is_sure else "Have two people label more of the same items"
     return (
-        f"The labels themselves are unreliable: the reviewers' alpha is "
+        f"The labels themselves {'are' if is_sure else 'may be'} unreliable: the reviewers' alpha is "
         f"{wording.figure(alpha.value, alpha.interval)} on {wording.count(alpha.n, 'item')}, "
-        f"below {RELIABLE}. Sharpen the metric's wording before you blame a judge."
+        f"below {RELIABLE}. {advice} before you blame a judge."
     )
 
 

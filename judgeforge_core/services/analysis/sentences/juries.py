@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
+from judgeforge_core.domain import doors
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.stats.alpha import Alpha
@@ -87,3 +88,7 @@ def only_errors(items: int) -> str:
 
 def not_asked_yet(run_id: int, paused_because: str | None) -> str:
     return f"It is paused. {paused_because}" if paused_because else f"Run {run_id} has yet to ask it."
+
+
+def rename_or_replace() -> str:
+    return f"Choose another name, or {doors.worded('add --replace', api='replace it', page='replace it')}."
