@@ -19,6 +19,7 @@ _LEFT_OUT = {
     "judge_error": "with a judge error",
     "not_judged": "not judged",
     "answer_replaced": "whose answer was replaced after judging",
+    "reference_edited": "whose reference or context was edited after judging",
     "other_version": "scored by another version",
     "other_judge": "scored by another judge",
     "learnt_from": "that it learnt from",

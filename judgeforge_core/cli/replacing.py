@@ -123,6 +123,9 @@ def _finish(trial: "Trial", works: bool, as_json: bool) -> None:
         if statuses and statuses[0].waiting_for:  # the later ones are on the golden set, which a switch can do without
             raise SetupError(f"{' '.join(statuses[0].waiting_for)} Mend that, and give this command again.")
     now = ReplacementStatus.of(trials.get(trial.id))
+    if now.state == "undone":
+        show(as_json, now, now.summary, now.link)
+        return
     lines = [now.summary]
     for each in now.metrics:
         lines += ["", f"{each.metric}: {each.summary}", *([each.people.summary] if each.people else [])]

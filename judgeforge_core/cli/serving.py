@@ -70,7 +70,7 @@ def status(as_json: AsJson = False) -> None:
             ),
             *(f"{each.judge}: {each.reason}" for each in troubles if each.reason),
             *(
-                f"{each.judge} is at work. Its last error, {wording.moment(each.last_error_at)}: {each.last_error}"
+                f"{each.judge} can work. Its last error, {wording.moment(each.last_error_at)}: {each.last_error}"
                 for each in troubles
                 if each.last_error_at and not each.reason
             ),

@@ -13,6 +13,7 @@ Reason = Literal[
     "judge_error",
     "not_judged",
     "answer_replaced",
+    "reference_edited",
     "other_version",
     "other_judge",
     "learnt_from",
@@ -30,6 +31,7 @@ class LeftOut:
     judge_error: int = 0
     not_judged: int = 0
     answer_replaced: int = 0  # its score was given to an earlier answer
+    reference_edited: int = 0  # the reference or context that its judge saw has been edited since
     other_version: int = 0  # its score is from another version of the judge or the metric
     other_judge: int = 0  # it is of another judge's stretch
     learnt_from: int = 0  # the judge was tuned on it, or shown its label

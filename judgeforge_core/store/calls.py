@@ -212,6 +212,28 @@ def spend_behind(score_ids: list[int]) -> Spend:
     return Spend(*found[0])
 
 
+class PaidCall(NamedTuple):
+    judge_id: int | None
+    model: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_tokens: int | None
+    cost: float | None
+
+
+def mean_behind(score_ids: list[int]) -> PaidCall:
+    """Average the calls behind one judge's scores. What any of them lacks is unknown."""
+    sql = """
+        SELECT min(judge_id) AS judge_id, mode() WITHIN GROUP (ORDER BY model) AS model,
+               CASE WHEN every(input_tokens IS NOT NULL) THEN avg(input_tokens)::int END AS input_tokens,
+               CASE WHEN every(output_tokens IS NOT NULL) THEN avg(output_tokens)::int END AS output_tokens,
+               avg(coalesce(cached_tokens, 0))::int AS cached_tokens,
+               CASE WHEN every(cost IS NOT NULL) THEN avg(cost) END AS cost
+        FROM calls WHERE error IS NULL AND id IN (SELECT call_id FROM scores WHERE id = ANY(%(ids)s))
+    """
+    return db.named_rows(PaidCall, sql, ids=score_ids)[0]
+
+
 def spend_between(dataset_id: int, since: datetime, until: datetime) -> Spend:
     found = db.rows(
         """

@@ -1,5 +1,6 @@
 """The items and scores of one metric, as narrow rows for statistics."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class RatedItem(NamedTuple):
     question: str  # a digest, which twins share
     answer: str  # a digest of the question with its answer
     split: Split | None
+    revision: int
     answer_since: int
     created_at: datetime
     has_output: bool
@@ -55,7 +57,7 @@ def rows(chosen: Chosen, labelled: list[int], others: int, scope: Scope) -> list
         RatedItem,
         f"""
         SELECT i.id, i.external_id, r.group_key, {question} AS question, {answer} AS answer,
-               coalesce(r.split, i.assigned_split) AS split, r.answer_since, r.created_at,
+               coalesce(r.split, i.assigned_split) AS split, r.revision, r.answer_since, r.created_at,
                r.output IS NOT NULL AS has_output
         FROM revisions r JOIN items i ON i.id = r.item_id
         WHERE r.id = ANY(ARRAY(
@@ -67,6 +69,24 @@ def rows(chosen: Chosen, labelled: list[int], others: int, scope: Scope) -> list
         others=others,
         **chosen.values,
     )
+
+
+def revisions_since_edited(items: Sequence[RatedItem], *, reference: bool, context: bool) -> set[tuple[int, int]]:
+    """Find the items' earlier revisions that have the same answer, but another of the texts that are asked about."""
+    revised = [item for item in items if item.revision > item.answer_since]
+    if not (revised and (reference or context)):
+        return set()
+    sql = """
+        SELECT earlier.item_id, earlier.revision
+        FROM unnest(%(items)s::bigint[], %(revisions)s::int[]) given (item_id, revision)
+        JOIN revisions r USING (item_id, revision)
+        JOIN revisions earlier ON earlier.item_id = r.item_id AND earlier.revision BETWEEN r.answer_since AND r.revision
+        WHERE (%(reference)s AND earlier.reference IS DISTINCT FROM r.reference)
+           OR (%(context)s AND earlier.context::text IS DISTINCT FROM r.context::text)
+    """
+    ids, revisions = [item.id for item in revised], [item.revision for item in revised]
+    found = db.rows(sql, items=ids, revisions=revisions, reference=reference, context=context)
+    return {(row.item_id, row.revision) for row in found}
 
 
 def current_judges(item_ids: list[int], metric_id: int, schema_version: int) -> list[int]:

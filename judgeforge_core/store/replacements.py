@@ -11,6 +11,7 @@ from judgeforge_core.domain.authors import present_author
 from judgeforge_core.domain.bridges import Bridge
 from judgeforge_core.domain.replacements import MOST_ITEMS, Replacement, State
 from judgeforge_core.domain.runs import Plan
+from judgeforge_core.store.calls import PaidCall
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
 
@@ -133,15 +134,6 @@ def sample(run_id: int) -> dict[int, int]:
     """Give the revisions in a run, by item."""
     sql = "SELECT item_id, max(revision_id) FROM run_items WHERE run_id = %(run)s GROUP BY 1"
     return {row[0]: row[1] for row in db.rows(sql, run=run_id)}
-
-
-class PaidCall(NamedTuple):
-    judge_id: int | None
-    model: str | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cached_tokens: int | None
-    cost: float | None
 
 
 def calls_behind(score_ids: list[int]) -> list[PaidCall]:

@@ -14,7 +14,7 @@ from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Order
-from judgeforge_core.services.analysis import bases, cascade_cases, jury_members, levels, load_ratings
+from judgeforge_core.services.analysis import bases, call_prices, cascade_cases, jury_members, levels, load_ratings
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.analysis.sentences import cascades as sentences
@@ -92,7 +92,7 @@ def likely_last_first(members: Sequence[Column], reference: Reference) -> list[C
 
     def merit(column: Column) -> tuple[float, int]:
         pairs = zip(column.values, reference.values, strict=True)
-        return jury_members.cost_of_call(column) or 0, sum(said == label is not None for said, label in pairs)
+        return call_prices.of_usual_call(column) or 0, sum(said == label is not None for said, label in pairs)
 
     return sorted(members, key=merit, reverse=True)
 
@@ -103,7 +103,7 @@ def beside(ratings: RatingsTable, best: Sequence[str], members: Sequence[Column]
         others = [column for column in members if column is not last and column.kind == "judge"]
         dear = _too_dear(others, last)
         cheap = [column.name for column in others if column.name not in dear]
-        if cheap and last.kind == "judge" and jury_members.cost_of_call(last):
+        if cheap and last.kind == "judge" and call_prices.of_usual_call(last):
             return of_ratings(ratings, last.name, cheap[:MOST_CHEAP], reference, MAX_DISAGREEMENT)
     return None
 
@@ -114,7 +114,7 @@ def of_ratings(
     (last,) = jury_members.find(ratings, [final]).required(ratings.metric.name)
     cheap, missing = _cheap_members(ratings, last, names, reference)
     members = (*cheap, last)
-    prices, since = tuple(map(jury_members.cost_of_call, members)), cascade_cases.last_withdrawal(ratings, members)
+    prices, since = tuple(map(call_prices.of_usual_call, members)), cascade_cases.last_withdrawal(ratings, members)
     key = ("cascade", members, prices, since, reference, max_disagreement)
     found = ratings.remember(key, lambda: _study(ratings, cheap, last, reference, max_disagreement))
     return replace(found, missing=missing)
@@ -176,8 +176,8 @@ def _cheap_members(
 
 def _too_dear(columns: Sequence[Column], last: Column) -> list[str]:
     """Name those beyond the cheapest, which together cost at most a share of the last. One that costs less stays."""
-    prices = {column.name: price for column in columns if (price := jury_members.cost_of_call(column)) is not None}
-    if not (price := jury_members.cost_of_call(last)):
+    prices = {column.name: price for column in columns if (price := call_prices.of_usual_call(column)) is not None}
+    if not (price := call_prices.of_usual_call(last)):
         return []
     ranked = sorted(prices, key=prices.__getitem__)
     totals = np.cumsum([prices[name] for name in ranked])
@@ -202,7 +202,7 @@ def _shift(ratings: RatingsTable, column: Column, alone: Column) -> float | None
 
 
 def _costs(cheap: Sequence[Column], last: Column, escalated: float | None) -> tuple[float, float] | None:
-    *prices, price = (jury_members.cost_of_call(column) for column in (*cheap, last))
+    *prices, price = (call_prices.of_usual_call(column) for column in (*cheap, last))
     if price is None or escalated is None or None in prices:
         return None
     return sum(filter(None, prices)) + (escalated + CHECK_SHARE * (1 - escalated)) * price, price

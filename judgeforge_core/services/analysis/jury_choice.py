@@ -14,7 +14,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services import access
-from judgeforge_core.services.analysis import bases, jury_members, load_ratings
+from judgeforge_core.services.analysis import bases, call_prices, jury_members, load_ratings
 from judgeforge_core.services.analysis.jury_members import Members
 from judgeforge_core.services.analysis.ratings_table import Column, Floats, Ints, RatingsTable, Reference
 from judgeforge_core.services.analysis.sentences import juries as sentences
@@ -74,7 +74,7 @@ def compare(
 
 def choose(ratings: RatingsTable, candidates: Members, reference: Reference) -> Choice:
     """Compare the options on the labelled items that every member was asked, and that none was tuned on."""
-    costs = {member: jury_members.cost_of_call(member) for member in candidates.present}
+    costs = {member: call_prices.of_usual_call(member) for member in candidates.present}
     key = ("choice", tuple(costs.items()), tuple(candidates.missing.items()), reference)
     return ratings.remember(key, lambda: _choose(ratings, candidates, reference, costs))
 

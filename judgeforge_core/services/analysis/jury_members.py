@@ -2,22 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 
 from judgeforge_core import wording
 from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services.analysis import bases
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.sentences import juries as sentences
-from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.runs import runs
 from judgeforge_core.stats.jury_options import MIN_LABELS
-from judgeforge_core.store import calls
 
 RECENT_RUNS = 5
-PRICED_SCORES = 500
 
 
 @dataclass(frozen=True)
@@ -68,19 +63,6 @@ def with_labels_in_common(ratings: RatingsTable, members: Members, reference: Re
         present = [column for column in present if column is not dropped]
         missing[dropped.name] = sentences.too_few_shared(alone[dropped.name])
     return Members(present, missing)
-
-
-def cost_of_call(member: Column) -> float | None:
-    """Give what one call has cost so far. A code judge is free; a recorded one costs its present `call_price`."""
-    spec = member.version.spec if member.version else None
-    if not isinstance(spec, Judge):
-        return None
-    if spec.provider == "recorded":
-        return lookup.stored(Judge, spec.name).spec.call_price
-    if not spec.makes_calls:
-        return 0.0
-    spend = calls.spend_behind(list(islice(chain.from_iterable(member.score_ids.values()), PRICED_SCORES)))
-    return spend.cost / spend.calls if spend.calls and not spend.unpriced else None
 
 
 def _problem(ratings: RatingsTable, column: Column) -> str | None:

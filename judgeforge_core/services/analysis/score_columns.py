@@ -35,6 +35,9 @@ class ScoreColumns:
         self._dataset, self._metric, self._items = dataset, metric, items
         self._rows = {item.id: row for row, item in enumerate(items)}
         self._versions = Versions()
+        self._edited = rating_rows.revisions_since_edited(
+            items, reference=metric.spec.sees_reference, context=metric.spec.sees_context
+        )
         self.learnt: list[tuple[Rater, learning.Learnt]] = []  # as each column was made
 
     def current(self, *, every_version: bool) -> list[Column]:
@@ -123,6 +126,9 @@ class ScoreColumns:
         for score in given:
             if self._is_replaced(score):
                 return "answer_replaced"
+            # A recorded verdict cannot be asked for again.
+            if (score.item_id, score.revision) in self._edited and score.run_id is not None:
+                return "reference_edited"
             if score.status == "skipped":
                 return "skipped"
             if _pins(score) not in shown:

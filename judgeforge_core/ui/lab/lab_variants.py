@@ -13,7 +13,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.prompt import DEFAULT_TEMPLATE
 from judgeforge_core.services import access
-from judgeforge_core.services.analysis import comparison
+from judgeforge_core.services.analysis import call_prices, comparison
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.catalog import excerpts, explorer
 from judgeforge_core.services.lab import experiments, rollbacks
@@ -75,15 +75,12 @@ def show(experiment: Experiment) -> None:
 
 
 def _row(entry: Entry) -> dict[str, object]:
-    spend, latency = entry.spend, entry.spend.median_latency_ms
-    per_thousand = wording.money(spend.cost / spend.calls * 1000) if spend.calls and not spend.unpriced else "unknown"
-    if (price := entry.version.spec.call_price) is not None:
-        per_thousand = wording.money(price * 1000)
+    price, latency = call_prices.of_usual_call(entry.card.column), entry.spend.median_latency_ms
     return {
         "Variant": entry.card.name,
         **scorecard.agreement_cells(entry.card),
         "Judge errors": entry.card.failed,
-        "Cost of 1,000 calls": per_thousand,
+        "Cost of 1,000 calls": "unknown" if price is None else wording.money(price * 1000),
         "Latency": f"{latency / 1000:.2f} s" if latency is not None else None,
     }
 

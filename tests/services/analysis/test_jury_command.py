@@ -127,3 +127,14 @@ def test_when_all_scatter_the_wording_is_blamed(golden, rng):
     record(**{name: rng.random(N) < 0.5 for name in "abcd"})
     rated = jury_choice.load(golden, lookup.stored(Metric, "correct"))
     assert "wording" in jury_insight.insight(rated, jury_members.find(rated).present).finding
+
+
+def test_the_cheapest_judge_is_chosen_by_todays_prices(ask, provider):
+    build.ratings([True, False] * 30)
+    provider.answer = lambda asked: int(asked.part("output").split()[-1]) % 2 == 0
+    for name, price in (("dear", 10), ("cheap", 1)):
+        build.judge(provider, name, input_price=price, output_price=0)
+    build.run(raters=("dear", "cheap"))
+    assert "Use cheap alone" in ask(text=True)
+    build.judge(provider, "cheap", input_price=500, output_price=0)
+    assert "Use dear alone" in ask(text=True)

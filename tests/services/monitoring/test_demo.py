@@ -10,7 +10,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services import upkeep
-from judgeforge_core.services.analysis import jury_members, load_ratings
+from judgeforge_core.services.analysis import call_prices, jury_members, load_ratings
 from judgeforge_core.services.analysis.releases import changed_answers, choices, diff, history
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.data import revising
@@ -80,7 +80,7 @@ def test_the_prompt_experiment_has_a_winner_and_the_judges_have_prices(database)
     board = experiment.leaderboard(experiment.ratings(experiment.variants(), experiment.side("dev")))
     assert [entry.card.name for entry in board] == [cast.CHECKING, experiments.IN_USE, cast.STRICT]
     members = jury_members.find(load_ratings.load(golden, metric)).present
-    assert [jury_members.cost_of_call(each) for each in members] == [0.008, 0.001, 0.0002]
+    assert [call_prices.of_usual_call(each) for each in members] == [0.008, 0.001, 0.0002]
 
 
 def test_loading_again_adds_nothing_and_nothing_calls_a_model_or_raises_an_alert(database):

@@ -6,11 +6,13 @@ from judgeforge_core import wording
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.services.catalog.certificates import Standing
 from judgeforge_core.stats.certificate_watch import CHECK_SHARE, check_share
-from judgeforge_core.stats.intervals import Share
+from judgeforge_core.stats.intervals import Share, wilson
 
 if TYPE_CHECKING:
     from judgeforge_core.services.analysis.cascade_states import Practice
     from judgeforge_core.services.analysis.cascade_study import Study
+
+FAR_MORE = 0.15  # of all answers
 
 
 def conclusion(study: "Study") -> str:
@@ -119,13 +121,23 @@ def in_force(plan: Plan, standing: Standing, practice: "Practice") -> str:
     if practice.paused:
         paused = f"While {wording.listed(practice.paused)} cannot work, {last} is asked about every answer."
     given = f"{standing.metric.name}: certified on {practice.learnt_on}, {wording.moment(entry.created_at)}."
-    return wording.sentences(given, promised, _so_far(last, practice), closely, paused)
+    if not practice.use.decided:
+        return wording.sentences(given, promised, closely, paused)
+    doubts = None
+    is_explained = practice.sharing or closely or paused
+    if not is_explained and _escalates_far_more(practice.use.escalated, practice.use.decided, entry.escalated):
+        doubts = "These answers are unlike those that it learnt from, so it doubts more. Certify it again on them."
+    then = f"As certified: {promised[:1].lower()}{promised[1:]}"
+    return wording.sentences(given, _so_far(last, practice), doubts, closely, paused, then)
+
+
+def _escalates_far_more(escalated: int, decided: int, promised: float | None) -> bool:
+    interval = wilson(escalated, decided)
+    return bool(interval and promised is not None and interval[0] > promised + CHECK_SHARE + FAR_MORE)
 
 
 def _so_far(last: str, practice: "Practice") -> str:
     use = practice.use
-    if not use.decided:
-        return ""
     money = None
     if practice.saving is not None:
         share = wording.percent(abs(practice.saving))

@@ -13,8 +13,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.domain.specs import Versioned
-from judgeforge_core.judging.prices import cost_of
-from judgeforge_core.services.analysis import bases, comparison, item_units, load_ratings, scorecards
+from judgeforge_core.services.analysis import bases, call_prices, comparison, item_units, load_ratings, scorecards
 from judgeforge_core.services.analysis.comparison import Compared
 from judgeforge_core.services.analysis.ratings_table import Column, Floats, RatingsTable, Reference
 from judgeforge_core.services.analysis.score_columns import ScoreColumns, Source
@@ -24,7 +23,6 @@ from judgeforge_core.services.lab.replacing.trials import Trial
 from judgeforge_core.stats.intervals import Share, mean_of
 from judgeforge_core.stats.judge_step import FEWEST_ITEMS, JudgeStep, judge_step
 from judgeforge_core.store import definitions, rating_rows, replacements
-from judgeforge_core.store.replacements import PaidCall
 from judgeforge_core.store.selection import choose
 
 
@@ -180,15 +178,9 @@ def _price(plan: Plan, tables: list[RatingsTable], side: int) -> float | None:
         for row in (old.score_ids.keys() & new.score_ids.keys()) - old.failed - new.failed:
             score_ids += table.columns[side].score_ids[row]
             items.add(table.rows[row].item_pk)
-    judges = {judge.id: definitions.by_id(Judge, judge.id).spec for judge in plan.judges}
-    costs = [_cost_today(call, judges) for call in replacements.calls_behind(score_ids)]
+    judges: dict[int | None, Judge] = {judge.id: definitions.by_id(Judge, judge.id).spec for judge in plan.judges}
+    costs = [call_prices.of_call(call, judges.get(call.judge_id)) for call in replacements.calls_behind(score_ids)]
     return 1000 * sum(filter(None, costs)) / len(items) if costs and None not in costs else None
-
-
-def _cost_today(call: PaidCall, judges: dict[int, Judge]) -> float | None:
-    if call.judge_id not in judges or call.input_tokens is None or call.output_tokens is None:
-        return call.cost
-    return cost_of(judges[call.judge_id], call.model, call.input_tokens, call.output_tokens, call.cached_tokens or 0)
 
 
 def _uncertified(run: Run) -> list[str]:

@@ -24,7 +24,9 @@ def headlines(reports: Iterable[BotReport]) -> str:
 
 def judge_paused(judge: str, reason: str, *, is_held: bool) -> tuple[str, str]:
     """Give the title and the body of the alert."""
-    return f"The judge {judge} is paused", f"{HELD} {reason}" if is_held else reason
+    if is_held:
+        return f"The judge {judge} is held", f"{HELD} {reason}"
+    return f"The judge {judge} is paused", reason
 
 
 def judge_changed(metric: str) -> str:
