@@ -1,6 +1,7 @@
 """The scored sheet of a file of 50,000 rows, and its items and scores as CSV: `python -m bench.sheets`."""
 
 import csv
+import gc
 import json
 import subprocess
 import tempfile
@@ -40,11 +41,13 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def measure(run: int) -> None:
+    from judgeforge_core.cli.main import GARBAGE_THRESHOLD
     from judgeforge_core.services.analysis import sheets
     from judgeforge_core.services.catalog import datasets
     from judgeforge_core.services.data import exports
     from judgeforge_core.services.runs import runs
 
+    gc.set_threshold(GARBAGE_THRESHOLD)  # as in a server
     dataset = datasets.get("sheet")
     downloads = {
         f"Scored sheet of {ROWS:,} rows and {len(METRICS)} metrics": lambda: sheets.scored_sheet(runs.get(run)),

@@ -26,6 +26,9 @@ from judgeforge_core.cli import (
 )
 from judgeforge_core.cli.common import print_json_error
 
+# With hundreds of calls in flight, the default of 700 has Python search the SDKs' objects for garbage all the time.
+GARBAGE_THRESHOLD = 50_000
+
 
 class _Commands(TyperGroup):
     """Under `--json`, a usage error is JSON on stdout too. Parsing has failed then, so the flag is looked for here."""
@@ -86,6 +89,5 @@ def main() -> None:
     # Exports are UTF-8 with their own line ends, whatever the console's code page.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    # With hundreds of calls in flight, the default of 700 has Python search the SDKs' objects for garbage all the time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(GARBAGE_THRESHOLD)
     app(prog_name="judgeforge")

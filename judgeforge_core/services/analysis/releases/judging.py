@@ -80,7 +80,10 @@ def under_way(a: Release, b: Release) -> list[Run]:
 def unjudged(found: ReleaseDiff) -> int:
     """Count the answers that judging again would bring in, on the metric that lacks the most in each version."""
     sides = ([side.metrics[each.metric.name].basis.left_out for each in found.changes] for side in (found.a, found.b))
-    return sum(max(out.not_judged + out.answer_replaced + out.other_version for out in side) for side in sides)
+    return sum(
+        max(out.not_judged + out.answer_replaced + out.reference_edited + out.other_version for out in side)
+        for side in sides
+    )
 
 
 def _launch(side: Release, plan: Plan) -> Run:

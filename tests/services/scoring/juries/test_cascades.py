@@ -47,6 +47,12 @@ def test_without_a_certificate_everything_escalates_and_the_last_judge_decides(t
     assert "large is asked about every answer" in state(monitor).sentence
 
 
+def test_a_cascade_that_has_stopped_saving_says_so_before_what_it_promised(certified):
+    judge_traffic(range(0, 160, 4))  # all of them hard
+    said = state(certified).sentence
+    assert said.index("about 40 of 40 answers") < said.index("unlike those that it learnt") < said.index("As certified")
+
+
 def test_a_certificate_spares_the_last_judge_whose_own_figures_get_only_the_random_checks(certified, provider):
     judge_traffic(range(120))
     scores, use = own_scores(), state(certified).use
