@@ -24,7 +24,6 @@ happened, rises = history.events_in(period), history.rises_in(period)
 with summary:
     text.lead(history.headline(period))
     under_headline = st.container()
-    drift_views.link_events(happened[1:])
     if happened and history.switches:
         text.note(stretches.describe(history.switches[-1:]))
 
@@ -42,7 +41,7 @@ with controls:
     )
     scales = {str(one.metric.schema_version): one for one in mine if one.rater.name == judge}
     series = scales[
-        urls.pick("Scale", list(scales), "schema", shown=lambda key: f"Schema {key}")
+        urls.pick("Scale", list(scales), "schema", shown=lambda key: f"Scale {key}")
         if len(scales) > 1
         else next(iter(scales))
     ]
@@ -90,6 +89,7 @@ text.heading("All traffic, by day")
 drift_views.show_level(watch, category, period)
 if not sign:
     text.say(watch.sensitivity())  # without it, no alarm would read as good news
+drift_views.link_events(happened[1:])
 
 if finding:
     drift_views.show_finding(watch, finding, category, history.when_detected(finding))

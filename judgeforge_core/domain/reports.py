@@ -16,6 +16,7 @@ from judgeforge_core.domain.report_lead import Decision, FixLine, Link, ProblemL
 # The operations that tell how things stand when the report is read, and not in its week.
 PRESENT_STATE = ("Backlog", "Audit labels owed")
 LOUD_USER = "A single user or conversation had trouble."
+SIMULATED = "This bot is simulated: its answers, verdicts and labels are model-written."
 SCORED = "Answers scored"  # a key of the JSON, whatever was scored
 
 
@@ -134,6 +135,7 @@ class BotReport(BaseModel):
     bot_errors: BotErrors | None = None
     loud_users: list[LoudUserNote] = []  # never stored, since they hold ids
     held_up: bool = False  # a judge gives only errors, or items wait for it
+    too_early: bool = Field(False, description="A metric has no week before, or all have too few scores to compare.")
     movement: str = Field("", description="What the scores did, in plain words.")
     trend: Trend | None = None
     trust: Trust | None = None
@@ -154,6 +156,10 @@ class BotReport(BaseModel):
     @property
     def title(self) -> str:
         return f"{self.dataset} (simulated data)" if self.simulated else self.dataset
+
+    @property
+    def origin(self) -> str:
+        return SIMULATED if self.simulated else ""
 
     @property
     def moved(self) -> list[MetricLine]:

@@ -15,6 +15,8 @@ def test_a_manager_reads_a_segments_fall_and_an_incident(app):
 
     traffic(passes, about=shop)
     app.open("drift", dataset="live").sees("In shop=outlet alone", "5% of the traffic", "Answers from after the fall")
-    app.follow("Answers broke").sees("Answers from that time", "It was detected on", "All traffic, by day")
+    app.sees("Answers broke").follow("Open its chart").sees(
+        "Answers from that time", "It was detected on", "All traffic, by day"
+    )
     app.open("", dataset="live", days="30").sees("Got worse", "In shop=outlet alone", "Answers broke")
     app.open("drift", dataset="live", days="custom", **{"from": day(0), "to": day(7)}).sees("Nothing new showed")

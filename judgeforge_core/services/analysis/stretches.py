@@ -122,7 +122,7 @@ def stalls(dataset: Dataset, current: Sequence[Series]) -> list[Stall]:
 
 
 def describe_stalls(found: Sequence[Stall]) -> str:
-    """Tell each judge's once, however many metrics it has."""
+    """Tell a judge's together, naming every metric."""
     return sentences.stalls(found)
 
 

@@ -19,7 +19,10 @@ from judgeforge_core.services.monitoring.weekly_problems import Case
 from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
 
-Verdict = Literal["got worse", "needs attention", "not measured", "nothing stands out"]  # the gravest first
+# The gravest first.
+Verdict = Literal[
+    "got worse", "needs attention", "not measured", "too early", "scoring changed", "got better", "nothing stands out"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,4 +79,10 @@ def _verdict(news: ScoreNews, steps: Sequence[Step], still_open: Sequence[Case])
         return "got worse"
     if steps or any(case.standing.size and case.standing.size.share >= LARGE_SHARE for case in still_open):
         return "needs attention"
-    return "nothing stands out" if news.is_scored else "not measured"
+    if not news.is_scored:
+        return "not measured"
+    if news.is_too_early:
+        return "too early"
+    if news.got_better:
+        return "got better"
+    return "scoring changed" if news.has_gain else "nothing stands out"

@@ -71,6 +71,11 @@ class Event:
         return sentences.event(self.lead.what, self.place, [sign.in_brief for sign in others])
 
     @property
+    def what_and_where(self) -> str:
+        """Tell it without the other metrics."""
+        return sentences.event(self.lead.what, self.place, [])
+
+    @property
     def place(self) -> Finding | None:
         """The fall of the segment in which it lies, where the sign that tells it is of all traffic."""
         own = (sign for sign in self.signs[1:] if sign.series.key == self.lead.series.key)

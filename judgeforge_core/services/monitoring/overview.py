@@ -32,6 +32,7 @@ from judgeforge_core.settings import zone
 from judgeforge_core.store import calls
 
 MOST_TOLD = 2  # of the events, and of the rises
+LEAST_COMPARED = 30  # scores in each period, below which finding no change says little
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +71,12 @@ class MetricState:
     def only_skipped(self) -> bool:
         """Every item lacks the reference or context that the metric needs."""
         return bool(self.now.skipped) and not (self.now.n or self.now.failed or self.before.n)
+
+    @property
+    def goodness(self) -> float:
+        """Its level from 0, the worst of its scale, to 1. Only for a metric that has a level."""
+        assert self.now.value is not None
+        return self.series.metric.spec.goodness(self.now.value)
 
     @property
     def moved(self) -> str | None:
@@ -138,6 +145,17 @@ class Overview:
         """What `scored` counts: conversations if the metric with the most scores is of those."""
         most = max(self.metrics, key=lambda each: (each.now.n, each.series.metric.spec.scope == "turn"), default=None)
         return wording.unit(most.series.metric.spec) if most else "answer"
+
+    @property
+    def too_early(self) -> list[MetricState]:
+        """The metrics whose level cannot be called steady, the weakest first.
+
+        They have no period before. Or all have so few scores that only a collapse would show.
+        """
+        rated = [each for each in self.metrics if each.now.value is not None]
+        if any(each.moved or min(each.now.n, each.before.n) >= LEAST_COMPARED for each in rated):
+            rated = [each for each in rated if not each.change]
+        return sorted(rated, key=lambda each: each.goodness)
 
     @property
     def failed(self) -> int:

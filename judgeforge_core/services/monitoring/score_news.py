@@ -51,7 +51,10 @@ class ScoreNews:
     trust: Trust | None
     is_scored: bool
     is_stalled: bool
+    is_too_early: bool  # to call its scores steady
     got_worse: bool  # the bot did, and not just its judge or its metric
+    got_better: bool
+    has_gain: bool  # a score rose, be it through the bot, its judge or an edit
 
 
 def of_bot(dataset: Dataset, period: Period) -> ScoreNews:
@@ -89,12 +92,23 @@ def _read(dataset_id: int, period: Period, _basis: Hashable) -> ScoreNews:
         trust=_trust(state, happened),
         is_scored=bool(state.scored),
         is_stalled=bool(state.stalls),
+        is_too_early=bool(state.too_early) or not any(each.change for each in state.metrics),
         got_worse=bool(of_metrics) or any(map(_may_be_the_bots, falls)),
+        got_better=_got_better(state, happened),
+        has_gain=any(not event.is_bad_news for event in happened),
     )
 
 
-def _may_be_the_bots(fall: Event) -> bool:
-    return not isinstance(fall.lead, Finding) or fall.lead.cause not in ("judge", "definition")
+def _got_better(state: Overview, happened: Sequence[Event]) -> bool:
+    """A gain that the judge or an edit made is not the bot's."""
+    gains = [event for event in happened if not event.is_bad_news]
+    explained = {name for event in gains for name in event.metrics}
+    moved = (each for each in state.metrics if each.series.metric.name not in explained)
+    return any(map(_may_be_the_bots, gains)) or any(each.moved == "better" for each in moved)
+
+
+def _may_be_the_bots(event: Event) -> bool:
+    return not isinstance(event.lead, Finding) or event.lead.cause not in ("judge", "definition")
 
 
 def _trust(state: Overview, happened: Sequence[Event]) -> Trust | None:

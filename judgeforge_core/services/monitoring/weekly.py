@@ -37,7 +37,7 @@ from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import reports as report_store
 
-METHOD = 12  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 13  # raised when a figure is computed otherwise, so that stored reports are made again
 # A change late in a week is only detected, and its cause only settled, in the days after.
 SETTLING_DAYS = 14
 REFRESHED_WEEKS = 12
@@ -199,7 +199,7 @@ def _with_present_state(
         steps.append(sentences.see_why_items_wait(backlog))
     stuck = queue.stuck_backlog(dataset, waiting)
     if stuck and any(line.basis and line.basis.left_out.not_judged for line in report.metrics):
-        is_calm = not (report.changes or report.moved or has_worse_fix)
+        is_calm = not (report.changes or report.moved or report.too_early or has_worse_fix)
         headline = wording.sentences(stuck_items(stuck), sentences.CALM_SO_FAR if is_calm else report.headline)
         report = report.model_copy(update={"headline": headline, "held_up": True})
     operations = report.operations | sentences.present_state(backlog, owed)

@@ -96,6 +96,7 @@ def make(
         failed=state.failed,
         spend=state.spend,
         held_up=bool(state.stalls),
+        too_early=bool(state.too_early),
     )
 
 

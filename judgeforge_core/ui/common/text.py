@@ -25,9 +25,15 @@ _FLASH = "flash"
 Tone = Literal["info", "success", "warning", "error"]
 
 
-def lead(sentence: str) -> None:
-    """Show the conclusion that a view opens with."""
-    st.markdown(f"**{plain(sentence)}**" if sentence.strip() else "")
+def lead(sentences: str) -> None:
+    """Show the conclusion that a view opens with: its first sentence in bold, and the rest plain."""
+    first, rest = wording.first_and_rest(sentences.strip())
+    st.markdown(wording.sentences(f"**{plain(first)}**", plain(rest)) if first else "")
+
+
+def bold(words: str) -> None:
+    """Show someone's words as the title of what follows."""
+    st.markdown(f"**{plain(words)}**" if words.strip() else "")
 
 
 def say(sentence: str) -> None:

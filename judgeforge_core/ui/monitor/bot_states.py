@@ -19,6 +19,9 @@ _BADGES: dict[Verdict, str] = {
     "got worse": ":red-badge[:material/trending_down: Got worse]",
     "needs attention": ":orange-badge[:material/warning: Needs attention]",
     "not measured": ":gray-badge[:material/help: Not measured]",
+    "too early": ":gray-badge[:material/hourglass_empty: Too early to tell]",
+    "scoring changed": ":gray-badge[:material/tune: Scoring changed]",
+    "got better": ":blue-badge[:material/trending_up: Got better]",
     "nothing stands out": ":green-badge[:material/check: Nothing stands out]",
 }
 
@@ -45,8 +48,15 @@ def show_all(bots: Sequence[Attention]) -> None:
     """Give each bot a line, the worst first."""
     ranked = sorted(bots, key=lambda each: each.rank)
     verdicts = [each.verdict for each in bots]
-    troubled = verdicts.count("got worse") + verdicts.count("needs attention")
-    text.lead(sentences.bots_in_brief(troubled, verdicts.count("not measured"), len(bots)))
+    text.lead(
+        sentences.bots_in_brief(
+            troubled=verdicts.count("got worse") + verdicts.count("needs attention"),
+            unmeasured=verdicts.count("not measured"),
+            early=verdicts.count("too early") + verdicts.count("scoring changed"),
+            better=verdicts.count("got better"),
+            in_all=len(bots),
+        )
+    )
     for bot in ranked[:MOST_BOTS]:
         _line(bot)
     if more := ranked[MOST_BOTS:]:

@@ -38,18 +38,24 @@ _MARK_WORDS = {
 
 
 def link_events(happened: Sequence[Event]) -> None:
+    if happened:
+        text.heading("Other changes")
     for event in happened[:MOST_EVENTS]:
         about = event.lead.series
-        urls.link(
-            "drift",
-            event.what,
-            "history",
-            metric=about.metric.name,
-            judge=about.rater.name,
-            schema=about.metric.schema_version,
-            change=events.address(event.lead),
-            **{name: urls.get(name) for name in ("days", "from", "to")},
-        )
+        words, end = st.columns((4, 1), vertical_alignment="center")
+        with words:
+            text.say(event.what)
+        with end:
+            urls.link(
+                "drift",
+                "Open its chart",
+                "history",
+                metric=about.metric.name,
+                judge=about.rater.name,
+                schema=about.metric.schema_version,
+                change=events.address(event.lead),
+                **{name: urls.get(name) for name in ("days", "from", "to")},
+            )
     if len(happened) > MOST_EVENTS:
         text.note(f"{len(happened) - MOST_EVENTS:,} earlier ones show when you choose their period.")
 

@@ -31,7 +31,10 @@ def show(state: MetricState) -> None:
         if state.change:
             st.markdown(f"{MOVES[state.moved]} :small[{plain(wording.shift(metric, state.change.value))}]")
         _chart(state)
-        if metric.has_direction:
+        if not now.n:
+            if now.failed:
+                urls.link("explorer", "See the judge errors", **state.explorer, status="failed")
+        elif metric.has_direction:
             urls.link("explorer", f"Worst {wording.unit(metric)}s", **state.explorer, sort="worst")
         else:
             urls.link("explorer", f"See the {wording.unit(metric)}s", **state.explorer)

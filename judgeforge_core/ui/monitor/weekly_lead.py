@@ -16,6 +16,8 @@ HALVES = (3, 2)
 
 def show(bot: BotReport, week: Period) -> None:
     st.header(plain(bot.title), anchor=False, divider="gray")
+    if bot.origin:
+        text.note(bot.origin)
     words, chart = st.columns(HALVES, gap="medium")
     with words, st.container(gap="xsmall"):
         _state(bot)

@@ -104,9 +104,9 @@ def _pairs(contest: HeadToHead, item_ids: Sequence[int]) -> None:
 
 def _question(stored: StoredItem, *, is_whole: bool = False) -> None:
     if is_whole:
-        text.lead(f"Conversation {shorten(stored.item.session_id or stored.name, 80)}")
+        text.bold(f"Conversation {shorten(stored.item.session_id or stored.name, 80)}")
         return
-    text.lead(excerpts.question(stored.item, 600))
+    text.bold(excerpts.question(stored.item, 600))
     if stored.item.reference:
         st.text(f"Reference: {excerpts.line(stored.item.reference, 400)}")
 

@@ -26,7 +26,7 @@ def show(dataset: Dataset | None, catalog: Catalog) -> None:
     with st.container():
         for each in on_top:
             with st.container(border=True):
-                text.lead(each.of.name)
+                text.bold(each.of.name)
                 _try(dataset, each)
     with st.container():
         text.say(f"Put the questions of '{dataset.name}' to a new version of your bot. Its answers are then judged.")

@@ -214,5 +214,5 @@ def _prompt_and_trial(metric: Metric, catalog: Catalog) -> None:
             with st.container(border=True, gap="xsmall"):
                 items.brief(stored, "tried", whole=metric.scope == "conversation")
                 verdict = trial.verdict
-                text.lead(metric.show(verdict.value) or verdict.status)
+                text.bold(metric.show(verdict.value) or verdict.status)
                 st.text(verdict.explanation)

@@ -1,11 +1,14 @@
 """The top of the overview: a bot's line, and what to do."""
 
+from datetime import UTC, datetime, time, timedelta
+
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.problems import Description
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import erasing
-from judgeforge_core.services.monitoring import attention, markers, score_news
+from judgeforge_core.services.monitoring import attention, markers, score_news, weekly
 from judgeforge_core.services.monitoring.problems import board
+from judgeforge_core.services.monitoring.sentences.attention import bots_in_brief
 from judgeforge_core.settings import today
 from tests import build
 from tests.services.monitoring.test_events import day, traffic
@@ -60,3 +63,55 @@ def test_the_kept_news_follows_a_score_a_label_an_edit_and_a_deletion(database):
     board.create(bot, Description(name="Rude"), "analyst")
     assert now().line.endswith("'Rude' is open, and its size is not known.")
     assert [step.link.page for step in now().steps] == ["problems"]
+
+
+def scored(days_ago, **passes):
+    """Send one day's answers, with a list of verdicts for each metric."""
+    at = datetime.combine(today() - timedelta(days=days_ago), time(), UTC)
+    names = [f"{days_ago}-{n}" for n in range(max(map(len, passes.values())))]
+    build.send(*({"id": name, "input": name, "output": "A", "created_at": at} for name in names))
+    for metric, verdicts in passes.items():
+        build.metric(metric)
+        build.ratings(dict(zip(names, verdicts, strict=True)), "live", metric, "recorded", "judge")
+
+
+def test_without_a_period_before_it_is_too_early_and_the_weakest_metric_is_named(database):
+    scored(0, correct=[True] * 21, safe=[False] * 6 + [True] * 15)
+    weakest = "The weakest, safe, is at 71.4% (pass rate) on 21 answers."
+    assert (now().verdict, now().line) == ("too early", f"21 scored, with no period before to compare with. {weakest}")
+    review = weekly.of_week(today())
+    assert review.headline == "It is too early to tell for live."
+    assert review.bots[0].state.endswith(weakest)
+    assert bots_in_brief(troubled=0, unmeasured=0, early=1, better=0, in_all=2) == "It is too early to tell for 1 bot."
+
+
+def test_a_handful_of_scores_before_is_no_evidence_of_calm(database):
+    scored(7, correct=[True] * 2)
+    scored(0, correct=[False] * 3 + [True] * 7)
+    assert now().verdict == "too early"
+    assert now().line == (
+        "Too few answers were scored to compare with the period before. correct is at 70.0% (pass rate) on 10 answers."
+    )
+    assert weekly.of_week(today()).bots[0].state.startswith("Too few answers were scored to compare with the week")
+
+
+def test_a_steady_metric_does_not_vouch_for_a_new_one(database):
+    scored(7, correct=[True] * 40)
+    scored(0, correct=[True] * 40, safe=[False, True] * 20)
+    assert now().verdict == "too early"
+    assert now().line.startswith("safe cannot be compared with the period before. safe is at 50.0%")
+
+
+def test_a_clear_gain_is_called_one(database):
+    for back in range(14):
+        scored(back, correct=[back < 7] * 10)
+    assert now().verdict == "got better"
+    assert now().line.startswith("correct is better than in the period before.")
+
+
+def test_the_weekly_lead_names_the_worst_segment(database):
+    bot = traffic(
+        lambda number, place: 0.05 if number >= 15 and place % 4 == 0 else 0.95,
+        about=lambda _, place: {"shop": f"s{place % 4}"},
+    )
+    assert "It is worst in shop=s0" in weekly.of_week(day(15), bot).bots[0].state

@@ -1,6 +1,7 @@
 """That a judge has stalled, or has taken over from another, in words."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
 MOST_TOLD = 2  # switches, the latest
 
 
-def stall(found: "Stall") -> str:
-    errors = wording.count(found.errors, "judge error")
-    return f"{found.judge} has scored nothing on {found.title} since {day_name(found.since)}: {errors}."
+def stall(*alike: "Stall") -> str:
+    """Word the stalls of one judge that began on one day."""
+    errors = wording.count(sum(each.errors for each in alike), "judge error")
+    metrics = wording.listed(each.title for each in alike)
+    return f"{alike[0].judge} has scored nothing on {metrics} since {day_name(alike[0].since)}: {errors}."
 
 
 def switch(found: "Switch") -> str:
@@ -26,7 +29,10 @@ def switch(found: "Switch") -> str:
 
 
 def stalls(found: Sequence["Stall"]) -> str:
-    return wording.sentences(*map(stall, {each.judge: each for each in reversed(found)}.values()))
+    alike: dict[tuple[str, date], list[Stall]] = {}
+    for each in found:
+        alike.setdefault((each.judge, each.since), []).append(each)
+    return wording.sentences(*(stall(*group) for group in alike.values()))
 
 
 def switches(found: Sequence["Switch"]) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from judgeforge_core import wording
 from judgeforge_core.services.analysis import stretches
-from judgeforge_core.services.monitoring.sentences.bots import NO_CLEAR_CHANGE
+from judgeforge_core.services.monitoring.sentences.bots import NO_CLEAR_CHANGE, too_early, weakest
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.events import Event
@@ -19,7 +19,13 @@ def news(state: "Overview", falls: Sequence["Event"], happened: Sequence["Event"
     """Tell the gravest fall. Without one, compare with the period before, and tell any gain."""
     if falls:
         return wording.sentences(stretches.describe_stalls(state.stalls), falls[0].what)
-    return wording.sentences(state.comparison, *(event.what for event in happened[:1])) or NO_CLEAR_CHANGE
+    gain = happened[0].what if happened else ""
+    if not any(each.change for each in state.metrics):
+        return wording.sentences(state.comparison, weakest(state), gain)
+    if state.too_early and not any(each.moved for each in state.metrics):
+        stalled, switched = stretches.describe_stalls(state.stalls), stretches.describe(state.switches)
+        return wording.sentences(stalled, too_early(state, "period"), switched, gain)
+    return wording.sentences(state.comparison, gain, too_early(state, "period")) or NO_CLEAR_CHANGE
 
 
 def metric_is_worse(state: "MetricState") -> str:
@@ -28,7 +34,9 @@ def metric_is_worse(state: "MetricState") -> str:
     return f"{state.name} went from {before} to {now}. Find out why."
 
 
-def bots_in_brief(troubled: int, unmeasured: int, in_all: int) -> str:
+def bots_in_brief(*, troubled: int, unmeasured: int, early: int, better: int, in_all: int) -> str:
     lead = f"{troubled:,} of {in_all:,} bots {'needs' if troubled == 1 else 'need'} attention." if troubled else ""
     quiet = f"{wording.count(unmeasured, 'bot has', 'bots have')} no scores in this period." if unmeasured else ""
-    return wording.sentences(lead, quiet) or f"Nothing stands out in any of the {in_all:,} bots."
+    young = f"It is too early to tell for {wording.count(early, 'bot')}." if early else ""
+    gains = f"{wording.count(better, 'bot')} got better." if better else ""
+    return wording.sentences(lead, quiet, young, gains) or f"Nothing stands out in any of the {in_all:,} bots."

@@ -58,6 +58,27 @@ def overview_headline(state: "Overview") -> str:
     return wording.sentences(stalled, finding, stretches.describe(state.switches))
 
 
+def weakest(state: "Overview") -> str:
+    """Give the worst level among those for which it is too early to tell, if there are any."""
+    if not (early := state.too_early):
+        return ""
+    worst, metric = early[0], early[0].series.metric.spec
+    level = f"{wording.on_scale(metric, worst.now.value)} ({wording.measure(metric)})"
+    size = wording.count(worst.now.n, wording.unit(metric))
+    return f"{f'The weakest, {worst.name},' if early[1:] else worst.name} is at {level} on {size}."
+
+
+def too_early(state: "Overview", period: str) -> str:
+    """Say why finding no change means little, if it does, and give the worst level in its place."""
+    if not (early := state.too_early):
+        return ""
+    if any(each.change for each in early):
+        why = f"Too few {state.unit}s were scored to compare with the {period} before."
+    else:
+        why = f"{wording.listed(each.name for each in early)} cannot be compared with the {period} before."
+    return wording.sentences(why, weakest(state))
+
+
 def largest_problem(still_open: Sequence["Standing"]) -> str:
     """The problems come the largest first."""
     name, size = still_open[0].problem.name, still_open[0].size
@@ -121,7 +142,10 @@ def weekly_lead(bots: Sequence[BotReport]) -> str:
     if not troubled:
         n = sum(bot.open_problems for bot in bots)
         still_open = f"{wording.count(n, 'problem is', 'problems are')} still open." if n else ""
-        return wording.sentences("Nothing got measurably worse.", still_open)
+        early = [bot.name for bot in bots if bot.too_early]
+        calm = "" if len(early) == len(bots) else f"Nothing {'else ' if early else ''}got measurably worse."
+        named = wording.count(len(early), "bot") if early[1:] else "".join(early)
+        return wording.sentences(f"It is too early to tell for {named}." if early else "", calm, still_open)
     if len(bots) == 1:
         return f"{bots[0].name} needs attention."
     return f"{len(troubled)} of {len(bots)} bots {'need' if troubled[1:] else 'needs'} attention."

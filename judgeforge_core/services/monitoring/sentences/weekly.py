@@ -12,7 +12,7 @@ from judgeforge_core.domain.report_lead import Direction, FixLine, JudgeCheck, P
 from judgeforge_core.domain.reports import ChangeNote
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.monitoring.problems.sentences.board import amount
-from judgeforge_core.services.monitoring.sentences.bots import moves
+from judgeforge_core.services.monitoring.sentences.bots import moves, too_early, weakest
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.events import Event
@@ -51,7 +51,7 @@ def movement(
     has_worse_fix: bool,
 ) -> str:
     """Tell the gravest thing that the scores show, and count the rest."""
-    bad, good = ([event.lead.what for event in events if event.is_bad_news == way] for way in (True, False))
+    bad, good = ([event.what_and_where for event in events if event.is_bad_news == way] for way in (True, False))
     bad += [note.what for note in failures]
     bad += [f"The judge {judge} changed how it scores." for judge in dict.fromkeys(n.judge for n in changed_judges)]
     if not bad and (worse := moves([each for each in untracked if each.moved == "worse"])):
@@ -62,12 +62,14 @@ def movement(
     if not state.scored:
         return f"No {state.unit} was scored this week."
     if better := moves(untracked):
-        return f"{better} than the week before."
+        return wording.sentences(f"{better} than the week before.", too_early(state, "week"))
     scored = wording.count(state.scored, state.unit)
     if not any(each.before.n and each.now.n for each in state.metrics):
-        return f"{scored} scored, with none in the week before to compare with."
+        return wording.sentences(f"{scored} scored, with none in the week before to compare with.", weakest(state))
     if has_worse_fix:
         return ""
+    if state.too_early:
+        return too_early(state, "week")
     other = "other " if len(untracked) < len(state.metrics) else ""
     return f"No {other}score changed clearly in {scored}."
 
