@@ -2,7 +2,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.services.runs import conversations, monitors, queue, unwatched
-from judgeforge_core.ui.common import frame, text, urls, welcome
+from judgeforge_core.ui.common import frame, text, urls
 from judgeforge_core.ui.monitor import queue_logs, queue_work
 
 frame.open_page("Queue", "Why has this not been judged?")
@@ -24,7 +24,7 @@ if view == "Calls":
 waiting = [each for each in every if each.dataset_id == dataset.id]
 backlog, failures = queue.backlog_of(dataset, every), queue.failures(dataset)
 own_judges = queue.judges_of(dataset, every, failures)
-own_troubles = [each for each in troubles if each.judge in own_judges]
+own_troubles = [each for each in queue.troubles(dataset) if each.judge in own_judges]
 
 queue_work.lead(dataset, backlog, waiting, failures)
 first, second, third, fourth = st.columns(4)
@@ -42,7 +42,6 @@ for monitor in monitors.listing(dataset):
         text.alert("info", f"{monitor.spec.title}: {problem}")
     if not_quiet := conversations.describe_open(monitor):
         text.say(f"{monitor.spec.title}: {not_quiet}")
-welcome.why_nothing_is_judged(dataset, [], scored=True)
 queue_work.show_waiting(waiting)
 queue_work.show_errors(dataset, failures)
 queue_work.show_last_errors(own_troubles)

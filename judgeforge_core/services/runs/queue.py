@@ -120,9 +120,9 @@ def stuck_backlog(dataset: Dataset, every: list[Waiting]) -> Backlog | None:
     return backlog_of(dataset, mine) if any(each.reason for each in mine) else None
 
 
-def troubles() -> list[Trouble]:
-    """List the judges that are paused, lack a key, or had an error within a day."""
-    states, errors = judge_states.every(), backlog.last_errors()
+def troubles(dataset: Dataset | None = None) -> list[Trouble]:
+    """List the judges that are paused, lack a key, or had an error within a day: on its items, given a dataset."""
+    states, errors = judge_states.every(), backlog.last_errors(dataset.id if dataset else None)
     found = []
     for judge in definitions.current(Judge):
         state, error = states.get(judge.id, JudgeState(judge.id)), errors.get(judge.id)

@@ -1,10 +1,10 @@
-"""The items that a monitor does not judge because they are outside its filter or its sample."""
+"""The items that no monitor judges: they are outside its filter or its sample, or there is no monitor."""
 
 from dataclasses import dataclass
 
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.monitors import Monitor
-from judgeforge_core.domain.selection import ALL
+from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.runs import monitors, runs
 from judgeforge_core.store import monitors as monitor_store
@@ -23,6 +23,20 @@ class Unwatched:
     outside_filter: int
     outside_sample: int  # of those that pass the filter
     by_conversation: bool  # the sample takes or leaves whole conversations
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unmonitored:
+    items: int  # that have no score from any judge
+    has_older: bool  # the dataset has more items than were looked at
+
+
+def without_monitor(dataset: Dataset) -> Unmonitored | None:
+    """Count the unjudged items of a dataset that has no monitor, if it has any."""
+    if dataset.simulated or monitors.listing(dataset):
+        return None
+    items = choose(dataset.id, Selection(status="unjudged")).among_newest(LOOKED_AT).count()
+    return Unmonitored(items=items, has_older=datasets.size(dataset, LOOKED_AT + 1) > LOOKED_AT) if items else None
 
 
 def of_dataset(dataset: Dataset) -> list[Unwatched]:

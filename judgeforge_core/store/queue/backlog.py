@@ -11,6 +11,7 @@ from judgeforge_core.store.selection import NOT_REPLACED
 
 CAP = 50_000
 COUNTED_FAILURES = 2000
+SEARCHED_ERRORS = 1000  # of a judge's newest, for one of a dataset
 
 
 class WaitingWork(NamedTuple):
@@ -92,15 +93,19 @@ def failures(dataset_id: int) -> list[FailureCount]:
     )
 
 
-def last_errors() -> dict[int, LastError]:
-    """Find each judge's last call that went wrong within a day, by the judge's id."""
+def last_errors(dataset_id: int | None = None) -> dict[int, LastError]:
+    """Find each judge's last call that went wrong within a day, in any dataset or in one, by the judge's id."""
     found = db.named_rows(
         LastError,
         """
         SELECT j.id AS judge_id, c.* FROM definitions j, LATERAL (
-            SELECT error, created_at FROM calls WHERE judge_id = j.id AND error IS NOT NULL
-            ORDER BY id DESC LIMIT 1) AS c
+            SELECT error, created_at FROM (
+                SELECT id, dataset_id, error, created_at FROM calls WHERE judge_id = j.id AND error IS NOT NULL
+                ORDER BY id DESC LIMIT %(searched)s) AS newest
+            WHERE dataset_id = coalesce(%(dataset)s::bigint, dataset_id) ORDER BY id DESC LIMIT 1) AS c
         WHERE j.kind = 'judge' AND c.created_at > now() - interval '1 day'
         """,
+        dataset=dataset_id,
+        searched=SEARCHED_ERRORS,
     )
     return {row.judge_id: row for row in found}

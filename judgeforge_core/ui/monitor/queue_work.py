@@ -7,19 +7,43 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.catalog import datasets, lookup
-from judgeforge_core.services.runs import queue, runs, sentences
+from judgeforge_core.services.monitoring import onboarding
+from judgeforge_core.services.runs import monitors, queue, runs, sentences, unwatched
 from judgeforge_core.services.runs.queue import Backlog, Failures, Trouble, Waiting
 from judgeforge_core.services.runs.unwatched import Unwatched
 from judgeforge_core.services.setup import connections
-from judgeforge_core.ui.common import controls, text, urls
+from judgeforge_core.ui.common import controls, text, urls, welcome
+
+# By a dataset's kind: why its items are not judged, and the page that mends it, with the link's words.
+_WITHOUT_MONITOR = {
+    "live": ("no monitor watches this dataset", "monitors", "Add a monitor"),
+    "file": ("no monitor or run covers them", "score", "Score this file"),
+    "golden": ("no monitor or run covers them", "runs", "Start a run"),
+}
 
 
 def lead(dataset: Dataset, backlog: Backlog, waiting: list[Waiting], failures: list[Failures]) -> None:
-    said = f"Nothing is queued in {dataset.name}."
+    """Say first why items have no score, and link to what gets them one."""
+    errors = f"Judge errors: {count_errors(failures)}." if failures else ""
     if backlog.items:
         reason = next((each.reason for each in waiting if each.reason), "They are being judged.")
-        said = f"Items waiting in {dataset.name}: {backlog}. {reason}"
-    text.lead(f"{said} Judge errors: {count_errors(failures)}." if failures else said)
+        text.lead(wording.sentences(f"Items waiting in {dataset.name}: {backlog}.", reason, errors))
+        welcome.why_nothing_is_judged(dataset, [], scored=True)
+    elif alone := unwatched.without_monitor(dataset):
+        why, page, label = _WITHOUT_MONITOR[dataset.kind]
+        text.lead(wording.sentences(_not_judged(alone.items, why, at_least=alone.has_older), errors))
+        urls.link(page, label)
+    elif not dataset.simulated and (backfill := onboarding.count_backfill(monitors.listing(dataset))).items:
+        why = "they came before the monitor had its judge, or from a file"
+        said = _not_judged(backfill.items, why, at_least=not backfill.exact)
+        text.lead(wording.sentences(said, "Judging waits until someone accepts the cost.", errors))
+        urls.link("monitors", "See the cost of the backfill")
+    else:
+        text.lead(wording.sentences(f"Nothing is queued in {dataset.name}.", errors))
+
+
+def _not_judged(items: int, why: str, *, at_least: bool) -> str:
+    return f"{'At least ' if at_least else ''}{wording.count(items, 'item is', 'items are')} not judged: {why}."
 
 
 def count_errors(failures: list[Failures]) -> str:
