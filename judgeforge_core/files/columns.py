@@ -52,6 +52,8 @@ ITEM_HEADERS = Headers(
         "inputs, question, questions, prompt, prompts, query, messages, conversation, user input, "
         "user message, user question, user query, user prompt, customer message, input text",
         "instruction, request, original, original text, source text",
+        "customer question, customer query, customer input, customer request, client question, client message, "
+        "visitor question, visitor message, user request, user text, question text",
     ],
     output=[
         "outputs, actual output, actual answer, model output, model answer, model response, bot answer, "
@@ -59,6 +61,8 @@ ITEM_HEADERS = Headers(
         "assistant response, output text, output a, answer a, response a, output 1, answer 1, response 1",
         "answer, answers, response, responses, completion, reply, prediction, generation",
         "revised, revised text, rewrite, rewritten, assistant, actual",
+        "bot reply, bot message, bot output, chatbot answer, chatbot response, chatbot reply, agent answer, "
+        "agent response, agent reply, assistant answer, assistant reply, ai reply, answer text",
     ],
     output_b=["answer b, response b, output 2, answer 2, response 2"],
     reference=[

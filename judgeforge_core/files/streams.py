@@ -7,9 +7,33 @@ from typing import Any, BinaryIO, TextIO
 
 from judgeforge_core.domain import doors
 from judgeforge_core.domain.errors import InputError, TooLargeError
-from judgeforge_core.files.rows import quoted
+from judgeforge_core.files.rows import ChoiceError, quoted
 
 MAX_LINE_CHARACTERS = 16_000_000
+# Those that the pages offer, with what they call them.
+ENCODINGS = {
+    "utf-8-sig": "UTF-8",
+    "cp1252": "Windows Western",
+    "utf-16": "UTF-16",
+    "cp949": "Korean",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp1251": "Cyrillic",
+}
+
+
+class EncodingError(ChoiceError):
+    def __init__(self, encoding: str, near: str) -> None:
+        code = encoding.removesuffix("-sig").upper()
+        name = doors.worded(code, api=code, page=ENCODINGS.get(encoding, code))
+        how = doors.worded("--encoding cp1252", api="encoding=cp1252", python='encoding="cp1252"')
+        save = 'it as "CSV UTF-8" or xlsx (JSON as UTF-8)'
+        other = ENCODINGS["utf-8-sig" if encoding == "cp1252" else "cp1252"]
+        super().__init__(
+            f"The file is not {name} text{near}.",
+            by_option=f"Save {save}, or name its encoding, as in {how}.",
+            on_page=f"Choose another under Encoding, such as '{other}', or save {save}.",
+        )
 
 
 class _Cursor(io.RawIOBase):
@@ -45,11 +69,7 @@ def open_text(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
         if isinstance(error, UnicodeDecodeError):
             excerpt = error.object[max(error.start - 30, 0) : error.end + 10]
             near = f" near {quoted(excerpt.decode('ascii', 'replace'))}"
-        how = doors.worded("--encoding cp1252", api="encoding=cp1252", python='encoding="cp1252"', page="cp1252")
-        raise InputError(
-            f"The file is not {encoding.removesuffix('-sig').upper()} text{near}. Save it as "
-            f'"CSV UTF-8" or xlsx (JSON as UTF-8), or name its encoding, as in {how}.'
-        ) from None
+        raise EncodingError(encoding, near) from None
 
 
 def text_lines(file: BinaryIO, encoding: str) -> Iterator[str]:

@@ -163,6 +163,11 @@ def with_types(labels: Sequence[LabelColumn]) -> list[LabelColumn]:
     return [replace(label, is_pairwise=name_key(label.metric) in pairwise) for label in labels]
 
 
+def may_take_ids_from(column: str, target: Dataset | None) -> bool:
+    """Tell whether a column's ids cannot replace or double items that the dataset named in another way."""
+    return not (target and dataset_store.size(target.id, 1)) or dataset_store.headers(target.id).get(column) == "id"
+
+
 def _note_headers(dataset: Dataset, table: Table, reader: ItemReader, filled: set[str]) -> None:
     """A sheet of all the dataset's items needs the columns of all its files, and what was read out of them."""
     placement = reader.placement

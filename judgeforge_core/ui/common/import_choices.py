@@ -1,17 +1,22 @@
 """Choose which column of a file is which field, and which columns hold labels."""
 
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
+from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import name_key
+from judgeforge_core.files import row_numbers
 from judgeforge_core.files.labels import LabelColumn, label_paths
 from judgeforge_core.files.mapping import ITEM_FIELDS, chosen_paths, place
 from judgeforge_core.files.paths import paths_in
 from judgeforge_core.files.rows import Table
 from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.data import imports
 from judgeforge_core.services.review import labelling
 from judgeforge_core.ui.common import text
 
@@ -20,19 +25,20 @@ _MAIN_FIELDS = ("input", "output", "reference", "context", "id")
 _LABEL_WORDS = ("label", "human", "verdict", "rating", "grade", "correct", "pass", "annotations")
 
 
-def columns(table: Table, key: str) -> tuple[dict[str, str], list[LabelColumn]]:
+def columns(table: Table, key: str, target: Dataset | None) -> tuple[dict[str, str], list[LabelColumn]]:
     """Give the choices that differ from the guesses, as the command would get them, and the label columns."""
     placement = place(table, {})
     guessed, inner = placement.names, list(map(str, paths_in(table.columns, table.sample())))
     options = list(dict.fromkeys([NOT_USED, *table.columns, *inner, *guessed.values()]))
     shown = {}
+    offered = guessed if "id" in guessed else guessed | _id_column(table, key, target)
 
     def choose(slot: Any, field: str) -> None:
         column = slot.selectbox(
             field.replace("_", " ").capitalize(),
             options,
-            options.index(guessed.get(field, NOT_USED)),
-            key=f"{key}:{field}",
+            options.index(offered.get(field, NOT_USED)),
+            key=f"{key}:{field}:{offered.get(field)}",  # the offer of an id follows the dataset
             accept_new_options=True,
         )
         shown[field] = "" if column in (NOT_USED, None) else column
@@ -56,6 +62,17 @@ def columns(table: Table, key: str) -> tuple[dict[str, str], list[LabelColumn]]:
     used = {*shown.values(), placement.task_input}
     free = [column for column in table.columns if column not in used]
     return mapping, _labels(free, [*map(str, label_paths(table)), *(path for path in inner if path not in used)], key)
+
+
+def _id_column(table: Table, key: str, target: Dataset | None) -> dict[str, str]:
+    """Offer a column of ticket numbers as the id. Finding it reads the whole file, so that is done once."""
+    kept = f"{key}:unique column:{table.columns}"
+    if kept not in st.session_state:
+        st.session_state[kept] = None
+        with suppress(InputError):  # the import reports a faulty row
+            st.session_state[kept] = row_numbers.unique_column(table)
+    column = st.session_state[kept]
+    return {"id": column} if column and imports.may_take_ids_from(column, target) else {}
 
 
 def _labels(free: list[str], inner: list[str], key: str) -> list[LabelColumn]:

@@ -20,6 +20,7 @@ from judgeforge_core.domain.text import name_key, shorten
 from judgeforge_core.files.ratings import looks_like_ratings, read_ratings
 from judgeforge_core.files.row_lists import RowsError
 from judgeforge_core.files.rows import ChoiceError, Table, cell_text
+from judgeforge_core.files.streams import ENCODINGS, EncodingError
 from judgeforge_core.files.tables import EXTENSIONS, SheetError, open_table
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
@@ -31,15 +32,6 @@ from judgeforge_core.ui.setup import editing
 
 PREVIEW_ROWS = 6
 _WHOLE = "(each record is a row)"
-_ENCODINGS = {
-    "utf-8-sig": "UTF-8",
-    "cp1252": "Windows Western",
-    "utf-16": "UTF-16",
-    "cp949": "Korean",
-    "cp932": "Japanese",
-    "gb18030": "Chinese",
-    "cp1251": "Cyrillic",
-}
 _DATE_ORDERS = {"As the file shows": None, "Day first": True, "Month first": False}
 
 
@@ -61,7 +53,7 @@ def form() -> None:
             "messages. Other columns become metadata."
         )
         return
-    with _problems():
+    with _problems(file.file_id):
         table, day_first = _read(file)
         key, stem = file.file_id, PurePath(file.name).stem
         of_ratings = looks_like_ratings(table.columns)
@@ -76,7 +68,7 @@ def form() -> None:
 
 def as_new_dataset(file: UploadedFile) -> str | None:
     """Draw the form for a file of answers that must join no other. Once it is imported, give its dataset's name."""
-    with _problems():
+    with _problems(file.file_id):
         table, day_first = _read(file)
         if looks_like_ratings(table.columns):
             raise InputError("This is a file of ratings, which the Data page imports. Upload the bot's answers here.")
@@ -89,11 +81,14 @@ def as_new_dataset(file: UploadedFile) -> str | None:
 def _read(file: UploadedFile) -> tuple[Table, bool | None]:
     """Open the file and show its first rows. Give it with whether its dates have the day first."""
     key = file.file_id
-    with st.expander("Encoding and date order", type="compact"), st.container(horizontal=True):
+    misread = _misread(key)
+    with st.expander("Encoding and date order", expanded=bool(misread), type="compact"), st.container(horizontal=True):
         encoding = st.selectbox(
-            "Encoding", list(_ENCODINGS), format_func=lambda each: _ENCODINGS[each], key=f"{key}:encoding"
+            "Encoding", list(ENCODINGS), format_func=lambda each: ENCODINGS[each], key=f"{key}:encoding"
         )
         day_first = _DATE_ORDERS[st.selectbox("Date order", list(_DATE_ORDERS), key=f"{key}:dates")]
+    if encoding in misread:
+        raise InputError(misread[encoding])
     table = _opened(file, encoding)
     rows = [
         [
@@ -111,12 +106,21 @@ def last_import_at(dataset: Dataset) -> datetime | None:
     return st.session_state.get(f"imported:{dataset.name}")
 
 
+def _misread(key: str) -> dict[str, str]:
+    """Give the refusal of each encoding in which this file could not be read."""
+    refusals: dict[str, str] = st.session_state.setdefault(f"{key}:misread", {})
+    return refusals
+
+
 @contextmanager
-def _problems() -> Iterator[None]:
+def _problems(key: str) -> Iterator[None]:
     """Show a refusal with the way out that this page has."""
     with text.problems():
         try:
             yield
+        except EncodingError as error:  # its control is drawn by now, and opens only on another run
+            _misread(key)[st.session_state[f"{key}:encoding"]] = error.on_page
+            st.rerun()
         except ChoiceError as error:
             raise InputError(error.on_page) from None
 
@@ -163,9 +167,11 @@ def _sentence(done: Imported, noun: str) -> str:
 
 
 def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_new: bool = False) -> Imported | None:
-    mapping, labels = import_choices.columns(table, f"{key}:{table.sheet}:{table.rows_at}:{type(table).__name__}")
+    target = None if only_new else datasets.find(st.session_state.get(f"{key}:name", stem[:100]))
+    reading = f"{key}:{table.sheet}:{table.rows_at}:{type(table).__name__}"
+    mapping, labels = import_choices.columns(table, reading, target)
     skip_empty = st.checkbox("Leave out rows without an input", key=f"{key}:skip")
-    with _problems():
+    with _problems(key):
         _preview(import_preview.first_items(table, mapping, labels, day_first=day_first, skip_empty=skip_empty), key)
     if only_new:  # the suggested name changes once it is taken, and a second click must not import under the next
         key = f"{key}:{stem}"
