@@ -48,7 +48,7 @@ def test_the_drift_chart_names_other_judges_as_they_are_and_counts_each_day_once
 
 
 def test_a_score_history_keeps_users_text_in_its_data():
-    rows = [{"turn": n, "value": 1, "score": ODD, "judge": ODD, "line": "a", "trigger": "run"} for n in (1, 2)]
+    rows = [{"turn": n, "value": 1, "score": ODD, "judge": ODD, "line": "a", "why": "a run"} for n in (1, 2)]
     marks = [{"turn": 1.5, "kind": "schema", "label": "schema 2", "text": "schema 2"}]
     ((spec, tables),) = drawn(lambda: charts.score_history(METRIC, rows, marks, [1, 2], [ODD]))
     rule, _, _, labels = spec["layer"]

@@ -15,6 +15,7 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.ui.common import point_names
 
 BLUE, ORANGE, GREEN, PURPLE, SKY, GREY = "#0b7fc7", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#8a93a3"
 YELLOW, AMBER = "#e3cf00", "#e69000"
@@ -223,29 +224,33 @@ def kappa_matrix(rows: Rows, order: list[str]) -> None:
 
 
 def kappa_against_cost(rows: Rows, kinds: list[str]) -> None:
-    """Draw a point for each option. Rows have option, kind, cost, kappa, low, high and whether it is the `best`."""
-    x = (
-        alt.X("cost:Q", title="US dollars for 1,000 calls")
-        .scale(domain=[0, 1.2 * max(row["cost"] for row in rows)])
-        .axis(format="$,.3~r", tickCount=6)
-    )
+    """Draw a point for each option. Rows have option, name, kind, cost, kappa, low, high and `best`."""
+    most = 1.2 * max(row["cost"] for row in rows)
+    x = alt.X("cost:Q", title="US dollars for 1,000 calls").scale(domain=[0, most]).axis(format="$,.3~r", tickCount=6)
     low, kappa = (
         alt.Y(field, title="Cross-validated kappa").scale(zero=False, padding=16) for field in ("low:Q", "kappa:Q")
     )
     colour = _colour("kind").scale(domain=kinds, range=SERIES[: len(kinds)]).legend(orient="top")
     shape = alt.Shape("kind:N", title=None, sort=None).scale(domain=kinds)
-    dots = _chart(rows).mark_point(filled=True, size=110, opacity=0.9)
+    dots = _chart(rows[::-1]).mark_point(filled=True, size=110, opacity=0.9)
     best = _chart([row for row in rows if row["best"]])
     layers = [
         best.mark_rule(color=GREY).encode(x, low, alt.Y2("high")),
         dots.encode(x, kappa, colour, shape, tooltip=_tips("option", "kappa")),
-        best.mark_text(text="recommended", align="left", dx=10, dy=-8, color=_ink()).encode(x, kappa),
     ]
-    _draw(layers, "Kappa against cost for single judges and juries", 340)
+    ends = [row[end] for row in rows for end in (("low", "high") if row["best"] else ("kappa",))]
+    span = max(ends) - min(ends) or 1
+    points = [point_names.Point(row["name"], row["cost"] / most, (row["kappa"] - min(ends)) / span) for row in rows]
+    sides = point_names.sides(points)
+    for side, dx in (("right", point_names.GAP), ("left", -point_names.GAP)):
+        named = _chart([row for row, own in zip(rows, sides, strict=True) if own == side])
+        names = named.mark_text(align="left" if dx > 0 else "right", dx=dx, color=_ink())
+        layers.append(names.encode(x, kappa, alt.Text("name:N")))
+    _draw(layers, "Kappa against cost for single judges and juries", 380)
 
 
 def score_history(metric: Metric, rows: Rows, marks: Rows, turns: Sequence[int], judges: Sequence[str]) -> None:
-    """Draw one item's scores on one scale, in order. Rows have turn, value, score, judge, line and trigger."""
+    """Draw one item's scores on one scale, in order. Rows have turn, value, score, judge, line and why."""
     x = alt.X("turn:Q", title="Judging").scale(domain=[turns[0] - 0.7, turns[-1] + 0.5], nice=False)
     x = x.axis(values=sorted({row["turn"] for row in rows}), format="d", grid=False)
     if metric.type == "numeric":
@@ -259,7 +264,7 @@ def score_history(metric: Metric, rows: Rows, marks: Rows, turns: Sequence[int],
         y = alt.Y("score:N", title=metric.name).scale(domain=shown).axis(grid=True)
     base, colour = _chart(rows), _colour("judge").scale(domain=list(judges), range=SERIES).legend(orient="bottom")
     lines = base.mark_line(point=alt.OverlayMarkDef(size=70))
-    lines = lines.encode(x, y, colour, alt.Detail("line:N"), tooltip=_tips("judge", "score", "trigger"))
+    lines = lines.encode(x, y, colour, alt.Detail("line:N"), tooltip=_tips("judge", "score", "why"))
     labels = base.mark_text(dy=-12, color=_ink()).encode(x, y, alt.Text("score:N"))
     _draw([*_marks(marks, x), lines, labels], f"The scores of {metric.name} over all re-judges", 300)
 

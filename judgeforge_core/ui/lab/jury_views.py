@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain.text import shorten
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import cascade_study, jury_choice, jury_insight, jury_members
 from judgeforge_core.services.analysis.cascade_study import Study
@@ -12,6 +13,7 @@ from judgeforge_core.services.analysis.jury_choice import Choice
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.analysis.scorecards import scorecard as card_of
 from judgeforge_core.services.analysis.sentences import cascades as cascade_sentences
+from judgeforge_core.services.analysis.sentences import juries as jury_sentences
 from judgeforge_core.stats.jury_options import Option
 from judgeforge_core.ui.common import charts, drafts, text, urls
 from judgeforge_core.ui.lab import cascade_view, jury_saving, scorecard
@@ -39,7 +41,7 @@ def warn_of_missing(reasons: dict[str, str]) -> None:
 
 def show_choice(found: Choice) -> None:
     options = found.options
-    text.lead(found.conclusion)
+    text.lead(jury_sentences.recommendation(found, as_lead=True))
     basis = f"Against {found.reference.name}, on the items that all were asked. {wording.basis(found.basis)}"
     if not options.recommended_option:
         urls.link("review", "Label more items", metric=found.ratings.metric.name)
@@ -48,19 +50,17 @@ def show_choice(found: Choice) -> None:
     has_costs = options.cost_unit == "money" and any(option.cost for option in options.options)
     best = found.names(options.best_single)
     study = cascade_study.beside(found.ratings, best, found.members, found.reference) if has_costs else None
+    _offer_to_save(found, options.recommended_option)
+    if has_costs:
+        _kappa_against_cost(found, study)
+    listed = {f"Recommended: {found.describe(options.recommended_option)}": options.recommended_option}
+    listed |= {label: getattr(options, key) for key, label in _HEADLINES.items()}
+    text.table([{"Option": label} | _figures(option) for label, option in listed.items()])
     if study:
-        text.lead(f"A cascade up to {study.final.name}: {study.conclusion}")
-        text.say(cascade_sentences.agreement(study))
+        said = f"A cascade up to {study.final.name}: {study.conclusion}"
+        text.say(wording.sentences(said, cascade_sentences.agreement(study)))
         about = {"metric": found.ratings.metric.name, "final": study.final.name}
         urls.link("jury", "See the cascade", view=cascade_view.TITLE, **about)
-    _offer_to_save(found, options.recommended_option)
-    beside = st.container()
-    if has_costs:
-        left, beside = beside.columns([3, 2], gap="large")
-        with left:
-            _kappa_against_cost(found, study)
-    with beside:
-        text.table([{"Option": label} | _figures(getattr(options, key)) for key, label in _HEADLINES.items()])
     with text.how_we_know(basis, _CROSS_VALIDATED):
         _overlap(found)
 
@@ -151,10 +151,18 @@ def _figures(option: Option) -> dict[str, object]:
     }
 
 
+def _short_name(found: Choice, option: Option) -> str:
+    """Name a point by its members. Its shape tells how they are combined."""
+    names = found.names(option)
+    who = f"all {len(names)}" if 2 < len(names) == len(found.members) else shorten(" + ".join(names), 40)
+    return f"{who} (recommended)" if option == found.options.recommended_option else who
+
+
 def _kappa_against_cost(found: Choice, study: Study | None) -> None:
     rows: list[dict[str, Any]] = [
         {
             "option": found.describe(option),
+            "name": _short_name(found, option),
             "kind": _KINDS[option.method],
             "cost": option.cost * 1000,
             "kappa": round(option.kappa.value, 2),
@@ -166,6 +174,8 @@ def _kappa_against_cost(found: Choice, study: Study | None) -> None:
         if option.kappa.value is not None and option.kappa.interval
     ]
     if study and study.cards and study.costs and (kappa := study.cards[0].headline).value is not None:
-        point = {"option": f"a cascade up to {study.final.name}", "kind": "cascade", "best": False}
+        point = {"option": f"a cascade up to {study.final.name}", "name": "cascade", "kind": "cascade", "best": False}
         rows.append(point | {"cost": study.costs[0] * 1000, "kappa": round(kappa.value, 2)})
+    # Where names would overlap, the earlier row keeps its own.
+    rows.sort(key=lambda row: (not row["best"], row["kind"] not in (_KINDS["single"], "cascade")))
     charts.kappa_against_cost(rows, [*_KINDS.values(), "cascade"])
