@@ -67,12 +67,16 @@ def percent(value: float | None, digits: int = 0) -> str:
     return f"{min(value, 0.999) if 0 < value < 1 else value:.{digits}%}"
 
 
-def percents(interval: Interval | None) -> str:
-    return f"{percent(interval[0])} to {percent(interval[1])}" if interval else NONE
+def percents(interval: Interval | None, digits: int = 0) -> str:
+    return f"{percent(interval[0], digits)} to {percent(interval[1], digits)}" if interval else NONE
 
 
 def rate(share: Share) -> str:
-    return NONE if share.value is None else f"{percent(share.value)} ({percents(share.interval)}, n={share.n:,})"
+    """Write a share and its interval, all with a decimal if any of them needs one."""
+    if share.value is None:
+        return NONE
+    digits = int(any("." in percent(each) for each in (share.value, *(share.interval or ()))))
+    return f"{percent(share.value, digits)} ({percents(share.interval, digits)}, n={share.n:,})"
 
 
 def figure(value: float | None, interval: Interval | None = None, digits: int = 2) -> str:

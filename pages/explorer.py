@@ -7,6 +7,7 @@ from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import EVERYWHERE, ItemStatus, Selection
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import explorer, lookup, score_columns
+from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
 from judgeforge_core.ui.common import answers, drafts, filters, frame, item_actions, searching, text, urls
@@ -33,7 +34,8 @@ for draft in drafts.unsaved("item"):
     with st.container(horizontal=True, vertical_alignment="center"):
         urls.link("explorer", f"Your edit of {name} is not saved yet", "edit", dataset=home, item=name)
         drafts.discard_button(draft)
-scored = levels.who_scored(dataset)
+scored, problems = levels.who_scored(dataset), ProblemNames.of(dataset)
+titles = {name: problems.name_for(lookup.stored(Metric, name)) for name in scored}
 words, metadata, first, last = st.columns([3, 2, 1.2, 1.2])
 with words:
     query = urls.search("Search", "q", "Words, or an id", ["page"])
@@ -46,7 +48,9 @@ with last:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     sources = searching.pick_sources() if query else EVERYWHERE
-    metric_name = urls.pick_optional("Metric", list(scored), "metric", "Any", resets=["page", "label", "min", "max"])
+    metric_name = urls.pick_optional(
+        "Metric", list(scored), "metric", "Any", shown=lambda name: titles[name], resets=["page", "label", "min", "max"]
+    )
     raters = scored.get(metric_name or "") or sorted({rater for raters in scored.values() for rater in raters})
     rater = urls.pick_optional("Judge", raters, "judge", "Any", resets=["page"])
     status = urls.pick_optional("Status", list(STATUSES), "status", "Any", resets=["page"])
@@ -72,7 +76,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         buckets = {metric.show(grade): metric.bucket(grade) for grade in metric.grades}
         label = buckets.get(urls.pick_optional("Score", list(buckets), "label", "Any", resets=["page"]) or "")
 
-columns = score_columns.choose(scored, rater, [monitor.spec.rater for monitor in monitors.listing(dataset)])
+columns = score_columns.choose(scored, rater, [monitor.spec.rater for monitor in monitors.listing(dataset)], titles)
 sort = item_table.asked_sort(columns)
 is_bounded = (low, high, label) != (None, None, None)
 start, end = Period(since or ALWAYS.first, until or ALWAYS.last).bounds(zone())

@@ -29,15 +29,15 @@ def test_a_score_arrives_and_its_history_shows_each_edit(app, server, provider):
     app.open("metrics", metric="relevance").type("Instructions for the judge", "Does it stay on the question?")
     app.sees("live: default by model (from its next item on)").press("Save").sees("Saved version 2 of relevance")
     app.open("explorer", item="chat-1").unfold("Edit the reference or context").type("Reference", "3 to 5 days")
-    app.press("Save").sees("revision 2", "gold_edit", "prompt change")
+    app.press("Save").sees("revision 2", "new reference", "prompt change")
 
     app.open("metrics", metric="relevance").type("Highest", "10").sees("This changes the scale")
     app.press("Save").sees("Saved version 3").unfold("Versions (3)").sees("+max: 10")
     app.open("explorer", item="chat-1", history="relevance").press("Judge again").press("Requeue")
-    app.sees("relevance by model: 10", "manual_requeue", "schema bump")
+    app.sees("relevance by model: 10", "asked for again", "new scale")
 
     chart = app.main.get_by_test_id("stVegaLiteChart")
-    for label, colour in (("schema 2", "#e3cf00"), ("prompt changed", "#e69000")):
+    for label, colour in (("scale 2", "#e3cf00"), ("prompt changed", "#e69000")):
         chart.get_by_text(label).first.wait_for()
         assert chart.locator(f"line[stroke='{colour}']").count()
     history = [score for score in build.scores("live") if score["metric"] == "relevance"]

@@ -14,6 +14,7 @@ from judgeforge_core.services.catalog.explorer import Judged
 @dataclass(frozen=True, kw_only=True)
 class Column:
     metric: Metric
+    title: str  # the name of the problem that the metric tracks, else its own
     schema_version: int
     rater: str
 
@@ -26,7 +27,9 @@ class Column:
         return reduce(Score.with_other_order, (score for score in scores if score.rater == rater))
 
 
-def choose(scored: Mapping[str, Sequence[str]], asked: str | None, of_monitors: Sequence[str]) -> dict[str, Column]:
+def choose(
+    scored: Mapping[str, Sequence[str]], asked: str | None, of_monitors: Sequence[str], titles: Mapping[str, str]
+) -> dict[str, Column]:
     """Make the columns from who scored each metric: the rater asked for, else a monitor's, a jury, or the first."""
     juries = {each.name for each in lookup.Catalog().every(Jury)}
     columns = {}
@@ -34,5 +37,7 @@ def choose(scored: Mapping[str, Sequence[str]], asked: str | None, of_monitors: 
         if asked is None or asked in raters:
             metric = lookup.stored(Metric, name)
             rater = asked or min(raters, key=lambda each: (each not in of_monitors, each not in juries))
-            columns[name] = Column(metric=metric.spec, schema_version=metric.schema_version, rater=rater)
+            columns[name] = Column(
+                metric=metric.spec, title=titles.get(name, name), schema_version=metric.schema_version, rater=rater
+            )
     return columns

@@ -86,7 +86,7 @@ def agreement_cells(card: Scorecard) -> dict[str, object]:
     if card.labels:
         row |= {
             "Kappa": wording.figure(card.headline.value, card.headline.interval),
-            "Accuracy": f"{wording.percent(card.accuracy.value, 1)} ({wording.percents(card.accuracy.interval)})",
+            "Accuracy": f"{wording.percent(card.accuracy.value, 1)} ({wording.percents(card.accuracy.interval, 1)})",
         }
     elif card.closeness:
         row |= {
@@ -231,10 +231,11 @@ def show_test_looks(ratings: RatingsTable) -> None:
     if any(row.split == "test" for row in ratings.rows) or ratings.dataset.kind == "golden":
         taken = splits.looks(ratings.dataset, ratings.metric)
         with st.expander(
-            f"The test items of this metric have been looked at {wording.count(len(taken), 'time')}",
+            f"Test items looked at {wording.count(len(taken), 'time')}: "
+            "the more choices rest on them, the more their figure flatters",
             type="compact",
         ):
-            st.caption("Each look that shapes a choice makes the test figure a little too good. Tune on the dev items.")
+            st.caption("They stand for new answers only while nothing is chosen by them. Tune on the dev items.")
             text.table(
                 [
                     {"When": wording.moment(look.looked_at), "Through": look.door, "What": look.what}
@@ -266,7 +267,7 @@ def _figures(card: Scorecard) -> dict[str, tuple[str, str]]:
         if share:
             found[label] = (
                 wording.percent(share.value, 1),
-                f"{wording.percents(share.interval)}, n={share.n:,}",
+                f"{wording.percents(share.interval, 1)}, n={share.n:,}",
             )
     if card.closeness:
         gap = card.closeness.mean_absolute

@@ -68,9 +68,11 @@ def asked_sort(columns: Mapping[str, Column]) -> Sort:
 def describe(sort: Sort, columns: Mapping[str, Column]) -> str:
     if not sort.metric:
         return "Oldest first." if sort.reverse else "Newest first."
-    if not columns[sort.metric].metric.has_direction:
-        return f"By {sort.metric}, as scored by {sort.judge}."
-    return f"{'Best' if sort.reverse else 'Worst'} {sort.metric} first, as scored by {sort.judge}."
+    column = columns[sort.metric]
+    title = sort.metric if column.title == sort.metric else f"on '{column.title}'"
+    if not column.metric.has_direction:
+        return f"By {column.title}, as scored by {sort.judge}."
+    return f"{'Best' if sort.reverse else 'Worst'} {title} first, as scored by {sort.judge}."
 
 
 def show(
@@ -120,12 +122,12 @@ def _headings(columns: Mapping[str, Column], sort: Sort) -> list[_Heading]:
 def _score_heading(column: Column, sort: Sort) -> _Heading:
     metric, rater = column.metric, shorten(column.rater, 20)
     if metric.type == "text":
-        return _Heading(name=metric.name, rater=rater)
+        return _Heading(name=shorten(column.title, 60), rater=rater)
     is_sorted = sort.metric == metric.name
     following = "best" if is_sorted and not sort.reverse else "worst"
     direction = "descending" if sort.reverse == metric.higher_is_better else "ascending"
     return _Heading(
-        name=metric.name,
+        name=shorten(column.title, 60),
         rater=rater,
         address=urls.changed(sort=following, by=metric.name, page=None),
         hint=f"{following.capitalize()} first" if metric.has_direction else "Sort by category",

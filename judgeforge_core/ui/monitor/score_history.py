@@ -15,6 +15,21 @@ from judgeforge_core.ui.common import charts, text, urls
 MOST_JUDGINGS, MOST_SCALES, MOST_ROWS = 200, 3, 50
 # How far before its score a mark stands. They differ, so that all show when they come together.
 _MARK_LEAD = {"schema": 0.48, "prompt": 0.4, "edit": 0.32}
+_WHY = {  # by a score's `pending_trigger`
+    "ingest": "it arrived",
+    "run": "a run",
+    "import": "imported",
+    "backfill": "a backfill",
+    "retry": "tried again",
+    "manual_requeue": "asked for again",
+    "jury_request": "a jury was asked for",
+    "anchor_check": "the daily check of anchors",
+    "experiment": "an experiment",
+    "probe": "a check of the judge",
+    "gold_edit": "new reference",
+    "context_edit": "new context",
+    "item_edit": "the item changed",
+}
 
 
 def show(stored: StoredItem) -> None:
@@ -57,7 +72,7 @@ def _rows(judgings: Sequence[Judging]) -> list[dict[str, object]]:
             "score": point.metric.show(point.score.value),
             "judge": point.score.rater,
             "line": f"{point.score.rater}:{point.score.order}",
-            "trigger": point.score.pending_trigger,
+            "why": _why(point),
         }
         for judging in judgings
         for point in judging.points
@@ -69,7 +84,7 @@ def _marks(judging: Judging) -> list[dict[str, object]]:
     labels = {"edit": _edited(judging.edits)} if judging.edits else {}
     for point in judging.points:
         if point.schema_changed:
-            labels["schema"] = f"schema {point.score.metric_schema_version}"
+            labels["schema"] = f"scale {point.score.metric_schema_version}"
         if point.prompt_changed:
             labels["prompt"] = "prompt changed"
     return [
@@ -78,27 +93,32 @@ def _marks(judging: Judging) -> list[dict[str, object]]:
     ]
 
 
+def _why(point: HistoryPoint) -> str:
+    trigger = point.score.pending_trigger
+    return _WHY.get(trigger, trigger.replace("_", " "))
+
+
 def _edited(edits: Sequence[ItemEdit]) -> str:
     fields = list(dict.fromkeys(field for edit in edits for field in edit.fields))
     return f"{wording.listed(fields or ['item'])} edited"
 
 
 def _table_rows(judging: Judging) -> list[dict[str, object]]:
-    blank = dict.fromkeys(("When", "Judge", "Score", "Trigger", "Schema", "Prompt hash", "Marker"))
-    edits = [blank | {"When": wording.moment(edit.saved_at), "Marker": _edited([edit])} for edit in judging.edits]
+    blank = dict.fromkeys(("When", "Judge", "Score", "Why it was judged", "Scale", "Prompt id", "What changed"))
+    edits = [blank | {"When": wording.moment(edit.saved_at), "What changed": _edited([edit])} for edit in judging.edits]
     return [*edits, *map(_score_row, judging.points)]
 
 
 def _score_row(point: HistoryPoint) -> dict[str, object]:
     score = point.score
-    changes = {"schema bump": point.schema_changed, "prompt change": point.prompt_changed}
+    changes = {"new scale": point.schema_changed, "prompt changed": point.prompt_changed}
     without_value = "judge error" if score.status == "failed" else score.status
     return {
         "When": wording.moment(score.scored_at),
         "Judge": score.rater,
         "Score": shorten(point.metric.show(score.value), 60) or without_value,
-        "Trigger": score.pending_trigger,
-        "Schema": score.metric_schema_version,
-        "Prompt hash": score.judge_prompt_hash,
-        "Marker": ", ".join(change for change, happened in changes.items() if happened),
+        "Why it was judged": _why(point),
+        "Scale": score.metric_schema_version,
+        "Prompt id": score.judge_prompt_hash,
+        "What changed": ", ".join(change for change, happened in changes.items() if happened),
     }

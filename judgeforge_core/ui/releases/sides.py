@@ -1,5 +1,7 @@
 """Pick or upload the two versions. The address holds the choice."""
 
+from typing import Literal
+
 import streamlit as st
 
 from judgeforge_core import wording
@@ -25,6 +27,7 @@ def choose(at_hand: Dataset | None) -> tuple[Release, Release] | None:
     if is_open and (usual := choices.latest_two(offered, chosen["b"].dataset if chosen["b"] else None)):
         chosen = {"a": usual[0], "b": chosen["b"] or usual[1]}
     files = {}
+    has_pair = all(chosen.values()) and chosen["a"] != chosen["b"]
     for slot, (side, title) in zip(st.columns(2, border=True), SIDES.items(), strict=True):
         with slot:
             _pick(side, chosen[side], offered)
@@ -32,7 +35,9 @@ def choose(at_hand: Dataset | None) -> tuple[Release, Release] | None:
                 continue
             key = f"version:{side}:{st.session_state.get(f'versions uploaded:{side}', 0)}"
             label = f"Or upload the answers {title.lower()}" if offered else f"{title}: upload its answers"
-            files[side] = st.file_uploader(label, list(EXTENSIONS), key=key)
+            with st.expander(label, type="compact") if has_pair else st.container():
+                visibility: Literal["collapsed", "visible"] = "collapsed" if has_pair else "visible"
+                files[side] = st.file_uploader(label, list(EXTENSIONS), key=key, label_visibility=visibility)
     for side, file in files.items():
         if file:
             text.heading(f"{SIDES[side]}: {file.name}")

@@ -130,7 +130,7 @@ def show_versions(opened: Versioned[Spec] | None) -> None:
         return
     with st.expander(f"Versions ({len(every)})"):
         for before, after in list(zip([None, *every], every, strict=False))[::-1][:15]:
-            schema = f", schema {after.schema_version}" if isinstance(after.spec, Metric) else ""
+            schema = f", scale {after.schema_version}" if isinstance(after.spec, Metric) else ""
             made = plain(wording.moment(after.created_at) + by(after.author))
             label = f" · {plain(after.label)}" if after.label else ""
             st.markdown(f"**Version {after.version}**{schema} · {made}{label}")

@@ -86,7 +86,7 @@ def evidence(study: "Study") -> str:
 
 
 def _share(share: Share) -> str:
-    return f"{wording.percent(share.value, 1)} ({wording.percents(share.interval)})"
+    return f"{wording.percent(share.value, 1)} ({wording.percents(share.interval, 1)})"
 
 
 def bound(share: float) -> str:

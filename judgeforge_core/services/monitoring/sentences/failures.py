@@ -42,7 +42,7 @@ def failing_user(found: "FailingUser", *, named: bool = True) -> str:
 def evidence(rise: "Rise") -> str:
     noun = "turn" if rise.kind == "missing_answers" else "answer"
     return (
-        f"{wording.percent(rise.after, 1)} of {wording.count(rise.n, noun)} ({wording.percents(rise.interval)}), "
+        f"{wording.percent(rise.after, 1)} of {wording.count(rise.n, noun)} ({wording.percents(rise.interval, 1)}), "
         f"against {wording.percent(rise.before, 1)} in up to four weeks before. "
         f"The evidence sufficed on {day_name(rise.detected)}."
     )
