@@ -31,9 +31,14 @@ with summary:
 leading = [stretch.series for stretch in history.stretches if stretch.leads]
 preferred = [*(event.lead.series for event in happened), *leading, *history.series[::-1], *history.replaced]
 with controls:
-    names = list(dict.fromkeys(one.metric.name for one in history.series))
+    titles = {one.metric.name: one.problem or one.metric.name for one in history.series}
     metric = urls.pick(
-        "Metric", names, "metric", default=preferred[0].metric.name, resets=["judge", "change", "schema", "category"]
+        "Metric",
+        list(titles),
+        "metric",
+        shown=lambda name: titles[name],
+        default=preferred[0].metric.name,
+        resets=["judge", "change", "schema", "category"],
     )
     mine = [one for one in preferred if one.metric.name == metric]
     judge = urls.pick(
@@ -89,13 +94,13 @@ text.heading("All traffic, by day")
 drift_views.show_level(watch, category, period)
 if not sign:
     text.say(watch.sensitivity())  # without it, no alarm would read as good news
-drift_views.link_events(happened[1:])
 
 if finding:
     drift_views.show_finding(watch, finding, category, history.when_detected(finding))
 elif not watch.anchors.values:
     st.info("No anchors are judged for this metric, so a change would have no cause.")
     urls.link("monitors", "Give the monitor anchors")
+drift_views.link_events(happened[1:])
 with st.expander("Does the judge agree with people?"):
     drift_views.show_against_people(watch)
 release_notes.show(watch)

@@ -232,7 +232,7 @@ def show_test_looks(ratings: RatingsTable) -> None:
         taken = splits.looks(ratings.dataset, ratings.metric)
         with st.expander(
             f"Test items looked at {wording.count(len(taken), 'time')}: "
-            "the more choices rest on them, the more their figure flatters",
+            "each look that shapes a choice makes their figure too good",
             type="compact",
         ):
             st.caption("They stand for new answers only while nothing is chosen by them. Tune on the dev items.")
