@@ -1,5 +1,6 @@
 """Figures in words, the same on a page, in a terminal and in a report."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ from judgeforge_core.settings import zone
 from judgeforge_core.stats.intervals import Interval, Share
 
 NONE = "–"
+# A name in quotes may hold a full stop, and an apostrophe within a word.
+_QUOTED_OR_END = re.compile(r"(?<!\w)'(?:[^']|'(?=\w)){1,200}'(?!\w)|(?P<end>[.?!])(?= )")
 _LEFT_OUT = {
     "no_output": "without an output",
     "skipped": "skipped for lack of what the metric needs",
@@ -42,6 +45,14 @@ def sentences(*parts: str | None) -> str:
     return " ".join(part for part in parts if part)
 
 
+def first_and_rest(said: str) -> tuple[str, str]:
+    """Part a lead after its first sentence, which alone is set in bold."""
+    for found in _QUOTED_OR_END.finditer(said):
+        if found["end"]:
+            return said[: found.end()], said[found.end() :].strip()
+    return said, ""
+
+
 def listed(names: Iterable[str]) -> str:
     """Join names as 'a, b and c', each once."""
     *first, last = dict.fromkeys(names)
@@ -57,12 +68,16 @@ def percent(value: float | None, digits: int = 0) -> str:
     return f"{min(value, 0.999) if 0 < value < 1 else value:.{digits}%}"
 
 
-def percents(interval: Interval | None) -> str:
-    return f"{percent(interval[0])} to {percent(interval[1])}" if interval else NONE
+def percents(interval: Interval | None, digits: int = 0) -> str:
+    return f"{percent(interval[0], digits)} to {percent(interval[1], digits)}" if interval else NONE
 
 
 def rate(share: Share) -> str:
-    return NONE if share.value is None else f"{percent(share.value)} ({percents(share.interval)}, n={share.n:,})"
+    """Write a share and its interval, all with a decimal if any of them needs one."""
+    if share.value is None:
+        return NONE
+    digits = int(any("." in percent(each) for each in (share.value, *(share.interval or ()))))
+    return f"{percent(share.value, digits)} ({percents(share.interval, digits)}, n={share.n:,})"
 
 
 def figure(value: float | None, interval: Interval | None = None, digits: int = 2) -> str:

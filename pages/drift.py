@@ -24,7 +24,6 @@ happened, rises = history.events_in(period), history.rises_in(period)
 with summary:
     text.lead(history.headline(period))
     under_headline = st.container()
-    drift_views.link_events(happened[1:])
     if happened and history.switches:
         text.note(stretches.describe(history.switches[-1:]))
 
@@ -32,9 +31,14 @@ with summary:
 leading = [stretch.series for stretch in history.stretches if stretch.leads]
 preferred = [*(event.lead.series for event in happened), *leading, *history.series[::-1], *history.replaced]
 with controls:
-    names = list(dict.fromkeys(one.metric.name for one in history.series))
+    titles = {one.metric.name: one.problem or one.metric.name for one in history.series}
     metric = urls.pick(
-        "Metric", names, "metric", default=preferred[0].metric.name, resets=["judge", "change", "schema", "category"]
+        "Metric",
+        list(titles),
+        "metric",
+        shown=lambda name: titles[name],
+        default=preferred[0].metric.name,
+        resets=["judge", "change", "schema", "category"],
     )
     mine = [one for one in preferred if one.metric.name == metric]
     judge = urls.pick(
@@ -42,7 +46,7 @@ with controls:
     )
     scales = {str(one.metric.schema_version): one for one in mine if one.rater.name == judge}
     series = scales[
-        urls.pick("Scale", list(scales), "schema", shown=lambda key: f"Schema {key}")
+        urls.pick("Scale", list(scales), "schema", shown=lambda key: f"Scale {key}")
         if len(scales) > 1
         else next(iter(scales))
     ]
@@ -96,6 +100,7 @@ if finding:
 elif not watch.anchors.values:
     st.info("No anchors are judged for this metric, so a change would have no cause.")
     urls.link("monitors", "Give the monitor anchors")
+drift_views.link_events(happened[1:])
 with st.expander("Does the judge agree with people?"):
     drift_views.show_against_people(watch)
 release_notes.show(watch)
