@@ -79,6 +79,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 columns = score_columns.choose(scored, rater, [monitor.spec.rater for monitor in monitors.listing(dataset)], titles)
 sort = item_table.asked_sort(columns)
 is_bounded = (low, high, label) != (None, None, None)
+if since and until and since > until:
+    text.alert("info", "From is later than To, so nothing matches.")
 start, end = Period(since or ALWAYS.first, until or ALWAYS.last).bounds(zone())
 selection = Selection(
     words=query,

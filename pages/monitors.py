@@ -30,14 +30,9 @@ for monitor in mine:
         }
         where = f" with {', '.join(spec.tags)}" if spec.where else ""
         pinned = ", with pinned versions" if spec.pinned else ""
-        anchors = (
-            f"Anchors: {spec.anchor_count} from {spec.anchors}."
-            if spec.anchors
-            else "It has no anchors, so a change will have no cause."
-        )
         text.say(
             f"{origins.get(monitor.origin, '')}Judges {wording.percent(spec.sample)} of new "
-            f"items{where}{pinned}. {anchors}"
+            f"items{where}{pinned}. {monitor_anchors.source(spec)}"
         )
         text.note(
             f"Today: {spent.calls:,} of {spec.daily_calls:,} calls, and {wording.money(spent.cost)} of "

@@ -182,6 +182,7 @@ def delete(
 ) -> None:
     """Delete a dataset, one item, or everything of one user for good, with scores, reviews and raw calls."""
     with working(as_json):
+        from judgeforge_core import wording
         from judgeforge_core.domain.errors import InputError
         from judgeforge_core.schemas.data import Deleted, DeletedItems
         from judgeforge_core.services.catalog import datasets, explorer
@@ -205,7 +206,8 @@ def delete(
         stored = None if item is None else explorer.item(found, item)
         what = erasing.extent(found, stored, with_copies=with_copies)
         if not yes:
-            raise InputError(f"This deletes {what} for good. Add --yes to do it.")
+            lost = "" if stored else erasing.anchors_lost(found)
+            raise InputError(wording.sentences(f"This deletes {what} for good.", lost, "Add --yes to do it."))
         if stored:
             erasing.erase_item(stored)
         else:

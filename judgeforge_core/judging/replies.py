@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from judgeforge_core.domain.quotes import without_echo
+from judgeforge_core.domain.quotes import split_error, without_echo
 from judgeforge_core.domain.verdicts import ErrorCause, Failure
 
 MAX_REPLY_BYTES = 5_000_000
@@ -52,6 +52,10 @@ class CallError:
     @property
     def without_item(self) -> str:
         """The message for what outlives the item, such as the reason of a judge's pause."""
+        if self.failure == "connection" and not self.billed:  # the item was never sent
+            return self.message
+        if self.failure == "timeout" and not split_error(self.message)[0]:  # no answer came
+            return self.message
         return without_echo(self.message, self.asked)
 
 

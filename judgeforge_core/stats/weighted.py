@@ -23,7 +23,8 @@ def weighted_mean(
     weights = weights / weights.sum()
     mean, size = float(weights @ numbers), worth(numbers, weights, group_numbers(groups, known))
     interval = mean_interval(size, size * mean, size * float(weights @ numbers**2), low, high)
-    return Mean(min(max(mean, low), high), interval, len(numbers))
+    # Rounding must not put the mean of equal values a hair beside them.
+    return Mean(float(np.clip(mean, numbers.min(), numbers.max())), interval, len(numbers))
 
 
 def kept_weights(stands_for: ArrayLike | None, kept: NDArray[np.bool_]) -> Floats | None:

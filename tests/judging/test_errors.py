@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgeforge_core.judging.providers.errors import call_error
+from judgeforge_core.judging.replies import CallError
 from tests.judging.calls import ask, judge_at
 from tests.provider import Http, Text
 
@@ -113,3 +114,13 @@ def test_an_error_of_any_shape_is_classified(status, body, header):
     result = call_error(status, {"retry-after": header}, json.dumps(body).encode())
     assert f"HTTP {status}" in result.message
     assert 0 <= (result.retry_after or 0) <= 3600
+
+
+def test_an_error_without_an_answer_is_told_though_an_item_shares_its_words():
+    message, asked = (
+        "The connection to 127.0.0.1:1 failed (Errno 111).",
+        "The connection to my router failed. Order 111?",
+    )
+    assert CallError("retry", "connection", message, down=True, asked=asked).without_item == message
+    assert CallError("retry", "timeout", message, billed=True, asked=asked).without_item == message
+    assert "111" not in CallError("retry", "timeout", "HTTP 504: order 111", billed=True, asked=asked).without_item

@@ -55,3 +55,8 @@ def test_a_weight_counts_like_so_many_copies_and_earns_no_precision():
     of_copies = alpha(both.repeat(weights, axis=0), "ordinal").value
     assert alpha(both, "ordinal", stands_for=weights).value == pytest.approx(of_copies, abs=0.01)
     assert weighted_mean(a == b, weights).value == pytest.approx((a == b).repeat(weights).mean())
+
+
+def test_a_weighted_mean_of_equal_values_is_exactly_that_value():
+    chance = np.random.default_rng(5)
+    assert {weighted_mean(np.ones(44), chance.uniform(1, 30, 44)).value for _ in range(50)} == {1}

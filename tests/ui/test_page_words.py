@@ -164,3 +164,14 @@ def test_a_rate_and_its_interval_have_one_precision():
 def test_points_are_named_once_and_on_the_side_that_is_free():
     points = [Point("large", 0.5, 0.5), Point("large", 0.5, 0.5), Point("beside", 0.48, 0.5), Point("last", 1, 1)]
     assert sides(points) == ["right", None, "left", "left"]
+
+
+def test_deleting_the_anchors_of_a_bot_is_asked_about_and_then_told_and_not_undone_by_a_save(open_page, provider, cli):
+    build.judge(provider)
+    build.items(3, "frozen")
+    watch(dataset="shop", anchors="frozen")
+    assert "It holds the anchors of shop" in cli("delete", "--dataset", "frozen", status=2)["error"]
+    cli("delete", "--dataset", "frozen", "--yes")
+    app = open_page("monitors", dataset="shop")
+    assert "Its anchors were deleted with frozen" in said(app)
+    assert not any("frozen" in each.options for each in app.selectbox)

@@ -41,6 +41,14 @@ def extent(dataset: Dataset, stored: StoredItem | None = None, *, with_copies: b
     return sentences.dataset_extent(dataset.name, datasets.size(dataset.id), copies(dataset), with_copies=with_copies)
 
 
+def anchors_lost(dataset: Dataset) -> str:
+    """Say which other datasets' monitors take their anchors from it. Empty when there are none."""
+    others = (each.spec for each in monitors.listing() if each.dataset_id != dataset.id)
+    return sentences.anchors_lost(
+        [each.dataset for each in others if name_key(each.anchors or "") == name_key(dataset.name)]
+    )
+
+
 def copies(dataset: Dataset, stored: StoredItem | None = None) -> str:
     """Say where the copies are, such as "3 copies in 'golden'". Empty when there are none."""
     found = items.copies(dataset.id, stored.id if stored else None)

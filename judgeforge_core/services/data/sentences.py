@@ -76,6 +76,10 @@ def dataset_extent(dataset: str, size: int, its_copies: str, *, with_copies: boo
     return f"{what}, and {its_copies}" if with_copies else f"{what} (not {its_copies})"
 
 
+def anchors_lost(bots: list[str]) -> str:
+    return f"It holds the anchors of {listed(bots)}, where a change will then have no cause." if bots else ""
+
+
 def user_extent(places: dict[str, int], traces: int, examples: int) -> str:
     """Such as "4 items (3 in 'live', 1 in 'golden') and the spans of 2 traces"."""
     parts = [count(sum(places.values()), "item")]

@@ -93,9 +93,11 @@ class Segments:
         metric = series.metric.spec
         n, total, squares = self._sums(series)
         whole_n, whole = np.array([(tally.n, tally.total) for tally in series.days.values()]).T
-        rest = as_goodness(metric, whole_n - n, whole - total, squares)[0]
+        # Scores may have come between the reading of the whole and that of its segments.
+        rest_n = np.maximum(whole_n - n, 0)
+        rest = np.clip(as_goodness(metric, rest_n, whole - total, squares)[0], 0, rest_n)
         total, squares = as_goodness(metric, n, total, squares)
-        return SegmentDays(n=n, total=total, squares=squares, rest_n=whole_n - n, rest_total=rest)
+        return SegmentDays(n=n, total=total, squares=squares, rest_n=rest_n, rest_total=rest)
 
     def _holds_by_unit(self, series: Series, fall: Fall) -> bool:
         """Tell whether it is still a fall when each user or conversation counts once."""

@@ -1,7 +1,7 @@
 """Monitors: save them, and queue the items that they watch."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
@@ -134,9 +134,13 @@ def plan_of(monitor: StoredMonitor, catalog: Catalog | None = None) -> Plan:
     catalog = catalog or Catalog()
     current = _own_plan(catalog, monitor.spec, monitor.tracked)
     plan = run_store.pinned_plan(monitor.pins) if monitor.pins else current
-    # Tracked problems are never pinned, and weigh nothing in the rubric's total.
+    return with_tracked(plan, monitor.tracked, catalog)
+
+
+def with_tracked(plan: Plan, names: Iterable[str], catalog: Catalog) -> Plan:
+    """Add the metrics of tracked problems. They are never pinned, and weigh nothing in the rubric's total."""
     own = {metric.id: metric for metric in plan.metrics if plan.rubric}
-    tracked = filter(None, (catalog.find(Metric, name) for name in monitor.tracked))
+    tracked = filter(None, (catalog.find(Metric, name) for name in names))
     return replace(plan, metrics=(*own.values(), *(metric for metric in tracked if metric.id not in own)))
 
 

@@ -184,6 +184,8 @@ def _finished(desk: LabellingQueue, count: LaneCount | None) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             if access.may("read") and desk.lane != "disputed" and desk.metric.spec.type != "text":
                 urls.link("runs", "See the judge's scorecard", run="current", metric=desk.metric.name)
+                if desk.lane == "audit":
+                    urls.link("drift", "See the corrected rate", metric=desk.metric.name, show="people")
             _undo(desk)
     _ways_on(desk, count)
 

@@ -139,7 +139,7 @@ def _changes(item: Item, before: dict[str, str], typed: dict[str, str]) -> dict[
 
 def _scores(judged: Judged, *, in_session: bool, whole: bool) -> None:
     if judged.pending:
-        text.alert("info", f"Pending: {', '.join(judged.pending)}.")
+        text.alert("info", f"Waiting to be judged: {', '.join(map(score_history.why, judged.pending))}.")
     elif not judged.scores:
         st.info("Not judged yet.")
     for review, metric in explorer.labels(judged.stored):

@@ -72,7 +72,7 @@ def _rows(judgings: Sequence[Judging]) -> list[dict[str, object]]:
             "score": point.metric.show(point.score.value),
             "judge": point.score.rater,
             "line": f"{point.score.rater}:{point.score.order}",
-            "why": _why(point),
+            "why": why(point.score.pending_trigger),
         }
         for judging in judgings
         for point in judging.points
@@ -93,8 +93,8 @@ def _marks(judging: Judging) -> list[dict[str, object]]:
     ]
 
 
-def _why(point: HistoryPoint) -> str:
-    trigger = point.score.pending_trigger
+def why(trigger: str) -> str:
+    """Say in plain words what made an item be judged."""
     return _WHY.get(trigger, trigger.replace("_", " "))
 
 
@@ -117,7 +117,7 @@ def _score_row(point: HistoryPoint) -> dict[str, object]:
         "When": wording.moment(score.scored_at),
         "Judge": score.rater,
         "Score": shorten(point.metric.show(score.value), 60) or without_value,
-        "Why it was judged": _why(point),
+        "Why it was judged": why(score.pending_trigger),
         "Scale": score.metric_schema_version,
         "Prompt id": score.judge_prompt_hash,
         "What changed": ", ".join(change for change, happened in changes.items() if happened),

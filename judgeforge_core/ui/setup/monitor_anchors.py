@@ -1,10 +1,21 @@
 """What a monitor's anchors cost, and their switch."""
 
 from judgeforge_core import wording
-from judgeforge_core.domain.monitors import StoredMonitor
+from judgeforge_core.domain.monitors import Monitor, StoredMonitor
+from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import anchors
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.ui.common import controls, text
+
+
+def source(spec: Monitor) -> str:
+    if not spec.anchors:
+        return "It has no anchors, so a change will have no cause."
+    if not datasets.find(spec.anchors):
+        return (
+            f"Its anchors were deleted with {spec.anchors}, so a change will have no cause. Edit it to choose others."
+        )
+    return f"Anchors: {spec.anchor_count} from {spec.anchors}."
 
 
 def show(monitor: StoredMonitor) -> None:

@@ -114,7 +114,7 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
         1000,
         old.audit_size,
         10,
-        help="A random sample for people to label.",
+        help="A random sample for people to label, of this size for each metric.",
         **draft.widget("audit"),
     )
     fields["anchor_count"] = third.number_input("Anchors", 1, 1000, old.anchor_count, 10, **draft.widget("count"))
@@ -128,6 +128,7 @@ def _form(draft: Form, catalog: Catalog, usual: str) -> None:
     with st.container(), text.problems():
         plan = catalog.plan([rater], rubric=fields["rubric"], metrics=() if fields["rubric"] else tracked)
         if tracked:
+            plan = monitors.with_tracked(plan, tracked, catalog)
             text.note(f"Tracked on the Problems page, in one call each: {wording.listed(tracked)}.")
         if plan.conversation_metrics:
             fields["quiet_minutes"] = _quiet_minutes(draft, old)
@@ -181,7 +182,8 @@ def _anchors(draft: Form, plan: Plan, old: Monitor, name: str, count: int) -> st
     if chosen in own_under_any_name and chosen != own:  # the choice stays when the dataset is renamed
         draft.enter(_ANCHORS, own)
     sources = {each.name: each.name for each in anchors.sources_for(plan) if each.name != GOLDEN} | {own: name}
-    sources |= {old.anchors: old.anchors} if old.anchors and old.anchors not in sources.values() else {}
+    if old.anchors and old.anchors not in sources.values() and datasets.find(old.anchors):
+        sources[old.anchors] = old.anchors
     before = next((label for label, source in sources.items() if source == old.anchors), NO_ANCHORS)
     source = sources.get(_choose(draft, st, _ANCHORS, [*sources, NO_ANCHORS], before if draft.opened else ""))
     per_item = onboarding.most_calls_per_item(plan)

@@ -7,6 +7,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import day_name
 from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.settings import zone
 
 if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.incidents import Incident
@@ -43,7 +44,7 @@ def evidence(incident: "Incident") -> str:
     return (
         f"{incident.series.rater.name} scored {wording.count(incident.n, wording.unit(metric))} in that time, at "
         f"{wording.on_scale(metric, incident.during)} ({wording.range_on_scale(metric, incident.interval)}). "
-        f"The evidence sufficed at {_moment(incident.detected)}."
+        f"The evidence sufficed at {_moment(min(incident.detected, datetime.now(zone())))}."
     )
 
 
