@@ -1,6 +1,5 @@
 """Figures in words, the same on a page, in a terminal and in a report."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -14,8 +13,6 @@ from judgeforge_core.settings import zone
 from judgeforge_core.stats.intervals import Interval, Share
 
 NONE = "–"
-# A name in quotes may hold a full stop, and an apostrophe within a word.
-_QUOTED_OR_END = re.compile(r"(?<!\w)'(?:[^']|'(?=\w)){1,200}'(?!\w)|(?P<end>[.?!])(?= )")
 _LEFT_OUT = {
     "no_output": "without an output",
     "skipped": "skipped for lack of what the metric needs",
@@ -42,14 +39,6 @@ def unit(metric: Metric, of_a_turn: str = "answer") -> str:
 def sentences(*parts: str | None) -> str:
     """Join those that have something to say."""
     return " ".join(part for part in parts if part)
-
-
-def first_and_rest(said: str) -> tuple[str, str]:
-    """Part a lead after its first sentence, which alone is set in bold."""
-    for found in _QUOTED_OR_END.finditer(said):
-        if found["end"]:
-            return said[: found.end()], said[found.end() :].strip()
-    return said, ""
 
 
 def listed(names: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from judgeforge_core import wording
+from judgeforge_core.domain.leads import first_and_rest
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.reports import Report
 from judgeforge_core.files import trend_chart
@@ -37,7 +37,7 @@ def _render(template: str, report: Report, link: Link, environment: jinja2.Envir
     return environment.from_string(source).render(
         report=report,
         link=link,
-        first_and_rest=wording.first_and_rest,
+        first_and_rest=first_and_rest,
         sparkline=_sparkline,
         width=WIDTH,
         height=HEIGHT,

@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 from judgeforge_core import wording
 from judgeforge_core.domain import acting
 from judgeforge_core.domain.actors import SYSTEM
+from judgeforge_core.domain.leads import first_and_rest
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.demo import demo
 from judgeforge_core.services.monitoring import weekly
@@ -153,8 +154,8 @@ def test_the_demos_pages_lead_with_one_sentence(open_page):
 
 def test_a_leads_first_sentence_does_not_end_within_a_number_or_a_name():
     first = "'It's late. Again' fell to 7.5% of last year's."
-    assert wording.first_and_rest(f"{first} It's 'bad'. Act.") == (first, "It's 'bad'. Act.")
-    assert wording.first_and_rest("One.") == ("One.", "")
+    assert first_and_rest(f"{first} It's 'bad'. Act.") == (first, "It's 'bad'. Act.")
+    assert first_and_rest("One.") == ("One.", "")
 
 
 def test_a_rate_and_its_interval_have_one_precision():

@@ -12,6 +12,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain import doors
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.errors import UnavailableError, UserError
+from judgeforge_core.domain.leads import first_and_rest
 from judgeforge_core.domain.markdown import plain
 
 KAPPA = (
@@ -25,9 +26,11 @@ _FLASH = "flash"
 Tone = Literal["info", "success", "warning", "error"]
 
 
-def lead(sentences: str) -> None:
-    """Show the conclusion that a view opens with: its first sentence in bold, and the rest plain."""
-    first, rest = wording.first_and_rest(sentences.strip())
+def lead(sentences: str, *, opening: str = "") -> None:
+    """Show the conclusion that a view opens with: its `opening` or first sentence in bold, and the rest plain."""
+    first, rest = first_and_rest(sentences.strip())
+    if opening and sentences.startswith(opening):
+        first, rest = opening, sentences.removeprefix(opening)
     st.markdown(wording.sentences(f"**{plain(first)}**", plain(rest)) if first else "")
 
 

@@ -41,7 +41,7 @@ def warn_of_missing(reasons: dict[str, str]) -> None:
 
 def show_choice(found: Choice) -> None:
     options = found.options
-    text.lead(jury_sentences.recommendation(found, as_lead=True))
+    text.lead(found.conclusion, opening=jury_sentences.what_to_use(found))
     basis = f"Against {found.reference.name}, on the items that all were asked. {wording.basis(found.basis)}"
     if not options.recommended_option:
         urls.link("review", "Label more items", metric=found.ratings.metric.name)

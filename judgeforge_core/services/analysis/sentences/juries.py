@@ -20,8 +20,12 @@ def option_name(choice: "Choice", option: Option) -> str:
     return _METHODS[option.method].format(f"jury of {who}" if option.method == "calibrated" and len(names) > 1 else who)
 
 
-def recommendation(choice: "Choice", *, as_lead: bool = False) -> str:
-    """`as_lead` gives what to do a sentence of its own."""
+def what_to_use(choice: "Choice") -> str:
+    chosen = choice.options.recommended_option
+    return f"Use {option_name(choice, chosen)}:" if chosen else ""
+
+
+def recommendation(choice: "Choice") -> str:
     options, chosen = choice.options, choice.options.recommended_option
     if not chosen:
         return options.undefined or "There are too few labels to compare."
@@ -33,12 +37,10 @@ def recommendation(choice: "Choice", *, as_lead: bool = False) -> str:
         )
     single, vote = (wording.figure(option.kappa.value) for option in (options.best_single, options.vote))
     others = f"Picking one judge by its labels reaches {single} on new items, and a plain vote of all {vote}."
-    use = f"Use {option_name(choice, chosen)}"
-    why = (
-        "the cheapest judge or vote that is not measurably worse than the best, "
-        f"with a cross-validated kappa of {figure}"
+    advice = (
+        f"{what_to_use(choice)} it is the cheapest judge or vote that is not measurably worse than the "
+        f"best, with a cross-validated kappa of {figure}."
     )
-    advice = f"{use}. It is {why}." if as_lead else f"{use}: it is {why}."
     return f"{advice} {others}" if len(choice.members) > 1 else advice
 
 
