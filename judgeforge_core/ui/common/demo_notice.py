@@ -14,7 +14,7 @@ _WHAT_GOES = (
 
 
 def show(dataset: Dataset | None) -> None:
-    if not removal.is_loaded():
+    if access.may("read") and not removal.is_loaded():  # a labeller cannot list the datasets
         return
     with st.container(gap=None):
         if dataset and removal.is_demo(dataset):
