@@ -54,6 +54,7 @@ def echoing(cookie, heard):
     return TestClient(Access(echo)).websocket_connect("/_stcore/stream", headers=dict(cookie))
 
 
+@pytest.mark.slow
 def test_signing_out_ends_that_browser_in_every_web_process_and_no_other(processes):
     port = free_port()
     options = ("--server.port", port, "--server.address", "127.0.0.1", "--server.headless", "true")

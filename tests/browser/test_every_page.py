@@ -67,6 +67,7 @@ def test_the_demo_brings_every_page_alive(chromium, database, processes, visit):
     app.press("Remove the demo").sees("The demo is removed.").is_free_of_errors()
 
 
+@pytest.mark.slow
 def test_the_login_guards_a_deep_link_survives_a_reload_and_ends_in_every_tab(chromium, database, processes, visit):
     app = visit(processes.serve("--no-worker", APP_PASSWORD="open sesame"))
     app.page.goto(f"{app.server.url}/metrics?metric=tone")

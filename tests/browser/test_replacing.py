@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, time, timedelta
 
+import pytest
+
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.services.lab.replacing import switching, trials
 from judgeforge_core.services.runs import monitors
@@ -26,6 +28,7 @@ def send(first, days, broken=0):
     until(lambda: not live.backlog(), about="for the worker")
 
 
+@pytest.mark.slow
 def test_a_stricter_judge_shows_no_change_and_a_later_fall_is_found(app, provider):
     provider.answer = lambda asked: live.number(asked) < (81 if asked.model == "strict" else 94)
     build.judge(provider, max_in_flight=32, **live.A_CENT)

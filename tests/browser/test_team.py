@@ -36,6 +36,7 @@ def test_a_laptop_becomes_a_teams_server_without_a_restart(app):
     assert db.column("SELECT actor FROM activity WHERE action = 'Revoked an API key'") == ["Ana <b>"]
 
 
+@pytest.mark.slow
 def test_single_sign_on_behind_tls_and_an_open_tab_follows_its_account(chromium, database, processes, tmp_path):
     build.items([{"id": "a", "input": "Where is my parcel?", "output": "On its way."}])
     bo = User(sub="s-1", claims={"preferred_username": "Bo", "groups": ["quality"]})

@@ -1,6 +1,8 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests import build
 from tests.api.exporter import stored
 from tests.processes import until
@@ -9,6 +11,7 @@ from tests.provider import Http, Text
 BOT = [sys.executable, str(Path(__file__).with_name("traced_bot.py"))]
 
 
+@pytest.mark.slow
 def test_an_instrumented_bot_is_pointed_here_and_its_score_shows(app, server, provider, processes):
     def run_bot(key, *questions):
         variables = {"OTEL_EXPORTER_OTLP_ENDPOINT": server.url, "OTEL_EXPORTER_OTLP_HEADERS": f"x-api-key={key}"}

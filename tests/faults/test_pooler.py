@@ -89,6 +89,7 @@ def leave_in_public(url):
 
 
 @pytest.mark.parametrize("setting", ["", "ignore_startup_parameters = options"])
+@pytest.mark.slow
 def test_commands_serve_and_the_worker_work_in_session_mode(empty, pooler, provider, processes, setting):
     pooler(setting)
     assert processes.start("list", "metrics").wait(120) == 0

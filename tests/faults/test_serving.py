@@ -31,6 +31,7 @@ def with_worker(server):
     return server
 
 
+@pytest.mark.slow
 def test_no_process_is_left_however_serve_ends_and_the_next_start_works(own_cluster, processes):
     for number in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
         server = with_worker(processes.serve())
@@ -45,6 +46,7 @@ def test_no_process_is_left_however_serve_ends_and_the_next_start_works(own_clus
         assert "Traceback" not in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_the_next_start_takes_over_the_postgres_of_a_killed_server_without_a_worker(own_cluster, processes):
     killed = processes.serve("--no-worker")
     postgres = own_cluster.server()
@@ -164,6 +166,7 @@ def alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_streamlit_run_serves_with_a_worker_and_outlasts_an_outage(cluster, database, provider, processes):
     build.metric()
     build.judge(provider)

@@ -98,6 +98,7 @@ def test_stopping_the_command_cancels_its_run_and_keeps_the_calls_in_flight(lab,
     assert "Traceback" not in command.log.read_text()
 
 
+@pytest.mark.slow
 def test_four_workers_keep_each_judges_limits_and_a_dead_provider_holds_up_no_other(lab, provider, processes, cli):
     workers = [processes.start("worker") for _ in range(4)]
     until(lambda: len(jobs.heartbeats()) == 4, 120)
@@ -124,6 +125,7 @@ def test_four_workers_keep_each_judges_limits_and_a_dead_provider_holds_up_no_ot
     assert [worker.log.read_text() for worker in workers] == [""] * 4
 
 
+@pytest.mark.slow
 def test_a_worker_outlasts_a_troubled_provider_and_edits_in_mid_run(lab, provider, processes):
     build.judge(provider, max_in_flight=IN_FLIGHT, timeout=2)
     troubles = {
