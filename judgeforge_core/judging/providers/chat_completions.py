@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import httpx2
-import openai
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.prices import cost_of
@@ -15,16 +14,10 @@ from judgeforge_core.judging.providers import transport
 from judgeforge_core.judging.providers.bodies import Body, request_body
 from judgeforge_core.judging.providers.errors import broken_off, call_error, not_a_reply
 from judgeforge_core.judging.providers.fields import content_text, count, dig, parse, string
+from judgeforge_core.judging.providers.openai_http import open_http
 from judgeforge_core.judging.providers.presets import dialect
 from judgeforge_core.judging.providers.window import ServerWindow
 from judgeforge_core.judging.replies import CallError, Reply
-
-
-class _Sdk(openai.AsyncOpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        """The SDK's own would add the organisation, the project and any header in the environment."""
-        return dict(transport.HEADERS)
 
 
 class _UnreachableError(Exception):
@@ -35,18 +28,10 @@ class _UnreachableError(Exception):
 class ChatCompletions:
     def __init__(self, judge: Judge, address: str, key: str | None, headers: Mapping[str, str]) -> None:
         self._judge = judge
-        options = transport.http_options(address, headers)
-        self._address, _, query = address.partition("?")
-        self._sdk = _Sdk(
-            api_key=key or transport.NO_KEY,
-            admin_api_key="",
-            base_url=self._address,
-            default_query=dict(httpx2.QueryParams(query)),
-            max_retries=0,
-            timeout=options["timeout"],
-            http_client=openai.DefaultAioHttpClient(**options),
-        )
-        self._poster = transport.Poster(judge, lambda body: self._request(f"{self._address}/chat/completions", body))
+        self._http = open_http(address, key or transport.NO_KEY, headers)
+        self._address, _, self._query = address.partition("?")
+        completions = self._url(f"{self._address}/chat/completions")
+        self._poster = transport.Poster(judge, lambda body: self._request(completions, body))
         self.notes = self._poster.notes
         cuts_silently = dialect(judge) in ("ollama", "lmstudio")
         self._window = ServerWindow(judge, self._native) if cuts_silently else None
@@ -66,25 +51,27 @@ class ChatCompletions:
     async def list_models(self) -> list[str] | CallError:
         if dialect(self._judge) == "azure":
             return []  # Azure lists the models that it sells, while a call names a deployment
-        return transport.model_names(await self._request(f"{self._address}/models", None))
+        return transport.model_names(await self._request(self._url(f"{self._address}/models"), None))
 
     async def aclose(self) -> None:
-        await self._sdk.close()
+        await self._http.aclose()
 
     async def _complete(self, body: Body) -> Reply | CallError:
         content = await self._poster.send(body)
         return content if isinstance(content, CallError) else self._reply(content)
 
-    async def _request(self, url: str, body: Body | None) -> transport.Answer:
-        # A whole URL and ready bytes spare processor time, and the typed methods would validate nothing.
+    def _url(self, without_query: str) -> httpx2.URL:
+        return httpx2.URL(without_query, params=self._query)
+
+    async def _request(self, url: httpx2.URL, body: Body | None) -> transport.Answer:
         if body is None:
-            request = self._sdk.get(url, cast_to=httpx2.Response)
+            request = self._http.get(url)
         else:
-            request = self._sdk.post(url, cast_to=httpx2.Response, content=json.dumps(body, default=str).encode())
+            request = self._http.post(url, content=json.dumps(body, default=str).encode())
         return await transport.answer_of(request, self._address)
 
     async def _native(self, path: str, body: Body | None) -> Any:
-        answer = await self._request(self._address.removesuffix("/v1") + path, body)
+        answer = await self._request(self._url(self._address.removesuffix("/v1") + path), body)
         if isinstance(answer, CallError):
             raise _UnreachableError(replace(answer, billed=False))
         found = parse(answer.content)

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 
-import openai
-
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.prompt import Prompt
 from judgeforge_core.judging.providers import transport
 from judgeforge_core.judging.providers.bodies import Body, request_body
 from judgeforge_core.judging.providers.errors import not_a_reply
 from judgeforge_core.judging.providers.fields import dig, parse
+from judgeforge_core.judging.providers.openai_http import open_http
 from judgeforge_core.judging.replies import CallError, Reply
 
 
@@ -18,9 +17,7 @@ class Webhook:
         self.notes: list[str] = []
         self._judge = judge
         self._address = address
-        usual = transport.HEADERS | ({"Authorization": f"Bearer {key}"} if key else {})
-        # Only the SDK's HTTP client, which knows no key, so that all back ends share one transport.
-        self._http = openai.DefaultAioHttpClient(headers=usual, **transport.http_options(address, headers))
+        self._http = open_http(address, key, headers)
 
     async def ask(self, prompt: Prompt) -> Reply | CallError:
         content = transport.content_of(await self._post(request_body(self._judge, prompt)))
