@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import IO, Any, BinaryIO
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
@@ -27,6 +27,7 @@ from judgeforge_core.files.inert import is_risky
 from judgeforge_core.files.rows import Shown
 
 _COMPRESSION = 3  # of 9; twice as quick as the usual 6
+_REMEMBERED_TEXTS = 256  # most columns repeat a few
 
 
 class SheetWriter:
@@ -39,6 +40,7 @@ class SheetWriter:
         self._rows: list[IO[bytes]] = []  # by sheet
         self._row_number = 0
         self._style = cache(self._new_style)
+        self._text = lru_cache(_REMEMBERED_TEXTS)(self._text_cell)
 
     def start_sheet(self, name: str, widths: Sequence[int], *, frozen_header: bool) -> None:
         sheet = self._book.create_sheet(name)
@@ -69,13 +71,9 @@ class SheetWriter:
                     target.writestr(name, source.read(name))
 
     def _cell(self, value: Any, bold: bool) -> str:
-        """Spell a cell, from after its address up to its closing tag. Text is typed as text, so it is no formula."""
-        if value is None or (value == "" and not isinstance(value, Shown)):
-            return f's="{self._style(bold)}">'
-        if isinstance(value, str) and not isinstance(value, Shown):
-            text = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-            style = self._style(bold, FORMAT_GENERAL, is_risky(value))
-            return f's="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is>'
+        """Spell a cell, from after its address up to its closing tag."""
+        if value is None or (isinstance(value, str) and not isinstance(value, Shown)):
+            return self._text(value, bold)
         number_format = FORMAT_GENERAL
         if isinstance(value, Shown):
             value, number_format = value.value, value.number_format
@@ -86,6 +84,14 @@ class SheetWriter:
         if isinstance(value, bool):
             return f's="{style}" t="b"><v>{value:d}</v>'
         return f's="{style}"><v>{float(value):.16g}</v>' if math.isfinite(value) else f's="{style}">'
+
+    def _text_cell(self, value: str | None, bold: bool) -> str:
+        """It is typed as text, so it is no formula."""
+        if not value:
+            return f's="{self._style(bold)}">'
+        text = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        style = self._style(bold, FORMAT_GENERAL, is_risky(value))
+        return f's="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is>'
 
     def _new_style(self, bold: bool, number_format: str = FORMAT_GENERAL, quoted: bool = False) -> int:
         cell = WriteOnlyCell(self._book.worksheets[0])

@@ -8,23 +8,16 @@ from typing import Any
 from pydantic_core import to_json
 
 from judgeforge_core.domain.datasets import StoredItem
-from judgeforge_core.domain.items import EXPIRED, Item
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.masking.rule import pseudonym
-from judgeforge_core.domain.messages import Step
 from judgeforge_core.domain.overrides import Overrides
 from judgeforge_core.domain.text import words
-from judgeforge_core.store import masking
+from judgeforge_core.store import item_rows, masking
 from judgeforge_core.store.deleted_datasets import NOT_DELETED
 from judgeforge_core.store.postgres import db, intake
 
 # A tsvector holds one megabyte.
 MAX_SEARCHED_CHARACTERS = 150_000
-_COLUMNS = """
-    i.id, i.external_id, r.dataset_id, r.id AS revision_id, r.revision, r.answer_since, r.edit, r.split,
-    i.assigned_split, r.input, r.output, r.output_b, r.reference, r.context, r.created_at, r.group_key, r.metadata,
-    r.steps, r.tools, r.expired_at
-"""
-_SELECT = f"SELECT {_COLUMNS} FROM items i JOIN revisions r ON r.item_id = i.id"
 GIVEN = """
     ROWS FROM (json_to_recordset(%(rows)s) AS (
         external_id text, created_at timestamptz, group_key text, split text, tags text[], input json, output text,
@@ -176,13 +169,13 @@ def histories(item_ids: list[int]) -> dict[int, Origin]:
     return {row.item_id: Origin(row.monitored, row.overrides or {}) for row in db.rows(sql, ids=item_ids)}
 
 
-def with_made_ids(dataset_id: int, output_digests: list[str]) -> Iterator[StoredItem]:
+def with_made_ids(dataset_id: int, output_digests: list[str]) -> list[StoredItem]:
     """Find the items whose id an import made, and whose output has one of these MD5 digests."""
-    sql = f"""
-        {_SELECT} WHERE r.dataset_id = %(dataset)s AND r.latest AND i.external_id ~ '^[0-9a-f]{{16}}(-[0-9]+)?$'
-          AND md5(coalesce(r.output, '')) IN (SELECT unnest(%(digests)s::text[])) ORDER BY i.id
+    where = """
+        r.dataset_id = %(dataset)s AND r.latest AND i.external_id ~ '^[0-9a-f]{16}(-[0-9]+)?$'
+        AND md5(coalesce(r.output, '')) IN (SELECT unnest(%(digests)s::text[])) ORDER BY i.id
     """
-    return map(_stored, db.rows(sql, dataset=dataset_id, digests=output_digests))
+    return item_rows.load(where, dataset=dataset_id, digests=output_digests)
 
 
 def has_any(dataset_id: int, *, names: list[str], tags: list[str]) -> bool:
@@ -244,9 +237,9 @@ def dataset_names(item_ids: list[int]) -> list[str]:
 
 def held_only_by(dataset_id: int, given: Sequence[Item]) -> list[Item]:
     """Pick the given items whose input and answers this dataset has, in any revision, and no other."""
-    sql = f"{_SELECT} WHERE coalesce(r.output, '') = ANY(%(outputs)s) AND r.{NOT_DELETED}"
+    where = f"coalesce(r.output, '') = ANY(%(outputs)s) AND r.{NOT_DELETED}"
     holders: list[set[int]] = [set() for _ in given]
-    for found in map(_stored, db.rows(sql, outputs=[item.output or "" for item in given]) if given else ()):
+    for found in item_rows.load(where, outputs=[item.output or "" for item in given]) if given else ():
         for item, datasets in zip(given, holders, strict=True):
             if item.same_answer(found.item):
                 datasets.add(found.dataset_id)
@@ -268,21 +261,19 @@ def _by_stored_name(dataset_id: int, names: list[str], lock: bool) -> dict[str, 
     values: dict[str, Any] = {"dataset": dataset_id, "names": names}
     if lock:  # in a statement of its own, so that the next one sees what the last holder wrote
         db.run(f"SELECT FROM items i WHERE {where} ORDER BY external_id FOR NO KEY UPDATE", **values)
-    return {found.external_id: _stored(found) for found in db.rows(f"{_SELECT} WHERE {where} AND r.latest", **values)}
+    return {each.name: each for each in item_rows.load(f"{where} AND r.latest", **values)}
 
 
 def by_id(item_ids: Iterable[int]) -> dict[int, StoredItem]:
     # The ids are given for both tables, since the planner carries no `ANY` across a join.
-    found = db.rows(
-        f"{_SELECT} WHERE i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) AND r.latest", ids=list(item_ids)
-    )
-    return {r.id: _stored(r) for r in found}
+    where = "i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) AND r.latest"
+    return {each.id: each for each in item_rows.load(where, ids=list(item_ids))}
 
 
 def edited(item_ids: Iterable[int]) -> dict[int, StoredItem]:
     """Do as `by_id`, but leave out the items that have only one revision."""
-    sql = f"{_SELECT} WHERE i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) AND r.latest AND r.revision > 1"
-    return {r.id: _stored(r) for r in db.rows(sql, ids=list(item_ids))}
+    where = "i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) AND r.latest AND r.revision > 1"
+    return {each.id: each for each in item_rows.load(where, ids=list(item_ids))}
 
 
 def hold(item_ids: list[int]) -> set[int]:
@@ -297,40 +288,15 @@ def with_text(revision_ids: Iterable[int]) -> set[int]:
 
 
 def by_revision_id(revision_ids: Iterable[int]) -> dict[int, StoredItem]:
-    found = db.rows(f"{_SELECT} WHERE r.id = ANY(%(ids)s)", ids=list(revision_ids))
-    return {r.revision_id: _stored(r) for r in found}
+    return {each.revision_id: each for each in item_rows.load("r.id = ANY(%(ids)s)", ids=list(revision_ids))}
 
 
 def revisions(item_id: int) -> list[StoredItem]:
-    return [_stored(r) for r in db.rows(f"{_SELECT} WHERE i.id = %(id)s ORDER BY r.revision", id=item_id)]
+    return item_rows.load("i.id = %(id)s ORDER BY r.revision", id=item_id)
 
 
 def revisions_of(item_ids: list[int]) -> list[StoredItem]:
-    sql = f"{_SELECT} WHERE i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) ORDER BY i.id, r.revision"
-    return [_stored(r) for r in db.rows(sql, ids=item_ids)]
-
-
-def _stored(r: db.RawRow) -> StoredItem:
-    """From a row with `_COLUMNS`."""
-    item = Item.model_construct(
-        id=r.external_id,
-        input=r.input,
-        output=r.output,
-        output_b=r.output_b,
-        reference=r.reference,
-        context=r.context,
-        created_at=r.created_at,
-        group=r.group_key,
-        split=r.split,
-        metadata=r.metadata,
-        steps=r.steps and [Step.model_construct(**step) for step in r.steps],
-        tools=r.tools,
-    )
-    if r.expired_at:  # without the numbers that tell expired texts apart in SQL
-        answers = {name: EXPIRED for name in ("output", "output_b") if (getattr(r, name) or "").strip()}
-        item = item.model_copy(update=answers | {"input": EXPIRED, "steps": None})
-    split = r.split or r.assigned_split
-    return StoredItem(r.id, r.dataset_id, r.revision_id, r.revision, r.answer_since, r.edit, split, item)
+    return item_rows.load("i.id = ANY(%(ids)s) AND r.item_id = ANY(%(ids)s) ORDER BY i.id, r.revision", ids=item_ids)
 
 
 def as_list(given: Sequence[Encoded]) -> str:

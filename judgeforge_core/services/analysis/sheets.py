@@ -2,16 +2,19 @@
 
 import io
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from typing import Any
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
-from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.raters import Rater
+from judgeforge_core.domain.rubrics import Weighing
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import name_key
+from judgeforge_core.domain.verdicts import Status, Verdict
 from judgeforge_core.files.export import OTHER_ITEMS, Sheet, write_xlsx
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import results, validation
@@ -69,19 +72,24 @@ def _with_scores(name: str, headers: list[str], lines: Iterator[_Line], run: Run
     if set(map(name_key, added)) & set(map(name_key, headers)):  # a scored sheet that is scored again
         added = [f"{column} (run {run.id})" for column in added]
 
+    total_cells = lru_cache(partial(_total_cells, weighing))  # most rows repeat a few combinations of scores
+
     def rows() -> Iterator[list[Any]]:
         for row, item_pk, given, why_not in lines:
             for metric in metrics:
                 row += _score_cells(metric.spec, given.get(metric.name), why_not)
                 if labels[metric.name]:
                     row.append(labels[metric.name].get(item_pk))
-            total = weighing.total({name: score.verdict for name, score in given.items()})
-            if total is None:
-                yield [*row, None, None]
-            else:
-                yield [*row, round(total.value, 4), f"{total.verdict} (partial)" if total.partial else total.verdict]
+            yield row + total_cells(tuple((name, score.status, score.value) for name, score in given.items()))
 
     return Sheet(name, [*headers, *added], rows())
+
+
+def _total_cells(weighing: Weighing, given: tuple[tuple[str, Status, Value | None], ...]) -> list[Any]:
+    total = weighing.total({name: Verdict(status, value) for name, status, value in given})
+    if total is None:
+        return [None, None]
+    return [round(total.value, 4), f"{total.verdict} (partial)" if total.partial else total.verdict]
 
 
 def _validated(run: Run, rater: Rater, metric: Versioned[Metric]) -> str:

@@ -39,7 +39,7 @@ def earlier_ids(dataset: Dataset, rows: Iterator[ItemRow]) -> dict[str, str]:
     made, constant = _survey(rows)
     if not made:
         return {}
-    stored = list(items.with_made_ids(dataset.id, list({output for row in made for output in row.outputs})))
+    stored = items.with_made_ids(dataset.id, list({output for row in made for output in row.outputs}))
     names, known = {name for row in made for name in row.ids}, {each.name for each in stored}
     free: dict[bytes, list[StoredItem]] = {}
     for each in (each for each in stored if each.name not in names):

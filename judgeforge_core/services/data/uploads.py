@@ -84,8 +84,8 @@ def cells(upload: Upload, row: UploadRow, imported: Item, judged: Item) -> list[
     found = []
     for column in upload.columns:
         packed = row.cells.get(column.name)
-        is_text = column.field in _TEXTS
-        if packed is True or (is_text and getattr(imported, column.field) != getattr(judged, column.field)):
+        may_differ = imported is not judged and column.field in _TEXTS
+        if packed is True or (may_differ and getattr(imported, column.field) != getattr(judged, column.field)):
             found.append(getattr(judged, column.field))
         elif packed and len(packed) > 1:
             value, number_format, text = packed

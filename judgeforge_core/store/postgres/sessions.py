@@ -1,15 +1,18 @@
 """Open a session with Postgres, directly or through a pooler such as PgBouncer."""
 
+import json
 import sys
 import uuid
 from functools import cache
 from typing import Any
 
 import psycopg
+from psycopg.types.json import set_json_loads
 from sqlalchemy.pool import ConnectionPoolEntry, QueuePool
 
 from judgeforge_core.domain.errors import SetupError
 
+_DECODER = json.JSONDecoder()
 SCHEMA = "judgeforge"
 IDLE_BEHIND_POOLER = 2
 # Statements, because a pooler refuses or drops start-up options. Compiling a query takes longer than any of ours runs.
@@ -37,6 +40,7 @@ class Pool(QueuePool):
 def connect(address: str) -> Session:
     # Unprepared unless asked, because a plan that suited an empty table must not outlive it.
     session = Session.connect(address, prepare_threshold=sys.maxsize, autocommit=True)
+    set_json_loads(_read_json, session)
     try:
         # A pooler greets its client with a process id of its own making.
         session.is_behind_pooler = _value(session, "SELECT pg_backend_pid()") != session.info.backend_pid
@@ -48,6 +52,11 @@ def connect(address: str) -> Session:
         session.close()
         raise
     return session
+
+
+def _read_json(data: bytes | str) -> Any:
+    """`json.loads` would guess the encoding and look for spaces, which takes longer than reading a short value."""
+    return _DECODER.raw_decode((data if isinstance(data, str) else data.decode()).lstrip())[0]
 
 
 async def configure(session: psycopg.AsyncConnection[Any]) -> None:
