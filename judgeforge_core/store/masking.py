@@ -12,6 +12,7 @@ from judgeforge_core.store.postgres import db
 
 Change = Literal["on", "off", "patterns"]
 # Follows copies back to their originals, from pairs of an owner and an item.
+_COPIES = "SELECT item_id FROM copies UNION ALL SELECT item_id FROM kept_masks"
 _SOURCES = """
     WITH RECURSIVE line (owner, item_id) AS (
         {} UNION
@@ -89,23 +90,19 @@ def tracks_a_problem(metric: str) -> bool:
 
 def sources_of_items(item_ids: Collection[int]) -> list[Source]:
     """List the masks over each item: its dataset's, and those of what it or its conversation was copied from."""
-    # Live traffic takes no copies, so its conversations, which can be very long, are not read.
-    copied = """
-        SELECT r.item_id, turn.item_id FROM revisions r, LATERAL (
-            SELECT r.item_id UNION
-            SELECT item_id FROM revisions WHERE latest AND (dataset_id, session) = (r.dataset_id, r.session)
-               AND (SELECT kind FROM datasets WHERE id = r.dataset_id) <> 'live') AS turn
-        WHERE r.item_id = ANY(%(ids)s) AND r.latest
+    # A conversation can be very long, so only its copied turns are read. Live traffic takes no copies.
+    copied = f"""
+        SELECT id, id FROM items WHERE id = ANY(%(ids)s) UNION
+        SELECT r.item_id, turn.item_id FROM revisions r JOIN revisions turn USING (dataset_id, session)
+        WHERE r.item_id = ANY(%(ids)s) AND r.latest AND turn.latest AND turn.item_id IN ({_COPIES})
+          AND (SELECT kind FROM datasets WHERE id = r.dataset_id) <> 'live'
     """
     return db.named_rows(Source, _SOURCES.format(copied), ids=list(item_ids))
 
 
 def sources_of_datasets(dataset_ids: Collection[int]) -> list[Source]:
     """List the masked sources of any copy in each dataset."""
-    copied = """
-        SELECT dataset_id, id FROM items
-        WHERE dataset_id = ANY(%(ids)s) AND id IN (SELECT item_id FROM copies UNION ALL SELECT item_id FROM kept_masks)
-    """
+    copied = f"SELECT dataset_id, id FROM items WHERE dataset_id = ANY(%(ids)s) AND id IN ({_COPIES})"
     return db.named_rows(Source, _SOURCES.format(copied), ids=list(dataset_ids))
 
 
