@@ -11,6 +11,7 @@ from judgeforge_core.services.monitoring.problems import board
 from judgeforge_core.services.monitoring.sentences.attention import bots_in_brief
 from judgeforge_core.settings import today
 from tests import build
+from tests.services.monitoring import streams
 from tests.services.monitoring.test_events import day, traffic
 
 WEEK = Period.ending(today(), 7)
@@ -85,6 +86,11 @@ def test_without_a_period_before_it_is_too_early_and_the_weakest_metric_is_named
     assert bots_in_brief(troubled=0, unmeasured=0, early=1, better=0, in_all=2) == "It is too early to tell for 1 bot."
 
 
+def test_one_bot_is_not_counted_as_one_of_one():
+    assert bots_in_brief(troubled=1, unmeasured=0, early=0, better=0, in_all=1) == "The bot needs attention."
+    assert bots_in_brief(troubled=0, unmeasured=0, early=0, better=0, in_all=1) == "Nothing stands out in the bot."
+
+
 def test_a_handful_of_scores_before_is_no_evidence_of_calm(database):
     scored(7, correct=[True] * 2)
     scored(0, correct=[False] * 3 + [True] * 7)
@@ -107,6 +113,16 @@ def test_a_clear_gain_is_called_one(database):
         scored(back, correct=[back < 7] * 10)
     assert now().verdict == "got better"
     assert now().line.startswith("correct is better than in the period before.")
+
+
+def test_a_gain_that_an_edit_of_the_metric_made_is_not_the_bots(database):
+    items = streams.traffic([20] * 24)
+    build.items(items, "bot")
+    for instructions, mine, passes in (("Be strict.", items[:280], 8), ("Be kind.", items[280:], 18)):
+        build.metric(judge_instructions=instructions)
+        streams.add_ratings(streams.rated(mine, lambda _, place, passes=passes: place < passes))
+    found = attention.of_bot(datasets.get("bot"), Period(streams.day(14), streams.day(20)), [])
+    assert found.verdict == "scoring changed"
 
 
 def test_the_weekly_lead_names_the_worst_segment(database):

@@ -36,7 +36,10 @@ def metric_is_worse(state: "MetricState") -> str:
 
 def bots_in_brief(*, troubled: int, unmeasured: int, early: int, better: int, in_all: int) -> str:
     lead = f"{troubled:,} of {in_all:,} bots {'needs' if troubled == 1 else 'need'} attention." if troubled else ""
+    if in_all == 1 and troubled:
+        lead = "The bot needs attention."
     quiet = f"{wording.count(unmeasured, 'bot has', 'bots have')} no scores in this period." if unmeasured else ""
     young = f"It is too early to tell for {wording.count(early, 'bot')}." if early else ""
     gains = f"{wording.count(better, 'bot')} got better." if better else ""
-    return wording.sentences(lead, quiet, young, gains) or f"Nothing stands out in any of the {in_all:,} bots."
+    every = "the bot" if in_all == 1 else f"any of the {in_all:,} bots"
+    return wording.sentences(lead, quiet, young, gains) or f"Nothing stands out in {every}."
