@@ -76,6 +76,15 @@ def of_sides(dataset_id: int, *, only_labelled: bool) -> tuple[str, ...]:
     return tuple(db.rows(_side_by_side(_of_items(f"{ids} WHERE dataset_id = %(id)s")), id=dataset_id)[0])
 
 
+def of_monitors(dataset_id: int) -> tuple[str, ...]:
+    """Stamp a dataset's monitors, and all that their plans are made of."""
+    parts = [
+        f"SELECT {_stamp('monitors')} FROM monitors WHERE dataset_id = %(id)s",
+        *(f"SELECT {_stamp(table)} FROM {table}" for table in ("problem_metrics", "definitions", "versions")),
+    ]
+    return tuple(db.rows(f"{db.PREPARED} {_side_by_side(parts)}", id=dataset_id)[0])
+
+
 def of_revisions(revision_ids: list[int], *, with_turns: bool) -> list[RevisionStamp]:
     """Stamp each of these revisions that exists and, if asked, the turns of its session."""
     turns = f"""

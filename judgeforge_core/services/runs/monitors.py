@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 from judgeforge_core.domain.costs import CostEstimate
@@ -22,7 +23,7 @@ from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog, missing
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.services.runs.costs import expected_cost_of_chosen
-from judgeforge_core.store import conversations, monitors, replacements, traces
+from judgeforge_core.store import conversations, monitors, replacements, stamps, traces
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import ledger
@@ -175,13 +176,19 @@ def affected_by(definition_id: int) -> list[StoredMonitor]:
 
 def queue_new(dataset: Dataset, chosen: Chosen) -> None:
     """Queue new items for the dataset's monitors, within the transaction that stores them."""
-    active = list(working(dataset))
+    active = _working_under(dataset, stamps.of_monitors(dataset.id))
     unwatched = all(monitor.origin == "jury" or not monitor.spec.rubric for monitor, _ in active)
     if unwatched and name_key(dataset.name) == LIVE and _start_default(dataset):
         active = list(working(dataset))
     for monitor, plan in active:
         if monitor.spec.sample:
             _queue(dataset, monitor, plan, _watched(chosen, monitor, plan))
+
+
+@lru_cache(maxsize=200)
+def _working_under(dataset: Dataset, _stamp: tuple[str, ...]) -> list[tuple[StoredMonitor, Plan]]:
+    """Spare each ingest request the reading of all definitions."""
+    return list(working(dataset))
 
 
 def queue_for_jury(dataset: Dataset, jury: str | bool, chosen: Chosen) -> None:

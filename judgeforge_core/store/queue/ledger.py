@@ -85,6 +85,8 @@ def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str,
 
     With `again`, a row that is done goes back to the queue.
     """
+    # Left out where it can be, since each ingest request would pay for its planning.
+    is_last_turn = IS_LAST_TURN if any(call["of_conversation"] for call in calls) else "false"
     return db.run(
         f"""
         INSERT INTO run_items (run_id, item_id, revision_id, judge_id, judge_version_id, metric_version_ids, ordering,
@@ -97,7 +99,7 @@ def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str,
         FROM {chosen.revisions} AS r CROSS JOIN json_to_recordset(%(calls)s) AS c (
             judge_id bigint, judge_version_id bigint, metric_version_ids bigint[], ordering text, state text,
             of_conversation boolean)
-        WHERE r.expired_at IS NULL AND (NOT c.of_conversation OR {IS_LAST_TURN})
+        WHERE r.expired_at IS NULL AND (NOT c.of_conversation OR {is_last_turn})
         ORDER BY r.item_id
         ON CONFLICT {_AGAIN if again else "DO NOTHING"}
         """,
