@@ -1,9 +1,11 @@
 """Monitors: save them, and queue the items that they watch."""
 
 import hashlib
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal
 
@@ -28,6 +30,9 @@ from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import ledger
 from judgeforge_core.store.selection import Chosen, choose, of_revisions
+
+_AWAKE_SECONDS = 0.5
+_awake_until: dict[tuple[int, datetime], float] = {}  # by monitor
 
 
 def listing(dataset: Dataset | None = None) -> list[StoredMonitor]:
@@ -182,7 +187,16 @@ def queue_new(dataset: Dataset, chosen: Chosen) -> None:
         active = list(working(dataset))
     for monitor, plan in active:
         if monitor.spec.sample:
-            _queue(dataset, monitor, plan, _watched(chosen, monitor, plan))
+            _queue(dataset, monitor, plan, _watched(chosen, monitor, plan), wake=_is_time_to_wake(monitor))
+
+
+def _is_time_to_wake(monitor: StoredMonitor) -> bool:
+    """A judge that was woken just now is still at work. If not, a worker finds its rows within a second."""
+    key, now = (monitor.id, monitor.created_at), time.monotonic()
+    if now < _awake_until.get(key, 0):
+        return False
+    _awake_until[key] = now + _AWAKE_SECONDS
+    return True
 
 
 @lru_cache(maxsize=200)
@@ -285,15 +299,15 @@ def _watched(chosen: Chosen, monitor: StoredMonitor, plan: Plan) -> Chosen:
     return monitors.watched(chosen, monitor, whole_sessions=bool(plan.conversation_metrics))
 
 
-def _queue(dataset: Dataset, monitor: StoredMonitor, plan: Plan, chosen: Chosen) -> int:
+def _queue(dataset: Dataset, monitor: StoredMonitor, plan: Plan, chosen: Chosen, *, wake: bool = True) -> int:
     """Queue the turns at once. A conversation that can go on waits until it is quiet."""
     run_id = run_of(monitor, plan)
     if not plan.conversation_metrics:
-        return runs.queue(dataset, run_id, plan, chosen, "ingest")
+        return runs.queue(dataset, run_id, plan, chosen, "ingest", wake=wake)
     conversations.note_turns(monitor.id, chosen)
     complete = conversations.without_session(chosen)
-    turns = runs.queue(dataset, run_id, plan, chosen, "ingest", scope="turn")
-    return turns + runs.queue(dataset, run_id, plan, complete, "ingest", scope="conversation")
+    turns = runs.queue(dataset, run_id, plan, chosen, "ingest", wake=wake, scope="turn")
+    return turns + runs.queue(dataset, run_id, plan, complete, "ingest", wake=wake, scope="conversation")
 
 
 def reopen_conversations(dataset: Dataset, chosen: Chosen) -> None:
