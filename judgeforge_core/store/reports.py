@@ -17,6 +17,10 @@ class StoredReport(NamedTuple):
 
 def report_basis(dataset_id: int, anchor_set_ids: list[int], week: Period, last_day: date) -> str:
     """Make a text that changes with any score, item, anchor's verdict, label, note or definition behind a report."""
+    # Items and edits are asked for apart, since an index is enough for each.
+    of_both_weeks = """
+        revisions WHERE dataset_id = %(id)s AND latest AND created_at >= %(since)s AND created_at < %(week_end)s
+    """
     found = db.row(
         f"""
         SELECT (SELECT concat_ws(':', sum(n), round(sum(total)::numeric, 3), count(*), sum(n * judge_version_id))
@@ -30,8 +34,8 @@ def report_basis(dataset_id: int, anchor_set_ids: list[int], week: Period, last_
                 FROM review_tasks t LEFT JOIN review_steps s ON s.task_id = t.id
                 WHERE t.dataset_id = %(id)s),
                (SELECT concat_ws(':', count(*), max(confirmed_at)) FROM same_meanings),
-               (SELECT concat_ws(':', count(*), max(id)) FROM revisions
-                WHERE dataset_id = %(id)s AND latest AND created_at >= %(since)s AND created_at < %(week_end)s),
+               (SELECT concat_ws(':', count(*), max(item_id)) FROM {of_both_weeks}),
+               (SELECT max(id) FROM {of_both_weeks} AND revision > 1),
                (SELECT md5(string_agg(spec::text, '' ORDER BY id)) FROM monitors WHERE dataset_id = %(id)s),
                (SELECT max(id) FROM versions), md5(aliases()::text)
         """,

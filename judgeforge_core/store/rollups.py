@@ -56,6 +56,12 @@ _PAIRS = f"""
         SELECT created_at, tags FROM revisions WHERE (item_id, revision) = (p.item_id, p.revision) OFFSET 0) AS r
     {_IN_SEGMENT}
 """
+_HAS_PAIRS = f"""
+    SELECT true FROM ({_PAIRWISE.format("definition_id")}) AS m, LATERAL (
+        SELECT FROM current_scores WHERE dataset_id = %(dataset)s AND metric_id = m.definition_id
+        ORDER BY judge_id LIMIT 1) AS any_score
+    LIMIT 1
+"""
 _PAIR_IS_REPLACED = "p.revision < (SELECT answer_since FROM revisions WHERE item_id = p.item_id AND latest)"
 # Moves the scores of answers that were replaced since to a status of their own. OFFSET 0 makes the planner start
 # from those few items.
@@ -72,8 +78,6 @@ _REPLACED = f"""
     WHERE edited.dataset_id = %(dataset)s AND edited.latest AND edited.answer_since > 1
       AND greatest(edited.received_at, edited.created_at) >= %(since)s
 """
-_CURRENT = " UNION ALL ".join([_KEPT.format(of=""), _PAIRS.format(of="", is_replaced=_PAIR_IS_REPLACED), _REPLACED])
-_FIRST = " UNION ALL ".join([_KEPT.format(of="first_"), _PAIRS.format(of="first_", is_replaced="false")])
 _SUMS = "sum(n)::bigint AS n, sum(total) AS total, sum(squares) AS squares"
 
 
@@ -112,6 +116,15 @@ class ScorerNames(NamedTuple):
     rater: str
 
 
+def _counted(dataset_id: int, *, first: bool) -> str:
+    """Write the query of all that is summed. The part for pairs costs as much as the rest even if it finds none."""
+    of = "first_" if first else ""
+    parts = [_KEPT.format(of=of)]
+    if db.value(_HAS_PAIRS, dataset=dataset_id):
+        parts.append(_PAIRS.format(of=of, is_replaced="false" if first else _PAIR_IS_REPLACED))
+    return " UNION ALL ".join(parts if first else [*parts, _REPLACED])
+
+
 def daily(dataset_id: int, period: Period, segment: str = "", *, first: bool = False) -> list[DaySums]:
     """Sum the current scores, or the first values, by day, versions, status and bucket.
 
@@ -122,7 +135,7 @@ def daily(dataset_id: int, period: Period, segment: str = "", *, first: bool = F
         DaySums,
         f"""
         SELECT (moment AT TIME ZONE %(zone)s)::date AS day, metric_version_id, judge_version_id, status, bucket, {_SUMS}
-        FROM ({_FIRST if first else _CURRENT}) AS counted
+        FROM ({_counted(dataset_id, first=first)}) AS counted
         GROUP BY 1, 2, 3, 4, 5 HAVING sum(n) > 0 ORDER BY 1
         """,
         dataset=dataset_id,
@@ -145,7 +158,7 @@ def first_by_segment(
     return db.named_rows(
         SegmentSums,
         f"""
-        SELECT segment, bucket, {_SUMS} FROM ({_FIRST}) AS counted
+        SELECT segment, bucket, {_SUMS} FROM ({_counted(dataset_id, first=True)}) AS counted
         WHERE metric_version_id = ANY(%(metrics)s) AND judge_version_id = ANY(%(judges)s) AND status = 'ok'
         GROUP BY 1, 2 HAVING sum(n) > 0
         """,

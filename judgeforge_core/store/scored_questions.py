@@ -6,6 +6,7 @@ from typing import NamedTuple
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.settings import zone
+from judgeforge_core.store import stamps
 from judgeforge_core.store.postgres import db
 
 _VALUES = """
@@ -43,10 +44,12 @@ class Asked(NamedTuple):
 def fingerprint(scope: Scope) -> tuple[object, ...]:
     """Give something that changes when a value comes or goes, or an item is edited or expires."""
     sql = f"""
-        SELECT count(*), sum(c.score_id), (SELECT created_at FROM datasets WHERE id = %(dataset)s),
+        SELECT {stamps.of_rows("rollups")}, (SELECT created_at FROM datasets WHERE id = %(dataset)s),
                (SELECT sum(id) FROM revisions WHERE dataset_id = %(dataset)s AND latest AND revision > 1),
                (SELECT count(*) FROM revisions WHERE dataset_id = %(dataset)s AND expired_at IS NOT NULL)
-        FROM current_scores c WHERE {_VALUES}
+        FROM rollups WHERE dataset_id = %(dataset)s AND segment = '' AND hour >= %(since)s AND hour < %(until)s
+          AND metric_version_id = ANY(ARRAY(SELECT id FROM versions WHERE definition_id = %(metric)s))
+          AND judge_version_id = ANY(ARRAY(SELECT id FROM versions WHERE definition_id = %(judge)s))
     """
     return tuple(db.rows(sql, **_values(scope))[0])
 

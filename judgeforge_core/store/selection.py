@@ -88,6 +88,17 @@ class Chosen:
         """Give up to `count` revision ids, whichever come first."""
         return db.column(f"SELECT id FROM {self.revisions} AS chosen LIMIT %(count)s", count=count, **self.values)
 
+    def oldest(self, count: int) -> list[int]:
+        """Do as `some`, but give the same ones each time."""
+        sql = f"SELECT id FROM {self.revisions} AS chosen ORDER BY created_at, item_id LIMIT %(count)s"
+        return db.column(sql, count=count, **self.values)
+
+    def count_with_text(self) -> int:
+        """Count all and take away the expired, since an index is enough for each."""
+        if self.limit is not None:
+            return self.with_text().count()
+        return self.count() - self.narrowed("r.expired_at IS NOT NULL").count()
+
     def count(self, cap: int | None = None) -> int:
         sql = f"SELECT count(*) FROM (SELECT FROM {self.revisions} AS chosen LIMIT %(cap)s) AS counted"
         return int(db.value(sql, cap=cap, **self.values))

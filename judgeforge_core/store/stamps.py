@@ -23,15 +23,15 @@ class RevisionStamp(NamedTuple):
     turns: str | None
 
 
-def _stamp(table: str) -> str:
+def of_rows(table: str) -> str:
     """Write the aggregate that stands for a set of rows, by their places and the writes that made them."""
     return f"count(*) || ':' || coalesce(sum(hashtidextended({table}.ctid, {table}.xmin::text::bigint)), 0)"
 
 
 def _of_items(ids_sql: str) -> list[str]:
     return [
-        f"SELECT {_stamp('i')} FROM items i WHERE i.id = ANY(ARRAY({ids_sql}))",
-        f"SELECT {_stamp('r')} FROM revisions r WHERE r.item_id = ANY(ARRAY({ids_sql})) AND r.latest",
+        f"SELECT {of_rows('i')} FROM items i WHERE i.id = ANY(ARRAY({ids_sql}))",
+        f"SELECT {of_rows('r')} FROM revisions r WHERE r.item_id = ANY(ARRAY({ids_sql})) AND r.latest",
     ]
 
 
@@ -48,13 +48,13 @@ def of_ratings(
     scored = "item_id = ANY(ARRAY(SELECT item_id FROM these)) AND metric_id = %(stamped_metric)s"
     parts = [
         "SELECT count(*) || ':' || coalesce(sum(hashint8extended(item_id, 0)), 0) FROM these",
-        f"SELECT {_stamp('h')} FROM {labels}",
+        f"SELECT {of_rows('h')} FROM {labels}",
         *_of_items("SELECT item_id FROM these UNION ALL SELECT item_id FROM labelled"),
         # Scores are never changed in what a figure reads, so their ids are enough.
         f"SELECT count(*) || ':' || sum(id) FROM scores WHERE {scored}",
-        f"SELECT {_stamp('w')} FROM run_items w WHERE w.run_id = ANY(%(stamped_runs)s::bigint[])",
+        f"SELECT {of_rows('w')} FROM run_items w WHERE w.run_id = ANY(%(stamped_runs)s::bigint[])",
         "SELECT aliases()::text",
-        *(f"SELECT {_stamp(table)} FROM {table}" for table in _DEFINING_TABLES),
+        *(f"SELECT {of_rows(table)} FROM {table}" for table in _DEFINING_TABLES),
     ]
     if current:
         parts.append(f"SELECT count(*) || ':' || sum(score_id) FROM current_scores WHERE {scored}")
@@ -79,8 +79,8 @@ def of_sides(dataset_id: int, *, only_labelled: bool) -> tuple[str, ...]:
 def of_monitors(dataset_id: int) -> tuple[str, ...]:
     """Stamp a dataset's monitors, and all that their plans are made of."""
     parts = [
-        f"SELECT {_stamp('monitors')} FROM monitors WHERE dataset_id = %(id)s",
-        *(f"SELECT {_stamp(table)} FROM {table}" for table in ("problem_metrics", "definitions", "versions")),
+        f"SELECT {of_rows('monitors')} FROM monitors WHERE dataset_id = %(id)s",
+        *(f"SELECT {of_rows(table)} FROM {table}" for table in ("problem_metrics", "definitions", "versions")),
     ]
     return tuple(db.rows(f"{db.PREPARED} {_side_by_side(parts)}", id=dataset_id)[0])
 
@@ -88,7 +88,7 @@ def of_monitors(dataset_id: int) -> tuple[str, ...]:
 def of_revisions(revision_ids: list[int], *, with_turns: bool) -> list[RevisionStamp]:
     """Stamp each of these revisions that exists and, if asked, the turns of its session."""
     turns = f"""
-        SELECT {_stamp("turn")} FROM revisions turn
+        SELECT {of_rows("turn")} FROM revisions turn
         WHERE turn.latest AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session)
     """
     sql = f"""

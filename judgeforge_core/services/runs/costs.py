@@ -32,10 +32,10 @@ def expected_cost_of_chosen(
 
     `missing_output` stands in for the answers that are yet to be given.
     """
-    chosen = runs.judged_by(plan, chosen.with_text())
-    sample = chosen.some(SAMPLE)
+    chosen = runs.judged_by(plan, chosen)
+    sample = chosen.with_text().oldest(SAMPLE)
     found = request_sizes.of_revisions(sample, plan, missing_output)
-    count = len(sample) if len(sample) < SAMPLE else chosen.count()
+    count = len(sample) if len(sample) < SAMPLE else chosen.count_with_text()
     return _scaled_up(found.calls, found.items, count, plan, fresh=fresh)
 
 
