@@ -57,6 +57,7 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
             await asyncio.sleep(0.5)
 
     watcher = asyncio.create_task(watch_memory())
+    await asyncio.to_thread(_wait_for_upkeep)
     found = await pages.measure(url)
     found["in_turn"] = await _ingest(url, requests=500, size=1, clients=1)
     found["singles"] = await _ingest(url, requests=3000, size=1, clients=16)
@@ -65,6 +66,15 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
     await asyncio.to_thread(_with_everything_queued)
     watcher.cancel()
     return found | peaks
+
+
+def _wait_for_upkeep() -> None:
+    """The seeded scores came all at once, and the worker first indexes and reviews them."""
+    from judgeforge_core.store.postgres import db
+
+    time.sleep(15)
+    while db.value("SELECT EXISTS (SELECT FROM unindexed_items) OR EXISTS (SELECT FROM procrastinate_jobs)"):
+        time.sleep(1.3)
 
 
 def _with_everything_queued() -> None:
