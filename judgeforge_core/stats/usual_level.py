@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ LEAST_DAYS, LEAST_VALUES = 2, 60
 _ASSUMED_WOBBLE = 0.02
 # Grades that hardly vary still have their rare outliers.
 _LEAST_SPREAD = 0.3
+_KEPT_DAYS = 1000  # of all metrics together; at most 27 MB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +45,20 @@ class Usual:
 
 def usual_level(hours: Hours, history: Ints, day: int) -> Usual | None:
     """Predict a day from the hours at the places `history`, with weekends and nights. None if they are too few."""
-    n, total, days, clock = hours.n[history], hours.total[history], hours.day[history], hours.clock[history]
+    columns = (hours.n, hours.total, hours.squares, hours.day, hours.clock)
+    return _predicted(np.array([column[history] for column in columns], dtype=float).tobytes(), day)
+
+
+@lru_cache(_KEPT_DAYS)
+def _predicted(history: bytes, day: int) -> Usual | None:
+    """A past day's history seldom changes, so a page that is loaded again predicts only the newest days."""
+    table = np.frombuffer(history).reshape(5, -1)
+    (n, total, squares), (days, clock) = table[:3], table[3:].astype(int)
     day_number = np.unique(days, return_inverse=True)[1]
     if n.sum() < LEAST_VALUES or day_number[-1] + 1 < LEAST_DAYS:
         return None
     mean = total.sum() / n.sum()
-    variance = max(hours.squares[history].sum() / n.sum() - mean**2, 1e-4)
+    variance = max(squares.sum() / n.sum() - mean**2, 1e-4)
     left = total / n - mean
 
     def take_out(groups: Ints, size: int, hours_a_day: int) -> Floats:
