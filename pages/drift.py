@@ -101,6 +101,8 @@ elif not watch.anchors.values:
     st.info("No anchors are judged for this metric, so a change would have no cause.")
     urls.link("monitors", "Give the monitor anchors")
 drift_views.link_events(happened[1:])
-with st.expander("Does the judge agree with people?", expanded=urls.get("show") == "people"):
-    drift_views.show_against_people(watch)
+people = st.expander("Does the judge agree with people?", expanded=urls.get("show") == "people", on_change="rerun")
+if people.open:
+    with people:
+        drift_views.show_against_people(watch)
 release_notes.show(watch)
