@@ -95,7 +95,7 @@ def mean_costs(dataset_id: int, since: datetime) -> dict[int, float]:
 def use(certificate_id: int, dataset_id: int) -> Use | None:
     sql = f"SELECT {_USE} FROM certificate_uses WHERE (certificate_id, dataset_id) = (%(id)s, %(dataset)s)"
     found = db.row(sql, id=certificate_id, dataset=dataset_id)
-    return Use(**found._mapping) if found else None
+    return Use(**found._asdict()) if found else None
 
 
 def set_use(certificate_id: int, dataset_id: int, now: Use) -> None:

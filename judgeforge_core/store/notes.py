@@ -50,7 +50,7 @@ def of_items(item_ids: Sequence[int]) -> list[Note]:
 
 def every(dataset_id: int) -> Iterator[Note]:
     sql = f"{_NOTES} WHERE n.dataset_id = %(id)s ORDER BY n.written_at, n.item_id, n.author"
-    return (Note(**row._mapping) for row in db.stream(sql, id=dataset_id))
+    return (Note(**row._asdict()) for row in db.stream(sql, id=dataset_id))
 
 
 def text_of(seen: StoredItem, author: str) -> str:

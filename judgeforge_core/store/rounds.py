@@ -127,18 +127,13 @@ def end_abandoned(dataset_id: int) -> None:
 @contextmanager
 def carrier_lock(dataset_id: int) -> Iterator[Callable[[], bool]]:
     """Give a function that tries to take the dataset's lock, which ends with the block or with the process."""
-    with db.explained():
-        connection = db.engine().connect()
+    with db.own_session() as connection:
 
-    def attempt() -> bool:
-        with db.transaction(connection):
-            return bool(db.value(f"SELECT pg_try_advisory_lock({_LOCK}, %(id)s::integer)", id=dataset_id))
+        def attempt() -> bool:
+            with db.transaction(connection):
+                return bool(db.value(f"SELECT pg_try_advisory_lock({_LOCK}, %(id)s::integer)", id=dataset_id))
 
-    try:
         yield attempt
-    finally:
-        connection.invalidate()
-        connection.close()
 
 
 def schedules() -> dict[int, Allowance]:

@@ -13,7 +13,6 @@ from itertools import islice
 
 import psycopg
 import sqlalchemy
-from sqlalchemy.exc import DBAPIError
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.store.postgres import db
@@ -84,9 +83,7 @@ class Rebuild:
                 try:
                     with connection.begin_nested():
                         work()
-                except DBAPIError as error:
-                    if not isinstance(error.orig, psycopg.errors.LockNotAvailable):
-                        raise
+                except psycopg.errors.LockNotAvailable:
                     return False
             return True
 

@@ -1,7 +1,7 @@
 """A `Selection` as SQL over `revisions r`."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from judgeforge_core.domain.expiry import ID_KEYS
@@ -41,6 +41,7 @@ _PASSED = f"""
              AND jury.schema_version = c.schema_version AND jury.judge_id = ANY(%(juries)s::bigint[]) OFFSET 0))
        AND {NOT_REPLACED})
 """
+_THE_REVISION = "id = %(the_revision)s::bigint"
 _IS_DOWN = _FEEDBACK.format("NOT value")
 # The CASE keeps the planner from reading the scores of every item before it looks at the thumbs.
 _DOWN_BUT_PASSED = f"""
@@ -55,16 +56,19 @@ class Chosen:
     where: str
     values: dict[str, Any] = field(default_factory=dict)
     limit: int | None = None
+    is_one_revision: bool = False  # then one plan suits every value, and a statement may be `db.PREPARED`
 
     @property
     def revisions(self) -> str:
         """A subquery of the chosen revisions."""
         first = " ORDER BY r.item_id LIMIT " + str(int(self.limit)) if self.limit is not None else ""
         columns = "r.id, r.item_id, r.revision, r.edit, r.dataset_id, r.session, r.created_at, r.expired_at"
-        return f"(SELECT {columns} FROM revisions r WHERE {self.where}{first})"
+        # Looked up first, since every index looks as good as the key to a plan that is made while the table is small.
+        source = f"(SELECT * FROM revisions WHERE {_THE_REVISION} OFFSET 0)" if self.is_one_revision else "revisions"
+        return f"(SELECT {columns} FROM {source} r WHERE {self.where}{first})"
 
     def narrowed(self, condition: str, **values: object) -> "Chosen":
-        return Chosen(f"{self.where} AND {condition}", self.values | values, self.limit)
+        return replace(self, where=f"{self.where} AND {condition}", values=self.values | values)
 
     def with_text(self) -> "Chosen":
         """Narrow to the revisions that have not expired."""
@@ -105,6 +109,8 @@ class Chosen:
 
 
 def of_revisions(revision_ids: list[int]) -> Chosen:
+    if len(revision_ids) == 1:
+        return Chosen(f"r.{_THE_REVISION}", {"the_revision": revision_ids[0]}, is_one_revision=True)
     return Chosen("r.id = ANY(%(revision_ids)s)", {"revision_ids": revision_ids})
 
 

@@ -132,15 +132,10 @@ def abandoned() -> list[int]:
 @contextmanager
 def carrier_lock(try_id: int) -> Iterator[bool]:
     """Tell whether this process got the try's lock, which ends with the block or with the process."""
-    with db.explained():
-        connection = db.engine().connect()
-    try:
+    with db.own_session() as connection:
         with db.transaction(connection):
             taken = bool(db.value(f"SELECT pg_try_advisory_lock({_LOCK}, %(id)s::integer)", id=try_id))
         yield taken
-    finally:
-        connection.invalidate()
-        connection.close()
 
 
 def _load(where: str, **values: object) -> list[Try]:

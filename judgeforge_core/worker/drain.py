@@ -98,6 +98,8 @@ class _Drain:
                 busy_at = time.monotonic()
             elif halted or time.monotonic() - busy_at >= max(linger, self.streak.worth_waiting):
                 return
+            if claimed and self.lease.is_keeping_up:  # or each item that a bot sends would cost two transactions
+                await asyncio.sleep(POLL_SECONDS)
             await self._gather()
 
     async def close(self) -> None:

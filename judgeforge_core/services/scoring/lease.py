@@ -62,6 +62,7 @@ class Lease:
         self._builders: dict[tuple[int, Masking, tuple[int, ...]], RequestBuilder] = {}
         self._maskings: dict[int, Masking] = {}
         self._turn = 0
+        self.is_keeping_up = False  # the last claim was of live traffic alone, and left none waiting
         self._pending_runs: list[int] = []
         self._refreshed = self._screened = 0.0
         judge = definitions.by_id(Judge, judge_id)
@@ -123,12 +124,15 @@ class Lease:
         claimed: list[Task] = []
         self._turn += 1
         waiting = [] if self.orders.paused else self._pending_runs
+        self.is_keeping_up = room > 0
         for place in range(len(waiting)):
             run = self.orders.runs.get(waiting[(self._turn + place) % len(waiting)])
             share = math.ceil((room - len(claimed)) / (len(waiting) - place))
             if run and share > 0:
                 with self._lock.transaction():
-                    claimed += self._claim_from(run, share)
+                    taken = self._claim_from(run, share)
+                claimed += taken
+                self.is_keeping_up &= run.purpose == "monitor" and len(taken) < share
         return claimed
 
     def claim_probe(self) -> list[Task]:

@@ -1,20 +1,24 @@
 """The connection. A statement joins the surrounding `transaction()`, or is one of its own.
 
+SQLAlchemy pools the sessions and keeps their transactions. Statements go straight to psycopg, in half the time.
+
 Outside a service that has granted more, an actor who may not read runs no statement, and one who may not edit writes
 nothing. So a page or route that forgets to check a role is refused here.
 """
 
 import json
+from collections import namedtuple
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import psycopg
 import sqlalchemy
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.rows import RowFactory, RowMaker, dict_row, tuple_row
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -36,8 +40,6 @@ SCHEMA = sessions.SCHEMA
 PREPARED = "/* prepared */"
 T = TypeVar("T")
 N = TypeVar("N", bound=NamedTuple)
-# mypy cannot check its columns, so it stays in the store. `named_rows` and `objects` give what may leave.
-RawRow = sqlalchemy.Row[*tuple[Any, ...]]
 
 _AWAY = (
     psycopg.OperationalError,
@@ -47,7 +49,14 @@ _AWAY = (
 # Postgres takes these names for abbreviations, which have no summer time. The tz database links them to these places.
 _PLACES = {"CET": "Europe/Brussels", "MET": "Europe/Brussels", "EET": "Europe/Athens", "WET": "Europe/Lisbon"}
 _current: ContextVar[sqlalchemy.Connection | None] = ContextVar("connection", default=None)
-_only_reading: ContextVar[bool] = ContextVar("only reading", default=False)
+
+
+class RawRow(Protocol):
+    """A named tuple. mypy cannot check its columns, so it stays in the store; `named_rows` and `objects` may leave."""
+
+    def __getattr__(self, column: str) -> Any: ...
+    def __getitem__(self, place: int | slice) -> Any: ...
+    def __iter__(self) -> Iterator[Any]: ...
 
 
 def conninfo() -> str:
@@ -74,7 +83,7 @@ def conninfo() -> str:
 
 @cache
 def engine() -> sqlalchemy.Engine:
-    made = sqlalchemy.create_engine(
+    return sqlalchemy.create_engine(
         "postgresql+psycopg://",
         creator=lambda: sessions.connect(conninfo()),
         poolclass=sessions.Pool,
@@ -82,26 +91,20 @@ def engine() -> sqlalchemy.Engine:
         max_overflow=50,
         pool_pre_ping=True,
         pool_use_lifo=True,
-        hide_parameters=True,
         use_native_hstore=False,
     )
-    sqlalchemy.event.listen(made, "handle_error", _drop_read_only_sessions)
-    sqlalchemy.event.listen(made, "do_execute", _execute_prepared)
-    return made
 
 
-def _execute_prepared(cursor: psycopg.Cursor[Any], statement: Any, values: Any, _: object) -> bool:
-    """True if it has executed the statement."""
-    if not statement.startswith(PREPARED):
-        return False
-    cursor.execute(statement, values, prepare=True)
-    return True
-
-
-def _drop_read_only_sessions(context: sqlalchemy.engine.ExceptionContext) -> None:
-    """They would stay read-only after the database is writable again, or stay with a standby after a failover."""
-    if isinstance(context.original_exception, psycopg.errors.ReadOnlySqlTransaction) and not _only_reading.get():
-        context.is_disconnect = True
+@contextmanager
+def own_session() -> Iterator[sqlalchemy.Connection]:
+    """Give a connection for `transaction` that ends with the block, and with it every lock that it holds."""
+    with explained():
+        connection = engine().connect()
+    try:
+        yield connection
+    finally:
+        connection.invalidate()
+        connection.close()
 
 
 @contextmanager
@@ -113,18 +116,20 @@ def transaction(connection: sqlalchemy.Connection | None = None) -> Iterator[sql
     only_reading = _may_only_read()
     with explained():
         used = connection or engine().connect()
-        token, mode = _current.set(used), _only_reading.set(only_reading)
+        token = _current.set(used)
         try:
-            with used.begin(), _dropped_if_interrupted(used):
+            with used.begin(), _dropped_if_spoilt(used):
                 if only_reading:
-                    used.exec_driver_sql("SET TRANSACTION READ ONLY")
+                    run("SET TRANSACTION READ ONLY")
                 yield used
-        except (DBAPIError, psycopg.Error) as error:
-            if only_reading and isinstance(getattr(error, "orig", error), psycopg.errors.ReadOnlySqlTransaction):
+        except psycopg.errors.ReadOnlySqlTransaction as error:
+            if only_reading:
                 raise ForbiddenError("Your role lets you look, but change nothing.") from error
+            # The sessions would stay read-only after the database is writable again, or stay with a standby.
+            used.invalidate()
+            engine().dispose()
             raise
         finally:
-            _only_reading.reset(mode)
             _current.reset(token)
             if connection is None:
                 used.close()
@@ -182,15 +187,18 @@ def explained() -> Iterator[None]:
 
 
 @contextmanager
-def _dropped_if_interrupted(connection: sqlalchemy.Connection) -> Iterator[None]:
-    """A statement that Ctrl-C cuts short can leave its connection unable to roll back."""
+def _dropped_if_spoilt(connection: sqlalchemy.Connection) -> Iterator[None]:
+    """A session that has ended cannot roll back, nor may one whose statement Ctrl-C cut short."""
+    session = _session_of(connection)
     try:
         yield
     except BaseException as error:
-        if not _follows_an_interrupt(error):
-            raise
-        connection.invalidate()
-        raise KeyboardInterrupt from None
+        if _follows_an_interrupt(error):
+            connection.invalidate()
+            raise KeyboardInterrupt from None
+        if session.closed:
+            connection.invalidate()
+        raise
 
 
 def _follows_an_interrupt(error: BaseException | None) -> bool:
@@ -199,13 +207,11 @@ def _follows_an_interrupt(error: BaseException | None) -> bool:
 
 def run(sql: str, /, **values: object) -> int:
     """Execute, and give the number of rows affected. Placeholders are `%(name)s`."""
-    with transaction() as connection:
-        return connection.exec_driver_sql(sql, values).rowcount
+    return _executed(sql, values, tuple_row).rowcount
 
 
 def rows(sql: str, /, **values: object) -> Sequence[RawRow]:
-    with transaction() as connection:
-        return connection.exec_driver_sql(sql, values).all()
+    return _executed(sql, values, _raw_row).fetchall()
 
 
 def row(sql: str, /, **values: object) -> RawRow | None:
@@ -213,41 +219,70 @@ def row(sql: str, /, **values: object) -> RawRow | None:
 
 
 def value(sql: str, /, **values: object) -> Any:
-    found = row(sql, **values)
+    found = _executed(sql, values, tuple_row).fetchone()
     return found[0] if found else None
 
 
 def column(sql: str, /, **values: object) -> list[Any]:
-    return [found[0] for found in rows(sql, **values)]
+    return [found[0] for found in _executed(sql, values, tuple_row).fetchall()]
 
 
 def named_rows(kind: type[N], sql: str, /, **values: object) -> list[N]:
     """Give each row as a `kind`, whose fields must be the query's columns in their order. Quicker than `objects`."""
-    with transaction() as connection:
-        result = connection.exec_driver_sql(sql, values)
-        if (columns := tuple(result.keys())) != kind._fields:
-            raise TypeError(f"{kind.__name__} has the fields {kind._fields}, but the query gives {columns}.")
-        return list(map(kind._make, result.all()))
+    cursor = _executed(sql, values, tuple_row)
+    if (columns := _columns(cursor)) != kind._fields:
+        raise TypeError(f"{kind.__name__} has the fields {kind._fields}, but the query gives {columns}.")
+    return list(map(kind._make, cursor.fetchall()))
 
 
 def objects(build: Callable[..., T], sql: str, /, **values: object) -> list[T]:
     """Give one `build(**columns)` for each row."""
-    return [build(**found._mapping) for found in rows(sql, **values)]
+    return [build(**found) for found in _executed(sql, values, dict_row).fetchall()]
 
 
 def stream(sql: str, /, **values: object) -> Generator[RawRow, None, None]:
     """Yield rows from a server-side cursor on a connection of its own, so that any number fit in memory."""
     only_reading = _may_only_read()
     with explained(), engine().connect() as connection:
-        if only_reading:
-            connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-        yield from connection.execution_options(yield_per=1000).exec_driver_sql(sql, values)
+        session = _session_of(connection)
+        with connection.begin(), _dropped_if_spoilt(connection):
+            if only_reading:
+                session.execute("SET TRANSACTION READ ONLY")
+            with session.cursor("stream", row_factory=_raw_row) as cursor:
+                cursor.itersize = 1000
+                yield from cursor.execute(sql, values)
+
+
+def _executed(sql: str, values: dict[str, object], shape: RowFactory[T]) -> psycopg.Cursor[T]:
+    """Give the cursor, which holds all of the rows."""
+    with transaction() as connection:
+        cursor = _session_of(connection).cursor(row_factory=shape)
+        return cursor.execute(sql, values, prepare=sql.startswith(PREPARED))
+
+
+def _raw_row(cursor: psycopg.Cursor[Any]) -> RowMaker[RawRow]:
+    return _row_maker(_columns(cursor))
+
+
+def _columns(cursor: psycopg.Cursor[Any]) -> tuple[str, ...]:
+    return tuple(each.name for each in cursor.description or ())
+
+
+@lru_cache(maxsize=1000)
+def _row_maker(columns: tuple[str, ...]) -> RowMaker[Any]:
+    """Unlike psycopg's own named tuples, it takes columns that share a name or have none."""
+    return partial(tuple.__new__, namedtuple("Row", columns, rename=True))
 
 
 def driver() -> psycopg.Connection[Any]:
     """Give the surrounding transaction's psycopg connection, for COPY and for scripts."""
     connection = _current.get()
-    found = connection and connection.connection.driver_connection
+    assert connection
+    return _session_of(connection)
+
+
+def _session_of(connection: sqlalchemy.Connection) -> psycopg.Connection[Any]:
+    found = connection.connection.driver_connection
     assert isinstance(found, psycopg.Connection)
     return found
 

@@ -20,13 +20,18 @@ class BusyError(UnavailableError):
 
 
 @contextmanager
-def transaction() -> Iterator[None]:
-    """Like `db.transaction`, but raises `UnavailableError` while a backup is restored."""
+def transaction(*, by_key: bool = False) -> Iterator[None]:
+    """Like `db.transaction`, but raises `UnavailableError` while a backup is restored.
+
+    `by_key` says that it only looks rows up. Else a plan that was made while a table was small would go on scanning it.
+    """
     # All bots share the search indexes, and whoever finds their list of new entries too long has to merge it. With
     # a limit above an import's, that is left to the import and to `merge_search_entries`.
     sql = f"""{db.PREPARED}
         SELECT pg_try_advisory_xact_lock_shared({_KEYS}), set_config('gin_pending_list_limit', '128MB', true)
     """
+    if by_key:
+        sql += ", set_config('enable_seqscan', 'off', true)"
     with db.transaction():
         if not db.value(sql):
             raise UnavailableError("A backup is being restored, so nothing was stored. Try again when it is done.")
@@ -36,7 +41,7 @@ def transaction() -> Iterator[None]:
 def store(work: Callable[[], T], *, datasets: int) -> T:
     """Do `work` in such a transaction. With several datasets, it holds no rows of one while it waits for another."""
     if datasets < 2 or db.in_transaction():
-        with transaction():
+        with transaction(by_key=True):
             return work()
     while True:
         try:
@@ -54,7 +59,7 @@ def impatiently() -> Iterator[None]:
             db.run("SET LOCAL lock_timeout = '200ms'")
             yield
     except UnavailableError as error:
-        if isinstance(getattr(error.__cause__, "orig", None), psycopg.errors.LockNotAvailable):
+        if isinstance(error.__cause__, psycopg.errors.LockNotAvailable):
             raise BusyError("The dataset is busy. Try again in a moment.") from error
         raise
 

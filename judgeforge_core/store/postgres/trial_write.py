@@ -3,7 +3,6 @@
 import secrets
 
 import psycopg
-import sqlalchemy
 
 from judgeforge_core.domain.errors import CannotStoreError
 from judgeforge_core.store.postgres import db
@@ -31,10 +30,6 @@ def attempt() -> None:
             db.run("SET LOCAL lock_timeout = '500ms'")
             db.run(_NEW_SPACE.format(number=number))
             db.run(_ITEM.format(number=number))
-        except sqlalchemy.exc.OperationalError as error:
-            if isinstance(error.orig, psycopg.errors.LockNotAvailable):
-                raise CannotStoreError(
-                    "The tables are locked, as during a restore, so nothing can be stored."
-                ) from error
-            raise
+        except psycopg.errors.LockNotAvailable as error:
+            raise CannotStoreError("The tables are locked, as during a restore, so nothing can be stored.") from error
         connection.rollback()

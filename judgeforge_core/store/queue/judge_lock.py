@@ -68,22 +68,17 @@ def is_wanted(judge_id: int) -> bool:
 @contextmanager
 def borrowed(judge_id: int, patience: float) -> Iterator[bool]:
     """Have the holder finish its calls and make way. Gives whether it did so within `patience` seconds."""
-    with db.explained():
-        connection = db.engine().connect()
+    with db.own_session() as connection:
 
-    def attempt(function: str, kind: int) -> bool:
-        with db.transaction(connection):
-            return bool(db.value(f"SELECT {function}({kind}, %(judge)s::integer)", judge=judge_id))
+        def attempt(function: str, kind: int) -> bool:
+            with db.transaction(connection):
+                return bool(db.value(f"SELECT {function}({kind}, %(judge)s::integer)", judge=judge_id))
 
-    try:
         attempt("pg_try_advisory_lock_shared", _WANTED)
         give_up_at = time.monotonic() + patience
         while not (taken := attempt("pg_try_advisory_lock", _KIND)) and time.monotonic() < give_up_at:
             time.sleep(_LOOK_SECONDS)
         yield taken
-    finally:
-        connection.invalidate()
-        connection.close()
 
 
 def revoke_all() -> None:

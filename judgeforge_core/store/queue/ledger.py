@@ -88,7 +88,7 @@ def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str,
     # Left out where it can be, since each ingest request would pay for its planning.
     is_last_turn = IS_LAST_TURN if any(call["of_conversation"] for call in calls) else "false"
     return db.run(
-        f"""
+        f"""{db.PREPARED if chosen.is_one_revision else ""}
         INSERT INTO run_items (run_id, item_id, revision_id, judge_id, judge_version_id, metric_version_ids, ordering,
                                state, pending_trigger)
         SELECT %(run)s, r.item_id, r.id, c.judge_id, c.judge_version_id, c.metric_version_ids, c.ordering, c.state,
