@@ -1,6 +1,6 @@
 """Which metadata keys a dataset's charts are broken down by."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 MAX_KEYS = 10
@@ -53,6 +53,18 @@ class Segmentation:
     @property
     def needs_rebuild(self) -> bool:
         return not self.surveyed or bool(self.being_counted) or self.tracked != self.wanted
+
+
+@dataclass(frozen=True)
+class NotedTags:
+    """The tags that a dataset is known to have, by key. None stands for more than are kept."""
+
+    keys: Mapping[str, Set[str] | None]
+
+    def keys_with_news(self, seen: Mapping[str, Set[str]]) -> list[str]:
+        """List the keys that are new, or have a new value."""
+        known = {key: self.keys.get(key, frozenset()) for key in seen}
+        return [key for key, tags in known.items() if tags is not None and not seen[key] <= tags]
 
 
 def by_key(tags: Iterable[str]) -> dict[str, set[str]]:

@@ -17,7 +17,7 @@ _SELECT = """
 
 
 def find(name: str) -> Dataset | None:
-    sql = f"{db.PREPARED} {_SELECT} WHERE name_key = %(key)s"
+    sql = f"{_SELECT} WHERE name_key = %(key)s"
     return next(iter(db.objects(_dataset, sql, key=name_key(name))), None)
 
 

@@ -47,7 +47,7 @@ def current(spec_type: type[S], *, archived: bool = False) -> list[Versioned[S]]
 
 def all_current() -> list[Versioned[Spec]]:
     """Every kind at once, without the archived."""
-    sql = f"{db.PREPARED} {_SELECT} WHERE v.version = d.version AND NOT d.archived ORDER BY d.id"
+    sql = f"{_SELECT} WHERE v.version = d.version AND NOT d.archived ORDER BY d.id"
     return [_versioned(*row) for row in db.rows(sql)]
 
 

@@ -30,7 +30,7 @@ class DaySpend:
 
 def every(dataset_id: int | None = None) -> list[StoredMonitor]:
     where = "WHERE dataset_id = %(dataset)s" if dataset_id is not None else ""
-    sql = f"""{db.PREPARED}
+    sql = f"""
         SELECT id, dataset_id, origin, spec, pins, swept_to, created_at, began_as_default, {_TRACKED} AS tracked
         FROM monitors {where} ORDER BY id
     """

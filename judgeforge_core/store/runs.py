@@ -64,7 +64,13 @@ def create(
 
 
 def with_key(once_key: str) -> int | None:
-    found: int | None = db.value(f"{db.PREPARED} SELECT id FROM runs WHERE once_key = %(key)s", key=once_key)
+    found: int | None = db.value("SELECT id FROM runs WHERE once_key = %(key)s", key=once_key)
+    return found
+
+
+def made_earlier(once_key: str) -> int | None:
+    """Do as `with_key`, but pass over a run that this transaction has made."""
+    found: int | None = db.value("SELECT id FROM runs WHERE once_key = %(key)s AND created_at < now()", key=once_key)
     return found
 
 

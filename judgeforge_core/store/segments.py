@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from judgeforge_core.domain.segments import MAX_DECLARED_VALUES, MetadataKey, Segmentation
+from judgeforge_core.domain.segments import MAX_DECLARED_VALUES, MetadataKey, NotedTags, Segmentation
 from judgeforge_core.store.postgres import db
 
 Tags = Mapping[str, Collection[str]]  # by key
@@ -33,13 +33,10 @@ def every_tag(dataset_id: int) -> dict[str, list[str]]:
     return {found.key: found.tags for found in db.rows(sql, id=dataset_id)}
 
 
-def with_news(dataset_id: int, seen: Tags) -> list[str]:
-    """List the keys that are new, or have a new value. Takes no lock, so that ordinary requests do not take turns."""
-    sql = f"""{db.PREPARED}
-        SELECT g.key FROM {_GIVEN} LEFT JOIN segments s ON s.dataset_id = %(id)s AND s.key = g.key
-        WHERE s.key IS NULL OR NOT (s.crowded OR s.tags @> g.tags)
-    """
-    return db.column(sql, id=dataset_id, given=_as_json(seen))
+def noted(dataset_id: int) -> NotedTags:
+    """Takes no lock, so that ordinary requests do not take turns."""
+    sql = "SELECT key, CASE WHEN NOT crowded THEN tags END FROM segments WHERE dataset_id = %(id)s"
+    return NotedTags({key: None if tags is None else set(tags) for key, tags in db.rows(sql, id=dataset_id)})
 
 
 def add(dataset_id: int, seen: Tags, tracking: Collection[str] = ()) -> None:

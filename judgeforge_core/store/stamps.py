@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.text import name_key
 from judgeforge_core.store import conversations
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
 
 _DEFINING_TABLES = ("definitions", "versions", "calibrations", "reworded_prompts")
+_OF_A_DESTINATION = ("expiry_states", "segments", "monitors")
 
 
 class RevisionStamp(NamedTuple):
@@ -76,13 +78,17 @@ def of_sides(dataset_id: int, *, only_labelled: bool) -> tuple[str, ...]:
     return tuple(db.rows(_side_by_side(_of_items(f"{ids} WHERE dataset_id = %(id)s")), id=dataset_id)[0])
 
 
-def of_monitors(dataset_id: int) -> tuple[str, ...]:
-    """Stamp a dataset's monitors, and all that their plans are made of."""
+def of_destination(name: str) -> tuple[str, ...] | None:
+    """Stamp the dataset of this name, its segments and monitors, and all that their plans are made of."""
     parts = [
-        f"SELECT {of_rows('monitors')} FROM monitors WHERE dataset_id = %(id)s",
+        *(f"SELECT {of_rows(table)} FROM {table} WHERE dataset_id = d.id" for table in _OF_A_DESTINATION),
         *(f"SELECT {of_rows(table)} FROM {table}" for table in ("problem_metrics", "definitions", "versions")),
     ]
-    return tuple(db.rows(f"{db.PREPARED} {_side_by_side(parts)}", id=dataset_id)[0])
+    sql = f"""{db.PREPARED}
+        {_side_by_side(parts)}, d.xmin::text, d.created_at::text FROM datasets d WHERE name_key = %(key)s
+    """
+    found = db.row(sql, key=name_key(name))
+    return tuple(found) if found else None
 
 
 def of_revisions(revision_ids: list[int], *, with_turns: bool) -> list[RevisionStamp]:

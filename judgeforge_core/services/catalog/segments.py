@@ -6,7 +6,14 @@ from dataclasses import replace
 
 from judgeforge_core.domain.datasets import Dataset, DatasetEntry
 from judgeforge_core.domain.errors import ConflictError, InputError
-from judgeforge_core.domain.segments import MAX_DECLARED_VALUES, MAX_KEYS_SEEN, MetadataKey, Segmentation, by_key
+from judgeforge_core.domain.segments import (
+    MAX_DECLARED_VALUES,
+    MAX_KEYS_SEEN,
+    MetadataKey,
+    NotedTags,
+    Segmentation,
+    by_key,
+)
 from judgeforge_core.services import access
 from judgeforge_core.store import datasets, segment_rebuild, segments
 from judgeforge_core.store.postgres import db
@@ -45,10 +52,10 @@ def require(dataset: Dataset, segment: str) -> None:
         raise InputError(f"'{dataset.name}' is not broken down by that key. Its segment keys: {known}.")
 
 
-def note(dataset: Dataset, item_tags: Iterable[str]) -> None:
+def note(dataset: Dataset, item_tags: Iterable[str], already: NotedTags | None = None) -> None:
     """Record the keys and values of items, in the transaction that stores them. This never rebuilds."""
     seen = by_key(item_tags)
-    changed = segments.with_news(dataset.id, seen) if seen else []
+    changed = (already or segments.noted(dataset.id)).keys_with_news(seen) if seen else []
     if not changed:
         return
     before = segments.state(dataset.id)

@@ -12,9 +12,9 @@ from judgeforge_core.domain.errors import ForbiddenError, InputError, NotFoundEr
 from judgeforge_core.domain.items import MAX_DEPTH, Item
 from judgeforge_core.domain.monitors import LIVE
 from judgeforge_core.services import access
-from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import revising
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.data import destinations, revising
+from judgeforge_core.services.data.destinations import Destination
+from judgeforge_core.services.runs import live, monitors
 from judgeforge_core.services.setup.rearranging import rearranged
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.postgres import db, intake
@@ -59,9 +59,9 @@ def ingest_each(batch: Sequence[Incoming]) -> list[Outcome]:
 
     def store() -> None:
         for (name, may_change_golden), mine in sorted(places.items()):
-            dataset = datasets.ensure(name, "live")
-            is_guarded = dataset.kind != "live" and not may_change_golden
-            outcomes.update(zip(mine, _take(dataset, [batch[place] for place in mine], is_guarded), strict=True))
+            destination = destinations.named(name)
+            is_guarded = destination.dataset.kind != "live" and not may_change_golden
+            outcomes.update(zip(mine, _take(destination, [batch[place] for place in mine], is_guarded), strict=True))
 
     intake.store(store, datasets=len(places))
     return [outcomes[place] for place in range(len(batch))]
@@ -106,7 +106,7 @@ def edit(dataset: Dataset, name: str, **fields: object) -> bool:
         item = Item.parse(edited) if fields.keys() & {"input", "output", "output_b"} else validated(Item, edited)
         made = revising.store(dataset, [item], "person").made
         if made:
-            monitors.queue_new(dataset, of_revisions(made))
+            live.queue_new(dataset, live.watchers_of(dataset), of_revisions(made))
             access.log("edit", "Edited an item", dataset.name)
     return bool(made)
 
@@ -162,10 +162,11 @@ def _reading(incoming: Incoming, there: StoredItem | None) -> Item:
     return next((form for form in forms if form.same_answer(there.item)), item)  # its labels stay
 
 
-def _take(dataset: Dataset, batch: list[Incoming], is_guarded: bool) -> list[Outcome]:
+def _take(destination: Destination, batch: list[Incoming], is_guarded: bool) -> list[Outcome]:
     """In a guarded set a revision is refused by itself, so that the bot's new items still get in."""
+    dataset = destination.dataset
     rule = revision_rule(dataset) if is_guarded else None
-    stored = revising.store(dataset, _as_stored(dataset, batch), "bot", rule)
+    stored = revising.store(dataset, _as_stored(dataset, batch), "bot", rule, destination.noted)
     if is_guarded and stored.made and is_closed_to_bots(dataset):
         raise ForbiddenError(
             f"'{dataset.name}' is a golden set that no monitor watches, so the ingest key cannot add to it. Send to "
@@ -176,7 +177,7 @@ def _take(dataset: Dataset, batch: list[Incoming], is_guarded: bool) -> list[Out
         if revision_id is not None and incoming.jury:
             for_jury.setdefault(incoming.jury, []).append(revision_id)
     if stored.made:
-        monitors.queue_new(dataset, of_revisions(stored.made))
+        live.queue_new(dataset, destination.watchers, of_revisions(stored.made))
     for jury, revision_ids in for_jury.items():
         monitors.queue_for_jury(dataset, jury, of_revisions(revision_ids))
     return [

@@ -16,6 +16,7 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.overrides import Author, merge
+from judgeforge_core.domain.segments import NotedTags
 from judgeforge_core.files.items import ItemRow
 from judgeforge_core.services.catalog import masking, segments
 from judgeforge_core.services.data import masked_writes
@@ -50,9 +51,15 @@ class RevisionRule(Protocol):
     def __call__(self, *, sent_by_bot: bool, labelled: bool) -> bool: ...
 
 
-def store(dataset: Dataset, given: Sequence[Item], author: Author, may_revise: RevisionRule | None = None) -> Stored:
+def store(
+    dataset: Dataset,
+    given: Sequence[Item],
+    author: Author,
+    may_revise: RevisionRule | None = None,
+    noted: NotedTags | None = None,
+) -> Stored:
     """Store items within the caller's transaction. An id that comes twice is taken in order."""
-    return _store(dataset, encode(dataset, masking.in_storage(dataset), given), author, may_revise)
+    return _store(dataset, encode(dataset, masking.in_storage(dataset), given), author, may_revise, noted=noted)
 
 
 def store_file(dataset: Dataset, pieces: Iterator[list[ItemRow]]) -> Iterator[tuple[list[ItemRow], Stored]]:
@@ -102,11 +109,13 @@ def _store(
     author: Author,
     may_revise: RevisionRule | None,
     same_answers: Collection[int | None] = (),
+    noted: NotedTags | None = None,
 ) -> Stored:
     """`same_answers` names the stored revisions whose answer is the given one, in another reading."""
     result, monitored = Stored([None] * len(given)), author != "file"
     resent = _resent_after_expiry(dataset, given)
-    segments.note(dataset, {tag for place, each in enumerate(given) if place not in resent for tag in each.tags})
+    tags = {tag for place, each in enumerate(given) if place not in resent for tag in each.tags}
+    segments.note(dataset, tags, noted)
     for places in _rounds(given, resent):
         made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
         # An export's row of an expired item is stored as one, and never replaces an item that is there.

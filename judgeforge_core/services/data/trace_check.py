@@ -12,7 +12,7 @@ from judgeforge_core.domain.text import name_key
 from judgeforge_core.domain.traces import Refusal
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import trace_sentences as sentences
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import live
 from judgeforge_core.store import traces as trace_store
 from judgeforge_core.store.queue import jobs
 from judgeforge_core.store.traces import OutcomeCount
@@ -108,7 +108,7 @@ def _problems(arrived: Arrived, counts: list[OutcomeCount]) -> list[TraceTrouble
         advice = sentences.without_item(latest, arrived.without_item[kind], arrived.traces)
         problems.append(TraceTrouble(kind=kind, dataset=arrived.dataset, advice=advice))
     dataset = datasets.find(arrived.dataset)
-    if arrived.items and dataset and not monitors.judges_new_items(dataset):
+    if arrived.items and dataset and not live.judges_new_items(dataset):
         problems.append(
             TraceTrouble(kind="no_monitor", dataset=dataset.name, advice=sentences.no_monitor(dataset.name))
         )

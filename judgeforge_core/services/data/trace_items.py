@@ -16,7 +16,7 @@ from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.domain.traces import Trace, TraceKey
 from judgeforge_core.services.catalog import datasets, masking, segments
 from judgeforge_core.services.data import ingest, revising
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import live
 from judgeforge_core.store import drafts
 from judgeforge_core.store import traces as trace_store
 from judgeforge_core.store.postgres import db, intake
@@ -105,7 +105,7 @@ def _settle(due: list[Trace]) -> None:
     for name, own in by_dataset(ready):
         held = [trace.held_revision_id for trace in own if trace.held_revision_id]
         if dataset := datasets.find(name):
-            monitors.queue_new(dataset, drafts.still_latest(held))
+            live.queue_new(dataset, live.watchers_of(dataset), drafts.still_latest(held))
     for trace in ready:
         trace.held_revision_id = None
     for trace in traces:

@@ -1,21 +1,17 @@
 """Monitors: save them, and queue the items that they watch."""
 
 import hashlib
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
-from functools import lru_cache
 from typing import Literal
 
 from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError, UserError
-from judgeforge_core.domain.judges import MCP_PREFIX
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.monitors import LIVE, Monitor, StoredMonitor
+from judgeforge_core.domain.monitors import Monitor, StoredMonitor
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
 from judgeforge_core.domain.runs import Plan, Run
 from judgeforge_core.domain.selection import ALL
@@ -25,14 +21,11 @@ from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog, missing
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.services.runs.costs import expected_cost_of_chosen
-from judgeforge_core.store import conversations, monitors, replacements, stamps, traces
+from judgeforge_core.store import conversations, monitors, replacements, traces
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import ledger
 from judgeforge_core.store.selection import Chosen, choose, of_revisions
-
-_AWAKE_SECONDS = 0.5
-_awake_until: dict[tuple[int, datetime], float] = {}  # by monitor
 
 
 def listing(dataset: Dataset | None = None) -> list[StoredMonitor]:
@@ -179,32 +172,6 @@ def affected_by(definition_id: int) -> list[StoredMonitor]:
     ]
 
 
-def queue_new(dataset: Dataset, chosen: Chosen) -> None:
-    """Queue new items for the dataset's monitors, within the transaction that stores them."""
-    active = _working_under(dataset, stamps.of_monitors(dataset.id))
-    unwatched = all(monitor.origin == "jury" or not monitor.spec.rubric for monitor, _ in active)
-    if unwatched and name_key(dataset.name) == LIVE and _start_default(dataset):
-        active = list(working(dataset))
-    for monitor, plan in active:
-        if monitor.spec.sample:
-            _queue(dataset, monitor, plan, _watched(chosen, monitor, plan), wake=_is_time_to_wake(monitor))
-
-
-def _is_time_to_wake(monitor: StoredMonitor) -> bool:
-    """A judge that was woken just now is still at work. If not, a worker finds its rows within a second."""
-    key, now = (monitor.id, monitor.created_at), time.monotonic()
-    if now < _awake_until.get(key, 0):
-        return False
-    _awake_until[key] = now + _AWAKE_SECONDS
-    return True
-
-
-@lru_cache(maxsize=200)
-def _working_under(dataset: Dataset, _stamp: tuple[str, ...]) -> list[tuple[StoredMonitor, Plan]]:
-    """Spare each ingest request the reading of all definitions."""
-    return list(working(dataset))
-
-
 def queue_for_jury(dataset: Dataset, jury: str | bool, chosen: Chosen) -> None:
     """Queue items that ask for a jury. A monitor with a sample of 0 holds the daily budget for those."""
     name = jury_named(jury)
@@ -215,7 +182,7 @@ def queue_for_jury(dataset: Dataset, jury: str | bool, chosen: Chosen) -> None:
         monitors.add(spec, dataset.id, "jury")
     for monitor, plan in working(dataset):
         if monitor.spec.jury == name:
-            _queue(dataset, monitor, plan, chosen)
+            queue(dataset, monitor, plan, chosen)
 
 
 def jury_named(jury: str | bool) -> str:
@@ -238,7 +205,7 @@ def sweep() -> int:
         with suppress(ConflictError), db.transaction():
             recent = monitors.missed(_unjudged(monitor, plan), monitor)
             if monitor.spec.sample and recent.count(1):
-                queued += _queue(datasets.by_id(monitor.dataset_id), monitor, plan, recent)
+                queued += queue(datasets.by_id(monitor.dataset_id), monitor, plan, recent)
             monitors.advance(monitor)
     return queued
 
@@ -248,7 +215,7 @@ def move_waiting_work() -> None:
     for monitor, plan in working():
         jury_id = plan.jury.id if plan.jury else None
         if waiting := ledger.take_out_superseded_judges(monitor.id, plan.pins()["judge_version_ids"], jury_id):
-            _queue(datasets.by_id(monitor.dataset_id), monitor, plan, of_revisions(waiting))
+            queue(datasets.by_id(monitor.dataset_id), monitor, plan, of_revisions(waiting))
 
 
 def backfill_size(monitor: StoredMonitor, cap: int) -> int:
@@ -286,22 +253,30 @@ def backfill(monitor: StoredMonitor) -> Run:
 
 
 def _unjudged(monitor: StoredMonitor, plan: Plan) -> Chosen:
-    watched = _watched(runs.judged_by(plan, choose(monitor.dataset_id, ALL)), monitor, plan)
-    watched = traces.not_held(watched)
+    due = watched(runs.judged_by(plan, choose(monitor.dataset_id, ALL)), monitor, plan)
+    due = traces.not_held(due)
     if plan.is_of_conversations:
-        watched = conversations.not_open(watched, monitor.id)
+        due = conversations.not_open(due, monitor.id)
     # An item that was judged for a tracked problem alone still waits for the rubric.
     own = [metric for metric in plan.metrics if metric.name not in monitor.tracked] or plan.metrics
-    return monitors.unqueued(watched, plan.deciders[0].id, [metric.id for metric in own])
+    return monitors.unqueued(due, plan.deciders[0].id, [metric.id for metric in own])
 
 
-def _watched(chosen: Chosen, monitor: StoredMonitor, plan: Plan) -> Chosen:
+def watched(chosen: Chosen, monitor: StoredMonitor, plan: Plan) -> Chosen:
     return monitors.watched(chosen, monitor, whole_sessions=bool(plan.conversation_metrics))
 
 
-def _queue(dataset: Dataset, monitor: StoredMonitor, plan: Plan, chosen: Chosen, *, wake: bool = True) -> int:
+def queue(
+    dataset: Dataset,
+    monitor: StoredMonitor,
+    plan: Plan,
+    chosen: Chosen,
+    *,
+    run_id: int | None = None,
+    wake: bool = True,
+) -> int:
     """Queue the turns at once. A conversation that can go on waits until it is quiet."""
-    run_id = run_of(monitor, plan)
+    run_id = run_id or run_of(monitor, plan)
     if not plan.conversation_metrics:
         return runs.queue(dataset, run_id, plan, chosen, "ingest", wake=wake)
     conversations.note_turns(monitor.id, chosen)
@@ -314,47 +289,14 @@ def reopen_conversations(dataset: Dataset, chosen: Chosen) -> None:
     """Have the monitors judge these turns' conversations again, after a change that brought no new turn."""
     for monitor, plan in working(dataset):
         if plan.conversation_metrics and monitor.spec.sample:
-            conversations.note_turns(monitor.id, _watched(chosen, monitor, plan))
+            conversations.note_turns(monitor.id, watched(chosen, monitor, plan))
 
 
 def run_of(monitor: StoredMonitor, plan: Plan) -> int:
-    """Find or make the monitor's run. It has one for each set of versions."""
-    key = f"monitor:{monitor.id}:{hashlib.sha256(repr(plan.pins()).encode()).hexdigest()[:20]}"
-    return run_store.create(monitor.dataset_id, "monitor", plan, monitor_id=monitor.id, once_key=key)
+    """Find or make the monitor's run."""
+    return run_store.create(monitor.dataset_id, "monitor", plan, monitor_id=monitor.id, once_key=run_key(monitor, plan))
 
 
-def judges_new_items(dataset: Dataset) -> bool:
-    """Tell whether a monitor samples the dataset's traffic, or the default one starts with its next item."""
-    if any(monitor.spec.sample for monitor, _ in working(dataset)):
-        return True
-    return name_key(dataset.name) == LIVE and _default_judge() is not None
-
-
-def _default_judge() -> str | None:
-    """With one model judge and no monitor of anyone's own, that judge watches `live`."""
-    judges = [judge for judge in Catalog().model_judges() if not judge.name.startswith(MCP_PREFIX)]
-    if len(judges) != 1 or any(each.origin == "user" or not each.spec.enabled for each in _of_real_traffic()):
-        return None
-    return judges[0].name
-
-
-def _of_real_traffic() -> list[StoredMonitor]:
-    simulated = {each.id for each in datasets.listing() if each.simulated}
-    return [each for each in monitors.every() if each.dataset_id not in simulated and each.spec.rubric]
-
-
-def _start_default(dataset: Dataset) -> bool:
-    if not (judge := _default_judge()):
-        return False
-    anchors: str | None = dataset.name
-    inherited: list[str] = []
-    for other in _of_real_traffic():
-        # One with this judge was started just now by another request, and has its items queued.
-        if other.origin == "default" and other.spec.judge != judge:
-            monitors.remove(other.id)  # its judge is archived
-            anchors = other.spec.anchors  # switched off, they stay off
-            inherited += other.tracked
-    spec = Monitor(dataset=dataset.name, judge=judge, anchors=anchors)
-    monitors.add(spec, dataset.id, "default")
-    monitors.take_over_tracked(dataset.id, spec, inherited)
-    return True
+def run_key(monitor: StoredMonitor, plan: Plan) -> str:
+    """Name the monitor's run. It has one for each set of versions."""
+    return f"monitor:{monitor.id}:{hashlib.sha256(repr(plan.pins()).encode()).hexdigest()[:20]}"
