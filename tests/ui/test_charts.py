@@ -1,4 +1,8 @@
 import json
+import sys
+import threading
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 import pyarrow as pa
@@ -62,3 +66,48 @@ def test_a_pair_without_a_kappa_keeps_its_cell():
     ((spec, tables),) = drawn(lambda: charts.kappa_matrix(rows, ["x", ODD]))
     assert spec["layer"][0]["mark"]["invalid"] is None
     assert [table.to_pylist() for table in tables.values()] == [rows]
+
+
+def every_chart(name):
+    """Draw each kind of chart, with `name` wherever a user's text goes."""
+    metric, scale = Metric(name=name, type="boolean"), Metric(name=name, type="numeric", min=1, max=5)
+    texts = dict.fromkeys(["name", "judge", "line", "version", "score", "a", "b", "shown", "kind", "option"], name)
+    more = {"time": "2000-01-01", "kappa": 0.5, "cost": 1, "best": True, "turn": 1, "verdict": "worse", "bridged": True}
+    rows, marks = days(3, **texts, **more), days(1, turn=1, kind="model", label=name, text=name)
+    charts.daily_level(scale, rows, name, 100)
+    charts.drift(metric, "own", rows, other_judges=rows, marks=marks, title=name)
+    charts.episode(rows, ("2000-01-01", "2000-01-02"), 0.5, name, is_share=True, hourly=True)
+    charts.segment_against_rest(metric, rows, name)
+    charts.problem_trend(rows, marks, 100)
+    charts.distributions(metric, {name: {"true": 1}}, name)
+    charts.distributions(metric, {name: {"true": 1}, "other": {"false": 1}}, name)
+    charts.intervals(rows, name, name)
+    charts.changes(rows)
+    charts.bot_versions(metric, rows)
+    charts.bot_versions(metric, [row | {"part": 1} for row in rows])
+    charts.shares_that_fail(rows, name)
+    charts.kappa_by_week(rows)
+    charts.kappa_matrix(rows, [name])
+    charts.kappa_against_cost(rows, [name])
+    charts.score_history(metric, rows, marks, [1, 2], [name])
+    charts.score_history(scale, rows, marks, [1, 2], [name])
+
+
+def test_charts_that_are_drawn_at_once_keep_their_own_axes(monkeypatch):
+    made = defaultdict(list)
+    monkeypatch.setattr(charts.st, "altair_chart", lambda chart, **_: made[threading.get_ident()].append(chart))
+
+    def specifications(name):
+        every_chart(name)
+        return made.pop(threading.get_ident())
+
+    names, interval = ["one", "two", "three"], sys.getswitchinterval()
+    alone = [specifications(name) for name in names]
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(len(names)) as threads:
+            together = list(threads.map(specifications, names))
+    finally:
+        sys.setswitchinterval(interval)
+    for own, beside_others in zip(alone, together, strict=True):
+        assert [chart.to_dict() for chart in beside_others] == [chart.to_dict() for chart in own]

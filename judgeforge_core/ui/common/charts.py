@@ -2,7 +2,8 @@
 
 Colours are Okabe and Ito's, which suit colour-blind readers and both themes, and are never the only cue.
 Users' text goes into rows, titles and domains, never into a field's name, which Altair would parse.
-Channels are given as objects: for a bare string Altair searches its schema, at a millisecond each.
+Channels are given as objects: for a bare string Altair searches its schema, at a millisecond each. They take their
+settings as arguments, since methods such as `.axis()` keep their channel in the class, where two visitors swap them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -48,7 +49,7 @@ def daily_level(metric: Metric, rows: Rows, about: str, height: int) -> None:
 def drift(metric: Metric, judge: str, rows: Rows, *, other_judges: Rows, marks: Rows, title: str) -> None:
     """Draw the daily level with its `expected` one, other judges' days and the marks, and the volume under it."""
     days = [row["day"] for row in (*rows, *other_judges, *marks)]
-    x = _day().scale(domain=[min(days), max(days)], padding=10)
+    x = _day(scale={"domain": [min(days), max(days)], "padding": 10})
     expected = _chart(rows).mark_line(color=GREY, interpolate="step", strokeWidth=2)
     layers = [
         *_banded_line(metric, rows, title),
@@ -57,7 +58,7 @@ def drift(metric: Metric, judge: str, rows: Rows, *, other_judges: Rows, marks: 
     ]
     if other_judges:
         names = list(dict.fromkeys([judge, *(row["judge"] for row in other_judges)]))
-        colour = _colour("judge").scale(domain=names, range=[BLUE, PURPLE, GREEN, AMBER]).legend(orient="bottom")
+        colour = _colour("judge", names, [BLUE, PURPLE, GREEN, AMBER], {"orient": "bottom"})
         lines = _chart([{**row, "level": wording.on_scale(metric, row["value"])} for row in other_judges])
         layers.append(
             lines.mark_line(strokeWidth=1.5, point=alt.OverlayMarkDef(filled=True, size=22)).encode(
@@ -67,7 +68,7 @@ def drift(metric: Metric, judge: str, rows: Rows, *, other_judges: Rows, marks: 
     _draw(layers, f"The daily level of {metric.name}", 320, aligned=True)
     own_days = {row["day"] for row in rows}
     volume = _chart([*rows, *(row for row in other_judges if row["day"] not in own_days)]).mark_bar(color=GREY)
-    scored = alt.Y("n:Q", title="scored").axis(tickCount=2)
+    scored = alt.Y("n:Q", title="scored", axis={"tickCount": 2})
     _draw(
         [volume.encode(x, scored, tooltip=_tips("n"))],
         f"The {wording.unit(metric)}s scored each day",
@@ -80,8 +81,10 @@ def episode(rows: Rows, span: tuple[str, str], usual: float, title: str, *, is_s
     """Draw a level around a shaded span of time, against the usual one. Rows have time, value, when, level and n."""
     clock = "timeFormat(datum.value, '%H:%M')" if hourly else "''"
     label = f"hours(datum.value) || minutes(datum.value) ? {clock} : timeFormat(datum.value, '%-d %b')"
-    x = alt.X("time:T", title=None).axis(labelExpr=label, tickCount=8, labelSeparation=8, grid=False)
-    y = alt.Y("value:Q", title=title).scale(zero=is_share).axis(tickCount=4, format=".0%" if is_share else "~g")
+    x = alt.X("time:T", title=None, axis={"labelExpr": label, "tickCount": 8, "labelSeparation": 8, "grid": False})
+    y = alt.Y(
+        "value:Q", title=title, scale={"zero": is_share}, axis={"tickCount": 4, "format": ".0%" if is_share else "~g"}
+    )
     shade = _chart([{"time": span[0], "until": span[1]}]).mark_rect(color=ORANGE, opacity=0.15)
     level = _chart([{"value": usual}])
     points = alt.OverlayMarkDef(filled=True, size=22, color=BLUE)
@@ -98,7 +101,7 @@ def episode(rows: Rows, span: tuple[str, str], usual: float, title: str, *, is_s
 def segment_against_rest(metric: Metric, rows: Rows, segment: str) -> None:
     """Draw two daily lines, the segment's in colour. Rows have day, line and value."""
     names = list(dict.fromkeys([segment, *(row["line"] for row in rows)]))
-    colour = _colour("line").scale(domain=names, range=[ORANGE, GREY]).legend(orient="top", labelLimit=400)
+    colour = _colour("line", names, [ORANGE, GREY], {"orient": "top", "labelLimit": 400})
     base = _chart([{**row, "date": row["day"][:10], "level": wording.on_scale(metric, row["value"])} for row in rows])
     lines = base.mark_line(strokeWidth=2, point=alt.OverlayMarkDef(filled=True, size=18))
     y = _level(metric, "value", wording.measure(metric))
@@ -109,7 +112,7 @@ def segment_against_rest(metric: Metric, rows: Rows, segment: str) -> None:
 def problem_trend(rows: Rows, marks: Rows, height: int) -> None:
     """Draw a problem's share of answers from zero, in its band. Rows have day, value, low, high and n."""
     base = _chart([{**row, "date": row["day"][:10], "share": wording.percent(row["value"], 1)} for row in rows])
-    low, share = (alt.Y(field, title=None).axis(tickCount=3, format=".0%") for field in ("low:Q", "value:Q"))
+    low, share = (alt.Y(field, title=None, axis={"tickCount": 3, "format": ".0%"}) for field in ("low:Q", "value:Q"))
     line = base.mark_line(color=ORANGE, strokeWidth=1.5, point=alt.OverlayMarkDef(filled=True, size=22, color=ORANGE))
     layers = [
         base.mark_area(opacity=0.18, color=ORANGE).encode(_day(), low, alt.Y2("high")),
@@ -134,11 +137,11 @@ def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about:
         for side, counts in sides.items()
     ]
     if len(sides) > 1:
-        colour = _colour("side").scale(domain=list(sides), range=[GREY, BLUE]).legend(orient="top")
+        colour = _colour("side", list(sides), [GREY, BLUE], {"orient": "top"})
     else:
-        colour = _colour("side").scale(domain=list(sides), range=[BLUE]).legend(None)
-    x = alt.X("value:N", title=None, sort=None).axis(labelAngle=0)
-    y = alt.Y("share:Q", title=None).axis(format=".0%", tickCount=3)
+        colour = _colour("side", list(sides), [BLUE], None)
+    x = alt.X("value:N", title=None, sort=None, axis={"labelAngle": 0})
+    y = alt.Y("share:Q", title=None, axis={"format": ".0%", "tickCount": 3})
     bars = _chart(rows).mark_bar()
     offset = alt.XOffset("side:N", title=None, sort=None)
     _draw([bars.encode(x, y, offset, colour, tooltip=_tips("side", "value", "n"))], about, height)
@@ -147,8 +150,8 @@ def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about:
 def intervals(rows: Rows, title: str, about: str) -> None:
     """Draw a dot with its interval for each row of name, value, low and high."""
     base = _chart([{**row, "figure": wording.figure(row["value"], (row["low"], row["high"]))} for row in rows])
-    y, domain = alt.Y("name:N", title=None, sort=None).axis(labelLimit=260), _kappa_domain(rows)
-    low, value = (alt.X(field, title=title).scale(domain=domain) for field in ("low:Q", "value:Q"))
+    y, domain = alt.Y("name:N", title=None, sort=None, axis={"labelLimit": 260}), _kappa_domain(rows)
+    low, value = (alt.X(field, title=title, scale={"domain": domain}) for field in ("low:Q", "value:Q"))
     bars = base.mark_rule(color=BLUE, strokeWidth=2).encode(low, y, alt.X2("high"))
     dots = base.mark_circle(color=BLUE, size=90, opacity=1).encode(value, y, tooltip=_tips("name", "figure"))
     _draw([bars, dots], about, 70 + 26 * len(rows))
@@ -156,16 +159,18 @@ def intervals(rows: Rows, title: str, about: str) -> None:
 
 def changes(rows: Rows) -> None:
     """Draw each change with its interval, against zero. Rows have name, value, low, high, verdict and change."""
-    base, y = _chart(rows), alt.Y("name:N", title=None, sort=None).axis(labelLimit=200)
+    base, y = _chart(rows), alt.Y("name:N", title=None, sort=None, axis={"labelLimit": 200})
     reach = max(0.05, *(abs(row[end]) for row in rows for end in ("low", "high")))
     low, value = (
-        alt.X(field, title="← worse · better →").scale(domain=[-reach, reach]).axis(format=".0%", tickCount=3)
+        alt.X(
+            field, title="← worse · better →", scale={"domain": [-reach, reach]}, axis={"format": ".0%", "tickCount": 3}
+        )
         for field in ("low:Q", "value:Q")
     )
-    colour = _colour("verdict").scale(domain=["worse", "inconclusive", "better"], range=[ORANGE, GREY, BLUE])
+    colour = _colour("verdict", ["worse", "inconclusive", "better"], [ORANGE, GREY, BLUE], None)
     layers = [
-        base.mark_rule(strokeWidth=2).encode(low, y, colour.legend(None), alt.X2("high")),
-        base.mark_circle(size=90, opacity=1).encode(value, y, colour.legend(None), tooltip=_tips("name", "change")),
+        base.mark_rule(strokeWidth=2).encode(low, y, colour, alt.X2("high")),
+        base.mark_circle(size=90, opacity=1).encode(value, y, colour, tooltip=_tips("name", "change")),
         _chart([{"value": 0}]).mark_rule(color=_ink(), strokeDash=[4, 3]).encode(value),
     ]
     _draw(layers, "Each metric's change, with its 95% interval", 80 + 30 * len(rows))
@@ -174,9 +179,9 @@ def changes(rows: Rows) -> None:
 def bot_versions(metric: Metric, rows: Rows) -> None:
     """Draw a level for each version. Rows have version, value, low, high, level and judged; `part` breaks the line."""
     base, title = _chart(rows), wording.measure(metric)
-    x = alt.X("version:N", title=None, sort=None).axis(labelAngle=-30 if len(rows) > 4 else 0, labelLimit=200)
-    y, shape = _level(metric, "value", title), alt.Shape("judged:N", title=None, sort="descending")
-    shape = shape.legend(orient="top", labelLimit=400) if rows[-1]["part"] else shape.legend(None)
+    x = alt.X("version:N", title=None, sort=None, axis={"labelAngle": -30 if len(rows) > 4 else 0, "labelLimit": 200})
+    legend = {"orient": "top", "labelLimit": 400} if rows[-1]["part"] else None
+    y, shape = _level(metric, "value", title), alt.Shape("judged:N", title=None, sort="descending", legend=legend)
     dots = base.mark_point(color=BLUE, filled=True, size=90, opacity=1)
     layers = [
         base.mark_rule(color=BLUE, opacity=0.5, strokeWidth=2).encode(x, _level(metric, "low", title), alt.Y2("high")),
@@ -190,10 +195,10 @@ def shares_that_fail(rows: Rows, about: str) -> None:
     """Draw a bar for each row of name, value, shown, low and high. The first is in colour."""
     base, y = _chart(rows), alt.Y("name:N", title=None, sort=None)
     value, low, high = (
-        alt.X(field, title=None).scale(domain=[0, 1]).axis(format=".0%", tickCount=5)
+        alt.X(field, title=None, scale={"domain": [0, 1]}, axis={"format": ".0%", "tickCount": 5})
         for field in ("value:Q", "low:Q", "high:Q")
     )
-    colour = _colour("name").scale(domain=[row["name"] for row in rows], range=[ORANGE, GREY]).legend(None)
+    colour = _colour("name", [row["name"] for row in rows], [ORANGE, GREY], None)
     layers = [
         base.mark_bar(size=18).encode(value, y, colour, tooltip=_tips("name", "shown")),
         base.mark_rule(color=_ink(), strokeWidth=1.5).encode(low, y, alt.X2("high")),
@@ -205,7 +210,9 @@ def shares_that_fail(rows: Rows, about: str) -> None:
 def kappa_by_week(rows: Rows) -> None:
     """Draw a line with an interval at each point. Rows have day, week, kappa, low, high and n."""
     base, domain = _chart(rows), _kappa_domain(rows)
-    low, kappa = (alt.Y(field, title="kappa").scale(domain=domain).axis(tickCount=4) for field in ("low:Q", "kappa:Q"))
+    low, kappa = (
+        alt.Y(field, title="kappa", scale={"domain": domain}, axis={"tickCount": 4}) for field in ("low:Q", "kappa:Q")
+    )
     bars = base.mark_rule(color=BLUE, opacity=0.5, strokeWidth=2).encode(_day(), low, alt.Y2("high"))
     line = base.mark_line(color=BLUE, point=alt.OverlayMarkDef(color=BLUE, size=60))
     line = line.encode(_day(), kappa, tooltip=_tips("week", "kappa", "n"))
@@ -215,9 +222,9 @@ def kappa_by_week(rows: Rows) -> None:
 def kappa_matrix(rows: Rows, order: list[str]) -> None:
     """Draw a coloured cell for each pair of raters. Rows have a, b, kappa, n and the kappa as `shown`."""
     base, angle = _chart(rows), -35 if len(order) > 6 else 0
-    x = alt.X("a:N", title=None, sort=order).axis(labelAngle=angle, labelLimit=200, labelOverlap=False)
-    y = alt.Y("b:N", title=None, sort=order).axis(labelLimit=220, labelOverlap=False)
-    colour = alt.Color("kappa:Q", title="kappa").scale(domain=[-1, 0, 1], range=[ORANGE, "#f2f2f2", "#4aa3df"])
+    x = alt.X("a:N", title=None, sort=order, axis={"labelAngle": angle, "labelLimit": 200, "labelOverlap": False})
+    y = alt.Y("b:N", title=None, sort=order, axis={"labelLimit": 220, "labelOverlap": False})
+    colour = alt.Color("kappa:Q", title="kappa", scale={"domain": [-1, 0, 1], "range": [ORANGE, "#f2f2f2", "#4aa3df"]})
     cells = base.mark_rect(stroke="white", invalid=None).encode(x, y, colour, tooltip=_tips("a", "b", "shown", "n"))
     labels = base.mark_text(color="#16181d", fontSize=13 if len(order) < 10 else 10).encode(x, y, alt.Text("shown:N"))
     _draw([cells, labels], "Kappa between every two raters", 110 + len(order) * (44 if len(order) < 8 else 26))
@@ -226,12 +233,18 @@ def kappa_matrix(rows: Rows, order: list[str]) -> None:
 def kappa_against_cost(rows: Rows, kinds: list[str]) -> None:
     """Draw a point for each option. Rows have option, name, kind, cost, kappa, low, high and `best`."""
     most = 1.2 * max(row["cost"] for row in rows)
-    x = alt.X("cost:Q", title="US dollars for 1,000 calls").scale(domain=[0, most]).axis(format="$,.3~r", tickCount=6)
-    low, kappa = (
-        alt.Y(field, title="Cross-validated kappa").scale(zero=False, padding=16) for field in ("low:Q", "kappa:Q")
+    x = alt.X(
+        "cost:Q",
+        title="US dollars for 1,000 calls",
+        scale={"domain": [0, most]},
+        axis={"format": "$,.3~r", "tickCount": 6},
     )
-    colour = _colour("kind").scale(domain=kinds, range=SERIES[: len(kinds)]).legend(orient="top")
-    shape = alt.Shape("kind:N", title=None, sort=None).scale(domain=kinds)
+    low, kappa = (
+        alt.Y(field, title="Cross-validated kappa", scale={"zero": False, "padding": 16})
+        for field in ("low:Q", "kappa:Q")
+    )
+    colour = _colour("kind", kinds, SERIES[: len(kinds)], {"orient": "top"})
+    shape = alt.Shape("kind:N", title=None, sort=None, scale={"domain": kinds})
     dots = _chart(rows[::-1]).mark_point(filled=True, size=110, opacity=0.9)
     best = _chart([row for row in rows if row["best"]])
     layers = [
@@ -251,18 +264,26 @@ def kappa_against_cost(rows: Rows, kinds: list[str]) -> None:
 
 def score_history(metric: Metric, rows: Rows, marks: Rows, turns: Sequence[int], judges: Sequence[str]) -> None:
     """Draw one item's scores on one scale, in order. Rows have turn, value, score, judge, line and why."""
-    x = alt.X("turn:Q", title="Judging").scale(domain=[turns[0] - 0.7, turns[-1] + 0.5], nice=False)
-    x = x.axis(values=sorted({row["turn"] for row in rows}), format="d", grid=False)
+    x = alt.X(
+        "turn:Q",
+        title="Judging",
+        scale={"domain": [turns[0] - 0.7, turns[-1] + 0.5], "nice": False},
+        axis={"values": sorted({row["turn"] for row in rows}), "format": "d", "grid": False},
+    )
     if metric.type == "numeric":
-        y = alt.Y("value:Q", title=metric.name).scale(domain=[metric.min, metric.max], padding=22, nice=False)
         ticks = metric.grades if 0 < len(metric.grades) <= 11 else (metric.min, metric.max)
-        y = y.axis(values=[float(each) for each in ticks])
+        y = alt.Y(
+            "value:Q",
+            title=metric.name,
+            scale={"domain": [metric.min, metric.max], "padding": 22, "nice": False},
+            axis={"values": [float(each) for each in ticks]},
+        )
     else:
         grades = [metric.show(each) for each in sorted(metric.grades, key=lambda each: each in metric.good)][::-1]
         given = {row["score"] for row in rows}
         shown = grades if len(grades) <= 8 else [each for each in grades if each in given]
-        y = alt.Y("score:N", title=metric.name).scale(domain=shown).axis(grid=True)
-    base, colour = _chart(rows), _colour("judge").scale(domain=list(judges), range=SERIES).legend(orient="bottom")
+        y = alt.Y("score:N", title=metric.name, scale={"domain": shown}, axis={"grid": True})
+    base, colour = _chart(rows), _colour("judge", list(judges), SERIES, {"orient": "bottom"})
     lines = base.mark_line(point=alt.OverlayMarkDef(size=70))
     lines = lines.encode(x, y, colour, alt.Detail("line:N"), tooltip=_tips("judge", "score", "why"))
     labels = base.mark_text(dy=-12, color=_ink()).encode(x, y, alt.Text("score:N"))
@@ -271,8 +292,10 @@ def score_history(metric: Metric, rows: Rows, marks: Rows, turns: Sequence[int],
 
 def _draw(layers: Sequence[alt.Chart], about: str, height: int, *, aligned: bool = False) -> None:
     """Show the layers. `aligned` charts leave the same room for their y axis, so that their days line up."""
-    whole = layers[0] if len(layers) == 1 else alt.layer(*layers)
-    chart = whole.properties(height=height, usermeta={"embedOptions": {"actions": False}})
+    for place, layer in enumerate(layers):
+        layer.name = f"layer{place}"  # else Altair makes a name, from a printout of the data
+    chart = layers[0] if len(layers) == 1 else alt.layer(*layers)
+    chart.height, chart.usermeta = height, {"embedOptions": {"actions": False}}
     if aligned:
         chart = chart.configure_axisY(minExtent=44)
     st.altair_chart(chart, width="stretch", alt=about)
@@ -287,17 +310,18 @@ def _ink() -> str:
     return "#e8eaed" if st.context.theme.type == "dark" else "#31333f"
 
 
-def _day() -> alt.X:
-    return alt.X("day:T", title=None).axis(format="%-d %b", tickCount=5, labelSeparation=8, grid=False)
+def _day(**more: Any) -> alt.X:
+    axis = {"format": "%-d %b", "tickCount": 5, "labelSeparation": 8, "grid": False}
+    return alt.X("day:T", title=None, axis=axis, **more)
 
 
 def _level(metric: Metric, field: str, title: str | None) -> alt.Y:
-    y = alt.Y(f"{field}:Q", title=title).scale(zero=False)
-    return y.axis(tickCount=4) if metric.type == "numeric" else y.axis(tickCount=4, format=".0%")
+    axis = {"tickCount": 4} if metric.type == "numeric" else {"tickCount": 4, "format": ".0%"}
+    return alt.Y(f"{field}:Q", title=title, scale={"zero": False}, axis=axis)
 
 
-def _colour(field: str) -> alt.Color:
-    return alt.Color(f"{field}:N", title=None, sort=None)
+def _colour(field: str, names: list[str], colours: list[str], legend: Mapping[str, Any] | None) -> alt.Color:
+    return alt.Color(f"{field}:N", title=None, sort=None, scale={"domain": names, "range": colours}, legend=legend)
 
 
 def _tips(*fields: str) -> list[alt.Tooltip]:
