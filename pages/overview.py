@@ -1,5 +1,3 @@
-from functools import partial
-
 import streamlit as st
 
 from judgeforge_core import wording
@@ -49,14 +47,13 @@ if segment:
 
 shown = [each for each in state.metrics if each.now.n or each.now.failed or each.before.n]
 shown.sort(key=lambda each: not each.now.n)
-cards = [partial(metric_cards.show, each) for each in shown]
-if thumbs := state.thumbs:
-    cards.insert(2, partial(feedback_views.card, dataset, thumbs, period, segment, rater))  # in the first row
-in_a_row = 2 if len(cards) == 4 else 3
-for start in range(0, len(cards), in_a_row):
-    for slot, draw in zip(st.columns(in_a_row), cards[start : start + in_a_row], strict=False):
-        with slot:
-            draw()
+cards = len(shown) + bool(state.thumbs)
+in_a_row = 2 if cards == 4 else 3
+slots = [slot for _ in range(0, cards, in_a_row) for slot in st.columns(in_a_row)]
+if state.thumbs:
+    with slots.pop(min(2, len(shown))):  # in the first row
+        feedback_views.card(dataset, state.thumbs, period, segment, rater)
+metric_cards.show_all(shown, slots)
 feedback_views.note_waiting(dataset)
 if skipped := [each.series.metric.name for each in state.metrics if each.only_skipped]:
     text.note(f"Not judged, since the items lack the reference or context that it takes: {wording.listed(skipped)}.")

@@ -27,7 +27,8 @@ if not frame.current() or urls.get("upload") or importing.is_pending():  # what 
 dataset = frame.need_dataset()
 recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 20)}
 file = uploads.latest_file(dataset)
-run = recent.get(urls.get("run") or "") or file.latest_run(list(recent.values()))
+asked_for = recent.get(urls.get("run") or "")
+run = asked_for or file.latest_run(list(recent.values()))
 
 launching.invite_a_model(catalog)
 opened = controls.fold(
@@ -68,7 +69,7 @@ if run and launching.follow_until_results(run):
     launching.show_spend(run)
     run_results.say_why_none(dead_ends.of_run(run))
     found = run_results.choose_results(run)
-    if lacking := runs.lacks(run, file.selection):
+    if asked_for and (lacking := runs.lacks(run, file.selection)):
         text.alert("warning", f"This run lacks {wording.count(lacking, 'item')} of the file. Score it again for all.")
     run_results.show_levels(dataset, run, found)
     validation = spot_checks.validate_run(dataset, run, found)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from judgeforge_core.domain.pairing import Answer
+from judgeforge_core.domain.runs import Run
 from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import BLANK, Chosen
@@ -38,15 +39,18 @@ _ENDS_CONVERSATION = """
         PARTITION BY r.session, as_a_whole ORDER BY r.created_at DESC, r.item_id DESC) = 1)
 """
 _TEXTS = "({0}.input::text, {0}.output, {0}.output_b, {0}.reference, {0}.context::text, {0}.steps::text)"
-_CHANGED = f"""
-    (NOT r.latest AND EXISTS (SELECT FROM revisions now WHERE now.item_id = r.item_id AND now.latest
-                              AND {_TEXTS.format("now")} IS DISTINCT FROM {_TEXTS.format("r")})
-     OR r.session IS NOT NULL AND EXISTS (
+_EDITED = f"""
+    NOT r.latest AND EXISTS (SELECT FROM revisions now WHERE now.item_id = r.item_id AND now.latest
+                             AND {_TEXTS.format("now")} IS DISTINCT FROM {_TEXTS.format("r")})
+"""
+_CONVERSATION_WENT_ON = """
+    r.session IS NOT NULL AND EXISTS (
         SELECT FROM runs JOIN versions v ON v.id = ANY(runs.metric_version_ids), revisions turn
         WHERE runs.id = %(run)s AND runs.purpose <> 'monitor' AND v.spec ->> 'scope' = 'conversation'
           AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session) AND turn.latest
-          AND turn.received_at > runs.created_at AND turn.answer_since = turn.revision OFFSET 0))
+          AND turn.received_at > runs.created_at AND turn.answer_since = turn.revision OFFSET 0)
 """
+_CHANGED = f"({_EDITED} OR {_CONVERSATION_WENT_ON})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +72,13 @@ def run_items(run_id: int, limit: int | None) -> list[RunItem]:
     return [RunItem(*row) for row in db.rows(sql, run=run_id, limit=limit)]
 
 
-def any_changed(run_id: int) -> bool:
-    sql = f"""
-        SELECT EXISTS (SELECT FROM run_items w JOIN revisions r ON r.id = w.revision_id
-                       WHERE w.run_id = %(run)s AND {_CHANGED})
-    """
-    return bool(db.value(sql, run=run_id))
+def any_changed(run: Run) -> bool:
+    """Starts from the dataset's edited items, which are few beside a long run's rows."""
+    of_run = "SELECT FROM run_items w JOIN revisions r ON r.id = w.revision_id WHERE w.run_id = %(run)s"
+    edited = "SELECT item_id FROM revisions WHERE dataset_id = %(dataset)s AND latest AND revision > 1"
+    went_on = f"EXISTS ({of_run} AND {_CONVERSATION_WENT_ON})" if run.plan.conversation_metrics else "false"
+    sql = f"SELECT EXISTS ({of_run} AND w.item_id = ANY(ARRAY({edited})) AND {_EDITED}) OR {went_on}"
+    return bool(db.value(sql, run=run.id, dataset=run.dataset_id))
 
 
 def outside_run(chosen: Chosen, run_id: int) -> Chosen:

@@ -113,7 +113,7 @@ class LatestFile:
         """Find the newest of these runs that judged every row as it stands now."""
         later = (run for run in recent if not self.upload or run.created_at > self.upload.uploaded_at)
         whole = (run for run in later if not runs.lacks(run, self.selection))
-        return next((run for run in whole if not answers.any_changed(run.id)), None)
+        return next((run for run in whole if not answers.any_changed(run)), None)
 
 
 def latest_file(dataset: Dataset) -> LatestFile:

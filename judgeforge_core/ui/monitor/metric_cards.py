@@ -1,6 +1,9 @@
 """One metric on the overview: its level, its change, its trend, and the way to its worst answers."""
 
+from collections.abc import Sequence
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
@@ -16,18 +19,29 @@ MOVES = {
 }
 
 
-def show(state: MetricState) -> None:
+def show_all(states: Sequence[MetricState], slots: Sequence[DeltaGenerator]) -> None:
+    """Draw a card in each slot. Their bases come last, so that the browser draws while the items are counted."""
+    places = [_card(state, slot) for state, slot in zip(states, slots, strict=False)]
+    for state, (under_level, at_foot) in zip(states, places, strict=True):
+        with under_level:
+            text.note(wording.counted(state.basis, state.now.n))
+            if outdated := wording.outdated(state.basis):
+                text.note(outdated)
+        with at_foot:
+            _fine_print(state)
+
+
+def _card(state: MetricState, slot: DeltaGenerator) -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Give the places for its basis: under the level, and at the foot."""
     series, now, metric = state.series, state.now, state.series.metric.spec
-    with st.container(border=True, gap="xsmall", height="stretch"):
+    with slot.container(border=True, gap="xsmall", height="stretch"):
         st.markdown(
             f"**{plain(series.problem or metric.name)}**  \n"
             f":small[:gray[{plain(f'{wording.measure(metric)}, by {series.rater.name}')}]]"
         )
         if metric.has_direction:
             st.metric(plain(metric.name), wording.on_scale(metric, now.value), label_visibility="collapsed")
-        text.note(wording.counted(state.basis, now.n))
-        if outdated := wording.outdated(state.basis):
-            text.note(outdated)
+        under_level = st.container(gap="xsmall")
         if state.change:
             st.markdown(f"{MOVES[state.moved]} :small[{plain(wording.shift(metric, state.change.value))}]")
         _chart(state)
@@ -38,7 +52,7 @@ def show(state: MetricState) -> None:
             urls.link("explorer", f"Worst {wording.unit(metric)}s", **state.explorer, sort="worst")
         else:
             urls.link("explorer", f"See the {wording.unit(metric)}s", **state.explorer)
-        _fine_print(state)
+        return under_level, st.container(gap="xsmall")
 
 
 def _chart(state: MetricState) -> None:

@@ -23,8 +23,8 @@ def offered() -> list[Dataset]:
 def earlier_runs(dataset: Dataset) -> list[Run]:
     """List the dataset's runs whose answers have changed since, the newest first."""
     ids = bot_versions.runs_of_versions(RUNS_OFFERED, dataset.id)
-    ids = [each for each in ids if bot_versions.calls_in(each, LARGEST_RUN) < LARGEST_RUN and answers.any_changed(each)]
-    return sorted(runs.by_id(ids).values(), key=lambda run: -run.id)
+    ids = [each for each in ids if bot_versions.calls_in(each, LARGEST_RUN) < LARGEST_RUN]
+    return sorted(filter(answers.any_changed, runs.by_id(ids).values()), key=lambda run: -run.id)
 
 
 def usual_scorer(release: Release, judges: list[str]) -> str:

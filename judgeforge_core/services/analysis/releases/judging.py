@@ -103,7 +103,7 @@ def _launch(side: Release, plan: Plan) -> Run:
 
 def _revisions(side: Release, plan: Plan) -> list[int]:
     runs.refuse_paying_for_simulation(side.dataset, plan)
-    if side.run and plan.conversation_metrics and answers.any_changed(side.run.id):
+    if side.run and plan.conversation_metrics and answers.any_changed(side.run):
         raise InputError(
             f"The conversations of run {side.run.id} have changed since, and a judge reads a conversation only as it "
             f"stands now. Leave out {plan.conversation_metrics[0].name}, or upload those answers again."
