@@ -4,6 +4,7 @@ Postgres gives a row a new `xmin` with each write, also with one of an upgrade o
 trigger, and no writer has to know of it.
 """
 
+from datetime import datetime
 from typing import NamedTuple
 
 from judgeforge_core.domain.metrics import Metric
@@ -89,6 +90,22 @@ def of_destination(name: str) -> tuple[str, ...] | None:
     """
     found = db.row(sql, key=name_key(name))
     return tuple(found) if found else None
+
+
+def end_of_the_past() -> datetime:
+    """Give the moment before which `of_past_items` holds. It is by the database's clock, and moves once a day."""
+    moment: datetime = db.value("SELECT date_trunc('day', now()) - interval '2 days'")
+    return moment
+
+
+def of_past_items(dataset_id: int) -> tuple[str, ...]:
+    """Stamp the times and tags of a dataset's past items. They are too many to read, so triggers count the changes."""
+    sql = """
+        SELECT d.xmin::text, d.created_at::text,
+               (SELECT sum(of_past_items)::text FROM dataset_changes WHERE dataset_id = d.id AND of_past_items > 0)
+        FROM datasets d WHERE id = %(id)s
+    """
+    return tuple(db.row(sql, id=dataset_id) or ())
 
 
 def of_revisions(revision_ids: list[int], *, with_turns: bool) -> list[RevisionStamp]:

@@ -1,7 +1,7 @@
 """Count a dataset's items by their time, whether they were judged or not."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from judgeforge_core.domain.metrics import Scope
@@ -25,6 +25,12 @@ class StatusCount(NamedTuple):
 def in_period(dataset_id: int, period: Period, tags: Sequence[str], scope: Scope = "turn") -> Chosen:
     since, until = period.bounds(zone())
     return conversations.units(choose(dataset_id, Selection(since=since, until=until, tags=tuple(tags))), scope)
+
+
+def split_at(chosen: Chosen, moment: datetime) -> tuple[Chosen, Chosen]:
+    """Give the items from before the moment, and the rest."""
+    before = chosen.narrowed("r.created_at < %(split_at)s", split_at=moment)
+    return before, chosen.narrowed("r.created_at >= %(split_at)s", split_at=moment)
 
 
 def by_day(dataset_id: int, days: Sequence[date], tags: Sequence[str], scope: Scope) -> dict[date, int]:

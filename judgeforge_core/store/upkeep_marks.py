@@ -42,7 +42,7 @@ def note_done(part: str, dataset_id: int, mark: str) -> None:
 
 
 def add_up_changes() -> None:
-    """Leave one row for each dataset, with the same sum."""
+    """Leave one row for each dataset, with the same sums."""
     db.run(
         """
         WITH taken AS (
@@ -50,6 +50,7 @@ def add_up_changes() -> None:
                 SELECT dataset_id FROM dataset_changes GROUP BY dataset_id HAVING count(*) > 1)
             RETURNING *)
         INSERT INTO dataset_changes
-        SELECT dataset_id, sum(n) FROM taken WHERE dataset_id IN (SELECT id FROM datasets) GROUP BY dataset_id
+        SELECT dataset_id, sum(n), sum(of_past_items) FROM taken
+        WHERE dataset_id IN (SELECT id FROM datasets) GROUP BY dataset_id
         """
     )

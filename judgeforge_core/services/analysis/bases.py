@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
-from judgeforge_core.domain import acting
 from judgeforge_core.domain.basis import Basis, LeftOut, Reason
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric, Scope
@@ -17,18 +15,16 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Status
-from judgeforge_core.services.analysis import levels
+from judgeforge_core.services.analysis import levels, traffic_size
 from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import datasets, traffic
 from judgeforge_core.store.answers import RunItem
-from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
 from judgeforge_core.store.traffic import StatusCount
 
-_COUNTERS = ThreadPoolExecutor(4, "counter")
 _BY_STATUS: dict[Status, Reason | None] = {"ok": None, "failed": "judge_error", "skipped": "skipped"}
 
 
@@ -140,13 +136,6 @@ class Traffic:
         self.versions = Versions()
         self._tags = (segment,) if segment else ()
         self._by_day: dict[tuple[str, ...], dict[date, int]] = {}
-        self._counting: Future[int] | None = None
-
-    def count_meanwhile(self) -> None:
-        """Have Postgres count the items while the caller goes on. No index is enough for a segment's."""
-        if not db.in_transaction():  # which would see other rows
-            count = acting.acting_as(acting.current())(self._chosen.count)
-            self._counting = _COUNTERS.submit(count)
 
     def counted_for(self, series: Series) -> "Traffic":
         """Give the traffic in the unit of a series' metric: turns, or conversations by their last turn."""
@@ -257,7 +246,9 @@ class Traffic:
 
     @cached_property
     def _size(self) -> int:
-        return self._counting.result() if self._counting else self._chosen.count()
+        if self.scope == "turn":
+            return traffic_size.count(self.dataset, self.period, self._tags)
+        return self._chosen.count()
 
     @cached_property
     def _unanswered(self) -> int:

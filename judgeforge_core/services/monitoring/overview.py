@@ -183,8 +183,6 @@ def summarise(
 ) -> Overview:
     """Sum up a bot's period beside the one before. Backlog and spend are the whole dataset's, whatever the segment."""
     traffic = Traffic(dataset, period, segment)
-    if segment:
-        traffic.count_meanwhile()
     every = (names or ProblemNames.of(dataset)).given_to(traffic.with_period_before.current_scores)
     bridges = bridging.Bridges(dataset)
     joined = bridges.join_period(every, segment)
