@@ -15,7 +15,7 @@ from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen
 
 _DEFINING_TABLES = ("definitions", "versions", "calibrations", "reworded_prompts")
-_OF_A_DESTINATION = ("expiry_states", "segments", "monitors")
+_PLANNING_TABLES = ("monitors", "problem_metrics", "definitions", "versions")
 
 
 class RevisionStamp(NamedTuple):
@@ -80,10 +80,10 @@ def of_sides(dataset_id: int, *, only_labelled: bool) -> tuple[str, ...]:
 
 
 def of_destination(name: str) -> tuple[str, ...] | None:
-    """Stamp the dataset of this name, its segments and monitors, and all that their plans are made of."""
+    """Stamp the dataset of this name with its segments, every monitor, and all that their plans are made of."""
     parts = [
-        *(f"SELECT {of_rows(table)} FROM {table} WHERE dataset_id = d.id" for table in _OF_A_DESTINATION),
-        *(f"SELECT {of_rows(table)} FROM {table}" for table in ("problem_metrics", "definitions", "versions")),
+        *(f"SELECT {of_rows(table)} FROM {table} WHERE dataset_id = d.id" for table in ("expiry_states", "segments")),
+        *(f"SELECT {of_rows(table)} FROM {table}" for table in _PLANNING_TABLES),
     ]
     sql = f"""{db.PREPARED}
         {_side_by_side(parts)}, d.xmin::text, d.created_at::text FROM datasets d WHERE name_key = %(key)s

@@ -6,8 +6,7 @@ from functools import lru_cache
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.segments import NotedTags
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.runs import live
-from judgeforge_core.services.runs.live import Watcher
+from judgeforge_core.services.runs.live import Watch
 from judgeforge_core.store import segments, stamps
 
 
@@ -15,7 +14,7 @@ from judgeforge_core.store import segments, stamps
 class Destination:
     dataset: Dataset
     noted: NotedTags
-    watchers: list[Watcher]
+    watch: Watch
 
 
 def named(name: str) -> Destination:
@@ -31,4 +30,4 @@ def _kept(name: str, _stamp: tuple[str, ...]) -> Destination:
 
 def _read(name: str) -> Destination:
     dataset = datasets.ensure(name, "live")
-    return Destination(dataset, segments.noted(dataset.id), live.watchers_of(dataset))
+    return Destination(dataset, segments.noted(dataset.id), Watch(dataset))

@@ -106,7 +106,7 @@ def edit(dataset: Dataset, name: str, **fields: object) -> bool:
         item = Item.parse(edited) if fields.keys() & {"input", "output", "output_b"} else validated(Item, edited)
         made = revising.store(dataset, [item], "person").made
         if made:
-            live.queue_new(dataset, live.watchers_of(dataset), of_revisions(made))
+            live.Watch(dataset).queue_new(of_revisions(made))
             access.log("edit", "Edited an item", dataset.name)
     return bool(made)
 
@@ -177,7 +177,7 @@ def _take(destination: Destination, batch: list[Incoming], is_guarded: bool) -> 
         if revision_id is not None and incoming.jury:
             for_jury.setdefault(incoming.jury, []).append(revision_id)
     if stored.made:
-        live.queue_new(dataset, destination.watchers, of_revisions(stored.made))
+        destination.watch.queue_new(of_revisions(stored.made))
     for jury, revision_ids in for_jury.items():
         monitors.queue_for_jury(dataset, jury, of_revisions(revision_ids))
     return [

@@ -108,7 +108,7 @@ def _problems(arrived: Arrived, counts: list[OutcomeCount]) -> list[TraceTrouble
         advice = sentences.without_item(latest, arrived.without_item[kind], arrived.traces)
         problems.append(TraceTrouble(kind=kind, dataset=arrived.dataset, advice=advice))
     dataset = datasets.find(arrived.dataset)
-    if arrived.items and dataset and not live.judges_new_items(dataset):
+    if arrived.items and dataset and not live.Watch(dataset).judges_new_items:
         problems.append(
             TraceTrouble(kind="no_monitor", dataset=dataset.name, advice=sentences.no_monitor(dataset.name))
         )

@@ -105,7 +105,7 @@ def _settle(due: list[Trace]) -> None:
     for name, own in by_dataset(ready):
         held = [trace.held_revision_id for trace in own if trace.held_revision_id]
         if dataset := datasets.find(name):
-            live.queue_new(dataset, live.watchers_of(dataset), drafts.still_latest(held))
+            live.Watch(dataset).queue_new(drafts.still_latest(held))
     for trace in ready:
         trace.held_revision_id = None
     for trace in traces:

@@ -1,7 +1,6 @@
 """Queue new items for the monitors that watch their dataset. On `live`, the first item starts a default monitor."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgeforge_core.domain.datasets import Dataset
@@ -20,7 +19,7 @@ _AWAKE_SECONDS = 0.5
 
 
 @dataclass
-class Watcher:
+class _Watcher:
     """A working monitor. It remembers what the next request need not ask again."""
 
     monitor: StoredMonitor
@@ -43,25 +42,29 @@ class Watcher:
         return True
 
 
-def watchers_of(dataset: Dataset) -> list[Watcher]:
-    return [Watcher(monitor, plan) for monitor, plan in monitors.working(dataset)]
+class Watch:
+    """A dataset's monitors as they stand now."""
 
+    def __init__(self, dataset: Dataset) -> None:
+        working = list(monitors.working(dataset))
+        is_unwatched = all(monitor.origin == "jury" or not monitor.spec.rubric for monitor, _ in working)
+        self._dataset = dataset
+        self._watchers = [_Watcher(monitor, plan) for monitor, plan in working if monitor.spec.sample]
+        self._default_judge = _default_judge() if is_unwatched and name_key(dataset.name) == LIVE else None
 
-def queue_new(dataset: Dataset, watchers: Sequence[Watcher], chosen: Chosen) -> None:
-    """Queue new items, within the transaction that stores them."""
-    unwatched = all(each.monitor.origin == "jury" or not each.monitor.spec.rubric for each in watchers)
-    if unwatched and name_key(dataset.name) == LIVE and _start_default(dataset):
-        watchers = watchers_of(dataset)
-    for watcher in watchers:
-        if watcher.monitor.spec.sample:
-            watcher.queue(dataset, chosen)
+    @property
+    def judges_new_items(self) -> bool:
+        """A monitor samples the traffic, or the default one starts with the next item."""
+        return bool(self._watchers or self._default_judge)
 
-
-def judges_new_items(dataset: Dataset) -> bool:
-    """Tell whether a monitor samples the dataset's traffic, or the default one starts with its next item."""
-    if any(monitor.spec.sample for monitor, _ in monitors.working(dataset)):
-        return True
-    return name_key(dataset.name) == LIVE and _default_judge() is not None
+    def queue_new(self, chosen: Chosen) -> None:
+        """Queue new items, within the transaction that stores them."""
+        watchers = self._watchers
+        if self._default_judge and (judge := _default_judge()):  # storing the items may have taken long
+            _start_default(self._dataset, judge)
+            watchers = Watch(self._dataset)._watchers
+        for watcher in watchers:
+            watcher.queue(self._dataset, chosen)
 
 
 def _default_judge() -> str | None:
@@ -77,9 +80,7 @@ def _of_real_traffic() -> list[StoredMonitor]:
     return [each for each in monitor_store.every() if each.dataset_id not in simulated and each.spec.rubric]
 
 
-def _start_default(dataset: Dataset) -> bool:
-    if not (judge := _default_judge()):
-        return False
+def _start_default(dataset: Dataset, judge: str) -> None:
     anchors: str | None = dataset.name
     inherited: list[str] = []
     for other in _of_real_traffic():
@@ -91,4 +92,3 @@ def _start_default(dataset: Dataset) -> bool:
     spec = Monitor(dataset=dataset.name, judge=judge, anchors=anchors)
     monitor_store.add(spec, dataset.id, "default")
     monitor_store.take_over_tracked(dataset.id, spec, inherited)
-    return True

@@ -243,14 +243,13 @@ def objects(build: Callable[..., T], sql: str, /, **values: object) -> list[T]:
 def stream(sql: str, /, **values: object) -> Generator[RawRow, None, None]:
     """Yield rows from a server-side cursor on a connection of its own, so that any number fit in memory."""
     only_reading = _may_only_read()
-    with explained(), engine().connect() as connection:
+    with explained(), engine().connect() as connection, connection.begin():
         session = _session_of(connection)
-        with connection.begin(), _dropped_if_spoilt(connection):
-            if only_reading:
-                session.execute("SET TRANSACTION READ ONLY")
-            with session.cursor("stream", row_factory=_raw_row) as cursor:
-                cursor.itersize = 1000
-                yield from cursor.execute(sql, values)
+        if only_reading:
+            session.execute("SET TRANSACTION READ ONLY")
+        with session.cursor("stream", row_factory=_raw_row) as cursor:
+            cursor.itersize = 1000
+            yield from cursor.execute(sql, values)
 
 
 def _executed(sql: str, values: dict[str, object], shape: RowFactory[T]) -> psycopg.Cursor[T]:

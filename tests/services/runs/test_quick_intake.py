@@ -6,7 +6,7 @@ from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import ingest
-from judgeforge_core.services.runs import costs, live
+from judgeforge_core.services.runs import costs, live, monitors
 from judgeforge_core.store import expired_texts, items, segments
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import choose
@@ -97,3 +97,16 @@ def test_a_lone_items_plan_looks_it_up_by_its_key_though_the_table_was_empty(dat
         )
         plan = "\n".join(db.column(f"EXPLAIN EXECUTE {name} (NULL, NULL, NULL, NULL)"))
     assert "Index Scan using revisions_pkey" in plan
+
+
+def test_the_default_monitor_starts_once_another_datasets_monitor_is_gone(database, provider):
+    build.judge(provider)
+    other = watch(dataset="other")
+    send([0])
+    send([1])
+    assert not monitors.listing(datasets.get("live"))
+
+    monitors.remove(other)
+    send([2])
+    assert [each.origin for each in monitors.listing(datasets.get("live"))] == ["default"]
+    assert db.value("SELECT count(DISTINCT item_id) FROM run_items") == 1
