@@ -102,8 +102,8 @@ else:
             extent = erasing.extent(dataset, with_copies=with_copies)
             text.alert(
                 "warning",
-                f"This deletes {extent}, with all scores, labels, calls and monitors. It cannot be undone. "
-                + erasing.anchors_lost(dataset),
+                f"This deletes {extent}, with all scores, labels and calls. It cannot be undone. "
+                + erasing.consequences(dataset),
             )
             if st.button("Delete for good", disabled=st.text_input("Type its name to confirm").strip() != dataset.name):
                 erasing.erase_dataset(dataset, with_copies=with_copies)

@@ -206,7 +206,7 @@ def delete(
         stored = None if item is None else explorer.item(found, item)
         what = erasing.extent(found, stored, with_copies=with_copies)
         if not yes:
-            lost = "" if stored else erasing.anchors_lost(found)
+            lost = "" if stored else erasing.consequences(found)
             raise InputError(wording.sentences(f"This deletes {what} for good.", lost, "Add --yes to do it."))
         if stored:
             erasing.erase_item(stored)

@@ -14,6 +14,7 @@ _SELECT = """
            EXISTS (SELECT FROM expiry_states WHERE dataset_id = datasets.id) AS has_expiry
     FROM datasets
 """
+_IS_PROTECTED = "NOT simulated AND (mask_chosen AND mask <> 'off' OR keep_days IS NOT NULL)"
 
 
 def find(name: str) -> Dataset | None:
@@ -30,11 +31,20 @@ def listing(*, with_deleted: bool = False) -> list[Dataset]:
 
 
 def create(name: str, kind: DatasetKind, description: str = "", simulated: bool = False, mask: Mask = "off") -> None:
+    """It takes over the masking of a deleted namesake and, if it is a bot's, the expiry."""
     db.run(
         """
-        INSERT INTO datasets (name, name_key, kind, description, simulated, hour_origin, mask)
-        VALUES (%(name)s, %(key)s, %(kind)s, %(description)s, %(simulated)s, %(origin)s, %(mask)s)
-        ON CONFLICT DO NOTHING
+        WITH kept AS (DELETE FROM kept_protections WHERE name_key = %(key)s AND NOT %(simulated)s RETURNING *),
+        masked AS (SELECT * FROM kept WHERE mask <> 'off'),
+        made AS (
+            INSERT INTO datasets (name, name_key, kind, description, simulated, hour_origin,
+                                  mask, mask_chosen, mask_patterns, keep_days)
+            VALUES (%(name)s, %(key)s, %(kind)s, %(description)s, %(simulated)s, %(origin)s,
+                    coalesce((SELECT mask FROM masked), %(mask)s), EXISTS (SELECT FROM masked),
+                    coalesce((SELECT mask_patterns FROM kept), '{}'),
+                    (SELECT keep_days FROM kept WHERE %(kind)s = 'live'))
+            ON CONFLICT DO NOTHING RETURNING id, keep_days)
+        INSERT INTO expiry_states (dataset_id) SELECT id FROM made WHERE keep_days IS NOT NULL
         """,
         name=name,
         key=name_key(name),
@@ -43,6 +53,22 @@ def create(name: str, kind: DatasetKind, description: str = "", simulated: bool 
         simulated=simulated,
         origin=hour_origin(),
         mask=mask,
+    )
+
+
+def is_protected(dataset_id: int) -> bool:
+    """Tell whether someone has set its masking or expiry."""
+    return bool(db.rows(f"SELECT FROM datasets WHERE id = %(id)s AND {_IS_PROTECTED}", id=dataset_id))
+
+
+def keep_protection(dataset_id: int) -> None:
+    """Keep its masking and expiry for the next dataset of its name."""
+    db.run(
+        f"""
+        INSERT INTO kept_protections SELECT name_key, mask, mask_patterns, keep_days FROM datasets
+        WHERE id = %(id)s AND {_IS_PROTECTED}
+        """,
+        id=dataset_id,
     )
 
 

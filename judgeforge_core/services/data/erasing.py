@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset, StoredItem
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.items import Item
@@ -41,11 +42,14 @@ def extent(dataset: Dataset, stored: StoredItem | None = None, *, with_copies: b
     return sentences.dataset_extent(dataset.name, datasets.size(dataset.id), copies(dataset), with_copies=with_copies)
 
 
-def anchors_lost(dataset: Dataset) -> str:
-    """Say which other datasets' monitors take their anchors from it. Empty when there are none."""
+def consequences(dataset: Dataset) -> str:
+    """Say what its deletion means for monitors, and for what is sent to its name afterwards. It may be empty."""
     others = (each.spec for each in monitors.listing() if each.dataset_id != dataset.id)
-    return sentences.anchors_lost(
-        [each.dataset for each in others if name_key(each.anchors or "") == name_key(dataset.name)]
+    anchored = [each.dataset for each in others if name_key(each.anchors or "") == name_key(dataset.name)]
+    return wording.sentences(
+        sentences.MONITORS_GO if monitors.listing(dataset) else "",
+        sentences.anchors_lost(anchored),
+        sentences.PROTECTION_STAYS if datasets.is_protected(dataset.id) else "",
     )
 
 
@@ -109,6 +113,7 @@ def _hide(dataset: Dataset, *, with_copies: bool) -> None:
                 name_key(example.dataset) == name_key(dataset.name) if example.dataset else example.item in only_here
             )
         )
+        datasets.keep_protection(dataset.id)
         erasing.dataset(dataset.id, dataset.name)
         access.log("deletion", "Deleted a dataset and its copies" if with_copies else "Deleted a dataset", dataset.name)
 

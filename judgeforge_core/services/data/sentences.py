@@ -76,6 +76,10 @@ def dataset_extent(dataset: str, size: int, its_copies: str, *, with_copies: boo
     return f"{what}, and {its_copies}" if with_copies else f"{what} (not {its_copies})"
 
 
+MONITORS_GO = "Its monitors go with it."
+PROTECTION_STAYS = "Its masking and expiry will hold for what is next sent to this name."
+
+
 def anchors_lost(bots: list[str]) -> str:
     return f"It holds the anchors of {listed(bots)}, where a change will then have no cause." if bots else ""
 
