@@ -53,7 +53,9 @@ def test_each_pages_headline_is_the_commands(app, provider, cli):
 
     (estimate,) = cli("estimate", "--dataset", "bot")["estimates"]
     (change,) = cli("drift", "--dataset", "bot")["changes"]
-    app.turn_to("drift", dataset="bot").sees(change["summary"], estimate["conclusion"])
+    app.turn_to("drift", dataset="bot").sees(change["summary"])
+    app.unfold("Does the judge agree with people?")
+    app.sees(estimate["conclusion"])
     app.turn_to("", dataset="bot", days="custom", to=day(20, first), **{"from": first})
     app.sees(wording.percent(estimate["raw"], 1), estimate["conclusion"])
     (bot,) = cli("report")["bots"]

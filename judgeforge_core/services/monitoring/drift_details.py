@@ -27,6 +27,7 @@ NO_VALUE = "(none)"
 class Where:
     explanations: list[Explanation]  # the best first
     sentence: str
+    compared: tuple[Period, Period] | None = None
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -48,7 +49,7 @@ def where(dataset: Dataset, finding: Finding) -> Where:
     before, after = (_sums(dataset, finding, period, segments) for period in periods)
     effects = (_design_effect(dataset, finding.series, periods[0]), _design_effect(dataset, finding.series, periods[1]))
     found = explaining_keys({key: (before[key], after[key]) for key in segments}, metric.min, metric.max, effects)
-    return Where(found, sentences.where(metric, found, segments))
+    return Where(found, sentences.where(metric, found, segments), periods)
 
 
 def _design_effect(dataset: Dataset, series: Series, period: Period) -> float:

@@ -33,6 +33,7 @@ MARKS = {
     "release": (GREEN, [8, 3, 2, 3]),
     "change": (ORANGE, [1, 0]),
 }
+_PERCENT = "~%"  # with as many decimals as the ticks need
 Rows = Sequence[Mapping[str, Any]]
 
 
@@ -83,7 +84,10 @@ def episode(rows: Rows, span: tuple[str, str], usual: float, title: str, *, is_s
     label = f"hours(datum.value) || minutes(datum.value) ? {clock} : timeFormat(datum.value, '%-d %b')"
     x = alt.X("time:T", title=None, axis={"labelExpr": label, "tickCount": 8, "labelSeparation": 8, "grid": False})
     y = alt.Y(
-        "value:Q", title=title, scale={"zero": is_share}, axis={"tickCount": 4, "format": ".0%" if is_share else "~g"}
+        "value:Q",
+        title=title,
+        scale={"zero": is_share},
+        axis={"tickCount": 4, "format": _PERCENT if is_share else "~g"},
     )
     shade = _chart([{"time": span[0], "until": span[1]}]).mark_rect(color=ORANGE, opacity=0.15)
     level = _chart([{"value": usual}])
@@ -112,7 +116,7 @@ def segment_against_rest(metric: Metric, rows: Rows, segment: str) -> None:
 def problem_trend(rows: Rows, marks: Rows, height: int) -> None:
     """Draw a problem's share of answers from zero, in its band. Rows have day, value, low, high and n."""
     base = _chart([{**row, "date": row["day"][:10], "share": wording.percent(row["value"], 1)} for row in rows])
-    low, share = (alt.Y(field, title=None, axis={"tickCount": 3, "format": ".0%"}) for field in ("low:Q", "value:Q"))
+    low, share = (alt.Y(field, title=None, axis={"tickCount": 3, "format": _PERCENT}) for field in ("low:Q", "value:Q"))
     line = base.mark_line(color=ORANGE, strokeWidth=1.5, point=alt.OverlayMarkDef(filled=True, size=22, color=ORANGE))
     layers = [
         base.mark_area(opacity=0.18, color=ORANGE).encode(_day(), low, alt.Y2("high")),
@@ -141,7 +145,7 @@ def distributions(metric: Metric, sides: Mapping[str, Mapping[str, int]], about:
     else:
         colour = _colour("side", list(sides), [BLUE], None)
     x = alt.X("value:N", title=None, sort=None, axis={"labelAngle": 0})
-    y = alt.Y("share:Q", title=None, axis={"format": ".0%", "tickCount": 3})
+    y = alt.Y("share:Q", title=None, axis={"format": _PERCENT, "tickCount": 3})
     bars = _chart(rows).mark_bar()
     offset = alt.XOffset("side:N", title=None, sort=None)
     _draw([bars.encode(x, y, offset, colour, tooltip=_tips("side", "value", "n"))], about, height)
@@ -163,7 +167,10 @@ def changes(rows: Rows) -> None:
     reach = max(0.05, *(abs(row[end]) for row in rows for end in ("low", "high")))
     low, value = (
         alt.X(
-            field, title="← worse · better →", scale={"domain": [-reach, reach]}, axis={"format": ".0%", "tickCount": 3}
+            field,
+            title="← worse · better →",
+            scale={"domain": [-reach, reach]},
+            axis={"format": _PERCENT, "tickCount": 3},
         )
         for field in ("low:Q", "value:Q")
     )
@@ -195,7 +202,7 @@ def shares_that_fail(rows: Rows, about: str) -> None:
     """Draw a bar for each row of name, value, shown, low and high. The first is in colour."""
     base, y = _chart(rows), alt.Y("name:N", title=None, sort=None)
     value, low, high = (
-        alt.X(field, title=None, scale={"domain": [0, 1]}, axis={"format": ".0%", "tickCount": 5})
+        alt.X(field, title=None, scale={"domain": [0, 1]}, axis={"format": _PERCENT, "tickCount": 5})
         for field in ("value:Q", "low:Q", "high:Q")
     )
     colour = _colour("name", [row["name"] for row in rows], [ORANGE, GREY], None)
@@ -316,7 +323,7 @@ def _day(**more: Any) -> alt.X:
 
 
 def _level(metric: Metric, field: str, title: str | None) -> alt.Y:
-    axis = {"tickCount": 4} if metric.type == "numeric" else {"tickCount": 4, "format": ".0%"}
+    axis = {"tickCount": 4} if metric.type == "numeric" else {"tickCount": 4, "format": _PERCENT}
     return alt.Y(f"{field}:Q", title=title, scale={"zero": False}, axis=axis)
 
 

@@ -166,6 +166,8 @@ def _before_and_after(watch: Watch, finding: Finding, category: str | None) -> N
 def _segments(metric: Metric, where: Where) -> None:
     text.heading("Where it comes from")
     text.say(where.sentence)
+    if where.compared:
+        text.note(f"This compares {where.compared[0]} with {where.compared[1]}.")
     for found in where.explanations[:2]:
         text.table(
             [

@@ -193,13 +193,14 @@ def where(metric: Metric, found: Sequence[Explanation], keys: Iterable[str]) -> 
     split = f"{quality} within segments, {mix} from the mix"
     if not best.culprits:
         return f"The mix of traffic by {best.key} moved, rather than quality within segments ({split})."
+    culprits = [each for each in parts.segments if each.name in best.culprits]
+    share = min(max(sum(each.contribution.value for each in culprits) / parts.change, 0), 1)
     moves = ", ".join(
         f"{best.key}={each.name} went from {wording.on_scale(metric, each.before)} "
         f"to {wording.on_scale(metric, each.after)}"
-        for each in parts.segments
-        if each.name in best.culprits
+        for each in culprits
     )
-    return f"{moves}, which accounts for {min(best.explained, 1):.0%} of it ({split})."
+    return f"{moves}, which accounts for {share:.0%} of it ({split})."
 
 
 def event(what: str, place: "Finding | None", other_metrics: Sequence[str]) -> str:
