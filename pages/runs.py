@@ -17,13 +17,7 @@ frame.open_page(
 )
 dataset = frame.need_dataset()
 catalog, labelled = Catalog(), load_ratings.labelled_scored_first(dataset)
-recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 30)}
-if (
-    (asked := urls.number("run"))
-    and str(int(asked)) not in recent
-    and (older := runs.get(int(asked))).dataset_id == dataset.id
-):
-    recent[str(older.id)] = older
+recent, asked = run_results.to_choose_from(dataset, 30), urls.number("run")
 
 launching.invite_a_model(catalog)
 tried = {judge.id for run in recent.values() for judge in run.plan.judges}

@@ -2,17 +2,15 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
-from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
+from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import results
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import uploads
 from judgeforge_core.services.review import spot_checks
-from judgeforge_core.services.runs import costs, dead_ends, runs
+from judgeforge_core.services.runs import costs, dead_ends, runs, usual_choice
 from judgeforge_core.ui.common import controls, frame, importing, launching, run_results, text, urls
-
-WITHOUT_A_MODEL = "code-contains"  # an exact match would fail every answer that is a sentence
 
 frame.open_page(
     "Score a file",
@@ -25,7 +23,7 @@ if access.may("edit") or not frame.current():
 if not frame.current() or urls.get("upload") or importing.is_pending():  # what follows would be about another file
     st.stop()
 dataset = frame.need_dataset()
-recent = {str(run.id): run for run in runs.recent(dataset, ["golden"], 20)}
+recent = run_results.to_choose_from(dataset, 20)
 file = uploads.latest_file(dataset)
 asked_for = recent.get(urls.get("run") or "")
 run = asked_for or file.latest_run(list(recent.values()))
@@ -41,13 +39,14 @@ if opened and catalog.raters() and rubrics:
     with opened, text.problems():
         left, right = st.columns(2)
         raters = [each.name for each in catalog.raters()]
-        usual = raters.index(WITHOUT_A_MODEL) if WITHOUT_A_MODEL in raters and not catalog.model_judges() else 0
-        rater = catalog.rater(left.selectbox("Judge", raters, usual))
-        rubric = right.selectbox("Rubric", rubrics, rubrics.index(DEFAULT_RUBRIC) if DEFAULT_RUBRIC in rubrics else 0)
+        usual = usual_choice.after(next(iter(recent.values()), None), catalog)
+        rater = catalog.rater(left.selectbox("Judge", raters, raters.index(usual.rater)))
+        rubric = right.selectbox("Rubric", rubrics, rubrics.index(usual.rubric))
         apply = [each.name for each in results.metrics_that_apply(dataset, rater, rubric)]
         every = [each.name for each in catalog.metrics_of(catalog.get(Rubric, rubric).spec)]
+        offered = usual.among(apply) if (rater.name, rubric) == (usual.rater, usual.rubric) else apply
         chosen = st.multiselect(
-            "Metrics that apply to this file", every, apply, key=f"metrics:{dataset.id}:{rater.id}:{rubric}"
+            "Metrics that apply to this file", every, offered, key=f"metrics:{dataset.id}:{rater.id}:{rubric}"
         )
         others = f"Also score the {wording.count(file.others, 'item')} of this dataset that the latest file lacks"
         selection = ALL if file.others and st.checkbox(others) else file.selection

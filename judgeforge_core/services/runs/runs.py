@@ -230,6 +230,12 @@ def _woken(run: Run, queued: int) -> int:
     return queued
 
 
+def of_dataset(dataset: Dataset, run_id: int) -> Run | None:
+    """Find a run by its number, if it is this dataset's."""
+    found = runs.by_id([run_id]).get(run_id)
+    return found if found and found.dataset_id == dataset.id else None
+
+
 def lacks(run: Run, selection: Selection = ALL) -> int:
     """Count the dataset's items that are not in the run."""
     return answers.outside_run(judged_by(run.plan, choose(run.dataset_id, selection)), run.id).count()

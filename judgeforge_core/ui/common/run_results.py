@@ -11,12 +11,24 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.services.analysis import results, sheets
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.catalog import explorer
-from judgeforge_core.services.runs import dead_ends
+from judgeforge_core.services.runs import dead_ends, runs
 from judgeforge_core.services.runs.dead_ends import DeadEnd
 from judgeforge_core.ui.common import controls, items, text, urls
 
 PAGE = 5
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def to_choose_from(dataset: Dataset, count: int) -> dict[str, Run]:
+    """Give the newest runs by their number, and an older one that the address names. Say so if it names none."""
+    found = {str(run.id): run for run in runs.recent(dataset, ["golden"], count)}
+    asked = urls.number("run")
+    if asked and str(int(asked)) not in found:
+        if older := runs.of_dataset(dataset, int(asked)):
+            found[str(older.id)] = older
+        else:
+            text.alert("warning", f"{dataset.name} has no run {int(asked)}.")
+    return found
 
 
 def choose_results(run: Run) -> Results:
