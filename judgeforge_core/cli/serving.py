@@ -68,6 +68,7 @@ def status(as_json: AsJson = False) -> None:
                 f"Run {w.run}: {w.calls:,}{'+' if w.capped else ''} calls wait for {w.judge}. {w.reason or ''}"
                 for w in queue.waiting
             ),
+            *(each.reason for each in queue.stopped),
             *(f"{each.judge}: {each.reason}" for each in troubles if each.reason),
             *(
                 f"{each.judge} can work. Its last error, {wording.moment(each.last_error_at)}: {each.last_error}"

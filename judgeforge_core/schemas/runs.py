@@ -11,9 +11,10 @@ from judgeforge_core.domain.runs import Purpose
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services import links
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.runs import dead_ends, queue
+from judgeforge_core.services.runs import dead_ends, queue, unwatched
 from judgeforge_core.services.runs.queue import Trouble, Waiting
 from judgeforge_core.services.runs.runs import Status
+from judgeforge_core.services.runs.unwatched import Stopped
 
 
 class _Counts(Schema):
@@ -86,6 +87,7 @@ class QueueState(Schema):
     workers: list[datetime] = Field(description="Each live worker's last heartbeat.")
     waiting: list[Waiting]
     judges: list[Trouble]
+    stopped: list[Stopped] = Field(description="Traffic whose monitor cannot judge, or that has none.")
 
 
 class SystemState(QueueState):
@@ -97,7 +99,12 @@ class Health(Schema):
 
 
 def read_queue() -> QueueState:
-    return QueueState(workers=list(queue.workers().values()), waiting=queue.waiting(), judges=queue.troubles())
+    return QueueState(
+        workers=list(queue.workers().values()),
+        waiting=queue.waiting(),
+        judges=queue.troubles(),
+        stopped=unwatched.stopped_bots(),
+    )
 
 
 def _dead_ends(status: Status) -> list[dead_ends.DeadEnd]:

@@ -16,7 +16,7 @@ from judgeforge_core.services.monitoring.sentences import attention as sentences
 from judgeforge_core.services.monitoring.sentences.bots import largest_problem
 from judgeforge_core.services.monitoring.sentences.weekly import HELD_UP
 from judgeforge_core.services.monitoring.weekly_problems import Case
-from judgeforge_core.services.runs import queue
+from judgeforge_core.services.runs import queue, unwatched
 from judgeforge_core.services.runs.queue import Waiting
 
 # The gravest first.
@@ -50,6 +50,8 @@ def of_bot(dataset: Dataset, period: Period, waiting: list[Waiting]) -> Attentio
     news, cases = score_news.of_bot(dataset, period), weekly_problems.present_cases(dataset)
     is_stuck = bool(queue.stuck_backlog(dataset, waiting))
     steps = _steps(dataset, news, cases, held_up=is_stuck or news.is_stalled)
+    stopped = unwatched.stopped_monitors(dataset)
+    steps[:0] = [Step(each.reason, link_to(dataset.name, "Open the monitor", "monitors")) for each in stopped]
     if errors := bot_errors.count(dataset, period):
         steps.append(
             Step(errors.sentence, link_to(dataset.name, "See the failed turns", "explorer", **errors.explorer))
@@ -59,7 +61,7 @@ def of_bot(dataset: Dataset, period: Period, waiting: list[Waiting]) -> Attentio
     if still_open and not any(step.link.page == "problems" for step in steps):
         steps.append(Step(sentences.WORK_ON_THE_PROBLEMS, link_to(dataset.name, "All problems", "problems")))
     problem = largest_problem([replace(case.standing, size=case.size) for case in still_open]) if still_open else ""
-    told = wording.sentences(HELD_UP if is_stuck else "", news.line)
+    told = wording.sentences(HELD_UP if is_stuck or stopped else "", news.line)
     return Attention(dataset=dataset, verdict=verdict, news=told, problem=problem, steps=steps, trust=news.trust)
 
 

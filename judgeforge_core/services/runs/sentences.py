@@ -31,6 +31,14 @@ def paused(reason: str) -> str:
     return f"The judge is paused. {reason}"
 
 
+def monitor_stopped(title: str, why: str) -> str:
+    return f"The monitor '{title}' judges nothing. {why}"
+
+
+def no_monitor(dataset: str) -> str:
+    return f"No monitor watches '{dataset}', so its items wait unjudged."
+
+
 def unwatched(found: "Unwatched") -> str:
     items = f"the newest {found.looked_at:,} items" if found.has_older else wording.count(found.looked_at, "item")
     left_out = found.outside_filter + found.outside_sample

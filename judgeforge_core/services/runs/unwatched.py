@@ -1,12 +1,14 @@
-"""The items that no monitor judges: they are outside its filter or its sample, or there is no monitor."""
+"""The items that no monitor judges: they are outside its filter or its sample, or there is none that works."""
 
 from dataclasses import dataclass
 
 from judgeforge_core.domain.datasets import Dataset
+from judgeforge_core.domain.errors import InputError, NotFoundError
 from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.runs import monitors, runs, sentences
 from judgeforge_core.store import monitors as monitor_store
 from judgeforge_core.store.selection import choose
 
@@ -29,6 +31,38 @@ class Unwatched:
 class Unmonitored:
     items: int  # that have no score from any judge
     has_older: bool  # the dataset has more items than were looked at
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stopped:
+    """A bot's traffic that nothing queues."""
+
+    dataset: str
+    monitor: str | None  # None where it has no monitor
+    reason: str
+
+
+def stopped_monitors(dataset: Dataset | None = None) -> list[Stopped]:
+    """List the monitors that are switched on and cannot judge, since something that they use is archived."""
+    meant = [each for each in monitors.listing(dataset) if each.spec.enabled and each.spec.sample]
+    catalog, found = Catalog() if meant else None, []
+    for monitor in meant:
+        try:
+            monitors.plan_of(monitor, catalog)
+        except (NotFoundError, InputError) as error:
+            if not datasets.by_id(monitor.dataset_id).simulated:
+                title = monitor.spec.title
+                reason = sentences.monitor_stopped(title, str(error))
+                found.append(Stopped(dataset=monitor.spec.dataset, monitor=title, reason=reason))
+    return found
+
+
+def stopped_bots() -> list[Stopped]:
+    """List the stopped monitors, and the bots that have unjudged items and no monitor."""
+    alone = [each.name for each in datasets.listing() if each.kind == "live" and without_monitor(each)]
+    return stopped_monitors() + [
+        Stopped(dataset=name, monitor=None, reason=sentences.no_monitor(name)) for name in alone
+    ]
 
 
 def without_monitor(dataset: Dataset) -> Unmonitored | None:

@@ -23,7 +23,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.catalog import splits
 from judgeforge_core.services.catalog.lookup import Catalog, stored
 from judgeforge_core.services.catalog.versions import Versions
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import monitors, unwatched
 from judgeforge_core.services.setup import sentences
 from judgeforge_core.settings import environment
 from judgeforge_core.store import definitions
@@ -127,6 +127,15 @@ def set_archived(spec_type: type[Spec], name: str, archived: bool) -> None:
         if found.archived != archived:
             done = "Archived" if archived else "Restored"
             access.log("edit", f"{done} a {definitions.kind_of(spec_type)}", found.name)
+
+
+@access.needs("edit")
+def stopped_by_archiving(found: Versioned[Spec]) -> list[str]:
+    """Name the monitors that could not judge without it."""
+    before = {each.monitor for each in unwatched.stopped_monitors()}
+    with db.rehearsal():
+        definitions.set_archived(found.id, True)
+        return [each.monitor for each in unwatched.stopped_monitors() if each.monitor and each.monitor not in before]
 
 
 def renew_juries() -> None:

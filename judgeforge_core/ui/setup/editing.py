@@ -72,8 +72,10 @@ def save_buttons(
     opened, stored, theirs = draft.opened, draft.stored, None
     with row or st.container(horizontal=True):
         pressed = st.button("Save", type="primary", key=f"save {draft.kind}")
-        _archive_button(draft)
+        is_archiving = _archive_button(draft)
         drafts.discard_button(draft)
+    if stored:
+        _archive_or_ask(draft.kind, stored, pressed=is_archiving)
     outcome = st.container()
     if opened and stored and opened.version != stored.version:
         sentence = f"Version {stored.version} was saved after you opened version {opened.version}."
@@ -114,13 +116,23 @@ def show_affected_monitors(opened: Versioned[Spec] | None) -> None:
     )
 
 
-def _archive_button(draft: Editor[S]) -> None:
+def _archive_button(draft: Editor[S]) -> bool:
     if not (stored := draft.stored):
-        return
+        return False
     label = "Restore" if stored.archived else "Archive"
-    if st.button(label, key=f"{label}:{stored.id}", help="Its scores stay."):
+    return st.button(label, key=f"{label}:{stored.id}", help="Its scores stay.")
+
+
+def _archive_or_ask(kind: str, stored: Versioned[Spec], *, pressed: bool) -> None:
+    """Archive or restore it, but ask first if that would stop a monitor."""
+    anyway = f"archive anyway:{stored.id}"
+    if pressed and not stored.archived and (stopped := definitions.stopped_by_archiving(stored)):
+        monitored = f"{wording.count(len(stopped), 'monitor')} would judge nothing: {'; '.join(stopped)}"
+        text.alert("warning", f"Without {stored.name}, {monitored}.")
+        st.button("Archive anyway", key=anyway)
+    elif pressed or (st.session_state.get(anyway) and not stored.archived):
         definitions.set_archived(type(stored.spec), stored.name, not stored.archived)
-        urls.put(**{draft.kind: stored.name})
+        urls.put(**{kind: stored.name})
         text.done(f"{stored.name} is {'in use again' if stored.archived else 'archived'}.")
 
 
