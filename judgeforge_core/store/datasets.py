@@ -31,7 +31,7 @@ def listing(*, with_deleted: bool = False) -> list[Dataset]:
 
 
 def create(name: str, kind: DatasetKind, description: str = "", simulated: bool = False, mask: Mask = "off") -> None:
-    """It takes over the masking of a deleted namesake and, if it is a bot's, the expiry."""
+    """It takes over the masking and expiry of a deleted namesake. A golden set never expires."""
     db.run(
         """
         WITH kept AS (DELETE FROM kept_protections WHERE name_key = %(key)s AND NOT %(simulated)s RETURNING *),
@@ -42,7 +42,7 @@ def create(name: str, kind: DatasetKind, description: str = "", simulated: bool 
             VALUES (%(name)s, %(key)s, %(kind)s, %(description)s, %(simulated)s, %(origin)s,
                     coalesce((SELECT mask FROM masked), %(mask)s), EXISTS (SELECT FROM masked),
                     coalesce((SELECT mask_patterns FROM kept), '{}'),
-                    (SELECT keep_days FROM kept WHERE %(kind)s = 'live'))
+                    (SELECT keep_days FROM kept WHERE %(kind)s <> 'golden'))
             ON CONFLICT DO NOTHING RETURNING id, keep_days)
         INSERT INTO expiry_states (dataset_id) SELECT id FROM made WHERE keep_days IS NOT NULL
         """,

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from judgeforge_core.domain.datasets import Mask
 from judgeforge_core.domain.masking.masker import Masker
 from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.store.postgres import db
@@ -27,8 +26,6 @@ _SOURCES = """
 
 class Masked(NamedTuple):
     dataset_id: int
-    name_key: str
-    mask: Mask
     patterns: list[str]
     key: bytes
 
@@ -45,11 +42,19 @@ class Switch(NamedTuple):
 
 def masked() -> list[Masked]:
     sql = """
-        SELECT id AS dataset_id, name_key, mask, mask_patterns AS patterns,
-               coalesce((SELECT key FROM masking_key), '') AS key
+        SELECT id AS dataset_id, mask_patterns AS patterns, coalesce((SELECT key FROM masking_key), '') AS key
         FROM datasets WHERE mask <> 'off' ORDER BY id
     """
     return db.named_rows(Masked, sql)
+
+
+def patterns_in_storage() -> dict[str, list[str]]:
+    """Give the patterns of each name under `mask: store`, also where its dataset is deleted."""
+    sql = """
+        SELECT name_key, mask_patterns FROM datasets WHERE mask = 'store'
+        UNION ALL SELECT name_key, mask_patterns FROM kept_protections WHERE mask = 'store'
+    """
+    return {row.name_key: row.mask_patterns for row in db.rows(sql)}
 
 
 def key() -> bytes | None:

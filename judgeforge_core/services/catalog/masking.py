@@ -56,8 +56,10 @@ def in_storage(dataset: Dataset) -> Masking:
 
 
 def stored_masked() -> dict[str, Masking]:
-    """Give the rule of each dataset with `mask: store`, by the key of its name."""
-    return {each.name_key: _rule(each) for each in mask_store.masked() if each.mask == "store"}
+    """Give the rule of each dataset with `mask: store`, by the key of its name. It outlasts the dataset's deletion."""
+    found = mask_store.patterns_in_storage()
+    key = (mask_store.key() or b"") if found else b""
+    return {name: Masking(True, tuple(patterns), key) for name, patterns in found.items()}
 
 
 def storable(dataset_id: int, typed: str) -> str:

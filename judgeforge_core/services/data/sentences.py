@@ -77,7 +77,7 @@ def dataset_extent(dataset: str, size: int, its_copies: str, *, with_copies: boo
 
 
 MONITORS_GO = "Its monitors go with it."
-PROTECTION_STAYS = "Its masking and expiry will hold for what is next sent to this name."
+PROTECTION_STAYS = "Its masking and expiry will hold for what is next sent or imported under this name."
 
 
 def anchors_lost(bots: list[str]) -> str:

@@ -2,10 +2,13 @@
 
 import pytest
 
+from judgeforge_core.domain.feedback import SentFeedback
 from judgeforge_core.services.catalog import datasets, explorer
-from judgeforge_core.services.data import erasing
+from judgeforge_core.services.data import erasing, feedback
 from judgeforge_core.services.setup import lab_file
+from judgeforge_core.store.postgres import db
 from tests import build
+from tests.services.data.test_masking import span
 
 LAB = rb"datasets: [{name: live, mask: store, mask_patterns: ['CUST-\d{6}'], keep_days: 30}]"
 ITEM = {"id": "1", "input": "I am CUST-123456, joe@example.com", "output": "Hello"}
@@ -35,10 +38,28 @@ def test_the_next_dataset_of_its_name_is_masked_and_expires_alike(protected, cli
         assert "joe@" not in stored
 
 
-def test_a_file_of_that_name_is_masked_but_does_not_expire(protected):
+def test_a_file_of_that_name_is_protected_alike_and_passes_that_on(protected):
     erasing.erase_dataset(datasets.get("live"))
     build.items([ITEM], "live")
-    assert protection() == ("store", (r"CUST-\d{6}",), None, False)
+    assert protection() == protected
+
+    erasing.erase_dataset(datasets.get("live"))
+    build.send(ITEM)
+    assert protection() == protected
+
+
+def test_feedback_and_spans_that_come_before_the_next_item_are_masked(protected):
+    erasing.erase_dataset(datasets.get("live"))
+    feedback.receive([(SentFeedback(dataset="live", item_id="later", value=False, comment=ITEM["input"]), None)])
+    span("2", "1", openinference__span__kind="TOOL", tool__name="find", output__value=ITEM["input"])
+
+    (waiting,) = db.column("SELECT w::text FROM waiting_feedback w")
+    (part,) = db.column("SELECT p::text FROM trace_parts p")
+    for secret in ("CUST-123456", "joe@"):
+        assert secret not in waiting
+        assert secret not in part and secret.encode().hex() not in part
+    assert "I am" in waiting
+    assert "I am" in part or b"I am".hex() in part
 
 
 def test_what_nobody_chose_is_not_kept_and_masking_is_never_kept_off(database):
