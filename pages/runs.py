@@ -10,8 +10,6 @@ from judgeforge_core.ui.common import controls, filters, frame, launching, run_r
 from judgeforge_core.ui.lab import run_form, scorecard
 from judgeforge_core.ui.setup import rubric_editor
 
-CURRENT = "current"
-
 frame.open_page(
     "Golden runs", "Have judges score answers that are labelled already, and see how far they can be trusted."
 )
@@ -43,7 +41,7 @@ if not (labelled or recent):
     urls.link("score", "Or score it without labels")
     st.stop()
 
-options = ([CURRENT] if labelled else []) + list(recent)
+options = ([run_results.CURRENT] if labelled else []) + list(recent)
 titles = {
     key: f"Run {key}, {wording.moment(run.created_at)}{by(run.author)}: {run.title}" for key, run in recent.items()
 }

@@ -92,7 +92,8 @@ def import_items(
             skip_empty=skip_empty,
         )
         labelled = f"{done.labels:,} labels." if labels else ""
-        counts = f"{done.accepted:,} items into '{done.dataset}', {done.duplicates:,} duplicates."
+        accepted, duplicates = wording.count(done.accepted, "item"), wording.count(done.duplicates, "duplicate")
+        counts = f"{accepted} into '{done.dataset}', {duplicates}."
         show(as_json, done, wording.sentences(counts, labelled, done.remarks))
 
 

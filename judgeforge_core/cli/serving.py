@@ -64,10 +64,7 @@ def status(as_json: AsJson = False) -> None:
             SystemState(**dict(queue), cannot_store=cannot_store),
             *([cannot_store] if cannot_store else []),
             *([f"A worker reported {wording.age(beat)} ago." for beat in workers] or ["No worker is running."]),
-            *(
-                f"Run {w.run}: {w.calls:,}{'+' if w.capped else ''} calls wait for {w.judge}. {w.reason or ''}"
-                for w in queue.waiting
-            ),
+            *(f"Run {w.run}: {w.calls_wait} for {w.judge}. {w.reason or ''}" for w in queue.waiting),
             *(each.reason for each in queue.stopped),
             *(f"{each.judge}: {each.reason}" for each in troubles if each.reason),
             *(

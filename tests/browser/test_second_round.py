@@ -31,4 +31,4 @@ def test_a_file_that_comes_again_is_offered_its_last_run_and_a_wrong_run_is_name
     build.run("answers", rubric="one")
     build.items([rows[0] | {"output": "No"}, *rows[1:]], "answers")
 
-    app.open("score", dataset="answers", run=9999).sees("answers has no run 9999.", "12 items, 1 model call")
+    app.open("score", dataset="answers", run=9999).sees("answers has no run '9999'.", "12 items, 1 model call")

@@ -47,7 +47,8 @@ class Catalog:
 
     def rater(self, name: str) -> Rater:
         """Find a judge or a jury."""
-        return self.find(Jury, name) or self.get(Judge, name, or_jury=True)
+        names_a_jury = self.find(Jury, name) or (not self.find(Judge, name) and definitions.find(Jury, name))
+        return self.get(Jury, name) if names_a_jury else self.get(Judge, name, or_jury=True)
 
     def raters(self) -> list[Rater]:
         """List the judges and juries that can be asked for new scores, model judges first."""

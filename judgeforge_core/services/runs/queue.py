@@ -38,6 +38,10 @@ class Waiting:
     reason: str | None  # None while it is being worked on
     is_escalated: bool = False  # they wait for a cascade's last judge, and so for no other member
 
+    @property
+    def calls_wait(self) -> str:
+        return "1 call waits" if self.calls == 1 else f"{self.calls:,}{'+' if self.capped else ''} calls wait"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Trouble:

@@ -81,6 +81,8 @@ def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Save
             archived = ", which is archived" if before.archived else ""
             raise ConflictError(f"There is already a {kind} named '{before.name}'{archived}. Choose another name.")
         spec = resolved(spec.changed(name=before.name) if before else spec)
+        if before and before.archived:
+            _have_monitors_catch_up()
         if before and before.spec == spec:
             definitions.set_archived(before.id, False)
             return Saved(before, "updated" if before.archived else "unchanged")
@@ -124,9 +126,15 @@ def set_archived(spec_type: type[Spec], name: str, archived: bool) -> None:
         db.lock("definitions")
         found = stored(spec_type, name)
         definitions.set_archived(found.id, archived)
+        if found.archived and not archived:
+            _have_monitors_catch_up()
         if found.archived != archived:
             done = "Archived" if archived else "Restored"
             access.log("edit", f"{done} a {definitions.kind_of(spec_type)}", found.name)
+
+
+def _have_monitors_catch_up() -> None:
+    jobs.defer_upkeep("monitors", None)
 
 
 @access.needs("edit")

@@ -8,6 +8,7 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.runs import Run
+from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.analysis import results, sheets
 from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.catalog import explorer
@@ -15,6 +16,7 @@ from judgeforge_core.services.runs import dead_ends, runs
 from judgeforge_core.services.runs.dead_ends import DeadEnd
 from judgeforge_core.ui.common import controls, items, text, urls
 
+CURRENT = "current"  # in the address, for the current scores in place of a run
 PAGE = 5
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -22,12 +24,11 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 def to_choose_from(dataset: Dataset, count: int) -> dict[str, Run]:
     """Give the newest runs by their number, and an older one that the address names. Say so if it names none."""
     found = {str(run.id): run for run in runs.recent(dataset, ["golden"], count)}
-    asked = urls.number("run")
-    if asked and str(int(asked)) not in found:
-        if older := runs.of_dataset(dataset, int(asked)):
+    if (asked := urls.get("run")) and asked not in (*found, CURRENT):
+        if older := runs.of_dataset(dataset, int(urls.number("run") or 0)):
             found[str(older.id)] = older
         else:
-            text.alert("warning", f"{dataset.name} has no run {int(asked)}.")
+            text.alert("warning", f"{dataset.name} has no run '{shorten(asked, 30)}'.")
     return found
 
 

@@ -74,8 +74,7 @@ def show_waiting(waiting: list[Waiting]) -> None:
         text.heading("Waiting")
     for each in waiting:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            calls = "1 call waits" if each.calls == 1 else f"{each.calls:,}{'+' if each.capped else ''} calls wait"
-            said = f"{each.title}: {calls} for {each.judge}, the oldest for {wording.age(each.oldest)}."
+            said = f"{each.title}: {each.calls_wait} for {each.judge}, the oldest for {wording.age(each.oldest)}."
             st.text(f"{said}\n{each.reason}" if each.reason else said, width="stretch")
             urls.link("explorer", "Items", judge=each.judge, status="pending")
             if each.purpose != "monitor" and controls.button("Cancel", key=f"cancel:{each.run}:{each.judge}"):

@@ -3,6 +3,7 @@
 import pytest
 
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services.catalog import datasets, lookup
@@ -10,8 +11,9 @@ from judgeforge_core.services.monitoring import attention
 from judgeforge_core.services.runs import monitors, unwatched
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
+from judgeforge_core.store.postgres import db
 from tests import build
-from tests.services.runs.live import send, values, watch, work
+from tests.services.runs.live import panel, send, values, watch, work
 
 
 def now():
@@ -37,8 +39,10 @@ def test_every_door_tells_of_it_and_it_catches_up_once_restored(provider, cli, k
     (bot,) = cli("report", "--week", today())["bots"]
     assert bot["headline"].startswith(stopped["reason"])
     assert bot["state"].startswith("Some answers are not being judged.")
+    assert "**Some answers are not being judged.** 1" in cli("report", "--week", today(), text=True)
 
     definitions.set_archived(kind, name, False)
+    assert db.column("SELECT args ->> 'part' FROM procrastinate_jobs WHERE task_name = 'upkeep'") == ["monitors"]
     monitors.sweep()
     work()
     assert (values().keys(), now().steps) == ({"i0", "i1"}, [])
@@ -55,6 +59,14 @@ def test_a_monitor_that_is_switched_off_or_loses_one_of_two_metrics_is_not_stopp
     watch(rubric="two", enabled=False)
     definitions.set_archived(Judge, "model", True)
     assert unwatched.stopped_monitors() == []
+
+
+def test_an_archived_jury_is_called_one(database, provider):
+    panel(provider)
+    watch(jury="panel")
+    definitions.set_archived(Jury, "panel", True)
+    (stopped,) = unwatched.stopped_monitors()
+    assert stopped.reason.endswith("The jury 'panel' is archived. Restore it first.")
 
 
 def test_status_names_a_bot_without_a_monitor(cli):
