@@ -59,7 +59,7 @@ async def _served(url: str, web: psutil.Process) -> dict[str, Any]:
     watcher = asyncio.create_task(watch_memory())
     await asyncio.to_thread(_wait_for_upkeep)
     found = await pages.measure(url)
-    found["in_turn"] = statistics.median([await _ingest(url, requests=500, size=1, clients=1) for _ in range(3)])
+    found["in_turn"] = statistics.median([await _ingest(url, requests=2000, size=1, clients=1) for _ in range(3)])
     found["singles"] = await _ingest(url, requests=3000, size=1, clients=16)
     found["crowd"] = await _ingest(url, requests=6000, size=1, clients=64)
     found["batches"] = await _ingest(url, requests=100, size=500, clients=2)

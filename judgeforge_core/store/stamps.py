@@ -26,6 +26,11 @@ class RevisionStamp(NamedTuple):
     turns: str | None
 
 
+class DestinationStamp(NamedTuple):
+    of_segments: str
+    of_the_rest: tuple[str, ...]
+
+
 def of_rows(table: str) -> str:
     """Write the aggregate that stands for a set of rows, by their places and the writes that made them."""
     return f"count(*) || ':' || coalesce(sum(hashtidextended({table}.ctid, {table}.xmin::text::bigint)), 0)"
@@ -79,17 +84,17 @@ def of_sides(dataset_id: int, *, only_labelled: bool) -> tuple[str, ...]:
     return tuple(db.rows(_side_by_side(_of_items(f"{ids} WHERE dataset_id = %(id)s")), id=dataset_id)[0])
 
 
-def of_destination(name: str) -> tuple[str, ...] | None:
+def of_destination(name: str) -> DestinationStamp | None:
     """Stamp the dataset of this name with its segments, every monitor, and all that their plans are made of."""
     parts = [
-        *(f"SELECT {of_rows(table)} FROM {table} WHERE dataset_id = d.id" for table in ("expiry_states", "segments")),
+        *(f"SELECT {of_rows(table)} FROM {table} WHERE dataset_id = d.id" for table in ("segments", "expiry_states")),
         *(f"SELECT {of_rows(table)} FROM {table}" for table in _PLANNING_TABLES),
     ]
     sql = f"""{db.PREPARED}
         {_side_by_side(parts)}, d.xmin::text, d.created_at::text FROM datasets d WHERE name_key = %(key)s
     """
     found = db.row(sql, key=name_key(name))
-    return tuple(found) if found else None
+    return DestinationStamp(found[0], found[1:]) if found else None
 
 
 def end_of_the_past() -> datetime:
