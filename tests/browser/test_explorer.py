@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests import build
@@ -5,6 +6,7 @@ from tests import build
 ANSWER = "**Pay** $5 and $10 :smile: ![x](http://elsewhere.invalid/x.png) <b>now</b>"
 
 
+@pytest.mark.slow
 def test_a_heading_sorts_all_pages_and_an_item_returns_to_its_place(app):
     build.metric("grade", "numeric", min=0, max=100)
     build.items([{"id": f"i{n}", "input": "Un café?", "output": ANSWER} for n in range(25)])

@@ -1,5 +1,6 @@
 import csv
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import build
@@ -24,6 +25,7 @@ def upload(app, side, path, bad):
     app.sees("Which column is which")
 
 
+@pytest.mark.slow
 def test_two_uploads_lead_to_the_broken_answers(app, provider, tmp_path):
     build.rubric("default", build.metric(judge_instructions="Is it right?").name)
     build.judge(provider)
