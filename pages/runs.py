@@ -3,7 +3,7 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.authors import by
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.services.analysis import buckets, load_ratings, run_reports
+from judgeforge_core.services.analysis import buckets, load_ratings, run_reports, run_summaries
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import dead_ends, runs
 from judgeforge_core.ui.common import controls, filters, frame, launching, run_results, text, urls
@@ -83,7 +83,7 @@ if run and view != "Agreement with labels":
         rubric_editor.what_if(run, found)
     else:
         weighing = run.plan.weighing
-        if weighing.rubric.buckets and (card := buckets.card(found, weighing, buckets.labels_of(found))):
+        if weighing.rubric.buckets and (card := buckets.card(found, weighing, run_summaries.bucket_labels(run, found))):
             rubric_editor.bucket_card(card, weighing.rubric)
         run_results.show_levels(dataset, run, found)
         run_results.show_worst(run, found)

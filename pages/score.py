@@ -68,7 +68,7 @@ if run and launching.follow_until_results(run):
     launching.show_spend(run)
     run_results.say_why_none(dead_ends.of_run(run))
     found = run_results.choose_results(run)
-    if asked_for and (lacking := runs.lacks(run, file.selection)):
+    if asked_for and (lacking := file.missing_from(run)):
         text.alert("warning", f"This run lacks {wording.count(lacking, 'item')} of the file. Score it again for all.")
     run_results.show_levels(dataset, run, found)
     validation = spot_checks.validate_run(dataset, run, found)

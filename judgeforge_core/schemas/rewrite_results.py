@@ -47,7 +47,7 @@ def outcome(status: Status, read: Callable[[Run], BaseModel]) -> tuple[BaseModel
         return read(run), link
     if any(judge.name.startswith(MCP_PREFIX) for judge in run.plan.judges):
         problem += " (JUDGE_API_BASE, JUDGE_API_KEY and JUDGE_MODEL set this judge's address, key and model.)"
-    completed = set.intersection(*({r.item_pk for r in each.items if r.total(run.plan.weighing)} for each in found))
+    completed = set.intersection(*(set(each.outcomes.weighed(run.plan.weighing)) for each in found))
     return StoppedRun(error=problem, completed_items=len(completed), no_result=progress.no_result), link
 
 
@@ -89,7 +89,9 @@ def golden_document(run: Run) -> GoldenResult:
         )
 
     asked = card.accuracy(with_prefiltered=False)
-    reasons = [s.explanation for each in card.items for s in each.result.scores.values() if s.status == "failed"]
+    by_item = {result.item_pk: result for result in found.items}
+    given = (score for each in card.items for score in by_item[each.item_pk].scores.values())
+    reasons = [score.explanation for score in given if score.status == "failed"]
     overall = figures(None)
     return GoldenResult(
         n_items=len(card.items),
@@ -105,16 +107,16 @@ def golden_document(run: Run) -> GoldenResult:
         kappa_interval=_rounded_ends(card.kappa.interval),
         accuracy_without_prefiltered=_rounded(asked.value),
         accuracy_without_prefiltered_interval=_rounded_ends(asked.interval),
-        n_prefiltered=sum(each.result.prefiltered for each in card.items),
+        n_prefiltered=sum(each.prefiltered for each in card.items),
         failure_reasons=list(dict.fromkeys(reasons))[:3],
         details=[
             GoldenDetail(
-                id=each.result.item_id,
+                id=by_item[each.item_pk].item_id,
                 label=each.bucket,
                 total=round(each.total.value, 2) if each.total else None,
                 verdict=each.total.verdict if each.total else None,
                 correct=each.correct,
-                prefiltered=each.result.prefiltered,
+                prefiltered=each.prefiltered,
             )
             for each in card.items
         ],

@@ -11,11 +11,12 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.schemas.agreement import Card
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.schemas.runs import RunStatus
-from judgeforge_core.services.analysis import buckets, results
-from judgeforge_core.services.analysis.results import Results, Totals
+from judgeforge_core.services.analysis import buckets, run_summaries
+from judgeforge_core.services.analysis.outcomes import Totals
+from judgeforge_core.services.analysis.results import Summary
 from judgeforge_core.services.analysis.run_reports import labelled_metrics, ratings_of
 from judgeforge_core.services.analysis.scorecards import scorecard
-from judgeforge_core.services.runs import runs
+from judgeforge_core.services.runs import ended
 
 
 class BucketAccuracy(Schema):
@@ -44,7 +45,7 @@ class RunScorecard(RunStatus):
 
     @classmethod
     def from_run(cls, run: Run) -> Self:
-        found = [_rater_results(run, results.of_run(run, rater)) for rater in run.plan.deciders]
+        found = [_rater_results(run, run_summaries.of_run(run, rater)) for rater in run.plan.deciders]
         cards = {}
         for metric in labelled_metrics(run):
             ratings = ratings_of(run, metric)
@@ -52,12 +53,12 @@ class RunScorecard(RunStatus):
             cards[metric.name] = [
                 RunCard.from_scorecard(card, split="test" if card.held_out else None) for card in measured
             ]
-        return cls(**dict(RunStatus.from_status(runs.status(run))), results=found, agreement=cards)
+        return cls(**dict(RunStatus.from_status(ended.status(run))), results=found, agreement=cards)
 
 
-def _rater_results(run: Run, found: Results) -> RaterResults:
+def _rater_results(run: Run, found: Summary) -> RaterResults:
     weighing, by_bucket = run.plan.weighing, None
-    if weighing.rubric.buckets and (card := buckets.card(found, weighing, buckets.labels_of(found))):
+    if weighing.rubric.buckets and (card := buckets.card(found, weighing, run_summaries.bucket_labels(run, found))):
         by_bucket = {
             name: BucketAccuracy(**asdict(card.accuracy(name)), failed=card.failed(name)) for name in card.buckets
         }
@@ -66,6 +67,6 @@ def _rater_results(run: Run, found: Results) -> RaterResults:
         changed_since=found.changed,
         levels=found.levels,
         bases=found.bases,
-        total=found.totals(weighing),
+        total=found.totals,
         buckets=by_bucket,
     )

@@ -162,6 +162,13 @@ def counted_scores(item_ids: list[int], metric_version_ids: list[int], judge_ver
     )
 
 
-def items_of_run(run_id: int, limit: int) -> list[int]:
-    sql = "SELECT DISTINCT item_id FROM run_items WHERE run_id = %(run)s ORDER BY 1 LIMIT %(limit)s"
-    return db.column(sql, run=run_id, limit=limit)
+def items_of_run(run_id: int) -> list[int]:
+    return db.column("SELECT DISTINCT item_id FROM run_items WHERE run_id = %(run)s ORDER BY 1", run=run_id)
+
+
+def labelled_in_run(dataset_id: int, run_id: int) -> list[int]:
+    sql = """
+        SELECT DISTINCT item_id FROM human_reviews h WHERE dataset_id = %(dataset)s
+          AND EXISTS (SELECT FROM run_items WHERE item_id = h.item_id AND run_id = %(run)s) ORDER BY 1
+    """
+    return db.column(sql, dataset=dataset_id, run=run_id)

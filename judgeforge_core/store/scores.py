@@ -201,10 +201,11 @@ def current_in(dataset_id: int) -> Iterator[Score]:
     return (Score(*found) for found in db.stream(sql, id=dataset_id))
 
 
-def of_run(run_id: int) -> Iterator[Score]:
-    """Stream a run's scores, item by item."""
-    sql = f"{_SELECT} WHERE s.run_id = %(run)s AND {OF_FINISHED_ROW} ORDER BY s.item_id, s.id"
-    return (Score(*found) for found in db.stream(sql, run=run_id))
+def of_run(run_id: int, item_ids: list[int] | None = None) -> Iterator[Score]:
+    """Stream a run's scores, item by item: those of all its items, or of these."""
+    where = db.all_of({"s.run_id = %(run)s": True, "s.item_id = ANY(%(items)s::bigint[])": item_ids is not None})
+    sql = f"{_SELECT} WHERE {where} AND {OF_FINISHED_ROW} ORDER BY s.item_id, s.id"
+    return (Score(*found) for found in db.stream(sql, run=run_id, items=item_ids))
 
 
 def every(dataset_id: int) -> Iterator[Score]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.store import conversations
@@ -111,6 +112,33 @@ def of_past_items(dataset_id: int) -> tuple[str, ...]:
         FROM datasets d WHERE id = %(id)s
     """
     return tuple(db.row(sql, id=dataset_id) or ())
+
+
+def of_ended_run(run: Run, *, with_every_change: bool) -> tuple[str, ...] | None:
+    """Stamp a run's results, if it has no work left. Quick however long it is.
+
+    Work comes back only through a retry, which takes failed rows, or a resume, which writes the run's own row. Edits
+    and deletions of items are counted with the dataset. `with_every_change` also heeds its new items and scores.
+    """
+    of_judges = "SELECT FROM run_items WHERE judge_id = ANY(%(judges)s) AND run_id = %(run)s AND state = '{}'"
+    counted = "n" if with_every_change else "of_past_items"
+    parts = [
+        f"SELECT {of_rows('w')} FROM run_items w WHERE run_id = %(run)s AND state = 'done' AND failed > 0",
+        f"SELECT sum({counted})::text FROM dataset_changes WHERE dataset_id = d.id AND {counted} > 0",
+        f"SELECT {of_rows('expiry_states')} FROM expiry_states WHERE dataset_id = d.id",
+        "SELECT aliases()::text",
+        *(f"SELECT {of_rows(table)} FROM {table}" for table in _DEFINING_TABLES),
+    ]
+    # Each state is asked for apart, since each has a partial index of its own.
+    sql = f"""
+        {_side_by_side(parts)}, runs.xmin::text, runs.created_at::text, d.xmin::text
+        FROM runs JOIN datasets d ON d.id = runs.dataset_id
+        WHERE runs.id = %(run)s
+          AND NOT EXISTS ({of_judges.format("pending")}) AND NOT EXISTS ({of_judges.format("leased")})
+          AND NOT EXISTS (SELECT FROM run_items WHERE run_id = %(run)s AND state = 'waiting')
+    """
+    found = db.row(sql, run=run.id, judges=[judge.id for judge in run.plan.judges])
+    return tuple(found) if found else None
 
 
 def of_revisions(revision_ids: list[int], *, with_turns: bool) -> list[RevisionStamp]:

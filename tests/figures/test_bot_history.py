@@ -7,9 +7,10 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.analysis.releases import changed_answers, choices, diff, head_to_head, judging, reports
 from judgeforge_core.services.analysis.releases.history import History
 from judgeforge_core.services.analysis.releases.release import Release
-from judgeforge_core.services.catalog import datasets, explorer
+from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import runs
+from judgeforge_core.store import items
 from tests import build
 from tests.figures.marked import item
 from tests.provider import Value
@@ -66,7 +67,7 @@ def test_a_conversation_that_has_changed_is_not_judged_again():
 def test_a_runs_conversation_is_shown_with_the_turns_that_it_had():
     first = judged([item(n, output=f"old {n}", session_id="s") for n in range(3)], "bot")
     a = Release.of_run(first)
-    [last] = explorer.stored_revisions([a.answers()[-1].revision_id]).values()
+    [last] = items.by_revision_id([a.answers()[-1].revision_id]).values()
     build.items([item(n, output=f"new {n}", session_id="s") for n in range(3)], "bot")
     whole = changed_answers.conversation(a, last)
     assert [message.text for message in whole.history[1::2]] + [whole.output] == ["old 0", "old 1", "old 2"]

@@ -237,7 +237,8 @@ def _kappas(
 ) -> list[Check]:
     rater = found.rater
     dataset, labelled = datasets.by_id(run.dataset_id), run_reports.labelled_metrics(run)
-    source, within = Source(f"{rater.name} in run {run.id}", rater, run), Selection(item_ids=load_ratings.items_of(run))
+    source = Source(f"{rater.name} in run {run.id}", rater, run)
+    within = Selection(item_ids=load_ratings.labelled_in(run))
     checks = []
     for metric in [each for each in metrics if each in labelled] or metrics[:1]:
         ratings = agreement.load_against(dataset, metric, within, against, sources=(source,), look="Gate")

@@ -101,9 +101,9 @@ def check_total(found: Results, weighing: Weighing, threshold: float) -> Check:
     if not weighing.low <= threshold <= weighing.high:
         raise InputError(f"The threshold must lie on the rubric's scale, from {weighing.low:g} to {weighing.high:g}.")
     needs_outputs = any(metric.scope == "turn" for _, metric in weighing.entries)
-    totalled = {result.item_pk for result in found.items if result.total(weighing)}
+    totalled = found.outcomes.weighed(weighing)
     missing = sum(needs_outputs and not (item.has_output or item.item_pk in totalled) for item in found.judged)
-    total = found.totals(weighing)
+    total = found.outcomes.totals(weighing)
     value = _with_missing(total.mean, total.n, missing, weighing.low)
     enough = total.n + missing >= len(found.judged) / 2
     rare = [name for name, level in found.levels.items() if not is_enough(level.n, found.bases[name].items)]

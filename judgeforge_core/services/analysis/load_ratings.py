@@ -188,8 +188,13 @@ def labelled_scored_first(dataset: Dataset) -> list[str]:
     return sorted(labelled_metrics(dataset), key=lambda name: name not in scored)
 
 
-def items_of(run: Run, limit: int = 200_000) -> tuple[int, ...]:
-    return tuple(rating_rows.items_of_run(run.id, limit))
+def items_of(run: Run) -> tuple[int, ...]:
+    return tuple(rating_rows.items_of_run(run.id))
+
+
+def labelled_in(run: Run) -> tuple[int, ...]:
+    """List the run's items that have any label."""
+    return tuple(rating_rows.labelled_in_run(run.dataset_id, run.id))
 
 
 def _labellers(by_row: dict[int, list[Review]], size: int, shown: Pseudonyms) -> list[Column]:

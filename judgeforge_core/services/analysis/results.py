@@ -1,9 +1,9 @@
 """What a run found: levels, rubric totals, and the worst answers. No labels are needed."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby
+from typing import NamedTuple
 
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.datasets import Dataset
@@ -19,13 +19,14 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.code import can_judge
 from judgeforge_core.services.analysis import bases, item_units
 from judgeforge_core.services.analysis.levels import level_by_unit
+from judgeforge_core.services.analysis.outcomes import Outcomes, Totals
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.stats.intervals import Interval, mean_interval
 from judgeforge_core.store import answers, item_batches, scores
 from judgeforge_core.store.answers import RunItem
 from judgeforge_core.store.selection import choose
 
 MAX_ITEMS = 20_000
+MOST_WORST = 200
 LOOKED_AT = 500
 
 
@@ -45,31 +46,35 @@ class ItemResult:
         return all(score.mark == "prefiltered" for score in self.scores.values())
 
 
-@dataclass(frozen=True)
-class Totals:
-    mean: float | None
-    interval: Interval | None
-    n: int
-    partial: int
-    missing: int  # items where a metric failed or is not judged yet, or all were skipped
-    verdicts: dict[str, int]
-    units: int | None = None  # the users, conversations and lone items behind `interval`, where fewer than `n`
+class Weighed(NamedTuple):
+    item_pk: int
+    revision_id: int
+    total: Total
 
 
-@dataclass(frozen=True)
-class Results:
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """A run's figures, by one rater. It holds no words of an item or a judge."""
+
     rater: Rater
-    items: list[ItemResult]
-    judged: list[RunItem]  # all of its items, also those that have no score yet
     levels: dict[str, Level]
     bases: dict[str, Basis]
-    units: dict[int, int]  # by item, the number of its user or conversation
+    outcomes: Outcomes
+    totals: Totals  # by the run's own rubric
+    worst: list[Weighed]
+    unscored: dict[int, int]  # for each reason to have no value, the id of its first score and the number of them
+    changed: int  # items that were edited or replaced afterwards
     more: bool  # the run has more items, and only the first are here
 
     @property
-    def changed(self) -> int:
-        """How many of its items were edited or replaced afterwards."""
-        return sum(item.changed for item in self.judged)
+    def size(self) -> int:
+        return len(self.outcomes.units)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results(Summary):
+    items: list[ItemResult]
+    judged: list[RunItem]  # all of its items, also those that have no score yet
 
     @property
     def called(self) -> list[Score]:
@@ -77,38 +82,16 @@ class Results:
         scores = (score for result in self.items for score in result.scores.values())
         return [score for score in scores if score.status != "skipped" and score.mark != "prefiltered"]
 
-    def totals(self, weighing: Weighing) -> Totals:
-        by_item = {result.item_pk: total for result in self.items if (total := result.total(weighing))}
-        found = list(by_item.values())
-        values = [total.value for total in found]
-        worth = item_units.worth(values, [self.units[item_pk] for item_pk in by_item])
-        scale = worth.size / len(values) if worth else 1
-        sums = (scale * len(values), scale * sum(values), scale * sum(v * v for v in values))
-        return Totals(
-            mean=sum(values) / len(values) if values else None,
-            interval=mean_interval(*sums, weighing.low, weighing.high),
-            n=len(values),
-            partial=sum(total.partial for total in found),
-            missing=len(self.judged) - len(found),
-            verdicts=dict(Counter(total.verdict for total in found)),
-            units=worth.units if worth and worth.units < len(values) else None,
-        )
-
-    def worst(self, weighing: Weighing, count: int) -> list[tuple[ItemResult, Total]]:
-        """The lowest totals that are not good."""
-        weighed = [(result, total) for result in self.items if (total := result.total(weighing))]
-        return sorted((pair for pair in weighed if pair[1].verdict != "good"), key=lambda p: p[1].value)[:count]
-
 
 def of_run(run: Run, rater: Rater | None = None, most: int | None = MAX_ITEMS) -> Results:
     """Load a run's results by its jury or first judge, unless another of its raters is given."""
     rater = rater or run.plan.deciders[0]
     judged = answers.run_items(run.id, most and most + 1)
     more, judged = len(judged) > len(judged[:most]), judged[:most]
-    last = judged[-1].item_pk if judged else 0
-    found = list(takewhile(lambda result: result.item_pk <= last, by_item(run, rater)))
-    numbers = item_units.of_items([item.revision_id for item in judged]).numbers.tolist()
-    units = {item.item_pk: number for item, number in zip(judged, numbers, strict=True)}
+    revisions = {item.item_pk: item.revision_id for item in judged}
+    found = [each for each in by_item(run, rater, list(revisions) if more else None) if each.item_pk in revisions]
+    numbers = item_units.of_items(list(revisions.values())).numbers.tolist()
+    units = dict(zip(revisions, numbers, strict=True))
     levels, of_metric = {}, {}
     for metric in run.plan.metrics:
         given = {result.item_pk: score for result in found if (score := result.scores.get(metric.name))}
@@ -116,22 +99,47 @@ def of_run(run: Run, rater: Rater | None = None, most: int | None = MAX_ITEMS) -
         if metric.spec.scope == "conversation":
             counted = [item for item in judged if item.ends_conversation]
             given = {item.item_pk: given[item.item_pk] for item in counted if item.item_pk in given}
-        tally = Tally()
-        for score in given.values():
-            tally.add_verdict(score.verdict, metric.spec)
-        values = {pk: metric.spec.number(score.value) or 0 for pk, score in given.items() if score.value is not None}
-        worth = item_units.worth(list(values.values()), [units[item_pk] for item_pk in values])
-        levels[metric.name] = level_by_unit(metric.spec, tally, worth)
+        levels[metric.name] = _level(metric.spec, given, units)
         of_metric[metric.name] = bases.of_run(run, metric, rater, counted, given, limit=most if more else None)
-    return Results(rater=rater, items=found, judged=judged, levels=levels, bases=of_metric, units=units, more=more)
+    weighing, specs = run.plan.weighing, [metric.spec for metric in run.plan.metrics]
+    outcomes = Outcomes.from_scores({each.item_pk: each.scores for each in found}, units, specs)
+    return Results(
+        rater=rater,
+        levels=levels,
+        bases=of_metric,
+        outcomes=outcomes,
+        totals=outcomes.totals(weighing),
+        worst=[Weighed(item_pk, revisions[item_pk], total) for item_pk, total in outcomes.worst(weighing, MOST_WORST)],
+        unscored=_unscored(found),
+        changed=sum(item.changed for item in judged),
+        more=more,
+        items=found,
+        judged=judged,
+    )
 
 
-def by_item(run: Run, rater: Rater) -> Iterator[ItemResult]:
+def _level(metric: Metric, given: dict[int, Score], units: dict[int, int]) -> Level:
+    tally = Tally()
+    for score in given.values():
+        tally.add_verdict(score.verdict, metric)
+    values = {pk: metric.number(score.value) or 0 for pk, score in given.items() if score.value is not None}
+    return level_by_unit(metric, tally, item_units.worth(list(values.values()), [units[pk] for pk in values]))
+
+
+def _unscored(found: list[ItemResult]) -> dict[int, int]:
+    by_reason: dict[tuple[str, str, str], list[int]] = {}
+    for score in (score for result in found for score in result.scores.values() if score.status != "ok"):
+        by_reason.setdefault((score.status, score.metric, score.failure or score.explanation), []).append(score.id)
+    return {ids[0]: len(ids) for ids in by_reason.values()}
+
+
+def by_item(run: Run, rater: Rater, item_pks: list[int] | None = None) -> Iterator[ItemResult]:
     """Group a rater's scores by item. A pair's two orders make one value: a win when they agree, and else a tie."""
     pairwise = {metric.name for metric in run.plan.metrics if metric.spec.type == "pairwise"}
     # A run has one jury, which may have decided again as its next version.
     is_jury = isinstance(rater.spec, Jury)
-    mine = (s for s in scores.of_run(run.id) if (s.by_jury if is_jury else s.judge_version_id == rater.version_id))
+    every = scores.of_run(run.id, item_pks)
+    mine = (s for s in every if (s.by_jury if is_jury else s.judge_version_id == rater.version_id))
     for (item_pk, item_id), of_item in groupby(mine, key=lambda score: (score.item_pk, score.item_id)):
         given = list(of_item)
         revision = max(score.revision for score in given)

@@ -19,7 +19,7 @@ def ratings_of(run: Run, metric: Versioned[Metric], selection: Selection | None 
     within = Selection(
         split=selection.split if selection else None,
         tags=selection.tags if selection else (),
-        item_ids=load_ratings.items_of(run),
+        item_ids=load_ratings.labelled_in(run),
     )
     return load_ratings.load(
         datasets.by_id(run.dataset_id), metric, within, sources=load_ratings.sources_of(run), look=f"Run {run.id}"

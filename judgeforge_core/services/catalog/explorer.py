@@ -188,10 +188,6 @@ def stored_items(item_ids: Sequence[int]) -> dict[int, StoredItem]:
     return items.by_id(item_ids)
 
 
-def stored_revisions(revision_ids: Sequence[int]) -> dict[int, StoredItem]:
-    return items.by_revision_id(revision_ids)
-
-
 def stored_scores(score_ids: Sequence[int]) -> dict[int, Score]:
     return scores.by_id(score_ids)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from judgeforge_core.domain.datasets import Dataset
@@ -13,12 +14,14 @@ from judgeforge_core.domain.text import clean, clean_all
 from judgeforge_core.files.items import ItemRow
 from judgeforge_core.files.rows import Shown, Table
 from judgeforge_core.services.catalog import masking
-from judgeforge_core.services.runs import runs
+from judgeforge_core.services.catalog.memo import Memo
+from judgeforge_core.services.runs import ended, runs
 from judgeforge_core.store import answers, datasets, uploads
 from judgeforge_core.store.uploads import FileColumn, Upload, UploadRow
 
 MOST_ROWS = 100_000  # a larger file is a log, which nobody edits or wants back as a sheet
 _TEXTS = ("input", "output", "output_b", "reference", "context")
+_lacking: Memo[int] = Memo(most=100, weigh=lambda _: 1)
 
 
 class UploadWriter:
@@ -109,10 +112,15 @@ class LatestFile:
     selection: Selection
     others: int  # the dataset's items that the file does not have
 
+    def missing_from(self, run: Run) -> int:
+        """Count its items that are not in the run."""
+        count = partial(runs.lacks, run, self.selection)
+        return ended.kept(_lacking, self.upload and self.upload.id, run, count, reads_new_items=True)
+
     def latest_run(self, recent: Sequence[Run]) -> Run | None:
         """Find the newest of these runs that judged every row as it stands now."""
         later = (run for run in recent if not self.upload or run.created_at > self.upload.uploaded_at)
-        whole = (run for run in later if not runs.lacks(run, self.selection))
+        whole = (run for run in later if not self.missing_from(run))
         return next((run for run in whole if not answers.any_changed(run)), None)
 
 

@@ -6,7 +6,7 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.services.analysis import validation
-from judgeforge_core.services.analysis.results import Results
+from judgeforge_core.services.analysis.results import Summary
 from judgeforge_core.services.analysis.validation import Validation
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.review import labelling
@@ -20,7 +20,7 @@ class RunValidation:
     unchecked: list[str]  # the names of the other metrics
 
 
-def validate_run(dataset: Dataset, run: Run, found: Results) -> RunValidation:
+def validate_run(dataset: Dataset, run: Run, found: Summary) -> RunValidation:
     """Sort a run's metrics by whether its judge was measured against labels. Text and archived ones are left out."""
     catalog = Catalog()
     every = [

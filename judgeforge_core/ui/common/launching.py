@@ -11,7 +11,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.runs import Progress, Run
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.runs import runs
+from judgeforge_core.services.runs import ended, runs
 from judgeforge_core.services.runs.runs import Status
 from judgeforge_core.ui.common import controls, text, urls
 
@@ -52,7 +52,7 @@ def invite_a_model(catalog: Catalog) -> None:
 
 def follow(watched: Sequence[Run]) -> bool:
     """Show progress, with cancel, resume and retry. Give true once nothing is left to wait for."""
-    statuses = [runs.status(run, with_spend=False) for run in watched]
+    statuses = [ended.status(run, with_spend=False) for run in watched]
     if any(status.active for status in statuses):
         # Counting a run's rows takes longer the more it has.
         size = sum(status.progress.total for status in statuses)
@@ -87,7 +87,7 @@ def follow_until_results(run: Run) -> bool:
 
 def show_spend(run: Run) -> None:
     """Show what each judge was paid in this run. Reused verdicts are not among its calls."""
-    for rater in runs.status(run).raters:
+    for rater in ended.status(run).raters:
         if rater.spend.calls:
             st.caption(plain(f"{rater.name}: {wording.spend(rater.spend)}"))
 

@@ -9,9 +9,8 @@ from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.text import shorten
-from judgeforge_core.services.analysis import results, sheets
-from judgeforge_core.services.analysis.results import Results
-from judgeforge_core.services.catalog import explorer
+from judgeforge_core.services.analysis import run_summaries, sheets
+from judgeforge_core.services.analysis.results import Summary
 from judgeforge_core.services.runs import dead_ends, runs
 from judgeforge_core.services.runs.dead_ends import DeadEnd
 from judgeforge_core.ui.common import controls, items, text, urls
@@ -32,10 +31,10 @@ def to_choose_from(dataset: Dataset, count: int) -> dict[str, Run]:
     return found
 
 
-def choose_results(run: Run) -> Results:
+def choose_results(run: Run) -> Summary:
     raters = {rater.title: rater for rater in run.plan.deciders}
     name = urls.pick("Scores of", list(raters), "judge", resets=["page"]) if len(raters) > 1 else next(iter(raters))
-    return results.of_run(run, raters[name])
+    return run_summaries.of_run(run, raters[name])
 
 
 def say_why_none(ends: Sequence[DeadEnd]) -> None:
@@ -43,12 +42,12 @@ def say_why_none(ends: Sequence[DeadEnd]) -> None:
         text.alert("warning", dead_ends.sentence(end, on_a_page=True))
 
 
-def show_levels(dataset: Dataset, run: Run, found: Results) -> None:
+def show_levels(dataset: Dataset, run: Run, found: Summary) -> None:
     if found.changed:
         changed = wording.count(found.changed, "item")
         text.alert("warning", f"{changed} changed after this run. Its figures are of the earlier texts: score again.")
     weighing, unit = run.plan.weighing, "conversation" if run.plan.is_of_conversations else "answer"
-    totals = found.totals(weighing)
+    totals = found.totals
     if totals.n:
         counts = ", ".join(f"{totals.verdicts.get(word, 0):,} {word}" for word in ("good", "fair", "poor"))
         mean = wording.figure(totals.mean, totals.interval)
@@ -61,7 +60,7 @@ def show_levels(dataset: Dataset, run: Run, found: Results) -> None:
         missing = wording.count(totals.missing, unit if run.plan.is_of_conversations else "item")
         remarks.append(f"{missing} had a judge error, nothing to judge or no verdict yet, and no total.")
     if found.more:
-        remarks.append(f"These figures are of the first {len(found.judged):,} items; the sheet has all.")
+        remarks.append(f"These figures are of the first {found.size:,} items; the sheet has all.")
     if remarks:
         text.note(" ".join(remarks))
     text.table(
@@ -89,37 +88,29 @@ def show_levels(dataset: Dataset, run: Run, found: Results) -> None:
     _reasons(found)
 
 
-def show_worst(run: Run, found: Results) -> None:
-    weighing, unit = run.plan.weighing, "conversation" if run.plan.is_of_conversations else "answer"
-    if worst := found.worst(weighing, 200):
-        text.heading(f"The worst {unit}s")
-        shown = worst[urls.page_of(len(worst), PAGE)]
-        revisions = {item.item_pk: item.revision_id for item in found.judged}
-        stored = explorer.stored_revisions([revisions[result.item_pk] for result, _ in shown])
-        specs = {metric.name: metric.spec for metric in run.plan.metrics}
-        for result, total in shown:
-            with st.container(border=True, gap="xsmall"):
-                whole = any(specs[name].scope == "conversation" for name in result.scores)
-                items.brief(stored[revisions[result.item_pk]], "worst", whole=whole)
-                floors = f", under the floor of {', '.join(total.under_floor)}" if total.under_floor else ""
-                text.note(f"Total {total.value:.2f}: {total.verdict}{floors}")
-                for metric, score in result.scores.items():
-                    number = None if score.value is None else specs[metric].number(score.value)
-                    if number is not None and (specs[metric].goodness(number) < 0.7 or metric in total.under_floor):
-                        items.verdict(specs[metric], score, "worst")
+def show_worst(run: Run, found: Summary) -> None:
+    if not found.worst:
+        return
+    text.heading("The worst conversations" if run.plan.is_of_conversations else "The worst answers")
+    specs = {metric.name: metric.spec for metric in run.plan.metrics}
+    for answer in run_summaries.answers(run, found, found.worst[urls.page_of(len(found.worst), PAGE)]):
+        with st.container(border=True, gap="xsmall"):
+            total, whole = answer.total, any(specs[name].scope == "conversation" for name in answer.scores)
+            items.brief(answer.stored, "worst", whole=whole)
+            floors = f", under the floor of {', '.join(total.under_floor)}" if total.under_floor else ""
+            text.note(f"Total {total.value:.2f}: {total.verdict}{floors}")
+            for metric, score in answer.scores.items():
+                number = None if score.value is None else specs[metric].number(score.value)
+                if number is not None and (specs[metric].goodness(number) < 0.7 or metric in total.under_floor):
+                    items.verdict(specs[metric], score, "worst")
 
 
-def _reasons(found: Results) -> None:
-    unscored: dict[tuple[str, str, str], list[str]] = {}
-    for score in (score for result in found.items for score in result.scores.values() if score.status != "ok"):
-        unscored.setdefault((score.status, score.metric, score.failure or score.explanation), []).append(
-            score.explanation
-        )
-    if unscored:
+def _reasons(found: Summary) -> None:
+    if reasons := run_summaries.reasons(found):
         with st.expander("Why some have no score"):
             text.table(
                 [
-                    {"Status": status, "Metric": metric, "Items": len(why), "Reason": why[0][:300]}
-                    for (status, metric, _), why in unscored.items()
+                    {"Status": score.status, "Metric": score.metric, "Items": n, "Reason": score.explanation[:300]}
+                    for score, n in reasons
                 ]
             )

@@ -15,9 +15,9 @@ from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services import access
-from judgeforge_core.services.analysis import buckets
+from judgeforge_core.services.analysis import buckets, run_summaries
 from judgeforge_core.services.analysis.buckets import BucketCard
-from judgeforge_core.services.analysis.results import Results
+from judgeforge_core.services.analysis.results import Summary
 from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import drafts, text
@@ -109,10 +109,10 @@ def controls(
     return weighing
 
 
-def what_if(run: Run, found: Results) -> None:
+def what_if(run: Run, found: Summary) -> None:
     """Show the run's totals and buckets under other settings, from its stored scores and with no call."""
     assert run.plan.rubric
-    before, labels = run.plan.weighing, buckets.labels_of(found)
+    before, labels = run.plan.weighing, run_summaries.bucket_labels(run, found)
     result, draft = (
         st.container(),
         drafts.open_form("what if", str(run.id), stored=lookup.stored(Rubric, before.rubric.name)),
@@ -126,7 +126,7 @@ def what_if(run: Run, found: Results) -> None:
         )
         with result:
             sides = {"As run": before, "With these settings": after}
-            totals = {name: found.totals(weighing) for name, weighing in sides.items()}
+            totals = {name: found.outcomes.totals(weighing) for name, weighing in sides.items()}
             cards = {name: buckets.card(found, weighing, labels) for name, weighing in sides.items()}
             rows: list[dict[str, object]] = [
                 {"": "Mean total"} | {n: wording.figure(t.mean, t.interval) for n, t in totals.items()}

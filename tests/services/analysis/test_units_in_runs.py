@@ -52,11 +52,11 @@ def test_one_broken_conversation_is_not_eight_broken_answers(cli, judge, provide
 
     found = results.of_run(after)
     level = found.levels["correct"]
-    assert level.units == found.totals(after.plan.weighing).units == units
+    assert level.units == found.totals.units == units
     shown = wording.level_with_units(after.plan.metrics[0].spec, level)
     assert shown.endswith("n=96 from 12 users or conversations)" if units else "n=96)")
     assert level.interval == (pytest.approx(wilson(11, 12), abs=0.08) if units else wilson(88, 96))
-    assert found.totals(after.plan.weighing).interval == pytest.approx(level.interval)
+    assert found.totals.interval == pytest.approx(level.interval)
 
     better = build.metric("better", "pairwise")
     provider.answer = lambda asked: Value(

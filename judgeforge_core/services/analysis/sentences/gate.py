@@ -14,7 +14,7 @@ from judgeforge_core.services.analysis.sentences.releases import from_units, too
 
 if TYPE_CHECKING:
     from judgeforge_core.services.analysis.gate_checks import Check
-    from judgeforge_core.services.analysis.results import Totals
+    from judgeforge_core.services.analysis.outcomes import Totals
     from judgeforge_core.services.analysis.scorecards import Scorecard
 
 _TOO_FEW = "Under half of the items were measured, which is too few to pass."
