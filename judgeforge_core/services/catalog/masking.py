@@ -13,12 +13,12 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.store import datasets, items
 from judgeforge_core.store import masking as mask_store
-from judgeforge_core.store.masking import Masked, Source
+from judgeforge_core.store.masking import Source
 
 
 def every() -> dict[int, Masking]:
     """Give the rule of each masked dataset, by its id."""
-    return {each.dataset_id: _rule(each) for each in mask_store.masked()}
+    return {each.dataset_id: Masking(True, tuple(each.patterns), each.key) for each in mask_store.masked()}
 
 
 def own(*dataset_ids: int | None) -> Masking:
@@ -136,7 +136,3 @@ def _by_owner(sources: list[Source]) -> dict[int, Masking]:
     for owner, patterns in sources:
         rules[owner] = rules.get(owner, OFF) | Masking(True, tuple(patterns), key)
     return rules
-
-
-def _rule(row: Masked) -> Masking:
-    return Masking(True, tuple(row.patterns), row.key)

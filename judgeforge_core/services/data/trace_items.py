@@ -15,8 +15,7 @@ from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.domain.traces import Trace, TraceKey
 from judgeforge_core.services.catalog import datasets, masking, segments
-from judgeforge_core.services.data import ingest, revising
-from judgeforge_core.services.runs import live
+from judgeforge_core.services.data import destinations, ingest, revising
 from judgeforge_core.store import drafts
 from judgeforge_core.store import traces as trace_store
 from judgeforge_core.store.postgres import db, intake
@@ -104,8 +103,8 @@ def _settle(due: list[Trace]) -> None:
     ready = [trace for trace in traces if trace.held_revision_id and judged_at[trace.key] <= now]
     for name, own in by_dataset(ready):
         held = [trace.held_revision_id for trace in own if trace.held_revision_id]
-        if dataset := datasets.find(name):
-            live.Watch(dataset).queue_new(drafts.still_latest(held))
+        if datasets.find(name):
+            destinations.named(name).watch.queue_new(drafts.still_latest(held))
     for trace in ready:
         trace.held_revision_id = None
     for trace in traces:

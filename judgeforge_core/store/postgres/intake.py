@@ -45,17 +45,17 @@ def store(work: Callable[[], T], *, datasets: int) -> T:
             return work()
     while True:
         try:
-            with impatiently():
+            with impatiently(by_key=True):
                 return work()
         except BusyError:
             time.sleep(_PAUSE_SECONDS)
 
 
 @contextmanager
-def impatiently() -> Iterator[None]:
+def impatiently(*, by_key: bool = False) -> Iterator[None]:
     """Like `transaction`, but raises `BusyError` rather than wait long for a lock."""
     try:
-        with transaction():
+        with transaction(by_key=by_key):
             db.run("SET LOCAL lock_timeout = '200ms'")
             yield
     except UnavailableError as error:
