@@ -72,6 +72,12 @@ def keep_protection(dataset_id: int) -> None:
     )
 
 
+def kept_keep_days(name: str) -> int | None:
+    """Give the `keep_days` that the next dataset of this name will take over."""
+    sql = "SELECT keep_days FROM kept_protections WHERE name_key = %(key)s"
+    return next(iter(db.column(sql, key=name_key(name))), None)
+
+
 def hour_origin() -> datetime:
     return datetime(2025, 1, 1, tzinfo=zone())
 

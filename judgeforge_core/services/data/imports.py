@@ -24,6 +24,7 @@ from judgeforge_core.services.data import edited_rows, masked_writes, rereading,
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.data.uploads import UploadWriter
 from judgeforge_core.store import datasets as dataset_store
+from judgeforge_core.store import expiry
 from judgeforge_core.store.postgres import db, intake
 
 BATCH = 1000
@@ -47,6 +48,8 @@ class Imported:
     traces_left_out: dict[str, int] = dataclasses.field(
         default_factory=dict
     )  # of a file of spans, by why they made no item
+    keep_days: int | None = None  # after which the dataset's items lose their text
+    past_keep_days: int = 0  # its items that are older, and have yet to lose it
     outdated: int = 0  # ratings that an export marks as given to an earlier answer or scale
 
     @property
@@ -71,7 +74,7 @@ def import_items(
     accepted = total = revised = reread = without_output = open_conversations = 0
     unlabelled: list[str] = []
     with intake.transaction():
-        dataset = datasets.ensure(name, kind)
+        is_new, dataset = not datasets.find(name), datasets.ensure(name, kind)
         labels = with_types(labels)
         table = span_files.to_import(dataset, table, mapping or {}, labels)
         table, mapping = rereading.without_outer_key(dataset, table, mapping or {}, labels)
@@ -100,6 +103,10 @@ def import_items(
             writer.write([rating for row in rows for rating in row.ratings])
         if not total:
             raise InputError("No row of the file has an input." if reader.left_out else "The file holds no items.")
+        keep_days = text_kept_for(name)
+        too_old = expiry.count_old(dataset.id, keep_days) if keep_days else 0
+        if is_new and keep_days and too_old:  # nobody could see the setting, since there was no dataset
+            raise InputError(sentences.too_old_for_name(dataset.name, keep_days, too_old))
         if unlabelled and not replace_labelled:
             raise ReplacesLabelsError(
                 f"The file would replace {wording.count(len(unlabelled), 'labelled answer')} of '{dataset.name}', such "
@@ -123,6 +130,8 @@ def import_items(
         open_conversations=open_conversations,
         left_out=reader.left_out,
         reread=reread,
+        keep_days=keep_days,
+        past_keep_days=too_old,
         traces_left_out=span_files.left_out(table),
     )
 
@@ -149,6 +158,13 @@ def import_ratings(
         failed=writer.failed,
         outdated=writer.outdated,
     )
+
+
+def text_kept_for(name: str) -> int | None:
+    """Give the days after which items that are imported under this name lose their text, if they ever do."""
+    if found := datasets.find(name):
+        return None if found.kind == "golden" else found.keep_days
+    return dataset_store.kept_keep_days(name)
 
 
 def is_open_conversation(item: Item) -> bool:

@@ -39,9 +39,24 @@ def import_remarks(done: "Imported") -> str:
         said.append("Score them again.")
     if done.failed:
         said.append(f"{done.failed:,} judge ratings have no usable value and count as failures.")
+    if done.keep_days:
+        said.append(text_expires(done.dataset, done.keep_days))
+    if done.past_keep_days:
+        said.append(f"Those that are older now, and lose it once scored or after a day: {done.past_keep_days:,}.")
     if done.outdated:
         said.append(f"Left out, since they are of an earlier answer or scale: {done.outdated:,}.")
     return " ".join(said)
+
+
+def text_expires(dataset: str, keep_days: int) -> str:
+    return f"Items in '{dataset}' lose their text when they are {count(keep_days, 'day')} old."
+
+
+def too_old_for_name(dataset: str, keep_days: int, rows: int) -> str:
+    return (
+        f"{text_expires(dataset, keep_days)} That setting has stayed from the deleted dataset of this name. "
+        f"The file has {count(rows, 'older row')}, so nothing was imported. Choose another name."
+    )
 
 
 def traces_left_out(lacks: Mapping[str, int]) -> str:

@@ -25,7 +25,7 @@ from judgeforge_core.files.tables import EXTENSIONS, SheetError, open_table
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import import_preview, imports, span_files
+from judgeforge_core.services.data import import_preview, imports, sentences, span_files
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.ui.common import controls, frame, import_choices, text, urls
 from judgeforge_core.ui.setup import editing
@@ -183,6 +183,8 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
         )
+    if keep_days := imports.text_kept_for(name):
+        text.alert("info", sentences.text_expires(name, keep_days))
     start = partial(
         imports.import_items, table, name, mapping=mapping, labels=labels, day_first=day_first, skip_empty=skip_empty
     )
