@@ -3,14 +3,12 @@ import streamlit as st
 from judgeforge_core import wording
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.rubrics import Rubric
-from judgeforge_core.domain.selection import ALL
 from judgeforge_core.services import access
-from judgeforge_core.services.analysis import results
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import uploads
 from judgeforge_core.services.review import spot_checks
-from judgeforge_core.services.runs import costs, dead_ends, runs, usual_choice
-from judgeforge_core.ui.common import controls, frame, importing, launching, run_results, text, urls
+from judgeforge_core.services.runs import dead_ends
+from judgeforge_core.ui.common import controls, frame, importing, launching, run_results, score_form, text, urls
 
 frame.open_page(
     "Score a file",
@@ -34,30 +32,12 @@ opened = controls.fold(
     expanded=not run,
     key=f"score:{dataset.id}:{run and run.id}",
 )
-rubrics = [each.name for each in catalog.every(Rubric)]
+rubrics = catalog.every(Rubric)
 if opened and catalog.raters() and rubrics:
     with opened, text.problems():
-        left, right = st.columns(2)
-        raters = [each.name for each in catalog.raters()]
-        usual = usual_choice.after(next(iter(recent.values()), None), catalog)
-        rater = catalog.rater(left.selectbox("Judge", raters, raters.index(usual.rater)))
-        rubric = right.selectbox("Rubric", rubrics, rubrics.index(usual.rubric))
-        apply = [each.name for each in results.metrics_that_apply(dataset, rater, rubric)]
-        every = [each.name for each in catalog.metrics_of(catalog.get(Rubric, rubric).spec)]
-        offered = usual.among(apply) if (rater.name, rubric) == (usual.rater, usual.rubric) else apply
-        chosen = st.multiselect(
-            "Metrics that apply to this file", every, offered, key=f"metrics:{dataset.id}:{rater.id}:{rubric}"
-        )
-        others = f"Also score the {wording.count(file.others, 'item')} of this dataset that the latest file lacks"
-        selection = ALL if file.others and st.checkbox(others) else file.selection
-        if chosen:
-            plan = catalog.plan([rater.name], rubric=rubric, metrics=chosen)
-            if launching.accept(costs.expected_cost(dataset, plan, selection), "Score the file", "score"):
-                urls.put(run=runs.launch(dataset, plan, selection).id)
-                st.rerun()
-        else:
-            st.caption("This judge can score none of the rubric's metrics on these items.")
-            run_results.say_why_none([] if apply else dead_ends.before_a_run(dataset, rater, rubric))
+        if started := score_form.show(dataset, catalog, file, last=next(iter(recent.values()), None)):
+            urls.put(run=started.id)
+            st.rerun()
 
 if recent and not run:
     st.info("No run has judged all of this file as it stands now. Verdicts on unchanged items are reused for free.")
