@@ -2,14 +2,12 @@ import streamlit as st
 
 from judgeforge_core import wording
 from judgeforge_core.domain.juries import Jury
-from judgeforge_core.services import access
 from judgeforge_core.services.analysis import cascade_states, jury_choice
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.runs import budgets, conversations, monitors, queue
-from judgeforge_core.ui.common import frame, launching, text, urls, welcome
-from judgeforge_core.ui.setup import cascade_panel, monitor_anchors, monitor_form, replacing
+from judgeforge_core.ui.common import frame, launching, text, urls
+from judgeforge_core.ui.setup import cascade_panel, monitor_anchors, monitor_backfill, monitor_form, replacing
 
 frame.open_page("Monitors", "A monitor judges a bot's new answers as they arrive, within a daily budget.")
 dataset, catalog = frame.current(), Catalog()
@@ -52,16 +50,7 @@ for monitor in mine:
             for metric, why in jury_choice.calibration_problems(jury).items():
                 text.alert("warning", f"{metric}: {why} The jury gives no verdict until it is learnt again.")
         cascade_panel.show_states(cascade_states.of_monitor(monitor))
-        backfill = onboarding.count_backfill([monitor])
-        if backfill.items:
-            welcome.announce_backfill(backfill)
-        if access.may("edit") and (backfill.items or (spec.sample and not backfill.exact and not problem)):
-            opened = st.expander("Backfill", expanded=backfill.exact, on_change="rerun", key=f"backfill:{monitor.id}")
-            if opened.open:
-                with opened, text.problems():
-                    if launching.accept(monitors.backfill_cost(monitor), "Judge them", f"backfill:{monitor.id}:go"):
-                        monitors.backfill(monitor)
-                        text.done("Queued, outside the daily budget. The Queue page shows how far it is.")
+        monitor_backfill.show(monitor, is_held_up=bool(problem))
         replacing.link(monitor)
         monitor_form.edit(catalog, monitor)
 

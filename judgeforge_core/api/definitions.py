@@ -38,7 +38,7 @@ from judgeforge_core.schemas.definitions import (
 )
 from judgeforge_core.schemas.runs import BackfillEstimate, RunStatus, StartedBackfill
 from judgeforge_core.services.catalog import lookup
-from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.services.runs import backfills, monitors, runs
 from judgeforge_core.services.setup import definitions, lab_file
 
 router = APIRouter()
@@ -140,13 +140,16 @@ def remove_monitor(name: str) -> None:
 
 
 @router.post("/monitors/backfill", tags=["Monitors"])
-def backfill(name: str, accept_cost: bool = False) -> StartedBackfill | BackfillEstimate:
-    """Gives the estimate for the items that came before the monitor; judges them with `accept_cost`."""
+def backfill(name: str, accept_cost: bool = False, metric: str | None = None) -> StartedBackfill | BackfillEstimate:
+    """Gives the estimate for the items that came before the monitor; judges them with `accept_cost`.
+
+    With `metric`, it is for the judged items that lack this one.
+    """
     monitor = monitors.get(name)
-    estimate = monitors.backfill_cost(monitor)
+    estimate = backfills.cost(monitor, metric)
     if not accept_cost:
         return BackfillEstimate(estimate=estimate)
-    started = RunStatus.from_status(runs.status(monitors.backfill(monitor)))
+    started = RunStatus.from_status(runs.status(backfills.start(monitor, metric)))
     return StartedBackfill(**dict(started), estimate=estimate)
 
 

@@ -157,6 +157,18 @@ def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
     )
 
 
+def scored(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
+    """Narrow to the items on which the rater has a score for any of these metrics."""
+    return chosen.narrowed(
+        """
+        EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
+                  AND s.judge_id = %(scored_by)s AND s.metric_id = ANY(%(scored_on)s) AND s.counts OFFSET 0)
+        """,
+        scored_by=rater_id,
+        scored_on=metric_ids,
+    )
+
+
 def missed(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
     """Narrow to the items that came as traffic since its mark, and that it never queued."""
     return chosen.narrowed(

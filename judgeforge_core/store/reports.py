@@ -37,6 +37,7 @@ def report_basis(dataset_id: int, anchor_set_ids: list[int], week: Period, last_
                (SELECT concat_ws(':', count(*), max(item_id)) FROM {of_both_weeks}),
                (SELECT max(id) FROM {of_both_weeks} AND revision > 1),
                (SELECT md5(string_agg(spec::text, '' ORDER BY id)) FROM monitors WHERE dataset_id = %(id)s),
+               (SELECT array_agg(id ORDER BY id) FROM definitions WHERE kind = 'metric' AND archived),
                (SELECT max(id) FROM versions), md5(aliases()::text)
         """,
         id=dataset_id,

@@ -108,6 +108,7 @@ def test_a_monitor_backfills_only_when_the_cost_is_accepted(api):
     assert api("POST /monitors", {"name": "watch", "judge": "code-contains"})["change"] == "created"
     assert api("POST /monitors", api("GET /monitors")["data"][0])["change"] == "unchanged"
     assert "run" not in api("POST /monitors/backfill", name="watch")
+    assert api("POST /monitors/backfill", name="watch", metric="correctness")["estimate"]["items"] == 0
     assert api("POST /monitors/backfill", name="watch", accept_cost=True)["run"]
     api("DELETE /monitors", name="watch", status=204)
     assert api("GET /monitors")["data"] == []

@@ -15,7 +15,7 @@ from judgeforge_core.services import links, upkeep
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import backups, erasing, ingest, revising, traces
 from judgeforge_core.services.monitoring import weekly
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import backfills, monitors
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.api import exporter
@@ -44,7 +44,7 @@ def test_spans_that_come_seconds_apart_in_any_order_are_one_revision_and_one_cal
             send(client, turn(number)[order[step]])
         later(6)
         judge()
-        assert (provider.asked, monitors.backfill_size(monitor, 100)) == ([], 0)
+        assert (provider.asked, backfills.size(monitor, 100)) == ([], 0)
     later(3)
     assert rows("run_items") == len(orders)
     judge()

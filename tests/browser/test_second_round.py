@@ -3,9 +3,13 @@
 import pytest
 
 from judgeforge_core.domain.judges import Judge
-from judgeforge_core.services.catalog import lookup
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.services.catalog import datasets, lookup
+from judgeforge_core.services.data import erasing
+from judgeforge_core.services.setup import definitions, lab_file
 from tests import build
-from tests.services.runs.live import send, watch
+from tests.processes import until
+from tests.services.runs.live import send, values, watch
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +21,9 @@ def test_archiving_a_monitors_judge_asks_first_and_the_overview_then_says_so(app
     app.open("judges", judge="model").press("Archive").sees("Without model, 1 monitor would judge nothing")
     assert not lookup.stored(Judge, "model").archived
 
+    watch(dataset="other")
+    app.press("Archive anyway").sees("2 monitors would judge nothing", "That has changed, so press again.")
+    assert not lookup.stored(Judge, "model").archived
     app.press("Archive anyway").sees("model is archived.")
     app.turn_to("", dataset="live").sees("Some answers are not being judged.", "'model' is archived")
     app.turn_to("judges", judge="model").press("Restore").sees("model is in use again.")
@@ -32,3 +39,33 @@ def test_a_file_that_comes_again_is_offered_its_last_run_and_a_wrong_run_is_name
     build.items([rows[0] | {"output": "No"}, *rows[1:]], "answers")
 
     app.open("score", dataset="answers", run=9999).sees("answers has no run '9999'.", "12 items, 1 model call")
+
+    definitions.set_archived(Judge, "model", True)
+    app.open("score", dataset="answers").sees("The last run used 'model', which is archived.")
+    assert not app.page.get_by_role("button", name="Score the file").count()
+    app.choose("Judge", "code-contains").sees("Metrics that apply to this file")
+
+
+def test_a_restored_metric_is_filled_in_from_the_monitors_page(app, provider):
+    build.judge(provider)
+    build.rubric("two", build.metric().name, build.metric("polite").name)
+    watch(rubric="two")
+    definitions.set_archived(Metric, "polite", True)
+    send(3)
+    until(lambda: len(values()) == 3)
+    definitions.set_archived(Metric, "polite", False)
+    app.open("monitors", dataset="live").sees("Missing: polite on 3 items.").unfold("Backfill")
+    app.sees("3 items, 3 model calls")
+    app.press("Judge them").sees("Queued")
+    until(lambda: len(values(metric="polite")) == 3)
+
+
+def test_the_expiry_that_stays_with_a_name_is_told_at_its_deletion_and_before_an_import(app, tmp_path):
+    lab_file.apply_file(b"datasets: [{name: logs, keep_days: 30}]")
+    send(3, "logs")
+    app.open("data", dataset="logs", view="Datasets").unfold("Delete this dataset").sees("masking and expiry will hold")
+    erasing.erase_dataset(datasets.get("logs"))
+    file = tmp_path / "logs.csv"
+    file.write_text("question,answer,date\nOpen?,Yes,2024-01-31\n")
+    app.open("data").upload(file).sees("Items in 'logs' lose their text when they are 30 days old.")
+    app.press("Import").sees("The file has 1 older row, so nothing was imported.")

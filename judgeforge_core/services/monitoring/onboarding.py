@@ -10,7 +10,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import imports
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import backfills
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.settings import PACKAGE
 
@@ -59,7 +59,7 @@ def count_backfill(watching: list[StoredMonitor]) -> Backfill:
     """Count the items of one dataset that its monitors judge only once someone accepts the cost."""
     if not watching:
         return Backfill(items=0, exact=True)
-    behind = max(monitors.backfill_size(each, BACKFILL_LOOKED_AT) for each in watching)
+    behind = max(backfills.size(each, BACKFILL_LOOKED_AT) for each in watching)
     size = datasets.size(datasets.by_id(watching[0].dataset_id), 2 * BACKFILL_LOOKED_AT + 1)
     return Backfill(items=behind, exact=size <= 2 * BACKFILL_LOOKED_AT)
 

@@ -101,6 +101,7 @@ class Overview:
     stalls: list[Stall]
     rater: str | None  # the one that was asked for
     compared_thumbs: tuple[ByUnit, Compared] | None
+    archived: list[str]  # the metrics that have scores in the period, and are left out since they are archived
 
     @cached_property
     def history(self) -> History:
@@ -231,6 +232,7 @@ def summarise(
         stalls=stretches.stalls(dataset, levels.narrowed(every, None, rater)),
         rater=rater,
         compared_thumbs=(thumbs, changes[-1]) if thumbs else None,
+        archived=list(dict.fromkeys(one.title for one in wanted if one.metric.archived and one.tally(period).n)),
     )
 
 

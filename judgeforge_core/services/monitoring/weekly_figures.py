@@ -113,7 +113,7 @@ def _next_steps(
         steps.append(sentences.START_AN_AUDIT)
     if state.failed:
         steps.append(sentences.look_at_failures(state.failed))
-    if not state.scored:
+    if not (state.scored or state.archived):
         steps.append(sentences.CHECK_THE_TRAFFIC)
     return list(dict.fromkeys(steps))
 

@@ -6,22 +6,21 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from judgeforge_core.domain.costs import CostEstimate
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError, UserError
+from judgeforge_core.domain.errors import ConflictError, InputError, NotFoundError
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import Monitor, StoredMonitor
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
-from judgeforge_core.domain.runs import Plan, Run
+from judgeforge_core.domain.runs import Pins, Plan
 from judgeforge_core.domain.selection import ALL
+from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog, missing
-from judgeforge_core.services.runs import runs, sentences
-from judgeforge_core.services.runs.costs import expected_cost_of_chosen
-from judgeforge_core.store import conversations, monitors, replacements, traces
+from judgeforge_core.services.runs import runs
+from judgeforge_core.store import conversations, monitors, traces
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import ledger
@@ -129,11 +128,22 @@ def cancel_anchor_checks(monitor: StoredMonitor, source: Dataset) -> None:
 
 
 def plan_of(monitor: StoredMonitor, catalog: Catalog | None = None) -> Plan:
-    """Build the monitor's plan. Raises `UserError` when its judge or rubric is archived."""
+    """Build the monitor's plan. Raises `UserError` when a judge, the rubric or every metric of it is archived."""
     catalog = catalog or Catalog()
-    current = _own_plan(catalog, monitor.spec, monitor.tracked)
-    plan = run_store.pinned_plan(monitor.pins) if monitor.pins else current
+    if monitor.pins:
+        plan = _pinned_plan(catalog, monitor.pins, monitor.tracked)
+    else:
+        plan = _own_plan(catalog, monitor.spec, monitor.tracked)
     return with_tracked(plan, monitor.tracked, catalog)
+
+
+def why_stopped(monitor: StoredMonitor, catalog: Catalog | None = None) -> str | None:
+    """Say why it has no plan, if it has none."""
+    try:
+        plan_of(monitor, catalog)
+    except (NotFoundError, InputError) as error:
+        return str(error)
+    return None
 
 
 def with_tracked(plan: Plan, names: Iterable[str], catalog: Catalog) -> Plan:
@@ -146,9 +156,29 @@ def with_tracked(plan: Plan, names: Iterable[str], catalog: Catalog) -> Plan:
 def _own_plan(catalog: Catalog, spec: Monitor, tracked: tuple[str, ...]) -> Plan:
     if spec.rubric:
         return catalog.plan([spec.rater], rubric=spec.rubric)
+    return catalog.plan([spec.rater], metrics=_tracked_in_use(catalog, tracked))
+
+
+def _pinned_plan(catalog: Catalog, pins: Pins, tracked: tuple[str, ...]) -> Plan:
+    """Pins hold versions. What is archived is out of use all the same, and only that which they name matters."""
+    pinned = run_store.pinned_plan(pins)
+    for used in (pinned.rubric, pinned.jury, *pinned.judges):
+        if used:
+            catalog.get(type(used.spec), used.name)
+    if not pinned.rubric:
+        _tracked_in_use(catalog, tracked)
+        return pinned
+    if not (in_use := [metric.version_id for metric in pinned.metrics if not metric.archived]):
+        raise InputError(f"Every metric of the rubric '{pinned.rubric.name}' is archived.")
+    if len(in_use) == len(pinned.metrics):
+        return pinned
+    return run_store.pinned_plan({**pins, "metric_version_ids": in_use})
+
+
+def _tracked_in_use(catalog: Catalog, tracked: tuple[str, ...]) -> list[str]:
     if not (in_use := [name for name in tracked if catalog.find(Metric, name)]):
         raise InputError("A monitor needs a rubric, unless it judges a tracked problem.")
-    return catalog.plan([spec.rater], metrics=in_use)
+    return in_use
 
 
 def working(dataset: Dataset | None = None) -> Iterator[tuple[StoredMonitor, Plan]]:
@@ -203,7 +233,7 @@ def sweep() -> int:
     queued = 0
     for monitor, plan in working():
         with suppress(ConflictError), db.transaction():
-            recent = monitors.missed(_unjudged(monitor, plan), monitor)
+            recent = monitors.missed(unjudged(monitor, plan), monitor)
             if monitor.spec.sample and recent.count(1):
                 queued += queue(datasets.by_id(monitor.dataset_id), monitor, plan, recent)
             monitors.advance(monitor)
@@ -218,48 +248,19 @@ def move_waiting_work() -> None:
             queue(datasets.by_id(monitor.dataset_id), monitor, plan, of_revisions(waiting))
 
 
-def backfill_size(monitor: StoredMonitor, cap: int) -> int:
-    """Count the items that wait for someone to accept the cost, among the `cap` oldest and `cap` newest.
-
-    What a replaced judge has scored does not wait, though a backfill judges it again.
-    """
-    with suppress(UserError):
-        plan = plan_of(monitor)
-        waiting = replacements.not_judged_before(_unjudged(monitor, plan), monitor.id, plan.deciders[0].id)
-        return waiting.at_either_end(cap).count() if monitor.spec.sample else 0
-    return 0
-
-
-def has_unjudged(monitor: StoredMonitor) -> bool:
-    return bool(_unjudged(monitor, plan_of(monitor)).with_text().count(1))
-
-
-def backfill_cost(monitor: StoredMonitor) -> CostEstimate:
-    plan = plan_of(monitor)
-    return expected_cost_of_chosen(_unjudged(monitor, plan), plan)
-
-
-@access.needs("edit")
-def backfill(monitor: StoredMonitor) -> Run:
-    """Queue the items that the monitor has not judged. Their cost was accepted, so they use no daily budget."""
-    plan, dataset = plan_of(monitor), datasets.by_id(monitor.dataset_id)
-    with db.transaction():
-        db.lock(f"backfill:{monitor.id}")
-        run_id = run_store.create(dataset.id, "requeue", plan, title=sentences.backfill_title(plan.title))
-        if not runs.queue(dataset, run_id, plan, _unjudged(monitor, plan), "backfill"):
-            raise InputError("No item is waiting for this monitor.")
-        access.log("edit", "Started a backfill", f"run {run_id} of {dataset.name}")
-    return runs.get(run_id)
-
-
-def _unjudged(monitor: StoredMonitor, plan: Plan) -> Chosen:
-    due = watched(runs.judged_by(plan, choose(monitor.dataset_id, ALL)), monitor, plan)
+def unjudged(monitor: StoredMonitor, plan: Plan, *, sampled_as: Plan | None = None) -> Chosen:
+    """Choose the watched items that have no score by the plan. `sampled_as` is the whole, if `plan` is a part of it."""
+    due = watched(runs.judged_by(plan, choose(monitor.dataset_id, ALL)), monitor, sampled_as or plan)
     due = traces.not_held(due)
     if plan.is_of_conversations:
         due = conversations.not_open(due, monitor.id)
     # An item that was judged for a tracked problem alone still waits for the rubric.
-    own = [metric for metric in plan.metrics if metric.name not in monitor.tracked] or plan.metrics
+    own = rubric_metrics(monitor, plan) or plan.metrics
     return monitors.unqueued(due, plan.deciders[0].id, [metric.id for metric in own])
+
+
+def rubric_metrics(monitor: StoredMonitor, plan: Plan) -> list[Versioned[Metric]]:
+    return [metric for metric in plan.metrics if metric.name not in monitor.tracked]
 
 
 def watched(chosen: Chosen, monitor: StoredMonitor, plan: Plan) -> Chosen:

@@ -154,11 +154,7 @@ def monitor_problem(monitor: StoredMonitor) -> str | None:
     """Say why the monitor is not judging new items now, if it is not."""
     if datasets.by_id(monitor.dataset_id).simulated:
         return sentences.MONITOR_SIMULATED
-    try:
-        monitors.plan_of(monitor)
-    except UserError as error:
-        return str(error)
-    return _held_because(monitor)
+    return monitors.why_stopped(monitor) or _held_because(monitor)
 
 
 def failures(dataset: Dataset) -> list[Failures]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import InputError, NotFoundError
 from judgeforge_core.domain.monitors import Monitor
 from judgeforge_core.domain.selection import ALL, Selection
 from judgeforge_core.services.catalog import datasets
@@ -47,13 +46,9 @@ def stopped_monitors(dataset: Dataset | None = None) -> list[Stopped]:
     meant = [each for each in monitors.listing(dataset) if each.spec.enabled and each.spec.sample]
     catalog, found = Catalog() if meant else None, []
     for monitor in meant:
-        try:
-            monitors.plan_of(monitor, catalog)
-        except (NotFoundError, InputError) as error:
-            if not datasets.by_id(monitor.dataset_id).simulated:
-                title = monitor.spec.title
-                reason = sentences.monitor_stopped(title, str(error))
-                found.append(Stopped(dataset=monitor.spec.dataset, monitor=title, reason=reason))
+        if (why := monitors.why_stopped(monitor, catalog)) and not datasets.by_id(monitor.dataset_id).simulated:
+            reason = sentences.monitor_stopped(monitor.spec.title, why)
+            found.append(Stopped(dataset=monitor.spec.dataset, monitor=monitor.spec.title, reason=reason))
     return found
 
 

@@ -1,6 +1,7 @@
 """Save, archive and compare the versions of metrics, rubrics, judges and juries."""
 
 import difflib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Generic, Literal, TypeVar
@@ -138,7 +139,19 @@ def _have_monitors_catch_up() -> None:
 
 
 @access.needs("edit")
-def stopped_by_archiving(found: Versioned[Spec]) -> list[str]:
+def archive_unless_it_stops(found: Versioned[Spec], *, accepted: Collection[str] = ()) -> list[str]:
+    """Archive it, unless that stops a monitor that is not among the `accepted`. Then name all that it would stop."""
+    with db.transaction():
+        db.lock("definitions")
+        db.lock("monitors")
+        stopped = _stopped_by_archiving(found)
+        if not set(stopped) <= set(accepted):
+            return stopped
+        set_archived(type(found.spec), found.name, True)
+        return []
+
+
+def _stopped_by_archiving(found: Versioned[Spec]) -> list[str]:
     """Name the monitors that could not judge without it."""
     before = {each.monitor for each in unwatched.stopped_monitors()}
     with db.rehearsal():

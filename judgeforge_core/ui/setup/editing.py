@@ -125,15 +125,25 @@ def _archive_button(draft: Editor[S]) -> bool:
 
 def _archive_or_ask(kind: str, stored: Versioned[Spec], *, pressed: bool) -> None:
     """Archive or restore it, but ask first if that would stop a monitor."""
-    anyway = f"archive anyway:{stored.id}"
-    if pressed and not stored.archived and (stopped := definitions.stopped_by_archiving(stored)):
+    anyway, asked = f"archive anyway:{stored.id}", f"archiving stops:{stored.id}"
+    if stored.archived:
+        if pressed:
+            definitions.set_archived(type(stored.spec), stored.name, False)
+            urls.put(**{kind: stored.name})
+            text.done(f"{stored.name} is in use again.")
+        return
+    if not (pressed or st.session_state.get(anyway)):
+        return
+    accepted = [] if pressed else st.session_state.get(asked, [])
+    if stopped := definitions.archive_unless_it_stops(stored, accepted=accepted):
+        st.session_state[asked] = stopped
         monitored = f"{wording.count(len(stopped), 'monitor')} would judge nothing: {'; '.join(stopped)}"
-        text.alert("warning", f"Without {stored.name}, {monitored}.")
+        changed = "" if pressed else " That has changed, so press again."
+        text.alert("warning", f"Without {stored.name}, {monitored}.{changed}")
         st.button("Archive anyway", key=anyway)
-    elif pressed or (st.session_state.get(anyway) and not stored.archived):
-        definitions.set_archived(type(stored.spec), stored.name, not stored.archived)
+    else:
         urls.put(**{kind: stored.name})
-        text.done(f"{stored.name} is {'in use again' if stored.archived else 'archived'}.")
+        text.done(f"{stored.name} is archived.")
 
 
 def show_versions(opened: Versioned[Spec] | None) -> None:

@@ -16,7 +16,7 @@ from judgeforge_core.schemas.replacements import ReplacementStatus
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.lab.replacing import switching, trials, trying
 from judgeforge_core.services.monitoring.problems import board, tracking
-from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.services.runs import backfills, monitors, runs
 from judgeforge_core.services.setup import connections, definitions, lab_file
 from judgeforge_core.store import bridges, replacements
 from judgeforge_core.store.postgres import db
@@ -101,7 +101,7 @@ def test_two_people_switch_once_and_pins_and_waiting_items_follow(monitor):
     assert (moved.id, moved.spec.judge, steps(monitor)) == (monitor.id, "strict", [-0.25])
     assert moved.pins["metric_version_ids"] == pinned.pins["metric_version_ids"]
     assert (live.values("strict")["i40"], "i40" in live.values()) == (False, False)
-    assert monitors.backfill_size(moved, 100) == 0
+    assert backfills.size(moved, 100) == 0
     assert switching.undo(trial).monitor.pins == pinned.pins
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services.catalog import datasets, lookup
@@ -13,7 +14,7 @@ from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import db
 from tests import build
-from tests.services.runs.live import panel, send, values, watch, work
+from tests.services.runs.live import edit, panel, send, values, watch, work
 
 
 def now():
@@ -26,7 +27,7 @@ def test_every_door_tells_of_it_and_it_catches_up_once_restored(provider, cli, k
     title = watch().spec.title
     send([0])
     work()
-    assert definitions.stopped_by_archiving(lookup.stored(kind, name)) == [title]
+    assert definitions.archive_unless_it_stops(lookup.stored(kind, name)) == [title]
     assert (now().steps, cli("status", status=1)["stopped"]) == ([], [])
 
     definitions.set_archived(kind, name, True)
@@ -54,11 +55,67 @@ def test_a_monitor_that_is_switched_off_or_loses_one_of_two_metrics_is_not_stopp
     polite = build.metric("polite")
     build.rubric("two", "correct", "polite")
     watch(rubric="two")
-    assert definitions.stopped_by_archiving(polite) == []
+    assert definitions.archive_unless_it_stops(polite) == []
+    assert lookup.stored(Metric, "polite").archived
 
     watch(rubric="two", enabled=False)
     definitions.set_archived(Judge, "model", True)
     assert unwatched.stopped_monitors() == []
+
+
+def test_leave_to_stop_one_monitor_is_none_to_stop_a_later_one(database, provider):
+    judge = build.judge(provider)
+    first = watch().spec.title
+    accepted = definitions.archive_unless_it_stops(judge)
+    second = watch(dataset="other").spec.title
+    assert definitions.archive_unless_it_stops(judge, accepted=accepted) == [first, second]
+    assert not lookup.stored(Judge, "model").archived
+    assert definitions.archive_unless_it_stops(judge, accepted=[first, second]) == []
+    assert lookup.stored(Judge, "model").archived
+
+
+def test_a_pinned_monitor_stops_for_the_members_that_it_calls_and_for_no_other(database, provider):
+    build.judge(provider, "d")
+    panel(provider)
+    title = watch(jury="panel", pinned=True).spec.title
+    edit(Jury, "panel", judges=["a", "b", "d"])
+    assert definitions.archive_unless_it_stops(lookup.stored(Judge, "d")) == []
+    assert definitions.archive_unless_it_stops(lookup.stored(Judge, "c")) == [title]
+
+    definitions.set_archived(Judge, "c", True)
+    send(1)
+    work()
+    assert provider.asked == []
+    definitions.set_archived(Judge, "c", False)
+    monitors.sweep()
+    work()
+    assert sorted(asked.model for asked in provider.asked) == ["a", "b", "c"]
+
+
+def test_a_pinned_monitor_leaves_out_an_archived_metric_and_stops_without_any(database, provider):
+    build.judge(provider)
+    build.rubric("two", build.metric().name, build.metric("polite").name)
+    title = watch(rubric="two", pinned=True).spec.title
+    definitions.set_archived(Metric, "polite", True)
+    send(1)
+    work()
+    assert [asked.names for asked in provider.asked] == [["correct"]]
+    assert definitions.archive_unless_it_stops(lookup.stored(Metric, "correct")) == [title]
+
+
+def test_scores_that_are_hidden_since_their_metric_is_archived_are_not_called_missing(provider, cli):
+    build.judge(provider)
+    watch()
+    send(3)
+    work()
+    before = now().news
+    definitions.set_archived(Metric, "correct", True)
+    hidden = "The only scores are on correct, which is archived and so not shown."
+    (bot,) = cli("report", "--week", today())["bots"]
+    assert hidden in now().news and hidden in bot["headline"]
+    assert not any("sends traffic" in step for step in bot["next_steps"])
+    definitions.set_archived(Metric, "correct", False)
+    assert now().news == before
 
 
 def test_an_archived_jury_is_called_one(database, provider):

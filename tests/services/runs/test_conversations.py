@@ -16,7 +16,7 @@ from judgeforge_core.services.catalog import datasets, explorer, lookup
 from judgeforge_core.services.data import curation, erasing, ingest
 from judgeforge_core.services.monitoring import overview
 from judgeforge_core.services.review import labelling
-from judgeforge_core.services.runs import conversations, monitors
+from judgeforge_core.services.runs import backfills, conversations, monitors
 from judgeforge_core.store import conversations as conversation_store
 from judgeforge_core.store import reviews
 from tests import build
@@ -90,7 +90,7 @@ def test_a_monitor_waits_for_quiet_and_judges_turns_at_once(provider):
 def test_a_conversation_that_goes_on_is_judged_again_and_counts_once(provider):
     monitor = watch(rubric="whole")
     build.send(turn("a", 0), turn("a", 1))
-    assert (monitors.sweep(), monitors.backfill_size(monitor, 100)) == (0, 0)
+    assert (monitors.sweep(), backfills.size(monitor, 100)) == (0, 0)
     judge_the_quiet()
     assert current() == {"a1": True}
     build.send(turn("a", 5, "angry"))
@@ -98,7 +98,7 @@ def test_a_conversation_that_goes_on_is_judged_again_and_counts_once(provider):
     assert current() == {"a5": False}
     assert (basis().n, basis().items, len(provider.asked)) == (1, 1, 2)
     build.send(turn("a", 5, "angry"))
-    assert (monitors.sweep(), conversations.queue_quiet(), monitors.backfill_size(monitor, 100)) == (0, 0, 0)
+    assert (monitors.sweep(), conversations.queue_quiet(), backfills.size(monitor, 100)) == (0, 0, 0)
 
 
 def test_a_jury_decides_again_when_a_middle_turn_comes_late(provider):

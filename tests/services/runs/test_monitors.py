@@ -10,7 +10,7 @@ from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.monitoring import overview
-from judgeforge_core.services.runs import monitors, queue, runs
+from judgeforge_core.services.runs import backfills, monitors, queue, runs
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
 from tests import build
@@ -70,14 +70,14 @@ def test_a_file_is_not_judged_unasked_even_in_a_watched_dataset():
     build.items(3, "live")
     build.items(3, "sheet")
     assert (monitors.sweep(), queue.waiting()) == (0, [])
-    assert monitors.backfill_size(monitor, 100) == 3
+    assert backfills.size(monitor, 100) == 3
 
 
 def test_the_sample_is_its_share_and_the_rest_never_waits():
     monitor = watch(sample=0.25)
     send(400)
     assert 70 < backlog() < 130
-    assert (monitors.sweep(), monitors.backfill_size(monitor, 1000)) == (0, 0)
+    assert (monitors.sweep(), backfills.size(monitor, 1000)) == (0, 0)
 
 
 def test_only_items_with_all_of_the_metadata_are_judged():
@@ -109,19 +109,19 @@ def test_a_new_metric_is_used_from_the_next_item_on():
     monitors.sweep()
     work()
     assert values(metric="brief") == {"i1": True}
-    assert monitors.backfill_size(*monitors.listing(), 100) == 0
+    assert backfills.size(*monitors.listing(), 100) == 0
 
 
 def test_earlier_items_wait_for_a_backfill_which_is_outside_the_budget(provider):
     send(3, "bot")
     monitor = watch(dataset="bot", daily_calls=1)
-    assert (monitors.sweep(), backlog("bot"), monitors.backfill_cost(monitor).calls) == (0, 0, 3)
-    monitors.backfill(monitor)
+    assert (monitors.sweep(), backlog("bot"), backfills.cost(monitor).calls) == (0, 0, 3)
+    backfills.start(monitor)
     with pytest.raises(InputError, match="No item is waiting"):
-        monitors.backfill(monitor)
+        backfills.start(monitor)
     work()
     assert [score["pending_trigger"] for score in build.scores("bot")] == ["backfill"] * 3
-    assert monitors.backfill_size(monitor, 100) == 0
+    assert backfills.size(monitor, 100) == 0
 
 
 def test_the_sweep_picks_up_once_what_came_while_the_judge_was_archived():
@@ -140,7 +140,7 @@ def test_items_from_while_it_was_switched_off_wait_for_a_backfill():
     watch(enabled=False)
     send(2)
     monitor = watch()
-    assert (monitors.sweep(), monitors.backfill_size(monitor, 100)) == (0, 2)
+    assert (monitors.sweep(), backfills.size(monitor, 100)) == (0, 2)
 
 
 def test_mending_a_paused_judge_moves_its_waiting_items(provider):

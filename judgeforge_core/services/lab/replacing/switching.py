@@ -16,7 +16,7 @@ from judgeforge_core.services.analysis import levels
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.lab.replacing import findings, trials
 from judgeforge_core.services.lab.replacing.trials import Trial
-from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.services.runs import backfills, monitors, runs
 from judgeforge_core.settings import today
 from judgeforge_core.store import bridges, replacements
 from judgeforge_core.store import monitors as monitor_store
@@ -41,8 +41,8 @@ def obstacle(trial: Trial) -> str | None:
 def history_cost(trial: Trial) -> CostEstimate:
     """Work out what the candidate would spend on the monitor's history. Its calls on the sample are reused."""
     if trial.stored.state == "switched":
-        return monitors.backfill_cost(trial.monitor)
-    return monitors.backfill_cost(_judged_by(trial.monitor, trial.run.plan))
+        return backfills.cost(trial.monitor)
+    return backfills.cost(_judged_by(trial.monitor, trial.run.plan))
 
 
 @access.needs("edit")
@@ -157,6 +157,6 @@ def _hand_over(monitor: StoredMonitor, plan: Plan, crossing: list[Bridge]) -> No
 
 def _judge_history(trial: Trial) -> None:
     is_under_way = trial.backfill and runs.unfinished_judges(trial.backfill)
-    if not is_under_way and monitors.has_unjudged(trial.monitor):
-        replacements.set_backfill(trial.id, monitors.backfill(trial.monitor).id)
+    if not is_under_way and backfills.is_due(trial.monitor):
+        replacements.set_backfill(trial.id, backfills.start(trial.monitor).id)
         access.log("edit", f"Had {trial.new.name} judge history again", trial.monitor.spec.title)

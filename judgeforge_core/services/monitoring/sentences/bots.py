@@ -48,7 +48,7 @@ NOTHING_TO_DO = "Nothing needs attention."
 def overview_headline(state: "Overview") -> str:
     stalled = stretches.describe_stalls(state.stalls)
     if not state.scored:
-        return wording.sentences(f"No {state.unit} was scored in this period.", stalled)
+        return wording.sentences(_only_archived(state) or f"No {state.unit} was scored in this period.", stalled)
     if moved := moves(state.metrics):
         finding = f"{moved} than in the period before."
     elif any(each.change for each in state.metrics):
@@ -56,6 +56,13 @@ def overview_headline(state: "Overview") -> str:
     else:
         finding = f"{state.scored:,} scored, with no period before to compare with."
     return wording.sentences(stalled, finding, stretches.describe(state.switches))
+
+
+def _only_archived(state: "Overview") -> str:
+    if not state.archived:
+        return ""
+    are = "are" if state.archived[1:] else "is"
+    return f"The only scores are on {wording.listed(state.archived)}, which {are} archived and so not shown."
 
 
 def weakest(state: "Overview") -> str:
@@ -166,9 +173,8 @@ def weekly_headline(
 ) -> str:
     """Tell each event once, and only the metrics that track no problem. `notes` are what no metric's level shows."""
     if not state.scored:
-        return wording.sentences(
-            "No answer was scored, so nothing can be said about quality.", *(n.what for n in notes)
-        )
+        nothing = _only_archived(state) or "No answer was scored, so nothing can be said about quality."
+        return wording.sentences(nothing, *(n.what for n in notes))
     if events or notes:
         bad, good = ([event.what for event in events if event.is_bad_news == way] for way in (True, False))
         bad += [note.what for note in notes]

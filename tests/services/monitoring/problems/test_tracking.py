@@ -15,7 +15,7 @@ from judgeforge_core.services.analysis import load_ratings, run_reports
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.monitoring.problems import board, standings, tracking
-from judgeforge_core.services.runs import monitors, runs
+from judgeforge_core.services.runs import backfills, monitors, runs
 from judgeforge_core.services.runs.requests import calls_of
 from judgeforge_core.services.setup import definitions, lab_file
 from judgeforge_core.store import reviews
@@ -92,7 +92,7 @@ def test_it_is_judged_beside_the_rubric_in_a_call_of_its_own(bot, provider, kind
     assert [[(m.name, m.version) for m in group] for group, _ in calls_of(plan)] == [[("polite", 1)], [(METRIC, 2)]]
     assert list(plan.weighing.metrics) == ["polite"]
     work()
-    assert monitors.backfill_size(monitor, 100) == 20
+    assert backfills.size(monitor, 100) == 20
     assert len(tracking.offer(bot, board.get(bot, problem.id)).sample) == 20
 
 
