@@ -5,6 +5,7 @@ Test items are never loaded, and nothing is ever promoted here.
 """
 
 import hashlib
+import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
@@ -45,6 +46,7 @@ FEWEST_HELD_OUT = 6  # five wins out of five could still be chance
 ENOUGH_HELD_OUT = 40
 LEVEL = 0.05
 MOST_UNANSWERED = 0.25  # of a step's calls
+SLOW_DOWN_SECONDS = (5.0, 60.0)  # where a 429 names no wait, and at most
 PROPOSAL_TOKENS = (6000, 500)  # in and out, to estimate the cost
 Wait = Callable[[Run], Status]
 
@@ -235,14 +237,20 @@ class _Tuner:
         spec, name = self.experiment.judge.spec, self.experiment.metric.name
         present = spec.instructions.get(name) or self.experiment.metric.spec.judge_instructions
         found: dict[str, Versioned[Judge]] = {}
+        errors: list[CallError] = []
+        proposal = None
         for attempt in range(CANDIDATES):
             if len(found) == wanted:
                 break
+            if isinstance(proposal, CallError) and proposal.action == "slow_down":
+                time.sleep(min(proposal.retry_after or SLOW_DOWN_SECONDS[0], SLOW_DOWN_SECONDS[1]))
             self._step(sentences.asking(self.proposer.name, attempt + 1))
             start = attempt * MOST_CASES % len(cases)
             shown = (list(cases)[start:] + list(cases)[:start])[:MOST_CASES]
             proposal = self._propose(present, [cases[each] for each in shown], attempt)
-            if not proposal or proposal.instructions in (present.strip(), *found):
+            if isinstance(proposal, CallError):
+                errors.append(proposal)
+            if not isinstance(proposal, Proposal) or proposal.instructions in (present.strip(), *found):
                 self.outcome.unusable += 1
                 continue
             chosen = self.experiment.examples([shown[place] for place in proposal.examples])
@@ -251,9 +259,11 @@ class _Tuner:
             found[proposal.instructions] = self.experiment.add_variant(
                 label, self.experiment.varied(spec, proposal.instructions, examples)
             )
+        if len(errors) == CANDIDATES:  # that says nothing about what it could propose
+            raise SetupError(f"{self.proposer.name}: {errors[-1].message}")
         return list(found.values())
 
-    def _propose(self, present: str, cases: list[Case], attempt: int) -> Proposal | None:
+    def _propose(self, present: str, cases: list[Case], attempt: int) -> Proposal | CallError | None:
         rule = masking.of(self.experiment.dataset.id)
         prompt = proposal_prompt(self.proposer.spec, self.experiment.metric.spec, present, cases, attempt, rule)
         question = Question(prompt=prompt, dataset_id=self.experiment.dataset.id)
@@ -262,7 +272,7 @@ class _Tuner:
         if isinstance(answer, CallError) and (answer.action == "pause" or answer.down):
             raise SetupError(f"{self.proposer.name}: {answer.message}")
         if isinstance(answer, CallError):
-            return None
+            return answer
         self.outcome.cost += answer.cost or 0
         self.outcome.unpriced += answer.cost is None
         return read_proposal(answer, len(cases))

@@ -1,5 +1,6 @@
 import itertools
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -143,6 +144,16 @@ def test_a_judge_that_always_fails_is_not_said_to_agree(cli, model):
     golden(40)
     model.answer = lambda asked: Http(500)
     assert "got no reply to conclude anything" in cli(*TUNE, status=2)["error"]
+
+
+def test_a_proposer_that_turns_calls_away_is_waited_for_and_is_not_said_to_have_no_idea(cli, model, monkeypatch):
+    golden(40)
+    waits = []
+    monkeypatch.setattr(tuning, "time", SimpleNamespace(sleep=waits.append))
+    refusal = Http(429, {"error": {"message": "Slow down."}}, {"retry-after": "7"})
+    model.answer = lambda asked: refusal if is_proposing(asked) else lenient_until_told(asked)
+    assert "Slow down." in cli(*TUNE, status=2)["error"]
+    assert (waits, tuning.latest(experiment()).outcome["verdict"]) == ([7, 7], "stopped")
 
 
 def test_a_refused_key_stops_the_tuning_and_leaves_no_work(cli, model):
