@@ -54,6 +54,11 @@ def _reached_as(judge: Judge) -> tuple[object, ...]:
     return (judge.provider, judge.route, judge.model, judge.output_mode, judge.max_tokens, judge.parameters)
 
 
+async def _wait_for(twin: asyncio.Task[None]) -> None:
+    """Another run is paying for the same request. This one then goes back to the queue, and reuses that reply."""
+    await asyncio.wait([twin])
+
+
 class _Drain:
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
@@ -61,6 +66,7 @@ class _Drain:
         self.throttle = Throttle(in_flight_limit(spec), spec.max_per_minute, lease.orders.next_call_at)
         self.clients = Clients(lease)
         self.out: dict[asyncio.Task[None], Task] = {}
+        self.asking: dict[bytes, asyncio.Task[None]] = {}  # the calls in `out`, by the hash of their request
         self.probes: set[int] = set()  # the rows that were claimed as probes
         self.finished: list[Task] = []
         self.arrived = asyncio.Event()
@@ -188,7 +194,11 @@ class _Drain:
             task.answer = CallError("fail", "rejected", opened.way.problem or "")
             self.finished.append(task)
             return
-        call = asyncio.create_task(self._call(task, opened.client))
+        twin = self.asking.get(task.request.hash)
+        if twin and self.out[twin].run.id != task.run.id and not (task.run.fresh or self.probe):
+            call = asyncio.create_task(_wait_for(twin))
+        else:
+            call = self.asking[task.request.hash] = asyncio.create_task(self._call(task, opened.client))
         self.out[call] = task
         call.add_done_callback(self._returned)
 
@@ -258,6 +268,8 @@ class _Drain:
 
     def _returned(self, call: asyncio.Task[None]) -> None:
         task = self.out.pop(call)
+        if self.asking.get(task.request.hash) is call:
+            del self.asking[task.request.hash]
         if not call.cancelled() and (error := call.exception()):
             task.answer = CallError("retry", "internal", sentences.failed_on_call(error))
         if not any(task is each for each in self.undecided):
