@@ -25,6 +25,8 @@ SCREEN_EVIDENCE, SCREEN_DEPTH = 5.0, 0.08
 # A fall near the threshold has good hours by chance, so a recovery must hold for a while unless it is beyond doubt.
 RECOVERED, SURELY_RECOVERED, HOLDS_FOR = 7.0, 20.0, 2 * DAY
 RELAPSE = 3 * HOUR
+# Traffic has a lull when it stops for this long, and for so many of its usual gaps.
+LULL, LULL_GAPS = 3 * HOUR, 12
 # Until a weekend has been seen, it may be this much lower.
 FIRST_WEEKEND = 0.2
 
@@ -166,7 +168,9 @@ class _Scan:
         times, firsts = np.unique(steps.time, return_index=True)
         sums = _running(weights * steps.n, weights * steps.total, weights * steps.n * self._expected_at(steps.time))
         size, total, expected = sums[:, -1:] - sums[:, firsts]
-        return int(times[np.argmax(evidence_below(total / size, expected / size, size))])
+        evidence = evidence_below(total / size, expected / size, size)
+        best = int(np.argmax(evidence))
+        return int(times[best + np.argmax((evidence + _favour_after_lulls(times))[best:])])
 
     def _follow(self, start: int, detected: int, usual: Usual) -> int:
         """Record the collapse, and give the place of the hour at which the scan goes on."""
@@ -310,6 +314,17 @@ def _has_collapsed(level: Floats, expected: Floats, worth: Floats, usual: Usual)
     dipped = expected - max(DIP + 1.5 * usual.wobble, 4 * usual.wobble)
     is_below = evidence_below(level, expected - usual.wobble, worth) >= SURELY_BELOW
     return is_below & (evidence_below(level, dipped, worth) >= SURELY_DEEP) & (dipped - DEEPER >= level)
+
+
+def _favour_after_lulls(times: Ints) -> Floats:
+    """Give each step the log odds by which a lull before it makes it a likelier start.
+
+    A collapse may begin at any time of a quiet night, so one bad value on the evening before is little reason to
+    date it back.
+    """
+    gaps = np.diff(times)
+    lengths = gaps / np.median(gaps) if len(gaps) else gaps
+    return np.append(0, np.log(np.where((lengths >= LULL_GAPS) & (gaps >= LULL), lengths, 1)))
 
 
 def _running(*columns: Floats) -> Floats:

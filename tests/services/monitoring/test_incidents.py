@@ -42,6 +42,22 @@ def risen():
     return failures.find(bot, levels.series(bot, ALWAYS))
 
 
+@pytest.mark.parametrize(("failing", "start"), [(1, at(4, 9)), (6, at(3, 16))], ids=["stray", "the last hour"])
+def test_one_failure_before_a_quiet_night_does_not_date_an_incident_back(database, failing, start):
+    def is_open(item):
+        number, place = map(int, item["id"].split("-"))
+        return 54 <= place < (78 if number == 4 else 102)
+
+    def passes(number, place):
+        return number < 4 and place % 12 != 0 and not (number == 3 and place >= 102 - failing)
+
+    items = list(filter(is_open, spread(5)))
+    build.items(items, "bot")
+    build.metric()
+    add_ratings(rated(items, passes))
+    assert [each.start for each in found()] == [start]
+
+
 def test_a_collapse_is_one_incident_on_every_kind_of_metric(database):
     items = spread(5)
     build.items(items, "bot")
