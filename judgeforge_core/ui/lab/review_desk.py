@@ -1,6 +1,8 @@
 """One item at a time, labelled by keyboard. No verdict on the item at hand is ever read, so none can leak."""
 
 import string
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
@@ -24,7 +26,7 @@ from judgeforge_core.ui.common import items, text, urls
 MOST_BUTTONS = 20
 # Streamlit keeps C and R for itself; S skips and U undoes.
 _KEYS = [*"1234567890", *(letter for letter in string.ascii_uppercase if letter not in "CRSU")]
-_ON_SCREEN = "task on screen"
+_ON_SCREEN, _LAST_PRESSED = "task on screen", "last pressed"
 
 
 class _Shown(NamedTuple):
@@ -123,18 +125,13 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
     if shortcuts := _shortcuts(metric):
         with st.container(horizontal=True):
             for grade, shortcut in shortcuts:
-                st.button(
-                    plain(metric.show(grade)[:1].upper() + metric.show(grade)[1:]),
-                    key=f"{key}:{shortcut}",
-                    shortcut=shortcut,
-                    on_click=save,
-                    args=(grade,),
-                )
+                label = plain(metric.show(grade)[:1].upper() + metric.show(grade)[1:])
+                _acting(partial(st.button, label, shortcut=shortcut), f"{key}:{shortcut}", partial(save, grade))
         st.caption("Click, or press the key that is shown in grey.")
     else:
         with st.form(f"{key}:form", border=False):
             st.text_input(plain(f"Your label: {expected(metric)}"), key=f"{key}:value")
-            st.form_submit_button("Save", on_click=save, type="primary")
+            _acting(partial(st.form_submit_button, "Save", type="primary"), f"{key}:save", save)
     st.text_input(
         "Note (optional; write it before you label)",
         key=note_key,
@@ -143,14 +140,26 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
         help="The tuner reads these to learn why the judge was wrong. Press Enter, and the keys label again.",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Skip", key=f"{key}:skip", shortcut="S", on_click=desk.skip, args=(task,), type="tertiary")
+        _acting(partial(st.button, "Skip", shortcut="S", type="tertiary"), f"{key}:skip", partial(desk.skip, task))
         _undo(desk)
+
+
+def _acting(draw_button: Callable[..., bool], key: str, act: Callable[[], object]) -> None:
+    """Act on a press before the page is drawn. After a restart of the server, the first press calls no callback."""
+
+    def pressed() -> None:
+        st.session_state[_LAST_PRESSED] = key
+        act()
+
+    if draw_button(key=key, on_click=pressed) and st.session_state.get(_LAST_PRESSED) != key:
+        pressed()
+        st.rerun()
 
 
 def _undo(desk: LabellingQueue) -> None:
     step = desk.last_step()
-    key = f"undo:{step and step.id}"
-    st.button("Undo", key=key, shortcut="U", on_click=desk.undo, args=(step,), type="tertiary", disabled=not step)
+    button = partial(st.button, "Undo", shortcut="U", type="tertiary", disabled=not step)
+    _acting(button, f"undo:{step and step.id}", partial(desk.undo, step))
     if step:
         what = "your skip" if step.value is None else f"your '{shorten(desk.metric.spec.show(step.value), 30)}'"
         text.note(f"Takes back {what} on {shorten(step.item_name, 40)}.")
