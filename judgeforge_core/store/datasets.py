@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from judgeforge_core.domain.datasets import Dataset, DatasetKind, Mask
 from judgeforge_core.domain.text import name_key
@@ -15,6 +15,12 @@ _SELECT = """
     FROM datasets
 """
 _IS_PROTECTED = "NOT simulated AND (mask_chosen AND mask <> 'off' OR keep_days IS NOT NULL)"
+
+
+class KeptProtection(NamedTuple):
+    mask: Mask
+    mask_patterns: list[str]
+    keep_days: int | None
 
 
 def find(name: str) -> Dataset | None:
@@ -72,10 +78,10 @@ def keep_protection(dataset_id: int) -> None:
     )
 
 
-def kept_keep_days(name: str) -> int | None:
-    """Give the `keep_days` that the next dataset of this name will take over."""
-    sql = "SELECT keep_days FROM kept_protections WHERE name_key = %(key)s"
-    return next(iter(db.column(sql, key=name_key(name))), None)
+def kept_protection(name: str) -> KeptProtection | None:
+    """Give what the next dataset of this name will take over."""
+    sql = "SELECT mask, mask_patterns, keep_days FROM kept_protections WHERE name_key = %(key)s"
+    return next(iter(db.named_rows(KeptProtection, sql, key=name_key(name))), None)
 
 
 def hour_origin() -> datetime:

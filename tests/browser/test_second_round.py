@@ -1,14 +1,16 @@
 """Archiving what a monitor uses, and scoring a file again."""
 
 import pytest
+from playwright.sync_api import expect
 
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.data import erasing
 from judgeforge_core.services.setup import definitions, lab_file
+from judgeforge_core.store.postgres import db
 from tests import build
-from tests.processes import until
+from tests.processes import answers, until
 from tests.services.runs.live import send, values, watch
 
 pytestmark = pytest.mark.slow
@@ -69,3 +71,32 @@ def test_the_expiry_that_stays_with_a_name_is_told_at_its_deletion_and_before_an
     file.write_text("question,answer,date\nOpen?,Yes,2024-01-31\n")
     app.open("data").upload(file).sees("Items in 'logs' lose their text when they are 30 days old.")
     app.press("Import").sees("The file has 1 older row, so nothing was imported.")
+
+
+def test_a_corrected_file_keeps_the_choices_made_for_the_refused_one(app, tmp_path):
+    file = tmp_path / "sheet.csv"
+    file.write_text("question,answer,verdict\nOpen?,Yes,pass\nShut?,No,unsure\n")
+    app.open("data").upload(file).choose("Columns that hold people's labels", "verdict")
+    app.type("Import into the dataset", "gold").press("Import").sees("unsure")
+    app.page.get_by_test_id("stFileChipDeleteBtn").click()
+    app.sees("One row for each answer")
+    corrected = tmp_path / "corrected" / file.name
+    corrected.parent.mkdir()
+    corrected.write_text(file.read_text().replace("unsure", "fail"))
+    app.upload(corrected).press("Import").sees("Imported 2 items into gold, with 2 labels.")
+
+
+def test_the_first_label_after_a_restart_of_the_server_is_saved(database, processes, visit):
+    build.metric()
+    build.items(3)
+    web = processes.serve("--no-worker")
+    app = visit(web).open("review", metric="correct", lane="curated").type("Your name", "first")
+    app.press("Fill the lane").sees("Item i0")
+    web.terminate()
+    web.wait()
+    with app.page.expect_websocket(timeout=60_000):
+        processes.start("serve", "--no-worker", "--port", web.url.rpartition(":")[2])
+    until(lambda: answers(web.url))
+    app.page.get_by_role("button", name="Pass").click()
+    expect(app.main).to_contain_text("You have labelled 1")
+    assert db.column("SELECT value FROM human_reviews") == [True]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.masking.masker import Masker
+from judgeforge_core.domain.masking.rule import OFF, Masking
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.files.items import ItemReader, LabelColumn
 from judgeforge_core.files.rows import Table
@@ -29,10 +31,11 @@ def first_items(
     *,
     day_first: bool | None = None,
     skip_empty: bool = False,
+    rule: Masking = OFF,
 ) -> list[Shown]:
     """Write each with all the parts that it has. A fault in these rows is raised as the import would raise it."""
     reader = ItemReader(table, mapping, labels, day_first=day_first, skip_empty=skip_empty)
-    return [_shown(row.place, row.item) for row in islice(reader.rows(), ITEMS)]
+    return [_shown(row.place, Masker(rule).item(row.item)) for row in islice(reader.rows(), ITEMS)]
 
 
 def _shown(place: str, item: Item) -> Shown:

@@ -20,7 +20,15 @@ from judgeforge_core.files.tables import Table
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, masking
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import edited_rows, masked_writes, rereading, revising, sentences, span_files
+from judgeforge_core.services.data import (
+    edited_rows,
+    masked_writes,
+    protection,
+    rereading,
+    revising,
+    sentences,
+    span_files,
+)
 from judgeforge_core.services.data.ratings import RatingWriter
 from judgeforge_core.services.data.uploads import UploadWriter
 from judgeforge_core.store import datasets as dataset_store
@@ -48,6 +56,8 @@ class Imported:
     traces_left_out: dict[str, int] = dataclasses.field(
         default_factory=dict
     )  # of a file of spans, by why they made no item
+    labels_kept: int = 0  # earlier ones that still count, though the file has an empty cell for them
+    stored_masked: bool = False  # the dataset has `mask: store`
     keep_days: int | None = None  # after which the dataset's items lose their text
     past_keep_days: int = 0  # its items that are older, and have yet to lose it
     outdated: int = 0  # ratings that an export marks as given to an earlier answer or scale
@@ -101,9 +111,11 @@ def import_items(
             unlabelled += stored.unlabelled
             upload.write(rows)
             writer.write([rating for row in rows for rating in row.ratings])
+            if has_items and labels:
+                writer.note_empty_cells(rows, labels)
         if not total:
             raise InputError("No row of the file has an input." if reader.left_out else "The file holds no items.")
-        keep_days = text_kept_for(name)
+        keep_days = protection.of_name(name).keep_days
         too_old = expiry.count_old(dataset.id, keep_days) if keep_days else 0
         if is_new and keep_days and too_old:  # nobody could see the setting, since there was no dataset
             raise InputError(sentences.too_old_for_name(dataset.name, keep_days, too_old))
@@ -130,6 +142,8 @@ def import_items(
         open_conversations=open_conversations,
         left_out=reader.left_out,
         reread=reread,
+        labels_kept=writer.kept,
+        stored_masked=dataset.mask == "store",
         keep_days=keep_days,
         past_keep_days=too_old,
         traces_left_out=span_files.left_out(table),
@@ -158,13 +172,6 @@ def import_ratings(
         failed=writer.failed,
         outdated=writer.outdated,
     )
-
-
-def text_kept_for(name: str) -> int | None:
-    """Give the days after which items that are imported under this name lose their text, if they ever do."""
-    if found := datasets.find(name):
-        return None if found.kind == "golden" else found.keep_days
-    return dataset_store.kept_keep_days(name)
 
 
 def is_open_conversation(item: Item) -> bool:

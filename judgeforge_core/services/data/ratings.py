@@ -20,6 +20,8 @@ from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import clean, name_key, shorten
 from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Verdict
+from judgeforge_core.files.items import ItemRow
+from judgeforge_core.files.labels import LabelColumn
 from judgeforge_core.services.catalog import conversations, masking, meanings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.pseudonyms import ReturningNames
@@ -41,7 +43,7 @@ class RatingWriter:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.accepted = self.duplicates = self.failed = self.outdated = 0
+        self.accepted = self.duplicates = self.failed = self.outdated = self.kept = 0
         self._catalog = Catalog()
         self._judges: dict[str, Rater] = {}
         self._people: dict[str, str] | None = None
@@ -64,6 +66,18 @@ class RatingWriter:
             metric = self._catalog.find(Metric, rating.metric)
             (self._of_conversations if metric and metric.spec.scope == "conversation" else of_turns).append(rating)
         self._write(of_turns)
+
+    def note_empty_cells(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
+        """Count the labels that these rows leave out, and that count all the same. An empty cell takes none back."""
+        empty = {
+            (row.item.id, name_key(column.metric), name_key(column.rater))
+            for row in rows
+            for column in columns
+            if not any((each.metric, each.rater) == (column.metric, column.rater) for each in row.ratings)
+        }
+        known = items.by_name(self.dataset.id, {name for name, _, _ in empty if name})
+        standing = reviews.standing_for([item.id for item in known.values()]) if known else []
+        self.kept += len(empty & {(each.item_id, name_key(each.metric), name_key(each.rater)) for each in standing})
 
     def _write(self, ratings: Sequence[Rating]) -> None:
         if not ratings:

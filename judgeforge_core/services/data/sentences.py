@@ -39,8 +39,10 @@ def import_remarks(done: "Imported") -> str:
         said.append("Score them again.")
     if done.failed:
         said.append(f"{done.failed:,} judge ratings have no usable value and count as failures.")
-    if done.keep_days:
-        said.append(text_expires(done.dataset, done.keep_days))
+    if done.labels_kept:
+        said.append(f"Earlier labels that still count, though their cell is empty now: {done.labels_kept:,}.")
+    if notice := protection(done.dataset, done.keep_days, is_stored_masked=done.stored_masked):
+        said.append(notice)
     if done.past_keep_days:
         said.append(f"Those that are older now, and lose it once scored or after a day: {done.past_keep_days:,}.")
     if done.outdated:
@@ -48,13 +50,18 @@ def import_remarks(done: "Imported") -> str:
     return " ".join(said)
 
 
-def text_expires(dataset: str, keep_days: int) -> str:
-    return f"Items in '{dataset}' lose their text when they are {count(keep_days, 'day')} old."
+def protection(dataset: str, keep_days: int | None, *, is_stored_masked: bool = False) -> str:
+    said = []
+    if is_stored_masked:
+        said.append(f"'{dataset}' stores personal data only as placeholders.")
+    if keep_days:
+        said.append(f"Items in '{dataset}' lose their text when they are {count(keep_days, 'day')} old.")
+    return " ".join(said)
 
 
 def too_old_for_name(dataset: str, keep_days: int, rows: int) -> str:
     return (
-        f"{text_expires(dataset, keep_days)} That setting has stayed from the deleted dataset of this name. "
+        f"{protection(dataset, keep_days)} That setting has stayed from the deleted dataset of this name. "
         f"The file has {count(rows, 'older row')}, so nothing was imported. Choose another name."
     )
 

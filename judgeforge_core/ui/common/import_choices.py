@@ -25,13 +25,15 @@ _MAIN_FIELDS = ("input", "output", "reference", "context", "id")
 _LABEL_WORDS = ("label", "human", "verdict", "rating", "grade", "correct", "pass", "annotations")
 
 
-def columns(table: Table, key: str, target: Dataset | None) -> tuple[dict[str, str], list[LabelColumn]]:
+def columns(
+    table: Table, key: str, target: Dataset | None, *, file_id: str
+) -> tuple[dict[str, str], list[LabelColumn]]:
     """Give the choices that differ from the guesses, as the command would get them, and the label columns."""
     placement = place(table, {})
     guessed, inner = placement.names, list(map(str, paths_in(table.columns, table.sample())))
     options = list(dict.fromkeys([NOT_USED, *table.columns, *inner, *guessed.values()]))
     shown = {}
-    offered = guessed if "id" in guessed else guessed | _id_column(table, key, target)
+    offered = guessed if "id" in guessed else guessed | _id_column(table, f"{file_id}:{key}", target)
 
     def choose(slot: Any, field: str) -> None:
         column = slot.selectbox(
@@ -40,6 +42,7 @@ def columns(table: Table, key: str, target: Dataset | None) -> tuple[dict[str, s
             options.index(offered.get(field, NOT_USED)),
             key=f"{key}:{field}:{offered.get(field)}",  # the offer of an id follows the dataset
             accept_new_options=True,
+            persist_state="session",
         )
         shown[field] = "" if column in (NOT_USED, None) else column
 
@@ -86,6 +89,7 @@ def _labels(free: list[str], inner: list[str], key: str) -> list[LabelColumn]:
         key=f"{key}:labels",
         placeholder="None: the other columns become metadata",
         accept_new_options=True,
+        persist_state="session",
     )
     likely = named + [column for column in free if any(word in name_key(column) for word in _LABEL_WORDS)]
     if hinted := [column for column in likely if column not in chosen]:
@@ -99,12 +103,14 @@ def _labels(free: list[str], inner: list[str], key: str) -> list[LabelColumn]:
             names,
             names.index(metrics.get(name_key(column), names[0])),
             key=f"{key}:metric:{column}",
+            persist_state="session",
         )
         who = rater.text_input(
             plain(f"Who labelled '{column}'"),
             # The commands name the rater after the column, and one person must not become two.
             "reviewer" if column in named and not labelling.has_labelled(column) else column[:100],
             key=f"{key}:rater:{column}",
+            persist_state="session",
         )
         labels.append(LabelColumn(column, picked, who))
     return labels

@@ -1,5 +1,6 @@
 """Import a file: preview, column mapping, and label columns beside the items."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -25,7 +26,7 @@ from judgeforge_core.files.tables import EXTENSIONS, SheetError, open_table
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import import_preview, imports, sentences, span_files
+from judgeforge_core.services.data import import_preview, imports, protection, span_files
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.ui.common import controls, frame, import_choices, text, urls
 from judgeforge_core.ui.setup import editing
@@ -166,25 +167,36 @@ def _sentence(done: Imported, noun: str) -> str:
     return wording.sentences(f"{', '.join(parts)}.", done.remarks)
 
 
-def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_new: bool = False) -> Imported | None:
-    target = None if only_new else datasets.find(st.session_state.get(f"{key}:name", stem[:100]))
-    reading = f"{key}:{table.sheet}:{table.rows_at}:{type(table).__name__}"
-    mapping, labels = import_choices.columns(table, reading, target)
-    skip_empty = st.checkbox("Leave out rows without an input", key=f"{key}:skip")
-    with _problems(key):
-        _preview(import_preview.first_items(table, mapping, labels, day_first=day_first, skip_empty=skip_empty), key)
-    if only_new:  # the suggested name changes once it is taken, and a second click must not import under the next
-        key = f"{key}:{stem}"
+def _items(table: Table, file_id: str, stem: str, day_first: bool | None, *, only_new: bool = False) -> Imported | None:
+    # A corrected file comes with the same headers, and keeps the choices that were made for the one before.
+    alike = f"import:{hashlib.sha256(repr((stem, table.columns)).encode()).hexdigest()[:20]}"
+    # A version's suggested name changes once it is taken, and a second click must not import under the next.
+    key = f"{file_id}:{stem}" if only_new else file_id
+    name_field = f"{key if only_new else alike}:name"
+    typed = st.session_state.get(name_field, stem[:100])
+    mapping, labels = import_choices.columns(
+        table,
+        f"{alike}:{table.sheet}:{table.rows_at}:{type(table).__name__}",
+        None if only_new else datasets.find(typed),
+        file_id=file_id,
+    )
+    skip_empty = st.checkbox("Leave out rows without an input", key=f"{alike}:skip", persist_state="session")
+    protected = protection.of_name(typed)
+    with _problems(file_id):
+        shown = import_preview.first_items(
+            table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=protected.for_judges
+        )
+        _preview(shown, key)
     label = "Name of this version" if only_new else "Import into the dataset"
-    name = st.text_input(label, stem[:100], key=f"{key}:name", width=400)
+    name = st.text_input(label, stem[:100], key=name_field, width=400, persist_state="session")
     if existing := datasets.find(name):
         if only_new:
             raise InputError(f"There is already a dataset named '{existing.name}'. Give this version another name.")
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
         )
-    if keep_days := imports.text_kept_for(name):
-        text.alert("info", sentences.text_expires(name, keep_days))
+    if notice := protected.notice(name):
+        text.alert("info", notice)
     start = partial(
         imports.import_items, table, name, mapping=mapping, labels=labels, day_first=day_first, skip_empty=skip_empty
     )

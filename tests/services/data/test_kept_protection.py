@@ -5,7 +5,8 @@ import pytest
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.feedback import SentFeedback
 from judgeforge_core.services.catalog import datasets, explorer
-from judgeforge_core.services.data import erasing, feedback, imports
+from judgeforge_core.services.data import erasing, feedback, import_preview, imports
+from judgeforge_core.services.data.protection import of_name
 from judgeforge_core.services.setup import lab_file
 from judgeforge_core.store.postgres import db
 from tests import build
@@ -52,10 +53,10 @@ def test_a_file_of_that_name_is_protected_alike_and_passes_that_on(protected):
 def test_a_file_that_would_lose_its_text_to_a_deleted_datasets_expiry_is_refused(protected):
     erasing.erase_dataset(datasets.get("live"))
     rows = [ITEM, ITEM | {"id": "2", "created_at": "2024-01-01"}]
-    assert imports.text_kept_for("LIVE") == 30
+    assert of_name("LIVE").keep_days == 30
     with pytest.raises(InputError, match=r"30 days old.*deleted dataset.*1 older row, so nothing was imported"):
         build.items(rows, "live")
-    assert (datasets.listing(), imports.text_kept_for("live")) == ([], 30)
+    assert (datasets.listing(), of_name("live").keep_days) == ([], 30)
 
     assert imports.import_items(build.table(rows), "other").remarks == ""
     assert imports.import_items(build.table(rows), "live", kind="golden").keep_days is None
@@ -65,6 +66,16 @@ def test_an_import_into_a_dataset_that_expires_says_so(protected):
     done = imports.import_items(build.table([ITEM, ITEM | {"id": "2", "created_at": "2024-01-01"}]), "live")
     assert (done.keep_days, done.past_keep_days) == (30, 1)
     assert "lose their text when they are 30 days old. Those that are older" in done.remarks
+
+
+def test_masking_that_stays_with_a_name_is_told_and_previewed(protected):
+    erasing.erase_dataset(datasets.get("live"))
+    kept = of_name("live")
+    (shown,) = import_preview.first_items(build.table([ITEM]), {}, rule=kept.for_judges)
+    assert "I am <" in shown.text and "123456" not in shown.text and "joe@" not in shown.text
+    assert "only as placeholders" in kept.notice("live")
+    assert imports.import_items(build.table([ITEM]), "live").remarks == kept.notice("live")
+    assert (of_name("other").notice("other"), of_name("other").for_judges.is_on) == ("", False)
 
 
 def test_feedback_and_spans_that_come_before_the_next_item_are_masked(protected):

@@ -31,6 +31,13 @@ def test_a_label_column_can_go_back_to_an_earlier_value(bring, reference):
         assert reference() == {"1": verdict == "pass"}
 
 
+def test_an_emptied_cell_takes_no_label_back_and_the_import_says_so(bring, reference):
+    sheet = "id,input,output,Verdict\n1,q,a,{}\n2,r,b,\n3,s,c,pass\n"
+    assert bring(sheet.format("fail"), *LABEL)["labels_kept"] == 0
+    assert bring(sheet.format(""), *LABEL)["labels_kept"] == 1
+    assert reference() == {"1": False, "3": True}
+
+
 def test_whatever_files_come_the_last_word_stands_and_a_repeat_adds_nothing(reference):
     names = iter(range(1000))
 
