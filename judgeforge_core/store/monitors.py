@@ -14,6 +14,24 @@ _TRACKED = """
     ARRAY(SELECT d.name FROM problem_metrics t JOIN definitions d ON d.id = t.metric_id
           WHERE t.monitor_id = monitors.id ORDER BY d.id)
 """
+# A monitor draws whole conversations from its first conversation metric on, for good. Its runs tell when that was.
+# What came earlier stays drawn item by item, unless it never drew in that way.
+_BY_CONVERSATION_SINCE = """
+    SELECT CASE
+        WHEN NOT (%(whole_sessions)s OR coalesce(bool_or(is_whole), false)) THEN 'infinity'
+        WHEN (array_agg(is_whole ORDER BY id))[1] IS NOT FALSE THEN '-infinity'
+        ELSE coalesce(min(created_at) FILTER (WHERE is_whole), now()) END
+    FROM (SELECT id, created_at, EXISTS (
+              SELECT FROM versions v WHERE v.id = ANY(runs.metric_version_ids) AND v.spec ->> 'scope' = 'conversation'
+          ) AS is_whole
+          FROM runs WHERE dataset_id = %(drawn_from)s AND monitor_id = %(drawing_monitor)s AND purpose = 'monitor'
+    ) AS own
+"""
+_ARRIVED = "CASE r.revision WHEN 1 THEN r.received_at ELSE (SELECT created_at FROM items WHERE id = r.item_id) END"
+_LOT = f"""
+    CASE WHEN r.session IS NOT NULL AND {_ARRIVED} >= ({_BY_CONVERSATION_SINCE})
+         THEN uuid_hash_extended(r.session, 1) ELSE hashint8extended(r.item_id, 1) END
+"""
 
 
 @dataclass(frozen=True)
@@ -112,13 +130,19 @@ def remove(monitor_id: int) -> None:
 
 
 def watched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> Chosen:
-    """Narrow to the items that pass its filter and fall in its sample. An item is in the sample for good, or out."""
+    """Narrow to the items that pass its filter and fall in its sample. An item is in the sample for good, or out.
+
+    `whole_sessions` says that its plan now has a conversation metric.
+    """
     chosen = _filtered(chosen, monitor)
     if monitor.spec.sample < 1:
-        lot = "hashint8extended(r.item_id, 1)"
-        if whole_sessions:
-            lot = f"coalesce(uuid_hash_extended(r.session, 1), {lot})"
-        chosen = chosen.narrowed(f"({lot} & 1048575) < %(sample)s * 1048576", sample=monitor.spec.sample)
+        chosen = chosen.narrowed(
+            f"({_LOT} & 1048575) < %(sample)s * 1048576",
+            sample=monitor.spec.sample,
+            drawing_monitor=monitor.id,
+            drawn_from=monitor.dataset_id,
+            whole_sessions=whole_sessions,
+        )
     return chosen
 
 
@@ -148,7 +172,9 @@ def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
         NOT EXISTS (SELECT FROM run_items w JOIN runs ON runs.id = w.run_id
                     WHERE w.item_id = r.item_id AND w.revision_id = r.id AND w.judge_id = %(rater)s
                       AND w.state IN ('pending', 'leased', 'waiting')
-                      AND runs.purpose IN ('monitor', 'golden', 'requeue') OFFSET 0)
+                      AND runs.purpose IN ('monitor', 'golden', 'requeue')
+                      AND w.metric_version_ids && ARRAY(SELECT id FROM versions WHERE definition_id = ANY(%(metrics)s))
+                    OFFSET 0)
         AND NOT EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
                           AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s) AND s.counts OFFSET 0)
         """,

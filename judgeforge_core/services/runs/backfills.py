@@ -63,6 +63,7 @@ def start(monitor: StoredMonitor, metric: str | None = None) -> Run:
     with db.transaction():
         db.lock(f"backfill:{monitor.id}")
         chosen, plan = _work(monitor, metric)
+        monitors.run_of(monitor, monitors.plan_of(monitor))  # its first run settles how its sample is drawn
         run_id = run_store.create(dataset.id, "requeue", plan, title=sentences.backfill_title(plan.title))
         if not runs.queue(dataset, run_id, plan, chosen, "backfill"):
             raise InputError("No item is waiting for this monitor.")

@@ -3,8 +3,10 @@
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.services import access
+from judgeforge_core.services.catalog import lookup
 from judgeforge_core.services.monitoring import onboarding
 from judgeforge_core.services.runs import backfills
 from judgeforge_core.ui.common import launching, text, welcome
@@ -14,7 +16,7 @@ def show(monitor: StoredMonitor, *, is_held_up: bool) -> None:
     waiting, gaps = onboarding.count_backfill([monitor]), backfills.gaps(monitor, onboarding.BACKFILL_LOOKED_AT)
     if waiting.items:
         welcome.announce_backfill(waiting)
-    if lacking := [f"{name} on {wording.count(n, 'item')}" for name, n in gaps.items() if n]:
+    if lacking := [f"{name} on {wording.count(n, _unit(name))}" for name, n in gaps.items() if n]:
         more = "" if waiting.exact else " or more"
         text.note(f"Some items were judged while a metric was not in use. Missing: {wording.listed(lacking)}{more}.")
     # Only both ends of a large dataset were looked at, so something may be missing in between.
@@ -35,6 +37,10 @@ def show(monitor: StoredMonitor, *, is_held_up: bool) -> None:
         if launching.accept(backfills.cost(monitor, metric), "Judge them", f"{key}:go:{metric or ''}"):
             backfills.start(monitor, metric)
             text.done("Queued, outside the daily budget. The Queue page shows how far it is.")
+
+
+def _unit(metric: str) -> str:
+    return wording.unit(lookup.stored(Metric, metric).spec, "item")
 
 
 def _title(metric: str | None) -> str:
