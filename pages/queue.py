@@ -26,7 +26,7 @@ backlog, failures = queue.backlog_of(dataset, every), queue.failures(dataset)
 own_judges = queue.judges_of(dataset, every, failures)
 own_troubles = [each for each in queue.troubles(dataset) if each.judge in own_judges]
 
-queue_work.lead(dataset, backlog, waiting, failures)
+queue_work.lead(dataset, backlog, waiting, failures, own_troubles)
 first, second, third, fourth = st.columns(4)
 first.metric("Items waiting", str(backlog))
 second.metric("Longest wait", wording.age(backlog.oldest) if backlog.oldest else wording.NONE)

@@ -64,11 +64,11 @@ def status(as_json: AsJson = False) -> None:
             SystemState(**dict(queue), cannot_store=cannot_store),
             *([cannot_store] if cannot_store else []),
             *([f"A worker reported {wording.age(beat)} ago." for beat in workers] or ["No worker is running."]),
-            *(f"Run {w.run}: {w.calls_wait} for {w.judge}. {w.reason or ''}" for w in queue.waiting),
+            *(f"Run {w.run}: {w.items_wait} for {w.judge}. {w.reason or ''}" for w in queue.waiting),
             *(each.reason for each in queue.stopped),
             *(f"{each.judge}: {each.reason}" for each in troubles if each.reason),
             *(
-                f"{each.judge} can work. Its last error, {wording.moment(each.last_error_at)}: {each.last_error}"
+                f"{each.judge} is not paused. Its last error, {wording.moment(each.last_error_at)}: {each.last_error}"
                 for each in troubles
                 if each.last_error_at and not each.reason
             ),

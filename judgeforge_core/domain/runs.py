@@ -69,6 +69,11 @@ class Plan:
         return len(self.conversation_metrics) == len(self.metrics)
 
     @property
+    def archived(self) -> list[str]:
+        """The names of its parts that are archived."""
+        return [each.name for each in (self.jury, *self.judges, self.rubric, *self.metrics) if each and each.archived]
+
+    @property
     def weighing(self) -> Weighing:
         """Without a rubric the metrics weigh the same."""
         metrics = {metric.name: metric.spec for metric in self.metrics}

@@ -7,6 +7,7 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.judging.providers.presets import in_flight_limit
 from judgeforge_core.services.runs import budgets
+from judgeforge_core.services.runs.monitors import why_stopped
 from judgeforge_core.store import monitors
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import judge_states, jury_rows
@@ -22,11 +23,11 @@ def room(run: Run, judge: Versioned[Judge], wanted: int, day: date) -> int:
     """
     last = run.plan.last_judge
     is_cheap = last is not None and last.id != judge.id
-    if not (run.monitor_id and (judge.spec.makes_calls or is_cheap)):
+    if not (run.monitor_id and (judge.spec.makes_calls or is_cheap or run.plan.archived)):
         return wanted
     db.lock(f"budget:{run.monitor_id}")
     monitor = next((each for each in monitors.every() if each.id == run.monitor_id), None)
-    if monitor is None or not monitor.spec.enabled:
+    if monitor is None or not monitor.spec.enabled or (run.plan.archived and why_stopped(monitor)):
         return 0
     escalated = 0
     if last and is_cheap:

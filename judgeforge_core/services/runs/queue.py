@@ -1,13 +1,11 @@
 """Why has this not been judged?"""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from judgeforge_core import wording
 from judgeforge_core.domain.calls import CallRecord
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import UserError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.services import access
@@ -32,15 +30,15 @@ class Waiting:
     title: str
     purpose: str
     items: int
-    calls: int
+    calls: int  # at most: an item that lacks what a metric needs, or whose verdict is reused, takes none
     capped: bool  # there are more than were counted
     oldest: datetime
     reason: str | None  # None while it is being worked on
     is_escalated: bool = False  # they wait for a cascade's last judge, and so for no other member
 
     @property
-    def calls_wait(self) -> str:
-        return "1 call waits" if self.calls == 1 else f"{self.calls:,}{'+' if self.capped else ''} calls wait"
+    def items_wait(self) -> str:
+        return "1 item waits" if self.items == 1 else f"{self.items:,}{'+' if self.capped else ''} items wait"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +81,10 @@ def waiting() -> list[Waiting]:
         return []
     names = {judge.id: judge.name for judge in definitions.current(Judge, archived=True)}
     states, alive = judge_states.every(), bool(jobs.heartbeats())
-    held: dict[int | None, str | None] = {monitor.id: _held_because(monitor) for monitor in monitors.listing()}
+    catalog, with_work = lookup.Catalog(), {row.monitor_id for row in rows}
+    held: dict[int | None, str | None] = {
+        monitor.id: _held_because(monitor, catalog) for monitor in monitors.listing() if monitor.id in with_work
+    }
 
     def reason(row: WaitingWork) -> str | None:
         state = states.get(row.judge_id)
@@ -112,8 +113,11 @@ def waiting() -> list[Waiting]:
 
 
 def backlog_of(dataset: Dataset, every: list[Waiting]) -> Backlog:
-    """Count the dataset's waiting items. A jury's members wait for the same, so a run counts its slowest judge."""
-    mine = [each for each in every if each.dataset_id == dataset.id]
+    """Count the dataset's waiting items. A jury's members wait for the same, so a run counts its slowest judge.
+
+    Anchors have their scores, and only wait to be checked again.
+    """
+    mine = [each for each in every if each.dataset_id == dataset.id and each.purpose != "anchor"]
     by_run = {(each.run, each.is_escalated): each.items for each in sorted(mine, key=lambda each: each.items)}
     return Backlog(sum(by_run.values()), any(each.capped for each in mine), mine[0].oldest if mine else None)
 
@@ -154,7 +158,7 @@ def monitor_problem(monitor: StoredMonitor) -> str | None:
     """Say why the monitor is not judging new items now, if it is not."""
     if datasets.by_id(monitor.dataset_id).simulated:
         return sentences.MONITOR_SIMULATED
-    return monitors.why_stopped(monitor) or _held_because(monitor)
+    return _held_because(monitor, lookup.Catalog())
 
 
 def failures(dataset: Dataset) -> list[Failures]:
@@ -184,13 +188,14 @@ def call_log(
     return calls.search(dataset.id, judge_id, text, only_errors=only_errors, window=SEARCHED_CALLS, limit=limit)
 
 
-def _held_because(monitor: StoredMonitor) -> str | None:
+def _held_because(monitor: StoredMonitor, catalog: lookup.Catalog) -> str | None:
+    if why := monitors.why_stopped(monitor, catalog):
+        return why
     if not monitor.spec.enabled:
         return sentences.MONITOR_OFF
     if budgets.spent(monitor).exhausted:
         return sentences.BUDGET_SPENT
-    with suppress(UserError):
-        last = monitors.plan_of(monitor).last_judge if monitor.spec.jury else None
-        if last and (why := judge_states.get(last.id).paused_reason):
-            return f"The cascade waits for its last judge, {last.name}. {why}"
+    last = monitors.plan_of(monitor, catalog).last_judge if monitor.spec.jury else None
+    if last and (why := judge_states.get(last.id).paused_reason):
+        return f"The cascade waits for its last judge, {last.name}. {why}"
     return None

@@ -224,6 +224,8 @@ def retry_failures(run: Run) -> int:
 
 
 def _woken(run: Run, queued: int) -> int:
+    if queued and (archived := [judge.name for judge in get(run.id).plan.judges if judge.archived]):
+        raise InputError(f"The judge '{archived[0]}' is archived. Restore it first.")
     for judge in run.plan.judges:
         judge_states.resume(judge.id)
     jobs.wake(judge.id for judge in run.plan.judges)

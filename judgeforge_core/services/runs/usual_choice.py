@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC, Rubric
-from judgeforge_core.domain.runs import Plan, Run
+from judgeforge_core.domain.runs import Run
 from judgeforge_core.services.catalog.lookup import Catalog
 
 WITHOUT_A_MODEL = "code-contains"  # an exact match would fail every answer that is a sentence
@@ -40,9 +40,4 @@ def after(last: Run | None, catalog: Catalog) -> Choice:
         rubric = next((name for name in (usual_rubric, *rubrics) if metrics <= rubrics[name]), usual_rubric)
     if rater == WITHOUT_A_MODEL and has_models:  # it stood in until a model was connected
         return Choice(usual_rater, rubric or usual_rubric)
-    return Choice(rater if rater in raters else None, rubric, metrics, _archived_in(last.plan))
-
-
-def _archived_in(plan: Plan) -> tuple[str, ...]:
-    judges = plan.judges if plan.jury else plan.judges[:1]
-    return tuple(each.name for each in (plan.jury, *judges, plan.rubric, *plan.metrics) if each and each.archived)
+    return Choice(rater if rater in raters else None, rubric, metrics, tuple(last.plan.archived))

@@ -1,5 +1,7 @@
 """Why items have no score: they wait, their judge gave an error, or no monitor takes them."""
 
+from datetime import UTC, datetime, timedelta
+
 import streamlit as st
 
 from judgeforge_core import wording
@@ -14,6 +16,7 @@ from judgeforge_core.services.runs.unwatched import Unwatched
 from judgeforge_core.services.setup import connections
 from judgeforge_core.ui.common import controls, text, urls, welcome
 
+JUST_NOW = timedelta(minutes=1)
 # By a dataset's kind: why its items are not judged, and the page that mends it, with the link's words.
 _WITHOUT_MONITOR = {
     "live": ("no monitor watches this dataset", "monitors", "Add a monitor"),
@@ -22,11 +25,13 @@ _WITHOUT_MONITOR = {
 }
 
 
-def lead(dataset: Dataset, backlog: Backlog, waiting: list[Waiting], failures: list[Failures]) -> None:
+def lead(
+    dataset: Dataset, backlog: Backlog, waiting: list[Waiting], failures: list[Failures], troubles: list[Trouble]
+) -> None:
     """Say first why items have no score, and link to what gets them one."""
     errors = f"Judge errors: {count_errors(failures)}." if failures else ""
     if backlog.items:
-        reason = next((each.reason for each in waiting if each.reason), "They are being judged.")
+        reason = next((each.reason for each in waiting if each.reason), None) or _going_on(waiting, troubles)
         text.lead(wording.sentences(f"Items waiting in {dataset.name}: {backlog}.", reason, errors))
         welcome.why_nothing_is_judged(dataset, [], scored=True)
     elif alone := unwatched.without_monitor(dataset):
@@ -39,7 +44,17 @@ def lead(dataset: Dataset, backlog: Backlog, waiting: list[Waiting], failures: l
         text.lead(wording.sentences(said, "Judging waits until someone accepts the cost.", errors))
         urls.link("monitors", "See the cost of the backfill")
     else:
-        text.lead(wording.sentences(f"Nothing is queued in {dataset.name}.", errors))
+        said = "Only the daily check of anchors waits" if waiting else "Nothing is queued"
+        text.lead(wording.sentences(f"{said} in {dataset.name}.", errors))
+
+
+def _going_on(waiting: list[Waiting], troubles: list[Trouble]) -> str:
+    """A provider that turns calls away is tried for a while, before its judge is held."""
+    since, judges = datetime.now(UTC) - JUST_NOW, {each.judge for each in waiting}
+    for each in troubles:
+        if each.judge in judges and each.last_error_at and each.last_error_at > since:
+            return f"{each.judge} goes on trying, and has just had an error: {shorten(each.last_error or '', 200)}"
+    return "They are being judged."
 
 
 def _not_judged(items: int, why: str, *, at_least: bool) -> str:
@@ -74,7 +89,7 @@ def show_waiting(waiting: list[Waiting]) -> None:
         text.heading("Waiting")
     for each in waiting:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            said = f"{each.title}: {each.calls_wait} for {each.judge}, the oldest for {wording.age(each.oldest)}."
+            said = f"{each.title}: {each.items_wait} for {each.judge}, the oldest for {wording.age(each.oldest)}."
             st.text(f"{said}\n{each.reason}" if each.reason else said, width="stretch")
             urls.link("explorer", "Items", judge=each.judge, status="pending")
             if each.purpose != "monitor" and controls.button("Cancel", key=f"cancel:{each.run}:{each.judge}"):
@@ -127,8 +142,7 @@ def show_others(waiting: list[Waiting], troubles: list[Trouble]) -> None:
     by_id = {dataset.id: dataset for dataset in datasets.listing()}
     held_up_first = sorted(waiting, key=lambda each: each.reason is None)
     for dataset_id, reason in _first_reasons(held_up_first).items():
-        if dataset := by_id.get(dataset_id):
-            backlog = queue.backlog_of(dataset, waiting)
+        if (dataset := by_id.get(dataset_id)) and (backlog := queue.backlog_of(dataset, waiting)).items:
             with st.container(horizontal=True, vertical_alignment="center", border=True):
                 st.text(f"Items waiting in {dataset.name}: {backlog}. {reason or ''}", width="stretch")
                 urls.link("queue", "Its queue", dataset=dataset.name)

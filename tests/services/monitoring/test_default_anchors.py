@@ -8,7 +8,7 @@ import pytest
 from judgeforge_core.domain.rubrics import DEFAULT_RUBRIC
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import anchors, drift
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import db
 from tests import build
@@ -36,6 +36,15 @@ def checked(judge, provider, days_ahead):
         anchors.check_today()
         work(judge)
     return len(provider.asked) - before
+
+
+def test_they_are_not_counted_among_the_items_that_wait(judge):
+    send(judge, range(3))
+    with today_is(today() + timedelta(days=1)):
+        anchors.check_today()
+    build.send({"input": "A new question", "output": "Its answer"})
+    assert sorted(each.items_wait for each in queue.waiting()) == ["1 item waits", "3 items wait"]
+    assert queue.backlog_of(datasets.get("live"), queue.waiting()).items == 1
 
 
 def test_they_start_the_day_after_grow_with_the_traffic_and_rest_without_any(judge, provider):

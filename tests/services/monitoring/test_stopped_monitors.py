@@ -2,6 +2,7 @@
 
 import pytest
 
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
@@ -9,7 +10,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.monitoring import attention
-from judgeforge_core.services.runs import monitors, unwatched
+from judgeforge_core.services.runs import monitors, queue, runs, unwatched
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import db
@@ -61,6 +62,41 @@ def test_a_monitor_that_is_switched_off_or_loses_one_of_two_metrics_is_not_stopp
     watch(rubric="two", enabled=False)
     definitions.set_archived(Judge, "model", True)
     assert unwatched.stopped_monitors() == []
+
+
+@pytest.mark.parametrize(("kind", "name"), [(Judge, "model"), (Rubric, "one"), (Metric, "correct")])
+def test_the_calls_that_wait_go_on_waiting_while_it_is_stopped(database, provider, kind, name):
+    build.judge(provider)
+    watch()
+    send(3)
+    definitions.set_archived(kind, name, True)
+    work()
+    (waiting,) = queue.waiting()
+    assert (provider.asked, waiting.items) == ([], 3) and "is archived" in waiting.reason
+    definitions.set_archived(kind, name, False)
+    work()
+    assert len(values()) == 3
+
+
+def test_a_run_is_not_retried_by_an_archived_judge(database, provider):
+    build.judge(provider)
+    build.metric()
+    build.items(2)
+    provider.script("No idea.")
+    run = build.run().run
+    definitions.set_archived(Judge, "model", True)
+    with pytest.raises(InputError, match="'model' is archived"):
+        runs.retry_failures(run)
+    assert runs.status(run).progress.failed == 1
+
+
+def test_a_spent_budget_is_not_blamed_on_the_judge(database, provider):
+    build.judge(provider)
+    watch(daily_calls=1)
+    send(3)
+    work()
+    steps = attention.of_bot(datasets.get("live"), Period.ending(today(), 7), queue.waiting()).steps
+    assert [step.link.page for step in steps] == ["monitors"] and "budget is spent" in steps[0].text
 
 
 def test_leave_to_stop_one_monitor_is_none_to_stop_a_later_one(database, provider):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from judgeforge_core.services.monitoring.events import Event
     from judgeforge_core.services.monitoring.overview import MetricState, Overview
 
+RAISE_THE_BUDGET = "Today's budget is spent. Raise it, judge a smaller sample, or let the rest wait for tomorrow."
 READ_THE_FALL = "See what happened, and read some answers from that time."
 WORK_ON_THE_PROBLEMS = "Work on the open problems, the largest first."
 
