@@ -1,6 +1,7 @@
 """Commands that call judges."""
 
 import sys
+import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from judgeforge_core.services.lab.experiments import Experiment
     from judgeforge_core.services.runs.runs import Status
 
+LOG_SECONDS = 30
 commands = typer.Typer()
 JudgeName = Annotated[str, typer.Option("--judge", metavar="J")]
 
@@ -196,9 +198,13 @@ def complete(started: "Run") -> "Status":
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(f"Run {started.id}", total=None)
         told: list[bool] = []
+        logged_at = [time.monotonic()]
 
         async def report(status: "Status") -> None:
             bar.update(task, completed=status.progress.done, total=status.progress.total)
+            if bar.disable and time.monotonic() - logged_at[0] > LOG_SECONDS:  # or a CI job would seem to hang
+                logged_at[0] = time.monotonic()
+                print(f"Run {started.id}: {status.progress.done:,} of {status.progress.total:,}.", file=sys.stderr)
             if status.held and not told:
                 told.append(True)
                 wait = settings().judgeforge_outage_wait
