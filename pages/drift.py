@@ -1,7 +1,7 @@
 import streamlit as st
 
 from judgeforge_core.services.analysis import stretches
-from judgeforge_core.services.monitoring import drift, events, failing_users
+from judgeforge_core.services.monitoring import drift, drift_details, events, failing_users
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.sentences.drift import cause_in_brief
@@ -69,7 +69,7 @@ with under_headline if is_headline else st.container():
     if sign and not is_headline:
         text.lead(sign.what)
     if isinstance(sign, Finding):
-        text.say(cause_in_brief(sign))
+        text.say(cause_in_brief(sign, drift_details.switch_at(dataset, sign)))
 if finding:
     if place := next((each.place for each in own if each.lead is sign), None):
         segment_views.show_against_rest(watch, place, period)

@@ -31,6 +31,7 @@ class ChangeNote(BaseModel):
     address: str | None = None  # the `change` that opens it on the Drift page
     explained: bool = Field(True, description="False if no edit, change of the judge or release note accounts for it.")
     release: str = Field("", description="The releases and fixes on or just before the start of a lasting change.")
+    switch: str = Field("", description="Says so if the traffic then went over to another segment, such as a version.")
     problem: str = Field("", description="The name of the problem that the metric tracks, or once did.")
 
     @property

@@ -1,9 +1,10 @@
 """Look into a change: which segments account for it, and whether the judge still agrees with people."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from itertools import groupby
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.selection import Selection
@@ -21,6 +22,7 @@ from judgeforge_core.store import rollups
 # Further back, the old level says less about the mix of traffic just before the change.
 COMPARED_DAYS = 28
 NO_VALUE = "(none)"
+SWITCH_DAYS, NEARLY_ALL = 5, 0.7
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,28 @@ def where(dataset: Dataset, finding: Finding) -> Where:
     before, after = (_sums(dataset, finding, period, segments) for period in periods)
     effects = (_design_effect(dataset, finding.series, periods[0]), _design_effect(dataset, finding.series, periods[1]))
     found = explaining_keys({key: (before[key], after[key]) for key in segments}, metric.min, metric.max, effects)
-    return Where(found, sentences.where(metric, found, segments), periods)
+    switch = switch_at(dataset, finding)
+    named = sentences.where(metric, found, segments) if found or not switch else ""
+    return Where(found, wording.sentences(switch, named), periods)
+
+
+def switch_at(dataset: Dataset, finding: Finding) -> str:
+    """Tell if the traffic went over from one segment to another as the change began, as to a bot's next version."""
+    if finding.within or finding.cause in ("judge", "definition") or not (segments := datasets.segments(dataset)):
+        return ""
+    old, new = finding.periods
+    near = Period.ending(old.last, SWITCH_DAYS), Period(new.first, new.first + timedelta(days=SWITCH_DAYS - 1))
+    before, after = (_sums(dataset, finding, period, segments) for period in near)
+    for key in segments:
+        then, now = _prevailing(before[key]), _prevailing(after[key])
+        if then and now and then != now:
+            return sentences.traffic_switched(f"{key}={then}", f"{key}={now}")
+    return ""
+
+
+def _prevailing(sums: dict[str, list[float]]) -> str | None:
+    whole = sum(n for n, _, _ in sums.values())
+    return next((value for value, (n, _, _) in sums.items() if n > NEARLY_ALL * whole), None)
 
 
 def _design_effect(dataset: Dataset, series: Series, period: Period) -> float:

@@ -25,6 +25,7 @@ class Finding:
     within: SegmentChange | None = None  # set for a fall of one segment alone
     own_fix: date | None = None  # when a fix was shipped, near its start, for the problem that the metric tracks
     with_fix: "Finding | None" = None  # a problem's fall at its fix, with which this metric got better
+    outlasts_week: bool = False  # it is told for a week, and later answers have moved its new level
 
     @property
     def start(self) -> date:

@@ -37,7 +37,7 @@ from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import reports as report_store
 
-METHOD = 13  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 14  # raised when a figure is computed otherwise, so that stored reports are made again
 # A change late in a week is only detected, and its cause only settled, in the days after.
 SETTLING_DAYS = 14
 REFRESHED_WEEKS = 12

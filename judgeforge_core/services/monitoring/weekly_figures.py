@@ -34,6 +34,7 @@ from judgeforge_core.services.review import corrected, labelling
 from judgeforge_core.settings import today
 
 TREND_DAYS = 56
+NOTABLE_SHARE = 0.2  # of a change's size
 
 
 def make(
@@ -48,7 +49,7 @@ def make(
     history = drift.History(dataset, names=names, onto=shown, news_from=week.first)
     watches = {one.key: history.watch(one) for one in history.series if one.key in shown}
     every_event = history.events_in(week)[::-1]
-    happened = [rest for event in every_event if (rest := _without(event, tracked))]
+    happened = [_told_for(week, rest) for event in every_event if (rest := _without(event, tracked))]
     untracked = [each for each in state.metrics if each.series.metric.id not in tracked]
     watched = weekly_answers.monitored(dataset, state.metrics)
     signs = sorted((sign for event in happened for sign in event.one_sign_a_metric), key=lambda each: each.series.key)
@@ -134,6 +135,7 @@ def change_note(dataset: Dataset, sign: Sign, why: str = "") -> ChangeNote:
         kind=events.kind_of(sign),
         address=events.address(sign),
         release=_release_behind(sign),
+        switch=drift_details.switch_at(dataset, sign) if isinstance(sign, Finding) else "",
         explained=_is_explained(dataset, sign),
     )
 
@@ -162,7 +164,8 @@ def _rise_note(rise: Rise) -> ChangeNote:
 
 def _line(week: Period, state: MetricState, watch: Watch | None, card: Scorecard | None) -> MetricLine:
     metric = state.series.metric.spec
-    agreement = "" if state.only_skipped and not card else sentences.weekly_agreement(card)
+    is_unclear = weekly_trust.verdict_of(card) == "unclear"
+    agreement = "" if state.only_skipped and not card else sentences.weekly_agreement(card, is_unclear=is_unclear)
     days = [week.last - timedelta(days=back) for back in reversed(range(TREND_DAYS))]
     trend = [watch.series.level(Period(day, day)).value for day in days] if watch else []
     known = [value for value in trend if value is not None]
@@ -209,6 +212,25 @@ def _without(event: Event, metric_ids: Collection[int]) -> Event | None:
         if sign.series.metric.id not in metric_ids
     )
     return Event(signs) if signs else None
+
+
+def _told_for(week: Period, event: Event) -> Event:
+    """A change's new level takes in the days since, while the week's own figures do not."""
+    signs = (
+        replace(sign, outlasts_week=True) if isinstance(sign, Finding) and _has_moved_since(week, sign) else sign
+        for sign in event.signs
+    )
+    return Event(tuple(signs))
+
+
+def _has_moved_since(week: Period, finding: Finding) -> bool:
+    days, category = finding.periods[1], finding.change.category
+    if not days.first <= week.last < days.last:
+        return False
+    tallies = [finding.series.tally(each) for each in (Period(days.first, week.last), days)]
+    own, whole = ((each.buckets[category] if category else each.total) / max(each.n, 1) for each in tallies)
+    size = abs(finding.change.shift) * (finding.within.traffic_share if finding.within else 1)
+    return abs(own - whole) > NOTABLE_SHARE * size
 
 
 def _is_explained(dataset: Dataset, sign: Sign) -> bool:

@@ -61,7 +61,7 @@ def _check(dataset: Dataset, week: Period, series: Series, *, has_changed: bool)
         judge=series.rater.name,
         first_day=min(days, default=None),
         last_day=max(days, default=None),
-        verdict="no" if has_changed else _verdict(card),
+        verdict="no" if has_changed else verdict_of(card),
         changed=has_changed,
         labelled=card.n if card else 0,
         by_model=any(each.kind == "model" for each in ratings.labellers) if ratings else False,
@@ -70,7 +70,7 @@ def _check(dataset: Dataset, week: Period, series: Series, *, has_changed: bool)
     )
 
 
-def _verdict(card: Scorecard | None) -> TrustVerdict:
+def verdict_of(card: Scorecard | None) -> TrustVerdict:
     if not card or not card.n:
         return "not checked"
     value, interval = card.headline.value, card.headline.interval

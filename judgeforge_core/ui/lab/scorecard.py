@@ -284,7 +284,7 @@ def _figures(card: Scorecard) -> dict[str, tuple[str, str]]:
         found["Judge errors"] = (f"{card.failed:,}", "left out")
         spend = scorecards.spend(card.column)
         if spend.calls:
-            calls = wording.count(spend.calls, "call")
+            calls = f"{wording.count(spend.calls, 'call')} behind these scores"
             if 0 < spend.unpriced < spend.calls:
                 calls += f", {spend.unpriced:,} unpriced"
             found["Cost"] = (wording.money(spend.cost) if spend.unpriced < spend.calls else "unknown", calls)

@@ -7,7 +7,7 @@ from judgeforge_core.domain.problems import Description
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import erasing
 from judgeforge_core.services.monitoring import attention, markers, score_news, weekly
-from judgeforge_core.services.monitoring.problems import board
+from judgeforge_core.services.monitoring.problems import board, fixes
 from judgeforge_core.services.monitoring.sentences.attention import bots_in_brief
 from judgeforge_core.settings import today
 from tests import build
@@ -61,9 +61,12 @@ def test_the_kept_news_follows_a_score_a_label_an_edit_and_a_deletion(database):
     erasing.erase_item(explorer.item(bot, "i2"))
     assert now().line.startswith("2 scored")
 
-    board.create(bot, Description(name="Rude"), "analyst")
+    rude = board.create(bot, Description(name="Rude"), "analyst")
     assert now().line.endswith("'Rude' is open, and its size is not known.")
     assert [step.link.page for step in now().steps] == ["problems"]
+
+    fixes.ship(rude, "analyst")
+    assert now().line.endswith("A fix for it is shipped.")
 
 
 def scored(days_ago, **passes):

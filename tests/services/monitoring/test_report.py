@@ -96,6 +96,26 @@ def test_nobody_is_asked_to_audit_a_metric_that_every_item_skips(bot, cli, provi
     assert line["basis"]["left_out"]["skipped"] == 140
 
 
+def test_a_level_that_later_answers_have_moved_is_marked_so(cli):
+    build.metric()
+    items = traffic([20] * 21 + [200])
+    build.items(items, "bot")
+    add_ratings(rated(items, lambda number, place: falling(number, place) if number < 21 else place % 10 < 1))
+    found = part(cli)
+    assert "on 18 Mar: the cause is unknown. That counts later answers too, up to 24 Mar." in found["headline"]
+
+
+@pytest.mark.parametrize(("switched_on", "is_named"), [(15, True), (16, True), (5, False), (22, False)])
+def test_a_version_that_came_with_a_fall_is_named_in_the_decision(cli, switched_on, is_named):
+    build.metric()
+    items = traffic([20] * 28, bot=lambda number, _: "v1" if number < switched_on else "v2")
+    build.items(items, "bot")
+    add_ratings(rated(items, falling))
+    found = part(cli)
+    for said in (found["decisions"][0]["text"], found["changes"][0]["why"]):
+        assert ("At that time the traffic went from bot=v1 to bot=v2." in said) == is_named
+
+
 def test_other_weeks_do_not_repeat_the_fall(bot, cli):
     assert part(cli, day(0))["headline"] == "140 answers scored, with none in the week before to compare with."
     assert [part(cli, day(n))["headline"] for n in (7, 21)] == ["No change shows in 140 scored answers."] * 2
@@ -140,6 +160,16 @@ def test_every_type_of_metric_has_its_line(bot, cli):
     assert cli("report", "--week", day(0), "--format", "html", text=True).count("<section>") == 2
     assert len(cli("drift", "--dataset", "mixed")["series"]) == 4
     assert len(cli("estimate", "--dataset", "mixed")["estimates"]) == 3
+
+
+def test_a_kappa_that_earns_trust_is_not_called_inconclusive_in_the_appendix(bot, cli):
+    build.ratings({f"{n}-{p}": falling(n, p) for n in (13, 14) for p in range(20)}, "bot", lane="audit")
+    build.ratings({f"15-{p}": True for p in range(6)}, "bot", lane="audit")
+    build.ratings({f"16-{p}": falling(16, p) for p in range(4, 14)}, "bot", lane="audit")
+    found = part(cli)
+    (line,) = found["metrics"]
+    assert line["kappa_interval"][0] < 0.7 and found["trust"]["verdict"] == "yes"
+    assert "Too few" not in line["agreement"]
 
 
 def test_a_finished_week_is_made_once_until_labels_come_late(bot, cli):

@@ -98,8 +98,9 @@ def largest_problem(still_open: Sequence["Standing"]) -> str:
         found = f"'{name}' is open, and was found in no answer ({size.period})"
     else:
         found = f"The largest open problem is '{name}', in {wording.percent(size.share)} of answers ({size.period})"
+    shipped = " A fix for it is shipped." if still_open[0].problem.status == "fix shipped" else ""
     more = f" {wording.count(len(still_open) - 1, 'more is', 'more are')} open." if still_open[1:] else ""
-    return f"{found}.{more}"
+    return f"{found}.{shipped}{more}"
 
 
 def moves(metrics: Sequence["MetricState"]) -> str:
@@ -232,10 +233,10 @@ def look_at_failures(failed: int) -> str:
     return f"Look at the {wording.count(failed, 'judge error')} on the Queue page."
 
 
-def weekly_agreement(card: Scorecard | None) -> str:
+def weekly_agreement(card: Scorecard | None, *, is_unclear: bool) -> str:
     if card is None:
         return "No audit labels for this week."
     kappa = wording.figure(card.headline.value, card.headline.interval)
     same = f", same label on {wording.percent(card.accuracy.value)}" if card.labels else ""
-    too_few = " Too few to conclude." if card.more_labels else ""
+    too_few = " Too few to conclude." if is_unclear else ""
     return f"Kappa {kappa}{same}, n={card.n:,}.{too_few}"

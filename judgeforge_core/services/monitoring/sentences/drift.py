@@ -52,10 +52,13 @@ def what_changed(finding: "Finding") -> str:
     cause = _CAUSES[finding.cause]
     if finding.cause == "definition" and len({edit.kind for edit in finding.edits}) == 1:
         cause = _EDITS.get(finding.edits[0].kind, cause)
+    later = (
+        f" That counts later answers too, up to {day_name(finding.periods[1].last)}." if finding.outlasts_week else ""
+    )
     if not (fix := _its_fix(finding)):
-        return f"{moved}: {cause}."
+        return f"{moved}: {cause}.{later}"
     doubt = "" if finding.cause in ("product", "unknown") else f" But {cause} at that time."
-    return f"{moved}{fix}.{doubt}"
+    return f"{moved}{fix}.{doubt}{later}"
 
 
 def _levels(finding: "Finding") -> tuple[str, str]:
@@ -91,13 +94,13 @@ def when_detected(event_on: date, sign_on: date) -> str:
     return f"It was detected on {day_name(event_on)}.{later}"
 
 
-def cause_in_brief(finding: "Finding") -> str:
+def cause_in_brief(finding: "Finding", switch: str) -> str:
     """Name the release that it came with, and say what to make of its cause."""
     releases = [f"It followed the release '{each.text}' of {day_name(each.day)}." for each in finding.releases]
     edits = [f"{each.text} on {day_name(each.day)}." for each in finding.edits if finding.cause == "definition"]
     advice = "" if finding.is_worse is False and finding.cause in ("product", "unknown") else _ADVICE[finding.cause]
     judge = "The judge did not change." if finding.cause == "product" else ""
-    return wording.sentences(*releases, *edits, judge, advice)
+    return wording.sentences(*releases, switch, *edits, judge, advice)
 
 
 def evidence(finding: "Finding") -> str:
@@ -195,12 +198,20 @@ def where(metric: Metric, found: Sequence[Explanation], keys: Iterable[str]) -> 
         return f"The mix of traffic by {best.key} moved, rather than quality within segments ({split})."
     culprits = [each for each in parts.segments if each.name in best.culprits]
     share = min(max(sum(each.contribution.value for each in culprits) / parts.change, 0), 1)
-    moves = ", ".join(
-        f"{best.key}={each.name} went from {wording.on_scale(metric, each.before)} "
-        f"to {wording.on_scale(metric, each.after)}"
-        for each in culprits
-    )
+    moves = ", ".join(f"{best.key}={each.name} {_went(metric, each.before, each.after)}" for each in culprits)
     return f"{moves}, which accounts for {share:.0%} of it ({split})."
+
+
+def traffic_switched(before: str, after: str) -> str:
+    return f"At that time the traffic went from {before} to {after}."
+
+
+def _went(metric: Metric, before: float | None, after: float | None) -> str:
+    if before is None:
+        return f"is new, at {wording.on_scale(metric, after)}"
+    if after is None:
+        return f"was at {wording.on_scale(metric, before)} and is gone"
+    return f"went from {wording.on_scale(metric, before)} to {wording.on_scale(metric, after)}"
 
 
 def event(what: str, place: "Finding | None", other_metrics: Sequence[str]) -> str:

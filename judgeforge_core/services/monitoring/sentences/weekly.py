@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 BRIDGED = ", bridged across a change of judge"
 
 HELD_UP = "Some answers are not being judged."
-GET_THE_JUDGE_GOING = "Have someone get the judge working again: until then, a fall in quality would go unseen."
+GET_THE_JUDGE_GOING = "Have someone get the judging going again: until then, a fall in quality would go unseen."
 ROUND_IN_DOUBT = "A model's round of finding problems is in doubt, so their sizes are not known."
 KEEP_OR_DISCARD = "Keep or discard the round: its model gave two or more problems to nearly every answer."
 MOST_NAMED = 3
@@ -206,6 +206,8 @@ def mend_judge(checks: Sequence[JudgeCheck]) -> str:
 
 def explain(event: ChangeNote) -> str:
     when = f" on {day_name(event.start)}" if event.start else ""
+    if event.switch:
+        return f"{event.title} got worse{when}. {event.switch} Decide who finds out whether that is why."
     return f"Nothing on record explains what happened to {event.title}{when}. Decide who finds out."
 
 

@@ -16,7 +16,7 @@ METHOD = (
     "rate comes from answers that had no say in choosing it, so it can differ from a count of the items listed. "
     "A spot has soft edges: expect some strays in it, and some like questions outside. Small or mild ones are missed."
 )
-REPEATS = "These single questions are asked often, and fail more than the rest:"
+REPEATS = "These questions come often, apart from their numbers and ids, and fail more than the rest:"
 _CHOICES = {
     "monitor": "It is the monitor's judge.",
     "only": "No other judge has scored this metric here.",
