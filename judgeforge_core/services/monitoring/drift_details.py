@@ -22,7 +22,9 @@ from judgeforge_core.store import rollups
 # Further back, the old level says less about the mix of traffic just before the change.
 COMPARED_DAYS = 28
 NO_VALUE = "(none)"
-SWITCH_DAYS, NEARLY_ALL = 5, 0.7
+# A change's start may be some days off, so the days just before it are passed over.
+SWITCH_DAYS, UNSURE_DAYS = 5, 2
+PREVAILING_SHARE, NEWCOMERS_SHARE = 0.7, 0.05
 
 
 @dataclass(frozen=True)
@@ -57,22 +59,23 @@ def where(dataset: Dataset, finding: Finding) -> Where:
 
 
 def switch_at(dataset: Dataset, finding: Finding) -> str:
-    """Tell if the traffic went over from one segment to another as the change began, as to a bot's next version."""
+    """Tell if the traffic went over to a new segment as the change began, as to a bot's next version."""
     if finding.within or finding.cause in ("judge", "definition") or not (segments := datasets.segments(dataset)):
         return ""
     old, new = finding.periods
-    near = Period.ending(old.last, SWITCH_DAYS), Period(new.first, new.first + timedelta(days=SWITCH_DAYS - 1))
-    before, after = (_sums(dataset, finding, period, segments) for period in near)
+    last_days = (old.last - timedelta(days=UNSURE_DAYS), new.first + timedelta(days=SWITCH_DAYS - 1))
+    before, after = (_sums(dataset, finding, Period.ending(last, SWITCH_DAYS), segments) for last in last_days)
     for key in segments:
-        then, now = _prevailing(before[key]), _prevailing(after[key])
-        if then and now and then != now:
+        earlier, later = _shares(before[key]), _shares(after[key])
+        then, now = (next((name for name in side if side[name] > PREVAILING_SHARE), None) for side in (earlier, later))
+        if then and now and earlier.get(now, 0) < NEWCOMERS_SHARE:
             return sentences.traffic_switched(f"{key}={then}", f"{key}={now}")
     return ""
 
 
-def _prevailing(sums: dict[str, list[float]]) -> str | None:
+def _shares(sums: dict[str, list[float]]) -> dict[str, float]:
     whole = sum(n for n, _, _ in sums.values())
-    return next((value for value, (n, _, _) in sums.items() if n > NEARLY_ALL * whole), None)
+    return {name: n / whole for name, (n, _, _) in sums.items() if n}
 
 
 def _design_effect(dataset: Dataset, series: Series, period: Period) -> float:

@@ -105,7 +105,7 @@ def test_a_level_that_later_answers_have_moved_is_marked_so(cli):
     assert "on 18 Mar: the cause is unknown. That counts later answers too, up to 24 Mar." in found["headline"]
 
 
-@pytest.mark.parametrize(("switched_on", "is_named"), [(15, True), (16, True), (5, False), (22, False)])
+@pytest.mark.parametrize(("switched_on", "is_named"), [(14, True), (16, True), (5, False), (22, False)])
 def test_a_version_that_came_with_a_fall_is_named_in_the_decision(cli, switched_on, is_named):
     build.metric()
     items = traffic([20] * 28, bot=lambda number, _: "v1" if number < switched_on else "v2")
