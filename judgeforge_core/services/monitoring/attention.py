@@ -14,11 +14,10 @@ from judgeforge_core.services.monitoring.decisions import link_to
 from judgeforge_core.services.monitoring.score_news import ScoreNews, Step
 from judgeforge_core.services.monitoring.sentences import attention as sentences
 from judgeforge_core.services.monitoring.sentences.bots import largest_problem
-from judgeforge_core.services.monitoring.sentences.weekly import GET_THE_JUDGE_GOING, HELD_UP
+from judgeforge_core.services.monitoring.sentences.weekly import HELD_UP
 from judgeforge_core.services.monitoring.weekly_problems import Case
-from judgeforge_core.services.runs import queue, unwatched
+from judgeforge_core.services.runs import budgets, monitors, queue, unwatched
 from judgeforge_core.services.runs.queue import Waiting
-from judgeforge_core.services.runs.sentences import BUDGET_SPENT
 
 # The gravest first.
 Verdict = Literal[
@@ -50,12 +49,12 @@ def of_bot(dataset: Dataset, period: Period, waiting: list[Waiting]) -> Attentio
     """Tell the gravest news and the largest problem, and list what to do by the rules of the weekly review."""
     news, cases = score_news.of_bot(dataset, period), weekly_problems.present_cases(dataset)
     is_stuck = bool(queue.stuck_backlog(dataset, waiting))
-    steps = _steps(dataset, news, cases, held_up=is_stuck or news.is_stalled)
-    if any(each.dataset_id == dataset.id and each.reason == BUDGET_SPENT for each in waiting):
-        to_monitors = Step(sentences.RAISE_THE_BUDGET, link_to(dataset.name, "Open the monitor", "monitors"))
-        steps = [to_monitors if step.text == GET_THE_JUDGE_GOING and not news.is_stalled else step for step in steps]
     stopped = unwatched.stopped_monitors(dataset)
-    steps[:0] = [Step(each.reason, link_to(dataset.name, "Open the monitor", "monitors")) for each in stopped]
+    of_monitors = [each.reason for each in stopped]
+    if is_stuck and any(budgets.spent(monitor).exhausted for monitor in monitors.listing(dataset)):
+        of_monitors.append(sentences.RAISE_THE_BUDGET)
+    steps = [Step(text, link_to(dataset.name, "Open the monitor", "monitors")) for text in of_monitors]
+    steps += _steps(dataset, news, cases, held_up=(is_stuck and not of_monitors) or news.is_stalled)
     if errors := bot_errors.count(dataset, period):
         steps.append(
             Step(errors.sentence, link_to(dataset.name, "See the failed turns", "explorer", **errors.explorer))

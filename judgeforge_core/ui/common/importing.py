@@ -172,7 +172,8 @@ def _items(table: Table, file_id: str, stem: str, day_first: bool | None, *, onl
     alike = f"import:{hashlib.sha256(repr((stem, table.columns)).encode()).hexdigest()[:20]}"
     # A version's suggested name changes once it is taken, and a second click must not import under the next.
     key = f"{file_id}:{stem}" if only_new else file_id
-    name_field = f"{key if only_new else alike}:name"
+    # The name lasts only until an import, or the next version's answers would replace the last one's.
+    name_field = f"{key if only_new else alike}:name:{st.session_state.get('imports done')}"
     typed = st.session_state.get(name_field, stem[:100])
     mapping, labels = import_choices.columns(
         table,

@@ -4,11 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from judgeforge_core.cli import judging
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.runs import Progress
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.store.postgres import db
+from judgeforge_core.worker import foreground
 from tests import build
 from tests.processes import until
 from tests.services.scoring.checks import Barrier, assert_whole, launch
@@ -123,6 +125,13 @@ def test_cancel_keeps_the_calls_under_way_and_resume_does_the_rest(provider):
     assert build.complete(run).progress == Progress(ok=10)
     assert len(provider.asked) == 10
     assert_whole()
+
+
+def test_a_long_run_prints_its_progress_into_a_log(provider, monkeypatch, capsys):
+    monkeypatch.setattr(judging, "LOG_SECONDS", 0)
+    monkeypatch.setattr(foreground, "REPORT_SECONDS", 0)
+    judging.complete(launch())
+    assert "Run 1: 0 of 10." in capsys.readouterr().err
 
 
 def test_retry_asks_again_for_the_failures_alone(provider):
