@@ -73,17 +73,26 @@ def test_the_expiry_that_stays_with_a_name_is_told_at_its_deletion_and_before_an
     app.press("Import").sees("The file has 1 older row, so nothing was imported.")
 
 
-def test_a_corrected_file_keeps_the_choices_made_for_the_refused_one(app, tmp_path):
+@pytest.mark.parametrize("removes_first", [True, False])
+def test_a_corrected_file_keeps_the_choices_made_for_the_refused_one(app, tmp_path, removes_first):
+    lab_file.apply_file(b"datasets: [{name: gold, mask: store}]")
     file = tmp_path / "sheet.csv"
-    file.write_text("question,answer,verdict\nOpen?,Yes,pass\nShut?,No,unsure\n")
-    app.open("data").upload(file).choose("Columns that hold people's labels", "verdict")
+    file.write_text("question,answer,other,verdict\nI am ann@example.com,Yes,Aye,pass\nShut?,No,Nay,unsure\n")
+    app.open("data").upload(file).choose("Columns that hold people's labels", "verdict").choose("Output", "other")
     app.type("Import into the dataset", "gold").press("Import").sees("unsure")
-    app.page.get_by_test_id("stFileChipDeleteBtn").click()
-    app.sees("One row for each answer")
+    if removes_first:
+        app.page.get_by_test_id("stFileChipDeleteBtn").click()
+        app.sees("One row for each answer")
     corrected = tmp_path / "corrected" / file.name
     corrected.parent.mkdir()
     corrected.write_text(file.read_text().replace("unsure", "fail"))
-    app.upload(corrected).press("Import").sees("Imported 2 items into gold, with 2 labels.")
+    app.upload(corrected).sees("I am <EMAIL_1>", "only as placeholders")
+    expect(app.page.get_by_label("Import into the dataset")).to_have_value("gold")
+    app.press("Import").sees("Imported 2 items into gold, with 2 labels.")
+    assert db.column("SELECT output FROM revisions WHERE input::text NOT LIKE '%%ann@%%' ORDER BY id") == ["Aye", "Nay"]
+
+    app.upload(file)
+    expect(app.page.get_by_label("Import into the dataset")).to_have_value("sheet")
 
 
 def test_the_first_label_after_a_restart_of_the_server_is_saved(database, processes, visit):

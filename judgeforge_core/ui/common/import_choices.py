@@ -19,31 +19,28 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import imports
 from judgeforge_core.services.review import labelling
 from judgeforge_core.ui.common import text
+from judgeforge_core.ui.common.upload_memory import UploadMemory
 
 NOT_USED = "(none)"
 _MAIN_FIELDS = ("input", "output", "reference", "context", "id")
 _LABEL_WORDS = ("label", "human", "verdict", "rating", "grade", "correct", "pass", "annotations")
 
 
-def columns(
-    table: Table, key: str, target: Dataset | None, *, file_id: str
-) -> tuple[dict[str, str], list[LabelColumn]]:
+def columns(table: Table, memory: UploadMemory, target: Dataset | None) -> tuple[dict[str, str], list[LabelColumn]]:
     """Give the choices that differ from the guesses, as the command would get them, and the label columns."""
     placement = place(table, {})
     guessed, inner = placement.names, list(map(str, paths_in(table.columns, table.sample())))
     options = list(dict.fromkeys([NOT_USED, *table.columns, *inner, *guessed.values()]))
     shown = {}
-    offered = guessed if "id" in guessed else guessed | _id_column(table, f"{file_id}:{key}", target)
+    offered = guessed if "id" in guessed else guessed | _id_column(table, memory.key("unique column"), target)
 
     def choose(slot: Any, field: str) -> None:
-        column = slot.selectbox(
-            field.replace("_", " ").capitalize(),
-            options,
-            options.index(offered.get(field, NOT_USED)),
-            key=f"{key}:{field}:{offered.get(field)}",  # the offer of an id follows the dataset
-            accept_new_options=True,
-            persist_state="session",
-        )
+        name = f"{field}:{offered.get(field)}"  # the offer of an id follows the dataset
+        start = memory.start(name, offered.get(field, NOT_USED))
+        own = list(dict.fromkeys([*options, start]))
+        label = field.replace("_", " ").capitalize()
+        column = slot.selectbox(label, own, own.index(start), key=memory.key(name), accept_new_options=True)
+        memory.keep(name, column or NOT_USED)
         shown[field] = "" if column in (NOT_USED, None) else column
 
     st.markdown("**Which column is which**")
@@ -64,12 +61,12 @@ def columns(
         text.note("The input holds conversations. Where one ends with the assistant, that turn is the output.")
     used = {*shown.values(), placement.task_input}
     free = [column for column in table.columns if column not in used]
-    return mapping, _labels(free, [*map(str, label_paths(table)), *(path for path in inner if path not in used)], key)
+    paths = [*map(str, label_paths(table)), *(path for path in inner if path not in used)]
+    return mapping, _labels(free, paths, memory)
 
 
-def _id_column(table: Table, key: str, target: Dataset | None) -> dict[str, str]:
+def _id_column(table: Table, kept: str, target: Dataset | None) -> dict[str, str]:
     """Offer a column of ticket numbers as the id. Finding it reads the whole file, so that is done once."""
-    kept = f"{key}:unique column:{table.columns}"
     if kept not in st.session_state:
         st.session_state[kept] = None
         with suppress(InputError):  # the import reports a faulty row
@@ -78,7 +75,7 @@ def _id_column(table: Table, key: str, target: Dataset | None) -> dict[str, str]
     return {"id": column} if column and imports.may_take_ids_from(column, target) else {}
 
 
-def _labels(free: list[str], inner: list[str], key: str) -> list[LabelColumn]:
+def _labels(free: list[str], inner: list[str], memory: UploadMemory) -> list[LabelColumn]:
     metrics = {name_key(metric.name): metric.name for metric in Catalog().every(Metric)}
     if not ((free or inner) and metrics):
         return []
@@ -86,11 +83,12 @@ def _labels(free: list[str], inner: list[str], key: str) -> list[LabelColumn]:
     chosen = st.multiselect(
         "Columns that hold people's labels",
         [*free, *inner],
-        key=f"{key}:labels",
+        [column for column in memory.start("labels", list[str]()) if column in (*free, *inner)],
+        key=memory.key("labels"),
         placeholder="None: the other columns become metadata",
         accept_new_options=True,
-        persist_state="session",
     )
+    memory.keep("labels", chosen)
     likely = named + [column for column in free if any(word in name_key(column) for word in _LABEL_WORDS)]
     if hinted := [column for column in likely if column not in chosen]:
         text.note(f"The column '{hinted[0]}' may hold labels. Choose it above to test judges against it.")
@@ -98,19 +96,15 @@ def _labels(free: list[str], inner: list[str], key: str) -> list[LabelColumn]:
     for column in chosen:
         metric, rater = st.columns(2)
         names = list(metrics.values())
+        of_metric, of_rater = f"metric:{column}", f"rater:{column}"
+        earlier = metrics.get(name_key(memory.start(of_metric, column)), names[0])
         picked = metric.selectbox(
-            plain(f"Metric of '{column}'"),
-            names,
-            names.index(metrics.get(name_key(column), names[0])),
-            key=f"{key}:metric:{column}",
-            persist_state="session",
+            plain(f"Metric of '{column}'"), names, names.index(earlier), key=memory.key(of_metric)
         )
+        # The commands name the rater after the column, and one person must not become two.
+        usual = "reviewer" if column in named and not labelling.has_labelled(column) else column[:100]
         who = rater.text_input(
-            plain(f"Who labelled '{column}'"),
-            # The commands name the rater after the column, and one person must not become two.
-            "reviewer" if column in named and not labelling.has_labelled(column) else column[:100],
-            key=f"{key}:rater:{column}",
-            persist_state="session",
+            plain(f"Who labelled '{column}'"), memory.start(of_rater, usual), key=memory.key(of_rater)
         )
-        labels.append(LabelColumn(column, picked, who))
+        labels.append(LabelColumn(column, memory.keep(of_metric, picked), memory.keep(of_rater, who)))
     return labels

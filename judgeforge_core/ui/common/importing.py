@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from itertools import islice
 from pathlib import PurePath
 
@@ -29,6 +28,7 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import import_preview, imports, protection, span_files
 from judgeforge_core.services.data.imports import Imported
 from judgeforge_core.ui.common import controls, frame, import_choices, text, urls
+from judgeforge_core.ui.common.upload_memory import UploadMemory
 from judgeforge_core.ui.setup import editing
 
 PREVIEW_ROWS = 6
@@ -167,43 +167,49 @@ def _sentence(done: Imported, noun: str) -> str:
     return wording.sentences(f"{', '.join(parts)}.", done.remarks)
 
 
-def _items(table: Table, file_id: str, stem: str, day_first: bool | None, *, only_new: bool = False) -> Imported | None:
-    # A corrected file comes with the same headers, and keeps the choices that were made for the one before.
-    alike = f"import:{hashlib.sha256(repr((stem, table.columns)).encode()).hexdigest()[:20]}"
-    # A version's suggested name changes once it is taken, and a second click must not import under the next.
-    key = f"{file_id}:{stem}" if only_new else file_id
-    # The name lasts only until an import, or the next version's answers would replace the last one's.
-    name_field = f"{key if only_new else alike}:name:{st.session_state.get('imports done')}"
-    typed = st.session_state.get(name_field, stem[:100])
-    mapping, labels = import_choices.columns(
-        table,
-        f"{alike}:{table.sheet}:{table.rows_at}:{type(table).__name__}",
-        None if only_new else datasets.find(typed),
-        file_id=file_id,
-    )
-    skip_empty = st.checkbox("Leave out rows without an input", key=f"{alike}:skip", persist_state="session")
-    protected = protection.of_name(typed)
-    with _problems(file_id):
-        shown = import_preview.first_items(
-            table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=protected.for_judges
+def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_new: bool = False) -> Imported | None:
+    # A version's stem changes once its name is taken, so that a second click does not import under the next.
+    reading = (stem, only_new, table.columns, table.sheet, table.rows_at, type(table).__name__)
+    memory = UploadMemory(key, hashlib.sha256(repr(reading).encode()).hexdigest()[:20])
+    name_field = f"{key}:{stem}:name"
+    first_name = memory.start("name", stem[:100])
+    typed = st.session_state.get(name_field, first_name)
+    mapping, labels = import_choices.columns(table, memory, None if only_new else datasets.find(typed))
+    skip_empty = st.checkbox("Leave out rows without an input", memory.start("skip", False), key=memory.key("skip"))
+    memory.keep("skip", skip_empty)
+    with _problems(key):
+        rule = protection.of_name(typed).for_judges
+        _preview(
+            import_preview.first_items(table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=rule),
+            key,
         )
-        _preview(shown, key)
     label = "Name of this version" if only_new else "Import into the dataset"
-    name = st.text_input(label, stem[:100], key=name_field, width=400, persist_state="session")
+    name = memory.keep("name", st.text_input(label, first_name, key=name_field, width=400))
     if existing := datasets.find(name):
         if only_new:
             raise InputError(f"There is already a dataset named '{existing.name}'. Give this version another name.")
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
         )
-    if notice := protected.notice(name):
+    if notice := protection.of_name(name).notice(name):
         text.alert("info", notice)
-    start = partial(
-        imports.import_items, table, name, mapping=mapping, labels=labels, day_first=day_first, skip_empty=skip_empty
-    )
+
+    def start(*, replace_labelled: bool = False) -> Imported:
+        done = imports.import_items(
+            table,
+            name,
+            mapping=mapping,
+            labels=labels,
+            day_first=day_first,
+            skip_empty=skip_empty,
+            replace_labelled=replace_labelled,
+        )
+        memory.forget("name")  # or the next version's answers would replace this one's
+        return done
+
     # The question holds for these very choices.
     question = f"{key}:replaces:{name}:{mapping}:{day_first}:{table.sheet}:{table.rows_at}:{skip_empty}"
-    if st.button("Import", type="primary", key=f"{key}:import"):
+    if st.button("Import", type="primary", key=f"{key}:{stem}:import"):
         try:
             with st.spinner("Importing"):
                 return start()
@@ -213,7 +219,7 @@ def _items(table: Table, file_id: str, stem: str, day_first: bool | None, *, onl
         text.alert(
             "warning", f"{st.session_state[question]} Nothing is imported yet: name another dataset, or confirm."
         )
-        if st.button("Replace the labelled answers", key=f"{key}:replace"):
+        if st.button("Replace the labelled answers", key=f"{key}:{stem}:replace"):
             with st.spinner("Importing"):
                 return start(replace_labelled=True)
     return None
