@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from judgeforge_core.domain.errors import ConflictError
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.judging.providers.client import Client
 from judgeforge_core.judging.providers.presets import in_flight_limit
-from judgeforge_core.judging.replies import CallError
+from judgeforge_core.judging.replies import CallError, Reply
 from judgeforge_core.services.scoring import sentences
 from judgeforge_core.services.scoring.lease import Lease
 from judgeforge_core.services.scoring.tasks import Task
@@ -54,6 +54,15 @@ def _reached_as(judge: Judge) -> tuple[object, ...]:
     return (judge.provider, judge.route, judge.model, judge.output_mode, judge.max_tokens, judge.parameters)
 
 
+class _Asked(NamedTuple):
+    task: Task
+    call: asyncio.Task[None]
+
+    def may_answer(self, other: Task) -> bool:
+        """Tell whether its reply, once stored, may serve the same request of another run."""
+        return self.task.run.id != other.run.id and (not self.call.done() or isinstance(self.task.answer, Reply))
+
+
 async def _wait_for(twin: asyncio.Task[None]) -> None:
     """Another run is paying for the same request. This one then goes back to the queue, and reuses that reply."""
     await asyncio.wait([twin])
@@ -66,7 +75,7 @@ class _Drain:
         self.throttle = Throttle(in_flight_limit(spec), spec.max_per_minute, lease.orders.next_call_at)
         self.clients = Clients(lease)
         self.out: dict[asyncio.Task[None], Task] = {}
-        self.asking: dict[bytes, asyncio.Task[None]] = {}  # the calls in `out`, by the hash of their request
+        self.asking: dict[bytes, _Asked] = {}  # by the request's hash, until it is stored
         self.probes: set[int] = set()  # the rows that were claimed as probes
         self.finished: list[Task] = []
         self.arrived = asyncio.Event()
@@ -139,6 +148,9 @@ class _Drain:
 
     async def _exchange(self, room: int) -> list[Task]:
         finished, self.finished = self.finished, []
+        for task in finished:
+            if (asked := self.asking.get(task.request.hash)) and asked.task is task:
+                del self.asking[task.request.hash]
         notes = self.clients.notes()
         runs_out = {task.run.id for task in self.out.values()}
         unsent = [task for task in self.out.values() if task.sent_at is None]
@@ -195,10 +207,11 @@ class _Drain:
             self.finished.append(task)
             return
         twin = self.asking.get(task.request.hash)
-        if twin and self.out[twin].run.id != task.run.id and not (task.run.fresh or self.probe):
-            call = asyncio.create_task(_wait_for(twin))
+        if twin and twin.may_answer(task) and not (task.run.fresh or self.probe):
+            call = asyncio.create_task(_wait_for(twin.call))
         else:
-            call = self.asking[task.request.hash] = asyncio.create_task(self._call(task, opened.client))
+            call = asyncio.create_task(self._call(task, opened.client))
+            self.asking[task.request.hash] = _Asked(task, call)
         self.out[call] = task
         call.add_done_callback(self._returned)
 
@@ -268,8 +281,6 @@ class _Drain:
 
     def _returned(self, call: asyncio.Task[None]) -> None:
         task = self.out.pop(call)
-        if self.asking.get(task.request.hash) is call:
-            del self.asking[task.request.hash]
         if not call.cancelled() and (error := call.exception()):
             task.answer = CallError("retry", "internal", sentences.failed_on_call(error))
         if not any(task is each for each in self.undecided):

@@ -5,10 +5,13 @@ import pytest
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Rubric
+from judgeforge_core.domain.runs import Progress
+from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import backfills, monitors, runs
 from judgeforge_core.services.setup import definitions
 from tests import build
-from tests.services.runs.live import edit, panel, send, values, watch, work
+from tests.provider import Http
+from tests.services.runs.live import edit, number, panel, send, values, watch, work
 
 
 @pytest.fixture
@@ -114,3 +117,12 @@ def test_a_cancelled_backfill_that_is_started_again_and_resumed_pays_once(two, p
     runs.resume(first)
     work()
     assert (len(provider.asked), runs.status(first).progress.ok, runs.status(second).progress.ok) == (6, 12, 12)
+
+
+@pytest.mark.parametrize("trouble", [Http(400, "No"), "No idea."], ids=["rejected", "unreadable"])
+def test_two_runs_of_the_same_items_both_end_when_a_request_fails(two, provider, trouble):
+    dataset, plan = build.items(4), Catalog().plan(["model"], metrics=["correct"])
+    provider.answer = lambda asked: trouble if number(asked) == 3 else None
+    both = [runs.launch(dataset, plan, wake=False) for _ in range(2)]
+    work()
+    assert [runs.status(run).progress for run in both] == [Progress(ok=3, failed=1)] * 2
