@@ -13,6 +13,7 @@ from judgeforge_core.domain.reports import LoudUserNote
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.analysis.sentences.stretches import with_interval
 from judgeforge_core.services.analysis.stretches import Stall, Switch
+from judgeforge_core.services.monitoring import drift_details
 from judgeforge_core.services.monitoring.drift import Survey, Watch
 from judgeforge_core.services.monitoring.drift_findings import Cause, Finding
 from judgeforge_core.services.monitoring.events import Event, Kind
@@ -41,6 +42,7 @@ class LevelChange(Schema):
 class ExplainedChange(LevelChange):
     cause: Cause
     evidence: str
+    switch: str = Field("", description="Says so if the traffic then went over to a new segment, such as a version.")
 
 
 class SegmentChange(ExplainedChange):
@@ -194,7 +196,8 @@ def _level_change(watch: Watch, change: Change, summary: str) -> LevelChange:
 
 def _explained_change(watch: Watch, finding: Finding) -> ExplainedChange:
     change = _level_change(watch, finding.change, finding.what)
-    return ExplainedChange(**dict(change), cause=finding.cause, evidence=finding.evidence)
+    switch = drift_details.switch_at(watch.dataset, finding)
+    return ExplainedChange(**dict(change), cause=finding.cause, evidence=finding.evidence, switch=switch)
 
 
 def _segment_changes(watch: Watch) -> list[SegmentChange]:

@@ -112,7 +112,8 @@ def test_a_version_that_came_with_a_fall_is_named_in_the_decision(cli, switched_
     build.items(items, "bot")
     add_ratings(rated(items, falling))
     found = part(cli)
-    for said in (found["decisions"][0]["text"], found["changes"][0]["why"]):
+    in_drift = cli("drift", "--dataset", "bot")["changes"][0]["switch"], cli("drift", "--dataset", "bot", text=True)
+    for said in (found["decisions"][0]["text"], found["changes"][0]["why"], *in_drift):
         assert ("At that time the traffic went from bot=v1 to bot=v2." in said) == is_named
 
 
