@@ -9,7 +9,7 @@ from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.rubrics import Rubric, Weighing
-from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.specs import Spec, Versioned
 
 Purpose = Literal["monitor", "golden", "requeue", "anchor", "experiment", "probe", "trial"]
 ATTEMPTS = 4
@@ -69,9 +69,13 @@ class Plan:
         return len(self.conversation_metrics) == len(self.metrics)
 
     @property
+    def parts(self) -> list[Versioned[Spec]]:
+        return [each for each in (self.jury, *self.judges, self.rubric, *self.metrics) if each]
+
+    @property
     def archived(self) -> list[str]:
         """The names of its parts that are archived."""
-        return [each.name for each in (self.jury, *self.judges, self.rubric, *self.metrics) if each and each.archived]
+        return [each.name for each in self.parts if each.archived]
 
     @property
     def weighing(self) -> Weighing:

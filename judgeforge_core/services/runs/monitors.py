@@ -195,11 +195,7 @@ def working(dataset: Dataset | None = None) -> Iterator[tuple[StoredMonitor, Pla
 
 def affected_by(definition_id: int) -> list[StoredMonitor]:
     """List the monitors that use a metric, rubric, judge or jury. A pinned one keeps the version it has."""
-    return [
-        monitor
-        for monitor, plan in working()
-        if definition_id in {each.id for each in (*plan.metrics, *plan.judges, plan.rubric, plan.jury) if each}
-    ]
+    return [monitor for monitor, plan in working() if definition_id in {each.id for each in plan.parts}]
 
 
 def queue_for_jury(dataset: Dataset, jury: str | bool, chosen: Chosen) -> None:
@@ -241,10 +237,9 @@ def sweep() -> int:
 
 
 def move_waiting_work() -> None:
-    """Hand the live items that still wait to the new judge, after an edit or a replacement."""
+    """Hand the live items that still wait to the new judge or rubric, after an edit or a replacement."""
     for monitor, plan in working():
-        jury_id = plan.jury.id if plan.jury else None
-        if waiting := ledger.take_out_superseded_judges(monitor.id, plan.pins()["judge_version_ids"], jury_id):
+        if waiting := ledger.take_out_superseded(monitor.id, plan):
             queue(datasets.by_id(monitor.dataset_id), monitor, plan, of_revisions(waiting))
 
 

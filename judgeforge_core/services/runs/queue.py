@@ -10,8 +10,9 @@ from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, lookup
-from judgeforge_core.services.runs import budgets, monitors, sentences
+from judgeforge_core.services.runs import budgets, monitors, sentences, unwatched
 from judgeforge_core.store import calls, definitions
+from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import backlog, jobs, judge_states, ledger
 from judgeforge_core.store.queue.backlog import WaitingWork
@@ -113,13 +114,22 @@ def waiting() -> list[Waiting]:
 
 
 def backlog_of(dataset: Dataset, every: list[Waiting]) -> Backlog:
-    """Count the dataset's waiting items. A jury's members wait for the same, so a run counts its slowest judge.
+    """Count the dataset's items that are queued, or that came for a monitor which is stopped.
 
     Anchors have their scores, and only wait to be checked again.
     """
     mine = [each for each in every if each.dataset_id == dataset.id and each.purpose != "anchor"]
-    by_run = {(each.run, each.is_escalated): each.items for each in sorted(mine, key=lambda each: each.items)}
-    return Backlog(sum(by_run.values()), any(each.capped for each in mine), mine[0].oldest if mine else None)
+    capped, queued = any(each.capped for each in mine), max((each.items for each in mine), default=0)
+    if mine[1:] and not capped:  # several runs or judges may wait for one item
+        queued = max(queued, backlog.count_items([each.run for each in mine]))
+    missed = unwatched.came_while_stopped(dataset, backlog.CAP)
+    return Backlog(queued + missed, capped or missed == backlog.CAP, mine[0].oldest if mine else None)
+
+
+def runs_going_on_with(definition_id: int) -> list[int]:
+    """List the runs that someone started and that still use this definition. They finish even if it is archived."""
+    started = run_store.by_id({each.run for each in waiting() if each.purpose not in ("monitor", "anchor")})
+    return sorted(run.id for run in started.values() if definition_id in {part.id for part in run.plan.parts})
 
 
 def stuck_backlog(dataset: Dataset, every: list[Waiting]) -> Backlog | None:

@@ -52,6 +52,14 @@ def stopped_monitors(dataset: Dataset | None = None) -> list[Stopped]:
     return found
 
 
+def came_while_stopped(dataset: Dataset, cap: int) -> int:
+    """Count the items that a stopped monitor will queue once it can judge again."""
+    stopped = {each.monitor for each in stopped_monitors(dataset)}
+    own = [monitor for monitor in monitors.listing(dataset) if monitor.spec.title in stopped] if stopped else []
+    watched = {each.id: monitor_store.watched(choose(dataset.id, ALL), each, whole_sessions=False) for each in own}
+    return max((monitor_store.missed(watched[each.id], each).count(cap) for each in own), default=0)
+
+
 def stopped_bots() -> list[Stopped]:
     """List the stopped monitors, and the bots that have unjudged items and no monitor."""
     alone = [each.name for each in datasets.listing() if each.kind == "live" and without_monitor(each)]

@@ -130,6 +130,7 @@ def set_archived(spec_type: type[Spec], name: str, archived: bool) -> None:
         if found.archived and not archived:
             _have_monitors_catch_up()
         if found.archived != archived:
+            monitors.move_waiting_work()
             done = "Archived" if archived else "Restored"
             access.log("edit", f"{done} a {definitions.kind_of(spec_type)}", found.name)
 

@@ -72,6 +72,13 @@ def waiting() -> list[WaitingWork]:
     )
 
 
+def count_items(run_ids: list[int]) -> int:
+    """Count the items that wait in any of these runs, each once, up to the cap."""
+    rows = "SELECT item_id FROM run_items WHERE run_id = ANY(%(runs)s) AND state ="
+    sql = f"SELECT count(DISTINCT item_id) FROM (({rows} 'pending' LIMIT {CAP}) UNION ALL {rows} 'leased') AS every"
+    return int(db.value(sql, runs=run_ids))
+
+
 def failures(dataset_id: int) -> list[FailureCount]:
     """Count the newest current scores that are failures, by judge and reason, each with an example.
 

@@ -31,7 +31,9 @@ def lead(
     """Say first why items have no score, and link to what gets them one."""
     errors = f"Judge errors: {count_errors(failures)}." if failures else ""
     if backlog.items:
-        reason = next((each.reason for each in waiting if each.reason), None) or _going_on(waiting, troubles)
+        reasons = [each.reason for each in waiting if each.reason]
+        reasons += [each.reason for each in unwatched.stopped_monitors(dataset)]
+        reason = reasons[0] if reasons else _going_on(waiting, troubles)
         text.lead(wording.sentences(f"Items waiting in {dataset.name}: {backlog}.", reason, errors))
         welcome.why_nothing_is_judged(dataset, [], scored=True)
     elif alone := unwatched.without_monitor(dataset):
@@ -39,7 +41,7 @@ def lead(
         text.lead(wording.sentences(_not_judged(alone.items, why, at_least=alone.has_older), errors))
         urls.link(page, label)
     elif not dataset.simulated and (backfill := onboarding.count_backfill(monitors.listing(dataset))).items:
-        why = "they came before the monitor had its judge, or from a file"
+        why = "they came before the monitor was set up as it is now, or from a file"
         said = _not_judged(backfill.items, why, at_least=not backfill.exact)
         text.lead(wording.sentences(said, "Judging waits until someone accepts the cost.", errors))
         urls.link("monitors", "See the cost of the backfill")

@@ -15,7 +15,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.services import access
 from judgeforge_core.services.lab import regression
-from judgeforge_core.services.runs import monitors
+from judgeforge_core.services.runs import monitors, queue
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.ui.common import drafts, launching, text, urls
 from judgeforge_core.ui.common.drafts import Draft
@@ -135,15 +135,23 @@ def _archive_or_ask(kind: str, stored: Versioned[Spec], *, pressed: bool) -> Non
     if not (pressed or st.session_state.get(anyway)):
         return
     accepted = [] if pressed else st.session_state.get(asked, [])
+    going_on = _runs_going_on(stored)
     if stopped := definitions.archive_unless_it_stops(stored, accepted=accepted):
         st.session_state[asked] = stopped
         monitored = f"{wording.count(len(stopped), 'monitor')} would judge nothing: {'; '.join(stopped)}"
         changed = "" if pressed else " That has changed, so press again."
-        text.alert("warning", f"Without {stored.name}, {monitored}.{changed}")
+        text.alert("warning", wording.sentences(f"Without {stored.name}, {monitored}.{changed}", going_on))
         st.button("Archive anyway", key=anyway)
     else:
         urls.put(**{kind: stored.name})
-        text.done(f"{stored.name} is archived.")
+        text.done(wording.sentences(f"{stored.name} is archived.", going_on))
+
+
+def _runs_going_on(stored: Versioned[Spec]) -> str:
+    if not (found := queue.runs_going_on_with(stored.id)):
+        return ""
+    named = f"{'Runs' if found[1:] else 'Run'} {wording.listed(map(str, found))}"
+    return f"{named}, under way, will still finish with it unless you cancel that on the Queue page."
 
 
 def show_versions(opened: Versioned[Spec] | None) -> None:

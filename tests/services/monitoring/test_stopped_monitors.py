@@ -15,7 +15,7 @@ from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import db
 from tests import build
-from tests.services.runs.live import edit, panel, send, values, watch, work
+from tests.services.runs.live import backlog, edit, panel, send, values, watch, work
 
 
 def now():
@@ -73,9 +73,36 @@ def test_the_calls_that_wait_go_on_waiting_while_it_is_stopped(database, provide
     work()
     (waiting,) = queue.waiting()
     assert (provider.asked, waiting.items) == ([], 3) and "is archived" in waiting.reason
+    send([3, 4])
+    assert backlog() == 5
     definitions.set_archived(kind, name, False)
+    monitors.sweep()
+    assert backlog() == 5
     work()
-    assert len(values()) == 3
+    assert len(values()) == 5
+
+
+def test_the_calls_that_wait_leave_out_an_archived_metric_and_follow_another_rubric(database, provider):
+    build.judge(provider)
+    build.rubric("two", build.metric().name, build.metric("polite").name)
+    watch(name="bot", rubric="two")
+    send([0])
+    definitions.set_archived(Metric, "polite", True)
+    work()
+    send([1])
+    definitions.set_archived(Rubric, "two", True)
+    watch(name="bot", rubric=build.rubric("other", build.metric("brief").name))
+    work()
+    assert [asked.names for asked in provider.asked] == [["correct"], ["brief"]]
+
+
+def test_runs_under_way_are_named_and_an_item_in_two_of_them_waits_once(database, provider):
+    judge, other = build.judge(provider), build.judge(provider, "other")
+    build.metric()
+    dataset, plan = build.items(3), lookup.Catalog().plan(["model"], metrics=["correct"])
+    started = [runs.launch(dataset, plan, wake=False).id for _ in range(2)]
+    assert (queue.runs_going_on_with(judge.id), queue.runs_going_on_with(other.id)) == (started, [])
+    assert backlog("golden") == 3
 
 
 def test_a_run_is_not_retried_by_an_archived_judge(database, provider):

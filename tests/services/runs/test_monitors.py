@@ -128,7 +128,7 @@ def test_the_sweep_picks_up_once_what_came_while_the_judge_was_archived():
     monitor = watch()
     definitions.set_archived(Judge, "model", True)
     send(3)
-    assert (monitors.sweep(), backlog()) == (0, 0)
+    assert (monitors.sweep(), backlog()) == (0, 3)
     assert "archived" in queue.monitor_problem(monitor)
     definitions.set_archived(Judge, "model", False)
     assert (monitors.sweep(), monitors.sweep()) == (3, 0)
