@@ -54,6 +54,7 @@ def status(as_json: AsJson = False) -> None:
     with working(as_json):
         from judgeforge_core import wording
         from judgeforge_core.schemas.runs import SystemState, read_queue
+        from judgeforge_core.services.runs import sentences
         from judgeforge_core.services.setup import storage
 
         cannot_store = storage.trouble()
@@ -65,7 +66,7 @@ def status(as_json: AsJson = False) -> None:
             *([cannot_store] if cannot_store else []),
             *([f"A worker reported {wording.age(beat)} ago." for beat in workers] or ["No worker is running."]),
             *(f"Run {w.run}: {w.items_wait} for {w.judge}. {w.reason or ''}" for w in queue.waiting),
-            *(each.reason for each in queue.stopped),
+            *(wording.sentences(each.reason, sentences.came_since(each.missed)) for each in queue.stopped),
             *(f"{each.judge}: {each.reason}" for each in troubles if each.reason),
             *(
                 f"{each.judge} is not paused. Its last error, {wording.moment(each.last_error_at)}: {each.last_error}"

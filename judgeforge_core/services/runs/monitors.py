@@ -23,7 +23,7 @@ from judgeforge_core.services.runs import runs
 from judgeforge_core.store import conversations, monitors, traces
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.queue import ledger
+from judgeforge_core.store.queue import superseded
 from judgeforge_core.store.selection import Chosen, choose, of_revisions
 
 
@@ -236,11 +236,17 @@ def sweep() -> int:
     return queued
 
 
-def move_waiting_work() -> None:
-    """Hand the live items that still wait to the new judge or rubric, after an edit or a replacement."""
+def move_waiting_work(restored_id: int | None = None) -> None:
+    """Hand the live items that still wait to the new judge or rubric. `restored_id` is of a definition that is back."""
     for monitor, plan in working():
-        if waiting := ledger.take_out_superseded(monitor.id, plan):
-            queue(datasets.by_id(monitor.dataset_id), monitor, plan, of_revisions(waiting))
+        regained = next((metric.id for metric in plan.metrics if metric.id == restored_id), None)
+        if not (taken := superseded.take_out(monitor.id, plan, regained)):
+            continue
+        dataset = datasets.by_id(monitor.dataset_id)
+        if turns := [each.revision_id for each in taken if each.of_its_turn]:
+            queue(dataset, monitor, plan, of_revisions(turns))
+        if plan.conversation_metrics and (ends := [each.revision_id for each in taken if not each.of_its_turn]):
+            runs.queue(dataset, run_of(monitor, plan), plan, of_revisions(ends), "ingest", scope="conversation")
 
 
 def unjudged(monitor: StoredMonitor, plan: Plan, *, sampled_as: Plan | None = None) -> Chosen:

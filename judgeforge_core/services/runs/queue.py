@@ -122,7 +122,7 @@ def backlog_of(dataset: Dataset, every: list[Waiting]) -> Backlog:
     capped, queued = any(each.capped for each in mine), max((each.items for each in mine), default=0)
     if mine[1:] and not capped:  # several runs or judges may wait for one item
         queued = max(queued, backlog.count_items([each.run for each in mine]))
-    missed = unwatched.came_while_stopped(dataset, backlog.CAP)
+    missed = max((each.missed for each in unwatched.stopped_monitors(dataset)), default=0)
     return Backlog(queued + missed, capped or missed == backlog.CAP, mine[0].oldest if mine else None)
 
 

@@ -35,6 +35,10 @@ def monitor_stopped(title: str, why: str) -> str:
     return f"The monitor '{title}' judges nothing. {why}"
 
 
+def came_since(missed: int) -> str:
+    return f"{wording.count(missed, 'item')} came since, and will be queued once it can judge." if missed else ""
+
+
 def no_monitor(dataset: str) -> str:
     return f"No monitor watches '{dataset}', so its items wait unjudged."
 

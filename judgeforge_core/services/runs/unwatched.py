@@ -9,6 +9,7 @@ from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import monitors, runs, sentences
 from judgeforge_core.store import monitors as monitor_store
+from judgeforge_core.store.queue import backlog
 from judgeforge_core.store.selection import choose
 
 LOOKED_AT = 5000  # of the newest items
@@ -39,6 +40,7 @@ class Stopped:
     dataset: str
     monitor: str | None  # None where it has no monitor
     reason: str
+    missed: int = 0  # items that came since, and are queued once the monitor can judge; up to 50,000
 
 
 def stopped_monitors(dataset: Dataset | None = None) -> list[Stopped]:
@@ -48,16 +50,12 @@ def stopped_monitors(dataset: Dataset | None = None) -> list[Stopped]:
     for monitor in meant:
         if (why := monitors.why_stopped(monitor, catalog)) and not datasets.by_id(monitor.dataset_id).simulated:
             reason = sentences.monitor_stopped(monitor.spec.title, why)
-            found.append(Stopped(dataset=monitor.spec.dataset, monitor=monitor.spec.title, reason=reason))
+            watched = monitor_store.watched(choose(monitor.dataset_id, ALL), monitor, whole_sessions=False)
+            missed = monitor_store.missed(watched, monitor).count(backlog.CAP)
+            found.append(
+                Stopped(dataset=monitor.spec.dataset, monitor=monitor.spec.title, reason=reason, missed=missed)
+            )
     return found
-
-
-def came_while_stopped(dataset: Dataset, cap: int) -> int:
-    """Count the items that a stopped monitor will queue once it can judge again."""
-    stopped = {each.monitor for each in stopped_monitors(dataset)}
-    own = [monitor for monitor in monitors.listing(dataset) if monitor.spec.title in stopped] if stopped else []
-    watched = {each.id: monitor_store.watched(choose(dataset.id, ALL), each, whole_sessions=False) for each in own}
-    return max((monitor_store.missed(watched[each.id], each).count(cap) for each in own), default=0)
 
 
 def stopped_bots() -> list[Stopped]:

@@ -82,10 +82,10 @@ def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Save
             archived = ", which is archived" if before.archived else ""
             raise ConflictError(f"There is already a {kind} named '{before.name}'{archived}. Choose another name.")
         spec = resolved(spec.changed(name=before.name) if before else spec)
-        if before and before.archived:
-            _have_monitors_catch_up()
         if before and before.spec == spec:
-            definitions.set_archived(before.id, False)
+            if before.archived:
+                definitions.set_archived(before.id, False)
+                _have_monitors_catch_up(before.id)
             return Saved(before, "updated" if before.archived else "unchanged")
         if before and based_on not in (None, before.version):
             raise ConflictError(
@@ -103,6 +103,8 @@ def save_alone(spec: S, *, based_on: int | None = None, label: str = "") -> Save
             monitors.move_waiting_work()
         if isinstance(spec, Metric) and before and isinstance(before.spec, Metric):
             _refit_rubrics(before.spec, spec)
+        if before and before.archived:
+            _have_monitors_catch_up(before.id)
         return Saved(after, "updated" if before else "created")
 
 
@@ -127,15 +129,18 @@ def set_archived(spec_type: type[Spec], name: str, archived: bool) -> None:
         db.lock("definitions")
         found = stored(spec_type, name)
         definitions.set_archived(found.id, archived)
-        if found.archived and not archived:
-            _have_monitors_catch_up()
-        if found.archived != archived:
+        if found.archived == archived:
+            return
+        if archived:
             monitors.move_waiting_work()
-            done = "Archived" if archived else "Restored"
-            access.log("edit", f"{done} a {definitions.kind_of(spec_type)}", found.name)
+        else:
+            _have_monitors_catch_up(found.id)
+        done = "Archived" if archived else "Restored"
+        access.log("edit", f"{done} a {definitions.kind_of(spec_type)}", found.name)
 
 
-def _have_monitors_catch_up() -> None:
+def _have_monitors_catch_up(restored_id: int) -> None:
+    monitors.move_waiting_work(restored_id)
     jobs.defer_upkeep("monitors", None)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypedDict
 
 from judgeforge_core.domain.cascades import Escalation
-from judgeforge_core.domain.runs import Plan, Run
+from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.verdicts import Failure, Order, Verdict
 from judgeforge_core.store.conversations import IS_LAST_TURN
 from judgeforge_core.store.postgres import db
@@ -322,30 +322,4 @@ def _retry(where: str, most: int | None = None, **values: object) -> int:
         """,
         most=most,
         **values,
-    )
-
-
-def take_out_superseded(monitor_id: int, plan: Plan) -> list[int]:
-    """Take out the rows that a monitor queued for what it no longer uses, and give their revisions.
-
-    That is another judge's version, another jury or rubric, or an archived metric.
-    """
-    definition = "(SELECT definition_id FROM versions WHERE id = runs.{})"
-    return db.column(
-        f"""
-        WITH taken AS (
-            DELETE FROM run_items WHERE state IN ('pending', 'waiting') AND run_id IN (
-                SELECT id FROM runs WHERE monitor_id = %(monitor)s AND purpose = 'monitor'
-                  AND (judge_version_ids <> %(judges)s::bigint[]
-                       OR %(jury)s::bigint IS DISTINCT FROM {definition.format("jury_version_id")}
-                       OR %(rubric)s::bigint IS DISTINCT FROM {definition.format("rubric_version_id")}
-                       OR EXISTS (SELECT FROM versions v JOIN definitions d ON d.id = v.definition_id
-                                  WHERE v.id = ANY(runs.metric_version_ids) AND d.archived)))
-            RETURNING revision_id)
-        SELECT DISTINCT revision_id FROM taken
-        """,
-        monitor=monitor_id,
-        judges=plan.pins()["judge_version_ids"],
-        jury=plan.jury.id if plan.jury else None,
-        rubric=plan.rubric.id if plan.rubric else None,
     )

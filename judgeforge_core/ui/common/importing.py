@@ -73,7 +73,10 @@ def as_new_dataset(file: UploadedFile) -> str | None:
         table, day_first = _read(file)
         if looks_like_ratings(table.columns):
             raise InputError("This is a file of ratings, which the Data page imports. Upload the bot's answers here.")
-        if done := _items(table, file.file_id, datasets.free_name(PurePath(file.name).stem), day_first, only_new=True):
+        free = datasets.free_name(PurePath(file.name).stem)
+        if (offered := st.session_state.setdefault(f"{file.file_id}:first offered", free)) != free:
+            text.alert("info", f"There is now a dataset named '{offered}', so this file needs another name.")
+        if done := _items(table, file.file_id, free, day_first, only_new=True):
             text.flash(_sentence(done, "item"))
             return done.dataset
     return None
@@ -177,12 +180,12 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
     mapping, labels = import_choices.columns(table, memory, None if only_new else datasets.find(typed))
     skip_empty = st.checkbox("Leave out rows without an input", memory.start("skip", False), key=memory.key("skip"))
     memory.keep("skip", skip_empty)
+    shown, rule = None, protection.of_name(typed).for_judges
     with _problems(key):
-        rule = protection.of_name(typed).for_judges
-        _preview(
-            import_preview.first_items(table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=rule),
-            key,
+        shown = import_preview.first_items(
+            table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=rule
         )
+        _preview(shown, key)
     label = "Name of this version" if only_new else "Import into the dataset"
     name = memory.keep("name", st.text_input(label, first_name, key=name_field, width=400))
     if existing := datasets.find(name):
@@ -209,7 +212,7 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
 
     # The question holds for these very choices.
     question = f"{key}:replaces:{name}:{mapping}:{day_first}:{table.sheet}:{table.rows_at}:{skip_empty}"
-    if st.button("Import", type="primary", key=f"{key}:{stem}:import"):
+    if st.button("Import", type="primary", key=f"{key}:{stem}:import") and shown is not None:  # else refused above
         try:
             with st.spinner("Importing"):
                 return start()

@@ -31,8 +31,8 @@ def lead(
     """Say first why items have no score, and link to what gets them one."""
     errors = f"Judge errors: {count_errors(failures)}." if failures else ""
     if backlog.items:
-        reasons = [each.reason for each in waiting if each.reason]
-        reasons += [each.reason for each in unwatched.stopped_monitors(dataset)]
+        reasons = [each.reason for each in unwatched.stopped_monitors(dataset)]
+        reasons += [each.reason for each in waiting if each.reason]
         reason = reasons[0] if reasons else _going_on(waiting, troubles)
         text.lead(wording.sentences(f"Items waiting in {dataset.name}: {backlog}.", reason, errors))
         welcome.why_nothing_is_judged(dataset, [], scored=True)
@@ -86,9 +86,13 @@ def show_last_errors(troubles: list[Trouble]) -> None:
             text.note(f"The last error of {each.judge}, {wording.age(each.last_error_at)} ago: {each.last_error}")
 
 
-def show_waiting(waiting: list[Waiting]) -> None:
-    if waiting:
+def show_waiting(dataset: Dataset, waiting: list[Waiting]) -> None:
+    stopped = [each for each in unwatched.stopped_monitors(dataset) if each.missed]
+    if waiting or stopped:
         text.heading("Waiting")
+    for monitor in stopped:
+        with st.container(border=True):
+            st.text(f"{monitor.monitor} is stopped. {sentences.came_since(monitor.missed)}")
     for each in waiting:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             said = f"{each.title}: {each.items_wait} for {each.judge}, the oldest for {wording.age(each.oldest)}."

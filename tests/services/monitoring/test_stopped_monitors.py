@@ -10,7 +10,7 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.monitoring import attention
-from judgeforge_core.services.runs import monitors, queue, runs, unwatched
+from judgeforge_core.services.runs import conversations, monitors, queue, runs, unwatched
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import today
 from judgeforge_core.store.postgres import db
@@ -36,7 +36,7 @@ def test_every_door_tells_of_it_and_it_catches_up_once_restored(provider, cli, k
     (stopped,) = cli("status", status=1)["stopped"]
     assert (stopped["dataset"], stopped["monitor"]) == ("live", title)
     assert f"'{name}' is archived" in stopped["reason"]
-    assert stopped["reason"] in cli("status", status=1, text=True)
+    assert f"{stopped['reason']} 1 item came since" in cli("status", status=1, text=True)
     assert (now().verdict, now().steps[0].text) == ("needs attention", stopped["reason"])
     (bot,) = cli("report", "--week", today())["bots"]
     assert bot["headline"].startswith(stopped["reason"])
@@ -94,6 +94,32 @@ def test_the_calls_that_wait_leave_out_an_archived_metric_and_follow_another_rub
     watch(name="bot", rubric=build.rubric("other", build.metric("brief").name))
     work()
     assert [asked.names for asked in provider.asked] == [["correct"], ["brief"]]
+
+
+@pytest.mark.parametrize("by_saving", [False, True])
+def test_the_calls_that_wait_take_a_restored_metric_in_again(database, provider, by_saving):
+    build.judge(provider)
+    polite = build.metric("polite")
+    watch(rubric=build.rubric("two", build.metric().name, "polite"))
+    send([0])
+    definitions.set_archived(Metric, "polite", True)
+    send([1])
+    definitions.save(polite.spec) if by_saving else definitions.set_archived(Metric, "polite", False)
+    work()
+    assert [asked.names for asked in provider.asked] == [["correct", "polite"]] * 2
+
+
+def test_a_new_judge_takes_over_a_waiting_conversation_and_not_its_judged_turn(database, provider):
+    build.judge(provider)
+    build.judge(provider, "other")
+    both = build.rubric("both", build.metric().name, build.metric("resolved", scope="conversation").name)
+    watch(name="bot", rubric=both, quiet_minutes=0)
+    send(2, session_id="chat")
+    work()
+    conversations.queue_quiet()
+    watch(name="bot", rubric=both, quiet_minutes=0, judge="other")
+    work()
+    assert [(asked.model, asked.names) for asked in provider.asked[2:]] == [("other", ["resolved"])]
 
 
 def test_runs_under_way_are_named_and_an_item_in_two_of_them_waits_once(database, provider):
@@ -193,4 +219,4 @@ def test_status_names_a_bot_without_a_monitor(cli):
     send([0], "bot")
     build.items([{"id": "1", "input": "Hello", "output": "Hi"}], "a file")
     reason = "No monitor watches 'bot', so its items wait unjudged."
-    assert cli("status", status=1)["stopped"] == [{"dataset": "bot", "monitor": None, "reason": reason}]
+    assert cli("status", status=1)["stopped"] == [{"dataset": "bot", "monitor": None, "reason": reason, "missed": 0}]
