@@ -12,6 +12,7 @@ def item_shown(reviewer):
     return re.search(r"Item (i\d+)", reviewer.main.inner_text())[1]
 
 
+@pytest.mark.slow
 def test_two_browsers_label_blind_by_keyboard_without_colliding(server, visit):
     build.metric()
     build.items(10)

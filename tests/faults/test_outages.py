@@ -2,6 +2,8 @@
 
 import socket
 
+import pytest
+
 from judgeforge_core.domain.runs import Progress
 from judgeforge_core.services.runs import budgets, queue
 from judgeforge_core.services.setup import connections
@@ -19,6 +21,7 @@ def held_for(words):
     until(lambda: words in reasons(), about=f"for a hold that says '{words}'")
 
 
+@pytest.mark.slow
 def test_every_item_of_a_monitor_and_a_golden_run_is_scored_after_each_kind_of_outage(database, processes):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -106,6 +106,7 @@ def test_root_in_a_container_finds_the_running_cluster(own_cluster, processes):
     assert own_cluster.server() == server
 
 
+@pytest.mark.slow
 def test_postgres_restarted_and_killed_in_mid_run_and_mid_ingest_loses_nothing(
     own_cluster, configure, provider, processes
 ):

@@ -41,7 +41,7 @@ def drawn(url, page):
             elements.append(message.delta.new_element)
 
 
-@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+@pytest.mark.parametrize("source", ["from_wheel", pytest.param("from_git", marks=pytest.mark.slow)])
 def test_an_install_does_the_main_job_outside_the_checkout(
     source, request, new_database, configure, provider, processes
 ):

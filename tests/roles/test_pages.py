@@ -134,6 +134,7 @@ def test_a_viewer_sees_every_page_with_the_same_figures_and_changes_nothing(lab,
         assert analyst.figures() == seen, page
 
 
+@pytest.mark.slow
 def test_an_analyst_is_refused_nothing_that_is_offered_and_an_admin_is_offered_more(lab, walk_as):
     analyst, admin, pressed = walk_as("analyst"), walk_as("admin"), set()
     for page, parameters in analyst.views(lab):

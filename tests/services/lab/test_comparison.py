@@ -44,6 +44,7 @@ def test_the_document_is_b_minus_a_with_mcnemars_test(cli):
     assert (same["accuracy_difference"], same["p_value"], same["verdict"]) == (0, 1, "inconclusive")
 
 
+@pytest.mark.slow
 def test_two_equally_good_noisy_judges_are_seldom_called_different(database):
     trials, size, random = 100, 60, np.random.default_rng(7)
     metric, dataset = build.metric(), golden(size)

@@ -164,6 +164,7 @@ def test_a_refused_key_stops_the_tuning_and_leaves_no_work(cli, model):
     assert (outcome["verdict"], outcome["calls"]) == ("stopped", len(model.requests))
 
 
+@pytest.mark.slow
 def test_a_tuner_that_can_only_produce_noise_reports_no_gain(model):
     golden(60)
     verdicts = []
