@@ -67,5 +67,5 @@ if any(each.id != dataset.id for each in bots):  # last, so that nothing else wa
         with st.spinner(f"Looking at {wording.count(len(bots), 'bot')}"):
             states = [bot if each.id == dataset.id else attention.of_bot(each, period, waiting) for each in bots]
         bot_states.show_all(states)
-if state.backlog.items and not any(each.reason for each in own_waiting):
+if state.backlog.items and own_waiting and not any(each.reason for each in own_waiting):
     frame.refresh_while_waiting(3 + max(len(bots), 1))

@@ -109,3 +109,13 @@ def test_the_first_label_after_a_restart_of_the_server_is_saved(database, proces
     app.page.get_by_role("button", name="Pass").click()
     expect(app.main).to_contain_text("You have labelled 1")
     assert db.column("SELECT value FROM human_reviews") == [True]
+
+
+def test_a_version_whose_name_was_taken_meanwhile_says_so(app, tmp_path):
+    file = tmp_path / "answers.csv"
+    file.write_text("question,answer\nOpen?,Yes\n")
+    app.open("releases").main.locator("input[type=file]").first.set_input_files(file)
+    app.sees("Name of this version")
+    build.items(1, "answers")
+    app.press("Import").sees("There is now a dataset named 'answers'")
+    app.press("Import").sees("Imported 1 item into answers 2")
