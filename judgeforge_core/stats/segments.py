@@ -55,11 +55,12 @@ class Breakdown:
 class Explanation:
     """A key that explains a change: through `culprits`, which changed more than the rest, or through its mix.
 
-    `evidence` is a squared z score.
+    `explained` is the share of the change that would be gone without them. `evidence` is a squared z score.
     """
 
     key: str
     culprits: tuple[str, ...]
+    explained: float
     evidence: float
     breakdown: Breakdown
 
@@ -205,7 +206,6 @@ def _explain(
         culprits.append(names[worst])
         rest[worst] = 0
         evidence += float(z.max()) ** 2
-    # The share of the change that would be gone without the culprits.
     explained = float(new.share @ changed - rest @ changed / rest.sum()) / size
 
     mix = float(sign * (new.share @ expected - old.overall))
@@ -216,4 +216,6 @@ def _explain(
         explained, evidence = explained + mix / size, evidence + mix_evidence
     if explained < _LEAST_EXPLAINED:
         return None
-    return Explanation(key=key, culprits=tuple(culprits), evidence=evidence, breakdown=parts)
+    return Explanation(
+        key=key, culprits=tuple(culprits), explained=min(1.0, explained), evidence=evidence, breakdown=parts
+    )

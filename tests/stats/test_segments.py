@@ -38,7 +38,7 @@ def test_a_fall_within_one_segment_is_its_quality():
 def test_more_of_a_hard_segment_is_mix():
     before, after = {"easy": (900, 810), "hard": (100, 50)}, {"easy": (600, 540), "hard": (400, 200)}
     (found,) = explaining_keys({"kind": (before, after)})
-    assert found.culprits == ()
+    assert (found.culprits, found.explained) == ((), pytest.approx(1))
     assert (found.breakdown.mix.value, found.breakdown.quality.value) == pytest.approx((-0.12, 0))
     assert found.breakdown.segments[0].name == "hard"
 
@@ -110,7 +110,7 @@ def test_contributions_add_up_to_the_change(before, after):
     means = [sum(k for _, k in side.values()) / sum(n for n, _ in side.values()) for side in (before, after)]
     assert sum(s.contribution.value for s in parts.segments) == pytest.approx(means[1] - means[0])
     assert parts.mix.value + parts.quality.value == pytest.approx(parts.change)
-    assert all(one.evidence > 0 for one in explaining_keys({"key": (before, after)}))
+    assert all(0.3 <= one.explained <= 1 for one in explaining_keys({"key": (before, after)}))
 
 
 def test_conversations_seldom_make_an_unrelated_key_explain_a_change():
