@@ -103,7 +103,7 @@ def check_total(found: Results, weighing: Weighing, threshold: float) -> Check:
     needs_outputs = any(metric.scope == "turn" for _, metric in weighing.entries)
     totalled = found.outcomes.weighed(weighing)
     missing = sum(needs_outputs and not (item.has_output or item.item_pk in totalled) for item in found.judged)
-    total = found.outcomes.totals(weighing)
+    total = found.totals
     value = _with_missing(total.mean, total.n, missing, weighing.low)
     enough = total.n + missing >= len(found.judged) / 2
     rare = [name for name, level in found.levels.items() if not is_enough(level.n, found.bases[name].items)]

@@ -180,10 +180,10 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
     mapping, labels = import_choices.columns(table, memory, None if only_new else datasets.find(typed))
     skip_empty = st.checkbox("Leave out rows without an input", memory.start("skip", False), key=memory.key("skip"))
     memory.keep("skip", skip_empty)
-    shown, rule = None, protection.of_name(typed).for_judges
+    shown, protected = None, protection.of_name(typed)
     with _problems(key):
         shown = import_preview.first_items(
-            table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=rule
+            table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=protected.for_judges
         )
         _preview(shown, key)
     label = "Name of this version" if only_new else "Import into the dataset"
@@ -194,7 +194,7 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
         )
-    if notice := protection.of_name(name).notice(name):
+    if notice := protected.notice(name):
         text.alert("info", notice)
 
     def start(*, replace_labelled: bool = False) -> Imported:
