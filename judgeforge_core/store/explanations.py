@@ -3,6 +3,7 @@
 from judgeforge_core.domain.items import EXPIRED
 from judgeforge_core.domain.text import phrase_words
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 
 BATCH = 500
 # A tsvector holds a megabyte, and a pair of letters takes up to twelve bytes of it.
@@ -37,13 +38,13 @@ def index_batch(dataset_id: int) -> bool:
 def _index(dataset_id: int, item_ids: list[int]) -> None:
     """A judge error's details are left out, since they expire, and so is a jury's list of votes."""
     found = db.rows(
-        """
+        f"""
         SELECT r.item_id, r.answer_since, said.text FROM unnest(%(ids)s::bigint[]) AS queued (id)
-        CROSS JOIN LATERAL (SELECT item_id, answer_since FROM revisions WHERE item_id = queued.id AND latest OFFSET 0) r
+        CROSS JOIN LATERAL (SELECT * FROM revisions WHERE item_id = queued.id AND latest OFFSET 0) r
         CROSS JOIN LATERAL (
             SELECT string_agg(s.explanation, ' ') AS text FROM current_scores c
             CROSS JOIN LATERAL (SELECT explanation, revision FROM scores WHERE id = c.score_id OFFSET 0) AS s
-            WHERE c.item_id = r.item_id AND c.status = 'ok' AND s.revision >= r.answer_since
+            WHERE c.item_id = r.item_id AND c.status = 'ok' AND {has_answer("s.revision")}
               AND s.explanation NOT IN ('', %(expired)s)
               AND c.judge_id <> ALL(ARRAY(SELECT id FROM definitions WHERE kind = 'jury'))) AS said
         WHERE said.text IS NOT NULL

@@ -10,6 +10,7 @@ from judgeforge_core.domain.fixes import Fix, FixResult
 from judgeforge_core.domain.problems import Status
 from judgeforge_core.store import units
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.tracking import Alike
 
 BEFORE, AFTER, SINCE_FIXED = range(3)
@@ -115,7 +116,7 @@ def judged(
                count(*) FILTER (WHERE s.status = 'failed') AS errors, max(r.created_at) AS last
         FROM current_scores c
         JOIN scores s ON s.id = c.score_id
-        JOIN revisions r ON r.item_id = c.item_id AND r.latest AND s.revision >= r.answer_since
+        JOIN revisions r ON r.item_id = c.item_id AND r.latest AND {has_answer("s.revision")}
         WHERE (c.dataset_id, c.metric_id, c.judge_id) = (%(dataset)s, %(metric)s, %(rater)s) AND c.status <> 'skipped'
           AND c.created_at >= %(since)s AND c.created_at < %(until)s
           AND s.metric_version_id = ANY(%(metrics)s) AND s.judge_version_id = ANY(%(raters)s)

@@ -9,6 +9,7 @@ from judgeforge_core.domain.metrics import Scope, Value
 from judgeforge_core.domain.verdicts import Order, Status
 from judgeforge_core.store import conversations
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.scores import OF_FINISHED_ROW
 from judgeforge_core.store.selection import Chosen
 from judgeforge_core.store.splits import TWIN_ANSWER, TWIN_QUESTION
@@ -71,22 +72,23 @@ def rows(chosen: Chosen, labelled: list[int], others: int, scope: Scope) -> list
     )
 
 
-def revisions_since_edited(items: Sequence[RatedItem], *, reference: bool, context: bool) -> set[tuple[int, int]]:
-    """Find the items' earlier revisions that have the same answer, but another of the texts that are asked about."""
-    revised = [item for item in items if item.revision > item.answer_since]
-    if not (revised and (reference or context)):
-        return set()
-    sql = """
-        SELECT earlier.item_id, earlier.revision
+def with_same_answer(items: Sequence[RatedItem], *, reference: bool, context: bool) -> dict[tuple[int, int], bool]:
+    """Find the items' earlier revisions that have the same answer. True where a text that is asked about differs."""
+    revised = [item for item in items if item.revision > 1]
+    if not revised:
+        return {}
+    sql = f"""
+        SELECT earlier.item_id, earlier.revision,
+               (%(reference)s AND earlier.reference IS DISTINCT FROM r.reference)
+               OR (%(context)s AND earlier.context::text IS DISTINCT FROM r.context::text) AS differs
         FROM unnest(%(items)s::bigint[], %(revisions)s::int[]) given (item_id, revision)
         JOIN revisions r USING (item_id, revision)
-        JOIN revisions earlier ON earlier.item_id = r.item_id AND earlier.revision BETWEEN r.answer_since AND r.revision
-        WHERE (%(reference)s AND earlier.reference IS DISTINCT FROM r.reference)
-           OR (%(context)s AND earlier.context::text IS DISTINCT FROM r.context::text)
+        JOIN revisions earlier ON earlier.item_id = r.item_id AND earlier.revision < r.revision
+        WHERE {has_answer("earlier.revision")}
     """
     ids, revisions = [item.id for item in revised], [item.revision for item in revised]
     found = db.rows(sql, items=ids, revisions=revisions, reference=reference, context=context)
-    return {(row.item_id, row.revision) for row in found}
+    return {(row.item_id, row.revision): row.differs for row in found}
 
 
 def current_judges(item_ids: list[int], metric_id: int, schema_version: int) -> list[int]:

@@ -13,6 +13,7 @@ from judgeforge_core.domain.replacements import MOST_ITEMS, Replacement, State
 from judgeforge_core.domain.runs import Plan
 from judgeforge_core.store.calls import PaidCall
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.selection import Chosen
 
 # Recent traffic is that of so many days, or so many items if that is more.
@@ -111,7 +112,7 @@ def drawable(chosen: Chosen, versions: Sequence[tuple[int, int]], until: datetim
             SELECT r.id, r.item_id, r.session, r.created_at FROM revisions r
             WHERE {chosen.where} AND r.created_at <= coalesce(%(drawn_until)s::timestamptz, 'infinity') AND EXISTS (
                 SELECT FROM scores s
-                WHERE s.item_id = r.item_id AND s.revision >= r.answer_since AND s.counts AND s.status = 'ok'
+                WHERE s.item_id = r.item_id AND {has_answer("s.revision")} AND s.counts AND s.status = 'ok'
                   AND s.metric_version_id || ':' || s.judge_version_id = ANY(%(versions)s) OFFSET 0)
             ORDER BY r.created_at DESC, r.item_id DESC LIMIT {MOST_ITEMS}
         ), placed AS (

@@ -9,6 +9,7 @@ from judgeforge_core.domain.verdicts import Status
 from judgeforge_core.settings import zone
 from judgeforge_core.store import datasets
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 
 KEY = "dataset_id, segment, hour, metric_version_id, judge_version_id, status, bucket"
 SUMMED = ("n", "total", "squares", "first_n", "first_total", "first_squares")
@@ -62,7 +63,9 @@ _HAS_PAIRS = f"""
         ORDER BY judge_id LIMIT 1) AS any_score
     LIMIT 1
 """
-_PAIR_IS_REPLACED = "p.revision < (SELECT answer_since FROM revisions WHERE item_id = p.item_id AND latest)"
+_PAIR_IS_REPLACED = f"""
+    (SELECT NOT {has_answer("p.revision", "now")} FROM revisions now WHERE now.item_id = p.item_id AND now.latest)
+"""
 # Moves the scores of answers that were replaced since to a status of their own. OFFSET 0 makes the planner start
 # from those few items.
 _REPLACED = f"""
@@ -71,7 +74,7 @@ _REPLACED = f"""
     FROM revisions edited
     CROSS JOIN LATERAL (
         SELECT c.created_at, s.* FROM current_scores c JOIN scores s ON s.id = c.score_id
-        WHERE c.item_id = edited.item_id AND s.revision < edited.answer_since AND {_IN_PERIOD}
+        WHERE c.item_id = edited.item_id AND NOT {has_answer("s.revision", "edited")} AND {_IN_PERIOD}
           AND s.metric_version_id <> ALL(ARRAY({_PAIRWISE.format("id")})) OFFSET 0) AS old
     JOIN revisions r ON (r.item_id, r.revision) = (old.item_id, old.revision) {_IN_SEGMENT}
     CROSS JOIN LATERAL (VALUES (old.status, -1), ('replaced', 1)) AS moved (status, sign)

@@ -8,16 +8,17 @@ from judgeforge_core.domain.periods import Period
 from judgeforge_core.settings import zone
 from judgeforge_core.store import stamps
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 
 _VALUES = """
     (c.dataset_id, c.metric_id, c.judge_id, c.schema_version) = (%(dataset)s, %(metric)s, %(judge)s, %(scale)s)
     AND c.status = 'ok' AND c.ordering = 'AB' AND c.created_at >= %(since)s AND c.created_at < %(until)s
 """
 # The planner can join this once, where `NOT_REPLACED` would be a look-up for each of a million scores.
-_REPLACED = """
-    SELECT s.id FROM revisions edited JOIN scores s ON s.item_id = edited.item_id AND s.revision < edited.answer_since
+_REPLACED = f"""
+    SELECT s.id FROM revisions edited JOIN scores s ON s.item_id = edited.item_id
     WHERE edited.dataset_id = %(dataset)s AND edited.latest AND edited.answer_since > 1
-      AND (s.metric_id, s.judge_id) = (%(metric)s, %(judge)s)
+      AND (s.metric_id, s.judge_id) = (%(metric)s, %(judge)s) AND NOT {has_answer("s.revision", "edited")}
 """
 
 

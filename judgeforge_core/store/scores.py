@@ -11,19 +11,21 @@ from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Failure, Mark, Order, Status, Verdict
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 
 _WRITTEN = """
     item_id, revision, metric_id, metric_version_id, metric_schema_version, judge_id, judge_version_id, ordering,
     status, value, number, bucket, explanation, failure, mark, judge_prompt_hash, pending_trigger, run_id,
     run_item_id, lease, call_id, fingerprint, decided_by
 """
-_SELECT = """
+_SELECT = f"""
     SELECT s.id, s.item_id AS item_pk, i.external_id AS item_id, s.revision, m.name AS metric, s.metric_version_id,
            s.metric_schema_version, j.name AS rater, j.kind = 'jury' AS by_jury, s.judge_version_id,
            s.ordering AS "order", s.status, s.value,
            s.explanation, s.failure, s.mark, s.judge_prompt_hash, s.pending_trigger, s.scored_at, s.run_id AS run,
            s.call_id, s.reused, s.counts, c.score_id IS NOT DISTINCT FROM s.id AS current,
-           s.revision < (SELECT answer_since FROM revisions WHERE item_id = s.item_id AND latest) AS answer_replaced,
+           (SELECT NOT {has_answer("s.revision")} FROM revisions r
+            WHERE r.item_id = s.item_id AND r.latest) AS answer_replaced,
            s.decided_by
     FROM scores s
     JOIN items i ON i.id = s.item_id
@@ -135,6 +137,11 @@ def add(records: Sequence[NewScore]) -> int:
         """,
         rows=db.as_json(records),
     )
+
+
+def bring_back(revision_ids: list[int]) -> None:
+    """Where one of these new revisions returns to an earlier answer, make that answer's scores current again."""
+    db.run("SELECT bring_scores_back(%(ids)s::bigint[])", ids=revision_ids)
 
 
 def by_id(score_ids: Iterable[int]) -> dict[int, Score]:

@@ -10,14 +10,15 @@ from judgeforge_core.domain.selection import Selection, Source
 from judgeforge_core.domain.text import clean, name_key, phrase_words, words
 from judgeforge_core.store import definitions, explanations, masking, notes
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 
 MAX_SEARCH_WORDS = 20
 BLANK = r"r.output ~ '^\s*$'"
 # Of `current_scores c`: it was given to the answer that the item has now.
-NOT_REPLACED = """
+NOT_REPLACED = f"""
     NOT EXISTS (SELECT FROM revisions edited JOIN scores given ON given.id = c.score_id
                 WHERE edited.item_id = c.item_id AND edited.latest AND edited.answer_since > 1
-                  AND given.revision < edited.answer_since OFFSET 0)
+                  AND NOT {has_answer("given.revision", "edited")} OFFSET 0)
 """
 EXPLAINED = "w.words @@ (%(phrase)s::tsquery && %(of_dataset)s::tsquery)"  # of `explanation_words w`
 _NOT_A_CATEGORY = "^(-?[0-9]|true$|false$|$)"  # what the index `current_by_category` leaves out

@@ -5,12 +5,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.selection import Chosen
 
 # Of `revisions r`: its answer has a score, or waits for one, from versions that ask the same.
-_COVERED = """
+_COVERED = f"""
     (EXISTS (SELECT FROM current_scores c JOIN scores s ON s.id = c.score_id
-             WHERE c.item_id = r.item_id AND s.revision >= r.answer_since AND s.status <> 'failed'
+             WHERE c.item_id = r.item_id AND {has_answer("s.revision")} AND s.status <> 'failed'
                AND s.metric_version_id = ANY(%(metrics)s) AND s.judge_version_id = ANY(%(raters)s) OFFSET 0)
      OR EXISTS (SELECT FROM run_items w JOIN runs ON runs.id = w.run_id
                 WHERE w.item_id = r.item_id AND w.revision_id = r.id AND w.state IN ('pending', 'leased', 'waiting')

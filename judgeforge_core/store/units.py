@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from judgeforge_core.domain.text import clean
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.selection import Chosen
 
 Kind = Literal["user", "conversation", "item"]
@@ -32,17 +33,17 @@ _OWN_SCORES = """
 _OF_AN_ITEM: dict[Summed, str] = {
     "values": f"""
         SELECT s.bucket, s.number FROM {_OWN_SCORES}
-          AND c.ordering = 'AB' AND s.status = 'ok' AND (%(first)s OR s.revision >= r.answer_since)
+          AND c.ordering = 'AB' AND s.status = 'ok' AND (%(first)s OR {has_answer("s.revision")})
     """,
     # As in `rollups`: a win when both orders agree, else a tie. An imported verdict has only one order.
     "pairs": f"""
         SELECT CASE WHEN min(s.bucket) = max(s.bucket) THEN min(s.bucket) ELSE 'tie' END, 0 FROM {_OWN_SCORES}
         HAVING bool_and(s.status = 'ok') AND (count(*) = 2 OR bool_and(s.run_id IS NULL))
-           AND (%(first)s OR max(s.revision) >= r.answer_since)
+           AND (%(first)s OR {has_answer("max(s.revision)")})
     """,
     "errors": f"""
         SELECT '', bool_or(s.status = 'failed')::integer FROM {_OWN_SCORES}
-        HAVING bool_or(s.status <> 'skipped') AND max(s.revision) >= r.answer_since
+        HAVING bool_or(s.status <> 'skipped') AND {has_answer("max(s.revision)")}
     """,
     "missing": "SELECT '', r.is_missing::integer",
 }
@@ -52,7 +53,8 @@ _SCORED = {
                CASE WHEN %(good)s::text[] IS NULL THEN coalesce(s.number, 0)::float8
                     ELSE (s.bucket = ANY(%(good)s::text[]))::integer END AS number
         FROM (
-            SELECT r.item_id, r.created_at, r.answer_since, r.output IS NULL AS is_missing, {UNIT} AS unit
+            SELECT r.item_id, r.created_at, r.answer_since, r.same_answer_as, r.output IS NULL AS is_missing,
+                   {UNIT} AS unit
             FROM revisions r
             WHERE r.dataset_id = %(dataset)s AND r.latest AND r.created_at >= %(since)s AND r.created_at < %(until)s
               AND (%(segment)s = '' OR %(segment)s = ANY(r.tags)) OFFSET 0

@@ -10,7 +10,7 @@ AUTHORS = ("bot", "file", "person")
 class Given:
     """A score, with what it was given to and under."""
 
-    answer: int  # rises each time the item's answer is replaced
+    answer: str | None
     asked_as: tuple  # the judge's model and the metric's wording
     scale: int
     order: int  # of the versions: a later one has a higher number
@@ -28,7 +28,10 @@ class Book:
     labels: dict = field(default_factory=dict)  # by what `subject` gives
     in_files: dict = field(default_factory=dict)  # the last value that a file gave
     scores: dict = field(default_factory=dict)  # by judge and item: the current one
-    by_version: dict = field(default_factory=dict)  # by judge, item, scale and how it asked: the last one
+    by_answer: dict = field(default_factory=dict)  # by judge, item and answer: the last one
+    newest: dict = field(default_factory=dict)  # by judge and item
+    had: set = field(default_factory=set)  # each item with each of its answers
+    by_version: dict = field(default_factory=dict)  # by judge, item, answer, scale and how it asked: the last one
     models: dict = field(default_factory=dict)  # by judge
     edited: dict = field(default_factory=dict)  # by judge, and None for the metric: when it was last edited
     wording: str = "Is it right?"
@@ -49,6 +52,10 @@ class Book:
             self.overridden[name] = (author, sent)
         self.outputs[name] = output
         self.answers[name] += 1
+        for judge in self.models:
+            if (name, output) in self.had and (judge, name) in self.newest:
+                self.scores[judge, name] = self.by_answer.get((judge, name, output), self.newest[judge, name])
+        self.had.add((name, output))
         return True
 
     def subject(self, name, rater):
@@ -71,8 +78,9 @@ class Book:
         output, model = self.outputs[name], self.models[judge]
         value = None if output is None or "unreadable" in output else model == "kind" or "good" in output
         order = max(self.edited.get(judge, 0), self.edited.get(None, 0))
-        given = Given(self.answers[name], (model, self.wording), self.scale, order, value, skipped=output is None)
-        self.scores[judge, name] = self.by_version[judge, name, self.scale, given.asked_as] = given
+        given = Given(output, (model, self.wording), self.scale, order, value, skipped=output is None)
+        self.scores[judge, name] = self.newest[judge, name] = self.by_answer[judge, name, output] = given
+        self.by_version[judge, name, output, self.scale, given.asked_as] = given
 
     def reference(self):
         said = {}
@@ -91,7 +99,7 @@ class Book:
         """The judge's scores of the present answers."""
         given = {name: self.scores.get((judge, name)) for name in names}
         return {
-            n: s for n, s in given.items() if s and (s.answer, s.scale) == (self.answers[n], scale) and not s.skipped
+            n: s for n, s in given.items() if s and (s.answer, s.scale) == (self.outputs[n], scale) and not s.skipped
         }
 
     def level(self, judge):
@@ -109,8 +117,8 @@ class Book:
         scores = self.standing(judge, labelled, self.scale)
         in_use = (self.models[judge], self.wording)
         for name in labelled:  # what it said before an edit that was undone
-            earlier = self.by_version.get((judge, name, self.scale, in_use))
-            if earlier and earlier.answer == self.answers[name] and not earlier.skipped:
+            earlier = self.by_version.get((judge, name, self.outputs[name], self.scale, in_use))
+            if earlier and not earlier.skipped:
                 scores[name] = earlier
         if not scores:
             return None

@@ -35,7 +35,7 @@ class ScoreColumns:
         self._dataset, self._metric, self._items = dataset, metric, items
         self._rows = {item.id: row for row, item in enumerate(items)}
         self._versions = Versions()
-        self._edited = rating_rows.revisions_since_edited(
+        self._same_answer = rating_rows.with_same_answer(
             items, reference=metric.spec.sees_reference, context=metric.spec.sees_context
         )
         self.learnt: list[tuple[Rater, learning.Learnt]] = []  # as each column was made
@@ -86,7 +86,8 @@ class ScoreColumns:
         return {pins for pins in set(map(_pins, scores)) if self._versions.signature_of(*pins) == wanted}
 
     def _is_replaced(self, score: ScoreRow) -> bool:
-        return bool(score.revision < self._items[self._rows[score.item_id]].answer_since)
+        is_earlier = score.revision < self._items[self._rows[score.item_id]].revision
+        return is_earlier and (score.item_id, score.revision) not in self._same_answer
 
     def _column(self, source: Source, scores: Sequence[ScoreRow], counted: set[tuple[int, int]]) -> Column:
         versions = {pins: (self._versions.metric(pins[0]), self._versions.rater(pins[1])) for pins in counted}
@@ -103,7 +104,9 @@ class ScoreColumns:
         )
         by_row: dict[int, dict[str, ScoreRow]] = {}
         for score in scores:
-            by_row.setdefault(self._rows[score.item_id], {})[score.ordering] = score
+            by_order = by_row.setdefault(self._rows[score.item_id], {})
+            if score.ordering not in by_order or not self._is_replaced(score):  # the answer may have gone back
+                by_order[score.ordering] = score
         for row, by_order in by_row.items():
             given = list(by_order.values())
             if reason := self._why_not(given, shown):
@@ -127,7 +130,7 @@ class ScoreColumns:
             if self._is_replaced(score):
                 return "answer_replaced"
             # A recorded verdict cannot be asked for again.
-            if (score.item_id, score.revision) in self._edited and score.run_id is not None:
+            if self._same_answer.get((score.item_id, score.revision)) and score.run_id is not None:
                 return "reference_edited"
             if score.status == "skipped":
                 return "skipped"

@@ -22,7 +22,7 @@ from judgeforge_core.services.catalog import masking, segments
 from judgeforge_core.services.data import masked_writes
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
-from judgeforge_core.store import conversations, datasets, expired_texts, expiry, reviews
+from judgeforge_core.store import conversations, datasets, expired_texts, expiry, reviews, scores
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.items import Encoded, Revision
 from judgeforge_core.store.queue import ledger
@@ -138,6 +138,8 @@ def _store(
             made |= {change.old.name: each for change, each in zip(changes, revision_ids, strict=True)}
             if monitored:
                 ledger.drop_superseded(revision_ids)
+            if answered := [made[change.old.name] for change in changes if not change.keeps_answer]:
+                scores.bring_back(answered)
             _follow_conversations(dataset, changes, monitored=monitored)
         for name, revision_id in made.items():
             result.revision_ids[places[name]] = revision_id

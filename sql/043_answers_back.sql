@@ -1,0 +1,70 @@
+-- A score counts again when its item goes back to the answer that it was given to, as a label does.
+
+-- The number by which an item's answer is known: the revision that first had it.
+CREATE FUNCTION answer_at(item bigint, number integer) RETURNS integer LANGUAGE sql STABLE PARALLEL SAFE COST 5 AS $$
+    SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE (item_id, revision) = (item, number)
+$$;
+
+-- Current is the newest score on the answer that the item has, or else on the newest revision. A conversation's is
+-- always the newest, since its other turns may have changed meanwhile. A call that fails does not push out a value
+-- that the same judge version gave to the same revision on the same metric version.
+CREATE FUNCTION choose_current(item_ids bigint[], metric_ids bigint[], judge_ids bigint[], orderings text[])
+RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET enable_mergejoin = off
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    INSERT INTO current_scores AS t
+    SELECT k.item_id, k.metric_id, k.judge_id, now_.id, first_.id, r.dataset_id, r.created_at, now_.number,
+           now_.metric_schema_version, k.ordering, now_.status, now_.bucket
+    FROM unnest(item_ids, metric_ids, judge_ids, orderings) AS k (item_id, metric_id, judge_id, ordering)
+    CROSS JOIN LATERAL (SELECT same_answer_as FROM revisions WHERE item_id = k.item_id AND latest LIMIT 1) AS back
+    CROSS JOIN LATERAL (
+        SELECT s.id, s.revision, s.number, s.metric_schema_version, s.status, s.bucket FROM scores s
+        WHERE (s.item_id, s.metric_id, s.judge_id, s.ordering) = (k.item_id, k.metric_id, k.judge_id, k.ordering)
+          AND s.counts
+          AND (s.status <> 'failed' OR s.failure = 'no_majority' OR NOT EXISTS (
+              SELECT FROM scores o
+              WHERE (o.item_id, o.revision, o.metric_version_id, o.judge_version_id, o.ordering)
+                  = (s.item_id, s.revision, s.metric_version_id, s.judge_version_id, s.ordering)
+                AND o.counts AND o.status = 'ok' OFFSET 0))
+        ORDER BY CASE WHEN back.same_answer_as IS NULL THEN false
+                      WHEN (SELECT spec ->> 'scope' FROM versions WHERE id = s.metric_version_id) = 'conversation'
+                      THEN false
+                      ELSE back.same_answer_as = answer_at(s.item_id, s.revision) END DESC,
+                 s.revision DESC, s.scored_at DESC, s.id DESC LIMIT 1
+    ) AS now_
+    LEFT JOIN LATERAL (
+        SELECT s.id FROM scores s
+        WHERE (s.item_id, s.metric_id, s.judge_id, s.ordering) = (k.item_id, k.metric_id, k.judge_id, k.ordering)
+          AND s.counts AND s.status = 'ok'
+        ORDER BY s.scored_at, s.id + 0 LIMIT 1
+    ) AS first_ ON true
+    CROSS JOIN LATERAL (
+        SELECT dataset_id, created_at FROM revisions WHERE item_id = k.item_id AND revision = now_.revision LIMIT 1
+    ) AS r
+    ORDER BY 1, 2, 3, k.ordering
+    ON CONFLICT (item_id, metric_id, judge_id, ordering) DO UPDATE
+    SET score_id = excluded.score_id, first_score_id = excluded.first_score_id, created_at = excluded.created_at,
+        number = excluded.number, schema_version = excluded.schema_version, status = excluded.status,
+        bucket = excluded.bucket;
+END $$;
+
+CREATE OR REPLACE FUNCTION keep_current() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering))
+    FROM (SELECT DISTINCT item_id, metric_id, judge_id, ordering FROM added WHERE counts) AS scored
+    HAVING count(*) > 0;
+    RETURN NULL;
+END $$;
+
+-- Of these revisions, those that bring an earlier answer back have their items' current scores chosen anew.
+CREATE FUNCTION bring_scores_back(revision_ids bigint[]) RETURNS void LANGUAGE sql AS $$
+    SELECT choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering))
+    FROM (
+        SELECT item_id, metric_id, judge_id, ordering FROM current_scores
+        WHERE item_id = ANY(ARRAY(
+            SELECT item_id FROM revisions WHERE id = ANY(revision_ids) AND same_answer_as IS NOT NULL))
+        ORDER BY 1, 2, 3, 4 FOR UPDATE) AS scored
+    HAVING count(*) > 0
+$$;
+
+SELECT bring_scores_back(ARRAY(SELECT id FROM revisions WHERE latest AND answer_since > 2));

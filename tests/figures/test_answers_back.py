@@ -1,0 +1,67 @@
+"""An answer that is replaced, and then comes back, has its scores again."""
+
+import pytest
+
+from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.selection import Selection
+from judgeforge_core.services.analysis import load_ratings
+from judgeforge_core.services.analysis.score_columns import Source
+from judgeforge_core.services.catalog import explorer, lookup
+from judgeforge_core.services.catalog.lookup import Catalog
+from judgeforge_core.services.data import ingest
+from judgeforge_core.services.runs import runs
+from tests import build
+from tests.figures.marked import ON, item, labelled, left_out
+from tests.store import recount
+
+pytestmark = pytest.mark.usefixtures("model")
+
+
+@pytest.mark.parametrize("judged_between", [False, True])
+def test_every_figure_is_as_before_with_no_new_call(cli, judged_between):
+    golden = labelled(6)
+    run = build.run().run
+    first = next(score for score in build.scores() if score["item_id"] == "i0")
+
+    def figures():
+        [card], [level] = cli("agreement", *ON)["raters"], cli("estimate", *ON)["estimates"]
+        source = Source("run", run.plan.judges[0], run)
+        [of_run] = load_ratings.load(golden, lookup.stored(Metric, "correct"), sources=[source]).judges
+        passed = explorer.find(golden, Selection(metric="correct", at_least=1))
+        return card["n"], card["kappa"], len(of_run.by_order["AB"]), level["n"], level["raw"], len(passed.ids)
+
+    assert figures() == (6, 1, 6, 6, 0.5, 3)
+    ingest.edit(golden, "i0", output="bad")
+    assert figures() == (5, 1, 5, 5, 0.4, 2)
+    if judged_between:
+        build.run()
+    ingest.edit(golden, "i0", output="good")
+    assert figures() == (6, 1, 6, 6, 0.5, 3)
+    given = [score for score in build.scores() if score["item_id"] == "i0"]
+    assert given[0] == first
+    assert [(each["current"], each["answer_replaced"]) for each in given[1:]] == [(False, True)] * judged_between
+    assert recount.mismatches(golden.id) == 0
+
+
+def test_a_verdict_on_the_answer_between_that_comes_late_does_not_take_its_place(cli):
+    golden = labelled(2)
+    build.run()
+    ingest.edit(golden, "i0", output="bad")
+    late = runs.launch(golden, Catalog().plan(["model"], metrics=["correct"]), wake=False)
+    ingest.edit(golden, "i0", output="good")
+    build.complete(late)
+    assert [(s["value"], s["current"]) for s in build.scores() if s["item_id"] == "i0"] == [
+        (True, True),
+        (False, False),
+    ]
+
+
+def test_it_stays_out_of_agreement_while_the_reference_differs(cli):
+    build.metric(judge_instructions="Is it right?", requires_reference=True)
+    golden = labelled([item(n, n % 2 == 0, reference="Right") for n in range(4)])
+    build.run()
+    ingest.edit(golden, "i0", output="bad", reference="Another")
+    ingest.edit(golden, "i0", output="good")
+    assert left_out(cli("agreement", *ON)["raters"][0]) == {"reference_edited": 1}
+    ingest.edit(golden, "i0", reference="Right")
+    assert left_out(cli("agreement", *ON)["raters"][0]) == {}
