@@ -243,6 +243,7 @@ def backup(file: File, as_json: AsJson = False) -> None:
 
 @commands.command()
 def restore(
+    context: typer.Context,
     file: File,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False,
     as_json: AsJson = False,
@@ -252,5 +253,5 @@ def restore(
         from judgeforge_core.schemas.data import BackupFile
         from judgeforge_core.services.data import backups
 
-        rows = backups.restore(file, overwrite=overwrite)
+        rows = backups.restore(file, overwrite=overwrite, began=context.obj)
         show(as_json, BackupFile(file=file, rows=rows), f"Restored {sum(rows.values()):,} rows from {file}.")

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -90,4 +91,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     gc.set_threshold(GARBAGE_THRESHOLD)
-    app(prog_name="judgeforge")
+    began = time.monotonic() - time.process_time()  # so far, Python has only been busy starting
+    app(prog_name="judgeforge", obj=began)

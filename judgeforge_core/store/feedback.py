@@ -108,7 +108,7 @@ def _deliver(waiting_ids: list[int]) -> None:
         standing[row.item_id] = standing[row.item_id].followed_by(Feedback(row.value, row.comment, row.given_at))
     db.run(
         """
-        UPDATE feedback f SET value = g.value, comment = g.comment, given_at = g.given_at
+        UPDATE feedback f SET value = g.value, comment = g.comment, given_at = g.given_at, received_at = now()
         FROM json_to_recordset(%(rows)s) AS g (item_id bigint, value boolean, comment text, given_at timestamptz)
         WHERE f.item_id = g.item_id AND f.item_id = ANY(%(items)s)
         """,

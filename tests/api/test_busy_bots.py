@@ -94,6 +94,34 @@ def test_no_door_acknowledges_what_a_restore_discards(client, tmp_path, monkeypa
     assert send(client, "item", "shop", 2).json()["accepted"] == 1
 
 
+def test_what_came_while_a_restore_was_starting_is_kept_under_the_restored_masking(client, tmp_path, cli):
+    send(client, "item", "shop", 1)
+    client.put("/api/datasets/masking?dataset=shop", json={"mask": "store"}).raise_for_status()
+    backups.backup(tmp_path / "all.zip")
+    client.put("/api/datasets/masking?dataset=shop", json={"mask": "off"}).raise_for_status()
+    send(client, "item", "shop", 2)
+    send(client, "trace", "shop", 2)
+    began = time.monotonic()
+    sent = [
+        {"id": "late", "input": "Write to kim@example.com", "dataset": "shop"},
+        {"id": "first", "input": "Hello", "dataset": "new bot"},
+    ]
+    client.post("/api/ingest", json={"items": sent}).raise_for_status()
+    send(client, "trace", "shop", 3)
+    for name in ("n1", "late", "later"):
+        thumb = {"dataset": "shop", "item_id": name, "value": False, "comment": "No"}
+        client.post("/api/feedback", json=thumb).raise_for_status()
+    before = {item["id"] for item in cli("export", "items", "--dataset", "shop")}
+    backups.restore(tmp_path / "all.zip", overwrite=True, began=began)
+    client.post("/api/ingest", json={"id": "later", "input": "Hello", "dataset": "shop"})
+    now = {item["id"]: item["input"] for item in cli("export", "items", "--dataset", "shop")}
+    assert before ^ now.keys() == {"n2", turn(2)[0]["traceId"], "later"}
+    assert now["late"].startswith("Write to <EMAIL")
+    assert datasets.size(datasets.get("new bot")) == 1
+    thumbs = {each["item_id"]: each["comment"] for each in cli("export", "feedback", "--dataset", "shop")}
+    assert thumbs == {"n1": "No", "late": "No", "later": "No"}
+
+
 def test_a_restore_puts_back_every_index_and_key(database, tmp_path):
     sql = """
         SELECT indexdef FROM pg_indexes WHERE schemaname = 'judgeforge'

@@ -2,13 +2,14 @@
 
 import os
 import tempfile
+import time
 import zipfile
 import zlib
 from pathlib import Path
 
 from judgeforge_core.domain import version_labels
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.services.data import erasing
+from judgeforge_core.services.data import erasing, late_arrivals
 from judgeforge_core.services.setup import upgrades
 from judgeforge_core.store.postgres import backups, db, intake, own_accounts
 
@@ -32,11 +33,12 @@ def backup(path: Path) -> dict[str, int]:
     return counts
 
 
-def restore(path: Path, *, overwrite: bool = False) -> dict[str, int]:
+def restore(path: Path, *, overwrite: bool = False, began: float | None = None) -> dict[str, int]:
     """Restore all or nothing. The file is checked to its end before any data is touched.
 
-    Ingest is refused from the start, since what it stored from then on would be discarded.
+    Ingest is refused from the start. What it took since the command `began`, by `time.monotonic`, is taken again.
     """
+    began = time.monotonic() if began is None else began
     damaged = InputError(f"{path} is not a JudgeForge backup, or is damaged. Nothing was changed.")
     with path.open("rb") as file, db.transaction():
         try:
@@ -52,6 +54,7 @@ def restore(path: Path, *, overwrite: bool = False) -> dict[str, int]:
             raise damaged from None
         if not overwrite:
             _refuse_own_data()
+        late = late_arrivals.since(began)
         try:
             with own_accounts.kept():
                 counts = backups.read(archive)
@@ -60,6 +63,7 @@ def restore(path: Path, *, overwrite: bool = False) -> dict[str, int]:
         except (LookupError, TypeError, ValueError):
             raise damaged from None
         upgrades.finish()
+        late_arrivals.take_again(late)
         return counts
 
 
