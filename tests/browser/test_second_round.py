@@ -91,7 +91,9 @@ def test_a_corrected_file_keeps_the_choices_made_for_the_refused_one(app, tmp_pa
     app.press("Import").sees("Imported 2 items into gold, with 2 labels.")
     assert db.column("SELECT output FROM revisions WHERE input::text NOT LIKE '%%ann@%%' ORDER BY id") == ["Aye", "Nay"]
 
-    app.upload(file)
+    app.upload(corrected).sees("gold exists.")  # a new dataset would store it unmasked
+    app.type("Import into the dataset", "open").press("Import").sees("Imported 2 items into open")
+    app.upload(corrected)
     expect(app.page.get_by_label("Import into the dataset")).to_have_value("sheet")
 
 

@@ -207,7 +207,9 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
             skip_empty=skip_empty,
             replace_labelled=replace_labelled,
         )
-        memory.forget("name")  # or the next version's answers would replace this one's
+        # The next version's answers must not replace this one's, nor slip out from under its masking or expiry.
+        if only_new or protected == protection.Protection():
+            memory.forget("name")
         return done
 
     # The question holds for these very choices.
