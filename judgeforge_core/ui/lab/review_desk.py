@@ -123,11 +123,13 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
             )
 
     if shortcuts := _shortcuts(metric):
-        with st.container(horizontal=True):
+        are_digits = all(metric.show(grade) == shortcut for grade, shortcut in shortcuts)
+        with st.container(horizontal=True, key="digits" if are_digits else "grades"):
             for grade, shortcut in shortcuts:
                 label = plain(metric.show(grade)[:1].upper() + metric.show(grade)[1:])
                 _acting(partial(st.button, label, shortcut=shortcut), f"{key}:{shortcut}", partial(save, grade))
-        st.caption("Click, or press the key that is shown in grey.")
+        st.html("<style>.st-key-digits kbd { display: none; }</style>")  # else a button reads "1 1"
+        st.caption(f"Click, or press {'the digit' if are_digits else 'the key that is shown in grey'}.")
     else:
         with st.form(f"{key}:form", border=False):
             st.text_input(plain(f"Your label: {expected(metric)}"), key=f"{key}:value")
