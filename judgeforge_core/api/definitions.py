@@ -110,7 +110,7 @@ def _add_routes(
 
     @routes.delete("/{name:path}", name=f"Archive a {kind}", status_code=204)
     def archive(name: str) -> None:
-        """Its scores stay. Saving it again restores it."""
+        """Its scores stay, and a run or backfill under way finishes with it. Saving it again restores it."""
         definitions.set_archived(spec_type, name, True)
 
     router.include_router(routes)
