@@ -42,7 +42,7 @@ for monitor in monitors.listing(dataset):
         text.alert("info", f"{monitor.spec.title}: {problem}")
     if not_quiet := conversations.describe_open(monitor):
         text.say(f"{monitor.spec.title}: {not_quiet}")
-queue_work.show_waiting(dataset, waiting)
+queue_work.show_waiting(backlog, waiting)
 queue_work.show_errors(dataset, failures)
 queue_work.show_last_errors(own_troubles)
 queue_work.show_unwatched(unwatched.of_dataset(dataset))

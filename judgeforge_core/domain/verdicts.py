@@ -1,5 +1,6 @@
 """A verdict is a value, a failure or a skip. A failure never has a value."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -48,3 +49,7 @@ class Verdict:
     @classmethod
     def skipped(cls, reason: str) -> "Verdict":
         return cls("skipped", explanation=reason)
+
+
+def are_prefiltered(verdicts: Iterable[Verdict]) -> bool:
+    return all(verdict.mark == "prefiltered" for verdict in verdicts)

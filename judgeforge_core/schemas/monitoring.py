@@ -1,7 +1,7 @@
 """The overview of a bot, its release notes, and the weekly report's link."""
 
 from dataclasses import asdict
-from datetime import date
+from datetime import date, datetime
 from typing import Self
 
 from pydantic import Field
@@ -13,7 +13,6 @@ from judgeforge_core.domain.reports import BotErrors, LoudUserNote, Report
 from judgeforge_core.schemas.base import Schema
 from judgeforge_core.schemas.drift import EventRecord
 from judgeforge_core.services.monitoring.overview import MetricState, Overview
-from judgeforge_core.services.runs.queue import Backlog
 
 
 class MetricOverview(Schema):
@@ -46,6 +45,12 @@ class MetricOverview(Schema):
         )
 
 
+class Backlog(Schema):
+    items: int
+    capped: bool
+    oldest: datetime | None
+
+
 class BotOverview(Schema):
     dataset: str
     first_day: date
@@ -69,7 +74,7 @@ class BotOverview(Schema):
             headline=overview.headline,
             events=[EventRecord.from_event(each) for each in overview.events],
             metrics=[MetricOverview.from_state(state) for state in overview.metrics],
-            backlog=overview.backlog,
+            backlog=Backlog.model_validate(overview.backlog, from_attributes=True),
             spend=overview.spend,
             bot_errors=overview.bot_errors,
             loud_users=overview.loud_users,

@@ -46,27 +46,28 @@ class BucketCard:
         return sorted({each.bucket for each in self.items})
 
 
-def labels_of(found: Summary) -> dict[int, str]:
-    """Each item's bucket, from its metadata."""
+def labels_of(found: Summary) -> dict[int, int]:
+    """Give a hash of each item's bucket, from its metadata. Unlike the word, that may be kept past an erasure."""
     labels = {}
     for stored in item_batches.each_item(found.outcomes.by_item):
         metadata = {name_key(key): value for key, value in stored.item.metadata.items()}
         if label := next((metadata[key] for key in BUCKET_KEYS if metadata.get(key)), None):
-            labels[stored.id] = folded(str(label))
+            labels[stored.id] = hash(folded(str(label)))
     return labels
 
 
-def card(found: Summary, weighing: Weighing, labels: dict[int, str]) -> BucketCard | None:
+def card(found: Summary, weighing: Weighing, labels: dict[int, int]) -> BucketCard | None:
     """Check each item's stored scores against its bucket's rule. None without buckets."""
     rules = {folded(rule.bucket): rule for rule in weighing.rubric.buckets}
+    names = {hash(name): name for name in rules}
     checked, guesses = [], []
     # For kappa the scores must name one bucket without knowing the label: the gravest whose rule they meet.
     ranked = sorted(rules, key=lambda name: (rules[name].at_most is None, rules[name].metric is not None))
     totals, units = found.outcomes.weighed(weighing), found.outcomes.units
     for item_pk, outcome in found.outcomes.by_item.items():
-        if (bucket := labels.get(item_pk)) not in rules:
+        if item_pk not in labels or labels[item_pk] not in names:
             continue
-        total = totals.get(item_pk)
+        bucket, total = names[labels[item_pk]], totals.get(item_pk)
         met = {name: _meets(rules[name], outcome, total, weighing) for name in ranked}
         checked.append(
             Checked(

@@ -8,7 +8,7 @@ from typing import Self
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.rubrics import Total, Weighing
 from judgeforge_core.domain.scores import Score
-from judgeforge_core.domain.verdicts import Verdict
+from judgeforge_core.domain.verdicts import Verdict, are_prefiltered
 from judgeforge_core.services.analysis import item_units
 from judgeforge_core.stats.intervals import Interval, mean_interval
 
@@ -21,7 +21,7 @@ class Outcome:
 
     @property
     def prefiltered(self) -> bool:
-        return all(verdict.mark == "prefiltered" for verdict in self.verdicts.values())
+        return are_prefiltered(self.verdicts.values())
 
 
 @dataclass(frozen=True)

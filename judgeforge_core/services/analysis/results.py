@@ -16,6 +16,7 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.selection import ALL
 from judgeforge_core.domain.specs import Versioned
+from judgeforge_core.domain.verdicts import are_prefiltered
 from judgeforge_core.judging.code import can_judge
 from judgeforge_core.services.analysis import bases, item_units
 from judgeforge_core.services.analysis.levels import level_by_unit
@@ -43,7 +44,7 @@ class ItemResult:
 
     @property
     def prefiltered(self) -> bool:
-        return all(score.mark == "prefiltered" for score in self.scores.values())
+        return are_prefiltered(score.verdict for score in self.scores.values())
 
 
 class Weighed(NamedTuple):

@@ -17,7 +17,7 @@ from judgeforge_core.store import items, scores
 MOST_KEPT_ITEMS = 100_000
 
 _summaries: Memo[Summary] = Memo(MOST_KEPT_ITEMS, lambda summary: summary.size)
-_labels: Memo[dict[int, str]] = Memo(MOST_KEPT_ITEMS, len)
+_labels: Memo[dict[int, int]] = Memo(MOST_KEPT_ITEMS, len)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,7 @@ def of_run(run: Run, rater: Rater) -> Summary:
     return ended.kept(_summaries, rater.version_id, run, make)
 
 
-def bucket_labels(run: Run, found: Summary) -> dict[int, str]:
+def bucket_labels(run: Run, found: Summary) -> dict[int, int]:
     return ended.kept(_labels, found.rater.version_id, run, partial(buckets.labels_of, found))
 
 

@@ -85,7 +85,7 @@ class Catalog:
         if weighed and not chosen:
             chosen = self.metrics_of(weighed.spec)
         if not chosen:
-            raise InputError(f"Every metric of the rubric '{rubric}' is archived.")
+            raise all_archived(rubric)
         return self.plan_of_metrics(raters, chosen, weighed)
 
     def plan_of_metrics(
@@ -112,6 +112,10 @@ def stored(spec_type: type[S], name: str) -> Versioned[S]:
 
 def stored_rater(name: str) -> Rater:
     return definitions.find(Jury, name) or definitions.find(Judge, name) or Catalog().rater(name)
+
+
+def all_archived(rubric: str | None) -> InputError:
+    return InputError(f"Every metric of the rubric '{rubric}' is archived.")
 
 
 def missing(kind: str, name: str, known: Sequence[str]) -> NotFoundError:

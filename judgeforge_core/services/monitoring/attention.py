@@ -48,7 +48,7 @@ class Attention:
 def of_bot(dataset: Dataset, period: Period, waiting: list[Waiting]) -> Attention:
     """Tell the gravest news and the largest problem, and list what to do by the rules of the weekly review."""
     news, cases = score_news.of_bot(dataset, period), weekly_problems.present_cases(dataset)
-    is_stuck = bool(queue.stuck_backlog(dataset, waiting))
+    is_stuck = queue.is_stuck(dataset, waiting)
     stopped = unwatched.stopped_monitors(dataset)
     of_monitors = [each.reason for each in stopped]
     if is_stuck and any(budgets.spent(monitor).exhausted for monitor in monitors.listing(dataset)):

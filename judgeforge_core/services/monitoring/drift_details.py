@@ -32,6 +32,7 @@ class Where:
     explanations: list[Explanation]  # the best first
     sentence: str
     compared: tuple[Period, Period] | None = None
+    switch: str = ""  # what `switch_at` tells, with which the sentence begins
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -55,7 +56,7 @@ def where(dataset: Dataset, finding: Finding) -> Where:
     found = explaining_keys({key: (before[key], after[key]) for key in segments}, metric.min, metric.max, effects)
     switch = switch_at(dataset, finding)
     named = sentences.where(metric, found, segments) if found or not switch else ""
-    return Where(found, wording.sentences(switch, named), periods)
+    return Where(found, wording.sentences(switch, named), periods, switch)
 
 
 def switch_at(dataset: Dataset, finding: Finding) -> str:

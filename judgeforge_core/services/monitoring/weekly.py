@@ -32,7 +32,7 @@ from judgeforge_core.services.monitoring.sentences.drift import stuck_items
 from judgeforge_core.services.monitoring.sentences.feedback import weekly_line
 from judgeforge_core.services.monitoring.weekly_problems import Case
 from judgeforge_core.services.review import labelling
-from judgeforge_core.services.runs import queue, unwatched
+from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import reports as report_store
@@ -202,8 +202,8 @@ def _with_present_state(
         is_calm = not (report.changes or report.moved or report.too_early or has_worse_fix)
         headline = wording.sentences(stuck_items(stuck), sentences.CALM_SO_FAR if is_calm else report.headline)
         report = report.model_copy(update={"headline": headline, "held_up": True})
-    if week.last >= today() - timedelta(weeks=1) and (stopped := unwatched.stopped_monitors(dataset)):
-        headline = wording.sentences(*(each.reason for each in stopped), report.headline)
+    if week.last >= today() - timedelta(weeks=1) and backlog.stopped:
+        headline = wording.sentences(*(each.reason for each in backlog.stopped), report.headline)
         report = report.model_copy(update={"headline": headline, "held_up": True})
     operations = report.operations | sentences.present_state(backlog, owed)
     present = {"operations": operations, "next_steps": steps, "bot_errors": errors, "loud_users": loud}

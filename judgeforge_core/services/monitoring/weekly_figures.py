@@ -54,7 +54,7 @@ def make(
     watched = weekly_answers.monitored(dataset, state.metrics)
     signs = sorted((sign for event in happened for sign in event.one_sign_a_metric), key=lambda each: each.series.key)
     findings = [sign for sign in signs if isinstance(sign, Finding)]
-    notes = {id(sign): change_note(dataset, sign, _why(dataset, sign)) for sign in signs}
+    notes = {id(sign): _explained_note(dataset, sign) for sign in signs}
     of_events = [notes[id(e.lead)].model_copy(update={"what": e.what, "worse": e.is_bad_news}) for e in happened]
     of_failures = [_rise_note(rise) for rise in history.rises_in(week)]
     of_anchors = [
@@ -123,7 +123,10 @@ def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[
     return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
 
 
-def change_note(dataset: Dataset, sign: Sign, why: str = "") -> ChangeNote:
+def change_note(dataset: Dataset, sign: Sign, why: str = "", where: drift_details.Where | None = None) -> ChangeNote:
+    switch = ""
+    if isinstance(sign, Finding):
+        switch = where.switch if where else drift_details.switch_at(dataset, sign)
     return ChangeNote(
         metric=sign.series.metric.name,
         problem=sign.series.problem,
@@ -135,19 +138,18 @@ def change_note(dataset: Dataset, sign: Sign, why: str = "") -> ChangeNote:
         kind=events.kind_of(sign),
         address=events.address(sign),
         release=_release_behind(sign),
-        switch=drift_details.switch_at(dataset, sign) if isinstance(sign, Finding) else "",
+        switch=switch,
         explained=_is_explained(dataset, sign),
     )
 
 
-def _why(dataset: Dataset, sign: Sign) -> str:
-    if not isinstance(sign, Finding):
-        return sign.evidence
-    if sign.within:
-        return f"{segment_against_rest(sign)} {sign.evidence}"
-    if sign.cause in ("product", "both", "unknown"):
-        return f"{sign.evidence} {drift_details.where(dataset, sign).sentence}"
-    return sign.evidence
+def _explained_note(dataset: Dataset, sign: Sign) -> ChangeNote:
+    if isinstance(sign, Finding) and sign.within:
+        return change_note(dataset, sign, f"{segment_against_rest(sign)} {sign.evidence}")
+    if isinstance(sign, Finding) and sign.cause in ("product", "both", "unknown"):
+        where = drift_details.where(dataset, sign)
+        return change_note(dataset, sign, f"{sign.evidence} {where.sentence}", where)
+    return change_note(dataset, sign, sign.evidence)
 
 
 def _rise_note(rise: Rise) -> ChangeNote:

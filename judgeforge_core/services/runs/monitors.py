@@ -18,7 +18,7 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.text import name_key
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets, masking
-from judgeforge_core.services.catalog.lookup import Catalog, missing
+from judgeforge_core.services.catalog.lookup import Catalog, all_archived, missing
 from judgeforge_core.services.runs import runs
 from judgeforge_core.store import conversations, monitors, traces
 from judgeforge_core.store import runs as run_store
@@ -169,7 +169,7 @@ def _pinned_plan(catalog: Catalog, pins: Pins, tracked: tuple[str, ...]) -> Plan
         _tracked_in_use(catalog, tracked)
         return pinned
     if not (in_use := [metric.version_id for metric in pinned.metrics if not metric.archived]):
-        raise InputError(f"Every metric of the rubric '{pinned.rubric.name}' is archived.")
+        raise all_archived(pinned.rubric.name)
     if len(in_use) == len(pinned.metrics):
         return pinned
     return run_store.pinned_plan({**pins, "metric_version_ids": in_use})

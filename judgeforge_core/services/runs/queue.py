@@ -65,6 +65,7 @@ class Backlog:
     items: int
     capped: bool
     oldest: datetime | None
+    stopped: list[unwatched.Stopped]  # the dataset's monitors that cannot judge
 
     def __str__(self) -> str:
         return f"{self.items:,}+" if self.capped else f"{self.items:,}"
@@ -122,8 +123,9 @@ def backlog_of(dataset: Dataset, every: list[Waiting]) -> Backlog:
     capped, queued = any(each.capped for each in mine), max((each.items for each in mine), default=0)
     if mine[1:] and not capped:  # several runs or judges may wait for one item
         queued = max(queued, backlog.count_items([each.run for each in mine]))
-    missed = max((each.missed for each in unwatched.stopped_monitors(dataset)), default=0)
-    return Backlog(queued + missed, capped or missed == backlog.CAP, mine[0].oldest if mine else None)
+    stopped = unwatched.stopped_monitors(dataset)
+    missed = max((each.missed for each in stopped), default=0)
+    return Backlog(queued + missed, capped or missed == backlog.CAP, mine[0].oldest if mine else None, stopped)
 
 
 def runs_going_on_with(definition_id: int) -> list[int]:
@@ -132,10 +134,15 @@ def runs_going_on_with(definition_id: int) -> list[int]:
     return sorted(run.id for run in started.values() if definition_id in {part.id for part in run.plan.parts})
 
 
+def is_stuck(dataset: Dataset, every: list[Waiting]) -> bool:
+    """Tell whether something holds up the monitored items that wait."""
+    return any(each.reason for each in every if each.purpose == "monitor" and each.dataset_id == dataset.id)
+
+
 def stuck_backlog(dataset: Dataset, every: list[Waiting]) -> Backlog | None:
     """Count the monitored items that wait, if something holds them up."""
-    mine = [each for each in every if each.purpose == "monitor" and each.dataset_id == dataset.id]
-    return backlog_of(dataset, mine) if any(each.reason for each in mine) else None
+    monitored = [each for each in every if each.purpose == "monitor"]
+    return backlog_of(dataset, monitored) if is_stuck(dataset, every) else None
 
 
 def troubles(dataset: Dataset | None = None) -> list[Trouble]:

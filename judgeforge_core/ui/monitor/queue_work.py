@@ -31,7 +31,7 @@ def lead(
     """Say first why items have no score, and link to what gets them one."""
     errors = f"Judge errors: {count_errors(failures)}." if failures else ""
     if backlog.items:
-        reasons = [each.reason for each in unwatched.stopped_monitors(dataset)]
+        reasons = [each.reason for each in backlog.stopped]
         reasons += [each.reason for each in waiting if each.reason]
         reason = reasons[0] if reasons else _going_on(waiting, troubles)
         text.lead(wording.sentences(f"Items waiting in {dataset.name}: {backlog}.", reason, errors))
@@ -86,8 +86,8 @@ def show_last_errors(troubles: list[Trouble]) -> None:
             text.note(f"The last error of {each.judge}, {wording.age(each.last_error_at)} ago: {each.last_error}")
 
 
-def show_waiting(dataset: Dataset, waiting: list[Waiting]) -> None:
-    stopped = [each for each in unwatched.stopped_monitors(dataset) if each.missed]
+def show_waiting(backlog: Backlog, waiting: list[Waiting]) -> None:
+    stopped = [each for each in backlog.stopped if each.missed]
     if waiting or stopped:
         text.heading("Waiting")
     for monitor in stopped:
