@@ -1,7 +1,7 @@
 """What a judge's extra HTTP headers may be. No message repeats a value, or a name that may be a misplaced one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 MAX_HEADERS = 30
 MAX_VALUE_CHARACTERS = 8000
@@ -14,6 +14,7 @@ _RESERVED = re.compile(
 )
 _SECRET_NAME = re.compile(r"authorization|api.?key|secret|password|credential|cookie|(key|token|auth|jwt)$")
 _SECRET_VALUE = re.compile(r"(bearer|basic) \S+$|sk-\S{16}", re.IGNORECASE)
+_ROUTING_NAME = re.compile(r"model|deployment|provider|engine|config|route|routing|target|backend|upstream")
 
 
 def check_names(names: Sequence[str]) -> None:
@@ -28,6 +29,11 @@ def check_names(names: Sequence[str]) -> None:
         if name.lower() in seen:
             raise ValueError(f"the header {name} is given twice")
         seen.add(name.lower())
+
+
+def picking_the_model(headers: Mapping[str, str]) -> dict[str, str]:
+    """Give those by which a gateway may choose the model, such as `azureml-model-deployment`."""
+    return dict(sorted((name.lower(), value) for name, value in headers.items() if _ROUTING_NAME.search(name.lower())))
 
 
 def is_sendable(value: str) -> bool:

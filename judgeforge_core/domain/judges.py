@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from judgeforge_core.domain.errors import InputError, NamesFieldsError
 from judgeforge_core.domain.expected_tools import MAX_EXPECTED, ExpectedTool, ToolMatch, checked_json
-from judgeforge_core.domain.headers import check_names, is_sendable, looks_secret, unsendable
+from judgeforge_core.domain.headers import check_names, is_sendable, looks_secret, picking_the_model, unsendable
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.specs import Spec, Strict
@@ -234,7 +234,7 @@ class Judge(Spec):
 
     @property
     def as_judged(self) -> dict[str, Any]:
-        """What its answers depend on. Limits, prices, headers and the way to sign in change no score."""
+        """What its answers depend on. Limits, prices, most headers and the way to sign in change no score."""
         limits = {
             "timeout",
             "max_in_flight",
@@ -244,16 +244,24 @@ class Judge(Spec):
             "output_price",
             "call_price",
         }
-        return self.model_dump(exclude=limits | {"headers", "secret_headers", "auth"})
+        own = self.model_dump(exclude=limits | {"headers", "secret_headers", "auth"})
+        return own | {"headers": self.model_headers} if self.model_headers else own
+
+    @property
+    def model_headers(self) -> dict[str, str]:
+        return picking_the_model(self.headers)
 
     @property
     def route(self) -> str:
         """How its calls get to the model. Equal for versions that differ only in what they ask."""
         return self.model_dump_json(include=_CONNECTION)
 
+    def has_model_of(self, other: "Judge") -> bool:
+        return (self.provider, self.model, self.model_headers) == (other.provider, other.model, other.model_headers)
+
     def reached_as(self, later: "Judge") -> "Judge":
         """Give this version at the address of a later one, if that is for the same model."""
-        if (self.provider, self.model) != (later.provider, later.model):
+        if not self.has_model_of(later):
             return self
         return self.model_copy(update={field: getattr(later, field) for field in _CONNECTION})
 

@@ -6,6 +6,8 @@ from judgeforge_core.files.lab_yaml import read_lab
 from judgeforge_core.services.scoring import trials
 from judgeforge_core.services.setup import connections
 from judgeforge_core.store.postgres import db
+from tests import build
+from tests.figures.marked import ON
 from tests.judging.calls import CORRECT, judge_at
 from tests.provider import Http, StandIn
 
@@ -95,6 +97,19 @@ def test_a_pasted_line_break_saves_nothing(database, provider):
     with pytest.raises(InputError, match="one line"):
         connections.save(judge_at(provider, **GATEWAY), connections.Pasted("", {"X-Gate": "a\nX-Admin: 1"}))
     assert db.value("SELECT count(*) FROM definitions WHERE name = 'j'") == 0
+
+
+def test_a_header_that_picks_the_model_outdates_scores_and_their_replies_are_not_reused(database, provider, cli):
+    build.metric()
+    build.items(2)
+    build.ratings([True, False])
+    seen = []
+    for headers in ({"X-Model": "small"}, {"x-model": "small", "X-Team": "support"}, {"X-Model": "large"}):
+        build.judge(provider, headers=headers)
+        outdated = [each["basis"]["outdated"] for each in cli("agreement", *ON)["raters"]]
+        build.run()
+        seen.append((outdated, db.value("SELECT count(*) FROM calls")))
+    assert seen == [([], 2), ([False], 2), ([True], 4)]
 
 
 def test_headers_outdate_no_score_and_leave_other_judges_as_they_were(provider):

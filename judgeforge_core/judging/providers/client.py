@@ -69,6 +69,8 @@ def open_client(
 def request_hash(judge: Judge, address: str | None, prompt: Prompt) -> bytes:
     """Hash the request. Where two hashes are equal, one's verdict can stand for the other."""
     request = [judge.provider, address, request_body(judge, prompt), prompt.instructions.schema]
+    if judge.model_headers:
+        request.append(judge.model_headers)
     return hashlib.sha256(json.dumps(request, default=str).encode()).digest()
 
 

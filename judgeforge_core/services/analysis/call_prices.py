@@ -29,6 +29,6 @@ def of_usual_call(column: Column) -> float | None:
         return present.call_price
     if not asked.makes_calls:
         return 0.0
-    is_same_model = (present.provider, present.model) == (asked.provider, asked.model)
+    is_same_model = present.has_model_of(asked)
     usual = calls.mean_behind(list(islice(chain.from_iterable(column.score_ids.values()), PRICED_SCORES)))
     return of_call(usual, present if is_same_model else asked)
