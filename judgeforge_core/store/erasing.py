@@ -100,10 +100,11 @@ def _drop_alert_lines(dataset_id: int, condition: str, text: str) -> None:
 
 def _unused_tags(dataset_id: int, tags: list[str]) -> list[str]:
     """Pick the tags that segments or rollups hold, and that no item has any more."""
+    # The order keeps it to the index. With EXISTS, the planner expects an early match and scans for each tag.
     sql = """
         SELECT tag FROM unnest(%(tags)s::text[]) AS tag
         WHERE tag IN (SELECT unnest(tags) FROM segments WHERE dataset_id = %(dataset)s)
-           OR EXISTS (SELECT FROM rollups WHERE (dataset_id, segment) = (%(dataset)s, tag) OFFSET 0)
+           OR (SELECT true FROM rollups WHERE (dataset_id, segment) = (%(dataset)s, tag) ORDER BY hour LIMIT 1)
     """
     held = db.column(sql, dataset=dataset_id, tags=tags)
     left = "FROM revisions WHERE dataset_id = %(dataset)s AND latest"
