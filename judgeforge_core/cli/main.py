@@ -3,7 +3,6 @@
 import gc
 import io
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -13,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from judgeforge_core.cli import (
+    BEGAN,
     activity,
     analysis,
     cascades,
@@ -91,5 +91,4 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     gc.set_threshold(GARBAGE_THRESHOLD)
-    began = time.monotonic() - time.process_time()  # so far, Python has only been busy starting
-    app(prog_name="judgeforge", obj=began)
+    app(prog_name="judgeforge", obj=BEGAN)

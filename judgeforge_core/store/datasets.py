@@ -78,6 +78,25 @@ def keep_protection(dataset_id: int) -> None:
     )
 
 
+def protections() -> dict[str, KeptProtection]:
+    """Give the masking and expiry that someone has set, by the key of a dataset's name, deleted or not."""
+    sql = f"""
+        SELECT name_key, mask, mask_patterns, keep_days FROM datasets WHERE NOT deleted AND {_IS_PROTECTED}
+        UNION ALL SELECT name_key, mask, mask_patterns, keep_days FROM kept_protections
+    """
+    return {key: KeptProtection(*protection) for key, *protection in db.rows(sql)}
+
+
+def keep_for_name(key: str, protection: KeptProtection) -> None:
+    """Have the next dataset of this name take it over."""
+    sql = """
+        INSERT INTO kept_protections VALUES (%(key)s, %(mask)s, %(mask_patterns)s, %(keep_days)s)
+        ON CONFLICT (name_key) DO UPDATE
+        SET mask = excluded.mask, mask_patterns = excluded.mask_patterns, keep_days = excluded.keep_days
+    """
+    db.run(sql, key=key, **protection._asdict())
+
+
 def kept_protection(name: str) -> KeptProtection | None:
     """Give what the next dataset of this name will take over."""
     sql = "SELECT mask, mask_patterns, keep_days FROM kept_protections WHERE name_key = %(key)s"

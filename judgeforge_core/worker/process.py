@@ -47,11 +47,17 @@ async def keep_working(stop: threading.Event) -> None:
         try:
             await _work_while_connected(stop)
         except (UnavailableError, ConflictError, procrastinate.exceptions.ConnectorException) as error:
-            log.warning("Waiting for the database: %s", str(error.__cause__ or error).strip().partition("\n")[0])
+            log.warning("Waiting for the database: %s", _why(error.__cause__ or error))
         except Exception:  # such as a table that a restore has just replaced
             log.exception("Starting again after an error")
         if not stop.is_set():
             await asyncio.sleep(RESTART_SECONDS)
+
+
+def _why(error: BaseException) -> str:
+    if isinstance(error, psycopg.errors.ForeignKeyViolation | psycopg.errors.InternalError_):
+        return "it changed under this worker, as in a restore. The worker starts again."
+    return str(error).strip().partition("\n")[0]
 
 
 async def _work_while_connected(stop: threading.Event) -> None:

@@ -11,7 +11,9 @@ import pytest
 from judgeforge_core.domain.items import Item
 from judgeforge_core.services import upkeep
 from judgeforge_core.services.catalog import datasets
-from judgeforge_core.services.data import backups, erasing, ingest
+from judgeforge_core.services.data import backups, erasing, ingest, protection
+from judgeforge_core.services.data.protection import Protection
+from judgeforge_core.services.setup import lab_file
 from judgeforge_core.store import deleted_datasets
 from judgeforge_core.store.postgres import db
 from tests.api import exporter
@@ -120,6 +122,21 @@ def test_what_came_while_a_restore_was_starting_is_kept_under_the_restored_maski
     assert datasets.size(datasets.get("new bot")) == 1
     thumbs = {each["item_id"]: each["comment"] for each in cli("export", "feedback", "--dataset", "shop")}
     assert thumbs == {"n1": "No", "late": "No", "later": "No"}
+
+
+def test_a_restore_weakens_no_masking_and_has_the_backups_expiry(database, tmp_path):
+    lab_file.apply_file(b"datasets: [{name: shop, mask_patterns: ['A-[0-9]+']}, {name: open, mask: 'off'}]")
+    backups.backup(tmp_path / "all.zip")
+    later = (
+        b"datasets: [{name: Shop, mask: store, mask_patterns: ['B-[0-9]+'], keep_days: 1}, {name: New, mask: store}]"
+    )
+    lab_file.apply_file(later)
+    backups.restore(tmp_path / "all.zip", overwrite=True)
+    assert [protection.of_name(name) for name in ("shop", "new", "open")] == [
+        Protection(mask="store", patterns=("B-[0-9]+", "A-[0-9]+")),
+        Protection(mask="store"),
+        Protection(),
+    ]
 
 
 def test_a_restore_puts_back_every_index_and_key(database, tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 from judgeforge_core.domain import version_labels
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.services.data import erasing, late_arrivals
-from judgeforge_core.services.setup import upgrades
+from judgeforge_core.services.setup import kept_masking, upgrades
 from judgeforge_core.store.postgres import backups, db, intake, own_accounts
 
 
@@ -55,14 +55,15 @@ def restore(path: Path, *, overwrite: bool = False, began: float | None = None) 
         if not overwrite:
             _refuse_own_data()
         late = late_arrivals.since(began)
-        try:
-            with own_accounts.kept():
-                counts = backups.read(archive)
-        except InputError:
-            raise
-        except (LookupError, TypeError, ValueError):
-            raise damaged from None
-        upgrades.finish()
+        with kept_masking.at_least_as_strict():
+            try:
+                with own_accounts.kept():
+                    counts = backups.read(archive)
+            except InputError:
+                raise
+            except (LookupError, TypeError, ValueError):
+                raise damaged from None
+            upgrades.finish()
         late_arrivals.take_again(late)
         return counts
 

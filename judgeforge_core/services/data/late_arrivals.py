@@ -21,7 +21,7 @@ class Late:
 
 def since(began: float) -> Late:
     """Collect it. `began` is by `time.monotonic`, since the database's clock may differ from this machine's."""
-    if migrations.known().keys() - migrations.applied():  # so no JudgeForge of this version is at work
+    if not migrations.is_up_to_date():  # so no JudgeForge of this version is at work
         return Late()
     elapsed = timedelta(seconds=time.monotonic() - began)
     moment = trace_store.now() - elapsed

@@ -23,6 +23,10 @@ def applied() -> set[str]:
     return set(db.column("SELECT name FROM migrations"))
 
 
+def is_up_to_date() -> bool:
+    return applied() >= known().keys()
+
+
 def migrate(up_to: str | None = None, *, restoring: bool = False) -> None:
     """Apply what is missing, in one transaction. Processes that start together take turns."""
     ours = {name: path for name, path in known().items() if up_to is None or name <= up_to}
