@@ -121,3 +121,26 @@ def test_a_version_whose_name_was_taken_meanwhile_says_so(app, tmp_path):
     build.items(1, "answers")
     app.press("Import").sees("There is now a dataset named 'answers'")
     app.press("Import").sees("Imported 1 item into answers 2")
+
+
+def test_a_key_that_comes_before_the_next_item_overwrites_no_label(app):
+    build.metric(type="numeric", min=1, max=5, step=1)
+    build.items(5)
+    app.open("review", metric="correct", lane="curated").type("Your name", "first").press("Fill the lane")
+    app.sees("Item i0", "Click, or press the digit.")
+    app.page.locator("h1").click()
+    for key in "1234":
+        app.page.keyboard.press(key)
+        app.page.wait_for_timeout(40)
+    app.sees("Takes back your")
+    app.page.wait_for_timeout(1500)
+    given = db.rows("SELECT item_id, value FROM human_reviews ORDER BY id")
+    assert given[0].value == 1
+    assert len({each.item_id for each in given}) == len(given)
+
+
+def test_a_file_that_would_leave_the_open_datasets_masking_says_so(app, tmp_path):
+    lab_file.apply_file(b"datasets: [{name: chats, mask: store}]")
+    file = tmp_path / "week.csv"
+    file.write_text("question,answer\nI am ann@example.com,Yes\n")
+    app.open("data", dataset="chats").upload(file).sees("That does not hold for 'week'")

@@ -196,6 +196,8 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
         )
     if notice := protected.notice(name):
         text.alert("info", notice)
+    elif (opened := frame.current()) and (its := protection.of_name(opened.name).notice(opened.name)):
+        text.alert("warning", f"{its} That does not hold for '{name}', where this file would be kept as it is.")
 
     def start(*, replace_labelled: bool = False) -> Imported:
         done = imports.import_items(

@@ -26,7 +26,7 @@ from judgeforge_core.ui.common import items, text, urls
 MOST_BUTTONS = 20
 # Streamlit keeps C and R for itself; S skips and U undoes.
 _KEYS = [*"1234567890", *(letter for letter in string.ascii_uppercase if letter not in "CRSU")]
-_ON_SCREEN, _LAST_PRESSED = "task on screen", "last pressed"
+_ON_SCREEN, _LAST_PRESSED, _DONE = "task on screen", "last pressed", "tasks done"
 
 
 class _Shown(NamedTuple):
@@ -105,6 +105,16 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
     """The keys name the task, answer and scale, so that no press labels what was not seen. The note outlasts both."""
     metric, note_key = desk.metric.spec, f"note:{task.id}:{desk.rater}"
     key = f"task:{task.id}:{stored.answer_since}:{desk.metric.schema_version}"
+    done: set[str] = st.session_state.setdefault(_DONE, set())
+    done.discard(key)
+
+    def once(act: Callable[[], object]) -> None:
+        """A task's buttons take keys until the next one is drawn. Such a key was meant for the next one."""
+        if key in done:
+            text.flash(f"A key came before the next item was there. It did not count for {stored.name}.", "warning")
+        else:
+            done.add(key)
+            act()
 
     def save(value: Value | None = None) -> None:
         given = st.session_state[f"{key}:value"] if value is None else value
@@ -127,13 +137,17 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
         with st.container(horizontal=True, key="digits" if are_digits else "grades"):
             for grade, shortcut in shortcuts:
                 label = plain(metric.show(grade)[:1].upper() + metric.show(grade)[1:])
-                _acting(partial(st.button, label, shortcut=shortcut), f"{key}:{shortcut}", partial(save, grade))
+                _acting(
+                    partial(st.button, label, shortcut=shortcut),
+                    f"{key}:{shortcut}",
+                    partial(once, partial(save, grade)),
+                )
         st.html("<style>.st-key-digits kbd { display: none; }</style>")  # else a button reads "1 1"
         st.caption(f"Click, or press {'the digit' if are_digits else 'the key that is shown in grey'}.")
     else:
         with st.form(f"{key}:form", border=False):
             st.text_input(plain(f"Your label: {expected(metric)}"), key=f"{key}:value")
-            _acting(partial(st.form_submit_button, "Save", type="primary"), f"{key}:save", save)
+            _acting(partial(st.form_submit_button, "Save", type="primary"), f"{key}:save", partial(once, save))
     st.text_input(
         "Note (optional; write it before you label)",
         key=note_key,
@@ -142,7 +156,8 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
         help="The tuner reads these to learn why the judge was wrong. Press Enter, and the keys label again.",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        _acting(partial(st.button, "Skip", shortcut="S", type="tertiary"), f"{key}:skip", partial(desk.skip, task))
+        skip = partial(once, partial(desk.skip, task))
+        _acting(partial(st.button, "Skip", shortcut="S", type="tertiary"), f"{key}:skip", skip)
         _undo(desk)
 
 
