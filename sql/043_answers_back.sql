@@ -1,13 +1,31 @@
--- A score counts again when its item goes back to the answer that it was given to, as a label does.
+-- A score counts again when its item goes back to the texts that it was given to, as a label does.
 
 -- The number by which an item's answer is known: the revision that first had it.
 CREATE FUNCTION answer_at(item bigint, number integer) RETURNS integer LANGUAGE sql STABLE PARALLEL SAFE COST 5 AS $$
     SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE (item_id, revision) = (item, number)
 $$;
 
--- Current is the newest score on the answer that the item has, or else on the newest revision. A conversation's is
--- always the newest, since its other turns may have changed meanwhile. A call that fails does not push out a value
--- that the same judge version gave to the same revision on the same metric version.
+-- How well a score fits its item now: 2 for all the texts that its metric reads, 1 for the answer alone, else 0.
+-- A conversation's other turns may have changed meanwhile, so no earlier score of it fits better than the newest.
+CREATE FUNCTION score_fit(item bigint, number integer, metric_version bigint) RETURNS integer
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (
+        SELECT CASE
+            WHEN v.spec ->> 'scope' = 'conversation' THEN 2
+            WHEN coalesce(given.same_answer_as, given.answer_since) <> coalesce(r.same_answer_as, r.answer_since) THEN 0
+            WHEN 'true' IN (v.spec ->> 'requires_reference', v.spec ->> 'sees_all')
+             AND given.reference IS DISTINCT FROM r.reference THEN 1
+            WHEN 'true' IN (v.spec ->> 'requires_context', v.spec ->> 'sees_all')
+             AND given.context::text IS DISTINCT FROM r.context::text THEN 1
+            ELSE 2 END
+        FROM revisions given, revisions r, versions v
+        WHERE (given.item_id, given.revision) = (item, number) AND r.item_id = item AND r.latest
+          AND v.id = metric_version);
+END $$;
+
+-- Current is the score that fits best, and of those the newest on the newest revision. A call that fails does not
+-- push out a value that the same judge version gave to the same revision on the same metric version.
 CREATE FUNCTION choose_current(item_ids bigint[], metric_ids bigint[], judge_ids bigint[], orderings text[])
 RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET enable_mergejoin = off
 SET plan_cache_mode = force_generic_plan AS $$
@@ -16,7 +34,7 @@ BEGIN
     SELECT k.item_id, k.metric_id, k.judge_id, now_.id, first_.id, r.dataset_id, r.created_at, now_.number,
            now_.metric_schema_version, k.ordering, now_.status, now_.bucket
     FROM unnest(item_ids, metric_ids, judge_ids, orderings) AS k (item_id, metric_id, judge_id, ordering)
-    CROSS JOIN LATERAL (SELECT same_answer_as FROM revisions WHERE item_id = k.item_id AND latest LIMIT 1) AS back
+    CROSS JOIN LATERAL (SELECT revision FROM revisions WHERE item_id = k.item_id AND latest LIMIT 1) AS item
     CROSS JOIN LATERAL (
         SELECT s.id, s.revision, s.number, s.metric_schema_version, s.status, s.bucket FROM scores s
         WHERE (s.item_id, s.metric_id, s.judge_id, s.ordering) = (k.item_id, k.metric_id, k.judge_id, k.ordering)
@@ -26,10 +44,8 @@ BEGIN
               WHERE (o.item_id, o.revision, o.metric_version_id, o.judge_version_id, o.ordering)
                   = (s.item_id, s.revision, s.metric_version_id, s.judge_version_id, s.ordering)
                 AND o.counts AND o.status = 'ok' OFFSET 0))
-        ORDER BY CASE WHEN back.same_answer_as IS NULL THEN false
-                      WHEN (SELECT spec ->> 'scope' FROM versions WHERE id = s.metric_version_id) = 'conversation'
-                      THEN false
-                      ELSE back.same_answer_as = answer_at(s.item_id, s.revision) END DESC,
+        -- Nothing can have come back before the third revision.
+        ORDER BY CASE WHEN item.revision > 2 THEN score_fit(s.item_id, s.revision, s.metric_version_id) END DESC,
                  s.revision DESC, s.scored_at DESC, s.id DESC LIMIT 1
     ) AS now_
     LEFT JOIN LATERAL (
@@ -56,15 +72,16 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- Of these revisions, those that bring an earlier answer back have their items' current scores chosen anew.
+-- Of these revisions, those that may bring earlier texts back have their items' current scores chosen anew.
 CREATE FUNCTION bring_scores_back(revision_ids bigint[]) RETURNS void LANGUAGE sql AS $$
     SELECT choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering))
     FROM (
         SELECT item_id, metric_id, judge_id, ordering FROM current_scores
         WHERE item_id = ANY(ARRAY(
-            SELECT item_id FROM revisions WHERE id = ANY(revision_ids) AND same_answer_as IS NOT NULL))
+            SELECT item_id FROM revisions WHERE id = ANY(revision_ids) AND revision > 2
+              AND (same_answer_as IS NOT NULL OR edit IN ('gold_edit', 'context_edit'))))
         ORDER BY 1, 2, 3, 4 FOR UPDATE) AS scored
     HAVING count(*) > 0
 $$;
 
-SELECT bring_scores_back(ARRAY(SELECT id FROM revisions WHERE latest AND answer_since > 2));
+SELECT bring_scores_back(ARRAY(SELECT id FROM revisions WHERE latest AND revision > 2));

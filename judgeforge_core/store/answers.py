@@ -48,7 +48,13 @@ _CONVERSATION_WENT_ON = """
         SELECT FROM runs JOIN versions v ON v.id = ANY(runs.metric_version_ids), revisions turn
         WHERE runs.id = %(run)s AND runs.purpose <> 'monitor' AND v.spec ->> 'scope' = 'conversation'
           AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session) AND turn.latest
-          AND turn.received_at > runs.created_at AND turn.answer_since = turn.revision OFFSET 0)
+          AND turn.received_at > runs.created_at AND EXISTS (
+              -- The run read the turn at some time between these two.
+              SELECT FROM (SELECT runs.created_at UNION ALL
+                           SELECT scored_at FROM scores WHERE (item_id, run_id) = (r.item_id, runs.id)) AS read (at)
+              WHERE coalesce(turn.same_answer_as, turn.answer_since) IS DISTINCT FROM answer_at(turn.item_id, (
+                  SELECT max(revision) FROM revisions WHERE item_id = turn.item_id AND received_at <= read.at)))
+        OFFSET 0)
 """
 _CHANGED = f"({_EDITED} OR {_CONVERSATION_WENT_ON})"
 

@@ -140,7 +140,7 @@ def add(records: Sequence[NewScore]) -> int:
 
 
 def bring_back(revision_ids: list[int]) -> None:
-    """Where one of these new revisions returns to an earlier answer, make that answer's scores current again."""
+    """Where one of these new revisions returns to earlier texts, make their scores current again."""
     db.run("SELECT bring_scores_back(%(ids)s::bigint[])", ids=revision_ids)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import load_ratings
@@ -10,8 +11,10 @@ from judgeforge_core.services.catalog import explorer, lookup
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.runs import runs
+from judgeforge_core.services.setup import connections
 from tests import build
 from tests.figures.marked import ON, item, labelled, left_out
+from tests.services.runs import live
 from tests.store import recount
 
 pytestmark = pytest.mark.usefixtures("model")
@@ -65,3 +68,54 @@ def test_it_stays_out_of_agreement_while_the_reference_differs(cli):
     assert left_out(cli("agreement", *ON)["raters"][0]) == {"reference_edited": 1}
     ingest.edit(golden, "i0", reference="Right")
     assert left_out(cli("agreement", *ON)["raters"][0]) == {}
+
+
+@pytest.mark.parametrize("field", ["reference", "context"])
+def test_the_verdict_on_a_reference_or_context_that_comes_back_is_current_again(cli, model, field):
+    build.metric(judge_instructions="Is it right?", **{f"requires_{field}": True})
+    golden = labelled([item(n, n % 2 == 0, **{field: "Right"}) for n in range(4)])
+    build.run()
+    ingest.edit(golden, "i0", **{field: "Another"})
+    model.answer = lambda _: False
+    build.run()
+    ingest.edit(golden, "i0", **{field: "Right"})
+    assert [(s["value"], s["current"]) for s in build.scores() if s["item_id"] == "i0"] == [
+        (True, True),
+        (False, False),
+    ]
+    [card] = cli("agreement", *ON)["raters"]
+    assert (card["n"], card["kappa"]) == (4, 1)
+
+
+@pytest.mark.parametrize("scope", ["turn", "conversation"])
+def test_the_gate_reads_the_run_of_the_answers_that_came_back(cli, model, scope):
+    model.answer = lambda asked: "Nonsense" not in str(asked.body)
+    build.metric(judge_instructions="Is it right?", scope=scope)
+    first, second = (
+        [item(n, output=said, metadata={"session_id": n // 2}) for n in range(4)] for said in ("Yes", "Nonsense")
+    )
+    made = []
+    for rows in (first, second):
+        build.items(rows)
+        made.append(build.run().run.id)
+    assert cli("gate", *ON, "--threshold", 0.9, status=1)["run"] == made[1]
+    build.items(first)
+    assert cli("gate", *ON, "--threshold", 0.9)["run"] == made[0]
+    build.items([first[0] | {"output": "new"}])
+    build.items([first[0] | {"output": "new", "group": "later"}])
+    assert cli("gate", *ON, "--threshold", 0.9, status=1)["run"] == made[1]
+
+
+def test_an_answer_that_was_withdrawn_while_its_judge_was_paused_is_not_paid_for(model):
+    live.watch()
+    build.send(item(0))
+    live.work()
+    model.answer = lambda _: live.BAD_KEY
+    build.send(item(0, good=False))
+    live.work()
+    build.send(item(0))
+    asked = []
+    model.answer = asked.append
+    connections.resume(lookup.stored(Judge, "model"))
+    live.work()
+    assert (asked, live.backlog(), live.values()) == ([], 0, {"i0": True})

@@ -80,9 +80,19 @@ def _latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits:
             not judge or lookup.stored_rater(judge).id in raters
         )
 
-    run = next(filter(fits, runs.recent(dataset, ["golden"], 200)), None)
+    fitting = list(filter(fits, runs.recent(dataset, ["golden"], 200)))
+    run = _of_present_texts(fitting) if fitting else None
     is_watched = metric and judge and _is_monitored_by(dataset, lookup.stored_rater(judge).name)
     return None if run and is_watched and not limits.baseline and runs.lacks(run) else run
+
+
+def _of_present_texts(newest_first: list[Run]) -> Run:
+    """Give the newest run, unless the dataset has gone back to what an earlier one asked in the same way."""
+    newest = newest_first[0]
+    alike = [run for run in newest_first[1:] if run.plan == newest.plan]
+    if not alike or not answers.any_changed(newest):
+        return newest
+    return next((run for run in alike if not (answers.any_changed(run) or runs.lacks(run))), newest)
 
 
 def _check_run(

@@ -89,6 +89,13 @@ class ScoreColumns:
         is_earlier = score.revision < self._items[self._rows[score.item_id]].revision
         return is_earlier and (score.item_id, score.revision) not in self._same_answer
 
+    def _is_of_other_texts(self, score: ScoreRow) -> bool:
+        """Tell whether its answer's reference or context was edited. A recorded verdict cannot be asked for again."""
+        return score.run_id is not None and self._same_answer.get((score.item_id, score.revision), False)
+
+    def _fit(self, score: ScoreRow) -> tuple[bool, bool]:
+        return (not self._is_replaced(score), not self._is_of_other_texts(score))
+
     def _column(self, source: Source, scores: Sequence[ScoreRow], counted: set[tuple[int, int]]) -> Column:
         versions = {pins: (self._versions.metric(pins[0]), self._versions.rater(pins[1])) for pins in counted}
         shown = {pins: self._examples(judge) for pins, (_, judge) in versions.items()}
@@ -105,7 +112,8 @@ class ScoreColumns:
         by_row: dict[int, dict[str, ScoreRow]] = {}
         for score in scores:
             by_order = by_row.setdefault(self._rows[score.item_id], {})
-            if score.ordering not in by_order or not self._is_replaced(score):  # the answer may have gone back
+            held = by_order.get(score.ordering)
+            if not held or self._fit(score) >= self._fit(held):  # an edit may have been undone
                 by_order[score.ordering] = score
         for row, by_order in by_row.items():
             given = list(by_order.values())
@@ -129,8 +137,7 @@ class ScoreColumns:
         for score in given:
             if self._is_replaced(score):
                 return "answer_replaced"
-            # A recorded verdict cannot be asked for again.
-            if self._same_answer.get((score.item_id, score.revision)) and score.run_id is not None:
+            if self._is_of_other_texts(score):
                 return "reference_edited"
             if score.status == "skipped":
                 return "skipped"

@@ -138,8 +138,8 @@ def _store(
             made |= {change.old.name: each for change, each in zip(changes, revision_ids, strict=True)}
             if monitored:
                 ledger.drop_superseded(revision_ids)
-            if answered := [made[change.old.name] for change in changes if not change.keeps_answer]:
-                scores.bring_back(answered)
+            if revised_again := [made[change.old.name] for change in changes if change.old.revision > 1]:
+                scores.bring_back(revised_again)
             _follow_conversations(dataset, changes, monitored=monitored)
         for name, revision_id in made.items():
             result.revision_ids[places[name]] = revision_id

@@ -111,12 +111,14 @@ def add(run_id: int, chosen: Chosen, calls: Sequence[PlannedCall], trigger: str,
 
 
 def drop_superseded(revision_ids: list[int]) -> None:
-    """Delete the monitors' rows for the earlier revisions of these, unless a call has started."""
+    """Delete the monitors' rows for the earlier revisions of these, unless a call is under way or gave a score."""
     db.run(
         """
         DELETE FROM run_items w USING revisions r, runs
-        WHERE r.id = ANY(%(ids)s) AND w.item_id = r.item_id AND w.revision_id < r.id AND w.lease = 0
+        WHERE r.id = ANY(%(ids)s) AND w.item_id = r.item_id AND w.revision_id < r.id
           AND runs.id = w.run_id AND runs.purpose = 'monitor'
+          AND (w.lease = 0 OR w.state = 'pending' AND NOT EXISTS (
+              SELECT FROM scores WHERE (run_id, run_item_id) = (w.run_id, w.id) OFFSET 0))
         """,
         ids=revision_ids,
     )
