@@ -48,6 +48,7 @@ scripts = st.container(gap=None)
 with scripts:
     reviewer_name.remember(name)
     focus.leave_boxes_on_enter()
+    focus.ignore_held_keys()
 if view != "Label":
     reviewers.show(dataset, metric, name)
 elif not name:

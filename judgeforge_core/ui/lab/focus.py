@@ -1,4 +1,4 @@
-"""Take the focus out of text boxes and lists, which would swallow the buttons' shortcut keys."""
+"""Get the shortcut keys to the buttons: text boxes and lists would swallow them, and a held key would repeat."""
 
 import hashlib
 
@@ -12,11 +12,23 @@ _ON_ENTER = """
     };
     document.addEventListener("keydown", window.leaveOnEnter, true);
 """
+_ON_REPEAT = """
+    window.ignoreHeldKey ??= event => {
+        if (event.repeat && event.key.length === 1 && !event.target.matches("input, textarea")
+            && document.querySelector(".st-key-digits, .st-key-grades")) event.stopImmediatePropagation();
+    };
+    window.addEventListener("keydown", window.ignoreHeldKey, true);
+"""
 _LEAVE_LISTS = 'document.querySelector("[data-testid=stSelectbox] input:focus:not([aria-expanded=true])")?.blur();'
 
 
 def leave_boxes_on_enter() -> None:
     st.html(f"<script>{_ON_ENTER}</script>", unsafe_allow_javascript=True)
+
+
+def ignore_held_keys() -> None:
+    """A key that is held down would label one item after another."""
+    st.html(f"<script>{_ON_REPEAT}</script>", unsafe_allow_javascript=True)
 
 
 def leave_lists(*chosen: str) -> None:

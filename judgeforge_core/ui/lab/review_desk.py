@@ -1,7 +1,6 @@
 """One item at a time, labelled by keyboard. No verdict on the item at hand is ever read, so none can leak."""
 
 import string
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -22,11 +21,12 @@ from judgeforge_core.services.monitoring.problem_names import ProblemNames
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.review.labelling import Change, LabellingQueue
 from judgeforge_core.ui.common import items, text, urls
+from judgeforge_core.ui.lab import presses
 
 MOST_BUTTONS = 20
 # Streamlit keeps C and R for itself; S skips and U undoes.
 _KEYS = [*"1234567890", *(letter for letter in string.ascii_uppercase if letter not in "CRSU")]
-_ON_SCREEN, _LAST_PRESSED, _DONE = "task on screen", "last pressed", "tasks done"
+_ON_SCREEN = "task on screen"
 
 
 class _Shown(NamedTuple):
@@ -36,6 +36,7 @@ class _Shown(NamedTuple):
 
 
 def show(desk: LabellingQueue, count: LaneCount | None) -> None:
+    presses.undo_if_asked(desk)
     metric, found = desk.metric.spec, desk.next(with_skipped=True)
     _say_what_changed(desk, found)
     if count:
@@ -105,16 +106,8 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
     """The keys name the task, answer and scale, so that no press labels what was not seen. The note outlasts both."""
     metric, note_key = desk.metric.spec, f"note:{task.id}:{desk.rater}"
     key = f"task:{task.id}:{stored.answer_since}:{desk.metric.schema_version}"
-    done: set[str] = st.session_state.setdefault(_DONE, set())
-    done.discard(key)
-
-    def once(act: Callable[[], object]) -> None:
-        """A task's buttons take keys until the next one is drawn. Such a key was meant for the next one."""
-        if key in done:
-            text.flash(f"A key came before the next item was there. It did not count for {stored.name}.", "warning")
-        else:
-            done.add(key)
-            act()
+    presses.open_task(key)
+    once = partial(presses.once, key, stored.name)
 
     def save(value: Value | None = None) -> None:
         given = st.session_state[f"{key}:value"] if value is None else value
@@ -137,17 +130,14 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
         with st.container(horizontal=True, key="digits" if are_digits else "grades"):
             for grade, shortcut in shortcuts:
                 label = plain(metric.show(grade)[:1].upper() + metric.show(grade)[1:])
-                _acting(
-                    partial(st.button, label, shortcut=shortcut),
-                    f"{key}:{shortcut}",
-                    partial(once, partial(save, grade)),
-                )
+                act = once(partial(save, grade))
+                presses.button(partial(st.button, label, shortcut=shortcut), f"{key}:{shortcut}", act)
         st.html("<style>.st-key-digits kbd { display: none; }</style>")  # else a button reads "1 1"
         st.caption(f"Click, or press {'the digit' if are_digits else 'the key that is shown in grey'}.")
     else:
         with st.form(f"{key}:form", border=False):
             st.text_input(plain(f"Your label: {expected(metric)}"), key=f"{key}:value")
-            _acting(partial(st.form_submit_button, "Save", type="primary"), f"{key}:save", partial(once, save))
+            presses.button(partial(st.form_submit_button, "Save", type="primary"), f"{key}:save", once(save))
     st.text_input(
         "Note (optional; write it before you label)",
         key=note_key,
@@ -156,27 +146,14 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> Non
         help="The tuner reads these to learn why the judge was wrong. Press Enter, and the keys label again.",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        skip = partial(once, partial(desk.skip, task))
-        _acting(partial(st.button, "Skip", shortcut="S", type="tertiary"), f"{key}:skip", skip)
+        skip = once(partial(desk.skip, task))
+        presses.button(partial(st.button, "Skip", shortcut="S", type="tertiary"), f"{key}:skip", skip)
         _undo(desk)
-
-
-def _acting(draw_button: Callable[..., bool], key: str, act: Callable[[], object]) -> None:
-    """Act on a press before the page is drawn. After a restart of the server, the first press calls no callback."""
-
-    def pressed() -> None:
-        st.session_state[_LAST_PRESSED] = key
-        act()
-
-    if draw_button(key=key, on_click=pressed) and st.session_state.get(_LAST_PRESSED) != key:
-        pressed()
-        st.rerun()
 
 
 def _undo(desk: LabellingQueue) -> None:
     step = desk.last_step()
-    button = partial(st.button, "Undo", shortcut="U", type="tertiary", disabled=not step)
-    _acting(button, f"undo:{step and step.id}", partial(desk.undo, step))
+    presses.undo_button(step)
     if step:
         what = "your skip" if step.value is None else f"your '{shorten(desk.metric.spec.show(step.value), 30)}'"
         text.note(f"Takes back {what} on {shorten(step.item_name, 40)}.")
