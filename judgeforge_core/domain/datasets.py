@@ -15,6 +15,11 @@ Mask = Literal["judge", "store", "off"]
 MOST_KEEP_DAYS = 36_500
 
 
+def is_stricter(mask: Mask, than: Mask) -> bool:
+    order = ("off", "judge", "store")
+    return order.index(mask) > order.index(than)
+
+
 @dataclass(frozen=True)
 class Dataset:
     id: int

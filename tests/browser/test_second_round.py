@@ -143,4 +143,29 @@ def test_a_file_that_would_leave_the_open_datasets_masking_says_so(app, tmp_path
     lab_file.apply_file(b"datasets: [{name: chats, mask: store}]")
     file = tmp_path / "week.csv"
     file.write_text("question,answer\nI am ann@example.com,Yes\n")
-    app.open("data", dataset="chats").upload(file).sees("That does not hold for 'week'")
+    app.open("data", dataset="chats").upload(file).sees("In 'week', this file is without the masking of 'chats'.")
+    app.type("Import into the dataset", "chats").sees("only as placeholders")
+    app.page.get_by_label("Import into the dataset").fill("typo")
+    app.press("Import").sees("In 'typo', this file is without the masking of 'chats'.")
+
+
+def test_a_quick_undo_spares_the_label_before_and_a_held_key_counts_once(app):
+    def standing():
+        return db.column("SELECT value FROM latest_labels WHERE value IS NOT NULL ORDER BY item_id")
+
+    build.metric()
+    build.items(6)
+    app.open("review", metric="correct", lane="curated").type("Your name", "first").press("Fill the lane")
+    app.page.locator("h1").click()
+    for _ in range(20):  # each after the first is a repeat
+        app.page.keyboard.down("p")
+        app.page.wait_for_timeout(60)
+    app.page.keyboard.up("p")
+    app.sees("Item i1", "Takes back your 'pass' on i0")
+    assert standing() == [True]
+    for gap in (0, 60):
+        app.page.keyboard.press("f")
+        app.page.wait_for_timeout(gap)
+        app.page.keyboard.press("u")
+        app.page.wait_for_timeout(2000)
+        assert standing()[:1] == [True]

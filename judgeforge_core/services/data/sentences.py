@@ -59,6 +59,10 @@ def protection(dataset: str, keep_days: int | None, *, is_stored_masked: bool = 
     return " ".join(said)
 
 
+def left_behind(lost: list[str], dataset: str, name: str) -> str:
+    return f"In '{name}', this file is without the {' and '.join(lost)} of '{dataset}'."
+
+
 def too_old_for_name(dataset: str, keep_days: int, rows: int) -> str:
     return (
         f"{protection(dataset, keep_days)} That setting has stayed from the deleted dataset of this name. "

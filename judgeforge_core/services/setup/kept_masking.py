@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from judgeforge_core.domain.datasets import is_stricter
 from judgeforge_core.domain.masking.rule import MAX_PATTERNS
 from judgeforge_core.services.setup import mask_setting
 from judgeforge_core.store import datasets
 from judgeforge_core.store.postgres import migrations
-
-_STRICTNESS = ("off", "judge", "store")
 
 
 @contextmanager
@@ -18,7 +17,7 @@ def at_least_as_strict() -> Iterator[None]:
     yield
     for key, own in present.items():
         if restored := datasets.find(key):
-            mask = max(own.mask, restored.mask, key=_STRICTNESS.index)
+            mask = own.mask if is_stricter(own.mask, restored.mask) else restored.mask
             patterns = tuple(dict.fromkeys([*own.mask_patterns, *restored.mask_patterns]))[:MAX_PATTERNS]
             if not restored.simulated and (mask, patterns) != (restored.mask, restored.mask_patterns):
                 mask_setting.change(restored, mask, patterns)

@@ -196,8 +196,13 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
         )
     if notice := protected.notice(name):
         text.alert("info", notice)
-    elif (opened := frame.current()) and (its := protection.of_name(opened.name).notice(opened.name)):
-        text.alert("warning", f"{its} That does not hold for '{name}', where this file would be kept as it is.")
+    opened = frame.current()
+    warning = protection.left_behind(opened, name) if opened else ""
+    # A name that is typed and a click on Import come together, so that the warning may not have been seen.
+    is_unwarned = bool(warning) and st.session_state.get(f"{key}:warned") == ""
+    st.session_state[f"{key}:warned"] = warning
+    if warning:
+        text.alert("warning", warning)
 
     def start(*, replace_labelled: bool = False) -> Imported:
         done = imports.import_items(
@@ -216,7 +221,10 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
 
     # The question holds for these very choices.
     question = f"{key}:replaces:{name}:{mapping}:{day_first}:{table.sheet}:{table.rows_at}:{skip_empty}"
-    if st.button("Import", type="primary", key=f"{key}:{stem}:import") and shown is not None:  # else refused above
+    is_pressed = st.button("Import", type="primary", key=f"{key}:{stem}:import")
+    if is_pressed and is_unwarned:
+        text.alert("info", "Nothing is imported yet. Press Import again, or name another dataset.")
+    elif is_pressed and shown is not None:  # else refused above
         try:
             with st.spinner("Importing"):
                 return start()
