@@ -255,7 +255,8 @@ class _Drain:
             if is_in_use:
                 self.pause_error = error
             else:
-                task.answer = replace(error, action="fail")
+                message = sentences.of_earlier_version(task.judge.version, error)
+                task.answer = replace(error, action="fail", message=message)
         elif may_be_the_judges(error) and not task.is_repeat:
             if self.lease.is_rerouted(task):
                 task.excused = True  # its address was mended while the call was under way

@@ -121,11 +121,10 @@ def _app(address: str, drains: Drains, ending: threading.Event) -> procrastinate
 
 
 def _worth_saying(record: logging.LogRecord) -> bool:
-    """An outage gets our one line, in place of a traceback from each of procrastinate's tasks."""
+    """An outage or a restore gets our one line, in place of a traceback from each of procrastinate's tasks."""
     error = record.exc_info[1] if record.exc_info else None
-    outage = isinstance(
-        error, UnavailableError | procrastinate.exceptions.ConnectorException | psycopg.OperationalError
-    )
+    away = UnavailableError | ConflictError | procrastinate.exceptions.ConnectorException | psycopg.OperationalError
+    outage = isinstance(error, away)
     return not (outage or record.name in ("psycopg.pool", "procrastinate.blueprints"))
 
 

@@ -16,6 +16,13 @@ def held_for(error: CallError) -> str:
     return f"{what} {error.without_item}"
 
 
+def of_earlier_version(version: int | None, error: CallError) -> str:
+    kept = (
+        f"This run or pinned monitor keeps version {version} of the judge, which was edited since." if version else ""
+    )
+    return wording.sentences(kept, error.message)
+
+
 def could_not_prepare(error: Exception) -> str:
     return f"JudgeForge could not prepare this item ({type(error).__name__})."
 

@@ -181,6 +181,8 @@ def explained() -> Iterator[None]:
             raise CannotStoreError("The database's disk is full, so nothing can be stored.") from error
         if isinstance(cause, psycopg.errors.ReadOnlySqlTransaction):
             raise CannotStoreError("The database is read-only, so nothing can be stored.") from error
+        if isinstance(cause, psycopg.errors.AdminShutdown):
+            detail = "it is being restarted, or a backup is being restored"
         if isinstance(cause, _AWAY):
             raise UnavailableError(f"The database cannot be reached ({detail}).") from error
         raise
