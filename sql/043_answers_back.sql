@@ -5,28 +5,56 @@ CREATE FUNCTION answer_at(item bigint, number integer) RETURNS integer LANGUAGE 
     SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE (item_id, revision) = (item, number)
 $$;
 
--- How well a score fits its item now: 2 for all the texts that its metric reads, 1 for the answer alone, else 0.
--- A conversation's other turns may have changed meanwhile, so no earlier score of it fits better than the newest.
-CREATE FUNCTION score_fit(item bigint, number integer, metric_version bigint) RETURNS integer
+CREATE INDEX earlier_revisions_by_session ON revisions (dataset_id, session) WHERE NOT latest AND session IS NOT NULL;
+
+-- The turns that a conversation had at some moment, in order and each with its answer: all, or those up to one.
+CREATE FUNCTION turns_at(dataset bigint, of_session uuid, moment timestamptz, up_to bigint) RETURNS text
+LANGUAGE sql STABLE AS $$
+    WITH turns AS (
+        SELECT item_id, created_at, coalesce(same_answer_as, answer_since) AS answer FROM revisions
+        WHERE (dataset_id, session) = (dataset, of_session) AND latest AND received_at <= moment
+        UNION ALL
+        SELECT item_id, created_at, coalesce(same_answer_as, answer_since) FROM revisions r
+        WHERE (dataset_id, session) = (dataset, of_session) AND NOT latest AND received_at <= moment
+          AND (SELECT received_at FROM revisions WHERE (item_id, revision) = (r.item_id, r.revision + 1)) > moment)
+    SELECT string_agg(item_id || ':' || answer, ' ' ORDER BY created_at, item_id) FROM turns
+    WHERE up_to IS NULL OR (created_at, item_id) <= (SELECT created_at, item_id FROM turns WHERE item_id = up_to)
+$$;
+
+-- Whether a turn of the conversation has another revision, in it or elsewhere. Few have, and this is quick to tell.
+CREATE FUNCTION has_revised_turn(dataset bigint, of_session uuid) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT EXISTS (SELECT FROM revisions WHERE (dataset_id, session) = (dataset, of_session) AND NOT latest)
+        OR EXISTS (SELECT FROM revisions WHERE (dataset_id, session) = (dataset, of_session) AND latest AND revision > 1)
+$$;
+
+-- How well a score fits its item now: 2 for all the texts that its metric reads, 1 where only the reference or context
+-- is another, and 0 for another answer or conversation.
+CREATE FUNCTION score_fit(score_id bigint) RETURNS integer
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN (
         SELECT CASE
-            WHEN v.spec ->> 'scope' = 'conversation' THEN 2
             WHEN coalesce(given.same_answer_as, given.answer_since) <> coalesce(r.same_answer_as, r.answer_since) THEN 0
+            WHEN v.spec ->> 'scope' = 'conversation' AND given.session IS DISTINCT FROM r.session THEN 0
+            WHEN v.spec ->> 'scope' = 'conversation' AND has_revised_turn(r.dataset_id, r.session)
+             AND turns_at(r.dataset_id, r.session, greatest(s.scored_at, given.received_at), r.item_id)
+                 IS DISTINCT FROM turns_at(r.dataset_id, r.session, 'infinity', r.item_id) THEN 0
             WHEN 'true' IN (v.spec ->> 'requires_reference', v.spec ->> 'sees_all')
              AND given.reference IS DISTINCT FROM r.reference THEN 1
             WHEN 'true' IN (v.spec ->> 'requires_context', v.spec ->> 'sees_all')
              AND given.context::text IS DISTINCT FROM r.context::text THEN 1
             ELSE 2 END
-        FROM revisions given, revisions r, versions v
-        WHERE (given.item_id, given.revision) = (item, number) AND r.item_id = item AND r.latest
-          AND v.id = metric_version);
+        FROM scores s
+        JOIN revisions given ON (given.item_id, given.revision) = (s.item_id, s.revision)
+        JOIN revisions r ON r.item_id = s.item_id AND r.latest
+        JOIN versions v ON v.id = s.metric_version_id
+        WHERE s.id = score_id);
 END $$;
 
 -- Current is the score that fits best, and of those the newest on the newest revision. A call that fails does not
 -- push out a value that the same judge version gave to the same revision on the same metric version.
-CREATE FUNCTION choose_current(item_ids bigint[], metric_ids bigint[], judge_ids bigint[], orderings text[])
+CREATE FUNCTION choose_current(
+    item_ids bigint[], metric_ids bigint[], judge_ids bigint[], orderings text[], after_an_edit boolean)
 RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET enable_mergejoin = off
 SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
@@ -44,8 +72,8 @@ BEGIN
               WHERE (o.item_id, o.revision, o.metric_version_id, o.judge_version_id, o.ordering)
                   = (s.item_id, s.revision, s.metric_version_id, s.judge_version_id, s.ordering)
                 AND o.counts AND o.status = 'ok' OFFSET 0))
-        -- Nothing can have come back before the third revision.
-        ORDER BY CASE WHEN item.revision > 2 THEN score_fit(s.item_id, s.revision, s.metric_version_id) END DESC,
+        -- An item's own texts cannot have come back before its third revision.
+        ORDER BY CASE WHEN after_an_edit OR item.revision > 2 THEN score_fit(s.id) END DESC,
                  s.revision DESC, s.scored_at DESC, s.id DESC LIMIT 1
     ) AS now_
     LEFT JOIN LATERAL (
@@ -66,7 +94,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION keep_current() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering))
+    PERFORM choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering), false)
     FROM (SELECT DISTINCT item_id, metric_id, judge_id, ordering FROM added WHERE counts) AS scored
     HAVING count(*) > 0;
     RETURN NULL;
@@ -74,7 +102,7 @@ END $$;
 
 -- Of these revisions, those that may bring earlier texts back have their items' current scores chosen anew.
 CREATE FUNCTION bring_scores_back(revision_ids bigint[]) RETURNS void LANGUAGE sql AS $$
-    SELECT choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering))
+    SELECT choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering), true)
     FROM (
         SELECT item_id, metric_id, judge_id, ordering FROM current_scores
         WHERE item_id = ANY(ARRAY(

@@ -43,20 +43,30 @@ _EDITED = f"""
     NOT r.latest AND EXISTS (SELECT FROM revisions now WHERE now.item_id = r.item_id AND now.latest
                              AND {_TEXTS.format("now")} IS DISTINCT FROM {_TEXTS.format("r")})
 """
-_CONVERSATION_WENT_ON = """
-    r.session IS NOT NULL AND EXISTS (
-        SELECT FROM runs JOIN versions v ON v.id = ANY(runs.metric_version_ids), revisions turn
-        WHERE runs.id = %(run)s AND runs.purpose <> 'monitor' AND v.spec ->> 'scope' = 'conversation'
-          AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session) AND turn.latest
-          AND turn.received_at > runs.created_at AND EXISTS (
-              -- The run read the turn at some time between these two.
-              SELECT FROM (SELECT runs.created_at UNION ALL
-                           SELECT scored_at FROM scores WHERE (item_id, run_id) = (r.item_id, runs.id)) AS read (at)
-              WHERE coalesce(turn.same_answer_as, turn.answer_since) IS DISTINCT FROM answer_at(turn.item_id, (
-                  SELECT max(revision) FROM revisions WHERE item_id = turn.item_id AND received_at <= read.at)))
-        OFFSET 0)
+_OF_CONVERSATIONS = """
+    EXISTS (SELECT FROM runs JOIN versions v ON v.id = ANY(runs.metric_version_ids)
+            WHERE runs.id = %(run)s AND runs.purpose <> 'monitor' AND v.spec ->> 'scope' = 'conversation')
 """
-_CHANGED = f"({_EDITED} OR {_CONVERSATION_WENT_ON})"
+_JOINED_A_SESSION = f"""
+    NOT r.latest AND r.session IS NULL AND {_OF_CONVERSATIONS}
+    AND EXISTS (SELECT FROM revisions now WHERE now.item_id = r.item_id AND now.latest AND now.session IS NOT NULL)
+"""
+# The sessions of the `judged` that are not as the run read them, which was between its start and their last score.
+_CHANGED_SESSIONS = f"""
+    SELECT own.session FROM runs, (
+        SELECT r.session, array_agg(r.item_id) AS item_ids FROM judged JOIN revisions r ON r.id = judged.revision_id
+        WHERE r.session IS NOT NULL AND {_OF_CONVERSATIONS} GROUP BY r.session) AS own
+    WHERE runs.id = %(run)s AND CASE WHEN has_revised_turn(runs.dataset_id, own.session) OR EXISTS (
+        SELECT FROM revisions turn WHERE (turn.dataset_id, turn.session) = (runs.dataset_id, own.session)
+          AND turn.latest AND turn.received_at > runs.created_at OFFSET 0)
+    THEN EXISTS (
+        SELECT FROM (SELECT runs.created_at UNION
+                     SELECT coalesce(max(scored_at), runs.created_at) FROM scores
+                     WHERE item_id = ANY(own.item_ids) AND run_id + 0 = runs.id) AS read (at)
+        WHERE turns_at(runs.dataset_id, own.session, read.at, NULL)
+              IS DISTINCT FROM turns_at(runs.dataset_id, own.session, 'infinity', NULL)) END
+"""
+_CHANGED = f"({_EDITED} OR {_JOINED_A_SESSION} OR (r.session IN ({_CHANGED_SESSIONS})) IS TRUE)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +82,9 @@ class RunItem:
 def run_items(run_id: int, limit: int | None) -> list[RunItem]:
     """List a run's items, in the order they came."""
     sql = f"""
+        WITH judged AS ({_OF_RUN})
         SELECT r.item_id, r.id, r.output IS NOT NULL, coalesce({BLANK}, false), {_ENDS_CONVERSATION}, {_CHANGED}
-        FROM ({_OF_RUN}) AS judged JOIN revisions r ON r.id = judged.revision_id ORDER BY r.item_id
+        FROM judged JOIN revisions r ON r.id = judged.revision_id ORDER BY r.item_id
     """
     return [RunItem(*row) for row in db.rows(sql, run=run_id, limit=limit)]
 
@@ -82,8 +93,10 @@ def any_changed(run: Run) -> bool:
     """Starts from the dataset's edited items, which are few beside a long run's rows."""
     of_run = "SELECT FROM run_items w JOIN revisions r ON r.id = w.revision_id WHERE w.run_id = %(run)s"
     edited = "SELECT item_id FROM revisions WHERE dataset_id = %(dataset)s AND latest AND revision > 1"
-    went_on = f"EXISTS ({of_run} AND {_CONVERSATION_WENT_ON})" if run.plan.conversation_metrics else "false"
-    sql = f"SELECT EXISTS ({of_run} AND w.item_id = ANY(ARRAY({edited})) AND {_EDITED}) OR {went_on}"
+    sql = f"SELECT EXISTS ({of_run} AND w.item_id = ANY(ARRAY({edited})) AND ({_EDITED} OR {_JOINED_A_SESSION}))"
+    if run.plan.conversation_metrics:
+        judged = "SELECT DISTINCT revision_id FROM run_items WHERE run_id = %(run)s"
+        sql = f"WITH judged AS ({judged}) {sql} OR EXISTS ({_CHANGED_SESSIONS})"
     return bool(db.value(sql, run=run.id, dataset=run.dataset_id))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from judgeforge_core.domain.metrics import Scope
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.selection import Chosen
 
 # Of `revisions r`. OFFSET 0 keeps it a look-up in the index for each row.
@@ -15,6 +16,13 @@ IS_LAST_TURN = """
 # A log that is sent late comes turn by turn, and its conversations are long quiet by their own times.
 SETTLE_SECONDS = 5
 _TURNS = "turn.latest AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session)"
+_TURN = "item_id, dataset_id, session, created_at, answer_since, same_answer_as"
+# The latest revisions of the items of these revisions, and of the turns in their sessions.
+_ALL_TURNS = f"""
+    SELECT turn.* FROM (SELECT DISTINCT dataset_id, session FROM revisions WHERE id = ANY(%(ids)s)) AS r,
+         LATERAL (SELECT {_TURN} FROM revisions turn WHERE {_TURNS} OFFSET 0) AS turn
+    UNION SELECT {_TURN} FROM revisions WHERE id = ANY(%(ids)s) AND latest
+"""
 
 
 def last_turns(chosen: Chosen) -> Chosen:
@@ -120,20 +128,44 @@ def digest(item_id: int) -> str:
 def in_labelled_conversations(item_ids: list[int]) -> list[int]:
     """Pick the turns of conversations that have a label as a whole."""
     sql = f"""
-        SELECT r.item_id FROM revisions r WHERE r.item_id = ANY(%(ids)s) AND r.latest AND EXISTS (
-            SELECT FROM revisions turn JOIN human_reviews h ON h.item_id = turn.item_id
-            WHERE {_TURNS} AND h.value IS NOT NULL AND h.conversation = conversation_at(h.item_id) OFFSET 0)
+        SELECT unnest(r.item_ids) FROM (
+            SELECT dataset_id, session, array_agg(item_id) AS item_ids FROM revisions
+            WHERE item_id = ANY(%(ids)s) AND latest GROUP BY 1, 2) AS r
+        WHERE EXISTS (
+            SELECT FROM (SELECT item_id FROM revisions turn WHERE {_TURNS}
+                         ORDER BY turn.created_at DESC, turn.item_id DESC LIMIT 1) AS last
+            WHERE conversation_at(last.item_id) = ANY(ARRAY(
+                SELECT conversation FROM human_reviews WHERE item_id = last.item_id AND value IS NOT NULL)) OFFSET 0)
     """
     return db.column(sql, ids=item_ids)
 
 
 def retire_scores(revision_ids: list[int]) -> None:
-    """Stop counting the scores of the conversations that these revisions were in. Their history stays."""
+    """Stop counting the scores of the conversations that these revisions were or are in. Their history stays.
+
+    That of a replaced answer counts in no figure anyway, and stays to say so.
+    """
     db.run(
         f"""
-        DELETE FROM current_scores c USING revisions r JOIN revisions turn ON {_TURNS}, scores s, versions v
-        WHERE r.id = ANY(%(ids)s) AND c.item_id = turn.item_id AND c.item_id <> r.item_id AND s.id = c.score_id
-          AND v.id = s.metric_version_id AND v.spec ->> 'scope' = 'conversation'
+        DELETE FROM current_scores c USING ({_ALL_TURNS}) AS turn, scores s, versions v
+        WHERE c.item_id = turn.item_id AND s.id = c.score_id AND v.id = s.metric_version_id
+          AND v.spec ->> 'scope' = 'conversation' AND {has_answer("s.revision", "turn")}
+        """,
+        ids=revision_ids,
+    )
+
+
+def bring_scores_back(revision_ids: list[int]) -> None:
+    """Where one of these revisions' conversations is again as it was once judged, have that score count."""
+    db.run(
+        f"""
+        SELECT choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering), true)
+        FROM (
+            SELECT DISTINCT s.item_id, s.metric_id, s.judge_id, s.ordering
+            FROM (SELECT r.item_id FROM ({_ALL_TURNS}) AS r WHERE {IS_LAST_TURN}) AS last
+            JOIN scores s ON s.item_id = last.item_id AND s.counts JOIN versions v ON v.id = s.metric_version_id
+            WHERE CASE WHEN v.spec ->> 'scope' = 'conversation' THEN score_fit(s.id) > 0 END) AS fitting
+        HAVING count(*) > 0
         """,
         ids=revision_ids,
     )

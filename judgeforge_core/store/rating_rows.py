@@ -10,7 +10,7 @@ from judgeforge_core.domain.verdicts import Order, Status
 from judgeforge_core.store import conversations
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.same_answer import has_answer
-from judgeforge_core.store.scores import OF_FINISHED_ROW
+from judgeforge_core.store.scores import OF_FINISHED_ROW, OF_OTHER_ANSWER
 from judgeforge_core.store.selection import Chosen
 from judgeforge_core.store.splits import TWIN_ANSWER, TWIN_QUESTION
 
@@ -89,6 +89,18 @@ def with_same_answer(items: Sequence[RatedItem], *, reference: bool, context: bo
     ids, revisions = [item.id for item in revised], [item.revision for item in revised]
     found = db.rows(sql, items=ids, revisions=revisions, reference=reference, context=context)
     return {(row.item_id, row.revision): row.differs for row in found}
+
+
+def of_other_conversations(item_ids: list[int], metric_id: int, schema_version: int) -> set[int]:
+    """Find the scores that were given to these items' conversations when a turn was another."""
+    sql = f"""
+        WITH revised AS MATERIALIZED (
+            SELECT item_id FROM revisions
+            WHERE item_id = ANY(%(items)s) AND latest AND (revision > 1 OR has_revised_turn(dataset_id, session))),
+        given AS MATERIALIZED (SELECT s.id FROM revised JOIN scores s USING (item_id) WHERE {_THESE})
+        SELECT id FROM given WHERE score_fit(id) = {OF_OTHER_ANSWER}
+    """
+    return set(db.column(sql, items=item_ids, metric=metric_id, schema=schema_version))
 
 
 def current_judges(item_ids: list[int], metric_id: int, schema_version: int) -> list[int]:

@@ -34,6 +34,7 @@ _SELECT = f"""
     LEFT JOIN current_scores c
         ON (c.item_id, c.metric_id, c.judge_id, c.ordering) = (s.item_id, s.metric_id, s.judge_id, s.ordering)
 """
+OF_OTHER_ANSWER, OF_OTHER_REFERENCE = 0, 1  # a conversation counts as the answer, and a context as the reference
 # A retried row has scores from earlier leases too; the last try is the run's result.
 OF_FINISHED_ROW = "EXISTS (SELECT FROM run_items w WHERE (w.id, w.lease, w.state) = (s.run_item_id, s.lease, 'done'))"
 
@@ -142,6 +143,12 @@ def add(records: Sequence[NewScore]) -> int:
 def bring_back(revision_ids: list[int]) -> None:
     """Where one of these new revisions returns to earlier texts, make their scores current again."""
     db.run("SELECT bring_scores_back(%(ids)s::bigint[])", ids=revision_ids)
+
+
+def fits(score_ids: Iterable[int]) -> dict[int, int]:
+    """Tell how well each fits its item now: `OF_OTHER_ANSWER`, `OF_OTHER_REFERENCE`, or better."""
+    sql = "SELECT id, score_fit(id) FROM unnest(%(ids)s::bigint[]) AS id"
+    return {row[0]: row[1] for row in db.rows(sql, ids=list(score_ids))}
 
 
 def by_id(score_ids: Iterable[int]) -> dict[int, Score]:

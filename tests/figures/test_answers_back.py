@@ -7,7 +7,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.analysis.score_columns import Source
-from judgeforge_core.services.catalog import explorer, lookup
+from judgeforge_core.services.catalog import datasets, explorer, lookup
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.runs import runs
@@ -119,3 +119,63 @@ def test_an_answer_that_was_withdrawn_while_its_judge_was_paused_is_not_paid_for
     connections.resume(lookup.stored(Judge, "model"))
     live.work()
     assert (asked, live.backlog(), live.values()) == ([], 0, {"i0": True})
+
+
+TALK = {"a1": ("a", "Nonsense"), "a2": ("a", "Yes"), "a3": ("a", "Yes"), "b1": ("b", "Yes"), "b2": ("b", "Yes")}
+
+
+def talk(**changed):
+    """Each turn is its session and answer, and may have an hour other than its number."""
+    rows = []
+    for name, (session, output, *hour) in (TALK | changed).items():
+        when = f"2026-01-05T0{hour[0] if hour else name[1]}:00:00Z"
+        rows.append({"id": name, "input": name, "output": output, "created_at": when, "session_id": session})
+    build.items(rows, replace_labelled=True)
+
+
+@pytest.mark.parametrize(
+    ("changed", "standing"),
+    [
+        ({"a1": ("a", "Yes")}, {"b2": True}),
+        ({"a3": ("a", "No")}, {"b2": True}),
+        ({"a1": ("b", "Nonsense")}, {}),
+        ({"a3": ("b", "Yes", 0)}, {}),
+        ({"a3": ("", "Yes")}, {"b2": True}),
+        ({"a1": ("a", "Nonsense", 4)}, {"b2": True}),
+    ],
+    ids=["first answer", "last answer", "first moved", "last moved", "last alone", "reordered"],
+)
+def test_a_conversations_verdict_counts_only_while_it_is_as_it_was_judged(cli, model, changed, standing):
+    def counted():
+        return {s["item_id"]: s["value"] for s in build.scores() if s["current"] and not s["answer_replaced"]}
+
+    def gate(status):
+        found = cli("gate", *ON, "--threshold", 0.1, status=status)
+        return found["run"], [check["name"] for check in found["checks"] if not check["passed"]]
+
+    build.metric(judge_instructions="Is it right?", scope="conversation")
+    model.answer = lambda asked: "Nonsense" not in str(asked.body)
+    talk()
+    build.ratings({"a3": False, "b2": True})
+    first = build.run().run
+    talk(**changed)
+    assert (counted(), gate(1)) == (standing, (first.id, ["current"]))
+    model.answer = lambda _: True
+    build.run()
+    talk()
+    assert (counted(), gate(0)) == ({"a3": False, "b2": True}, (first.id, []))
+    [card] = cli("agreement", *ON)["raters"]
+    assert (card["n"], card["kappa"]) == (2, 1)
+    source = Source("by version", first.plan.judges[0])
+    [column] = load_ratings.load(datasets.get("golden"), lookup.stored(Metric, "correct"), sources=[source]).judges
+    assert sorted(column.by_order["AB"].values()) == [False, True]
+    assert recount.mismatches(first.dataset_id) == 0
+
+
+def test_the_gate_goes_back_to_the_run_of_a_judge_that_was_put_back(cli):
+    labelled(4)
+    first = build.run().run
+    live.edit(Judge, "model", model="kind")
+    build.run()
+    live.edit(Judge, "model", model="model")
+    assert cli("gate", *ON, "--threshold", 0.9, status=1)["run"] == first.id

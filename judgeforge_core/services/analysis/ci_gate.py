@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import product
 
 from judgeforge_core import wording
 from judgeforge_core.domain import doors
@@ -34,6 +35,7 @@ from judgeforge_core.services.analysis.results import Results
 from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.analysis.sentences import gate as sentences
 from judgeforge_core.services.catalog import datasets, lookup
+from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.runs import monitors, queue, runs
 from judgeforge_core.store import answers
 
@@ -81,18 +83,24 @@ def _latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits:
         )
 
     fitting = list(filter(fits, runs.recent(dataset, ["golden"], 200)))
-    run = _of_present_texts(fitting) if fitting else None
+    run = _of_present_state(fitting) if fitting else None
     is_watched = metric and judge and _is_monitored_by(dataset, lookup.stored_rater(judge).name)
     return None if run and is_watched and not limits.baseline and runs.lacks(run) else run
 
 
-def _of_present_texts(newest_first: list[Run]) -> Run:
-    """Give the newest run, unless the dataset has gone back to what an earlier one asked in the same way."""
-    newest = newest_first[0]
-    alike = [run for run in newest_first[1:] if run.plan == newest.plan]
-    if not alike or not answers.any_changed(newest):
+def _of_present_state(newest_first: list[Run]) -> Run:
+    """Give the newest run, unless an edit was undone and an earlier one of the same judges and metrics holds again."""
+    newest, versions = newest_first[0], Versions()
+
+    def holds(run: Run) -> bool:
+        asked = product(run.plan.metrics, run.plan.deciders)
+        return not (any(versions.is_outdated(*each) for each in asked) or answers.any_changed(run))
+
+    parts = {part.id for part in newest.plan.parts}
+    alike = [run for run in newest_first[1:] if {part.id for part in run.plan.parts} == parts]
+    if not alike or holds(newest):
         return newest
-    return next((run for run in alike if not (answers.any_changed(run) or runs.lacks(run))), newest)
+    return next((run for run in alike if holds(run) and not runs.lacks(run)), newest)
 
 
 def _check_run(

@@ -38,6 +38,10 @@ class ScoreColumns:
         self._same_answer = rating_rows.with_same_answer(
             items, reference=metric.spec.sees_reference, context=metric.spec.sees_context
         )
+        self._of_other_conversations: set[int] = set()
+        if metric.spec.scope == "conversation":
+            wanted = (list(self._rows), metric.id, metric.schema_version)
+            self._of_other_conversations = rating_rows.of_other_conversations(*wanted)
         self.learnt: list[tuple[Rater, learning.Learnt]] = []  # as each column was made
 
     def current(self, *, every_version: bool) -> list[Column]:
@@ -86,6 +90,8 @@ class ScoreColumns:
         return {pins for pins in set(map(_pins, scores)) if self._versions.signature_of(*pins) == wanted}
 
     def _is_replaced(self, score: ScoreRow) -> bool:
+        if score.id in self._of_other_conversations:
+            return True
         is_earlier = score.revision < self._items[self._rows[score.item_id]].revision
         return is_earlier and (score.item_id, score.revision) not in self._same_answer
 

@@ -192,6 +192,14 @@ def stored_scores(score_ids: Sequence[int]) -> dict[int, Score]:
     return scores.by_id(score_ids)
 
 
+def of_other_texts(judged: Judged) -> set[int]:
+    """Pick the scores that were given to another reference or context than their metric would now be shown."""
+    earlier = [score.id for score in judged.standing if score.revision < judged.stored.revision]
+    return (
+        {each for each, fit in scores.fits(earlier).items() if fit == scores.OF_OTHER_REFERENCE} if earlier else set()
+    )
+
+
 def labels(stored: StoredItem) -> list[tuple[Review, Metric]]:
     """Load the item's labels. For a test item, that counts as a look at the test side."""
     found = list(map(Pseudonyms().review, reviews.standing_for([stored.id])))

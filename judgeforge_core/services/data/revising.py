@@ -140,7 +140,7 @@ def _store(
                 ledger.drop_superseded(revision_ids)
             if revised_again := [made[change.old.name] for change in changes if change.old.revision > 1]:
                 scores.bring_back(revised_again)
-            _follow_conversations(dataset, changes, monitored=monitored)
+            _follow_conversations(dataset, changes, revision_ids, monitored=monitored)
         for name, revision_id in made.items():
             result.revision_ids[places[name]] = revision_id
     return result
@@ -153,18 +153,23 @@ def labelled_among(stored: Sequence[StoredItem]) -> set[int]:
     return own.union(conversations.in_labelled_conversations(in_sessions)) if in_sessions else own
 
 
-def _follow_conversations(dataset: Dataset, changes: Sequence[Revision], *, monitored: bool) -> None:
-    """A conversation whose turn was replaced, or has left it, is no longer the one that was judged."""
-    altered = [
-        change.old.revision_id
-        for change in changes
-        if change.old.item.session_id
-        and (not change.keeps_answer or change.old.item.session_id != change.new.item.session_id)
-    ]
+def _follow_conversations(
+    dataset: Dataset, changes: Sequence[Revision], new_ids: Sequence[int], *, monitored: bool
+) -> None:
+    """A conversation whose turn was replaced or moved is no longer the one that was judged, or is that again."""
+    altered = [(c.old.revision_id, new) for c, new in zip(changes, new_ids, strict=True) if _alters_conversation(c)]
     if altered:
-        conversations.retire_scores(altered)
+        before, after = map(list, zip(*altered, strict=True))
+        conversations.retire_scores(before + after)
+        conversations.bring_scores_back(before + after)
         if monitored:
-            monitors.reopen_conversations(dataset, of_revisions(altered))
+            monitors.reopen_conversations(dataset, of_revisions(before))
+
+
+def _alters_conversation(change: Revision) -> bool:
+    old, new = change.old.item, change.new.item
+    is_moved = old.session_id != new.session_id or new.created_at not in (None, old.created_at)
+    return bool(old.session_id or new.session_id) and (is_moved or not change.keeps_answer)
 
 
 def _resent_after_expiry(dataset: Dataset, given: Sequence[Encoded]) -> set[int]:

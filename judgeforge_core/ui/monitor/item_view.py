@@ -145,6 +145,7 @@ def _scores(judged: Judged, *, in_session: bool, whole: bool) -> None:
     for review, metric in explorer.labels(judged.stored):
         who = explorer.credit_label(review)
         text.note(f"Label from {who}, {review.lane} lane: {metric.name} is {metric.show(review.value)}. {review.note}")
+    of_other_texts = explorer.of_other_texts(judged)
     ranked = sorted(judged.scores, key=lambda s: (whole and not judged.is_of_conversation(s), s.status == "skipped"))
     for name in dict.fromkeys(score.metric for score in ranked):
         with st.container(border=True, gap="xsmall"):
@@ -157,8 +158,8 @@ def _scores(judged: Judged, *, in_session: bool, whole: bool) -> None:
                 items.verdict(judged.metrics[score.metric_version_id].spec, score, "item")
                 if score.answer_replaced:
                     st.caption(f"Given to the answer of revision {score.revision}, so it counts in no figure.")
-                elif score.revision < judged.stored.revision:
-                    st.caption(f"Given to revision {score.revision}, before the last edit.")
+                elif score.id in of_other_texts:
+                    st.caption(f"Given to revision {score.revision}, before the reference or context was edited.")
 
 
 def _earlier_scores(last: StoredItem, turns: list[str]) -> None:
