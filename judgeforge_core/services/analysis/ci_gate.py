@@ -93,11 +93,17 @@ def _of_present_state(newest_first: list[Run]) -> Run:
     newest, versions = newest_first[0], Versions()
 
     def holds(run: Run) -> bool:
+        if run.plan.rubric and _is_edited(run.plan.rubric):
+            return False
         asked = product(run.plan.metrics, run.plan.deciders)
         return not (any(versions.is_outdated(*each) for each in asked) or answers.any_changed(run))
 
-    parts = {part.id for part in newest.plan.parts}
-    alike = [run for run in newest_first[1:] if {part.id for part in run.plan.parts} == parts]
+    def named(run: Run) -> set[int]:
+        """Give what it was started with. A rubric's metrics and a jury's members may have been others."""
+        metrics = () if run.plan.rubric and not run.plan.unjudged else run.plan.metrics
+        return {each.id for each in (run.plan.rubric, *run.plan.deciders, *metrics) if each}
+
+    alike = [run for run in newest_first[1:] if named(run) == named(newest)]
     if not alike or holds(newest):
         return newest
     return next((run for run in alike if holds(run) and not runs.lacks(run)), newest)
