@@ -21,11 +21,25 @@ LANGUAGE sql STABLE AS $$
     WHERE up_to IS NULL OR (created_at, item_id) <= (SELECT created_at, item_id FROM turns WHERE item_id = up_to)
 $$;
 
--- Whether a turn of the conversation has another revision, in it or elsewhere. Few have, and this is quick to tell.
-CREATE FUNCTION has_revised_turn(dataset bigint, of_session uuid) RETURNS boolean LANGUAGE sql STABLE AS $$
+-- False where the conversation is surely as it was at that moment, which is quick to tell.
+CREATE FUNCTION may_have_changed(dataset bigint, of_session uuid, moment timestamptz) RETURNS boolean
+LANGUAGE sql STABLE AS $$
     SELECT EXISTS (SELECT FROM revisions WHERE (dataset_id, session) = (dataset, of_session) AND NOT latest)
-        OR EXISTS (SELECT FROM revisions WHERE (dataset_id, session) = (dataset, of_session) AND latest AND revision > 1)
+        OR EXISTS (SELECT FROM revisions WHERE (dataset_id, session) = (dataset, of_session) AND latest
+                   AND received_at > moment)
 $$;
+
+-- Set where `scored_at` is a file's, which says nothing of the turns that were stored then.
+ALTER TABLE scores ADD COLUMN stored_at timestamptz;
+
+-- A label may name the conversation that was on the screen.
+CREATE OR REPLACE FUNCTION note_conversation() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF (SELECT spec ->> 'scope' FROM versions WHERE id = NEW.metric_version_id) = 'conversation' THEN
+        NEW.conversation := coalesce(NEW.conversation, conversation_at(NEW.item_id));
+    END IF;
+    RETURN NEW;
+END $$;
 
 -- How well a score fits its item now: 2 for all the texts that its metric reads, 1 where only the reference or context
 -- is another, and 0 for another answer or conversation.
@@ -36,8 +50,8 @@ BEGIN
         SELECT CASE
             WHEN coalesce(given.same_answer_as, given.answer_since) <> coalesce(r.same_answer_as, r.answer_since) THEN 0
             WHEN v.spec ->> 'scope' = 'conversation' AND given.session IS DISTINCT FROM r.session THEN 0
-            WHEN v.spec ->> 'scope' = 'conversation' AND has_revised_turn(r.dataset_id, r.session)
-             AND turns_at(r.dataset_id, r.session, greatest(s.scored_at, given.received_at), r.item_id)
+            WHEN v.spec ->> 'scope' = 'conversation' AND may_have_changed(r.dataset_id, r.session, read.at)
+             AND turns_at(r.dataset_id, r.session, read.at, r.item_id)
                  IS DISTINCT FROM turns_at(r.dataset_id, r.session, 'infinity', r.item_id) THEN 0
             WHEN 'true' IN (v.spec ->> 'requires_reference', v.spec ->> 'sees_all')
              AND given.reference IS DISTINCT FROM r.reference THEN 1
@@ -48,6 +62,7 @@ BEGIN
         JOIN revisions given ON (given.item_id, given.revision) = (s.item_id, s.revision)
         JOIN revisions r ON r.item_id = s.item_id AND r.latest
         JOIN versions v ON v.id = s.metric_version_id
+        CROSS JOIN greatest(coalesce(s.stored_at, s.scored_at), given.received_at) AS read (at)
         WHERE s.id = score_id);
 END $$;
 

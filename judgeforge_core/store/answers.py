@@ -56,9 +56,7 @@ _CHANGED_SESSIONS = f"""
     SELECT own.session FROM runs, (
         SELECT r.session, array_agg(r.item_id) AS item_ids FROM judged JOIN revisions r ON r.id = judged.revision_id
         WHERE r.session IS NOT NULL AND {_OF_CONVERSATIONS} GROUP BY r.session) AS own
-    WHERE runs.id = %(run)s AND CASE WHEN has_revised_turn(runs.dataset_id, own.session) OR EXISTS (
-        SELECT FROM revisions turn WHERE (turn.dataset_id, turn.session) = (runs.dataset_id, own.session)
-          AND turn.latest AND turn.received_at > runs.created_at OFFSET 0)
+    WHERE runs.id = %(run)s AND CASE WHEN may_have_changed(runs.dataset_id, own.session, runs.created_at)
     THEN EXISTS (
         SELECT FROM (SELECT runs.created_at UNION
                      SELECT coalesce(max(scored_at), runs.created_at) FROM scores

@@ -120,9 +120,10 @@ def labelled_as_a_whole(revision_ids: list[int]) -> list[int]:
     return db.column(sql, ids=revision_ids)
 
 
-def digest(item_id: int) -> str:
-    """Tell the conversation that ends with this item from any in which a turn is another."""
-    return str(db.value("SELECT conversation_at(%(id)s)", id=item_id))
+def digest(item_id: int) -> str | None:
+    """Tell the conversation that ends with this item from any in which a turn is another. None if it went on."""
+    found: str | None = db.value("SELECT conversation_at(%(id)s)::text", id=item_id)
+    return found
 
 
 def in_labelled_conversations(item_ids: list[int]) -> list[int]:
@@ -138,6 +139,21 @@ def in_labelled_conversations(item_ids: list[int]) -> list[int]:
                 SELECT conversation FROM human_reviews WHERE item_id = last.item_id AND value IS NOT NULL)) OFFSET 0)
     """
     return db.column(sql, ids=item_ids)
+
+
+def come_late(revision_ids: list[int]) -> list[int]:
+    """Give the last turn of each conversation that got one of these new turns, but still ends as it did."""
+    # With `=`, a dataset too new to have statistics is searched by time, through all its items for each session.
+    sql = """
+        SELECT last.id
+        FROM (SELECT DISTINCT dataset_id, session FROM revisions WHERE id = ANY(%(ids)s) AND session IS NOT NULL) AS r
+        CROSS JOIN LATERAL (
+            SELECT id FROM revisions
+            WHERE latest AND session IS NOT NULL AND (dataset_id, session) <= (r.dataset_id, r.session)
+            ORDER BY dataset_id DESC, session DESC, created_at DESC, item_id DESC LIMIT 1) AS last
+        EXCEPT SELECT unnest(%(ids)s::bigint[])
+    """
+    return db.column(sql, ids=revision_ids)
 
 
 def retire_scores(revision_ids: list[int]) -> None:

@@ -96,7 +96,8 @@ def of_other_conversations(item_ids: list[int], metric_id: int, schema_version: 
     sql = f"""
         WITH revised AS MATERIALIZED (
             SELECT item_id FROM revisions
-            WHERE item_id = ANY(%(items)s) AND latest AND (revision > 1 OR has_revised_turn(dataset_id, session))),
+            WHERE item_id = ANY(%(items)s) AND latest
+              AND (revision > 1 OR may_have_changed(dataset_id, session, received_at))),
         given AS MATERIALIZED (SELECT s.id FROM revised JOIN scores s USING (item_id) WHERE {_THESE})
         SELECT id FROM given WHERE score_fit(id) = {OF_OTHER_ANSWER}
     """

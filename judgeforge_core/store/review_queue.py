@@ -174,8 +174,9 @@ def take_back(review_id: int, note: str = "") -> None:
     same = "dataset_id, item_id, revision, metric_id, metric_version_id, metric_schema_version, rater, by_model"
     db.run(
         f"""
-        INSERT INTO human_reviews ({same}, lane, chance, settles, note, rated_at)
-        SELECT {same}, lane, chance, settles, %(note)s, greatest(clock_timestamp(), rated_at) FROM human_reviews h
+        INSERT INTO human_reviews ({same}, lane, chance, settles, conversation, note, rated_at)
+        SELECT {same}, lane, chance, settles, conversation, %(note)s, greatest(clock_timestamp(), rated_at)
+        FROM human_reviews h
         WHERE id = %(id)s AND NOT EXISTS (
             SELECT FROM human_reviews later
             JOIN revisions theirs ON (theirs.item_id, theirs.revision) = (later.item_id, later.revision)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.metrics import Metric, Value
@@ -74,6 +74,7 @@ class NewLabel(TypedDict):
     settles: bool
     rated_at: datetime | None
     fingerprint: bytes | None
+    conversation: NotRequired[str]  # the digest of the one that was seen, where that may not be the present one
 
 
 def record(
@@ -117,8 +118,8 @@ def add(records: Sequence[NewLabel]) -> int:
     people.add(each["rater"] for each in records if not each["by_model"])
     return db.run(
         f"""
-        INSERT INTO human_reviews ({_WRITTEN}, rated_at)
-        SELECT {_WRITTEN}, coalesce(rated_at, clock_timestamp())
+        INSERT INTO human_reviews ({_WRITTEN}, conversation, rated_at)
+        SELECT {_WRITTEN}, conversation, coalesce(rated_at, clock_timestamp())
         FROM json_populate_recordset(null::human_reviews, %(rows)s) AS given
         WHERE NOT EXISTS (  -- an export of this very dataset
             SELECT FROM human_reviews h WHERE h.item_id = given.item_id AND h.rated_at = given.rated_at

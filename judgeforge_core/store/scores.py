@@ -131,8 +131,9 @@ def add(records: Sequence[NewScore]) -> int:
         return 0
     return db.run(
         f"""
-        INSERT INTO scores ({_WRITTEN}, scored_at, counts, reused)
-        SELECT {_WRITTEN}, coalesce(scored_at, clock_timestamp()), coalesce(counts, true), coalesce(reused, false)
+        INSERT INTO scores ({_WRITTEN}, scored_at, counts, reused, stored_at)
+        SELECT {_WRITTEN}, coalesce(scored_at, clock_timestamp()), coalesce(counts, true), coalesce(reused, false),
+               CASE WHEN scored_at IS NOT NULL THEN clock_timestamp() END
         FROM json_populate_recordset(null::scores, %(rows)s)
         ON CONFLICT (fingerprint) WHERE fingerprint IS NOT NULL DO NOTHING
         """,

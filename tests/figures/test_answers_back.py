@@ -3,13 +3,16 @@
 import pytest
 
 from judgeforge_core.domain.judges import Judge
+from judgeforge_core.domain.juries import Jury
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.catalog import datasets, explorer, lookup
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import ingest
+from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import runs
 from judgeforge_core.services.setup import connections
 from tests import build
@@ -179,3 +182,46 @@ def test_the_gate_goes_back_to_the_run_of_a_judge_that_was_put_back(cli):
     build.run()
     live.edit(Judge, "model", model="model")
     assert cli("gate", *ON, "--threshold", 0.9, status=1)["run"] == first.id
+
+
+def test_the_gate_goes_back_to_the_run_of_a_rubric_and_a_jury_that_were_put_back(cli, model):
+    labelled(4)
+    build.metric("other")
+    build.rubric("all", "correct")
+    live.panel(model, "abc")
+    live.panel(model, "ab")
+    first = build.run(raters=["panel"], rubric="all").run
+    live.edit(Rubric, "all", metrics=["correct", "other"])
+    live.edit(Jury, "panel", judges=["a", "b", "c"])
+    build.run(raters=["panel"], rubric="all")
+    live.edit(Rubric, "all", metrics=["correct"])
+    live.edit(Jury, "panel", judges=["a", "b"])
+    assert cli("gate", "--dataset", "golden", "--threshold", 0.1)["run"] == first.id
+
+
+def test_a_turn_that_comes_late_ends_a_verdict_and_a_label_that_did_not_see_it(cli, model):
+    def counted():
+        return {s["item_id"] for s in build.scores() if s["current"]}
+
+    metric = build.metric(scope="conversation")
+    model.answer = lambda _: True
+    talk()
+    build.run()
+    desk = labelling.LabellingQueue(datasets.get("golden"), metric, "curated", "first")
+    labelling.fill(desk, 2, 0)
+    task, shown = desk.next()
+    turns = desk.turns_of(shown)
+    talk(**{f"{shown.name[0]}0": (shown.name[0], "Nonsense")})
+    assert counted() == {"a3", "b2"} - {shown.name}
+    assert desk.label(task, shown, "pass", turns=turns) == "conversation"
+    assert [each["answer_replaced"] for each in cli("export", "reviews", "--dataset", "golden")] == [True]
+    assert desk.next()[0].id == task.id
+
+
+def test_a_recorded_verdict_with_an_old_time_is_of_the_conversation_as_it_was_imported(cli):
+    build.metric(scope="conversation")
+    talk()
+    talk(a1=("a", "Yes"))
+    build.ratings({"a3": True, "b2": False})
+    build.ratings({"a3": True, "b2": False}, rater="recorded", rater_kind="judge", rated_at="2026-01-06T00:00:00Z")
+    assert [card["n"] for card in cli("agreement", *ON)["raters"]] == [2]

@@ -229,7 +229,7 @@ def _marks(rating: Rating, item: StoredItem, metric: Versioned[Metric], verdict:
     when = rating.rated_at
     if when and when.tzinfo is None:
         when = when.replace(tzinfo=zone())
-    answer = conversation_store.digest(item.id) if metric.spec.scope == "conversation" else item.answer_since
+    answer = str(conversation_store.digest(item.id)) if metric.spec.scope == "conversation" else item.answer_since
     subject = (item.id, answer, metric.id, metric.schema_version)
     rater = (name_key(rating.rater), rating.rater_kind, rating.lane)
     said = (verdict.value, when and when.timestamp(), rating.order or "AB")

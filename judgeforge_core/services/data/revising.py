@@ -118,6 +118,9 @@ def _store(
     segments.note(dataset, tags, noted)
     for places in _rounds(given, resent):
         made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
+        new_turns = [revision_id for name, revision_id in made.items() if given[places[name]].item.session_id]
+        if new_turns and (late := conversations.come_late(new_turns)):
+            conversations.retire_scores(late)
         # An export's row of an expired item is stored as one, and never replaces an item that is there.
         textless = {name for name, place in places.items() if given[place].item.is_expired}
         if new_textless := [made[name] for name in textless if name in made]:

@@ -27,6 +27,7 @@ from judgeforge_core.services.catalog import authors, conversations, masking
 from judgeforge_core.services.catalog.pseudonyms import Pseudonyms
 from judgeforge_core.services.review import drawing
 from judgeforge_core.store import audits, datasets, definitions, items, people, review_queue, reviews
+from judgeforge_core.store import conversations as conversation_store
 from judgeforge_core.store.postgres import db
 
 OVERLAP = 0.2
@@ -56,11 +57,20 @@ class LabellingQueue:
         return (task, items.by_id([task.item_id])[task.item_id]) if task else None
 
     @access.needs("label")
-    def label(self, task: ReviewTask, stored: StoredItem, raw: object, note: str = "") -> Change | None:
-        """Store the label for the answer and scale that were shown. If one has changed, the task stays at hand."""
+    def turns_of(self, stored: StoredItem) -> str | None:
+        """Give the digest of the conversation that is about to be shown, if the metric is of conversations."""
+        return conversation_store.digest(stored.id) if self.metric.spec.scope == "conversation" else None
+
+    @access.needs("label")
+    def label(
+        self, task: ReviewTask, stored: StoredItem, raw: object, note: str = "", turns: str | None = None
+    ) -> Change | None:
+        """Store the label for the answer, turns and scale that were shown. If one has changed, the task stays."""
         with db.transaction():
             change = _changed_since(stored, self.metric)
-            label(stored, self.metric, self.rater, raw, note, lane=self.lane, chance=task.chance)
+            if turns and turns != self.turns_of(stored):
+                change = "conversation"
+            label(stored, self.metric, self.rater, raw, note, lane=self.lane, chance=task.chance, turns=turns)
             review_queue.add_label(task.id, reviewer(self.rater))
             if not change:
                 review_queue.release(task.id, self.rater)
@@ -129,6 +139,7 @@ def label(
     chance: float | None = None,
     settles: bool = False,
     passed_on: bool = False,
+    turns: str | None = None,
 ) -> Value:
     """Store a label. One that is `passed_on` by an admin without an account may name any rater, as a file does."""
     may_name_anyone = passed_on and access.may("administer") and not authors.own_name()
@@ -141,6 +152,8 @@ def label(
         record = reviews.record(
             stored, metric, name, verdict.value, note=note, lane=lane, chance=chance, settles=settles
         )
+        if turns:
+            record["conversation"] = turns
         reviews.add([record])
         if lane == "curated" and datasets.by_id(stored.dataset_id).kind == "file":
             datasets.set_kind(stored.dataset_id, "golden")

@@ -32,13 +32,15 @@ _ON_SCREEN = "task on screen"
 class _Shown(NamedTuple):
     task_id: int
     answer_since: int
+    turns: str | None
     schema_version: int
 
 
 def show(desk: LabellingQueue, count: LaneCount | None) -> None:
     presses.undo_if_asked(desk)
     metric, found = desk.metric.spec, desk.next(with_skipped=True)
-    _say_what_changed(desk, found)
+    turns = desk.turns_of(found[1]) if found else None
+    _say_what_changed(desk, found, turns)
     if count:
         left_for_me = count.open_to_me + count.skipped_by_me
         st.progress(
@@ -59,7 +61,7 @@ def show(desk: LabellingQueue, count: LaneCount | None) -> None:
             f"The question: {ProblemNames.of(desk.dataset).name_for(desk.metric)}",
             metric.judge_instructions or metric.explanation or f"Give {expected(metric)}.",
         )
-        _controls(desk, task, stored)
+        _controls(desk, task, stored, turns)
         if access.may("read") and st.toggle(
             "Show verdicts after I label",
             help="Leave it off for an audit: seeing verdicts teaches you the judge's habits.",
@@ -71,17 +73,17 @@ def show(desk: LabellingQueue, count: LaneCount | None) -> None:
         _ways_on(desk, count)
 
 
-def _say_what_changed(desk: LabellingQueue, found: tuple[ReviewTask, StoredItem] | None) -> None:
+def _say_what_changed(desk: LabellingQueue, found: tuple[ReviewTask, StoredItem] | None, turns: str | None) -> None:
     """Warn when the task on the screen is drawn again with another answer or scale, as after writing a note."""
     before = st.session_state.pop(_ON_SCREEN, None)
     with st.container():  # always takes one place, so that the widgets below keep theirs
         if not found:
             return
         task, stored = found
-        now = st.session_state[_ON_SCREEN] = _Shown(task.id, stored.answer_since, desk.metric.schema_version)
+        now = st.session_state[_ON_SCREEN] = _Shown(task.id, stored.answer_since, turns, desk.metric.schema_version)
         if before and before.task_id == task.id and before != now:
             of_texts: Change = "conversation" if desk.metric.spec.scope == "conversation" else "answer"
-            change = of_texts if before.answer_since != now.answer_since else "scale"
+            change = of_texts if (before.answer_since, before.turns) != (now.answer_since, now.turns) else "scale"
             text.alert("warning", f"{describe_change(change, stored)} Read it again, and then label it.")
 
 
@@ -102,17 +104,17 @@ def describe_change(change: Change, stored: StoredItem) -> str:
     return f"The {what} item {stored.name} was changed while you had it open."
 
 
-def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem) -> None:
+def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem, turns: str | None) -> None:
     """The keys name the task, answer and scale, so that no press labels what was not seen. The note outlasts both."""
     metric, note_key = desk.metric.spec, f"note:{task.id}:{desk.rater}"
-    key = f"task:{task.id}:{stored.answer_since}:{desk.metric.schema_version}"
+    key = f"task:{task.id}:{stored.answer_since}:{desk.metric.schema_version}" + (f":{turns}" if turns else "")
     presses.open_task(key)
     once = partial(presses.once, key, stored.name)
 
     def save(value: Value | None = None) -> None:
         given = st.session_state[f"{key}:value"] if value is None else value
         try:
-            change = desk.label(task, stored, given, st.session_state.get(note_key, ""))
+            change = desk.label(task, stored, given, st.session_state.get(note_key, ""), turns)
         except UserError as error:
             text.flash(str(error), "error")
             return

@@ -141,7 +141,8 @@ def _scores(judged: Judged, *, in_session: bool, whole: bool) -> None:
     if judged.pending:
         text.alert("info", f"Waiting to be judged: {', '.join(map(score_history.why, judged.pending))}.")
     elif not judged.scores:
-        st.info("Not judged yet.")
+        has_changed = in_session and explorer.history(judged.stored)
+        st.info("Not judged since its conversation changed." if has_changed else "Not judged yet.")
     for review, metric in explorer.labels(judged.stored):
         who = explorer.credit_label(review)
         text.note(f"Label from {who}, {review.lane} lane: {metric.name} is {metric.show(review.value)}. {review.note}")
