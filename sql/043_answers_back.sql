@@ -67,11 +67,15 @@ BEGIN
 END $$;
 
 -- Current is the score that fits best, and of those the newest on the newest revision. A call that fails does not
--- push out a value that the same judge version gave to the same revision on the same metric version.
+-- push out a value that the same judge version gave to the same revision, or turns, on the same metric version.
 CREATE FUNCTION choose_current(
     item_ids bigint[], metric_ids bigint[], judge_ids bigint[], orderings text[], after_an_edit boolean)
 RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET enable_mergejoin = off
 SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    of_conversations bigint[] := ARRAY(
+        SELECT definition_id FROM versions
+        WHERE definition_id = ANY(ARRAY(SELECT DISTINCT unnest(metric_ids))) AND spec ->> 'scope' = 'conversation');
 BEGIN
     INSERT INTO current_scores AS t
     SELECT k.item_id, k.metric_id, k.judge_id, now_.id, first_.id, r.dataset_id, r.created_at, now_.number,
@@ -86,9 +90,11 @@ BEGIN
               SELECT FROM scores o
               WHERE (o.item_id, o.revision, o.metric_version_id, o.judge_version_id, o.ordering)
                   = (s.item_id, s.revision, s.metric_version_id, s.judge_version_id, s.ordering)
-                AND o.counts AND o.status = 'ok' OFFSET 0))
+                AND o.counts AND o.status = 'ok'
+                AND (k.metric_id <> ALL(of_conversations) OR score_fit(o.id) > 0) OFFSET 0))
         -- An item's own texts cannot have come back before its third revision.
-        ORDER BY CASE WHEN after_an_edit OR item.revision > 2 THEN score_fit(s.id) END DESC,
+        ORDER BY CASE WHEN after_an_edit OR item.revision > 2 OR k.metric_id = ANY(of_conversations)
+                      THEN score_fit(s.id) END DESC,
                  s.revision DESC, s.scored_at DESC, s.id DESC LIMIT 1
     ) AS now_
     LEFT JOIN LATERAL (

@@ -27,4 +27,5 @@ class Rating:
     chance: float | None = None  # of an audit item
     settles: bool = False
     takes_back: bool = False  # an export's record of an undo
+    names_its_turn: bool = False  # an export's record, which may be of a conversation that went on after that turn
     outdated: bool = False  # an export's record of a rating on an earlier answer or scale

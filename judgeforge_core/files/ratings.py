@@ -87,6 +87,7 @@ def _ratings(table: Table, layout: Layout, dates: DateColumn, kind: RaterKind | 
                 settles=_is_true(row.place, cells, "settles"),
                 # Elsewhere an empty value is a cell that nobody has filled in yet.
                 takes_back="settles" in cells and rated_at is not None and is_blank(cells.get("value")),
+                names_its_turn=not is_blank(cells.get("answer_replaced")),
                 outdated=any(_is_true(row.place, cells, flag) for flag in ("answer_replaced", "scale_replaced")),
             )
         except RecursionError:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from judgeforge_core.domain.pairing import Answer
 from judgeforge_core.domain.runs import Run
-from judgeforge_core.store.conversations import IS_LAST_TURN
+from judgeforge_core.store.conversations import CONVERSATION_VERSIONS, IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import BLANK, Chosen
 from judgeforge_core.store.splits import FOLDED, QUESTION
@@ -27,9 +27,9 @@ _DIGESTS = f"""
            md5(r.output_b) AS output_b, md5(r.steps::text) AS steps, r.session::text AS session
 """
 # A monitor's run may have judged an item in several revisions.
-_OF_RUN = """
-    SELECT item_id, max(revision_id) AS revision_id, bool_or(metric_version_ids && ARRAY(
-               SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation')) AS as_a_whole
+_OF_RUN = f"""
+    SELECT item_id, max(revision_id) AS revision_id,
+           bool_or(metric_version_ids && {CONVERSATION_VERSIONS}) AS as_a_whole
     FROM run_items WHERE run_id = %(run)s
     GROUP BY item_id ORDER BY item_id LIMIT %(limit)s
 """

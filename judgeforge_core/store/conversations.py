@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from judgeforge_core.domain.metrics import Scope
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.selection import Chosen
 
 # Of `revisions r`. OFFSET 0 keeps it a look-up in the index for each row.
@@ -15,13 +14,13 @@ IS_LAST_TURN = """
 """
 # A log that is sent late comes turn by turn, and its conversations are long quiet by their own times.
 SETTLE_SECONDS = 5
-_TURNS = "turn.latest AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session)"
-_TURN = "item_id, dataset_id, session, created_at, answer_since, same_answer_as"
-# The latest revisions of the items of these revisions, and of the turns in their sessions.
-_ALL_TURNS = f"""
-    SELECT turn.* FROM (SELECT DISTINCT dataset_id, session FROM revisions WHERE id = ANY(%(ids)s)) AS r,
-         LATERAL (SELECT {_TURN} FROM revisions turn WHERE {_TURNS} OFFSET 0) AS turn
-    UNION SELECT {_TURN} FROM revisions WHERE id = ANY(%(ids)s) AND latest
+# Of `revisions turn`: it is in the session of `r`.
+IS_TURN = "turn.latest AND (turn.dataset_id, turn.session) = (r.dataset_id, r.session)"
+CONVERSATION_VERSIONS = "ARRAY(SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation')"
+# Of a rating `given`: its item and, if it is of a conversation, the other turns at which that may have been rated.
+RATED_ITEMS = f"""
+    ARRAY(SELECT given.item_id UNION ALL SELECT turn.item_id FROM revisions r JOIN revisions turn ON {IS_TURN}
+          WHERE r.item_id = given.item_id AND r.latest AND given.metric_version_id = ANY({CONVERSATION_VERSIONS}))
 """
 
 
@@ -49,7 +48,7 @@ def earlier_turns(revision_ids: Collection[int]) -> dict[int, list[int]]:
     found = db.rows(
         f"""
         SELECT r.id, array_agg(turn.id ORDER BY turn.created_at, turn.item_id)
-        FROM revisions r JOIN revisions turn ON {_TURNS} AND turn.item_id <> r.item_id
+        FROM revisions r JOIN revisions turn ON {IS_TURN} AND turn.item_id <> r.item_id
           AND (turn.created_at, turn.item_id) < (r.created_at, r.item_id)
         WHERE r.id = ANY(%(ids)s) AND r.session IS NOT NULL GROUP BY r.id
         """,
@@ -63,7 +62,7 @@ def last_turn_of(item_ids: Collection[int]) -> dict[int, int]:
     found = db.rows(
         f"""
         SELECT r.item_id, last.item_id FROM revisions r CROSS JOIN LATERAL (
-            SELECT turn.item_id FROM revisions turn WHERE {_TURNS}
+            SELECT turn.item_id FROM revisions turn WHERE {IS_TURN}
             ORDER BY turn.created_at DESC, turn.item_id DESC LIMIT 1) AS last
         WHERE r.item_id = ANY(%(ids)s) AND r.latest AND r.session IS NOT NULL AND last.item_id <> r.item_id
         """,
@@ -75,7 +74,7 @@ def last_turn_of(item_ids: Collection[int]) -> dict[int, int]:
 def turns_with(item_id: int) -> list[int]:
     """List the items of this one's session, in order. Empty if it names none."""
     sql = f"""
-        SELECT turn.item_id FROM revisions r JOIN revisions turn ON {_TURNS}
+        SELECT turn.item_id FROM revisions r JOIN revisions turn ON {IS_TURN}
         WHERE r.item_id = %(id)s AND r.latest AND r.session IS NOT NULL ORDER BY turn.created_at, turn.item_id
     """
     return db.column(sql, id=item_id)
@@ -86,7 +85,7 @@ def other_turns(item_ids: list[int]) -> list[int]:
     sql = f"""
         SELECT turn.item_id
         FROM (SELECT DISTINCT dataset_id, session FROM revisions WHERE item_id = ANY(%(ids)s) AND latest) AS r,
-             LATERAL (SELECT item_id FROM revisions turn WHERE {_TURNS} OFFSET 0) AS turn
+             LATERAL (SELECT item_id FROM revisions turn WHERE {IS_TURN} OFFSET 0) AS turn
         EXCEPT SELECT unnest(%(ids)s::bigint[]) ORDER BY 1
     """
     return db.column(sql, ids=item_ids)
@@ -94,20 +93,10 @@ def other_turns(item_ids: list[int]) -> list[int]:
 
 def turn_names(item_id: int) -> list[str]:
     sql = f"""
-        SELECT i.external_id FROM revisions r JOIN revisions turn ON {_TURNS} JOIN items i ON i.id = turn.item_id
+        SELECT i.external_id FROM revisions r JOIN revisions turn ON {IS_TURN} JOIN items i ON i.id = turn.item_id
         WHERE r.item_id = %(id)s AND r.latest AND r.session IS NOT NULL ORDER BY turn.created_at, turn.item_id
     """
     return db.column(sql, id=item_id)
-
-
-def scored_as_a_whole(item_ids: list[int]) -> list[int]:
-    """Pick the items that have a current score for their conversation."""
-    sql = """
-        SELECT DISTINCT c.item_id FROM current_scores c JOIN scores s ON s.id = c.score_id
-        JOIN versions v ON v.id = s.metric_version_id
-        WHERE c.item_id = ANY(%(ids)s) AND v.spec ->> 'scope' = 'conversation' ORDER BY 1
-    """
-    return db.column(sql, ids=item_ids)
 
 
 def labelled_as_a_whole(revision_ids: list[int]) -> list[int]:
@@ -133,58 +122,12 @@ def in_labelled_conversations(item_ids: list[int]) -> list[int]:
             SELECT dataset_id, session, array_agg(item_id) AS item_ids FROM revisions
             WHERE item_id = ANY(%(ids)s) AND latest GROUP BY 1, 2) AS r
         WHERE EXISTS (
-            SELECT FROM (SELECT item_id FROM revisions turn WHERE {_TURNS}
+            SELECT FROM (SELECT item_id FROM revisions turn WHERE {IS_TURN}
                          ORDER BY turn.created_at DESC, turn.item_id DESC LIMIT 1) AS last
             WHERE conversation_at(last.item_id) = ANY(ARRAY(
                 SELECT conversation FROM human_reviews WHERE item_id = last.item_id AND value IS NOT NULL)) OFFSET 0)
     """
     return db.column(sql, ids=item_ids)
-
-
-def come_late(revision_ids: list[int]) -> list[int]:
-    """Give the last turn of each conversation that got one of these new turns, but still ends as it did."""
-    # With `=`, a dataset too new to have statistics is searched by time, through all its items for each session.
-    sql = """
-        SELECT last.id
-        FROM (SELECT DISTINCT dataset_id, session FROM revisions WHERE id = ANY(%(ids)s) AND session IS NOT NULL) AS r
-        CROSS JOIN LATERAL (
-            SELECT id FROM revisions
-            WHERE latest AND session IS NOT NULL AND (dataset_id, session) <= (r.dataset_id, r.session)
-            ORDER BY dataset_id DESC, session DESC, created_at DESC, item_id DESC LIMIT 1) AS last
-        EXCEPT SELECT unnest(%(ids)s::bigint[])
-    """
-    return db.column(sql, ids=revision_ids)
-
-
-def retire_scores(revision_ids: list[int]) -> None:
-    """Stop counting the scores of the conversations that these revisions were or are in. Their history stays.
-
-    That of a replaced answer counts in no figure anyway, and stays to say so.
-    """
-    db.run(
-        f"""
-        DELETE FROM current_scores c USING ({_ALL_TURNS}) AS turn, scores s, versions v
-        WHERE c.item_id = turn.item_id AND s.id = c.score_id AND v.id = s.metric_version_id
-          AND v.spec ->> 'scope' = 'conversation' AND {has_answer("s.revision", "turn")}
-        """,
-        ids=revision_ids,
-    )
-
-
-def bring_scores_back(revision_ids: list[int]) -> None:
-    """Where one of these revisions' conversations is again as it was once judged, have that score count."""
-    db.run(
-        f"""
-        SELECT choose_current(array_agg(item_id), array_agg(metric_id), array_agg(judge_id), array_agg(ordering), true)
-        FROM (
-            SELECT DISTINCT s.item_id, s.metric_id, s.judge_id, s.ordering
-            FROM (SELECT r.item_id FROM ({_ALL_TURNS}) AS r WHERE {IS_LAST_TURN}) AS last
-            JOIN scores s ON s.item_id = last.item_id AND s.counts JOIN versions v ON v.id = s.metric_version_id
-            WHERE CASE WHEN v.spec ->> 'scope' = 'conversation' THEN score_fit(s.id) > 0 END) AS fitting
-        HAVING count(*) > 0
-        """,
-        ids=revision_ids,
-    )
 
 
 def note_turns(monitor_id: int, chosen: Chosen) -> int:
@@ -242,7 +185,7 @@ def drop_earlier_calls(run_id: int, revision_ids: list[int], metric_version_ids:
     """Take out a run's calls on these conversations as they stood at earlier turns, unless they have started."""
     db.run(
         f"""
-        DELETE FROM run_items w USING revisions r JOIN revisions turn ON {_TURNS} AND turn.item_id <> r.item_id
+        DELETE FROM run_items w USING revisions r JOIN revisions turn ON {IS_TURN} AND turn.item_id <> r.item_id
         WHERE r.id = ANY(%(ids)s) AND w.item_id = turn.item_id AND w.run_id = %(run)s AND w.lease = 0
           AND w.state IN ('pending', 'waiting') AND w.metric_version_ids && %(metrics)s::bigint[]
         """,
@@ -250,18 +193,3 @@ def drop_earlier_calls(run_id: int, revision_ids: list[int], metric_version_ids:
         run=run_id,
         metrics=metric_version_ids,
     )
-
-
-def erase_verdicts(item_ids: list[int]) -> None:
-    """Delete what judges said of these turns' whole conversation, which may quote a turn that is being deleted."""
-    versions = db.column("SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation'")
-    rows = "FROM run_items WHERE item_id = ANY(%(ids)s) AND metric_version_ids && %(versions)s::bigint[]"
-    scores = "FROM scores WHERE item_id = ANY(%(ids)s) AND metric_version_id = ANY(%(versions)s::bigint[])"
-    # Current scores go first, while the rollup trigger can still read the scores that it takes out.
-    for sql in (
-        f"DELETE FROM calls WHERE item_id = ANY(%(ids)s) AND run_item_id IN (SELECT id {rows})",
-        f"DELETE {rows}",
-        f"DELETE FROM current_scores WHERE item_id = ANY(%(ids)s) AND score_id IN (SELECT id {scores})",
-        f"DELETE {scores}",
-    ):
-        db.run(sql, ids=item_ids, versions=versions)

@@ -6,6 +6,7 @@ from datetime import date
 from judgeforge_core.domain.monitors import Monitor, Origin, StoredMonitor
 from judgeforge_core.domain.runs import Pins
 from judgeforge_core.domain.text import name_key
+from judgeforge_core.store.conversations import CONVERSATION_VERSIONS
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen, tag_as_stored
 
@@ -166,9 +167,12 @@ def count_unwatched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: b
 
 
 def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
-    """Narrow to the items on which the rater has neither work nor a score for any of these metrics."""
+    """Narrow to the items on which the rater has neither work nor a score for any of these metrics.
+
+    The score of a conversation that has changed since is none.
+    """
     return chosen.narrowed(
-        """
+        f"""
         NOT EXISTS (SELECT FROM run_items w JOIN runs ON runs.id = w.run_id
                     WHERE w.item_id = r.item_id AND w.revision_id = r.id AND w.judge_id = %(rater)s
                       AND w.state IN ('pending', 'leased', 'waiting')
@@ -176,7 +180,12 @@ def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
                       AND w.metric_version_ids && ARRAY(SELECT id FROM versions WHERE definition_id = ANY(%(metrics)s))
                     OFFSET 0)
         AND NOT EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
-                          AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s) AND s.counts OFFSET 0)
+                          AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s) AND s.counts
+                          AND (s.metric_version_id <> ALL({CONVERSATION_VERSIONS}) OR EXISTS (
+                              SELECT FROM current_scores c
+                              WHERE (c.item_id, c.metric_id, c.judge_id) = (s.item_id, s.metric_id, s.judge_id)
+                              OFFSET 0))
+                        OFFSET 0)
         """,
         rater=rater_id,
         metrics=metric_ids,

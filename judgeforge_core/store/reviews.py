@@ -10,6 +10,7 @@ from judgeforge_core.domain.scores import Review
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Lane
 from judgeforge_core.store import people
+from judgeforge_core.store.conversations import CONVERSATION_VERSIONS, RATED_ITEMS
 from judgeforge_core.store.postgres import db
 
 _WRITTEN = """
@@ -24,7 +25,7 @@ _SELECT = """
 _ANSWER = "(SELECT coalesce(same_answer_as, answer_since) FROM revisions WHERE item_id = h.item_id AND {})"
 _REPLACED = f"""
     , {_ANSWER.format("latest")} <> {_ANSWER.format("revision = h.revision")}
-      OR h.metric_version_id IN (SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation')
+      OR h.metric_version_id = ANY({CONVERSATION_VERSIONS})
          AND (h.conversation = conversation_at(h.item_id)) IS NOT TRUE AS answer_replaced,
     (h.metric_id, h.metric_schema_version) NOT IN (
         SELECT s.metric_id, s.schema_version FROM scales s JOIN scales now USING (metric_id, same_as)
@@ -121,9 +122,9 @@ def add(records: Sequence[NewLabel]) -> int:
         INSERT INTO human_reviews ({_WRITTEN}, conversation, rated_at)
         SELECT {_WRITTEN}, conversation, coalesce(rated_at, clock_timestamp())
         FROM json_populate_recordset(null::human_reviews, %(rows)s) AS given
-        WHERE NOT EXISTS (  -- an export of this very dataset
-            SELECT FROM human_reviews h WHERE h.item_id = given.item_id AND h.rated_at = given.rated_at
-              AND given.fingerprint IS NOT NULL
+        WHERE NOT EXISTS (  -- an export of this very dataset, or the file of an earlier answer
+            SELECT FROM human_reviews h WHERE h.item_id = ANY({RATED_ITEMS}) AND h.rated_at = given.rated_at
+              AND given.fingerprint IS NOT NULL AND given.rated_at IS NOT NULL
               AND (h.metric_id, h.lane, h.settles, h.value)
                   IS NOT DISTINCT FROM (given.metric_id, given.lane, given.settles, given.value)
               AND {people.labeller("h")} = {people.labeller("given")} OFFSET 0)

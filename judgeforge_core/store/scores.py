@@ -10,9 +10,11 @@ from judgeforge_core.domain.raters import Rater
 from judgeforge_core.domain.scores import Score
 from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.domain.verdicts import Failure, Mark, Order, Status, Verdict
+from judgeforge_core.store.conversations import CONVERSATION_VERSIONS, RATED_ITEMS
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.same_answer import has_answer
 
+OF_OTHER_ANSWER, OF_OTHER_REFERENCE = 0, 1  # a conversation counts as the answer, and a context as the reference
 _WRITTEN = """
     item_id, revision, metric_id, metric_version_id, metric_schema_version, judge_id, judge_version_id, ordering,
     status, value, number, bucket, explanation, failure, mark, judge_prompt_hash, pending_trigger, run_id,
@@ -24,8 +26,9 @@ _SELECT = f"""
            s.ordering AS "order", s.status, s.value,
            s.explanation, s.failure, s.mark, s.judge_prompt_hash, s.pending_trigger, s.scored_at, s.run_id AS run,
            s.call_id, s.reused, s.counts, c.score_id IS NOT DISTINCT FROM s.id AS current,
-           (SELECT NOT {has_answer("s.revision")} FROM revisions r
-            WHERE r.item_id = s.item_id AND r.latest) AS answer_replaced,
+           CASE WHEN s.metric_version_id = ANY({CONVERSATION_VERSIONS}) THEN score_fit(s.id) = {OF_OTHER_ANSWER}
+                ELSE (SELECT NOT {has_answer("s.revision")} FROM revisions r WHERE r.item_id = s.item_id AND r.latest)
+           END AS answer_replaced,
            s.decided_by
     FROM scores s
     JOIN items i ON i.id = s.item_id
@@ -34,7 +37,6 @@ _SELECT = f"""
     LEFT JOIN current_scores c
         ON (c.item_id, c.metric_id, c.judge_id, c.ordering) = (s.item_id, s.metric_id, s.judge_id, s.ordering)
 """
-OF_OTHER_ANSWER, OF_OTHER_REFERENCE = 0, 1  # a conversation counts as the answer, and a context as the reference
 # A retried row has scores from earlier leases too; the last try is the run's result.
 OF_FINISHED_ROW = "EXISTS (SELECT FROM run_items w WHERE (w.id, w.lease, w.state) = (s.run_item_id, s.lease, 'done'))"
 
@@ -139,6 +141,21 @@ def add(records: Sequence[NewScore]) -> int:
         """,
         rows=db.as_json(records),
     )
+
+
+def given_earlier(records: Sequence[NewScore]) -> set[bytes]:
+    """Give the fingerprints of those that repeat, to the moment, a verdict on what their item was before."""
+    if not records:
+        return set()
+    sql = f"""
+        SELECT given.fingerprint FROM json_populate_recordset(null::scores, %(rows)s) AS given
+        WHERE NOT EXISTS (SELECT FROM scores WHERE fingerprint = given.fingerprint OFFSET 0) AND EXISTS (
+            SELECT FROM scores s WHERE s.item_id = ANY({RATED_ITEMS}) AND s.scored_at = given.scored_at
+              AND (s.metric_id, s.metric_schema_version, s.judge_id, s.ordering)
+                = (given.metric_id, given.metric_schema_version, given.judge_id, given.ordering)
+              AND s.value IS NOT DISTINCT FROM given.value OFFSET 0)
+    """
+    return set(db.column(sql, rows=db.as_json(records)))
 
 
 def bring_back(revision_ids: list[int]) -> None:

@@ -20,7 +20,7 @@ from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.ratings_table import Column, RatingsTable, Reference
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.runs import monitors
-from judgeforge_core.store import datasets, traffic
+from judgeforge_core.store import conversation_scores, datasets, traffic
 from judgeforge_core.store.answers import RunItem
 from judgeforge_core.store.selection import Chosen
 from judgeforge_core.store.traffic import StatusCount
@@ -161,6 +161,13 @@ class Traffic:
 
     def blank_outputs(self) -> int:
         return traffic.with_blank_output(self._chosen).count() if self.scope == "turn" else 0
+
+    def changed_conversations(self, series: Series) -> int:
+        """Count those that got another turn, or in which an earlier one changed, since the series scored them."""
+        if self.scope == "turn":
+            return 0
+        metric_id, _, scale = series.key
+        return conversation_scores.changed_since_scored(self._chosen, metric_id, scale, series.rater_ids).count()
 
     def share_answered_again(self) -> float:
         return traffic.answered_again(self._chosen).count() / max(self._size, 1)

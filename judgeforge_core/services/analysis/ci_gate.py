@@ -185,8 +185,10 @@ def _check_scores(
     if basis.outdated:
         checks.append(Check("current", False, wording.outdated(basis)))
     # A monitor judges a replaced answer again by itself.
-    if basis.left_out.answer_replaced and not watched and limits.are_about_the_bot:
-        checks.append(Check("current", False, sentences.answers_replaced(basis.left_out.answer_replaced)))
+    if not watched and limits.are_about_the_bot:
+        changed = basis.left_out.answer_replaced + traffic.changed_conversations(series)
+        if changed:
+            checks.append(Check("current", False, sentences.changed_after_scoring(changed, basis.scope)))
     if limits.threshold is not None:
         spec, level = series.metric.spec, unit_days.read(dataset, [series], units_since=date.min)[0].level(ALWAYS)
         sampled = None

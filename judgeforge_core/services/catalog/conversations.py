@@ -7,7 +7,7 @@ from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services import access
-from judgeforge_core.store import conversations, items
+from judgeforge_core.store import conversation_scores, conversations, items
 
 
 @access.needs("read", "label")
@@ -48,7 +48,7 @@ def turn_names(stored: StoredItem) -> list[str]:
 
 def earlier_scored_turns(last: StoredItem) -> list[int]:
     """List the turns that hold a score of the conversation as it stood before it went on."""
-    return conversations.scored_as_a_whole([each for each in turns_with(last) if each != last.id])
+    return conversation_scores.scored_as_a_whole([each for each in turns_with(last) if each != last.id])
 
 
 def only_last_turns(stored: Collection[StoredItem]) -> list[StoredItem]:

@@ -19,6 +19,7 @@ from judgeforge_core.services.catalog import masking
 from judgeforge_core.services.data import sentences
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.store import (
+    conversation_scores,
     conversations,
     datasets,
     deleted_datasets,
@@ -179,7 +180,7 @@ def _erase_from_instructions(sources: list[str], arrived: datetime) -> None:
 
 def _judge_anew(turns: list[int]) -> None:
     """What a judge said of the whole conversation may quote the turn that is gone."""
-    conversations.erase_verdicts(turns)
+    conversation_scores.erase_verdicts(turns)
     by_dataset: dict[int, list[int]] = defaultdict(list)
     for turn in items.by_id(turns).values():
         by_dataset[turn.dataset_id].append(turn.revision_id)

@@ -97,7 +97,8 @@ class RatingWriter:
                     earlier = reversed(items.revisions(item.id))
                     item = next((each for each in earlier if each.item.same_answer(rating.answer)), item)
                 metric = self._metric(rating.metric)
-                if metric.spec.scope == "conversation" and (last := conversations.last_turn(item)).id != item.id:
+                goes_to_last_turn = metric.spec.scope == "conversation" and not rating.names_its_turn
+                if goes_to_last_turn and (last := conversations.last_turn(item)).id != item.id:
                     item = last
                 if rating.outdated:
                     self.outdated += 1
@@ -109,6 +110,7 @@ class RatingWriter:
                     labels.append(self._review(rating, item, metric))
             except InputError as error:
                 raise InputError(f"{rating.place}: {error}") from None
+        verdicts = self._without_earlier(verdicts)
         self._label_rounds.note([label for label in labels if label["lane"] == "audit"])
         self._score_rounds.note(verdicts)
         new_labels, new_verdicts = reviews.add(labels), scores.add(verdicts)
@@ -119,6 +121,19 @@ class RatingWriter:
         self.duplicates += len(labels) + len(verdicts) - added
         if self.dataset.kind == "file" and any(label["lane"] == "curated" for label in labels):
             datasets.set_kind(self.dataset.id, "golden")
+
+    def _without_earlier(self, verdicts: list[NewScore]) -> list[NewScore]:
+        """Leave out what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
+        suspects = [
+            each
+            for each in verdicts
+            if each.get("scored_at")
+            and (each["revision"] > 1 or self._versions.metric(each["metric_version_id"]).spec.scope == "conversation")
+        ]
+        earlier = scores.given_earlier(suspects)
+        new = [each for each in verdicts if each["fingerprint"] not in earlier]
+        self.duplicates += len(verdicts) - len(new)
+        return new
 
     def finish(self, *, only_new_undos: bool = False) -> None:
         """Store what had to wait for the file's end.

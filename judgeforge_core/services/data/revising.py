@@ -22,7 +22,7 @@ from judgeforge_core.services.catalog import masking, segments
 from judgeforge_core.services.data import masked_writes
 from judgeforge_core.services.runs import monitors
 from judgeforge_core.settings import zone
-from judgeforge_core.store import conversations, datasets, expired_texts, expiry, reviews, scores
+from judgeforge_core.store import conversation_scores, conversations, datasets, expired_texts, expiry, reviews, scores
 from judgeforge_core.store import items as item_store
 from judgeforge_core.store.items import Encoded, Revision
 from judgeforge_core.store.queue import ledger
@@ -119,8 +119,8 @@ def _store(
     for places in _rounds(given, resent):
         made = item_store.add_new(dataset.id, [given[place] for place in places.values()], monitored)
         new_turns = [revision_id for name, revision_id in made.items() if given[places[name]].item.session_id]
-        if new_turns and (late := conversations.come_late(new_turns)):
-            conversations.retire_scores(late)
+        if new_turns and (late := conversation_scores.come_late(new_turns)):
+            conversation_scores.retire_scores(late)
         # An export's row of an expired item is stored as one, and never replaces an item that is there.
         textless = {name for name, place in places.items() if given[place].item.is_expired}
         if new_textless := [made[name] for name in textless if name in made]:
@@ -163,8 +163,8 @@ def _follow_conversations(
     altered = [(c.old.revision_id, new) for c, new in zip(changes, new_ids, strict=True) if _alters_conversation(c)]
     if altered:
         before, after = map(list, zip(*altered, strict=True))
-        conversations.retire_scores(before + after)
-        conversations.bring_scores_back(before + after)
+        conversation_scores.retire_scores(before + after)
+        conversation_scores.bring_scores_back(before + after)
         if monitored:
             monitors.reopen_conversations(dataset, of_revisions(before))
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from judgeforge_core.domain.runs import Plan
+from judgeforge_core.store.conversations import CONVERSATION_VERSIONS
 from judgeforge_core.store.postgres import db
 
 _DEFINITION = "(SELECT definition_id FROM versions WHERE id = runs.{})"
@@ -30,8 +31,7 @@ def take_out(monitor_id: int, plan: Plan, restored_metric_id: int | None = None)
             DELETE FROM run_items WHERE state IN ('pending', 'waiting') AND run_id IN (
                 SELECT id FROM runs WHERE monitor_id = %(monitor)s AND purpose = 'monitor' AND ({_IS_SUPERSEDED}))
             RETURNING revision_id, metric_version_ids)
-        SELECT revision_id, NOT bool_and(metric_version_ids && ARRAY(
-                   SELECT id FROM versions WHERE spec ->> 'scope' = 'conversation')) AS of_its_turn
+        SELECT revision_id, NOT bool_and(metric_version_ids && {CONVERSATION_VERSIONS}) AS of_its_turn
         FROM taken GROUP BY revision_id
     """
     return db.named_rows(

@@ -7,57 +7,24 @@ from hypothesis import strategies as st
 
 from judgeforge_core.domain.errors import ReplacesLabelsError
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.files.items import LabelColumn
 from judgeforge_core.services.analysis.releases import diff
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets, explorer, lookup
 from judgeforge_core.services.data import curation, erasing, ingest
-from judgeforge_core.services.monitoring import overview
 from judgeforge_core.services.review import labelling
 from judgeforge_core.services.runs import backfills, conversations, monitors
-from judgeforge_core.store import conversations as conversation_store
 from judgeforge_core.store import reviews
 from tests import build
-from tests.services.runs.live import edit, panel, watch, work
+from tests.services.runs.live import edit, panel, watch
+from tests.services.runs.talks import basis, current, judge_the_quiet, set_up, turn
 from tests.store import recount
-
-LONG_AGO = datetime.now(UTC) - timedelta(hours=3)
 
 
 @pytest.fixture(autouse=True)
 def model(database, provider, monkeypatch):
-    monkeypatch.setattr(conversation_store, "SETTLE_SECONDS", 0)
-    build.metric("resolved", scope="conversation")
-    build.metric()
-    build.rubric("whole", "resolved")
-    build.rubric("both", "resolved", "correct")
-    provider.answer = lambda asked: "angry" not in asked.user
-    return build.judge(provider)
-
-
-def turn(session, number, text="", *, at=LONG_AGO, **more):
-    name = f"{session}{number}"
-    texts = {"input": f"Ask {name}. {text}", "output": f"Reply {name}."}
-    return {"id": name, "session_id": session, "created_at": at + timedelta(seconds=number)} | texts | more
-
-
-def judge_the_quiet():
-    conversations.queue_quiet()
-    work()
-
-
-def current(dataset="live", rater="model"):
-    found = (s for s in build.scores(dataset) if s["current"] and (s["metric"], s["rater"]) == ("resolved", rater))
-    return {score["item_id"]: score["value"] for score in found}
-
-
-def basis(dataset="live"):
-    (state,) = (
-        s for s in overview.summarise(datasets.get(dataset), ALWAYS).metrics if s.series.metric.name == "resolved"
-    )
-    return state.basis
+    return set_up(provider, monkeypatch)
 
 
 def test_a_run_gives_one_score_for_each_session_and_its_judge_sees_every_step(provider, cli):

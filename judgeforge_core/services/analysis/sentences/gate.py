@@ -8,7 +8,7 @@ from judgeforge_core import wording
 from judgeforge_core.domain import doors
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.levels import Level
-from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.metrics import Metric, Scope
 from judgeforge_core.services.analysis.releases.version_change import VersionChange
 from judgeforge_core.services.analysis.sentences.releases import from_units, too_few_units
 
@@ -35,8 +35,9 @@ def not_scored(judge: str, metric: str, dataset: str) -> str:
     return f"{judge} has not scored {metric} in '{dataset}'."
 
 
-def answers_replaced(count: int) -> str:
-    return f"{wording.count(count, 'answer')} changed after being scored. Score them again."
+def changed_after_scoring(count: int, scope: Scope) -> str:
+    what = "answer" if scope == "turn" else "conversation"
+    return f"{wording.count(count, what)} changed after being scored. Score them again."
 
 
 def not_current(run_id: int, *, changed: int, lacking: int, outdated: bool, edited_rubric: str | None) -> str:

@@ -1,0 +1,130 @@
+"""No door makes a verdict or label count for turns that it never saw."""
+
+import random
+
+import pytest
+
+from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.data import exports, imports
+from judgeforge_core.services.runs import backfills
+from tests import build
+from tests.services.runs.live import watch, work
+from tests.services.runs.talks import basis, current, judge_the_quiet, set_up, turn
+from tests.store import recount
+
+TURNS = [turn(session, number) for session in "ab" for number in (2, 4)]
+CHANGES = {
+    "earlier turn edited": turn("a", 2, "angry"),
+    "last turn edited": turn("a", 4, "angry"),
+    "late turn": turn("a", 1, "angry"),
+    "next turn": turn("a", 6, "angry"),
+}
+any_change = pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+
+
+@pytest.fixture(autouse=True)
+def model(database, provider, monkeypatch):
+    return set_up(provider, monkeypatch)
+
+
+def recorded(values, at="2026-01-02T00:00:00Z", metric="resolved"):
+    return build.ratings(values, metric=metric, rater="recorded", rater_kind="judge", rated_at=at)
+
+
+def gate(cli, status, dataset="golden", judge="recorded", metric="resolved"):
+    found = cli("gate", "--dataset", dataset, "--metric", metric, "--judge", judge, "--threshold", 0.9, status=status)
+    return [check["name"] for check in found["checks"] if not check["passed"]]
+
+
+@any_change
+def test_recorded_verdicts_pass_no_gate_after_a_change_even_when_their_file_comes_again(cli, change):
+    def label():
+        return build.ratings({"a4": True, "b4": True}, metric="resolved", rated_at="2026-01-02T00:00:00Z")
+
+    build.items(TURNS)
+    recorded({"a4": True, "b4": True})
+    label()
+    assert gate(cli, 0) == []
+    build.items([change], replace_labelled=True)
+    for again in (recorded({"a4": True, "b4": True}), label()):
+        assert (again.accepted, again.duplicates) == (0, 2)
+    assert gate(cli, 1) == ["current"]
+    recorded({"a4": True}, at="2026-01-03T00:00:00Z")
+    assert gate(cli, 0) == []
+
+
+def test_the_dated_verdict_on_an_earlier_answer_is_a_repeat_and_an_undated_one_is_new(cli):
+    build.items(TURNS[:2])
+    recorded({"a2": True, "a4": True}, metric="correct")
+    build.items([CHANGES["last turn edited"]])
+    assert recorded({"a2": True, "a4": True}, metric="correct").accepted == 0
+    assert gate(cli, 1, metric="correct") == ["current"]
+    assert recorded({"a4": True}, at=None, metric="correct").accepted == 1
+    assert gate(cli, 0, metric="correct") == []
+
+
+def test_a_verdict_with_an_earlier_date_brings_back_none_that_is_stale():
+    build.items(TURNS)
+    recorded({"a4": True})
+    build.items([CHANGES["earlier turn edited"]])
+    recorded({"a4": False}, at="2026-01-01T00:00:00Z")
+    assert current("golden", "recorded") == {"a4": False}
+
+
+def test_a_judge_error_brings_back_no_verdict_that_is_stale(provider):
+    build.items(TURNS)
+    build.run(metrics=["resolved"])
+    build.items([CHANGES["earlier turn edited"]])
+    provider.answer = lambda _: "no verdict"
+    build.run(metrics=["resolved"])
+    assert current("golden") == {"a4": None, "b4": True}
+
+
+@any_change
+def test_a_copy_by_export_has_the_verdicts_of_its_source(cli, change):
+    def counted(name):
+        return {s["item_id"] for s in build.scores(name) if s["current"] and not s["answer_replaced"]}
+
+    build.items(TURNS)
+    build.run(metrics=["resolved"])
+    build.items([change])
+    golden = datasets.get("golden")
+    build.items(list(exports.records(golden, "items")), "copy")
+    imports.import_ratings(build.table(list(exports.records(golden, "scores"))), "copy")
+    assert counted("copy") == counted("golden") == ({"a4", "b4"} if change["id"] == "a6" else {"b4"})
+
+
+@pytest.mark.parametrize(("rubric", "metric"), [("whole", None), ("both", "resolved")])
+@pytest.mark.parametrize("change", ["earlier turn edited", "late turn"])
+def test_a_backfill_offers_a_conversation_that_a_file_changed(rubric, metric, change):
+    monitor = watch(rubric=rubric)
+    build.send(*TURNS)
+    work()
+    judge_the_quiet()
+    build.items([CHANGES[change]], "live")
+    assert current() == {"b4": True}
+    assert (backfills.gaps(monitor, 10)[metric] if metric else backfills.size(monitor, 10)) == 1
+    build.complete(backfills.start(monitor, metric))
+    assert current() == {"a4": False, "b4": True}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_verdict_that_counts_is_that_of_the_turns_up_to_its_own_after_any_edits(seed):
+    chance, stored = random.Random(seed), {}
+
+    def is_calm(up_to):
+        own = [each for each in stored.values() if each["session_id"] == up_to["session_id"]]
+        return not any("angry" in each["input"] and each["created_at"] <= up_to["created_at"] for each in own)
+
+    for _ in range(25):
+        for number in (numbers := chance.sample(range(6), chance.randint(1, 2))):
+            text = chance.choice(["", "", "angry"])
+            stored[f"t{number}"] = turn("t", number, text, session_id=chance.choice("aab"))
+        build.items([stored[f"t{number}"] for number in numbers])
+        if chance.random() < 0.4:
+            build.run(metrics=["resolved"])
+        counted = {s["item_id"]: s["value"] for s in build.scores() if s["current"] and not s["answer_replaced"]}
+        assert counted == {name: is_calm(stored[name]) for name in counted}
+        assert len(counted) == len({stored[name]["session_id"] for name in counted})
+        assert not counted or basis("golden").n == len(counted)
+    assert recount.mismatches(datasets.get("golden").id) == 0
