@@ -70,6 +70,8 @@ with under_headline if is_headline else st.container():
         text.lead(sign.what)
     if isinstance(sign, Finding):
         text.say(cause_in_brief(sign, drift_details.switch_at(dataset, sign)))
+    elif sign and (switch := drift_details.switch_at(dataset, sign)):
+        text.say(switch)
 if finding:
     if place := next((each.place for each in own if each.lead is sign), None):
         segment_views.show_against_rest(watch, place, period)

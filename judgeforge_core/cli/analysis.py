@@ -208,7 +208,7 @@ def drift(
         lines += [each.sentence for each in survey.failing_users]
         for watch in survey.watches:
             said = survey.told_under(watch)
-            said += filter(None, (drift_details.switch_at(watch.dataset, each) for each in watch.findings))
+            said += filter(None, dict.fromkeys(drift_details.switch_at(watch.dataset, each) for each in watch.signs))
             said += map(watch.hidden_sentence, watch.hidden_judge_changes)
             said = said or [f"{watch.calm} {watch.sensitivity()}"]
             said += [each.sentence for each in watch.loud_users]

@@ -13,7 +13,9 @@ from judgeforge_core.services.analysis.levels import Part, Series
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.catalog.explorer import Judged
+from judgeforge_core.services.monitoring import events
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.events import Sign
 from judgeforge_core.services.monitoring.sentences import drift as sentences
 from judgeforge_core.settings import zone
 from judgeforge_core.stats.segments import Explanation, explaining_keys
@@ -59,13 +61,15 @@ def where(dataset: Dataset, finding: Finding) -> Where:
     return Where(found, wording.sentences(switch, named), periods, switch)
 
 
-def switch_at(dataset: Dataset, finding: Finding) -> str:
+def switch_at(dataset: Dataset, sign: Sign) -> str:
     """Tell if the traffic went over to a new segment as the change began, as to a bot's next version."""
-    if finding.within or finding.cause in ("judge", "definition") or not (segments := datasets.segments(dataset)):
+    is_not_the_bots = isinstance(sign, Finding) and sign.cause in ("judge", "definition")
+    if is_not_the_bots or not (segments := datasets.segments(dataset)):
         return ""
-    old, new = finding.periods
-    last_days = (old.last - timedelta(days=UNSURE_DAYS), new.first + timedelta(days=SWITCH_DAYS - 1))
-    before, after = (_sums(dataset, finding, Period.ending(last, SWITCH_DAYS), segments) for last in last_days)
+    first = events.first_day(sign)
+    last_before = sign.periods[0].last - timedelta(UNSURE_DAYS) if isinstance(sign, Finding) else first - timedelta(1)
+    last_days = (last_before, first + timedelta(days=SWITCH_DAYS - 1))
+    before, after = (_sums(dataset, sign, Period.ending(last, SWITCH_DAYS), segments) for last in last_days)
     for key in segments:
         earlier, later = _shares(before[key]), _shares(after[key])
         then, now = (next((name for name in side if side[name] > PREVAILING_SHARE), None) for side in (earlier, later))
@@ -113,10 +117,10 @@ def agreement_by_week(dataset: Dataset, series: Series, within: Period = ALWAYS)
 
 
 def _sums(
-    dataset: Dataset, finding: Finding, period: Period, segments: dict[str, list[str]]
+    dataset: Dataset, sign: Sign, period: Period, segments: dict[str, list[str]]
 ) -> dict[str, dict[str, list[float]]]:
     """n, total and squares by key and value. Items without the key are a segment of their own."""
-    series, category = finding.series, finding.change.category
+    series, category = sign.series, sign.change.category if isinstance(sign, Finding) else None
     tags = ["", *(tag for tags in segments.values() for tag in tags)]
     sums: dict[str, list[float]] = {}
     for part in series.sources:

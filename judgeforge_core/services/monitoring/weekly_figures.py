@@ -123,10 +123,8 @@ def _grouped(findings: list[Finding], key: Callable[[Finding], object]) -> list[
     return [[each for each in findings if key(each) == group] for group in dict.fromkeys(map(key, findings))]
 
 
-def change_note(dataset: Dataset, sign: Sign, why: str = "", where: drift_details.Where | None = None) -> ChangeNote:
-    switch = ""
-    if isinstance(sign, Finding):
-        switch = where.switch if where else drift_details.switch_at(dataset, sign)
+def change_note(dataset: Dataset, sign: Sign, why: str = "", switch: str | None = None) -> ChangeNote:
+    """`switch` is what `switch_at` tells, where that is known already."""
     return ChangeNote(
         metric=sign.series.metric.name,
         problem=sign.series.problem,
@@ -138,18 +136,18 @@ def change_note(dataset: Dataset, sign: Sign, why: str = "", where: drift_detail
         kind=events.kind_of(sign),
         address=events.address(sign),
         release=_release_behind(sign),
-        switch=switch,
+        switch=drift_details.switch_at(dataset, sign) if switch is None else switch,
         explained=_is_explained(dataset, sign),
     )
 
 
 def _explained_note(dataset: Dataset, sign: Sign) -> ChangeNote:
-    if isinstance(sign, Finding) and sign.within:
-        return change_note(dataset, sign, f"{segment_against_rest(sign)} {sign.evidence}")
-    if isinstance(sign, Finding) and sign.cause in ("product", "both", "unknown"):
+    if isinstance(sign, Finding) and not sign.within and sign.cause in ("product", "both", "unknown"):
         where = drift_details.where(dataset, sign)
-        return change_note(dataset, sign, f"{sign.evidence} {where.sentence}", where)
-    return change_note(dataset, sign, sign.evidence)
+        return change_note(dataset, sign, f"{sign.evidence} {where.sentence}", where.switch)
+    place = segment_against_rest(sign) if isinstance(sign, Finding) and sign.within else ""
+    switch = drift_details.switch_at(dataset, sign)
+    return change_note(dataset, sign, wording.sentences(place, sign.evidence, switch), switch)
 
 
 def _rise_note(rise: Rise) -> ChangeNote:

@@ -66,6 +66,18 @@ def test_a_segments_fall_is_named_once_through_every_door(cli):
     assert "fell" not in drift.History(bot).headline(Period(day(0), day(10)))
 
 
+@pytest.mark.parametrize(
+    ("passes", "since", "kind"),
+    [(broken_topic, 18, "segment_change"), (lambda number, _: 0.05 if number == 20 else 0.92, 20, "incident")],
+)
+def test_the_version_that_came_with_it_is_named_for_every_kind_of_event(cli, passes, since, kind):
+    bot = traffic(passes, about=lambda number, _: {"bot": "v1" if number < since else "v2"})
+    [report] = weekly.of_week(day(since), bot).bots
+    assert [event.kind for event in report.events] == [kind]
+    for said in (report.decisions[0].text, report.events[0].why, cli("drift", "--dataset", "live", text=True)):
+        assert "At that time the traffic went from bot=v1 to bot=v2." in said
+
+
 def test_a_deleted_segment_leaves_no_alert_with_its_name(database):
     bot = traffic(broken_topic)
     noticing.notice_drift()
