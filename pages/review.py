@@ -5,7 +5,7 @@ from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services import access
 from judgeforge_core.services.analysis import levels, load_ratings
 from judgeforge_core.services.review import labelling, offers
-from judgeforge_core.ui.common import controls, frame, item_actions, reviewer_name, text, urls
+from judgeforge_core.ui.common import controls, double_clicks, frame, item_actions, reviewer_name, text, urls
 from judgeforge_core.ui.lab import focus, review_desk, reviewers
 
 LANES = {
@@ -49,6 +49,7 @@ with scripts:
     reviewer_name.remember(name)
     focus.leave_boxes_on_enter()
     focus.ignore_held_keys()
+    double_clicks.ignore()
 if view != "Label":
     reviewers.show(dataset, metric, name)
 elif not name:

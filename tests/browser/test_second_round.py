@@ -169,3 +169,28 @@ def test_a_quick_undo_spares_the_label_before_and_a_held_key_counts_once(app):
         app.page.keyboard.press("u")
         app.page.wait_for_timeout(2000)
         assert standing()[:1] == [True]
+
+
+def test_a_double_click_labels_one_item(app):
+    build.metric()
+    build.items(3)
+    app.open("review", metric="correct", lane="curated").type("Your name", "first").press("Fill the lane")
+    button = app.page.get_by_role("button", name="Pass")
+    button.click()
+    app.sees("Item i1")
+    button.hover()
+    app.page.mouse.down(click_count=2)
+    app.page.mouse.up(click_count=2)
+    app.press("Fail").sees("Takes back your 'fail' on i1")
+    assert db.column("SELECT value FROM human_reviews ORDER BY id") == [True, False]
+
+
+def test_labels_for_a_metric_that_needs_a_reference_are_warned_of_at_import_and_launch(app, provider, tmp_path):
+    build.judge(provider)
+    build.metric("verdict", requires_reference=True)
+    file = tmp_path / "sheet.csv"
+    file.write_text("question,answer,topic,verdict\nWhen?,At nine,hours,pass\n")
+    app.open("data").upload(file).choose("Columns that hold people's labels", "verdict")
+    app.sees("Judges need a reference for 'verdict'").press("Import").sees("Imported 1 item")
+    app.open("runs", dataset="sheet").sees("No result from model on verdict", "If it is not, choose a metric")
+    assert not db.value("SELECT count(*) FROM runs")

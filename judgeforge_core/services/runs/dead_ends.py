@@ -8,13 +8,11 @@ from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.raters import Rater
-from judgeforge_core.domain.rubrics import Rubric
 from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import ALL
-from judgeforge_core.domain.specs import Spec
+from judgeforge_core.domain.specs import Spec, Versioned
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services.catalog import excerpts
-from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.runs import runs, sentences
 from judgeforge_core.store import datasets, definitions, items, unscored
 from judgeforge_core.store.selection import choose
@@ -53,12 +51,11 @@ def of_run(run: Run) -> list[DeadEnd]:
     return _joined(ends)
 
 
-def before_a_run(dataset: Dataset, rater: Rater, rubric: str) -> list[DeadEnd]:
-    """Say what the first item lacks, for a dataset to which none of the rubric's metrics apply."""
-    catalog = Catalog()
+def before_a_run(dataset: Dataset, rater: Rater, metrics: Sequence[Versioned[Metric]]) -> list[DeadEnd]:
+    """Say what the first item lacks, for a dataset to which none of the metrics apply."""
     ends = []
     for stored in items.by_revision_id(choose(dataset.id, ALL).some(1)).values():
-        for metric in catalog.metrics_of(catalog.get(Rubric, rubric).spec):
+        for metric in metrics:
             if reason := metric.spec.skip_reason(stored.item):
                 end = DeadEnd(judge=rater.title, metrics=(metric.name,), status="skipped", items=None, reason=reason)
                 ends.append(_with_missing_field(end, dataset.id, metric.spec, stored.item))

@@ -19,6 +19,7 @@ BUDGET_SPENT = "The monitor has spent today's budget. It goes on tomorrow, or wh
 IMAGE_CANNOT_BE_MASKED = "The item holds an image, which cannot be masked, so no judge is sent it."
 TAKES_NO_IMAGES = "The item holds an image, and this judge takes none."
 MOST_COLUMNS = 12
+_WITHOUT_IT = "choose a metric that needs none, or edit this one on the Metrics page so that it does not"
 _FIELD_WORDS = {"output": "answer", "output_b": "second answer", "reference": "reference", "context": "context"}
 _WHERE = "in the MCP server's environment, and start the server again"
 
@@ -82,8 +83,10 @@ def dead_end(end: "DeadEnd", *, on_a_page: bool) -> str:
             f"No column of the file was read as the {_FIELD_WORDS[end.missing]}; {wording.listed(columns)} became "
             f"metadata. If it is there, import the file again under a new name, {how}."
         )
+        if end.missing != "output":
+            parts.append(f"If it is not, {_WITHOUT_IT}.")
     elif end.missing and end.missing != "output":
-        parts.append(f"Add the {_FIELD_WORDS[end.missing]} to the items, or choose a metric that needs none.")
+        parts.append(f"Add the {_FIELD_WORDS[end.missing]} to the items, or {_WITHOUT_IT}.")
     return " ".join(parts)
 
 

@@ -62,7 +62,20 @@ def columns(table: Table, memory: UploadMemory, target: Dataset | None) -> tuple
     used = {*shown.values(), placement.task_input}
     free = [column for column in table.columns if column not in used]
     paths = [*map(str, label_paths(table)), *(path for path in inner if path not in used)]
-    return mapping, _labels(free, paths, memory)
+    labels = _labels(free, paths, memory)
+    _say_what_judges_would_lack(labels, shown)
+    return mapping, labels
+
+
+def _say_what_judges_would_lack(labels: list[LabelColumn], shown: dict[str, str]) -> None:
+    for name in dict.fromkeys(label.metric for label in labels):
+        metric = Catalog().get(Metric, name).spec
+        if metric.requires_reference and not shown["reference"]:
+            text.alert(
+                "warning",
+                f"Judges need a reference for '{name}', and no column is chosen as that. Choose one, or another "
+                "metric. On the Metrics page you can add one that asks what your people asked.",
+            )
 
 
 def _id_column(table: Table, kept: str, target: Dataset | None) -> dict[str, str]:

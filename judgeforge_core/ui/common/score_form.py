@@ -29,7 +29,8 @@ def show(dataset: Dataset, catalog: Catalog, file: LatestFile, last: Run | None)
         return None
     rater = catalog.rater(judge)
     apply = [each.name for each in results.metrics_that_apply(dataset, rater, rubric)]
-    every = [each.name for each in catalog.metrics_of(catalog.get(Rubric, rubric).spec)]
+    metrics = catalog.metrics_of(catalog.get(Rubric, rubric).spec)
+    every = [each.name for each in metrics]
     offered = usual.among(apply) if usual.rater in (None, judge) and rubric == usual.rubric else apply
     key = f"metrics:{dataset.id}:{rater.id}:{rubric}"
     chosen = st.multiselect("Metrics that apply to this file", every, offered, key=key)
@@ -37,7 +38,7 @@ def show(dataset: Dataset, catalog: Catalog, file: LatestFile, last: Run | None)
     selection = ALL if file.others and st.checkbox(others) else file.selection
     if not chosen:
         st.caption("Choose a metric." if apply else "This judge can score none of the rubric's metrics on these items.")
-        run_results.say_why_none([] if apply else dead_ends.before_a_run(dataset, rater, rubric))
+        run_results.say_why_none([] if apply else dead_ends.before_a_run(dataset, rater, metrics))
         return None
     plan = catalog.plan([judge], rubric=rubric, metrics=chosen)
     if launching.accept(costs.expected_cost(dataset, plan, selection), "Score the file", "score"):

@@ -35,12 +35,12 @@ def open_task(task_key: str) -> None:
     _own().on_screen = task_key
 
 
-def once(task_key: str, item_name: str, act: Act) -> Act:
+def once(task_key: str, act: Act) -> Act:
     """Guard a label or a skip."""
 
     def guarded() -> None:
         if task_key in _own().left:
-            text.flash(f"A key came before the next item was there. It did not count for {item_name}.", "warning")
+            text.flash("One press came before the next item was shown, and was ignored. The others count.", "warning")
             return
         _own().left.add(task_key)
         _own().steps += 1

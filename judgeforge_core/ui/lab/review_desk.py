@@ -109,7 +109,7 @@ def _controls(desk: LabellingQueue, task: ReviewTask, stored: StoredItem, turns:
     metric, note_key = desk.metric.spec, f"note:{task.id}:{desk.rater}"
     key = f"task:{task.id}:{stored.answer_since}:{desk.metric.schema_version}" + (f":{turns}" if turns else "")
     presses.open_task(key)
-    once = partial(presses.once, key, stored.name)
+    once = partial(presses.once, key)
 
     def save(value: Value | None = None) -> None:
         given = st.session_state[f"{key}:value"] if value is None else value

@@ -12,8 +12,8 @@ from judgeforge_core.domain.runs import Run
 from judgeforge_core.domain.selection import Selection
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.lab import rewrites
-from judgeforge_core.services.runs import costs, runs
-from judgeforge_core.ui.common import launching
+from judgeforge_core.services.runs import costs, dead_ends, runs
+from judgeforge_core.ui.common import launching, run_results
 
 _SPLITS: dict[str, Split | None] = {"Both": None, "dev": "dev", "test": "test"}
 
@@ -42,6 +42,9 @@ def show(dataset: Dataset, catalog: Catalog, labelled: Sequence[str], judges: Se
         return None
     plan, selection = catalog.plan(raters, rubric=rubric, metrics=metric), Selection(split=split, limit=limit)
     runs.refuse_paying_for_simulation(dataset, plan)
-    if launching.accept(costs.expected_cost(dataset, plan, selection, fresh=fresh), "Launch", "launch"):
+    cost = costs.expected_cost(dataset, plan, selection, fresh=fresh)
+    if not (cost.calls or cost.reused) and any(judge.spec.makes_calls for judge in plan.judges):
+        run_results.say_why_none(dead_ends.before_a_run(dataset, plan.deciders[0], plan.metrics))
+    if launching.accept(cost, "Launch", "launch"):
         return runs.launch(dataset, plan, selection, fresh=fresh)
     return None

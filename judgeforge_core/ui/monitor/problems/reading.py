@@ -14,7 +14,7 @@ from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.monitoring.problems import notes, reading
 from judgeforge_core.services.monitoring.problems.reading import OpenAnswer, Progress, Reader, Step
 from judgeforge_core.services.monitoring.problems.sentences import reading as sentences
-from judgeforge_core.ui.common import controls, items, text
+from judgeforge_core.ui.common import controls, double_clicks, items, text
 from judgeforge_core.ui.monitor.problems import note_box, note_search, tags
 from judgeforge_core.ui.monitor.problems.note_box import Box
 
@@ -95,6 +95,7 @@ def _desk(reader: Reader, screen: _Screen, used: list[str]) -> None:
             "**Alt+↓** skips, **Alt+↑** goes back, and **Tab** completes a #tag."
         )
         note_box.offer(used)
+        double_clicks.ignore()
 
 
 def _leave(reader: Reader, screen: _Screen, step: Step) -> None:
