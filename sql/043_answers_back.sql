@@ -29,6 +29,19 @@ LANGUAGE sql STABLE AS $$
                    AND received_at > moment)
 $$;
 
+-- Whether a turn belongs before one that was stored earlier. Whole rows are compared and sorts are off, which leaves
+-- only the sessions' index: the planner would search all of a dataset that is too new to have statistics.
+CREATE FUNCTION is_late_turn(dataset bigint, of_session uuid, said_at timestamptz, item bigint, came_at timestamptz)
+RETURNS boolean LANGUAGE plpgsql STABLE
+SET enable_sort = off SET enable_incremental_sort = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    PERFORM FROM revisions WHERE latest AND session IS NOT NULL AND received_at <> came_at
+        AND (dataset_id, session, created_at, item_id) > (dataset, of_session, said_at, item)
+        AND (dataset_id, session) <= (dataset, of_session)
+    ORDER BY dataset_id, session, created_at, item_id LIMIT 1;
+    RETURN FOUND;
+END $$;
+
 -- Set where `scored_at` is a file's, which says nothing of the turns that were stored then.
 ALTER TABLE scores ADD COLUMN stored_at timestamptz;
 

@@ -40,16 +40,11 @@ def changed_since_scored(chosen: Chosen, metric_id: int, scale: int, judge_ids: 
 
 def come_late(revision_ids: list[int]) -> list[int]:
     """Pick a new turn from each conversation in which one belongs before a turn that was there already."""
-    # Whole rows are compared to keep it to the sessions' index. A dataset too new for statistics is searched by time.
     sql = """
-        SELECT r.id FROM (
+        SELECT id FROM (
             SELECT DISTINCT ON (session) id, dataset_id, session, created_at, item_id, received_at FROM revisions
-            WHERE id = ANY(%(ids)s) AND session IS NOT NULL ORDER BY session, created_at, item_id) AS r
-        CROSS JOIN LATERAL (
-            SELECT FROM revisions WHERE latest AND session IS NOT NULL AND received_at <> r.received_at
-              AND (dataset_id, session, created_at, item_id) > (r.dataset_id, r.session, r.created_at, r.item_id)
-              AND (dataset_id, session) <= (r.dataset_id, r.session)
-            ORDER BY dataset_id, session, created_at, item_id LIMIT 1) AS later
+            WHERE id = ANY(%(ids)s) AND session IS NOT NULL ORDER BY session, created_at, item_id OFFSET 0) AS first
+        WHERE is_late_turn(dataset_id, session, created_at, item_id, received_at)
     """
     return db.column(sql, ids=revision_ids)
 
