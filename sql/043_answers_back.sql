@@ -42,6 +42,16 @@ BEGIN
     RETURN FOUND;
 END $$;
 
+-- Of these new revisions, the first in each conversation if it is late. Every ingested turn asks, so the plan is kept.
+CREATE FUNCTION late_turns(revision_ids bigint[]) RETURNS SETOF bigint
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY SELECT id FROM (
+        SELECT DISTINCT ON (session) id, dataset_id, session, created_at, item_id, received_at FROM revisions
+        WHERE id = ANY(revision_ids) AND session IS NOT NULL ORDER BY session, created_at, item_id OFFSET 0) AS first
+    WHERE is_late_turn(dataset_id, session, created_at, item_id, received_at);
+END $$;
+
 -- Set where `scored_at` is a file's, which says nothing of the turns that were stored then.
 ALTER TABLE scores ADD COLUMN stored_at timestamptz;
 

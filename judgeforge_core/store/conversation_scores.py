@@ -40,13 +40,7 @@ def changed_since_scored(chosen: Chosen, metric_id: int, scale: int, judge_ids: 
 
 def come_late(revision_ids: list[int]) -> list[int]:
     """Pick a new turn from each conversation in which one belongs before a turn that was there already."""
-    sql = """
-        SELECT id FROM (
-            SELECT DISTINCT ON (session) id, dataset_id, session, created_at, item_id, received_at FROM revisions
-            WHERE id = ANY(%(ids)s) AND session IS NOT NULL ORDER BY session, created_at, item_id OFFSET 0) AS first
-        WHERE is_late_turn(dataset_id, session, created_at, item_id, received_at)
-    """
-    return db.column(sql, ids=revision_ids)
+    return db.column(f"{db.PREPARED} SELECT late_turns(%(ids)s::bigint[])", ids=revision_ids)
 
 
 def retire_scores(revision_ids: list[int]) -> None:
