@@ -104,6 +104,8 @@ def _wobble(left: Floats, n: Floats, day_number: Ints, variance: float) -> float
     sizes = np.bincount(day_number, n)
     if len(sizes) < 5:
         return _ASSUMED_WOBBLE
-    steps = np.sort(np.abs(np.diff(np.bincount(day_number, n * left) / sizes)))
-    deviation = steps[len(steps) // 2] / (0.6745 * math.sqrt(2))
+    levels = np.bincount(day_number, n * left) / sizes
+    steps = np.sort(np.abs(np.diff(levels)))
+    # Days that zigzag by chance have steps far beyond their spread, which would hide a collapse.
+    deviation = min(steps[len(steps) // 2] / (0.6745 * math.sqrt(2)), 1.25 * levels.std(ddof=1))
     return math.sqrt(max(deviation**2 - 1.5 * variance / sizes.mean(), 0))
