@@ -201,14 +201,13 @@ def drift(
         from judgeforge_core.schemas.drift import DriftResult
         from judgeforge_core.services.analysis import stretches
         from judgeforge_core.services.catalog import datasets
-        from judgeforge_core.services.monitoring import drift, drift_details
+        from judgeforge_core.services.monitoring import drift
 
         survey = drift.survey(datasets.get(dataset), metric, judge, datasets.get(anchors) if anchors else None)
         lines = [*map(str, survey.stalls), *(rise.what for rise in survey.rises)]
         lines += [each.sentence for each in survey.failing_users]
         for watch in survey.watches:
             said = survey.told_under(watch)
-            said += filter(None, dict.fromkeys(drift_details.switch_at(watch.dataset, each) for each in watch.signs))
             said += map(watch.hidden_sentence, watch.hidden_judge_changes)
             said = said or [f"{watch.calm} {watch.sensitivity()}"]
             said += [each.sentence for each in watch.loud_users]

@@ -1,6 +1,6 @@
 """Read the sums that triggers keep for every hour."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from judgeforge_core.domain.periods import Period
@@ -151,13 +151,13 @@ def daily(dataset_id: int, period: Period, segment: str = "", *, first: bool = F
 
 def first_by_segment(
     dataset_id: int,
-    period: Period,
+    bounds: tuple[datetime, datetime],
     segments: list[str],
     metric_version_ids: list[int],
     judge_version_ids: list[int],
 ) -> list[SegmentSums]:
-    """Sum the first values of a period, by segment and bucket."""
-    since, until = period.bounds(zone())
+    """Sum the first values of the hours that begin in that time, by segment and bucket."""
+    since, until = bounds
     return db.named_rows(
         SegmentSums,
         f"""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 
+from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.metrics import Metric
@@ -15,7 +16,16 @@ from judgeforge_core.services.analysis import bridging, levels, stretches, unit_
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.levels import Key, Series
 from judgeforge_core.services.analysis.stretches import Stall, Stretch, Switch
-from judgeforge_core.services.monitoring import anchors, daily, events, failing_users, failures, incidents, loud_users
+from judgeforge_core.services.monitoring import (
+    anchors,
+    daily,
+    drift_details,
+    events,
+    failing_users,
+    failures,
+    incidents,
+    loud_users,
+)
 from judgeforge_core.services.monitoring.anchors import AnchorLog
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Event, Sign
@@ -375,7 +385,10 @@ class Survey:
         for event in reversed(self.events):
             signs = [sign for sign in event.one_sign_a_metric if sign.series.key in shown]
             for sign in (each for each in signs if each.series.key == watch.series.key):
-                said.append(event.in_full if sign is signs[0] else sentences.told_under(signs[0].series, sign.in_brief))
+                if sign is signs[0]:
+                    said.append(wording.sentences(event.in_full, drift_details.switch_at(watch.dataset, event.lead)))
+                else:
+                    said.append(sentences.told_under(signs[0].series, sign.in_brief))
         return said
 
 

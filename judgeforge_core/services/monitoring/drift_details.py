@@ -1,7 +1,8 @@
 """Look into a change: which segments account for it, and whether the judge still agrees with people."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import groupby
 
 from judgeforge_core import wording
@@ -13,7 +14,6 @@ from judgeforge_core.services.analysis.levels import Part, Series
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.catalog.explorer import Judged
-from judgeforge_core.services.monitoring import events
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.events import Sign
 from judgeforge_core.services.monitoring.sentences import drift as sentences
@@ -66,21 +66,31 @@ def switch_at(dataset: Dataset, sign: Sign) -> str:
     is_not_the_bots = isinstance(sign, Finding) and sign.cause in ("judge", "definition")
     if is_not_the_bots or not (segments := datasets.segments(dataset)):
         return ""
-    first = events.first_day(sign)
-    last_before = sign.periods[0].last - timedelta(UNSURE_DAYS) if isinstance(sign, Finding) else first - timedelta(1)
-    last_days = (last_before, first + timedelta(days=SWITCH_DAYS - 1))
-    before, after = (_sums(dataset, sign, Period.ending(last, SWITCH_DAYS), segments) for last in last_days)
-    for key in segments:
-        earlier, later = _shares(before[key]), _shares(after[key])
-        then, now = (next((name for name in side if side[name] > PREVAILING_SHARE), None) for side in (earlier, later))
-        if then and now and earlier.get(now, 0) < NEWCOMERS_SHARE:
-            return sentences.traffic_switched(f"{key}={then}", f"{key}={now}")
+    if isinstance(sign, Finding):
+        before = Period.ending(sign.periods[0].last - timedelta(UNSURE_DAYS), SWITCH_DAYS).bounds(zone())
+        after = Period.ending(sign.start + timedelta(SWITCH_DAYS - 1), SWITCH_DAYS).bounds(zone())
+    else:  # its own hours, since a release may be taken back within a day
+        before = (sign.start - timedelta(SWITCH_DAYS), sign.start)
+        after = (sign.start, min(sign.until, sign.start + timedelta(SWITCH_DAYS)))
+    earlier, later = (_shares(dataset, sign.series, bounds, segments) for bounds in (before, after))
+    for tags in segments.values():
+        then, now = (next((tag for tag in tags if side[tag] > PREVAILING_SHARE), None) for side in (earlier, later))
+        if then and now and earlier[now] < NEWCOMERS_SHARE:
+            return sentences.traffic_switched(then, now)
     return ""
 
 
-def _shares(sums: dict[str, list[float]]) -> dict[str, float]:
-    whole = sum(n for n, _, _ in sums.values())
-    return {name: n / whole for name, (n, _, _) in sums.items() if n}
+def _shares(
+    dataset: Dataset, series: Series, bounds: tuple[datetime, datetime], segments: dict[str, list[str]]
+) -> dict[str, float]:
+    """Give each segment's share of the series' first values in that time."""
+    tags = [tag for own in segments.values() for tag in own]
+    versions = {pair for part in series.sources for pair in part.series.versions()}
+    metrics, judges = [metric for metric, _ in versions], [judge for _, judge in versions]
+    counts: Counter[str] = Counter()
+    for row in rollups.first_by_segment(dataset.id, bounds, ["", *tags], metrics, judges):
+        counts[row.segment] += row.n
+    return {tag: counts[tag] / max(counts[""], 1) for tag in tags}
 
 
 def _design_effect(dataset: Dataset, series: Series, period: Period) -> float:
@@ -117,10 +127,10 @@ def agreement_by_week(dataset: Dataset, series: Series, within: Period = ALWAYS)
 
 
 def _sums(
-    dataset: Dataset, sign: Sign, period: Period, segments: dict[str, list[str]]
+    dataset: Dataset, finding: Finding, period: Period, segments: dict[str, list[str]]
 ) -> dict[str, dict[str, list[float]]]:
     """n, total and squares by key and value. Items without the key are a segment of their own."""
-    series, category = sign.series, sign.change.category if isinstance(sign, Finding) else None
+    series, category = finding.series, finding.change.category
     tags = ["", *(tag for tags in segments.values() for tag in tags)]
     sums: dict[str, list[float]] = {}
     for part in series.sources:
@@ -148,7 +158,7 @@ def _part_sums(
 ) -> dict[str, list[float]]:
     sums: dict[str, list[float]] = {}
     metrics, judges = (list(ids) for ids in zip(*part.series.versions(), strict=True))
-    for row in rollups.first_by_segment(dataset.id, period, tags, metrics, judges):
+    for row in rollups.first_by_segment(dataset.id, period.bounds(zone()), tags, metrics, judges):
         hits = row.n if row.bucket == category else 0
         added = (row.n, hits, hits) if category else (row.n, row.total, row.squares)
         sums[row.segment] = [a + b for a, b in zip(sums.get(row.segment, (0, 0, 0)), added, strict=True)]

@@ -67,14 +67,14 @@ def test_a_segments_fall_is_named_once_through_every_door(cli):
 
 
 @pytest.mark.parametrize(
-    ("passes", "since", "kind"),
-    [(broken_topic, 18, "segment_change"), (lambda number, _: 0.05 if number == 20 else 0.92, 20, "incident")],
+    ("days", "kind"), [(range(18, 21), "segment_change"), (range(20, 21), "incident"), (range(18, 19), "incident")]
 )
-def test_the_version_that_came_with_it_is_named_for_every_kind_of_event(cli, passes, since, kind):
-    bot = traffic(passes, about=lambda number, _: {"bot": "v1" if number < since else "v2"})
-    [report] = weekly.of_week(day(since), bot).bots
+def test_the_version_that_came_with_it_is_named_for_every_kind_of_event(cli, days, kind):
+    passes = broken_topic if kind == "segment_change" else lambda number, _: 0.05 if number in days else 0.92
+    bot = traffic(passes, about=lambda number, _: {"bot": "v2" if number in days else "v1"})
+    [report] = weekly.of_week(day(days[0]), bot).bots
     assert [event.kind for event in report.events] == [kind]
-    for said in (report.decisions[0].text, report.events[0].why, cli("drift", "--dataset", "live", text=True)):
+    for said in (report.events[0].switch, report.events[0].why, cli("drift", "--dataset", "live", text=True)):
         assert "At that time the traffic went from bot=v1 to bot=v2." in said
 
 
