@@ -194,3 +194,17 @@ def test_labels_for_a_metric_that_needs_a_reference_are_warned_of_at_import_and_
     app.sees("Judges need a reference for 'verdict'").press("Import").sees("Imported 1 item")
     app.open("runs", dataset="sheet").sees("No result from model on verdict", "If it is not, choose a metric")
     assert not db.value("SELECT count(*) FROM runs")
+
+
+def test_a_sheet_without_references_gets_its_metric_on_the_import_page(app, provider, tmp_path):
+    build.judge(provider)
+    file = tmp_path / "sheet.csv"
+    file.write_text("question,answer,Verdict\nWhen?,At nine,pass\n")
+    app.open("data").upload(file).choose("Columns that hold people's labels", "Verdict")
+    app.press("Add the metric").sees("Say when an answer passes")
+    app.page.get_by_label("When does an answer pass?").fill("It gives a time.")
+    app.press("Add the metric")
+    expect(app.page.get_by_text("Judges need a reference")).to_have_count(0)
+    app.press("Import").sees("with 1 label")
+    app.open("runs", dataset="sheet").sees("1 item, 1 model call")
+    assert lookup.stored(Metric, "verdict").spec.judge_instructions == "It gives a time."

@@ -5,6 +5,7 @@ import streamlit as st
 # By the classes that Streamlit makes of their keys: labelling, settling, and reading for problems.
 _BUTTONS = (
     "[class*=st-key-task-] button",
+    "[class*=st-key-undo-] button",
     "[class*=st-key-settle-] button",
     "[class*=st-key-unsettle-] button",
     ".st-key-reading-desk [data-testid=stFormSubmitButton] button",
