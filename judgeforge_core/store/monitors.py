@@ -6,7 +6,7 @@ from datetime import date
 from judgeforge_core.domain.monitors import Monitor, Origin, StoredMonitor
 from judgeforge_core.domain.runs import Pins
 from judgeforge_core.domain.text import name_key
-from judgeforge_core.store.conversations import CONVERSATION_VERSIONS
+from judgeforge_core.store.conversations import CONVERSATION_VERSIONS, IS_LAST_TURN
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.selection import Chosen, tag_as_stored
 
@@ -45,6 +45,23 @@ class DaySpend:
     @property
     def committed(self) -> float:
         return self.cost + (self.calls - self.settled) * self.price
+
+
+_SCORED = """
+    FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision AND s.counts
+      AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s)
+"""
+# Its conversation has changed since, and no monitor is about to judge that again.
+_HAS_STALE_VERDICT = f"""
+    CASE WHEN r.session IS NOT NULL AND %(metrics)s::bigint[] && ARRAY(
+        SELECT definition_id FROM versions WHERE id = ANY({CONVERSATION_VERSIONS}))
+    THEN {IS_LAST_TURN}
+        AND EXISTS (SELECT {_SCORED} AND s.metric_version_id = ANY({CONVERSATION_VERSIONS}) AND NOT EXISTS (
+            SELECT FROM current_scores c
+            WHERE (c.item_id, c.metric_id, c.judge_id) = (s.item_id, s.metric_id, s.judge_id) OFFSET 0) OFFSET 0)
+        AND NOT EXISTS (SELECT FROM open_conversations o WHERE o.session = r.session)
+    ELSE false END
+"""
 
 
 def every(dataset_id: int | None = None) -> list[StoredMonitor]:
@@ -167,10 +184,7 @@ def count_unwatched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: b
 
 
 def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
-    """Narrow to the items on which the rater has neither work nor a score for any of these metrics.
-
-    The score of a conversation that has changed since is none.
-    """
+    """Narrow to the items on which the rater has no work for these metrics, and no score or a stale one."""
     return chosen.narrowed(
         f"""
         NOT EXISTS (SELECT FROM run_items w JOIN runs ON runs.id = w.run_id
@@ -179,13 +193,7 @@ def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
                       AND runs.purpose IN ('monitor', 'golden', 'requeue')
                       AND w.metric_version_ids && ARRAY(SELECT id FROM versions WHERE definition_id = ANY(%(metrics)s))
                     OFFSET 0)
-        AND NOT EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
-                          AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s) AND s.counts
-                          AND (s.metric_version_id <> ALL({CONVERSATION_VERSIONS}) OR EXISTS (
-                              SELECT FROM current_scores c
-                              WHERE (c.item_id, c.metric_id, c.judge_id) = (s.item_id, s.metric_id, s.judge_id)
-                              OFFSET 0))
-                        OFFSET 0)
+        AND (NOT EXISTS (SELECT {_SCORED} OFFSET 0) OR {_HAS_STALE_VERDICT})
         """,
         rater=rater_id,
         metrics=metric_ids,

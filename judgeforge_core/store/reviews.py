@@ -134,6 +134,18 @@ def add(records: Sequence[NewLabel]) -> int:
     )
 
 
+def was_imported_before(label: NewLabel) -> bool:
+    """Tell whether a file gave this very label to its conversation when that had other turns."""
+    sql = f"""
+        SELECT NOT EXISTS (SELECT FROM human_reviews WHERE fingerprint = given.fingerprint) AND EXISTS (
+            SELECT FROM human_reviews h WHERE h.item_id = ANY({RATED_ITEMS}) AND h.fingerprint IS NOT NULL
+              AND (h.metric_id, h.metric_schema_version, h.rater, h.lane, h.value)
+                = (given.metric_id, given.metric_schema_version, given.rater, given.lane, given.value) OFFSET 0)
+        FROM json_populate_recordset(null::human_reviews, %(rows)s) AS given
+    """
+    return bool(db.value(sql, rows=db.as_json([label])))
+
+
 def copy(copies: Mapping[int, StoredItem], notes: Mapping[str, str]) -> int:
     """Give each copy the standing labels of its original, by item id, once. Gives how many were new.
 

@@ -55,6 +55,7 @@ class RatingWriter:
         self._score_reversals = Reversals[NewScore](SCORE_KEY, scores.last_imported)
         self._undos: list[NewLabel] = []
         self._of_conversations: list[Rating] = []
+        self._turns_in_file: set[str | None] = set()
 
     def write(self, ratings: Sequence[Rating]) -> None:
         """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
@@ -66,6 +67,11 @@ class RatingWriter:
             metric = self._catalog.find(Metric, rating.metric)
             (self._of_conversations if metric and metric.spec.scope == "conversation" else of_turns).append(rating)
         self._write(of_turns)
+
+    def note_turns(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
+        metrics = (self._catalog.find(Metric, column.metric) for column in columns)
+        if any(metric and metric.spec.scope == "conversation" for metric in metrics):
+            self._turns_in_file.update(row.item.id for row in rows)
 
     def note_empty_cells(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
         """Count the labels that these rows leave out, and that count all the same. An empty cell takes none back."""
@@ -97,9 +103,8 @@ class RatingWriter:
                     earlier = reversed(items.revisions(item.id))
                     item = next((each for each in earlier if each.item.same_answer(rating.answer)), item)
                 metric = self._metric(rating.metric)
-                goes_to_last_turn = metric.spec.scope == "conversation" and not rating.names_its_turn
-                if goes_to_last_turn and (last := conversations.last_turn(item)).id != item.id:
-                    item = last
+                if metric.spec.scope == "conversation":
+                    item = _rated_turn(rating, item)
                 if rating.outdated:
                     self.outdated += 1
                 elif rating.rater_kind == "judge":
@@ -107,7 +112,11 @@ class RatingWriter:
                 elif rating.takes_back:
                     self._undos.append(self._review(rating, item, metric))
                 elif not _blank(rating.value):
-                    labels.append(self._review(rating, item, metric))
+                    label = self._review(rating, item, metric)
+                    if self._lacks_turns(rating, item, metric.spec) and reviews.was_imported_before(label):
+                        self.duplicates += 1
+                    else:
+                        labels.append(label)
             except InputError as error:
                 raise InputError(f"{rating.place}: {error}") from None
         verdicts = self._without_earlier(verdicts)
@@ -121,6 +130,11 @@ class RatingWriter:
         self.duplicates += len(labels) + len(verdicts) - added
         if self.dataset.kind == "file" and any(label["lane"] == "curated" for label in labels):
             datasets.set_kind(self.dataset.id, "golden")
+
+    def _lacks_turns(self, rating: Rating, item: StoredItem, metric: Metric) -> bool:
+        """Tell whether a label stands beside only a part of its conversation, as in a sheet from before it grew."""
+        is_beside_turns = rating.answer is not None and metric.scope == "conversation"
+        return is_beside_turns and not self._turns_in_file.issuperset(conversations.turn_names(item))
 
     def _without_earlier(self, verdicts: list[NewScore]) -> list[NewScore]:
         """Leave out what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
@@ -230,6 +244,19 @@ class RatingWriter:
         return self._judges[name]
 
 
+def _rated_turn(rating: Rating, named: StoredItem) -> StoredItem:
+    """A conversation's rating goes to its last turn, unless it is known to be from before that one."""
+    last = named if rating.names_its_turn else conversations.last_turn(named)
+    when, first, then = _when(rating), named.item.created_at, last.item.created_at
+    is_from_between = when and first and then and first <= when < then
+    return named if last.id == named.id or is_from_between else last
+
+
+def _when(rating: Rating) -> datetime | None:
+    when = rating.rated_at
+    return when.replace(tzinfo=zone()) if when and when.tzinfo is None else when
+
+
 def _blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
@@ -241,9 +268,7 @@ class _Marks(NamedTuple):
 
 def _marks(rating: Rating, item: StoredItem, metric: Versioned[Metric], verdict: Verdict) -> _Marks:
     """When it was given, and what makes it the same rating in another import."""
-    when = rating.rated_at
-    if when and when.tzinfo is None:
-        when = when.replace(tzinfo=zone())
+    when = _when(rating)
     answer = str(conversation_store.digest(item.id)) if metric.spec.scope == "conversation" else item.answer_since
     subject = (item.id, answer, metric.id, metric.schema_version)
     rater = (name_key(rating.rater), rating.rater_kind, rating.lane)

@@ -1,15 +1,17 @@
 """No door makes a verdict or label count for turns that it never saw."""
 
 import random
+from datetime import timedelta
 
 import pytest
 
+from judgeforge_core.files.items import LabelColumn
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import exports, imports
 from judgeforge_core.services.runs import backfills
 from tests import build
 from tests.services.runs.live import watch, work
-from tests.services.runs.talks import basis, current, judge_the_quiet, set_up, turn
+from tests.services.runs.talks import LONG_AGO, basis, current, judge_the_quiet, set_up, turn
 from tests.store import recount
 
 TURNS = [turn(session, number) for session in "ab" for number in (2, 4)]
@@ -34,6 +36,10 @@ def recorded(values, at="2026-01-02T00:00:00Z", metric="resolved"):
 def gate(cli, status, dataset="golden", judge="recorded", metric="resolved"):
     found = cli("gate", "--dataset", dataset, "--metric", metric, "--judge", judge, "--threshold", 0.9, status=status)
     return [check["name"] for check in found["checks"] if not check["passed"]]
+
+
+def labelled(cli):
+    return [each["item_id"] for each in cli("export", "reviews", "--dataset", "golden") if not each["answer_replaced"]]
 
 
 @any_change
@@ -94,18 +100,38 @@ def test_a_copy_by_export_has_the_verdicts_of_its_source(cli, change):
     assert counted("copy") == counted("golden") == ({"a4", "b4"} if change["id"] == "a6" else {"b4"})
 
 
-@pytest.mark.parametrize(("rubric", "metric"), [("whole", None), ("both", "resolved")])
+@pytest.mark.parametrize("rubric", ["whole", "both"])
 @pytest.mark.parametrize("change", ["earlier turn edited", "late turn"])
-def test_a_backfill_offers_a_conversation_that_a_file_changed(rubric, metric, change):
+def test_a_backfill_offers_a_conversation_that_a_file_changed(rubric, change):
     monitor = watch(rubric=rubric)
     build.send(*TURNS)
     work()
     judge_the_quiet()
     build.items([CHANGES[change]], "live")
     assert current() == {"b4": True}
-    assert (backfills.gaps(monitor, 10)[metric] if metric else backfills.size(monitor, 10)) == 1
-    build.complete(backfills.start(monitor, metric))
-    assert current() == {"a4": False, "b4": True}
+    assert backfills.size(monitor, 10) == (1 if rubric == "whole" else 2)
+    build.complete(backfills.start(monitor))
+    assert (current(), backfills.size(monitor, 10)) == ({"a4": False, "b4": True}, 0)
+
+
+def test_a_rating_from_before_the_last_turn_is_not_of_it(cli):
+    build.items([*TURNS, CHANGES["next turn"]])
+    between = (LONG_AGO + timedelta(seconds=5)).isoformat()
+    recorded({"a4": True, "b4": True}, at=between)
+    build.ratings({"a4": True, "b4": True}, metric="resolved", rated_at=between)
+    assert (gate(cli, 1), labelled(cli)) == (["current"], ["b4"])
+
+
+def test_a_sheet_labels_a_conversation_that_grew_only_if_it_has_all_the_turns(cli):
+    def load(*turns):
+        build.items([each | {"v": "pass"} for each in turns], labels=[LabelColumn("v", "resolved", "first")])
+
+    load(*TURNS[:2])
+    build.items([CHANGES["late turn"]])
+    load(*TURNS[:2])
+    assert labelled(cli) == []
+    load(CHANGES["late turn"], *TURNS[:2])
+    assert labelled(cli) == ["a4"]
 
 
 @pytest.mark.parametrize("seed", range(2))
