@@ -56,6 +56,7 @@ class RatingWriter:
         self._undos: list[NewLabel] = []
         self._of_conversations: list[Rating] = []
         self._turns_in_file: set[str | None] = set()
+        self._new_turns: set[str | None] = set()
 
     def write(self, ratings: Sequence[Rating]) -> None:
         """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
@@ -68,10 +69,12 @@ class RatingWriter:
             (self._of_conversations if metric and metric.spec.scope == "conversation" else of_turns).append(rating)
         self._write(of_turns)
 
-    def note_turns(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
+    def note_turns(self, rows: Sequence[ItemRow], made: Sequence[int | None], columns: Sequence[LabelColumn]) -> None:
+        """`made` has the revision that each row made, if any."""
         metrics = (self._catalog.find(Metric, column.metric) for column in columns)
         if any(metric and metric.spec.scope == "conversation" for metric in metrics):
             self._turns_in_file.update(row.item.id for row in rows)
+            self._new_turns.update(row.item.id for row, revision in zip(rows, made, strict=True) if revision)
 
     def note_empty_cells(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
         """Count the labels that these rows leave out, and that count all the same. An empty cell takes none back."""
@@ -113,7 +116,7 @@ class RatingWriter:
                     self._undos.append(self._review(rating, item, metric))
                 elif not _blank(rating.value):
                     label = self._review(rating, item, metric)
-                    if self._lacks_turns(rating, item, metric.spec) and reviews.was_imported_before(label):
+                    if self._is_from_older_sheet(rating, item, metric.spec) and reviews.was_imported_before(label):
                         self.duplicates += 1
                     else:
                         labels.append(label)
@@ -131,10 +134,12 @@ class RatingWriter:
         if self.dataset.kind == "file" and any(label["lane"] == "curated" for label in labels):
             datasets.set_kind(self.dataset.id, "golden")
 
-    def _lacks_turns(self, rating: Rating, item: StoredItem, metric: Metric) -> bool:
-        """Tell whether a label stands beside only a part of its conversation, as in a sheet from before it grew."""
-        is_beside_turns = rating.answer is not None and metric.scope == "conversation"
-        return is_beside_turns and not self._turns_in_file.issuperset(conversations.turn_names(item))
+    def _is_from_older_sheet(self, rating: Rating, item: StoredItem, metric: Metric) -> bool:
+        """Tell whether a label stands beside only a part of its conversation, and one that was there already."""
+        if rating.answer is None or metric.scope == "turn":
+            return False
+        turns = conversations.turn_names(item)
+        return self._new_turns.isdisjoint(turns) and not self._turns_in_file.issuperset(turns)
 
     def _without_earlier(self, verdicts: list[NewScore]) -> list[NewScore]:
         """Leave out what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
