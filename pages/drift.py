@@ -102,7 +102,7 @@ if finding:
 elif not watch.anchors.values:
     st.info("No anchors are judged for this metric, so a change would have no cause.")
     urls.link("monitors", "Give the monitor anchors")
-drift_views.link_events(happened[1:])
+drift_views.link_events(dataset, happened[1:])
 people = st.expander("Does the judge agree with people?", expanded=urls.get("show") == "people", on_change="rerun")
 if people.open:
     with people:

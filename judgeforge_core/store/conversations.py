@@ -99,6 +99,15 @@ def turn_names(item_id: int) -> list[str]:
     return db.column(sql, id=item_id)
 
 
+def has_just_got_an_answer(item_id: int) -> bool:
+    """Tell whether this transaction added a turn to the item's conversation, or replaced the answer of one."""
+    sql = f"""
+        SELECT EXISTS (SELECT FROM revisions r JOIN revisions turn ON {IS_TURN} WHERE r.item_id = %(id)s AND r.latest
+                         AND turn.received_at = now() AND turn.answer_since = turn.revision)
+    """
+    return bool(db.value(sql, id=item_id))
+
+
 def labelled_as_a_whole(revision_ids: list[int]) -> list[int]:
     """Pick the revisions that have a label for their whole conversation."""
     sql = """

@@ -203,8 +203,10 @@ def test_a_sheet_without_references_gets_its_metric_on_the_import_page(app, prov
     app.open("data").upload(file).choose("Columns that hold people's labels", "Verdict")
     app.press("Add the metric").sees("Say when an answer passes")
     app.page.get_by_label("When does an answer pass?").fill("It gives a time.")
-    app.press("Add the metric")
-    expect(app.page.get_by_text("Judges need a reference")).to_have_count(0)
+    app.page.get_by_role("button", name="Add the metric").dblclick(delay=75)
+    for gone in ("Judges need a reference", "There is already"):
+        expect(app.page.get_by_text(gone)).to_have_count(0)
+    app.settle()
     app.press("Import").sees("with 1 label")
     app.open("runs", dataset="sheet").sees("1 item, 1 model call")
     assert lookup.stored(Metric, "verdict").spec.judge_instructions == "It gives a time."

@@ -111,7 +111,7 @@ def import_items(
             unlabelled += stored.unlabelled
             upload.write(rows)
             writer.write([rating for row in rows for rating in row.ratings])
-            writer.note_turns(rows, stored.revision_ids, labels)
+            writer.note_turns(rows, labels)
             if has_items and labels:
                 writer.note_empty_cells(rows, labels)
         if not total:

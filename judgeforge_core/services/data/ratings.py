@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, time
 from functools import partial
 from typing import NamedTuple
 
@@ -56,7 +56,6 @@ class RatingWriter:
         self._undos: list[NewLabel] = []
         self._of_conversations: list[Rating] = []
         self._turns_in_file: set[str | None] = set()
-        self._new_turns: set[str | None] = set()
 
     def write(self, ratings: Sequence[Rating]) -> None:
         """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
@@ -69,12 +68,10 @@ class RatingWriter:
             (self._of_conversations if metric and metric.spec.scope == "conversation" else of_turns).append(rating)
         self._write(of_turns)
 
-    def note_turns(self, rows: Sequence[ItemRow], made: Sequence[int | None], columns: Sequence[LabelColumn]) -> None:
-        """`made` has the revision that each row made, if any."""
+    def note_turns(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
         metrics = (self._catalog.find(Metric, column.metric) for column in columns)
         if any(metric and metric.spec.scope == "conversation" for metric in metrics):
             self._turns_in_file.update(row.item.id for row in rows)
-            self._new_turns.update(row.item.id for row, revision in zip(rows, made, strict=True) if revision)
 
     def note_empty_cells(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
         """Count the labels that these rows leave out, and that count all the same. An empty cell takes none back."""
@@ -138,8 +135,8 @@ class RatingWriter:
         """Tell whether a label stands beside only a part of its conversation, and one that was there already."""
         if rating.answer is None or metric.scope == "turn":
             return False
-        turns = conversations.turn_names(item)
-        return self._new_turns.isdisjoint(turns) and not self._turns_in_file.issuperset(turns)
+        has_all_turns = self._turns_in_file.issuperset(conversations.turn_names(item))
+        return not (has_all_turns or conversation_store.has_just_got_an_answer(item.id))
 
     def _without_earlier(self, verdicts: list[NewScore]) -> list[NewScore]:
         """Leave out what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
@@ -253,6 +250,8 @@ def _rated_turn(rating: Rating, named: StoredItem) -> StoredItem:
     """A conversation's rating goes to its last turn, unless it is known to be from before that one."""
     last = named if rating.names_its_turn else conversations.last_turn(named)
     when, first, then = _when(rating), named.item.created_at, last.item.created_at
+    if when and when.time() == time.min:  # a date alone stands for its whole day
+        when = datetime.combine(when, time.max, when.tzinfo)
     is_from_between = when and first and then and first <= when < then
     return named if last.id == named.id or is_from_between else last
 

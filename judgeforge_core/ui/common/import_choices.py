@@ -83,7 +83,8 @@ def _offer_a_metric(label: LabelColumn, memory: UploadMemory) -> None:
             if not (question := st.session_state[of_question].strip()):
                 raise InputError("Say when an answer passes: the judges are given those words.")
             spec = Metric.parse(name=st.session_state[of_name], type="boolean", judge_instructions=question)
-            saved = definitions.save(spec, based_on=0, join_default=False)
+            is_second_click = (known := Catalog().find(Metric, spec.name)) and known.spec == spec
+            saved = definitions.save(spec, based_on=None if is_second_click else 0, join_default=False)
         except UserError as error:
             st.session_state[of_error] = str(error)
         else:

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from judgeforge_core import wording
+from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.levels import Difference
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
@@ -37,14 +38,14 @@ _MARK_WORDS = {
 }
 
 
-def link_events(happened: Sequence[Event]) -> None:
+def link_events(dataset: Dataset, happened: Sequence[Event]) -> None:
     if happened:
         text.heading("Other changes")
     for event in happened[:MOST_EVENTS]:
         about = event.lead.series
         words, end = st.columns((4, 1), vertical_alignment="center")
         with words:
-            text.say(event.what)
+            text.say(wording.sentences(event.what, drift_details.switch_at(dataset, event.lead)))
         with end:
             urls.link(
                 "drift",

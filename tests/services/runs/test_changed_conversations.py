@@ -122,6 +122,14 @@ def test_a_rating_from_before_the_last_turn_is_not_of_it(cli):
     assert (gate(cli, 1), labelled(cli)) == (["current"], ["b4"])
 
 
+@pytest.mark.parametrize(("last_day", "rated"), [("01", "a4"), ("02", "a2")])
+def test_a_rating_with_a_date_alone_is_of_that_days_turns(last_day, rated):
+    times = {2: "2026-01-01T10:00:00Z", 4: f"2026-01-{last_day}T11:00:00Z"}
+    build.items([turn("a", number, created_at=at) for number, at in times.items()])
+    recorded({"a2": True}, at="2026-01-01")
+    assert current("golden", "recorded") == {rated: True}
+
+
 def test_a_sheet_labels_a_conversation_that_grew_only_if_it_has_all_the_turns(cli):
     def load(*turns):
         build.items([each | {"v": "pass"} for each in turns], labels=[LabelColumn("v", "resolved", "first")])
@@ -129,6 +137,7 @@ def test_a_sheet_labels_a_conversation_that_grew_only_if_it_has_all_the_turns(cl
     load(*TURNS[:2])
     build.items([CHANGES["late turn"]])
     load(*TURNS[:2])
+    load(*(each | {"topic": "returns"} for each in TURNS[:2]))
     assert labelled(cli) == []
     load(CHANGES["late turn"], *TURNS[:2])
     assert labelled(cli) == ["a4"]
