@@ -18,9 +18,8 @@ def show(monitor: StoredMonitor, *, is_held_up: bool) -> None:
         welcome.announce_backfill(waiting)
     if lacking := [f"{name} on {wording.count(n, _unit(name))}" for name, n in gaps.items() if n]:
         more = "" if waiting.exact else " or more"
-        text.note(
-            f"A metric is newer than some items, or their conversation changed. Missing: {wording.listed(lacking)}{more}."
-        )
+        why = "A metric was not in use when some items were judged, or their conversation has changed."
+        text.note(f"{why} Missing: {wording.listed(lacking)}{more}.")
     # Only both ends of a large dataset were looked at, so something may be missing in between.
     is_unknown = bool(monitor.spec.sample) and not waiting.exact and not is_held_up
     counts: dict[str | None, int] = {None: waiting.items} | gaps
