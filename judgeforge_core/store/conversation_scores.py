@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from judgeforge_core.store.conversations import CONVERSATION_VERSIONS, IS_LAST_TURN, IS_TURN, last_turns
+from judgeforge_core.store.conversations import CONVERSATION_VERSIONS, IS_LAST_TURN, IS_TURN
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.same_answer import has_answer
 from judgeforge_core.store.selection import Chosen
@@ -26,8 +26,8 @@ def scored_as_a_whole(item_ids: list[int]) -> list[int]:
     return db.column(sql, ids=item_ids)
 
 
-def changed_since_scored(chosen: Chosen, metric_id: int, scale: int, judge_ids: Collection[int]) -> Chosen:
-    """Narrow to the last turns of conversations that were scored, but not as they are now."""
+def changed_since_scored(last_turns: Chosen, metric_id: int, scale: int, judge_ids: Collection[int]) -> Chosen:
+    """Narrow last turns to those whose conversation was scored, but not as it is now."""
     own = "s.metric_id = %(of_metric)s AND s.judge_id = ANY(%(by_judges)s)"
     condition = f"""
         NOT EXISTS (SELECT FROM current_scores s WHERE s.item_id = r.item_id AND {own} OFFSET 0)
@@ -35,7 +35,7 @@ def changed_since_scored(chosen: Chosen, metric_id: int, scale: int, judge_ids: 
                       AND s.item_id = ANY(r.item_id || ARRAY(SELECT item_id FROM revisions turn WHERE {IS_TURN}))
                     OFFSET 0)
     """
-    return last_turns(chosen).narrowed(condition, of_metric=metric_id, on_scale=scale, by_judges=list(judge_ids))
+    return last_turns.narrowed(condition, of_metric=metric_id, on_scale=scale, by_judges=list(judge_ids))
 
 
 def come_late(revision_ids: list[int]) -> list[int]:
