@@ -7,7 +7,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_manager_reads_a_segments_fall_and_an_incident(app):
     def shop(number, place):
-        return {"shop": "outlet" if place % 20 == 4 else "main"}
+        return {"shop": "outlet" if place % 20 == 4 else "main", "bot": "v2" if number == 9 and place >= 30 else "v1"}
 
     def passes(number, place):
         is_broken = (number == 9 and 30 <= place < 70) or (number >= 16 and place % 20 == 4)
@@ -15,7 +15,7 @@ def test_a_manager_reads_a_segments_fall_and_an_incident(app):
 
     traffic(passes, about=shop)
     app.open("drift", dataset="live").sees("In shop=outlet alone", "5% of the traffic", "Answers from after the fall")
-    app.sees("Answers broke").follow("Open its chart").sees(
+    app.sees("Answers broke", "the traffic went from bot=v1 to bot=v2").follow("Open its chart").sees(
         "Answers from that time", "It was detected on", "All traffic, by day"
     )
     app.open("", dataset="live", days="30").sees("Got worse", "In shop=outlet alone", "Answers broke")

@@ -56,8 +56,8 @@ def test_a_restored_metric_is_filled_in_from_the_monitors_page(app, provider):
     send(3)
     until(lambda: len(values()) == 3)
     definitions.set_archived(Metric, "polite", False)
-    app.open("monitors", dataset="live").sees("Missing: polite on 3 items.").unfold("Backfill")
-    app.sees("3 items, 3 model calls")
+    app.open("monitors", dataset="live").sees("or their conversation has changed. Missing: polite on 3 items.")
+    app.unfold("Backfill").sees("3 items, 3 model calls")
     app.press("Judge them").sees("Queued")
     until(lambda: len(values(metric="polite")) == 3)
 

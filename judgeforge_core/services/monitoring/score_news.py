@@ -14,6 +14,7 @@ from judgeforge_core.domain.reports import ChangeNote
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.monitoring import (
     anchors,
+    drift_details,
     events,
     feedback,
     overview,
@@ -82,11 +83,13 @@ def _read(dataset_id: int, period: Period, _basis: Hashable) -> ScoreNews:
     happened = [each for each in state.events if isinstance(each, Event)]
     falls = [event for event in happened if event.is_bad_news] + troubles.unmended(state.history, period)
     of_metrics = list(_about_metrics(state, falls))
-    gravest = None
+    gravest, gain = None, ""
     if falls:
         gravest = (weekly_figures.change_note(state.dataset, falls[0].lead), _link_to(state, falls[0]))
+    elif happened:
+        gain = wording.sentences(happened[0].what, drift_details.switch_at(state.dataset, happened[0].lead))
     return ScoreNews(
-        line=sentences.news(state, falls, happened),
+        line=sentences.news(state, falls, gain),
         gravest=gravest,
         steps=[*(Step(each.what, _link_to(state, each)) for each in falls[1:]), *of_metrics, *_about_traffic(state)],
         trust=_trust(state, happened),

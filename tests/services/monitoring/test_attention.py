@@ -118,6 +118,12 @@ def test_a_clear_gain_is_called_one(database):
     assert now().line.startswith("correct is better than in the period before.")
 
 
+def test_the_version_that_came_with_a_gain_is_named(database):
+    traffic(lambda number, _: 0.6 if number < 15 else 0.95, about=lambda number, _: {"bot": f"v{1 + (number >= 15)}"})
+    assert now().verdict == "got better"
+    assert now().line.endswith("At that time the traffic went from bot=v1 to bot=v2.")
+
+
 def test_a_gain_that_an_edit_of_the_metric_made_is_not_the_bots(database):
     items = streams.traffic([20] * 24)
     build.items(items, "bot")

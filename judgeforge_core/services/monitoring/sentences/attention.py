@@ -16,11 +16,10 @@ READ_THE_FALL = "See what happened, and read some answers from that time."
 WORK_ON_THE_PROBLEMS = "Work on the open problems, the largest first."
 
 
-def news(state: "Overview", falls: Sequence["Event"], happened: Sequence["Event"]) -> str:
+def news(state: "Overview", falls: Sequence["Event"], gain: str) -> str:
     """Tell the gravest fall. Without one, compare with the period before, and tell any gain."""
     if falls:
         return wording.sentences(stretches.describe_stalls(state.stalls), falls[0].what)
-    gain = happened[0].what if happened else ""
     if not any(each.change for each in state.metrics):
         return wording.sentences(state.comparison, weakest(state), gain)
     if state.too_early and not any(each.moved for each in state.metrics):
