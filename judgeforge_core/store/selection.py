@@ -75,6 +75,9 @@ class Chosen:
         """Narrow to the revisions that have not expired."""
         return self.narrowed("r.expired_at IS NULL")
 
+    def among(self, revision_ids: list[int]) -> "Chosen":
+        return self.narrowed("r.id = ANY(%(among)s)", among=revision_ids)
+
     def at_either_end(self, count: int) -> "Chosen":
         """Narrow to the dataset's oldest and newest `count` items, which bounds the work."""
         end = "(SELECT id FROM revisions WHERE dataset_id = %(dataset)s AND latest ORDER BY {} LIMIT %(ends)s)"

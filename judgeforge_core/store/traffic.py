@@ -59,6 +59,15 @@ def answered_again(chosen: Chosen) -> Chosen:
     return chosen.narrowed("r.answer_since > 1")
 
 
+def with_score_of_other_answer(chosen: Chosen, metric_id: int, scale: int, judge_ids: Sequence[int]) -> Chosen:
+    replaced = f"""
+        r.answer_since > 1 AND EXISTS (
+            SELECT FROM current_scores c WHERE (c.item_id, c.metric_id) = (r.item_id, %(of_metric)s)
+              AND c.schema_version = %(on_scale)s AND c.judge_id = ANY(%(by_judges)s) AND NOT {NOT_REPLACED})
+    """
+    return chosen.narrowed(replaced, of_metric=metric_id, on_scale=scale, by_judges=list(judge_ids))
+
+
 def with_blank_output(chosen: Chosen) -> Chosen:
     return chosen.narrowed(BLANK)
 

@@ -11,6 +11,7 @@ from judgeforge_core.services.analysis.releases import diff, head_to_head
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import ingest
+from judgeforge_core.services.runs import backfills, monitors
 from judgeforge_core.services.setup import definitions
 from tests import build
 from tests.figures.marked import item, labelled
@@ -273,6 +274,21 @@ def test_items_that_wait_for_a_monitor_are_not_measured(failing):
     build.send(*(item(n, n < 5) for n in range(50)))
     work()
     assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
+
+
+def test_an_answer_that_a_file_replaced_passes_once_a_backfill_has_judged_it(cli, failing):
+    monitor()
+    build.send(*(item(n) for n in range(20)))
+    work()
+    build.send(item(0, output="good again"))
+    assert cli("gate", *LIVE, "--threshold", 0.9)["passed"]
+    build.items([item(1, False), item(2, metadata={"topic": "new"})], "live")
+    [check] = [each for each in cli("gate", *LIVE, "--threshold", 0.9, status=1)["checks"] if not each["passed"]]
+    assert check["detail"] == "1 answer changed after being scored. Start a backfill on the Monitors page."
+    build.complete(backfills.start(monitors.listing(datasets.get("live"))[0]))
+    work()
+    assert cli("gate", *LIVE, "--threshold", 0.9)["checks"][-1]["basis"]["n"] == 20
+    assert failing(*LIVE, "--threshold", 0.96) == ["threshold:correct"]
 
 
 def test_a_monitors_days_count_by_their_traffic(cli, failing):

@@ -162,12 +162,13 @@ class Traffic:
     def blank_outputs(self) -> int:
         return traffic.with_blank_output(self._chosen).count() if self.scope == "turn" else 0
 
-    def changed_conversations(self, series: Series) -> int:
-        """Count those that got another turn, or in which an earlier one changed, since the series scored them."""
-        if self.scope == "turn":
-            return 0
+    def changed_since_scored(self, series: Series) -> list[int]:
+        """Give the revisions of the answers and conversations that are not as the series scored them."""
         metric_id, _, scale = series.key
-        return conversation_scores.changed_since_scored(self._chosen, metric_id, scale, series.rater_ids).count()
+        changed = [traffic.with_score_of_other_answer(self._chosen, metric_id, scale, series.rater_ids)]
+        if self.scope == "conversation":
+            changed.append(conversation_scores.changed_since_scored(self._chosen, metric_id, scale, series.rater_ids))
+        return [revision_id for chosen in changed for revision_id in chosen.some(self._size)]
 
     def share_answered_again(self) -> float:
         return traffic.answered_again(self._chosen).count() / max(self._size, 1)

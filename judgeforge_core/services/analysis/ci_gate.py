@@ -9,6 +9,7 @@ from judgeforge_core.domain import doors
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
+from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.runs import Run
@@ -17,7 +18,6 @@ from judgeforge_core.domain.specs import Versioned
 from judgeforge_core.services import links
 from judgeforge_core.services.analysis import (
     agreement,
-    bases,
     gate_baseline,
     gate_checks,
     levels,
@@ -26,7 +26,9 @@ from judgeforge_core.services.analysis import (
     run_reports,
     unit_days,
 )
+from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled
+from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.releases import changed_answers, release
 from judgeforge_core.services.analysis.releases.changed_answers import ByMetric, Finding
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
@@ -36,7 +38,7 @@ from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.analysis.sentences import gate as sentences
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.catalog.versions import Versions
-from judgeforge_core.services.runs import monitors, queue, runs
+from judgeforge_core.services.runs import backfills, monitors, queue, runs
 from judgeforge_core.store import answers
 
 
@@ -84,7 +86,7 @@ def _latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits:
 
     fitting = list(filter(fits, runs.recent(dataset, ["golden"], 200)))
     run = _of_present_state(fitting) if fitting else None
-    is_watched = metric and judge and _is_monitored_by(dataset, lookup.stored_rater(judge).name)
+    is_watched = metric and judge and _monitors_of(dataset, lookup.stored_rater(judge).name)
     return None if run and is_watched and not limits.baseline and runs.lacks(run) else run
 
 
@@ -178,21 +180,18 @@ def _check_scores(
     if not every:
         return [Check("failures", False, sentences.not_scored(judge, metric, dataset.name))]
     series = every[-1]
-    traffic = bases.Traffic(dataset, ALWAYS).counted_for(series)
-    basis, watched = traffic.basis(series), _is_monitored_by(dataset, series.rater.name)
+    traffic = Traffic(dataset, ALWAYS).counted_for(series)
+    basis, watching = traffic.basis(series), _monitors_of(dataset, series.rater.name)
     checks = [gate_checks.check_failures(basis, limits)]
     checks += gate_checks.check_outputs(basis, traffic.blank_outputs(), limits)
     if basis.outdated:
         checks.append(Check("current", False, wording.outdated(basis)))
-    # A monitor judges a replaced answer again by itself.
-    if not watched and limits.are_about_the_bot:
-        changed = basis.left_out.answer_replaced + traffic.changed_conversations(series)
-        if changed:
-            checks.append(Check("current", False, sentences.changed_after_scoring(changed, basis.scope)))
+    if limits.are_about_the_bot:
+        checks += _left_changed(traffic, series, watching)
     if limits.threshold is not None:
         spec, level = series.metric.spec, unit_days.read(dataset, [series], units_since=date.min)[0].level(ALWAYS)
         sampled = None
-        if watched:
+        if watching:
             waiting = queue.backlog_of(dataset, [each for each in queue.waiting() if each.purpose == "monitor"])
             outside = 0 if waiting.capped else max(basis.left_out.not_judged - waiting.items, 0)
             sampled = Sampled(mean=traffic.weighed_mean(series), outside=outside)
@@ -205,8 +204,17 @@ def _check_scores(
     return checks
 
 
-def _is_monitored_by(dataset: Dataset, rater: str) -> bool:
-    return any(monitor.spec.rater == rater for monitor in monitors.listing(dataset))
+def _left_changed(traffic: Traffic, series: Series, watching: list[StoredMonitor]) -> list[Check]:
+    """Fail on what changed after it was scored. A monitor judges changed traffic again by itself, but not a file's."""
+    changed = traffic.changed_since_scored(series)
+    if changed and watching:
+        changed = list({each for monitor in watching for each in backfills.due_among(monitor, changed)})
+    detail = sentences.changed_after_scoring(len(changed), traffic.scope, is_watched=bool(watching))
+    return [Check("current", False, detail)] if changed else []
+
+
+def _monitors_of(dataset: Dataset, rater: str) -> list[StoredMonitor]:
+    return [monitor for monitor in monitors.listing(dataset) if monitor.spec.rater == rater]
 
 
 def _finished(run: Run) -> Check:

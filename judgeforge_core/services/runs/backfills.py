@@ -49,6 +49,14 @@ def is_due(monitor: StoredMonitor) -> bool:
     return bool(monitors.unjudged(monitor, monitors.plan_of(monitor)).with_text().count(1))
 
 
+def due_among(monitor: StoredMonitor, revision_ids: list[int]) -> list[int]:
+    """Pick the revisions that the monitor watches, and will not judge by itself."""
+    if monitors.why_stopped(monitor):
+        return revision_ids
+    due = monitors.unjudged(monitor, monitors.plan_of(monitor)).with_text()
+    return due.among(revision_ids).some(len(revision_ids))
+
+
 def cost(monitor: StoredMonitor, metric: str | None = None) -> CostEstimate:
     return expected_cost_of_chosen(*_work(monitor, metric))
 

@@ -114,6 +114,20 @@ def test_a_backfill_offers_a_conversation_that_a_file_changed(rubric, change):
     assert (current(), backfills.size(monitor, 10)) == ({"a4": False, "b4": True}, 0)
 
 
+@pytest.mark.parametrize("rubric", ["whole", "both"])
+@any_change
+def test_a_monitored_conversation_that_a_file_changed_passes_no_gate_until_it_is_judged(cli, rubric, change):
+    monitor = watch(rubric=rubric)
+    build.send(*TURNS)
+    work()
+    judge_the_quiet()
+    assert gate(cli, 0, "live", "model") == []
+    build.items([change], "live")
+    assert gate(cli, 1, "live", "model") == ["current"]
+    build.complete(backfills.start(monitor))
+    assert gate(cli, 1, "live", "model") == ["threshold"]
+
+
 def test_a_rating_from_before_the_last_turn_is_not_of_it(cli):
     build.items([*TURNS, CHANGES["next turn"]])
     between = (LONG_AGO + timedelta(seconds=5)).isoformat()

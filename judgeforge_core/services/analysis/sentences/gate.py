@@ -35,9 +35,10 @@ def not_scored(judge: str, metric: str, dataset: str) -> str:
     return f"{judge} has not scored {metric} in '{dataset}'."
 
 
-def changed_after_scoring(count: int, scope: Scope) -> str:
+def changed_after_scoring(count: int, scope: Scope, *, is_watched: bool) -> str:
     what = "answer" if scope == "turn" else "conversation"
-    return f"{wording.count(count, what)} changed after being scored. Score them again."
+    advice = "Start a backfill on the Monitors page." if is_watched else "Score them again."
+    return f"{wording.count(count, what)} changed after being scored. {advice}"
 
 
 def not_current(run_id: int, *, changed: int, lacking: int, outdated: bool, edited_rubric: str | None) -> str:
