@@ -14,8 +14,9 @@ from judgeforge_core.schemas.base import Schema
 from judgeforge_core.services.analysis.sentences.stretches import with_interval
 from judgeforge_core.services.analysis.stretches import Stall, Switch
 from judgeforge_core.services.monitoring import drift_details
-from judgeforge_core.services.monitoring.drift import Survey, Watch
+from judgeforge_core.services.monitoring.drift import Survey
 from judgeforge_core.services.monitoring.drift_findings import Cause, Finding
+from judgeforge_core.services.monitoring.drift_watch import Watch
 from judgeforge_core.services.monitoring.events import Event, Kind
 from judgeforge_core.services.monitoring.failures import Kind as RiseKind
 from judgeforge_core.services.monitoring.failures import Rise

@@ -20,8 +20,8 @@ from judgeforge_core.services.monitoring import (
     weekly_answers,
     weekly_trust,
 )
-from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.drift_watch import Watch
 from judgeforge_core.services.monitoring.events import Event, Sign
 from judgeforge_core.services.monitoring.failures import Rise
 from judgeforge_core.services.monitoring.overview import MetricState, Overview

@@ -12,8 +12,8 @@ from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.ratings_table import RatingsTable
 from judgeforge_core.services.analysis.scorecards import Scorecard, scorecard
 from judgeforge_core.services.analysis.validation import ENOUGH_LABELS
-from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.drift_watch import Watch
 from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.monitoring.sentences import weekly as sentences
 from judgeforge_core.settings import zone

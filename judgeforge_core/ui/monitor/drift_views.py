@@ -13,9 +13,9 @@ from judgeforge_core.domain.levels import Difference
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.services.monitoring import drift_details, events
-from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_details import Where
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.drift_watch import Watch
 from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.services.review import corrected
 from judgeforge_core.stats.changes import Drift

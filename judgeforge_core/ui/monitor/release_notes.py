@@ -6,7 +6,7 @@ from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.text import shorten
 from judgeforge_core.services import access
 from judgeforge_core.services.monitoring import markers
-from judgeforge_core.services.monitoring.drift import Watch
+from judgeforge_core.services.monitoring.drift_watch import Watch
 from judgeforge_core.settings import today
 from judgeforge_core.ui.common import text
 

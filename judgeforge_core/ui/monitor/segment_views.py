@@ -3,8 +3,8 @@
 from judgeforge_core import wording
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.monitoring import drift_details
-from judgeforge_core.services.monitoring.drift import Watch
 from judgeforge_core.services.monitoring.drift_findings import Finding
+from judgeforge_core.services.monitoring.drift_watch import Watch
 from judgeforge_core.services.monitoring.sentences import drift as sentences
 from judgeforge_core.ui.common import charts, items, text, urls
 
