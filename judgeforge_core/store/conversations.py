@@ -1,6 +1,7 @@
 """The turns that share a session, and the conversations that wait to be quiet."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from judgeforge_core.domain.metrics import Scope
 from judgeforge_core.store.postgres import db
@@ -22,6 +23,13 @@ RATED_ITEMS = f"""
     ARRAY(SELECT given.item_id UNION ALL SELECT turn.item_id FROM revisions r JOIN revisions turn ON {IS_TURN}
           WHERE r.item_id = given.item_id AND r.latest AND given.metric_version_id = ANY({CONVERSATION_VERSIONS}))
 """
+
+
+class Conversation(NamedTuple):
+    last_turn: int
+    digest: str | None
+    turn_names: list[str]  # the users' ids; empty without a session
+    has_just_got_an_answer: bool  # this transaction added a turn, or replaced the answer of one
 
 
 def last_turns(chosen: Chosen) -> Chosen:
@@ -99,13 +107,18 @@ def turn_names(item_id: int) -> list[str]:
     return db.column(sql, id=item_id)
 
 
-def has_just_got_an_answer(item_id: int) -> bool:
-    """Tell whether this transaction added a turn to the item's conversation, or replaced the answer of one."""
+def ending_with(item_ids: Collection[int]) -> dict[int, Conversation]:
+    """Give the conversation of each of these last turns."""
     sql = f"""
-        SELECT EXISTS (SELECT FROM revisions r JOIN revisions turn ON {IS_TURN} WHERE r.item_id = %(id)s AND r.latest
-                         AND turn.received_at = now() AND turn.answer_since = turn.revision)
+        SELECT r.item_id AS last_turn, conversation_at(r.item_id)::text AS digest, own.*
+        FROM revisions r CROSS JOIN LATERAL (
+            SELECT coalesce(array_agg((SELECT external_id FROM items WHERE id = turn.item_id)), '{{}}') AS turn_names,
+                   coalesce(bool_or(turn.received_at = now() AND turn.answer_since = turn.revision), false)
+                       AS has_just_got_an_answer
+            FROM revisions turn WHERE {IS_TURN}) AS own
+        WHERE r.item_id = ANY(%(ids)s) AND r.latest
     """
-    return bool(db.value(sql, id=item_id))
+    return {each.last_turn: each for each in db.named_rows(Conversation, sql, ids=list(item_ids))}
 
 
 def labelled_as_a_whole(revision_ids: list[int]) -> list[int]:

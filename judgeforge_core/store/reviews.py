@@ -134,16 +134,18 @@ def add(records: Sequence[NewLabel]) -> int:
     )
 
 
-def was_imported_before(label: NewLabel) -> bool:
-    """Tell whether a file gave this very label to its conversation when that had other turns."""
+def imported_before(labels: Sequence[NewLabel]) -> set[bytes]:
+    """Give the fingerprints of those that a file gave to their conversation when that had other turns."""
+    if not labels:
+        return set()
     sql = f"""
-        SELECT NOT EXISTS (SELECT FROM human_reviews WHERE fingerprint = given.fingerprint) AND EXISTS (
+        SELECT given.fingerprint FROM json_populate_recordset(null::human_reviews, %(rows)s) AS given
+        WHERE NOT EXISTS (SELECT FROM human_reviews WHERE fingerprint = given.fingerprint OFFSET 0) AND EXISTS (
             SELECT FROM human_reviews h WHERE h.item_id = ANY({RATED_ITEMS}) AND h.fingerprint IS NOT NULL
               AND (h.metric_id, h.metric_schema_version, h.rater, h.lane, h.value)
                 = (given.metric_id, given.metric_schema_version, given.rater, given.lane, given.value) OFFSET 0)
-        FROM json_populate_recordset(null::human_reviews, %(rows)s) AS given
     """
-    return bool(db.value(sql, rows=db.as_json([label])))
+    return set(db.column(sql, rows=db.as_json(labels)))
 
 
 def copy(copies: Mapping[int, StoredItem], notes: Mapping[str, str]) -> int:

@@ -58,5 +58,12 @@ def only_last_turns(stored: Collection[StoredItem]) -> list[StoredItem]:
 
 def last_turn(stored: StoredItem) -> StoredItem:
     """Find the turn that holds the conversation's scores and labels."""
-    last = conversations.last_turn_of([stored.id]).get(stored.id) if stored.item.session_id else None
-    return items.by_id([last]).get(last, stored) if last else stored
+    return last_turns([stored])[stored.id]
+
+
+def last_turns(stored: Collection[StoredItem]) -> dict[int, StoredItem]:
+    """Do as `last_turn` for each of these, by its item."""
+    in_sessions = {each.id for each in stored if each.item.session_id}
+    last_of = conversations.last_turn_of(in_sessions) if in_sessions else {}
+    loaded = items.by_id(set(last_of.values())) if last_of else {}
+    return {each.id: loaded.get(last_of.get(each.id, each.id), each) for each in stored}

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -22,20 +22,28 @@ from judgeforge_core.domain.values import read_value
 from judgeforge_core.domain.verdicts import Verdict
 from judgeforge_core.files.items import ItemRow
 from judgeforge_core.files.labels import LabelColumn
-from judgeforge_core.services.catalog import conversations, masking, meanings
+from judgeforge_core.services.catalog import masking, meanings
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.pseudonyms import ReturningNames
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
-from judgeforge_core.services.data.restatements import LabelRound, Restatements, Rounds, ScoreRound
+from judgeforge_core.services.data.rated_conversations import RatedConversations
+from judgeforge_core.services.data.restatements import LabelRound, Record, Restatements, Rounds, ScoreRound
 from judgeforge_core.services.data.reversals import LABEL_KEY, SCORE_KEY, Reversals
 from judgeforge_core.services.setup import definitions
 from judgeforge_core.settings import zone
-from judgeforge_core.store import conversations as conversation_store
 from judgeforge_core.store import datasets, items, reviews, scores
 from judgeforge_core.store import definitions as stored
 from judgeforge_core.store.reviews import NewLabel
 from judgeforge_core.store.scores import NewScore
+
+
+class _Subject(NamedTuple):
+    """What a rating is about."""
+
+    item: StoredItem
+    metric: Versioned[Metric]
+    answer: int | str  # tells this answer or conversation from another that the item had
 
 
 class RatingWriter:
@@ -64,13 +72,11 @@ class RatingWriter:
             ratings = [replace(rating, explanation=mask(rating.explanation)) for rating in ratings]
         of_turns: list[Rating] = []
         for rating in self._returning.restore(ratings):
-            metric = self._catalog.find(Metric, rating.metric)
-            (self._of_conversations if metric and metric.spec.scope == "conversation" else of_turns).append(rating)
+            (self._of_conversations if self._is_of_conversations(rating.metric) else of_turns).append(rating)
         self._write(of_turns)
 
     def note_turns(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
-        metrics = (self._catalog.find(Metric, column.metric) for column in columns)
-        if any(metric and metric.spec.scope == "conversation" for metric in metrics):
+        if any(self._is_of_conversations(column.metric) for column in columns):
             self._turns_in_file.update(row.item.id for row in rows)
 
     def note_empty_cells(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
@@ -85,41 +91,35 @@ class RatingWriter:
         standing = reviews.standing_for([item.id for item in known.values()]) if known else []
         self.kept += len(empty & {(each.item_id, name_key(each.metric), name_key(each.rater)) for each in standing})
 
-    def _write(self, ratings: Sequence[Rating]) -> None:
+    def _is_of_conversations(self, metric_name: str) -> bool:
+        metric = self._catalog.find(Metric, metric_name)
+        return bool(metric and metric.spec.scope == "conversation")
+
+    def _write(self, ratings: Sequence[Rating], *, of_conversations: bool = False) -> None:
         if not ratings:
             return
         known = items.by_name(self.dataset.id, {rating.item_id for rating in ratings})
+        whole = RatedConversations(known.values()) if of_conversations else None
         labels: list[NewLabel] = []
+        from_older_sheets: list[NewLabel] = []
         verdicts: list[NewScore] = []
         for rating in ratings:
             try:
-                item = known.get(rating.item_id)
-                if item is None:
-                    raise InputError(
-                        f"the dataset '{self.dataset.name}' has no item '{shorten(rating.item_id, 60)}'. "
-                        "Import the items first."
-                    )
-                if rating.answer and not rating.answer.same_answer(item.item):  # a person has edited it since
-                    earlier = reversed(items.revisions(item.id))
-                    item = next((each for each in earlier if each.item.same_answer(rating.answer)), item)
-                metric = self._metric(rating.metric)
-                if metric.spec.scope == "conversation":
-                    item = _rated_turn(rating, item)
+                subject = self._subject(rating, known.get(rating.item_id), whole)
                 if rating.outdated:
                     self.outdated += 1
                 elif rating.rater_kind == "judge":
-                    verdicts.append(self._score(rating, item, metric))
+                    verdicts.append(self._score(rating, subject))
                 elif rating.takes_back:
-                    self._undos.append(self._review(rating, item, metric))
+                    self._undos.append(self._review(rating, subject))
                 elif not _blank(rating.value):
-                    label = self._review(rating, item, metric)
-                    if self._is_from_older_sheet(rating, item, metric.spec) and reviews.was_imported_before(label):
-                        self.duplicates += 1
-                    else:
-                        labels.append(label)
+                    labels.append(self._review(rating, subject))
+                    if whole and rating.answer and whole.is_partly_in(subject.item, self._turns_in_file):
+                        from_older_sheets.append(labels[-1])
             except InputError as error:
                 raise InputError(f"{rating.place}: {error}") from None
-        verdicts = self._without_earlier(verdicts)
+        labels = self._without(labels, reviews.imported_before(from_older_sheets))
+        verdicts = self._without(verdicts, self._given_earlier(verdicts))
         self._label_rounds.note([label for label in labels if label["lane"] == "audit"])
         self._score_rounds.note(verdicts)
         new_labels, new_verdicts = reviews.add(labels), scores.add(verdicts)
@@ -131,32 +131,42 @@ class RatingWriter:
         if self.dataset.kind == "file" and any(label["lane"] == "curated" for label in labels):
             datasets.set_kind(self.dataset.id, "golden")
 
-    def _is_from_older_sheet(self, rating: Rating, item: StoredItem, metric: Metric) -> bool:
-        """Tell whether a label stands beside only a part of its conversation, and one that was there already."""
-        if rating.answer is None or metric.scope == "turn":
-            return False
-        has_all_turns = self._turns_in_file.issuperset(conversations.turn_names(item))
-        return not (has_all_turns or conversation_store.has_just_got_an_answer(item.id))
+    def _subject(self, rating: Rating, item: StoredItem | None, whole: RatedConversations | None) -> _Subject:
+        if item is None:
+            raise InputError(
+                f"the dataset '{self.dataset.name}' has no item '{shorten(rating.item_id, 60)}'. "
+                "Import the items first."
+            )
+        if rating.answer and not rating.answer.same_answer(item.item):  # a person has edited it since
+            earlier = reversed(items.revisions(item.id))
+            item = next((each for each in earlier if each.item.same_answer(rating.answer)), item)
+        metric = self._metric(rating.metric)
+        if not whole:
+            return _Subject(item, metric, item.answer_since)
+        turn = item if rating.names_its_turn else whole.rated_turn(item, _when(rating))
+        return _Subject(turn, metric, str(whole.digest(turn)))
 
-    def _without_earlier(self, verdicts: list[NewScore]) -> list[NewScore]:
-        """Leave out what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
+    def _without(self, records: list[Record], repeats: set[bytes]) -> list[Record]:
+        new = [each for each in records if each["fingerprint"] not in repeats]
+        self.duplicates += len(records) - len(new)
+        return new
+
+    def _given_earlier(self, verdicts: list[NewScore]) -> set[bytes]:
+        """Find what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
         suspects = [
             each
             for each in verdicts
             if each.get("scored_at")
             and (each["revision"] > 1 or self._versions.metric(each["metric_version_id"]).spec.scope == "conversation")
         ]
-        earlier = scores.given_earlier(suspects)
-        new = [each for each in verdicts if each["fingerprint"] not in earlier]
-        self.duplicates += len(verdicts) - len(new)
-        return new
+        return scores.given_earlier(suspects)
 
     def finish(self, *, only_new_undos: bool = False) -> None:
         """Store what had to wait for the file's end.
 
         Call it after the file's last batch. With `only_new_undos`, a file that adds nothing takes nothing back.
         """
-        self._write(self._of_conversations)
+        self._write(self._of_conversations, of_conversations=True)
         restated = sum(map(reviews.add, [*self._label_rounds.restated(), self._label_reversals.found]))
         restated += sum(map(scores.add, [*self._score_rounds.restated(), self._score_reversals.found]))
         restated = min(restated, self.duplicates)
@@ -184,7 +194,8 @@ class RatingWriter:
             lambda row: known.signature_of(row.metric_version_id, row.judge_version_id) == present,
         )
 
-    def _review(self, rating: Rating, item: StoredItem, metric: Versioned[Metric]) -> NewLabel:
+    def _review(self, rating: Rating, subject: _Subject) -> NewLabel:
+        item, metric = subject.item, subject.metric
         verdict = read_value(metric.spec, rating.value)
         if verdict.status != "ok" and not rating.takes_back:
             raise InputError(f"for the metric '{metric.name}', {verdict.explanation}")
@@ -192,7 +203,7 @@ class RatingWriter:
             self._people = {name_key(name): name for name in reviews.raters()}
         rater = self._people.get(name_key(rating.rater)) or Spec.parse(name=rating.rater).name
         self._people[name_key(rater)] = rater
-        marks = _marks(rating, item, metric, verdict)
+        marks = _marks(rating, subject, verdict)
         return reviews.record(
             item,
             metric,
@@ -207,14 +218,15 @@ class RatingWriter:
             fingerprint=marks.fingerprint,
         )
 
-    def _score(self, rating: Rating, item: StoredItem, metric: Versioned[Metric]) -> NewScore:
+    def _score(self, rating: Rating, subject: _Subject) -> NewScore:
+        item, metric = subject.item, subject.metric
         if _blank(rating.value):
             verdict = Verdict.failed("no_verdict", clean(rating.explanation) or sentences.NO_RECORDED_VALUE)
         else:
             verdict = read_value(metric.spec, rating.value, rating.explanation)
         if verdict.status == "failed":
             self.failed += 1
-        marks = _marks(rating, item, metric, verdict)
+        marks = _marks(rating, subject, verdict)
         return scores.record(
             item,
             metric,
@@ -246,16 +258,6 @@ class RatingWriter:
         return self._judges[name]
 
 
-def _rated_turn(rating: Rating, named: StoredItem) -> StoredItem:
-    """A conversation's rating goes to its last turn, unless it is known to be from before that one."""
-    last = named if rating.names_its_turn else conversations.last_turn(named)
-    when, first, then = _when(rating), named.item.created_at, last.item.created_at
-    if when and when.time() == time.min:  # a date alone stands for its whole day
-        when = datetime.combine(when, time.max, when.tzinfo)
-    is_from_between = when and first and then and first <= when < then
-    return named if last.id == named.id or is_from_between else last
-
-
 def _when(rating: Rating) -> datetime | None:
     when = rating.rated_at
     return when.replace(tzinfo=zone()) if when and when.tzinfo is None else when
@@ -270,13 +272,12 @@ class _Marks(NamedTuple):
     fingerprint: bytes
 
 
-def _marks(rating: Rating, item: StoredItem, metric: Versioned[Metric], verdict: Verdict) -> _Marks:
+def _marks(rating: Rating, subject: _Subject, verdict: Verdict) -> _Marks:
     """When it was given, and what makes it the same rating in another import."""
     when = _when(rating)
-    answer = str(conversation_store.digest(item.id)) if metric.spec.scope == "conversation" else item.answer_since
-    subject = (item.id, answer, metric.id, metric.schema_version)
+    about = (subject.item.id, subject.answer, subject.metric.id, subject.metric.schema_version)
     rater = (name_key(rating.rater), rating.rater_kind, rating.lane)
     said = (verdict.value, when and when.timestamp(), rating.order or "AB")
     # A time tells a settlement from its rater's own label. Without one, this must.
-    marks = (subject, rater, said, "settles") if rating.settles and not when else (subject, rater, said)
+    marks = (about, rater, said, "settles") if rating.settles and not when else (about, rater, said)
     return _Marks(when, hashlib.sha256(repr(marks).encode()).digest()[:20])
