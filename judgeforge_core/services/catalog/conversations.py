@@ -1,39 +1,51 @@
 """Load a turn as a metric sees it: by itself, or with its whole conversation."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from judgeforge_core.domain.batches import by_size
 from judgeforge_core.domain.conversations import joined
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services import access
-from judgeforge_core.store import conversation_scores, conversations, items
+from judgeforge_core.store import conversation_scores, conversations, item_batches, items
 
 
 @access.needs("read", "label")
 def as_seen_by(metric: Metric, stored: StoredItem) -> Item:
-    return up_to([stored])[0] if metric.scope == "conversation" else stored.item
+    return up_to(stored) if metric.scope == "conversation" else stored.item
 
 
 def fit_for(metric: Metric, stored: Collection[StoredItem]) -> Iterator[StoredItem]:
     """Keep the items that have what the metric needs."""
-    units = only_last_turns(stored) if metric.scope == "conversation" else stored
-    return (each for each in units if not metric.missing_field(as_seen_by(metric, each)))
+    if metric.scope == "turn":
+        return (each for each in stored if not metric.missing_field(each.item))
+    lasts = only_last_turns(stored)
+    return (last for last, whole in zip(lasts, each_up_to(lasts), strict=True) if not metric.missing_field(whole))
 
 
-def up_to(stored: Collection[StoredItem]) -> list[Item]:
-    """Give each turn with all that came before it in its session as its input, but for what has expired."""
+def up_to(stored: StoredItem) -> Item:
+    """Give a turn with all that came before it in its session as its input, but for what has expired."""
+    return next(each_up_to([stored]))
+
+
+def each_up_to(stored: Collection[StoredItem]) -> Iterator[Item]:
+    """Do as `up_to` for each. Turns are loaded in batches bounded by bytes, since each may repeat all the others."""
     in_sessions = [each.revision_id for each in stored if each.item.session_id]
     earlier = conversations.earlier_turns(in_sessions) if in_sessions else {}
 
-    def whole(last: StoredItem) -> Item:
-        # One conversation at a time, since each of its turns may repeat all the others.
-        order = earlier.get(last.revision_id, [])
-        turns = items.by_revision_id(order) if order else {}
-        before = [turns[each].item for each in order if each in turns and not turns[each].item.is_expired]
-        return last.item if last.item.is_expired else joined([*before, last.item])
+    def before(last: StoredItem) -> list[int]:
+        return earlier.get(last.revision_id, [])
 
-    return [whole(each) for each in stored]
+    def all_before(lasts: Iterable[StoredItem]) -> list[int]:
+        return [revision_id for last in lasts for revision_id in before(last)]
+
+    sizes = item_batches.revision_sizes(all_before(stored)) if len(earlier) > 1 else {}
+    for batch in by_size(stored, lambda last: sum(sizes.get(each, 0) for each in before(last))):
+        turns = items.by_revision_id(wanted) if (wanted := all_before(batch)) else {}
+        for last in batch:
+            kept = [turns[each].item for each in before(last) if each in turns and not turns[each].item.is_expired]
+            yield last.item if last.item.is_expired else joined([*kept, last.item])
 
 
 def turns_with(stored: StoredItem) -> Sequence[int]:

@@ -17,6 +17,7 @@ from judgeforge_core.services.catalog import conversations, masking
 from judgeforge_core.services.catalog.memo import Memo
 from judgeforge_core.services.runs.requests import RequestBuilder, calls_of
 from judgeforge_core.store import item_batches, stamps
+from judgeforge_core.store import items as item_store
 
 TOKENS_PER_IMAGE = 1000  # providers count from some hundreds to about 1,600
 MOST_READ_BYTES = 20 * 2**20  # masking reads a few megabytes a second
@@ -106,14 +107,17 @@ def _calls(plan: Plan, rules: list[Masking]) -> list[_Call]:
 
 
 def _seen(rules: dict[int, Masking], scopes: set[Scope], missing_output: str | None) -> Iterator[Seen]:
-    for stored in item_batches.each_revision(rules):
-        item, rule = stored.item, rules[stored.revision_id]
+    for batch in item_batches.split_by_revision(rules, int):
+        stored = item_store.by_revision_id(batch).values()
         if "turn" in scopes:
-            is_waiting = missing_output and not item.output
-            yield "turn", item.model_copy(update={"output": missing_output}) if is_waiting else item, rule
+            for each in stored:
+                is_waiting = missing_output and not each.item.output
+                item = each.item.model_copy(update={"output": missing_output}) if is_waiting else each.item
+                yield "turn", item, rules[each.revision_id]
         if "conversation" in scopes:
-            for whole in conversations.up_to(conversations.only_last_turns([stored])):
-                yield "conversation", whole, rule
+            lasts = conversations.only_last_turns(stored)
+            for last, whole in zip(lasts, conversations.each_up_to(lasts), strict=True):
+                yield "conversation", whole, rules[last.revision_id]
 
 
 def _measure(calls: list[_Call], seen: Iterable[Seen]) -> list[CallSizes]:

@@ -4,12 +4,13 @@ import logging
 import math
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.domain.errors import InputError
+from judgeforge_core.domain.items import Item
 from judgeforge_core.domain.judges import Judge
 from judgeforge_core.domain.masking.rule import Masking
 from judgeforge_core.domain.probes import altered
@@ -154,7 +155,8 @@ class Lease:
             run, item = runs.by_id([work.run_id])[work.run_id], items.by_revision_id([work.revision_id])
             self._follow_masking()
             stored = item[work.revision_id]
-            task = self._task(work, run, stored, masking.of_items([stored])[stored.id])
+            [seen] = _as_seen([work], run, item)
+            task = self._task(work, run, stored, seen, masking.of_items([stored])[stored.id])
         task.is_repeat = True
         return [task] if task.request.prompt and task.builder.judge.base_url == self.orders.judge.spec.base_url else []
 
@@ -285,12 +287,12 @@ class Lease:
         rules = masking.of_items(stored.values())
         claimed: list[Task] = []
         deadline = time.monotonic() + CODE_SECONDS
-        for row in rows:
+        for row, seen in zip(rows, _as_seen(rows, run, stored), strict=True):
             if claimed and not judge.spec.makes_calls and time.monotonic() > deadline:
                 ledger.finish([ledger.ending(left, None, left.attempts, 0) for left in rows[len(claimed) :]])
                 break
             item = stored[row.revision_id]
-            claimed.append(self._task(row, run, item, rules[item.id]))
+            claimed.append(self._task(row, run, item, seen, rules[item.id]))
         for task in claimed:
             task.charged_on = day
         if not run.fresh:
@@ -302,7 +304,7 @@ class Lease:
         if (now := masking.every()) != self._maskings:
             self._maskings, self._builders = now, {}
 
-    def _task(self, work: Work, run: Run, item: StoredItem, rule: Masking) -> Task:
+    def _task(self, work: Work, run: Run, item: StoredItem, seen: Item, rule: Masking) -> Task:
         judge = next(each for each in run.plan.judges if each.version_id == work.judge_version_id)
         metrics = tuple(each for each in run.plan.metrics if each.version_id in work.metric_version_ids)
         in_use = self.orders.judge
@@ -321,7 +323,6 @@ class Lease:
                 fixed = builder.instructions
                 calls.add_prompt(builder.digest, judge.version_id, fixed.system, fixed.schema, rule)
             self._builders[key] = builder
-        seen = conversations.as_seen_by(metrics[0].spec, item)
         try:
             request = self._builders[key].request(altered(seen, run.alteration), work.ordering)
         except Exception as error:  # one odd item must not stop its judge for good
@@ -346,6 +347,14 @@ class Lease:
                 reply = Reply(call.reply, call.finish_reason)
                 task.request = Request(read_verdicts(reply, task.builder.metrics, task.work.ordering))
                 task.reused_call = call.id
+
+
+def _as_seen(rows: Sequence[Work], run: Run, stored: dict[int, StoredItem]) -> Iterator[Item]:
+    """Give each row's item as its metrics see it: by itself, or with its whole conversation."""
+    of_conversations = {each.version_id for each in run.plan.conversation_metrics}
+    whole = {row.id: stored[row.revision_id] for row in rows if of_conversations.intersection(row.metric_version_ids)}
+    joined = conversations.each_up_to(whole.values())
+    return (next(joined) if row.id in whole else stored[row.revision_id].item for row in rows)
 
 
 def _is_alike(stored: Judge | None, asking: Judge) -> bool:

@@ -85,7 +85,7 @@ def to_label(stored: StoredItem, metric: Metric) -> None:
 
 def to_read(stored: StoredItem) -> None:
     """Show an answer whole, after the turns that came before it. No score is read."""
-    item, key = conversations.up_to([stored])[0], f"read:{stored.revision_id}"
+    item, key = conversations.up_to(stored), f"read:{stored.revision_id}"
     texts(item, key)
     if item.metadata:
         contents.fold("Metadata", f"{key}:metadata", partial(_blind_metadata, item))
@@ -176,7 +176,7 @@ def brief(stored: StoredItem, key: str, *, whole: bool = False, dataset: str | N
 
 
 def _in_full(stored: StoredItem, key: str, *, whole: bool) -> None:
-    texts(conversations.up_to([stored])[0] if whole else stored.item, key, boxed=True)
+    texts(conversations.up_to(stored) if whole else stored.item, key, boxed=True)
 
 
 def listing(

@@ -59,7 +59,7 @@ def show(dataset: Dataset, stored: StoredItem) -> None:
     left, right = st.columns([3, 2] if whole or chat.is_chat(item) else 2, gap="large")
     with left:
         judged_as_rewrite = any(each.spec.when_unchanged is not None for each in judged.metrics.values())
-        shown, key = conversations.up_to([stored])[0] if whole else item, f"item:{stored.revision_id}:{whole}"
+        shown, key = conversations.up_to(stored) if whole else item, f"item:{stored.revision_id}:{whole}"
         rewrite = not whole and (judged_as_rewrite or rewrites.is_correction_set(dataset))
         items.texts(shown, key, rewrite=rewrite, formatted=formatted)
         if item.metadata:

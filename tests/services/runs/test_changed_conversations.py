@@ -1,14 +1,16 @@
 """No door makes a verdict or label count for turns that it never saw."""
 
 import random
+import re
 from datetime import timedelta
 
 import pytest
 
 from judgeforge_core.files.items import LabelColumn
-from judgeforge_core.services.catalog import datasets
+from judgeforge_core.services.catalog import conversations, datasets
 from judgeforge_core.services.data import exports, imports
 from judgeforge_core.services.runs import backfills
+from judgeforge_core.store import item_batches
 from tests import build
 from tests.services.runs.live import watch, work
 from tests.services.runs.talks import LONG_AGO, basis, current, judge_the_quiet, set_up, turn
@@ -177,3 +179,13 @@ def test_a_verdict_that_counts_is_that_of_the_turns_up_to_its_own_after_any_edit
         assert len(counted) == len({stored[name]["session_id"] for name in counted})
         assert not counted or basis("golden").n == len(counted)
     assert recount.mismatches(datasets.get("golden").id) == 0
+
+
+@pytest.mark.parametrize("most_bytes", [1, 60, 10_000])
+def test_each_conversation_has_its_own_turns_however_they_are_cut_into_batches(monkeypatch, most_bytes):
+    monkeypatch.setattr("judgeforge_core.domain.batches.MOST_BYTES", most_bytes)
+    lengths = {"a": 3, "b": 1, "c": 4, "d": 2}
+    build.items([turn(session, n) for session, length in lengths.items() for n in range(length)])
+    lasts = conversations.only_last_turns(list(item_batches.every(datasets.get("golden").id)))
+    asked = [re.findall(r"Ask (\w+)", str(whole.input)) for whole in conversations.each_up_to(lasts)]
+    assert asked == [[f"{session}{n}" for n in range(length)] for session, length in lengths.items()]

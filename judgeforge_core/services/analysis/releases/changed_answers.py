@@ -92,7 +92,7 @@ def load(findings: Sequence[Finding], b: JudgedRelease, a: JudgedRelease | None 
 def conversation(release: Release, last: StoredItem) -> Item:
     """Give a turn with those before it, as this version answered them."""
     if not release.run or release.run.purpose == "monitor":
-        return conversations.up_to([last])[0]
+        return conversations.up_to(last)
     order = bot_versions.turns_before(last.revision_id, release.run.id)
     turns = items.by_revision_id(order)
     return joined([*(turns[each].item for each in order if each in turns), last.item])

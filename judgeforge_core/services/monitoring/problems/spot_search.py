@@ -108,7 +108,7 @@ def _asked(metric: Metric, item_pks: Sequence[int]) -> Iterator[tuple[int, str]]
 def _all_said(item_pks: Sequence[int]) -> Iterator[tuple[int, str]]:
     """Give all that the user said in each conversation, whose last message is often only "Thanks"."""
     for stored in item_batches.each_item(item_pks):
-        (whole,) = conversations.up_to([stored])
+        whole = conversations.up_to(stored)
         said = [each.text for each in whole.history if isinstance(each, Message) and each.role == "user"]
         yield stored.id, "\n".join(said) or whole.question
 
