@@ -11,6 +11,7 @@ from judgeforge_core.domain.verdicts import Status
 from judgeforge_core.settings import zone
 from judgeforge_core.store import conversations
 from judgeforge_core.store.postgres import db
+from judgeforge_core.store.scores import OF_OTHER_ANSWER, OF_OTHER_REFERENCE
 from judgeforge_core.store.selection import BLANK, NOT_REPLACED, Chosen, choose
 
 
@@ -59,13 +60,19 @@ def answered_again(chosen: Chosen) -> Chosen:
     return chosen.narrowed("r.answer_since > 1")
 
 
-def with_score_of_other_answer(chosen: Chosen, metric_id: int, scale: int, judge_ids: Sequence[int]) -> Chosen:
-    replaced = f"""
-        r.answer_since > 1 AND EXISTS (
-            SELECT FROM current_scores c WHERE (c.item_id, c.metric_id) = (r.item_id, %(of_metric)s)
-              AND c.schema_version = %(on_scale)s AND c.judge_id = ANY(%(by_judges)s) AND NOT {NOT_REPLACED})
+def with_score_of_other_texts(chosen: Chosen, metric_id: int, scale: int, judge_ids: Sequence[int]) -> Chosen:
+    """Narrow to the items whose answer was replaced after judging, or the reference or context that the judge read.
+
+    A recorded verdict cannot be asked for again, so it holds for any reference.
     """
-    return chosen.narrowed(replaced, of_metric=metric_id, on_scale=scale, by_judges=list(judge_ids))
+    unfit = f"""
+        r.revision > 1 AND EXISTS (
+            SELECT FROM current_scores c JOIN scores s ON s.id = c.score_id
+            WHERE (c.item_id, c.metric_id, c.schema_version) = (r.item_id, %(of_metric)s, %(on_scale)s)
+              AND c.judge_id = ANY(%(by_judges)s) AND CASE WHEN s.revision < r.revision THEN score_fit(s.id) <=
+                  CASE WHEN s.run_id IS NULL THEN {OF_OTHER_ANSWER} ELSE {OF_OTHER_REFERENCE} END END OFFSET 0)
+    """
+    return chosen.narrowed(unfit, of_metric=metric_id, on_scale=scale, by_judges=list(judge_ids))
 
 
 def with_blank_output(chosen: Chosen) -> Chosen:

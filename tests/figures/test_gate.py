@@ -1,5 +1,7 @@
 """The gate passes only what it measured."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from judgeforge_core.domain.errors import InputError
@@ -276,19 +278,55 @@ def test_items_that_wait_for_a_monitor_are_not_measured(failing):
     assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
 
 
+@pytest.fixture
+def living_worker(monkeypatch):
+    monkeypatch.setattr("judgeforge_core.store.queue.jobs.heartbeats", lambda: {1: datetime.now(UTC)})
+
+
+def why_not(cli):
+    [check] = [each for each in cli("gate", *LIVE, "--threshold", 0.9, status=1)["checks"] if not each["passed"]]
+    return check["detail"]
+
+
+@pytest.mark.usefixtures("living_worker")
 def test_an_answer_that_a_file_replaced_passes_once_a_backfill_has_judged_it(cli, failing):
     monitor()
     build.send(*(item(n) for n in range(20)))
     work()
-    build.send(item(0, output="good again"))
-    assert cli("gate", *LIVE, "--threshold", 0.9)["passed"]
     build.items([item(1, False), item(2, metadata={"topic": "new"})], "live")
-    [check] = [each for each in cli("gate", *LIVE, "--threshold", 0.9, status=1)["checks"] if not each["passed"]]
-    assert check["detail"] == "1 answer changed after being scored. Start a backfill on the Monitors page."
-    build.complete(backfills.start(monitors.listing(datasets.get("live"))[0]))
-    work()
+    assert why_not(cli) == "1 answer changed after being scored. Start a backfill on the Monitors page."
+    backfill = backfills.start(monitors.listing(datasets.get("live"))[0])
+    assert why_not(cli) == "1 answer changed after being scored. Check again when the queue is done."
+    build.complete(backfill)
     assert cli("gate", *LIVE, "--threshold", 0.9)["checks"][-1]["basis"]["n"] == 20
     assert failing(*LIVE, "--threshold", 0.96) == ["threshold:correct"]
+
+
+@pytest.mark.usefixtures("living_worker")
+@pytest.mark.parametrize("after_a_run", [False, True])
+def test_changed_traffic_passes_only_while_its_monitor_is_about_to_judge_it(cli, after_a_run):
+    monitor(daily_calls=21)
+    build.send(*(item(n) for n in range(20)))
+    work()
+    if after_a_run:
+        build.run("live")
+    build.send(item(0, output="good again"))
+    assert cli("gate", *LIVE, "--threshold", 0.9)["passed"]
+    work()
+    build.send(item(1, False))
+    assert why_not(cli).startswith("1 answer changed after being scored. Check again when the queue is done. ")
+    assert "budget" in why_not(cli)
+
+
+@pytest.mark.parametrize(("needs_it", "status"), [(True, 1), (False, 0)])
+def test_a_verdict_on_another_reference_passes_no_gate_if_its_judge_read_that(cli, needs_it, status):
+    build.metric(requires_reference=needs_it)
+    monitor()
+    build.send(*(item(n, reference="Yes") for n in range(20)))
+    work()
+    build.items([item(1, reference="No")], "live")
+    checks = cli("gate", *LIVE, "--threshold", 0.9, status=status)["checks"]
+    assert [each["name"] for each in checks if not each["passed"]] == ["current"] * status
 
 
 def test_a_monitors_days_count_by_their_traffic(cli, failing):

@@ -163,9 +163,9 @@ class Traffic:
         return traffic.with_blank_output(self._chosen).count() if self.scope == "turn" else 0
 
     def changed_since_scored(self, series: Series) -> list[int]:
-        """Give the revisions of the answers and conversations that are not as the series scored them."""
+        """Give the revisions of the items and conversations that are not as the series scored them."""
         metric_id, _, scale = series.key
-        changed = [traffic.with_score_of_other_answer(self._chosen, metric_id, scale, series.rater_ids)]
+        changed = [traffic.with_score_of_other_texts(self._chosen, metric_id, scale, series.rater_ids)]
         if self.scope == "conversation":
             changed.append(conversation_scores.changed_since_scored(self._chosen, metric_id, scale, series.rater_ids))
         return [revision_id for chosen in changed for revision_id in chosen.some(self._size)]

@@ -76,7 +76,7 @@ def check(
 
 
 def _latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits: Limits) -> Run | None:
-    """Find the run to check. None if there is none, or only a trial beside a monitor: the current scores count then."""
+    """Find the run to check. None if there is none, or a monitor has overtaken it: current scores count then."""
 
     def fits(run: Run) -> bool:
         metrics, raters = ({each.id for each in group} for group in (run.plan.metrics, run.plan.deciders))
@@ -87,7 +87,8 @@ def _latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits:
     fitting = list(filter(fits, runs.recent(dataset, ["golden"], 200)))
     run = _of_present_state(fitting) if fitting else None
     is_watched = metric and judge and _monitors_of(dataset, lookup.stored_rater(judge).name)
-    return None if run and is_watched and not limits.baseline and runs.lacks(run) else run
+    is_overtaken = run and is_watched and not limits.baseline and (runs.lacks(run) or answers.any_changed(run))
+    return None if is_overtaken else run
 
 
 def _of_present_state(newest_first: list[Run]) -> Run:
@@ -205,12 +206,23 @@ def _check_scores(
 
 
 def _left_changed(traffic: Traffic, series: Series, watching: list[StoredMonitor]) -> list[Check]:
-    """Fail on what changed after it was scored. A monitor judges changed traffic again by itself, but not a file's."""
-    changed = traffic.changed_since_scored(series)
-    if changed and watching:
-        changed = list({each for monitor in watching for each in backfills.due_among(monitor, changed)})
-    detail = sentences.changed_after_scoring(len(changed), traffic.scope, is_watched=bool(watching))
-    return [Check("current", False, detail)] if changed else []
+    """Fail on what changed after it was scored, but for traffic that a working monitor is about to judge again."""
+    changed, scope = traffic.changed_since_scored(series), traffic.scope
+    if not changed:
+        return []
+    if not watching:
+        return [Check("current", False, sentences.changed_after_scoring(len(changed), scope, sentences.SCORE_AGAIN))]
+
+    def count(*, only_due: bool) -> int:
+        return len({each for one in watching for each in backfills.watched_among(one, changed, only_due=only_due)})
+
+    if due := count(only_due=True):
+        return [Check("current", False, sentences.changed_after_scoring(due, scope, sentences.START_A_BACKFILL))]
+    own = (each for each in queue.waiting() if each.dataset_id == traffic.dataset.id and each.purpose != "anchor")
+    slow = next((each for each in own if each.reason or each.purpose != "monitor"), None)
+    if slow and (queued := count(only_due=False)):
+        return [Check("current", False, sentences.changed_after_scoring(queued, scope, sentences.wait(slow.reason)))]
+    return []
 
 
 def _monitors_of(dataset: Dataset, rater: str) -> list[StoredMonitor]:

@@ -8,6 +8,7 @@ from judgeforge_core.domain.errors import InputError, UserError
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.domain.runs import Plan, Run
+from judgeforge_core.domain.selection import ALL
 from judgeforge_core.services import access
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.catalog.lookup import Catalog
@@ -17,7 +18,7 @@ from judgeforge_core.store import monitors as monitor_store
 from judgeforge_core.store import replacements
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.selection import Chosen
+from judgeforge_core.store.selection import Chosen, choose
 
 
 def size(monitor: StoredMonitor, cap: int) -> int:
@@ -49,12 +50,14 @@ def is_due(monitor: StoredMonitor) -> bool:
     return bool(monitors.unjudged(monitor, monitors.plan_of(monitor)).with_text().count(1))
 
 
-def due_among(monitor: StoredMonitor, revision_ids: list[int]) -> list[int]:
-    """Pick the revisions that the monitor watches, and will not judge by itself."""
+def watched_among(monitor: StoredMonitor, revision_ids: list[int], *, only_due: bool) -> list[int]:
+    """Pick the revisions that the monitor watches. With `only_due`, those that wait for a backfill to be started."""
     if monitors.why_stopped(monitor):
         return revision_ids
-    due = monitors.unjudged(monitor, monitors.plan_of(monitor)).with_text()
-    return due.among(revision_ids).some(len(revision_ids))
+    plan = monitors.plan_of(monitor)
+    watched = monitors.watched(choose(monitor.dataset_id, ALL), monitor, plan)
+    chosen = monitors.unjudged(monitor, plan) if only_due else watched
+    return chosen.with_text().among(revision_ids).some(len(revision_ids))
 
 
 def cost(monitor: StoredMonitor, metric: str | None = None) -> CostEstimate:

@@ -30,6 +30,6 @@ def announce_backfill(backfill: onboarding.Backfill) -> None:
     items = wording.count(backfill.items, "item")
     counted = items if backfill.exact else f"At least {items}"
     st.info(
-        f"{counted} came before the monitor was set up as it is now, or from a file. Judging waits until someone "
-        "accepts the cost."
+        f"{counted} came before the monitor was set up as it is now, or a file brought or changed the item or its "
+        "conversation. Judging waits until someone accepts the cost."
     )

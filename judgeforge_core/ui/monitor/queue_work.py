@@ -41,7 +41,7 @@ def lead(
         text.lead(wording.sentences(_not_judged(alone.items, why, at_least=alone.has_older), errors))
         urls.link(page, label)
     elif not dataset.simulated and (backfill := onboarding.count_backfill(monitors.listing(dataset))).items:
-        why = "they came before the monitor was set up as it is now, or from a file"
+        why = "they came before the monitor was set up as it is now, or a file brought or changed them"
         said = _not_judged(backfill.items, why, at_least=not backfill.exact)
         text.lead(wording.sentences(said, "Judging waits until someone accepts the cost.", errors))
         urls.link("monitors", "See the cost of the backfill")

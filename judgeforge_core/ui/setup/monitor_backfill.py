@@ -45,4 +45,4 @@ def _unit(metric: str) -> str:
 
 
 def _title(metric: str | None) -> str:
-    return f"{metric}, on the judged items that lack it" if metric else "The items that have no score"
+    return f"{metric}, on the judged items that lack it" if metric else "The items that wait, on every metric"

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 _TOO_FEW = "Under half of the items were measured, which is too few to pass."
 
+SCORE_AGAIN = "Score them again."
+START_A_BACKFILL = "Start a backfill on the Monitors page."
+
 
 def headline(checks: Sequence["Check"]) -> str:
     """Name what failed, since pytest's summary shows only this line."""
@@ -35,10 +38,13 @@ def not_scored(judge: str, metric: str, dataset: str) -> str:
     return f"{judge} has not scored {metric} in '{dataset}'."
 
 
-def changed_after_scoring(count: int, scope: Scope, *, is_watched: bool) -> str:
+def changed_after_scoring(count: int, scope: Scope, advice: str) -> str:
     what = "answer" if scope == "turn" else "conversation"
-    advice = "Start a backfill on the Monitors page." if is_watched else "Score them again."
     return f"{wording.count(count, what)} changed after being scored. {advice}"
+
+
+def wait(held_up_by: str | None) -> str:
+    return wording.sentences("Check again when the queue is done.", held_up_by)
 
 
 def not_current(run_id: int, *, changed: int, lacking: int, outdated: bool, edited_rubric: str | None) -> str:
