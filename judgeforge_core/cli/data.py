@@ -91,7 +91,7 @@ def import_items(
             replace_labelled=replace,
             skip_empty=skip_empty,
         )
-        labelled = f"{done.labels:,} labels." if labels else ""
+        labelled = f"{wording.count(done.labels, 'label')}." if labels else ""
         accepted, duplicates = wording.count(done.accepted, "item"), wording.count(done.duplicates, "duplicate")
         counts = f"{accepted} into '{done.dataset}', {duplicates}."
         show(as_json, done, wording.sentences(counts, labelled, done.remarks))

@@ -60,7 +60,7 @@ class Imported:
     stored_masked: bool = False  # the dataset has `mask: store`
     keep_days: int | None = None  # after which the dataset's items lose their text
     past_keep_days: int = 0  # its items that are older, and have yet to lose it
-    outdated: int = 0  # ratings that an export marks as given to an earlier answer or scale
+    outdated: int = 0  # ratings that were given to an earlier answer, conversation or scale
 
     @property
     def remarks(self) -> str:
@@ -144,6 +144,7 @@ def import_items(
         left_out=reader.left_out,
         reread=reread,
         labels_kept=writer.kept,
+        outdated=writer.outdated,
         stored_masked=dataset.mask == "store",
         keep_days=keep_days,
         past_keep_days=too_old,

@@ -6,6 +6,7 @@ from datetime import datetime, time
 from judgeforge_core.domain.datasets import StoredItem
 from judgeforge_core.services.catalog import conversations
 from judgeforge_core.store import conversations as conversation_store
+from judgeforge_core.store.conversations import Conversation
 
 
 class RatedConversations:
@@ -27,7 +28,13 @@ class RatedConversations:
         found = self._by_last_turn.get(turn.id)
         return found.digest if found else None
 
-    def is_partly_in(self, turn: StoredItem, names_in_file: set[str | None]) -> bool:
+    def is_partly_in(self, turn: StoredItem, names_in_file: set[str]) -> bool:
         """Tell whether a file holds only a part of this turn's conversation, and one that was there already."""
-        found = self._by_last_turn[self._last_turns.get(turn.id, turn).id]
+        found = self._conversation_of(turn)
         return not (names_in_file.issuperset(found.turn_names) or found.has_just_got_an_answer)
+
+    def has_any_of(self, turn: StoredItem, names: set[str]) -> bool:
+        return not names.isdisjoint(self._conversation_of(turn).turn_names)
+
+    def _conversation_of(self, turn: StoredItem) -> Conversation:
+        return self._by_last_turn[self._last_turns.get(turn.id, turn).id]

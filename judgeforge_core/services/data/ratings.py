@@ -63,7 +63,8 @@ class RatingWriter:
         self._score_reversals = Reversals[NewScore](SCORE_KEY, scores.last_imported)
         self._undos: list[NewLabel] = []
         self._of_conversations: list[Rating] = []
-        self._turns_in_file: set[str | None] = set()
+        self._turns_in_file: set[str] = set()
+        self._edited_turns: set[str] = set()
 
     def write(self, ratings: Sequence[Rating]) -> None:
         """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
@@ -76,8 +77,15 @@ class RatingWriter:
         self._write(of_turns)
 
     def note_turns(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
-        if any(self._is_of_conversations(column.metric) for column in columns):
-            self._turns_in_file.update(row.item.id for row in rows)
+        """Note a stored batch's turns, and those of which a person's later edit stands in place of the file's text."""
+        if not any(self._is_of_conversations(column.metric) for column in columns):
+            return
+        in_file = {row.item.id or "": row.item for row in rows}
+        self._turns_in_file |= in_file.keys()
+        self._edited_turns -= in_file.keys()
+        for name, now in items.by_name(self.dataset.id, in_file.keys()).items():
+            if not (now.item.is_expired or now.item.same_answer(in_file[name])):
+                self._edited_turns.add(name)
 
     def note_empty_cells(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
         """Count the labels that these rows leave out, and that count all the same. An empty cell takes none back."""
@@ -106,7 +114,7 @@ class RatingWriter:
         for rating in ratings:
             try:
                 subject = self._subject(rating, known.get(rating.item_id), whole)
-                if rating.outdated:
+                if rating.outdated or (whole and whole.has_any_of(subject.item, self._edited_turns)):
                     self.outdated += 1
                 elif rating.rater_kind == "judge":
                     verdicts.append(self._score(rating, subject))

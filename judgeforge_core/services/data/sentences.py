@@ -46,7 +46,7 @@ def import_remarks(done: "Imported") -> str:
     if done.past_keep_days:
         said.append(f"Those that are older now, and lose it once scored or after a day: {done.past_keep_days:,}.")
     if done.outdated:
-        said.append(f"Left out, since they are of an earlier answer or scale: {done.outdated:,}.")
+        said.append(f"Ratings left out, since they are of an earlier answer or scale: {done.outdated:,}.")
     return " ".join(said)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from judgeforge_core.files.items import LabelColumn
 from judgeforge_core.services.catalog import conversations, datasets
-from judgeforge_core.services.data import exports, imports
+from judgeforge_core.services.data import exports, imports, ingest
 from judgeforge_core.services.runs import backfills
 from judgeforge_core.store import item_batches
 from tests import build
@@ -157,6 +157,20 @@ def test_a_sheet_labels_a_conversation_that_grew_only_if_it_has_all_the_turns(cl
     assert labelled(cli) == []
     load(CHANGES["late turn"], *TURNS[:2])
     assert labelled(cli) == ["a4"]
+
+
+@pytest.mark.parametrize("edited", ["a2", "a4"])
+def test_a_sheet_labels_no_conversation_that_a_person_has_edited_since(cli, edited):
+    def load():
+        sheet = build.table([TURNS[0] | {"v": ""}, TURNS[1] | {"v": "pass"}])
+        done = imports.import_items(sheet, "golden", labels=[LabelColumn("v", "resolved", "first")])
+        return done.labels, done.outdated
+
+    assert load() == (1, 0)
+    ingest.edit(datasets.get("golden"), edited, output="Go away.")
+    assert (load(), labelled(cli)) == ((0, 1), [])
+    ingest.edit(datasets.get("golden"), edited, output=f"Reply {edited}.")
+    assert (load(), labelled(cli)) == ((0, 0), ["a4"])
 
 
 @pytest.mark.parametrize("seed", range(2))
