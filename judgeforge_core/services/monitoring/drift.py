@@ -180,7 +180,7 @@ class Survey:
                 if sign is signs[0]:
                     said.append(wording.sentences(event.in_full, drift_details.switch_at(watch.dataset, event.lead)))
                 else:
-                    said.append(sentences.told_under(signs[0].series, sign.in_brief))
+                    said.append(sentences.told_under(signs[0].series, event.beside_the_lead(sign)))
         return said
 
 

@@ -6,9 +6,11 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 from judgeforge_core.domain.periods import Period
+from judgeforge_core.services.analysis.levels import Key
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.sentences import drift as sentences
+from judgeforge_core.services.monitoring.sentences.incidents import until
 from judgeforge_core.settings import zone
 
 Sign = Finding | Incident
@@ -45,7 +47,10 @@ class Event:
 
     @property
     def one_sign_a_metric(self) -> list[Sign]:
-        return list({sign.series.key: sign for sign in reversed(self.signs)}.values())[::-1]
+        firsts: dict[Key, Sign] = {}
+        for sign in self.signs:
+            firsts.setdefault(sign.series.key, sign)
+        return list(firsts.values())
 
     @property
     def is_bad_news(self) -> bool:
@@ -68,7 +73,14 @@ class Event:
     def what(self) -> str:
         alike_first = sorted(self.signs, key=lambda sign: kind_of(sign) != self.kind)
         others = [next(sign for sign in alike_first if sign.series.metric.name == name) for name in self.metrics[1:]]
-        return sentences.event(self.lead.what, self.place, [sign.in_brief for sign in others])
+        return sentences.event(self.lead.what, self.place, [self.beside_the_lead(sign) for sign in others])
+
+    def beside_the_lead(self, sign: Sign) -> str:
+        """Tell one of its signs in brief, and how long that lasted where the lead would suggest otherwise."""
+        end = _ended_on(self.lead)
+        if isinstance(sign, Incident):
+            return f"{sign.in_brief} {until(sign.end)}" if sign.end and not end else sign.in_brief
+        return f"{sign.in_brief} and stayed there" if end and _outlasts(sign, end) else sign.in_brief
 
     @property
     def what_and_where(self) -> str:
@@ -147,6 +159,10 @@ def _ended_on(sign: Sign) -> date | None:
     return sign.within.end if sign.within else None
 
 
+def _outlasts(finding: Finding, day: date) -> bool:
+    return not _ended_on(finding) and finding.periods[1].last > day + timedelta(days=SAME_METRIC_DAYS)
+
+
 def _accounts_for(part: Sign, whole: Sign) -> bool:
     """Tell whether one sign is a segment's fall that makes up most of the other's."""
     if not (isinstance(part, Finding) and part.within):
@@ -166,7 +182,7 @@ def _led_by_what_ended(group: list[Sign]) -> tuple[Sign, ...]:
     lasting = [sign for sign in group if isinstance(sign, Finding) and sign.is_worse and not _ended_on(sign)]
     # The whole traffic's test is too coarse to see one segment recover, so a segment's end counts before it.
     contradicting = [sign for sign in lasting if sign.within or not _accounts_for(lead, sign)]
-    if any(sign.periods[1].last > day + timedelta(days=SAME_METRIC_DAYS) or sign.within for sign in contradicting):
+    if any(_outlasts(sign, day) or sign.within for sign in contradicting):
         return tuple(group)
     return (lead, *(sign for sign in group if sign is not lead))
 

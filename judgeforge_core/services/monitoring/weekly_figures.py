@@ -56,6 +56,7 @@ def make(
     findings = [sign for sign in signs if isinstance(sign, Finding)]
     notes = {id(sign): _explained_note(dataset, sign) for sign in signs}
     of_events = [notes[id(e.lead)].model_copy(update={"what": e.what, "worse": e.is_bad_news}) for e in happened]
+    switches = [note.switch for note in of_events]
     of_failures = [_rise_note(rise) for rise in history.rises_in(week)]
     of_anchors = [
         ChangeNote(metric=w.metric.name, judge=w.series.rater.name, worse=True, what=w.hidden_sentence(move), why="")
@@ -83,7 +84,9 @@ def make(
             ),
             stretches.describe(state.switches),
         ),
-        movement=plain_words.movement(state, untracked, happened, of_anchors, of_failures, has_worse_fix=has_worse_fix),
+        movement=plain_words.movement(
+            state, untracked, happened, of_anchors, of_failures, switches=switches, has_worse_fix=has_worse_fix
+        ),
         trend=_trend(dataset, week, untracked, happened, watched),
         trust=weekly_trust.of_judges(dataset, week, [watch.series.own for watch in trusted], changed_judges),
         changes=[*notes.values(), *of_anchors, *of_failures],

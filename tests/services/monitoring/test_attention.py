@@ -121,7 +121,8 @@ def test_a_clear_gain_is_called_one(database):
 def test_the_version_that_came_with_a_gain_is_named(database):
     traffic(lambda number, _: 0.6 if number < 15 else 0.95, about=lambda number, _: {"bot": f"v{1 + (number >= 15)}"})
     assert now().verdict == "got better"
-    assert now().line.endswith("At that time the traffic went from bot=v1 to bot=v2.")
+    for said in (now().line, weekly.of_week(day(15)).bots[0].state):
+        assert "At that time the traffic went from bot=v1 to bot=v2." in said
 
 
 def test_a_gain_that_an_edit_of_the_metric_made_is_not_the_bots(database):

@@ -1,5 +1,6 @@
 """Falls within a segment, and each event told once, on simulated traffic with recorded scores."""
 
+import re
 from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
@@ -64,6 +65,26 @@ def test_a_segments_fall_is_named_once_through_every_door(cli):
     assert report.headline.count("fell") == 1
     assert any("topic=t4" in note.what + note.why for note in report.changes)
     assert "fell" not in drift.History(bot).headline(Period(day(0), day(10)))
+
+
+@pytest.mark.parametrize(
+    ("lasting", "lead", "said"),
+    [
+        ((0.92, 0.6), "correct", r"correct fell from .* With it, safe went from \d+% to \d+% until 14:\d\d on"),
+        ((0.6, 0.95), "safe", r"Answers broke from .* With it, correct went from [\d.]+% to [\d.]+% and stayed there"),
+    ],
+    ids=["a fall", "a gain"],
+)
+def test_one_event_tells_which_metric_recovered_and_which_did_not(cli, lasting, lead, said):
+    bot = traffic(lambda number, _: lasting[number >= 14])
+    build.metric("safe")
+    verdicts = {
+        f"{n}-{at}": at % 20 != 0 and not (n == 14 and 30 <= at < 60) for n in range(DAYS) for at in range(A_DAY)
+    }
+    build.ratings(verdicts, "live", "safe", "recorded", "judge")
+    [event] = drift.History(bot).events
+    assert re.search(said, event.what)
+    assert f"Part of the event under {lead} by recorded" in cli("drift", "--dataset", "live", text=True)
 
 
 @pytest.mark.parametrize(

@@ -199,7 +199,7 @@ def where(metric: Metric, found: Sequence[Explanation], keys: Iterable[str]) -> 
     culprits = [each for each in parts.segments if each.name in best.culprits]
     share = min(max(sum(each.contribution.value for each in culprits) / parts.change, 0), 1)
     moves = ", ".join(f"{best.key}={each.name} {_went(metric, each.before, each.after)}" for each in culprits)
-    return f"{moves}, which accounts for {share:.0%} of it ({split})."
+    return f"{moves}, which accounts for {share:.0%} of it (in all, {split})."
 
 
 def traffic_switched(before: str, after: str) -> str:

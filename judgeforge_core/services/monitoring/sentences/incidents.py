@@ -39,6 +39,10 @@ def in_brief(incident: "Incident") -> str:
     return f"{incident.series.title} went from {_level(metric, incident.usual)} to {_level(metric, incident.during)}"
 
 
+def until(end: datetime) -> str:
+    return f"until {_moment(end)}"
+
+
 def evidence(incident: "Incident") -> str:
     metric = incident.series.metric.spec
     return (

@@ -48,10 +48,19 @@ def movement(
     changed_judges: Sequence[ChangeNote],
     failures: Sequence[ChangeNote],
     *,
+    switches: Sequence[str],
     has_worse_fix: bool,
 ) -> str:
-    """Tell the gravest thing that the scores show, and count the rest."""
-    bad, good = ([event.what_and_where for event in events if event.is_bad_news == way] for way in (True, False))
+    """Tell the gravest thing that the scores show, and count the rest.
+
+    `switches` has the version that came with each event. A fall's is told with the decision that it asks for.
+    """
+    bad = [event.what_and_where for event in events if event.is_bad_news]
+    good = [
+        wording.sentences(event.what_and_where, switch)
+        for event, switch in zip(events, switches, strict=True)
+        if not event.is_bad_news
+    ]
     bad += [note.what for note in failures]
     bad += [f"The judge {judge} changed how it scores." for judge in dict.fromkeys(n.judge for n in changed_judges)]
     if not bad and (worse := moves([each for each in untracked if each.moved == "worse"])):
