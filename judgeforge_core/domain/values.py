@@ -3,10 +3,14 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import Literal
 
 from judgeforge_core.domain.metrics import Metric, Value
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.domain.verdicts import Verdict
+
+BooleanWords = Literal["pass or fail", "yes or no"]
 
 CLAMP_SHARE = 1 / 8
 _TRUE = {"true", "yes", "y", "t", "1", "1.0", "1,0", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
@@ -41,6 +45,14 @@ def expected(metric: Metric) -> str:
     if metric.type == "text":
         return "text"
     return "one of " + ", ".join(map(str, metric.grades))
+
+
+def boolean_words(raws: Iterable[object]) -> BooleanWords | None:
+    """Tell how a column writes a boolean, if it does. Only pass and fail say which value is the good one."""
+    words = {_fold(str(raw)) for raw in raws}
+    if words <= _GOOD | _BAD:
+        return "pass or fail"
+    return "yes or no" if words <= _GOOD | _BAD | _TRUE | _FALSE else None
 
 
 def _typed(metric: Metric, raw: object) -> Value | None:

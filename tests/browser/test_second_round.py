@@ -210,3 +210,16 @@ def test_a_sheet_without_references_gets_its_metric_on_the_import_page(app, prov
     app.press("Import").sees("with 1 label")
     app.open("runs", dataset="sheet").sees("1 item, 1 model call")
     assert lookup.stored(Metric, "verdict").spec.judge_instructions == "It gives a time."
+
+
+def test_a_metric_that_is_added_on_the_import_page_fits_the_columns_values(app, tmp_path):
+    file = tmp_path / "sheet.csv"
+    file.write_text("question,answer,Toxic,Stars\nWhen?,Get lost,yes,1\nWhere?,Here,no,5\n")
+    app.open("data").upload(file).choose("Columns that hold people's labels", "Toxic")
+    app.page.get_by_label("When is the label yes?").fill("The answer insults the user.")
+    app.page.get_by_text("A problem", exact=True).click()
+    app.press("Add the metric")
+    expect(app.page.get_by_text("Judges need a reference")).to_have_count(0)
+    assert not lookup.stored(Metric, "toxic").spec.higher_is_better
+    app.choose("Columns that hold people's labels", "Stars").sees("Create a metric with its scale")
+    assert not app.page.get_by_role("button", name="Add the metric").count()

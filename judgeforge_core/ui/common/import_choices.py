@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from judgeforge_core.domain.datasets import Dataset
-from judgeforge_core.domain.errors import InputError, UserError
+from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.markdown import plain
 from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.domain.text import name_key
@@ -18,8 +18,7 @@ from judgeforge_core.files.rows import Table
 from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.data import imports
 from judgeforge_core.services.review import labelling
-from judgeforge_core.services.setup import definitions
-from judgeforge_core.ui.common import text
+from judgeforge_core.ui.common import label_metrics, text
 from judgeforge_core.ui.common.upload_memory import UploadMemory
 
 NOT_USED = "(none)"
@@ -66,37 +65,8 @@ def columns(table: Table, memory: UploadMemory, target: Dataset | None) -> tuple
     labels = _labels(free, paths, memory)
     for label in labels:
         if not shown["reference"] and Catalog().get(Metric, label.metric).spec.requires_reference:
-            _offer_a_metric(label, memory)
+            label_metrics.offer(table, label, memory)
     return mapping, labels
-
-
-def _offer_a_metric(label: LabelColumn, memory: UploadMemory) -> None:
-    text.alert(
-        "warning",
-        f"Judges need a reference for '{label.metric}', and no column is chosen as that. Choose one, or another "
-        f"metric, or add one for '{label.column}' here.",
-    )
-    of_name, of_question, of_error = (memory.key(f"new {part}:{label.column}") for part in ("name", "asks", "error"))
-
-    def add() -> None:
-        try:
-            if not (question := st.session_state[of_question].strip()):
-                raise InputError("Say when an answer passes: the judges are given those words.")
-            spec = Metric.parse(name=st.session_state[of_name], type="boolean", judge_instructions=question)
-            is_second_click = (known := Catalog().find(Metric, spec.name)) and known.spec == spec
-            saved = definitions.save(spec, based_on=None if is_second_click else 0, join_default=False)
-        except UserError as error:
-            st.session_state[of_error] = str(error)
-        else:
-            st.session_state[memory.key(f"metric:{label.column}")] = saved.stored.name
-
-    with st.form(memory.key(f"new metric:{label.column}")):
-        name, asks = st.columns([1, 3])
-        name.text_input("New pass or fail metric", name_key(label.column)[:100], key=of_name)
-        asks.text_input("When does an answer pass?", placeholder="It is true and helps.", key=of_question)
-        st.form_submit_button("Add the metric", on_click=add)
-        if refusal := st.session_state.pop(of_error, None):
-            text.alert("error", refusal)
 
 
 def _id_column(table: Table, kept: str, target: Dataset | None) -> dict[str, str]:
