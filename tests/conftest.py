@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
 
@@ -150,6 +151,12 @@ def database(new_database, database_name, configure, monkeypatch):
 def provider():
     with StandIn() as stand_in:
         yield stand_in
+
+
+@pytest.fixture
+def living_worker(monkeypatch):
+    """A worker seems to be there, while the test does its work step by step."""
+    monkeypatch.setattr("judgeforge_core.store.queue.jobs.heartbeats", lambda: {1: datetime.now(UTC)})
 
 
 @pytest.fixture

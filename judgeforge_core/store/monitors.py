@@ -51,7 +51,7 @@ _SCORED = """
     FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision AND s.counts
       AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s)
 """
-# Its conversation has changed since, and no monitor is about to judge that again.
+# Its conversation has changed since, and the monitor is not about to judge that again.
 _HAS_STALE_VERDICT = f"""
     CASE WHEN r.session IS NOT NULL AND %(metrics)s::bigint[] && ARRAY(
         SELECT definition_id FROM versions WHERE id = ANY({CONVERSATION_VERSIONS}))
@@ -59,7 +59,7 @@ _HAS_STALE_VERDICT = f"""
         AND EXISTS (SELECT {_SCORED} AND s.metric_version_id = ANY({CONVERSATION_VERSIONS}) AND NOT EXISTS (
             SELECT FROM current_scores c
             WHERE (c.item_id, c.metric_id, c.judge_id) = (s.item_id, s.metric_id, s.judge_id) OFFSET 0) OFFSET 0)
-        AND NOT EXISTS (SELECT FROM open_conversations o WHERE o.session = r.session)
+        AND NOT EXISTS (SELECT FROM open_conversations o WHERE (o.monitor_id, o.session) = (%(by_monitor)s, r.session))
     ELSE false END
 """
 
@@ -183,7 +183,7 @@ def count_unwatched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: b
     return by_filter, by_sample
 
 
-def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
+def unqueued(chosen: Chosen, monitor_id: int, rater_id: int, metric_ids: list[int]) -> Chosen:
     """Narrow to the items on which the rater has no work for these metrics, and no score or a stale one."""
     return chosen.narrowed(
         f"""
@@ -195,6 +195,7 @@ def unqueued(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
                     OFFSET 0)
         AND (NOT EXISTS (SELECT {_SCORED} OFFSET 0) OR {_HAS_STALE_VERDICT})
         """,
+        by_monitor=monitor_id,
         rater=rater_id,
         metrics=metric_ids,
     )

@@ -1,7 +1,5 @@
 """The gate passes only what it measured."""
 
-from datetime import UTC, datetime
-
 import pytest
 
 from judgeforge_core.domain.errors import InputError
@@ -14,6 +12,7 @@ from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import ingest
 from judgeforge_core.services.runs import backfills, monitors
+from judgeforge_core.services.runs.sentences import BUDGET_SPENT
 from judgeforge_core.services.setup import definitions
 from tests import build
 from tests.figures.marked import item, labelled
@@ -278,11 +277,6 @@ def test_items_that_wait_for_a_monitor_are_not_measured(failing):
     assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
 
 
-@pytest.fixture
-def living_worker(monkeypatch):
-    monkeypatch.setattr("judgeforge_core.store.queue.jobs.heartbeats", lambda: {1: datetime.now(UTC)})
-
-
 def why_not(cli):
     [check] = [each for each in cli("gate", *LIVE, "--threshold", 0.9, status=1)["checks"] if not each["passed"]]
     return check["detail"]
@@ -296,7 +290,7 @@ def test_an_answer_that_a_file_replaced_passes_once_a_backfill_has_judged_it(cli
     build.items([item(1, False), item(2, metadata={"topic": "new"})], "live")
     assert why_not(cli) == "1 answer changed after being scored. Start a backfill on the Monitors page."
     backfill = backfills.start(monitors.listing(datasets.get("live"))[0])
-    assert why_not(cli) == "1 answer changed after being scored. Check again when the queue is done."
+    assert why_not(cli) == "1 answer changed after being scored. Check again once they are judged."
     build.complete(backfill)
     assert cli("gate", *LIVE, "--threshold", 0.9)["checks"][-1]["basis"]["n"] == 20
     assert failing(*LIVE, "--threshold", 0.96) == ["threshold:correct"]
@@ -314,8 +308,7 @@ def test_changed_traffic_passes_only_while_its_monitor_is_about_to_judge_it(cli,
     assert cli("gate", *LIVE, "--threshold", 0.9)["passed"]
     work()
     build.send(item(1, False))
-    assert why_not(cli).startswith("1 answer changed after being scored. Check again when the queue is done. ")
-    assert "budget" in why_not(cli)
+    assert why_not(cli).startswith(f"1 answer changed after being scored. {BUDGET_SPENT}")
 
 
 @pytest.mark.parametrize(("needs_it", "status"), [(True, 1), (False, 0)])

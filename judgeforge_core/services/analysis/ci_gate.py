@@ -207,22 +207,23 @@ def _check_scores(
 
 def _left_changed(traffic: Traffic, series: Series, watching: list[StoredMonitor]) -> list[Check]:
     """Fail on what changed after it was scored, but for traffic that a working monitor is about to judge again."""
-    changed, scope = traffic.changed_since_scored(series), traffic.scope
+    changed = traffic.changed_since_scored(series)
     if not changed:
         return []
-    if not watching:
-        return [Check("current", False, sentences.changed_after_scoring(len(changed), scope, sentences.SCORE_AGAIN))]
+    left = [_left_by(monitor, changed) for monitor in watching] or [(len(changed), sentences.SCORE_AGAIN)]
+    details = (sentences.changed_after_scoring(count, traffic.scope, advice) for count, advice in left if count)
+    return [Check("current", False, detail) for detail in dict.fromkeys(details)]
 
-    def count(*, only_due: bool) -> int:
-        return len({each for one in watching for each in backfills.watched_among(one, changed, only_due=only_due)})
 
-    if due := count(only_due=True):
-        return [Check("current", False, sentences.changed_after_scoring(due, scope, sentences.START_A_BACKFILL))]
-    own = (each for each in queue.waiting() if each.dataset_id == traffic.dataset.id and each.purpose != "anchor")
-    slow = next((each for each in own if each.reason or each.purpose != "monitor"), None)
-    if slow and (queued := count(only_due=False)):
-        return [Check("current", False, sentences.changed_after_scoring(queued, scope, sentences.wait(slow.reason)))]
-    return []
+def _left_by(monitor: StoredMonitor, changed: list[int]) -> tuple[int, str]:
+    """Count the changed revisions that the monitor watches and is not about to judge, and say what to do."""
+    if due := backfills.watched_among(monitor, changed, only_due=True):
+        return len(due), sentences.START_A_BACKFILL
+    held_up_by = queue.held_up_by(monitor)
+    started = (each for each in queue.waiting() if each.purpose in ("golden", "requeue"))
+    if held_up_by or any(each.dataset_id == monitor.dataset_id for each in started):
+        return len(backfills.watched_among(monitor, changed, only_due=False)), sentences.wait(held_up_by)
+    return 0, ""
 
 
 def _monitors_of(dataset: Dataset, rater: str) -> list[StoredMonitor]:

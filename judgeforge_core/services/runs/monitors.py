@@ -257,7 +257,7 @@ def unjudged(monitor: StoredMonitor, plan: Plan, *, sampled_as: Plan | None = No
         due = conversations.not_open(due, monitor.id)
     # An item that was judged for a tracked problem alone still waits for the rubric.
     own = rubric_metrics(monitor, plan) or plan.metrics
-    return monitors.unqueued(due, plan.deciders[0].id, [metric.id for metric in own])
+    return monitors.unqueued(due, monitor.id, plan.deciders[0].id, [metric.id for metric in own])
 
 
 def rubric_metrics(monitor: StoredMonitor, plan: Plan) -> list[Versioned[Metric]]:

@@ -15,7 +15,6 @@ from judgeforge_core.store import calls, definitions
 from judgeforge_core.store import runs as run_store
 from judgeforge_core.store.postgres import db
 from judgeforge_core.store.queue import backlog, jobs, judge_states, ledger
-from judgeforge_core.store.queue.backlog import WaitingWork
 from judgeforge_core.store.queue.judge_states import JudgeState
 
 HELD = sentences.HELD
@@ -88,14 +87,6 @@ def waiting() -> list[Waiting]:
         monitor.id: _held_because(monitor, catalog) for monitor in monitors.listing() if monitor.id in with_work
     }
 
-    def reason(row: WaitingWork) -> str | None:
-        state = states.get(row.judge_id)
-        if state and state.probe_at:
-            return held.get(row.monitor_id) or sentences.held(state.paused_reason)
-        if state and (why := state.paused_reason or state.missing_key):
-            return sentences.paused(why)
-        return held.get(row.monitor_id) or (None if alive else sentences.NO_WORKER)
-
     return [
         Waiting(
             dataset_id=r.dataset_id,
@@ -107,7 +98,7 @@ def waiting() -> list[Waiting]:
             calls=r.calls,
             capped=r.calls >= backlog.CAP,
             oldest=r.oldest,
-            reason=reason(r),
+            reason=_why_it_waits(held.get(r.monitor_id), states.get(r.judge_id), has_worker=alive),
             is_escalated=r.is_escalated,
         )
         for r in rows
@@ -178,6 +169,16 @@ def monitor_problem(monitor: StoredMonitor) -> str | None:
     return _held_because(monitor, lookup.Catalog())
 
 
+def held_up_by(monitor: StoredMonitor) -> str | None:
+    """Say why an item that came for the monitor now would wait, if it would."""
+    catalog = lookup.Catalog()
+    if why := _held_because(monitor, catalog):
+        return why
+    states, alive = judge_states.every(), bool(jobs.heartbeats())
+    judges = monitors.plan_of(monitor, catalog).judges
+    return next(filter(None, (_why_it_waits(None, states.get(each.id), has_worker=alive) for each in judges)), None)
+
+
 def failures(dataset: Dataset) -> list[Failures]:
     return [
         Failures(judge=r.judge, failure=r.failure, n=r.n, example=r.example, retryable=r.retryable)
@@ -203,6 +204,14 @@ def call_log(
 ) -> list[CallRecord]:
     judge_id = lookup.stored(Judge, judge).id if judge else None
     return calls.search(dataset.id, judge_id, text, only_errors=only_errors, window=SEARCHED_CALLS, limit=limit)
+
+
+def _why_it_waits(of_monitor: str | None, state: JudgeState | None, *, has_worker: bool) -> str | None:
+    if state and state.probe_at:
+        return of_monitor or sentences.held(state.paused_reason)
+    if state and (why := state.paused_reason or state.missing_key):
+        return sentences.paused(why)
+    return of_monitor or (None if has_worker else sentences.NO_WORKER)
 
 
 def _held_because(monitor: StoredMonitor, catalog: lookup.Catalog) -> str | None:

@@ -85,7 +85,8 @@ def of_dataset(dataset: Dataset) -> list[Unwatched]:
     found = []
     for monitor, plan in narrow:
         newest = runs.judged_by(plan, choose(dataset.id, ALL).among_newest(LOOKED_AT))
-        unjudged = monitor_store.unqueued(newest, plan.deciders[0].id, [metric.id for metric in plan.metrics])
+        metric_ids = [metric.id for metric in plan.metrics]
+        unjudged = monitor_store.unqueued(newest, monitor.id, plan.deciders[0].id, metric_ids)
         by_conversation = bool(plan.conversation_metrics)
         by_filter, by_sample = monitor_store.count_unwatched(unjudged, monitor, whole_sessions=by_conversation)
         if by_filter or by_sample:

@@ -44,7 +44,7 @@ def changed_after_scoring(count: int, scope: Scope, advice: str) -> str:
 
 
 def wait(held_up_by: str | None) -> str:
-    return wording.sentences("Check again when the queue is done.", held_up_by)
+    return wording.sentences(held_up_by, "Check again once they are judged.")
 
 
 def not_current(run_id: int, *, changed: int, lacking: int, outdated: bool, edited_rubric: str | None) -> str:
