@@ -120,7 +120,8 @@ def import_ratings(
 
         source = open_table(opened, file.name, encoding=encoding, sheet=sheet, rows_at=rows)
         done = imports.import_ratings(source, dataset, metrics=assignments("--as", renamed), day_first=day_first)
-        counts = f"{done.accepted:,} ratings into '{done.dataset}', {done.duplicates:,} duplicates."
+        accepted, duplicates = wording.count(done.accepted, "rating"), wording.count(done.duplicates, "duplicate")
+        counts = f"{accepted} into '{done.dataset}', {duplicates}."
         show(as_json, done, wording.sentences(counts, done.remarks))
 
 

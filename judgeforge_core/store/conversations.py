@@ -1,6 +1,7 @@
 """The turns that share a session, and the conversations that wait to be quiet."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import NamedTuple
 
 from judgeforge_core.domain.metrics import Scope
@@ -23,6 +24,11 @@ RATED_ITEMS = f"""
     ARRAY(SELECT given.item_id UNION ALL SELECT turn.item_id FROM revisions r JOIN revisions turn ON {IS_TURN}
           WHERE r.item_id = given.item_id AND r.latest AND given.metric_version_id = ANY({CONVERSATION_VERSIONS}))
 """
+_IS_EDITED_BY_HAND = """
+    turn.answer_since > 1 AND turn.same_answer_as IS NULL AND EXISTS (
+        SELECT FROM unnest(ARRAY['input', 'output', 'output_b', 'steps']) AS field
+        WHERE turn.overrides -> field ->> 'by' = 'person')
+"""
 
 
 class Conversation(NamedTuple):
@@ -30,6 +36,7 @@ class Conversation(NamedTuple):
     digest: str | None
     turn_names: list[str]  # the users' ids; empty without a session
     has_just_got_an_answer: bool  # this transaction added a turn, or replaced the answer of one
+    edited_at: datetime | None  # when a person last put a new text in place of a turn's
 
 
 def last_turns(chosen: Chosen) -> Chosen:
@@ -114,7 +121,9 @@ def ending_with(item_ids: Collection[int]) -> dict[int, Conversation]:
         FROM revisions r CROSS JOIN LATERAL (
             SELECT coalesce(array_agg((SELECT external_id FROM items WHERE id = turn.item_id)), '{{}}') AS turn_names,
                    coalesce(bool_or(turn.received_at = now() AND turn.answer_since = turn.revision), false)
-                       AS has_just_got_an_answer
+                       AS has_just_got_an_answer,
+                   max((SELECT received_at FROM revisions WHERE item_id = turn.item_id
+                        AND revision = turn.answer_since)) FILTER (WHERE {_IS_EDITED_BY_HAND}) AS edited_at
             FROM revisions turn WHERE {IS_TURN}) AS own
         WHERE r.item_id = ANY(%(ids)s) AND r.latest
     """

@@ -134,18 +134,19 @@ def add(records: Sequence[NewLabel]) -> int:
     )
 
 
-def imported_before(labels: Sequence[NewLabel]) -> set[bytes]:
-    """Give the fingerprints of those that a file gave to their conversation when that had other turns."""
+def imported_before(labels: Sequence[NewLabel], *, at_another_turn: bool = False) -> set[bytes]:
+    """Give the fingerprints of those that a file gave to their conversation when that was not as it is now."""
     if not labels:
         return set()
     sql = f"""
         SELECT given.fingerprint FROM json_populate_recordset(null::human_reviews, %(rows)s) AS given
         WHERE NOT EXISTS (SELECT FROM human_reviews WHERE fingerprint = given.fingerprint OFFSET 0) AND EXISTS (
             SELECT FROM human_reviews h WHERE h.item_id = ANY({RATED_ITEMS}) AND h.fingerprint IS NOT NULL
+              AND NOT (%(elsewhere)s AND h.item_id = given.item_id)
               AND (h.metric_id, h.metric_schema_version, h.rater, h.lane, h.value)
                 = (given.metric_id, given.metric_schema_version, given.rater, given.lane, given.value) OFFSET 0)
     """
-    return set(db.column(sql, rows=db.as_json(labels)))
+    return set(db.column(sql, rows=db.as_json(labels), elsewhere=at_another_turn))
 
 
 def copy(copies: Mapping[int, StoredItem], notes: Mapping[str, str]) -> int:

@@ -1,25 +1,47 @@
-"""The conversations that a file's ratings are about, looked up for all of them at once."""
+"""Which turn a file's rating of a conversation goes to, and whether its rater saw the conversation as it is now."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, time
 
 from judgeforge_core.domain.datasets import StoredItem
+from judgeforge_core.domain.items import Item
+from judgeforge_core.domain.ratings import Rating
 from judgeforge_core.services.catalog import conversations
+from judgeforge_core.settings import zone
 from judgeforge_core.store import conversations as conversation_store
+from judgeforge_core.store import items
 from judgeforge_core.store.conversations import Conversation
 
 
+@dataclass
+class TurnsInSheet:
+    """The users' ids of the turns that stand beside a sheet's labels."""
+
+    every: set[str] = field(default_factory=set)
+    edited: set[str] = field(default_factory=set)  # a person's later edit stands in place of the sheet's text
+
+    def note(self, dataset_id: int, in_sheet: Mapping[str, Item]) -> None:
+        """Call it after these rows are stored."""
+        self.every |= in_sheet.keys()
+        self.edited -= in_sheet.keys()
+        for name, now in items.by_name(dataset_id, in_sheet.keys()).items():
+            if not (now.item.is_expired or now.item.same_answer(in_sheet[name])):
+                self.edited.add(name)
+
+
 class RatedConversations:
-    def __init__(self, named: Collection[StoredItem]) -> None:
+    """Looks up the conversations of all the named turns at once."""
+
+    def __init__(self, named: Collection[StoredItem], sheet: TurnsInSheet) -> None:
+        self._sheet = sheet
         self._last_turns = conversations.last_turns(named)
         self._by_last_turn = conversation_store.ending_with({last.id for last in self._last_turns.values()})
 
-    def rated_turn(self, named: StoredItem, when: datetime | None) -> StoredItem:
+    def rated_turn(self, rating: Rating, named: StoredItem) -> StoredItem:
         """A conversation's rating goes to its last turn, unless it is known to be from before that one."""
-        last = self._last_turns[named.id]
-        first, then = named.item.created_at, last.item.created_at
-        if when and when.time() == time.min:  # a date alone stands for its whole day
-            when = datetime.combine(when, time.max, when.tzinfo)
+        last = named if rating.names_its_turn else self._last_turns[named.id]
+        when, first, then = _at_the_latest(rating), named.item.created_at, last.item.created_at
         is_from_between = when and first and then and first <= when < then
         return named if last.id == named.id or is_from_between else last
 
@@ -28,13 +50,31 @@ class RatedConversations:
         found = self._by_last_turn.get(turn.id)
         return found.digest if found else None
 
-    def is_partly_in(self, turn: StoredItem, names_in_file: set[str]) -> bool:
-        """Tell whether a file holds only a part of this turn's conversation, and one that was there already."""
-        found = self._conversation_of(turn)
-        return not (names_in_file.issuperset(found.turn_names) or found.has_just_got_an_answer)
+    def is_from_before_an_edit(self, rating: Rating, turn: StoredItem) -> bool:
+        """Tell whether a person has edited a turn since, which a sheet's texts or a rating's time show."""
+        conversation = self._conversation_of(turn)
+        if rating.answer:
+            return not self._sheet.edited.isdisjoint(conversation.turn_names)
+        when = _at_the_latest(rating)
+        return bool(when and conversation.edited_at and when < conversation.edited_at)
 
-    def has_any_of(self, turn: StoredItem, names: set[str]) -> bool:
-        return not names.isdisjoint(self._conversation_of(turn).turn_names)
+    def may_be_a_repeat(self, rating: Rating, turn: StoredItem) -> bool:
+        """Tell whether nothing in the file shows that its rater saw the conversation's latest change."""
+        conversation = self._conversation_of(turn)
+        if rating.answer:
+            return not (self._sheet.every.issuperset(conversation.turn_names) or conversation.has_just_got_an_answer)
+        return bool(conversation.edited_at and not rating.rated_at)
 
     def _conversation_of(self, turn: StoredItem) -> Conversation:
         return self._by_last_turn[self._last_turns.get(turn.id, turn).id]
+
+
+def given_at(rating: Rating) -> datetime | None:
+    when = rating.rated_at
+    return when.replace(tzinfo=zone()) if when and when.tzinfo is None else when
+
+
+def _at_the_latest(rating: Rating) -> datetime | None:
+    """A date alone stands for its whole day."""
+    when = given_at(rating)
+    return datetime.combine(when, time.max, when.tzinfo) if when and when.time() == time.min else when

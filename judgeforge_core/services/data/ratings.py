@@ -27,11 +27,10 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.pseudonyms import ReturningNames
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
-from judgeforge_core.services.data.rated_conversations import RatedConversations
-from judgeforge_core.services.data.restatements import LabelRound, Record, Restatements, Rounds, ScoreRound
+from judgeforge_core.services.data.rated_conversations import RatedConversations, TurnsInSheet, given_at
+from judgeforge_core.services.data.restatements import LabelRound, Restatements, Rounds, ScoreRound
 from judgeforge_core.services.data.reversals import LABEL_KEY, SCORE_KEY, Reversals
 from judgeforge_core.services.setup import definitions
-from judgeforge_core.settings import zone
 from judgeforge_core.store import datasets, items, reviews, scores
 from judgeforge_core.store import definitions as stored
 from judgeforge_core.store.reviews import NewLabel
@@ -63,8 +62,7 @@ class RatingWriter:
         self._score_reversals = Reversals[NewScore](SCORE_KEY, scores.last_imported)
         self._undos: list[NewLabel] = []
         self._of_conversations: list[Rating] = []
-        self._turns_in_file: set[str] = set()
-        self._edited_turns: set[str] = set()
+        self._sheet = TurnsInSheet()
 
     def write(self, ratings: Sequence[Rating]) -> None:
         """Store a batch. A conversation's rating goes to its last turn, so it waits for the file's end."""
@@ -77,15 +75,8 @@ class RatingWriter:
         self._write(of_turns)
 
     def note_turns(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
-        """Note a stored batch's turns, and those of which a person's later edit stands in place of the file's text."""
-        if not any(self._is_of_conversations(column.metric) for column in columns):
-            return
-        in_file = {row.item.id or "": row.item for row in rows}
-        self._turns_in_file |= in_file.keys()
-        self._edited_turns -= in_file.keys()
-        for name, now in items.by_name(self.dataset.id, in_file.keys()).items():
-            if not (now.item.is_expired or now.item.same_answer(in_file[name])):
-                self._edited_turns.add(name)
+        if any(self._is_of_conversations(column.metric) for column in columns):
+            self._sheet.note(self.dataset.id, {row.item.id or "": row.item for row in rows})
 
     def note_empty_cells(self, rows: Sequence[ItemRow], columns: Sequence[LabelColumn]) -> None:
         """Count the labels that these rows leave out, and that count all the same. An empty cell takes none back."""
@@ -107,14 +98,15 @@ class RatingWriter:
         if not ratings:
             return
         known = items.by_name(self.dataset.id, {rating.item_id for rating in ratings})
-        whole = RatedConversations(known.values()) if of_conversations else None
+        whole = RatedConversations(known.values(), self._sheet) if of_conversations else None
         labels: list[NewLabel] = []
-        from_older_sheets: list[NewLabel] = []
+        doubted: list[NewLabel] = []
+        undated: list[NewLabel] = []  # of a ratings file
         verdicts: list[NewScore] = []
         for rating in ratings:
             try:
                 subject = self._subject(rating, known.get(rating.item_id), whole)
-                if rating.outdated or (whole and whole.has_any_of(subject.item, self._edited_turns)):
+                if rating.outdated or (whole and whole.is_from_before_an_edit(rating, subject.item)):
                     self.outdated += 1
                 elif rating.rater_kind == "judge":
                     verdicts.append(self._score(rating, subject))
@@ -122,12 +114,17 @@ class RatingWriter:
                     self._undos.append(self._review(rating, subject))
                 elif not _blank(rating.value):
                     labels.append(self._review(rating, subject))
-                    if whole and rating.answer and whole.is_partly_in(subject.item, self._turns_in_file):
-                        from_older_sheets.append(labels[-1])
+                    if whole and whole.may_be_a_repeat(rating, subject.item):
+                        doubted.append(labels[-1])
+                    elif whole and not (rating.answer or rating.rated_at):
+                        undated.append(labels[-1])
             except InputError as error:
                 raise InputError(f"{rating.place}: {error}") from None
-        labels = self._without(labels, reviews.imported_before(from_older_sheets))
-        verdicts = self._without(verdicts, self._given_earlier(verdicts))
+        repeats = reviews.imported_before(doubted) | reviews.imported_before(undated, at_another_turn=True)
+        self.outdated += sum(label["fingerprint"] in repeats for label in labels)
+        self._add([label for label in labels if label["fingerprint"] not in repeats], self._without_earlier(verdicts))
+
+    def _add(self, labels: list[NewLabel], verdicts: list[NewScore]) -> None:
         self._label_rounds.note([label for label in labels if label["lane"] == "audit"])
         self._score_rounds.note(verdicts)
         new_labels, new_verdicts = reviews.add(labels), scores.add(verdicts)
@@ -151,23 +148,21 @@ class RatingWriter:
         metric = self._metric(rating.metric)
         if not whole:
             return _Subject(item, metric, item.answer_since)
-        turn = item if rating.names_its_turn else whole.rated_turn(item, _when(rating))
+        turn = whole.rated_turn(rating, item)
         return _Subject(turn, metric, str(whole.digest(turn)))
 
-    def _without(self, records: list[Record], repeats: set[bytes]) -> list[Record]:
-        new = [each for each in records if each["fingerprint"] not in repeats]
-        self.duplicates += len(records) - len(new)
-        return new
-
-    def _given_earlier(self, verdicts: list[NewScore]) -> set[bytes]:
-        """Find what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
+    def _without_earlier(self, verdicts: list[NewScore]) -> list[NewScore]:
+        """Leave out what a file repeats after an item has changed. Only a verdict's time tells it from a new one."""
         suspects = [
             each
             for each in verdicts
             if each.get("scored_at")
             and (each["revision"] > 1 or self._versions.metric(each["metric_version_id"]).spec.scope == "conversation")
         ]
-        return scores.given_earlier(suspects)
+        earlier = scores.given_earlier(suspects)
+        new = [each for each in verdicts if each["fingerprint"] not in earlier]
+        self.duplicates += len(verdicts) - len(new)
+        return new
 
     def finish(self, *, only_new_undos: bool = False) -> None:
         """Store what had to wait for the file's end.
@@ -266,11 +261,6 @@ class RatingWriter:
         return self._judges[name]
 
 
-def _when(rating: Rating) -> datetime | None:
-    when = rating.rated_at
-    return when.replace(tzinfo=zone()) if when and when.tzinfo is None else when
-
-
 def _blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
@@ -282,7 +272,7 @@ class _Marks(NamedTuple):
 
 def _marks(rating: Rating, subject: _Subject, verdict: Verdict) -> _Marks:
     """When it was given, and what makes it the same rating in another import."""
-    when = _when(rating)
+    when = given_at(rating)
     about = (subject.item.id, subject.answer, subject.metric.id, subject.metric.schema_version)
     rater = (name_key(rating.rater), rating.rater_kind, rating.lane)
     said = (verdict.value, when and when.timestamp(), rating.order or "AB")

@@ -130,6 +130,55 @@ def test_a_monitored_conversation_that_a_file_changed_passes_no_gate_until_it_is
     assert gate(cli, 1, "live", "model") == ["threshold"]
 
 
+@pytest.mark.usefixtures("living_worker")
+@pytest.mark.parametrize(("terms", "status"), [({}, 0), ({"enabled": False}, 1), ({"daily_calls": 2}, 1)])
+def test_a_conversation_that_waits_to_be_quiet_passes_only_under_a_working_monitor(cli, terms, status):
+    watch(rubric="whole")
+    build.send(*TURNS)
+    judge_the_quiet()
+    build.send(CHANGES["earlier turn edited"])
+    watch(rubric="whole", **terms)
+    assert gate(cli, status, "live", "model") == ["current"] * status
+
+
+def test_another_bots_open_conversation_of_the_same_id_hides_none_from_a_backfill():
+    monitor = watch(rubric="whole")
+    watch(rubric="whole", dataset="other")
+    build.send(*TURNS)
+    judge_the_quiet()
+    build.send(*TURNS, dataset="other")
+    build.items([CHANGES["earlier turn edited"]], "live")
+    assert backfills.size(monitor, 10) == 1
+
+
+def test_a_rating_from_before_a_persons_edit_counts_only_once_that_is_undone(cli):
+    def load():
+        done = build.ratings({"a4": True, "b4": True}, metric="resolved", rated_at=LONG_AGO + timedelta(hours=1))
+        return done.accepted, done.outdated, sorted(labelled(cli))
+
+    build.items(TURNS)
+    ingest.edit(datasets.get("golden"), "a2", output="Go away.")
+    assert load() == (1, 1, ["b4"])
+    ingest.edit(datasets.get("golden"), "a2", output="Reply a2.")
+    assert load() == (1, 0, ["a4", "b4"])
+
+
+@pytest.mark.parametrize(("change", "counts"), [("by hand", False), ("next turn", False), ("last turn edited", True)])
+def test_an_undated_label_that_comes_again_counts_only_for_answers_that_a_file_replaced(cli, change, counts):
+    def load(value=True):
+        done = build.ratings({"a4": value}, metric="resolved")
+        return done.outdated, bool(labelled(cli))
+
+    build.items(TURNS)
+    load()
+    if change == "by hand":
+        ingest.edit(datasets.get("golden"), "a2", output="Go away.")
+    else:
+        build.items([CHANGES[change]], replace_labelled=True)
+    assert load() == (not counts, counts)
+    assert load(False) == (0, True)
+
+
 def test_a_rating_from_before_the_last_turn_is_not_of_it(cli):
     build.items([*TURNS, CHANGES["next turn"]])
     between = (LONG_AGO + timedelta(seconds=5)).isoformat()
