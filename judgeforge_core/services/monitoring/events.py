@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Literal
 
+from judgeforge_core import wording
 from judgeforge_core.domain.periods import Period
 from judgeforge_core.services.analysis.levels import Key
 from judgeforge_core.services.monitoring.drift_findings import Finding
@@ -73,7 +74,15 @@ class Event:
     def what(self) -> str:
         alike_first = sorted(self.signs, key=lambda sign: kind_of(sign) != self.kind)
         others = [next(sign for sign in alike_first if sign.series.metric.name == name) for name in self.metrics[1:]]
-        return sentences.event(self.lead.what, self.place, [self.beside_the_lead(sign) for sign in others])
+        told = sentences.event(self.lead.what, self.place, [self.beside_the_lead(sign) for sign in others])
+        return wording.sentences(told, *map(sentences.afterwards, self._gains_afterwards))
+
+    @property
+    def _gains_afterwards(self) -> list[Finding]:
+        """The lasting gains of metrics that collapsed first, and did more than recover."""
+        collapses = {sign.series.key: sign for sign in self.signs if isinstance(sign, Incident)}
+        gains = (sign for sign in self.signs if isinstance(sign, Finding) and sign.is_worse is False)
+        return [gain for gain in gains if (fall := collapses.get(gain.series.key)) and _passes_usual(gain, fall)]
 
     def beside_the_lead(self, sign: Sign) -> str:
         """Tell one of its signs in brief, and how long that lasted where the lead would suggest otherwise."""
@@ -84,8 +93,12 @@ class Event:
 
     @property
     def what_and_where(self) -> str:
-        """Tell it without the other metrics."""
-        return sentences.event(self.lead.what, self.place, [])
+        """Tell it without the other metrics, unless one of them fared otherwise."""
+        is_alike = all(self.beside_the_lead(sign) == sign.in_brief for sign in self.signs if self._is_other(sign))
+        return sentences.event(self.lead.what, self.place, []) if is_alike and not self._gains_afterwards else self.what
+
+    def _is_other(self, sign: Sign) -> bool:
+        return sign.series.metric.id != self.lead.series.metric.id
 
     @property
     def place(self) -> Finding | None:
@@ -161,6 +174,13 @@ def _ended_on(sign: Sign) -> date | None:
 
 def _outlasts(finding: Finding, day: date) -> bool:
     return not _ended_on(finding) and finding.periods[1].last > day + timedelta(days=SAME_METRIC_DAYS)
+
+
+def _passes_usual(gain: Finding, fall: Incident) -> bool:
+    """Tell whether most of a gain lies beyond the level from before a collapse."""
+    end = _ended_on(fall)
+    is_beyond = (gain.change.after.value - fall.usual) / gain.change.shift > MOST_OF_IT
+    return bool(end and not gain.change.category and is_beyond and _outlasts(gain, end))
 
 
 def _accounts_for(part: Sign, whole: Sign) -> bool:

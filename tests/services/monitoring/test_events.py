@@ -84,7 +84,16 @@ def test_one_event_tells_which_metric_recovered_and_which_did_not(cli, lasting, 
     build.ratings(verdicts, "live", "safe", "recorded", "judge")
     [event] = drift.History(bot).events
     assert re.search(said, event.what)
+    assert re.search(said, weekly.of_week(day(14), bot).bots[0].state)
     assert f"Part of the event under {lead} by recorded" in cli("drift", "--dataset", "live", text=True)
+
+
+@pytest.mark.parametrize("later", [0.62, 0.95])
+def test_a_metric_that_collapsed_and_then_rose_for_good_is_told_so(database, later):
+    bot = traffic(lambda number, place: 0.62 if number < 14 else 0 if number == 14 and place < 40 else later)
+    [event] = drift.History(bot).events
+    assert "Answers broke" in event.what
+    assert ("Afterwards, correct stayed at 9" in event.what) == (later > 0.9)
 
 
 @pytest.mark.parametrize(

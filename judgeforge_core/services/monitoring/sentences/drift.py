@@ -88,6 +88,10 @@ def in_brief(finding: "Finding") -> str:
     return f"{subject} went from {before} to {after}{place}{_its_fix(finding)}"
 
 
+def afterwards(gain: "Finding") -> str:
+    return f"Afterwards, {gain.series.title} stayed at {_levels(gain)[1]}."
+
+
 def when_detected(event_on: date, sign_on: date) -> str:
     """Say when an event first showed, and when the test whose finding is on view did, if that was later."""
     later = f" More data confirmed it on {day_name(sign_on)}." if sign_on > event_on else ""
