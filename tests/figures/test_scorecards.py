@@ -86,6 +86,13 @@ def test_a_scorecard_is_of_one_version_and_says_when_that_is_not_in_use(card, mo
     assert left_out(card(rater)) == {"other_version": 30}
 
 
+@pytest.mark.parametrize(("items", "said"), [(2, "inconclusive so far"), (30, "worse than guessing")])
+def test_a_judge_that_says_the_opposite_is_told_so_once_that_is_clear(cli, items, said):
+    labelled(items)
+    build.ratings([n % 2 == 1 for n in range(items)], rater="model", rater_kind="judge")
+    assert said in cli("agreement", *ON, text=True)
+
+
 def test_verdicts_that_are_imported_again_for_a_new_version_count_whole(card):
     labelled(10)
     build.ratings([True] * 10, rater="model", rater_kind="judge")

@@ -53,6 +53,8 @@ def _strength(card: "Scorecard") -> str:
     value, interval = card.headline.value, card.headline.interval
     if value is None:
         return f"Kappa is undefined. {card.headline.undefined}" if card.labels else ""
+    if interval and interval[1] < 0:
+        return "That is worse than guessing. Do the labels and the metric mean opposite things?"
     if card.more_labels or not interval:
         more = -(-max(card.more_labels, 10) // 10) * 10
         return f"That is inconclusive so far: judge and label about {more:,} more."
