@@ -49,10 +49,14 @@ def expected(metric: Metric) -> str:
 
 def boolean_words(raws: Iterable[object]) -> BooleanWords | None:
     """Tell how a column writes a boolean, if it does. Only pass and fail say which value is the good one."""
-    words = {_fold(str(raw)) for raw in raws}
-    if words <= _GOOD | _BAD:
-        return "pass or fail"
-    return "yes or no" if words <= _GOOD | _BAD | _TRUE | _FALSE else None
+    found: BooleanWords = "pass or fail"
+    for raw in raws:
+        word = _fold(str(raw))
+        if word in _TRUE or word in _FALSE:
+            found = "yes or no"
+        elif word not in _GOOD and word not in _BAD:
+            return None
+    return found
 
 
 def _typed(metric: Metric, raw: object) -> Value | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from judgeforge_core.domain import doors
@@ -21,7 +20,6 @@ _NUMBERED = {"1": "A", "2": "B", "0": "tie", "1.5": "tie"}  # as AlpacaEval writ
 _VALUE_KEYS = ("choices", "rating", "number", "selected", "taxonomy")  # of Label Studio's controls
 _SIDES = {"left": "A", "right": "B"}
 _ANNOTATIONS = "annotations"
-_LOOKED_AT = 200
 
 
 @dataclass(frozen=True)
@@ -70,13 +68,12 @@ class LabelReader:
         )
         return list(self._annotated(rating, cell)) if self._control else [rating]
 
-    def first_values(self) -> list[object]:
-        """Give the first labels, as they are written. The real reading reports a faulty row."""
-        any_item, values = Item(input="?"), list[object]()
-        given = (rating.value for row in self._table.rows() for rating in self.ratings(row, any_item))
+    def values(self) -> Iterator[object]:
+        """Give the labels as they are written, up to a faulty row, which the real reading reports."""
+        any_item = Item(input="?")
         with suppress(InputError):
-            values.extend(islice(given, _LOOKED_AT))
-        return values
+            for row in self._table.rows():
+                yield from (rating.value for rating in self.ratings(row, any_item))
 
     def _annotated(self, rating: Rating, cell: object) -> Iterator[Rating]:
         for annotation in _annotations(cell):

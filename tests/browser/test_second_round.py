@@ -214,12 +214,16 @@ def test_a_sheet_without_references_gets_its_metric_on_the_import_page(app, prov
 
 def test_a_metric_that_is_added_on_the_import_page_fits_the_columns_values(app, tmp_path):
     file = tmp_path / "sheet.csv"
-    file.write_text("question,answer,Toxic,Stars\nWhen?,Get lost,yes,1\nWhere?,Here,no,5\n")
-    app.open("data").upload(file).choose("Columns that hold people's labels", "Toxic")
+    rows = [*(f"When {n}?,Get lost,Soon,yes,1" for n in range(300)), "Where?,Here,Here,no,5"]
+    file.write_text("\n".join(["question,answer,reference,Toxic,Stars", *rows]))
+    app.open("data").upload(file).choose("Columns that hold people's labels", "Toxic").sees("choose the metric of")
+    assert not app.page.get_by_role("button", name="Import", exact=True).count()
     app.page.get_by_label("When is the label yes?").fill("The answer insults the user.")
+    app.press("Add the metric").sees("Choose whether yes is good")
     app.page.get_by_text("A problem", exact=True).click()
-    app.press("Add the metric")
-    expect(app.page.get_by_text("Judges need a reference")).to_have_count(0)
+    app.page.get_by_role("button", name="Add the metric").dblclick()
+    expect(app.page.get_by_role("button", name="Import", exact=True)).to_be_visible()
+    app.settle()
     assert not lookup.stored(Metric, "toxic").spec.higher_is_better
     app.choose("Columns that hold people's labels", "Stars").sees("Create a metric with its scale")
     assert not app.page.get_by_role("button", name="Add the metric").count()

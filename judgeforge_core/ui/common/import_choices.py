@@ -1,5 +1,6 @@
 """Choose which column of a file is which field, and which columns hold labels."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -62,11 +63,7 @@ def columns(table: Table, memory: UploadMemory, target: Dataset | None) -> tuple
     used = {*shown.values(), placement.task_input}
     free = [column for column in table.columns if column not in used]
     paths = [*map(str, label_paths(table)), *(path for path in inner if path not in used)]
-    labels = _labels(free, paths, memory)
-    for label in labels:
-        if not shown["reference"] and Catalog().get(Metric, label.metric).spec.requires_reference:
-            label_metrics.offer(table, label, memory)
-    return mapping, labels
+    return mapping, _labels(table, free, paths, memory, has_reference=bool(shown["reference"]))
 
 
 def _id_column(table: Table, kept: str, target: Dataset | None) -> dict[str, str]:
@@ -79,7 +76,9 @@ def _id_column(table: Table, kept: str, target: Dataset | None) -> dict[str, str
     return {"id": column} if column and imports.may_take_ids_from(column, target) else {}
 
 
-def _labels(free: list[str], inner: list[str], memory: UploadMemory) -> list[LabelColumn]:
+def _labels(
+    table: Table, free: list[str], inner: list[str], memory: UploadMemory, *, has_reference: bool
+) -> list[LabelColumn]:
     metrics = {name_key(metric.name): metric.name for metric in Catalog().every(Metric)}
     if not ((free or inner) and metrics):
         return []
@@ -101,14 +100,24 @@ def _labels(free: list[str], inner: list[str], memory: UploadMemory) -> list[Lab
         metric, rater = st.columns(2)
         names = list(metrics.values())
         of_metric, of_rater = f"metric:{column}", f"rater:{column}"
-        earlier = metrics.get(name_key(memory.start(of_metric, column)), names[0])
+        earlier = metrics.get(name_key(memory.start(of_metric, column)))
+        earlier = earlier or (names[0] if _names_no_subject(column) else None)
         picked = metric.selectbox(
-            plain(f"Metric of '{column}'"), names, names.index(earlier), key=memory.key(of_metric)
+            plain(f"Metric of '{column}'"), names, names.index(earlier) if earlier else None, key=memory.key(of_metric)
         )
         # The commands name the rater after the column, and one person must not become two.
         usual = "reviewer" if column in named and not labelling.has_labelled(column) else column[:100]
         who = rater.text_input(
             plain(f"Who labelled '{column}'"), memory.start(of_rater, usual), key=memory.key(of_rater)
         )
-        labels.append(LabelColumn(column, memory.keep(of_metric, picked), memory.keep(of_rater, who)))
+        label = LabelColumn(column, memory.keep(of_metric, picked or ""), memory.keep(of_rater, who))
+        if not picked or (not has_reference and Catalog().get(Metric, picked).spec.requires_reference):
+            label_metrics.offer(table, label, memory)
+        labels.append(label)
     return labels
+
+
+def _names_no_subject(column: str) -> bool:
+    """Tell whether a header says only that its column holds labels, such as 'verdict' and not 'rude'."""
+    words = re.findall(r"[^\W\d_]+", name_key(column))
+    return all(word in _LABEL_WORDS or word.removesuffix("s") in _LABEL_WORDS for word in words)

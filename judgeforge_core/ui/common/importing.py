@@ -178,6 +178,8 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
     first_name = memory.start("name", stem[:100])
     typed = st.session_state.get(name_field, first_name)
     mapping, labels = import_choices.columns(table, memory, None if only_new else datasets.find(typed))
+    if not all(label.metric for label in labels):  # the choice is asked for above
+        return None
     skip_empty = st.checkbox("Leave out rows without an input", memory.start("skip", False), key=memory.key("skip"))
     memory.keep("skip", skip_empty)
     shown, protected = None, protection.of_name(typed)

@@ -14,6 +14,7 @@ from judgeforge_core.ui.common import text, urls
 from judgeforge_core.ui.common.upload_memory import UploadMemory
 from judgeforge_core.ui.setup import editing
 
+_GOOD = "Good"
 _QUESTIONS: dict[BooleanWords, str] = {
     "pass or fail": "When does an answer pass?",
     "yes or no": "When is the label yes?",
@@ -21,13 +22,16 @@ _QUESTIONS: dict[BooleanWords, str] = {
 
 
 def offer(table: Table, label: LabelColumn, memory: UploadMemory) -> None:
-    """Say that the label's metric needs a reference, and offer one that fits the column's values."""
-    text.alert(
-        "warning",
-        f"Judges need a reference for '{label.metric}', and no column is chosen as that. Choose one, or another "
-        f"metric, or add one for '{label.column}'.",
-    )
-    if words := boolean_words(LabelReader(table, label).first_values()):
+    """Say why the column needs another metric, and offer one that fits its values."""
+    if label.metric:
+        why = f"Judges need a reference for '{label.metric}', and no column is chosen as that. Choose one, or another"
+        text.alert("warning", f"{why} metric, or add one for '{label.column}'.")
+    else:
+        text.alert("info", f"To go on, choose the metric of '{label.column}', or add one.")
+    kept = memory.key(f"words:{label.column}")
+    if kept not in st.session_state:  # it may read the whole file
+        st.session_state[kept] = boolean_words(LabelReader(table, label).values())
+    if words := st.session_state[kept]:
         _form(label, words, memory)
     else:
         urls.link("metrics", "Create a metric with its scale", "add", metric=editing.NEW, name=name_key(label.column))
@@ -40,9 +44,8 @@ def _form(label: LabelColumn, words: BooleanWords, memory: UploadMemory) -> None
     def add() -> None:
         state = st.session_state
         try:
-            state[memory.key(f"metric:{label.column}")] = _save(
-                state[of_name], state[of_question], words, is_true_good=state.get(of_yes, "Good") == "Good"
-            )
+            spec = _metric(state[of_name], state[of_question], words, state.get(of_yes))
+            state[memory.key(f"metric:{label.column}")] = _save(spec)
         except UserError as error:
             state[of_error] = str(error)
 
@@ -51,18 +54,28 @@ def _form(label: LabelColumn, words: BooleanWords, memory: UploadMemory) -> None
         name.text_input(f"New {words} metric", name_key(label.column)[:100], key=of_name)
         asks.text_input(_QUESTIONS[words], key=of_question)
         if words == "yes or no":
-            st.radio("Yes is", ["Good", "A problem"], horizontal=True, key=of_yes)
+            st.radio("Yes is", [_GOOD, "A problem"], None, horizontal=True, key=of_yes)
         st.form_submit_button("Add the metric", on_click=add)
         if refusal := st.session_state.pop(of_error, None):
             text.alert("error", refusal)
 
 
-def _save(name: str, question: str, words: BooleanWords, *, is_true_good: bool) -> str:
+def _metric(name: str, question: str, words: BooleanWords, yes_is: str | None) -> Metric:
     if not question.strip():
         when = "an answer passes" if words == "pass or fail" else "the label is yes"
         raise InputError(f"Say when {when}: the judges are given those words.")
-    spec = Metric.parse(name=name, type="boolean", judge_instructions=question.strip(), higher_is_better=is_true_good)
-    known = Catalog().find(Metric, spec.name)
-    if known and known.spec != spec:  # else this is a second click
+    if words == "yes or no" and not yes_is:
+        raise InputError("Choose whether yes is good or a problem.")
+    is_true_good = words == "pass or fail" or yes_is == _GOOD
+    return Metric.parse(name=name, type="boolean", judge_instructions=question.strip(), higher_is_better=is_true_good)
+
+
+def _save(spec: Metric) -> str:
+    try:
+        return definitions.save(spec, based_on=0, join_default=False).stored.name
+    except ConflictError:
+        if not (known := Catalog().find(Metric, spec.name)):
+            raise
+    if known.spec != spec:  # else this was a second click
         raise ConflictError(f"There is already a metric named '{known.name}'. Choose it above, or type another name.")
-    return definitions.save(spec, based_on=None if known else 0, join_default=False).stored.name
+    return known.name
