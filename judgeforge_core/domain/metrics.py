@@ -16,6 +16,7 @@ Value = bool | float | str
 
 PAIRWISE_VALUES = ("A", "B", "tie")
 MAX_GRADES = 101
+MAX_END = 1e9  # of a scale, to either side
 SKIP_REASONS = {
     "output": "The item has no output.",
     "output_b": "The item has no second output to compare.",
@@ -28,8 +29,8 @@ SKIP_REASONS = {
 
 class Metric(Spec):
     type: MetricType = Field(description="`pairwise` compares `output` with `output_b`. `text` is never averaged.")
-    min: float = Field(0, ge=-1e9, le=1e9, description="The low end of a numeric scale.")
-    max: float = Field(1, ge=-1e9, le=1e9, description="Its high end.")
+    min: float = Field(0, ge=-MAX_END, le=MAX_END, description="The low end of a numeric scale.")
+    max: float = Field(1, ge=-MAX_END, le=MAX_END, description="Its high end.")
     step: float | None = Field(None, gt=0, description="Divides the scale into at most 101 grades, which kappa needs.")
     categories: tuple[Name, ...] = Field((), max_length=100, description="At least two, for a categorical metric.")
     good: tuple[Name, ...] = Field((), description="The categories that count as good.")

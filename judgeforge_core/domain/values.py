@@ -4,13 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
-from judgeforge_core.domain.metrics import Metric, Value
+from judgeforge_core.domain.metrics import MAX_END, Metric, Value
 from judgeforge_core.domain.text import clean, shorten
 from judgeforge_core.domain.verdicts import Verdict
-
-BooleanWords = Literal["pass or fail", "yes or no"]
 
 CLAMP_SHARE = 1 / 8
 _TRUE = {"true", "yes", "y", "t", "1", "1.0", "1,0", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
@@ -21,6 +20,20 @@ _PAIRWISE = {"a": "A", "b": "B", "tie": "tie", "draw": "tie", "equal": "tie"}
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?"
 _FRACTION = re.compile(rf"({_NUMBER})(?:\s*(?:/|out of)\s*({_NUMBER}))?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MOST_VALUES = 1_000  # different ones that are looked at
+_MOST_CATEGORIES = 12
+_LONGEST_CATEGORY = 40
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a column of labels is written. Only pass and fail say which end is the good one."""
+
+    kind: Literal["pass or fail", "yes or no", "numeric", "categorical", "pairwise"]
+    low: int = 0
+    high: int = 1
+    step: float | None = None
+    categories: tuple[str, ...] = ()
 
 
 def read_value(metric: Metric, raw: object, explanation: str = "") -> Verdict:
@@ -47,16 +60,35 @@ def expected(metric: Metric) -> str:
     return "one of " + ", ".join(map(str, metric.grades))
 
 
-def boolean_words(raws: Iterable[object]) -> BooleanWords | None:
-    """Tell how a column writes a boolean, if it does. Only pass and fail say which value is the good one."""
-    found: BooleanWords = "pass or fail"
+def scale_of(raws: Iterable[object]) -> Scale | None:
+    """Find the narrowest scale that holds a column's values. Free text has none, nor has a column of one word."""
+    written: dict[str, str] = {}
     for raw in raws:
-        word = _fold(str(raw))
-        if word in _TRUE or word in _FALSE:
-            found = "yes or no"
-        elif word not in _GOOD and word not in _BAD:
-            return None
-    return found
+        written.setdefault(_fold(str(raw)), str(raw).strip())
+        if len(written) > _MOST_VALUES:
+            break
+    words = written.keys()
+    if words <= _GOOD | _BAD:
+        return Scale("pass or fail")
+    if words <= _GOOD | _BAD | _TRUE | _FALSE:
+        return Scale("yes or no")
+    if words <= _PAIRWISE.keys():
+        return Scale("pairwise")
+    if all(_FRACTION.fullmatch(word) for word in words):
+        numbers = [float(part.replace(",", ".")) for word in words for part in re.findall(_NUMBER, word)]
+        return _numeric_scale(numbers)
+    if 2 <= len(words) <= _MOST_CATEGORIES and max(map(len, written.values())) <= _LONGEST_CATEGORY:
+        return Scale("categorical", categories=tuple(written.values()))
+    return None
+
+
+def _numeric_scale(numbers: list[float]) -> Scale | None:
+    low, high = min(numbers), max(numbers)
+    if not -MAX_END <= low <= high <= MAX_END:
+        return None
+    low, high = math.floor(low), math.ceil(high)
+    steps = (step for step in (1, 0.5) if all((number / step).is_integer() for number in numbers))
+    return Scale("numeric", low=low, high=high, step=next(steps, None))
 
 
 def _typed(metric: Metric, raw: object) -> Value | None:

@@ -68,13 +68,6 @@ class LabelReader:
         )
         return list(self._annotated(rating, cell)) if self._control else [rating]
 
-    def values(self) -> Iterator[object]:
-        """Give the labels as they are written, up to a faulty row, which the real reading reports."""
-        any_item = Item(input="?")
-        with suppress(InputError):
-            for row in self._table.rows():
-                yield from (rating.value for rating in self.ratings(row, any_item))
-
     def _annotated(self, rating: Rating, cell: object) -> Iterator[Rating]:
         for annotation in _annotations(cell):
             results = _results(annotation)
@@ -109,6 +102,15 @@ def controls_in(table: Table) -> list[str]:
     annotations = (each for row in table.rows() for each in _annotations(row.cells.get(_ANNOTATIONS), cancelled=True))
     results = (result for annotation in annotations for result in _results(annotation))
     return list(dict.fromkeys(control for control, value in results if not value.keys().isdisjoint(_VALUE_KEYS)))
+
+
+def written_values(table: Table, label: LabelColumn) -> Iterator[object]:
+    """Give a column's labels as they are written, up to any fault, which the real reading reports."""
+    any_item = Item(input="?")
+    with suppress(InputError):
+        reader = LabelReader(table, label)
+        for row in table.rows():
+            yield from (rating.value for rating in reader.ratings(row, any_item))
 
 
 def label_paths(table: Table) -> list[Path]:

@@ -214,8 +214,8 @@ def test_a_sheet_without_references_gets_its_metric_on_the_import_page(app, prov
 
 def test_a_metric_that_is_added_on_the_import_page_fits_the_columns_values(app, tmp_path):
     file = tmp_path / "sheet.csv"
-    rows = [*(f"When {n}?,Get lost,Soon,yes,1" for n in range(300)), "Where?,Here,Here,no,5"]
-    file.write_text("\n".join(["question,answer,reference,Toxic,Stars", *rows]))
+    rows = [*(f"When {n}?,Get lost,Soon,yes,1,Cold" for n in range(300)), "Where?,Here,Here,no,5,warm"]
+    file.write_text("\n".join(["question,answer,reference,Toxic,Stars,Tone", *rows]))
     app.open("data").upload(file).choose("Columns that hold people's labels", "Toxic").sees("choose the metric of")
     assert not app.page.get_by_role("button", name="Import", exact=True).count()
     app.page.get_by_label("When is the label yes?").fill("The answer insults the user.")
@@ -225,5 +225,16 @@ def test_a_metric_that_is_added_on_the_import_page_fits_the_columns_values(app, 
     expect(app.page.get_by_role("button", name="Import", exact=True)).to_be_visible()
     app.settle()
     assert not lookup.stored(Metric, "toxic").spec.higher_is_better
-    app.choose("Columns that hold people's labels", "Stars").sees("Create a metric with its scale")
-    assert not app.page.get_by_role("button", name="Add the metric").count()
+    app.choose("Columns that hold people's labels", "Stars")
+    app.page.get_by_label("What do the numbers mean?").fill("1 is useless, 5 is all that was needed.")
+    app.page.get_by_text("Good", exact=True).click()
+    app.page.get_by_label("To", exact=True).fill("4")
+    app.press("Add the metric").sees("The column goes from 1 to 5")
+    app.page.get_by_label("To", exact=True).fill("10")
+    app.press("Add the metric").choose("Columns that hold people's labels", "Tone").sees("holds other values")
+    app.page.get_by_label("New categorical metric").fill("mood")
+    app.page.get_by_label("What do the categories mean?").fill("How the answer sounds.")
+    app.choose("Categories that count as good", "warm").press("Add the metric").press("Import").sees("903 labels")
+    stars, mood = (lookup.stored(Metric, name).spec for name in ("stars", "mood"))
+    assert (stars.min, stars.max, stars.step, stars.higher_is_better) == (1, 10, 1, True)
+    assert (mood.categories, mood.good) == (("Cold", "warm"), ("warm",))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.values import read_value
+from judgeforge_core.domain.values import Scale, read_value, scale_of
 
 BOOLEAN = Metric(name="m", type="boolean")
 TOXIC = Metric(name="m", type="boolean", higher_is_better=False)
@@ -74,3 +74,35 @@ def test_a_decimal_comma_reads_as_a_point(number):
 @pytest.mark.parametrize("metric", [BOOLEAN, TOXIC, GRADED, TONE, PAIR])
 def test_what_is_shown_reads_back(metric):
     assert tuple(read_value(metric, metric.show(grade)).value for grade in metric.grades) == metric.grades
+
+
+@pytest.mark.parametrize(
+    ("column", "scale"),
+    [
+        (["Pass", "✗"], Scale("pass or fail")),
+        ([1, 0.0, "fail"], Scale("yes or no")),
+        (["A", "tie"], Scale("pairwise")),
+        ([1, "2.0", "4/5"], Scale("numeric", low=1, high=5, step=1)),
+        (["1,5", 3], Scale("numeric", low=1, high=3, step=0.5)),
+        ([0.12, 0.8], Scale("numeric", low=0, high=1)),
+        (["Warm", " warm", "cold"], Scale("categorical", categories=("Warm", "cold"))),
+        (["warm"], None),
+        (["1e999", 2], None),
+        ([f"Remark {n}" for n in range(50)], None),
+    ],
+)
+def test_a_columns_scale_is_found(column, scale):
+    assert scale_of(column) == scale
+
+
+@given(st.lists(st.integers(-9, 9) | st.floats(-9, 9) | st.sampled_from(["2,5", "yes", "Warm", "WARM "]), min_size=1))
+def test_a_metric_on_a_columns_scale_takes_all_of_its_values(column):
+    scale = scale_of(column)
+    if scale and scale.kind == "numeric":
+        metric = Metric(name="m", type="numeric", min=scale.low, max=scale.high + 1, step=scale.step)
+    elif scale:
+        metric = Metric(name="m", type="categorical", categories=scale.categories) if scale.categories else BOOLEAN
+    else:
+        metric = None
+    verdicts = [read_value(metric, raw) for raw in column if metric]
+    assert all(verdict.status == "ok" and not verdict.mark for verdict in verdicts)

@@ -111,8 +111,7 @@ def _labels(
             plain(f"Who labelled '{column}'"), memory.start(of_rater, usual), key=memory.key(of_rater)
         )
         label = LabelColumn(column, memory.keep(of_metric, picked or ""), memory.keep(of_rater, who))
-        if not picked or (not has_reference and Catalog().get(Metric, picked).spec.requires_reference):
-            label_metrics.offer(table, label, memory)
+        label_metrics.offer(table, label, memory, has_reference=has_reference)
         labels.append(label)
     return labels
 
