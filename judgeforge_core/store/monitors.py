@@ -51,6 +51,10 @@ _SCORED = """
     FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision AND s.counts
       AND s.judge_id = %(rater)s AND s.metric_id = ANY(%(metrics)s)
 """
+_HAS_SCORE = """
+    EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
+              AND s.judge_id = %(scored_by)s AND s.metric_id = ANY(%(scored_on)s) AND s.counts OFFSET 0)
+"""
 # Its conversation has changed since, and the monitor is not about to judge that again.
 _HAS_STALE_VERDICT = f"""
     CASE WHEN r.session IS NOT NULL AND %(metrics)s::bigint[] && ARRAY(
@@ -203,14 +207,11 @@ def unqueued(chosen: Chosen, monitor_id: int, rater_id: int, metric_ids: list[in
 
 def scored(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
     """Narrow to the items on which the rater has a score for any of these metrics."""
-    return chosen.narrowed(
-        """
-        EXISTS (SELECT FROM scores s WHERE s.item_id = r.item_id AND s.revision = r.revision
-                  AND s.judge_id = %(scored_by)s AND s.metric_id = ANY(%(scored_on)s) AND s.counts OFFSET 0)
-        """,
-        scored_by=rater_id,
-        scored_on=metric_ids,
-    )
+    return chosen.narrowed(_HAS_SCORE, scored_by=rater_id, scored_on=metric_ids)
+
+
+def unscored(chosen: Chosen, rater_id: int, metric_ids: list[int]) -> Chosen:
+    return chosen.narrowed(f"NOT {_HAS_SCORE}", scored_by=rater_id, scored_on=metric_ids)
 
 
 def missed(chosen: Chosen, monitor: StoredMonitor) -> Chosen:

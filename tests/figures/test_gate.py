@@ -274,7 +274,7 @@ def test_items_that_wait_for_a_monitor_are_not_measured(failing):
     monitor(daily_calls=5)
     build.send(*(item(n, n < 5) for n in range(50)))
     work()
-    assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
+    assert failing(*LIVE, "--threshold", 0.9) == ["finished", "threshold:correct"]
 
 
 def why_not(cli):
@@ -309,6 +309,63 @@ def test_changed_traffic_passes_only_while_its_monitor_is_about_to_judge_it(cli,
     work()
     build.send(item(1, False))
     assert why_not(cli).startswith(f"1 answer changed after being scored. {BUDGET_SPENT}")
+
+
+@pytest.mark.usefixtures("living_worker")
+@pytest.mark.parametrize("came", ["in a file", "before the monitor", "while it was off"])
+def test_items_that_a_monitor_missed_pass_once_a_backfill_has_judged_them(cli, failing, came):
+    missed = [item(n, n < 55) for n in range(30, 60)]
+    if came == "before the monitor":
+        build.items(missed, "live")
+    elif came == "while it was off":
+        monitor(enabled=False)
+        build.send(*missed)
+    monitor()
+    build.send(*(item(n) for n in range(30)))
+    if came == "in a file":
+        build.items(missed, "live")
+    work()
+    assert why_not(cli) == (
+        "model has not judged 30 of the 60 items that its monitor watches on correct; at most 5% may lack a verdict. "
+        "Start a backfill on the Monitors page."
+    )
+    build.complete(backfills.start(monitors.listing(datasets.get("live"))[0]))
+    assert cli("gate", *LIVE, "--threshold", 0.9)["checks"][-1]["basis"]["n"] == 60
+    assert failing(*LIVE, "--threshold", 0.95) == ["threshold:correct"]
+
+
+@pytest.mark.usefixtures("living_worker")
+def test_new_traffic_passes_only_while_its_monitor_is_about_to_judge_it(cli):
+    monitor(daily_calls=40)
+    build.send(*(item(n) for n in range(30)))
+    work()
+    build.send(*(item(n) for n in range(30, 40)))
+    assert cli("gate", *LIVE, "--threshold", 0.9)["passed"]
+    work()
+    build.send(*(item(n, False) for n in range(40, 60)))
+    assert "not judged 20 of the 60 items" in why_not(cli)
+    assert BUDGET_SPENT in why_not(cli)
+
+
+@pytest.mark.usefixtures("living_worker")
+def test_changed_answers_outside_a_monitors_sample_have_to_be_scored_again(cli, failing):
+    monitor(sample=0.3)
+    build.items([item(n) for n in range(60)], "live")
+    build.run("live")
+    build.items([item(n, False) for n in range(30)], "live")
+    build.complete(backfills.start(monitors.listing(datasets.get("live"))[0]))
+    [current] = [each for each in cli("gate", *LIVE, "--threshold", 0.5, status=1)["checks"] if not each["passed"]]
+    assert current["detail"].endswith("changed after being scored. Score them again.")
+    build.run("live")
+    assert cli("gate", *LIVE, "--threshold", 0.5)["passed"]
+
+
+def test_a_sample_of_a_handful_does_not_speak_for_the_traffic(failing):
+    monitor(sample=0.04)
+    build.send(*(item(n) for n in range(100)))
+    work()
+    assert 0 < len(build.scores("live")) < 10
+    assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
 
 
 @pytest.mark.parametrize(("needs_it", "status"), [(True, 1), (False, 0)])

@@ -9,7 +9,6 @@ from judgeforge_core.domain import doors
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.metrics import Metric
-from judgeforge_core.domain.monitors import StoredMonitor
 from judgeforge_core.domain.periods import ALWAYS
 from judgeforge_core.domain.rubrics import Rubric, Weighing
 from judgeforge_core.domain.runs import Run
@@ -20,6 +19,7 @@ from judgeforge_core.services.analysis import (
     agreement,
     gate_baseline,
     gate_checks,
+    gate_monitors,
     levels,
     load_ratings,
     results,
@@ -28,7 +28,6 @@ from judgeforge_core.services.analysis import (
 )
 from judgeforge_core.services.analysis.bases import Traffic
 from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled
-from judgeforge_core.services.analysis.levels import Series
 from judgeforge_core.services.analysis.releases import changed_answers, release
 from judgeforge_core.services.analysis.releases.changed_answers import ByMetric, Finding
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
@@ -38,7 +37,7 @@ from judgeforge_core.services.analysis.score_columns import Source
 from judgeforge_core.services.analysis.sentences import gate as sentences
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.catalog.versions import Versions
-from judgeforge_core.services.runs import backfills, monitors, queue, runs
+from judgeforge_core.services.runs import runs
 from judgeforge_core.store import answers
 
 
@@ -86,7 +85,11 @@ def _latest_run(dataset: Dataset, metric: str | None, judge: str | None, limits:
 
     fitting = list(filter(fits, runs.recent(dataset, ["golden"], 200)))
     run = _of_present_state(fitting) if fitting else None
-    is_watched = metric and judge and _monitors_of(dataset, lookup.stored_rater(judge).name)
+    is_watched = (
+        metric
+        and judge
+        and gate_monitors.watching(dataset, lookup.stored(Metric, metric).name, lookup.stored_rater(judge).name)
+    )
     is_overtaken = run and is_watched and not limits.baseline and (runs.lacks(run) or answers.any_changed(run))
     return None if is_overtaken else run
 
@@ -182,19 +185,20 @@ def _check_scores(
         return [Check("failures", False, sentences.not_scored(judge, metric, dataset.name))]
     series = every[-1]
     traffic = Traffic(dataset, ALWAYS).counted_for(series)
-    basis, watching = traffic.basis(series), _monitors_of(dataset, series.rater.name)
+    basis, watching = traffic.basis(series), gate_monitors.watching(dataset, series.metric.name, series.rater.name)
     checks = [gate_checks.check_failures(basis, limits)]
     checks += gate_checks.check_outputs(basis, traffic.blank_outputs(), limits)
     if basis.outdated:
         checks.append(Check("current", False, wording.outdated(basis)))
     if limits.are_about_the_bot:
-        checks += _left_changed(traffic, series, watching)
+        checks += gate_monitors.check_changed(traffic, series, watching)
     if limits.threshold is not None:
         spec, level = series.metric.spec, unit_days.read(dataset, [series], units_since=date.min)[0].level(ALWAYS)
         sampled = None
         if watching:
-            waiting = queue.backlog_of(dataset, [each for each in queue.waiting() if each.purpose == "monitor"])
-            outside = 0 if waiting.capped else max(basis.left_out.not_judged - waiting.items, 0)
+            owed = [gate_monitors.owed(each, basis) for each in watching]
+            checks += [failed for each in owed for failed in gate_monitors.check_owed(each, basis, limits)]
+            outside = basis.left_out.not_judged - max(each.items for each in owed)
             sampled = Sampled(mean=traffic.weighed_mean(series), outside=outside)
         checks.append(gate_checks.check_threshold(spec, level, basis, limits.threshold, sampled))
     if limits.min_kappa is not None:
@@ -203,31 +207,6 @@ def _check_scores(
         if not basis.outdated and checks[-1].basis and checks[-1].basis.outdated:
             checks.append(Check("current", False, wording.outdated(checks[-1].basis)))
     return checks
-
-
-def _left_changed(traffic: Traffic, series: Series, watching: list[StoredMonitor]) -> list[Check]:
-    """Fail on what changed after it was scored, but for traffic that a working monitor is about to judge again."""
-    changed = traffic.changed_since_scored(series)
-    if not changed:
-        return []
-    left = [_left_by(monitor, changed) for monitor in watching] or [(len(changed), sentences.SCORE_AGAIN)]
-    details = (sentences.changed_after_scoring(count, traffic.scope, advice) for count, advice in left if count)
-    return [Check("current", False, detail) for detail in dict.fromkeys(details)]
-
-
-def _left_by(monitor: StoredMonitor, changed: list[int]) -> tuple[int, str]:
-    """Count the changed revisions that the monitor watches and is not about to judge, and say what to do."""
-    if due := backfills.watched_among(monitor, changed, only_due=True):
-        return len(due), sentences.START_A_BACKFILL
-    held_up_by = queue.held_up_by(monitor)
-    started = (each for each in queue.waiting() if each.purpose in ("golden", "requeue"))
-    if held_up_by or any(each.dataset_id == monitor.dataset_id for each in started):
-        return len(backfills.watched_among(monitor, changed, only_due=False)), sentences.wait(held_up_by)
-    return 0, ""
-
-
-def _monitors_of(dataset: Dataset, rater: str) -> list[StoredMonitor]:
-    return [monitor for monitor in monitors.listing(dataset) if monitor.spec.rater == rater]
 
 
 def _finished(run: Run) -> Check:

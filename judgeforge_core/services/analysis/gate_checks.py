@@ -89,7 +89,7 @@ def check_threshold(
     weight = answered / max(answered - sampled.outside, 1) if sampled else 1
     mean = sampled.mean if sampled else level.value
     value = _with_missing(mean, level.n * weight, missing, metric.worst_number)
-    enough = level.n * weight + missing >= basis.items / 2
+    enough = level.n * weight + missing >= basis.items / 2 and (not sampled or is_enough(level.n, answered))
     detail = sentences.level_against(
         metric, level, basis, threshold, by_traffic=mean, with_missing=value, enough=enough
     )

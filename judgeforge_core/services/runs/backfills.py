@@ -50,14 +50,21 @@ def is_due(monitor: StoredMonitor) -> bool:
     return bool(monitors.unjudged(monitor, monitors.plan_of(monitor)).with_text().count(1))
 
 
-def watched_among(monitor: StoredMonitor, revision_ids: list[int], *, only_due: bool) -> list[int]:
-    """Pick the revisions that the monitor watches. With `only_due`, those that wait for a backfill to be started."""
-    if monitors.why_stopped(monitor):
-        return revision_ids
-    plan = monitors.plan_of(monitor)
-    watched = monitors.watched(choose(monitor.dataset_id, ALL), monitor, plan)
-    chosen = monitors.unjudged(monitor, plan) if only_due else watched
-    return chosen.with_text().among(revision_ids).some(len(revision_ids))
+def watched_on(monitor: StoredMonitor, plan: Plan, metric: str) -> Chosen:
+    """Choose the items that the monitor watches and could judge on one metric of its plan."""
+    judged = runs.judged_by(_only(plan, metric), choose(monitor.dataset_id, ALL))
+    return monitors.watched(judged, monitor, plan).with_text()
+
+
+def due_on(monitor: StoredMonitor, plan: Plan, metric: str) -> Chosen:
+    """Choose those of `watched_on` that wait for a backfill to be started."""
+    return monitors.unjudged(monitor, _only(plan, metric), sampled_as=plan).with_text()
+
+
+def never_judged(chosen: Chosen, monitor: StoredMonitor, plan: Plan, metric: str) -> Chosen:
+    """Narrow to the items without a score on the metric, by the monitor's judge or by one that it had before."""
+    rater_id, metric_id = plan.deciders[0].id, _only(plan, metric).metrics[0].id
+    return replacements.not_judged_before(monitor_store.unscored(chosen, rater_id, [metric_id]), monitor.id, rater_id)
 
 
 def cost(monitor: StoredMonitor, metric: str | None = None) -> CostEstimate:
@@ -91,9 +98,8 @@ def _work(monitor: StoredMonitor, metric: str | None) -> tuple[Chosen, Plan]:
 
 
 def _lacking(monitor: StoredMonitor, plan: Plan, metric: str) -> Chosen:
-    lacking = monitors.unjudged(monitor, _only(plan, metric), sampled_as=plan).with_text()
     own = [each.id for each in monitors.rubric_metrics(monitor, plan)]
-    return monitor_store.scored(lacking, plan.deciders[0].id, own)
+    return monitor_store.scored(due_on(monitor, plan, metric), plan.deciders[0].id, own)
 
 
 def _only(plan: Plan, metric: str) -> Plan:

@@ -183,7 +183,11 @@ def _tracked_in_use(catalog: Catalog, tracked: tuple[str, ...]) -> list[str]:
 
 def working(dataset: Dataset | None = None) -> Iterator[tuple[StoredMonitor, Plan]]:
     """List the monitors that are switched on and can judge, each with its plan."""
-    found = [monitor for monitor in listing(dataset) if monitor.spec.enabled]
+    return with_plans([monitor for monitor in listing(dataset) if monitor.spec.enabled])
+
+
+def with_plans(found: list[StoredMonitor]) -> Iterator[tuple[StoredMonitor, Plan]]:
+    """Pair each monitor with its plan, and leave out those that have none."""
     catalog = Catalog() if found else None
     for monitor in found:
         try:

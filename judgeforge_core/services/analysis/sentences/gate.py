@@ -43,6 +43,14 @@ def changed_after_scoring(count: int, scope: Scope, advice: str) -> str:
     return f"{wording.count(count, what)} changed after being scored. {advice}"
 
 
+def not_judged(count: int, watched: int, basis: Basis, share: float, advice: str) -> str:
+    what = "item" if basis.scope == "turn" else "conversation"
+    return (
+        f"{basis.judge} has not judged {count:,} of the {wording.count(watched, what)} that its monitor watches "
+        f"on {basis.metric}; at most {share * 100:g}% may lack a verdict. {advice}"
+    )
+
+
 def wait(held_up_by: str | None) -> str:
     return wording.sentences(held_up_by, "Check again once they are judged.")
 
