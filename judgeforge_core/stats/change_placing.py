@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from judgeforge_core.stats import daily_sums as sums
 from judgeforge_core.stats.change_scan import FIRST_DAYS, Detection, scan
 from judgeforge_core.stats.daily_sums import DailySums
@@ -57,7 +59,7 @@ def _place(parts: Sequence[DailySums], found: Detection, since: int, earliest: i
     spread = sums.relative_variance(moved)
     n = sums.without_odd_days(moved, spread, [0, cut])
     w = sums.weights(n, 1.0, sums.LEAST_WOBBLE)
-    near = slice(last + 1 + _HINDSIGHT_DAYS)
+    near = slice(_end_of_hindsight(w, moved.mean, cut, last))
     step = sums.best_split(w[near], moved.mean[near], first, last)
 
     shapes = Shapes(moved, sums.without_spikes(moved, spread), first, cut)
@@ -68,3 +70,11 @@ def _place(parts: Sequence[DailySums], found: Detection, since: int, earliest: i
         if not abrupt and lead > (-_LEAD / 2 if found.sliding else _LEAD):
             return Placed(start=since + shapes.ramp.first, detected=found.detected, gradual=True)
     return Placed(start=since + step, detected=found.detected, gradual=False)
+
+
+def _end_of_hindsight(w: Floats, mean: Floats, cut: int, last: int) -> int:
+    """Stop before the days that are back at the old level, which would water the new one down and date it back."""
+    old, new = sums.levels(w[: last + 1], mean[: last + 1], [0, cut])[[0, -1]]
+    later = slice(last + 1, last + 1 + _HINDSIGHT_DAYS)
+    held = np.append(0, np.cumsum(w[later] * (sums.divergence(mean[later], old) - sums.divergence(mean[later], new))))
+    return last + 1 + int(np.argmax(held)) if held.max() - held[-1] > _LEAD else later.stop

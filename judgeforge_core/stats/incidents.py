@@ -21,10 +21,11 @@ WINDOWS = (np.array([0.5, 1, 2, 3, 4, 6, 9, 12, 18, 24, 36, 48, 72]) * HOUR).ast
 # A window must be surely below the usual level, surely more than DIP below it, and seem DEEPER than that.
 SURELY_BELOW, SURELY_DEEP = 14.0, 7.0
 DIP, DEEPER = 0.10, 0.08
-SCREEN_EVIDENCE, SCREEN_DEPTH = 5.0, 0.08
+SCREEN_EVIDENCE, SCREEN_DEPTH, DEEP_WINDOW = 5.0, 0.08, DIP + DEEPER / 2
 # A fall near the threshold has good hours by chance, so a recovery must hold for a while unless it is beyond doubt.
 RECOVERED, SURELY_RECOVERED, HOLDS_FOR = 7.0, 20.0, 2 * DAY
 RELAPSE = 3 * HOUR
+LOOKS_BACK = 6 * DAY  # from an alarm, for its start
 # Traffic has a lull when it stops for this long, and for so many of its usual gaps.
 LULL, LULL_GAPS = 3 * HOUR, 12
 # Until a weekend has been seen, it may be this much lower.
@@ -116,9 +117,21 @@ class _Scan:
             steps = self.read(max(hour - reach, self.floor), hour + HOUR)
             # The hour before may have ended badly, and still have passed the screen.
             if detected := self._confirm(steps, max(hour - HOUR, checked), usual):
-                return self._start(steps.between(0, detected), usual), detected
+                since = min(max(hour - reach, self.floor), self._first_low_hour(hour))
+                return self._start(self.read(since, detected), usual), detected
             checked = hour + HOUR
         return None
+
+    def _first_low_hour(self, alarm: int) -> int:
+        """Find the start of the clearest deep stretch before an alarm, which may be longer than any window."""
+        hours = self.hours
+        own = slice(*np.searchsorted(hours.time, [max(alarm - LOOKS_BACK, self.floor), alarm + 1]))
+        sums = _running(hours.n[own], hours.total[own], hours.n[own] * self.expected[own])
+        size, total, expected = sums[:, -1:] - sums[:, :-1]
+        evidence = np.where(
+            expected - total >= DEEP_WINDOW * size, evidence_below(total / size, expected / size, size), 0
+        )
+        return int(hours.time[own][np.argmax(evidence)]) if evidence.any() else alarm
 
     def _screen(self, place: int, stop: int, usual: Usual) -> list[tuple[int, int]]:
         """List the hours that end a suspect window, each with how far back to read."""
@@ -132,7 +145,7 @@ class _Scan:
         level, expected = total / size, expected / size
         is_suspect = evidence_below(level, expected, size / usual.spread / usual.clumping) >= SCREEN_EVIDENCE
         # A short collapse fills only part of its hour or two, while a longer window must be deep itself.
-        is_suspect &= expected - level >= np.where(WINDOWS[1:] <= 2 * HOUR, SCREEN_DEPTH, DIP + DEEPER / 2)
+        is_suspect &= expected - level >= np.where(WINDOWS[1:] <= 2 * HOUR, SCREEN_DEPTH, DEEP_WINDOW)
         reach = np.where(is_suspect, WINDOWS[1:], 0).max(axis=1)
         return [(int(time[end]), int(far) + HOUR) for end, far in zip(ends, reach, strict=True) if far]
 
@@ -187,7 +200,7 @@ class _Scan:
             earlier = None
         began = earlier.start if earlier else start
         stop = max(int(np.searchsorted(hours.time, began + LASTING_DAYS * DAY)), alarm + 1)
-        self._predict_through(alarm, stop, usual)
+        self._predict_through(first, stop, usual)
         end = self._end(first, alarm, stop, detected, usual) or self._end_within_hour(alarm, stop, detected, usual)
         lasting = end is None and stop < len(hours.n)
         until = end or int(hours.time[stop - 1]) + HOUR
@@ -201,16 +214,17 @@ class _Scan:
             self.is_ordinary[first : last + 1] = False
         return last + 1
 
-    def _predict_through(self, alarm: int, stop: int, usual: Usual) -> None:
-        """Note what would have been expected of the days after an alarm, from the days before it."""
-        hours, day = self.hours, self.hours.day[alarm]
+    def _predict_through(self, start: int, stop: int, usual: Usual) -> None:
+        """Note what would have been expected of the days after a collapse's first, from the days before it."""
+        hours, day = self.hours, self.hours.day[start]
         first, last = np.searchsorted(hours.day, [day - HISTORY_DAYS, day])
         history = first + np.flatnonzero(self.is_ordinary[first:last] & (hours.day[first:last] < day))
-        for later in np.unique(hours.day[alarm:stop])[1:]:
+        for later in np.unique(hours.day[start:stop])[1:]:
             own = hours.day == later
-            # Predict the same weekday up to the alarm, since the week before a later day holds the collapse.
+            # Predict the same weekday up to the start, since the week before a later day holds the collapse.
             weekday = int(day - (day - later) % 7)
             self.expected[own] = (usual_level(hours, history, weekday) or usual).by_clock[hours.clock[own]]
+            self.allowance[own] = 0
 
     def _end(self, first: int, alarm: int, stop: int, detected: int, usual: Usual) -> int | None:
         """Find the end of the last bad step, once the hours after it are surely better, and near the usual level."""

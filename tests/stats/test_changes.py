@@ -26,6 +26,15 @@ def test_steady_streams_seldom_raise_an_alarm(name):
     assert np.mean(sim.false_alarms(sim.seeded(name), name, 100)) <= (0.1 if "wobble" in name else 0.06)
 
 
+def test_a_busy_good_day_after_a_fall_does_not_move_its_start():
+    rng, moved = np.random.default_rng(1), 0
+    n, rate = np.array([30] * 22 + [180]), np.array([0.93] * 16 + [0.69] * 6 + [0.96])
+    for _ in range(200):
+        changes = rate_changes(np.arange(23), n, rng.binomial(n, rate)).changes
+        moved += any(abs(each.start - 16) > 1 for each in changes[:1])
+    assert moved <= 3
+
+
 def test_a_fall_of_ten_points_is_found_within_five_days():
     assert np.mean(sim.detections(np.random.default_rng(1), 400)) >= 0.85
 

@@ -38,6 +38,22 @@ def test_good_hours_by_chance_do_not_split_a_lasting_fall():
     assert all(incidents.is_not_split(rng, 1000, 0.2) for _ in range(15))
 
 
+def test_a_shallow_collapse_that_showed_late_keeps_its_start_and_its_usual_level():
+    rng, start = seeded("shallow"), 16 * incidents.DAY
+    streams = (incidents.stream(rng, 30, 25, rate=0.93, fall=(start, 22 * incidents.DAY, 0.28)) for _ in range(60))
+    late = [found[0] for found in streams if found and found[0].detected > start + 4 * incidents.DAY]
+    assert len(late) >= 3
+    assert np.median([abs(each.start - start) for each in late]) < incidents.DAY / 2
+    assert np.mean([each.usual for each in late]) == pytest.approx(0.93, abs=0.015)
+
+
+def test_slightly_worse_days_do_not_date_a_collapse_back():
+    rng, start = seeded("moody"), 20 * incidents.DAY
+    options = {"wobble": 0.03, "memory": 0.7, "fall": (start, start + 3 * incidents.HOUR, 0.4)}
+    starts = [incidents.stream(rng, 10_000, 22, **options)[-1].start for _ in range(20)]
+    assert sum(abs(each - start) <= incidents.HOUR for each in starts) >= 19
+
+
 def test_days_that_zigzag_by_chance_are_no_wobble():
     passed = np.array([44, 39, 41, 36, 41, 40, 35, 37, 39, 39, 43, 38, 44, 38, 44, 38, 39], dtype=float)
     days = np.arange(len(passed))
