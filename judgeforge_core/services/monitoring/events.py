@@ -74,8 +74,23 @@ class Event:
     def what(self) -> str:
         alike_first = sorted(self.signs, key=lambda sign: kind_of(sign) != self.kind)
         others = [next(sign for sign in alike_first if sign.series.metric.name == name) for name in self.metrics[1:]]
-        told = sentences.event(self.lead.what, self.place, [self.beside_the_lead(sign) for sign in others])
-        return wording.sentences(told, *map(sentences.afterwards, self._gains_afterwards))
+        gains = map(sentences.afterwards, self._gains_afterwards)
+        return wording.sentences(self._lead_in_full, sentences.with_it(list(map(self.beside_the_lead, others))), *gains)
+
+    @property
+    def _lead_in_full(self) -> str:
+        """Tell the lead with its place, and with a collapse that its lasting level would hide."""
+        own = (sign for sign in self.signs if isinstance(sign, Incident) and sign.series.key == self.lead.series.key)
+        deepest = max(own, key=lambda each: each.depth, default=None)
+        hidden = deepest.what if deepest and isinstance(self.lead, Finding) and _is_deeper(deepest, self.lead) else ""
+        return wording.sentences(self.lead.what, sentences.worst_in(self.place, self.start), hidden)
+
+    @property
+    def is_made_up_for(self) -> bool:
+        """Whether each metric that fell has since stayed better than it was before."""
+        gained = {gain.series.key for gain in self._gains_afterwards}
+        falls = (sign for sign in self.signs if isinstance(sign, Incident) or sign.is_worse is not False)
+        return all(isinstance(fall, Incident) and fall.series.key in gained for fall in falls)
 
     @property
     def _gains_afterwards(self) -> list[Finding]:
@@ -95,7 +110,7 @@ class Event:
     def what_and_where(self) -> str:
         """Tell it without the other metrics, unless one of them fared otherwise."""
         is_alike = all(self.beside_the_lead(sign) == sign.in_brief for sign in self.signs if self._is_other(sign))
-        return sentences.event(self.lead.what, self.place, []) if is_alike and not self._gains_afterwards else self.what
+        return self._lead_in_full if is_alike and not self._gains_afterwards else self.what
 
     def _is_other(self, sign: Sign) -> bool:
         return sign.series.metric.id != self.lead.series.metric.id
@@ -183,6 +198,13 @@ def _passes_usual(gain: Finding, fall: Incident) -> bool:
     return bool(end and not gain.change.category and is_beyond and _outlasts(gain, end))
 
 
+def _is_deeper(collapse: Incident, fall: Finding) -> bool:
+    """Tell whether a collapse that has ended went far beyond the level at which all traffic stayed."""
+    if fall.within or fall.change.category or not (fall.is_worse and collapse.end):
+        return False
+    return abs(fall.change.shift) < MOST_OF_IT * collapse.depth
+
+
 def _accounts_for(part: Sign, whole: Sign) -> bool:
     """Tell whether one sign is a segment's fall that makes up most of the other's."""
     if not (isinstance(part, Finding) and part.within):
@@ -194,11 +216,11 @@ def _accounts_for(part: Sign, whole: Sign) -> bool:
 
 
 def _led_by_what_ended(group: list[Sign]) -> tuple[Sign, ...]:
-    """A sign that knows the event's end tells it, unless another shows that it goes on."""
+    """The longest sign that knows the event's end tells it, unless another shows that it goes on."""
     ended = [(day, sign) for sign in group if (day := _ended_on(sign))]
     if not ended:
         return tuple(group)
-    day, lead = max(ended, key=lambda each: (each[0], isinstance(each[1], Incident)))
+    day, lead = max(ended, key=lambda each: (each[0], each[0] - first_day(each[1]), isinstance(each[1], Incident)))
     lasting = [sign for sign in group if isinstance(sign, Finding) and sign.is_worse and not _ended_on(sign)]
     # The whole traffic's test is too coarse to see one segment recover, so a segment's end counts before it.
     contradicting = [sign for sign in lasting if sign.within or not _accounts_for(lead, sign)]

@@ -54,6 +54,10 @@ class Incident:
         return self.end is None and not self.lasting
 
     @property
+    def depth(self) -> float:
+        return abs(self.usual - self.during)
+
+    @property
     def until(self) -> datetime:
         """The end of the time that its figures cover."""
         return self.end or self.start + timedelta(days=LASTING_DAYS)
@@ -199,7 +203,7 @@ def _is_within_margin(incident: Incident) -> bool:
     during = Period(start, incident.until.date())
     now, before = ({day for day in series.days if day in period} for period in (during, history))
     error = math.sqrt(series.step_variance(now, before))
-    left = abs(incident.usual - incident.during) - MARGIN * error
+    left = incident.depth - MARGIN * error
     return error > 0 and left < DIP * (metric.max - metric.min)
 
 

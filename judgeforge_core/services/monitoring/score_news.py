@@ -96,7 +96,7 @@ def _read(dataset_id: int, period: Period, _basis: Hashable) -> ScoreNews:
         is_scored=bool(state.scored),
         is_stalled=bool(state.stalls),
         is_too_early=bool(state.too_early) or not any(each.change for each in state.metrics),
-        got_worse=bool(of_metrics) or any(map(_may_be_the_bots, falls)),
+        got_worse=bool(of_metrics) or any(_may_be_the_bots(each) and not each.is_made_up_for for each in falls),
         got_better=_got_better(state, happened),
         has_gain=any(not event.is_bad_news for event in happened),
     )

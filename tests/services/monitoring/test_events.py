@@ -1,15 +1,17 @@
 """Falls within a segment, and each event told once, on simulated traffic with recorded scores."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
 import pytest
 
-from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.periods import Period, day_name
 from judgeforge_core.services.catalog import datasets, explorer
 from judgeforge_core.services.data import erasing
-from judgeforge_core.services.monitoring import alerts, drift, weekly
+from judgeforge_core.services.monitoring import alerts, attention, drift, weekly
+from judgeforge_core.services.monitoring.events import Event
 from judgeforge_core.settings import today
 from tests import build
 from tests.services.monitoring import noticing
@@ -94,6 +96,23 @@ def test_a_metric_that_collapsed_and_then_rose_for_good_is_told_so(database, lat
     [event] = drift.History(bot).events
     assert "Answers broke" in event.what
     assert ("Afterwards, correct stayed at 9" in event.what) == (later > 0.9)
+    verdict = attention.of_bot(bot, Period(day(14), day(20)), []).verdict
+    assert verdict == ("needs attention" if later > 0.9 else "got worse")
+
+
+def test_a_collapse_is_told_beside_the_lower_level_that_followed_it(database):
+    bot = traffic(lambda number, place: 0.93 if number < 12 else 0.04 if number == 12 and place < 80 else 0.83)
+    [event] = drift.History(bot).events
+    for told in (event.what, weekly.of_week(day(12), bot).bots[0].state):
+        assert re.search(r"correct fell from 9.* to 8.*\. Answers broke from .*: \d% passed 'correct'", told)
+        assert told.count("Answers broke") == 1
+
+
+def test_a_segment_that_fell_on_another_day_than_all_traffic_has_its_own_date(database):
+    [event] = drift.History(traffic(lambda number, place: 0.02 if number >= 16 and place % TOPICS < 3 else 0.92)).events
+    assert re.search(r"worst in desk=d0, which went from [\d.]+% to [\d.]+%\.$", event.what)
+    earlier = replace(event.lead, change=replace(event.lead.change, start=day(15).toordinal()))
+    assert Event((earlier, *event.signs[1:])).what.endswith(f"% on {day_name(day(16))}.")
 
 
 @pytest.mark.parametrize(

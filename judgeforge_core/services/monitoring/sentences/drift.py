@@ -218,16 +218,19 @@ def _went(metric: Metric, before: float | None, after: float | None) -> str:
     return f"went from {wording.on_scale(metric, before)} to {wording.on_scale(metric, after)}"
 
 
-def event(what: str, place: "Finding | None", other_metrics: Sequence[str]) -> str:
-    """`place` is the fall of the segment in which the event lies. `other_metrics` says how each of them moved."""
-    said = [what]
-    if place and place.within:
-        metric, change = place.series.metric.spec, place.change
-        before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
-        said.append(f"It is worst in {place.within.segment}, which went from {before} to {after}.")
-    if other_metrics:
-        said.append(f"With it, {wording.listed(other_metrics)}.")
-    return " ".join(said)
+def worst_in(place: "Finding | None", event_start: date) -> str:
+    """`place` is the fall of the segment in which an event lies."""
+    if not (place and place.within):
+        return ""
+    metric, change = place.series.metric.spec, place.change
+    before, after = (wording.on_scale(metric, side.value) for side in (change.before, change.after))
+    when = "" if place.start == event_start else f" on {day_name(place.start)}"
+    return f"It is worst in {place.within.segment}, which went from {before} to {after}{when}."
+
+
+def with_it(other_metrics: Sequence[str]) -> str:
+    """`other_metrics` says how each of them moved in the same event."""
+    return f"With it, {wording.listed(other_metrics)}." if other_metrics else ""
 
 
 def told_under(series: Series, in_brief: str) -> str:
