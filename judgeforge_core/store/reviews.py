@@ -134,19 +134,23 @@ def add(records: Sequence[NewLabel]) -> int:
     )
 
 
-def imported_before(labels: Sequence[NewLabel], *, at_another_turn: bool = False) -> set[bytes]:
-    """Give the fingerprints of those that a file gave to their conversation when that was not as it is now."""
+def imported_before(labels: Sequence[NewLabel], *, at_any_turn: bool) -> set[bytes]:
+    """Give the fingerprints of those that a file gave to their conversation when that was not as it is now.
+
+    Without `at_any_turn`, it must have ended with the same turn then.
+    """
     if not labels:
         return set()
     sql = f"""
         SELECT given.fingerprint FROM json_populate_recordset(null::human_reviews, %(rows)s) AS given
         WHERE NOT EXISTS (SELECT FROM human_reviews WHERE fingerprint = given.fingerprint OFFSET 0) AND EXISTS (
             SELECT FROM human_reviews h WHERE h.item_id = ANY({RATED_ITEMS}) AND h.fingerprint IS NOT NULL
-              AND NOT (%(elsewhere)s AND h.item_id = given.item_id)
+              AND (%(any_turn)s OR h.item_id = given.item_id)
               AND (h.metric_id, h.metric_schema_version, h.rater, h.lane, h.value)
-                = (given.metric_id, given.metric_schema_version, given.rater, given.lane, given.value) OFFSET 0)
+                = (given.metric_id, given.metric_schema_version, given.rater, given.lane, given.value)
+              AND h.conversation IS DISTINCT FROM conversation_at(given.item_id) OFFSET 0)
     """
-    return set(db.column(sql, rows=db.as_json(labels), elsewhere=at_another_turn))
+    return set(db.column(sql, rows=db.as_json(labels), any_turn=at_any_turn))
 
 
 def copy(copies: Mapping[int, StoredItem], notes: Mapping[str, str]) -> int:
@@ -252,6 +256,15 @@ def labelled_and_scored(metric_id: int, metric_version_ids: list[int], judge_ver
     """
     found = db.rows(sql, metric=metric_id, metrics=metric_version_ids, judges=judge_version_ids)
     return {row[0]: row[1] for row in found}
+
+
+def imported_by(dataset_id: int) -> list[tuple[str, str]]:
+    """List the metrics on which files brought people's labels, each with a rater who gave them."""
+    sql = f"""
+        SELECT DISTINCT m.name, {people.labeller("h")} FROM human_reviews h JOIN definitions m ON m.id = h.metric_id
+        WHERE h.dataset_id = %(dataset)s AND h.fingerprint IS NOT NULL AND NOT h.by_model ORDER BY 1, 2
+    """
+    return [(metric, rater) for metric, rater in db.rows(sql, dataset=dataset_id)]
 
 
 def raters() -> list[str]:

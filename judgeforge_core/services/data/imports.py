@@ -61,6 +61,7 @@ class Imported:
     keep_days: int | None = None  # after which the dataset's items lose their text
     past_keep_days: int = 0  # its items that are older, and have yet to lose it
     outdated: int = 0  # ratings that were given to an earlier answer, conversation or scale
+    outdated_unless_new: int = 0  # of those, the ones that were taken for such since they repeat an earlier label
 
     @property
     def remarks(self) -> str:
@@ -145,6 +146,7 @@ def import_items(
         reread=reread,
         labels_kept=writer.kept,
         outdated=writer.outdated,
+        outdated_unless_new=writer.outdated_unless_new,
         stored_masked=dataset.mask == "store",
         keep_days=keep_days,
         past_keep_days=too_old,
@@ -173,6 +175,7 @@ def import_ratings(
         duplicates=writer.duplicates,
         failed=writer.failed,
         outdated=writer.outdated,
+        outdated_unless_new=writer.outdated_unless_new,
     )
 
 

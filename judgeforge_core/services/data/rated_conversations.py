@@ -10,8 +10,9 @@ from judgeforge_core.domain.ratings import Rating
 from judgeforge_core.services.catalog import conversations
 from judgeforge_core.settings import zone
 from judgeforge_core.store import conversations as conversation_store
-from judgeforge_core.store import items
+from judgeforge_core.store import items, reviews
 from judgeforge_core.store.conversations import Conversation
+from judgeforge_core.store.reviews import NewLabel
 
 
 @dataclass
@@ -50,11 +51,12 @@ class RatedConversations:
         found = self._by_last_turn.get(turn.id)
         return found.digest if found else None
 
-    def is_from_before_an_edit(self, rating: Rating, turn: StoredItem) -> bool:
-        """Tell whether a person has edited a turn since, which a sheet's texts or a rating's time show."""
+    def is_of_an_earlier_state(self, rating: Rating, turn: StoredItem) -> bool:
+        """Tell whether a sheet stops short of the last turn, or its texts or a rating's time precede an edit."""
         conversation = self._conversation_of(turn)
         if rating.answer:
-            return not self._sheet.edited.isdisjoint(conversation.turn_names)
+            stops_short = turn.item.id not in self._sheet.every and not conversation.has_just_got_an_answer
+            return stops_short or not self._sheet.edited.isdisjoint(conversation.turn_names)
         when = _at_the_latest(rating)
         return bool(when and conversation.edited_at and when < conversation.edited_at)
 
@@ -63,10 +65,30 @@ class RatedConversations:
         conversation = self._conversation_of(turn)
         if rating.answer:
             return not (self._sheet.every.issuperset(conversation.turn_names) or conversation.has_just_got_an_answer)
-        return bool(conversation.edited_at and not rating.rated_at)
+        return not rating.rated_at
 
     def _conversation_of(self, turn: StoredItem) -> Conversation:
         return self._by_last_turn[self._last_turns.get(turn.id, turn).id]
+
+
+class Doubted:
+    """The labels that may be a file's rows from before their conversation changed."""
+
+    def __init__(self) -> None:
+        self._naming_last_turn: dict[bytes | None, NewLabel] = {}
+        self._others: list[NewLabel] = []
+
+    def add(self, label: NewLabel, *, names_last_turn: bool) -> None:
+        if names_last_turn:
+            self._naming_last_turn[label["fingerprint"]] = label
+        else:
+            self._others.append(label)
+
+    def repeats(self) -> set[bytes]:
+        """Give their fingerprints. A row that names the last turn repeats none from before that turn came."""
+        others = [label for label in self._others if label["fingerprint"] not in self._naming_last_turn]
+        at_last_turn = reviews.imported_before(list(self._naming_last_turn.values()), at_any_turn=False)
+        return at_last_turn | reviews.imported_before(others, at_any_turn=True)
 
 
 def given_at(rating: Rating) -> datetime | None:

@@ -27,7 +27,7 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.pseudonyms import ReturningNames
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
-from judgeforge_core.services.data.rated_conversations import RatedConversations, TurnsInSheet, given_at
+from judgeforge_core.services.data.rated_conversations import Doubted, RatedConversations, TurnsInSheet, given_at
 from judgeforge_core.services.data.restatements import LabelRound, Restatements, Rounds, ScoreRound
 from judgeforge_core.services.data.reversals import LABEL_KEY, SCORE_KEY, Reversals
 from judgeforge_core.services.setup import definitions
@@ -50,7 +50,7 @@ class RatingWriter:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.accepted = self.duplicates = self.failed = self.outdated = self.kept = 0
+        self.accepted = self.duplicates = self.failed = self.outdated = self.outdated_unless_new = self.kept = 0
         self._catalog = Catalog()
         self._judges: dict[str, Rater] = {}
         self._people: dict[str, str] | None = None
@@ -100,13 +100,12 @@ class RatingWriter:
         known = items.by_name(self.dataset.id, {rating.item_id for rating in ratings})
         whole = RatedConversations(known.values(), self._sheet) if of_conversations else None
         labels: list[NewLabel] = []
-        doubted: list[NewLabel] = []
-        undated: list[NewLabel] = []  # of a ratings file
+        doubted = Doubted()
         verdicts: list[NewScore] = []
         for rating in ratings:
             try:
                 subject = self._subject(rating, known.get(rating.item_id), whole)
-                if rating.outdated or (whole and whole.is_from_before_an_edit(rating, subject.item)):
+                if rating.outdated or (whole and whole.is_of_an_earlier_state(rating, subject.item)):
                     self.outdated += 1
                 elif rating.rater_kind == "judge":
                     verdicts.append(self._score(rating, subject))
@@ -115,13 +114,13 @@ class RatingWriter:
                 elif not _blank(rating.value):
                     labels.append(self._review(rating, subject))
                     if whole and whole.may_be_a_repeat(rating, subject.item):
-                        doubted.append(labels[-1])
-                    elif whole and not (rating.answer or rating.rated_at):
-                        undated.append(labels[-1])
+                        doubted.add(labels[-1], names_last_turn=subject.item.id == known[rating.item_id].id)
             except InputError as error:
                 raise InputError(f"{rating.place}: {error}") from None
-        repeats = reviews.imported_before(doubted) | reviews.imported_before(undated, at_another_turn=True)
-        self.outdated += sum(label["fingerprint"] in repeats for label in labels)
+        repeats = doubted.repeats()
+        repeated = sum(label["fingerprint"] in repeats for label in labels)
+        self.outdated += repeated
+        self.outdated_unless_new += repeated
         self._add([label for label in labels if label["fingerprint"] not in repeats], self._without_earlier(verdicts))
 
     def _add(self, labels: list[NewLabel], verdicts: list[NewScore]) -> None:

@@ -46,7 +46,12 @@ def import_remarks(done: "Imported") -> str:
     if done.past_keep_days:
         said.append(f"Those that are older now, and lose it once scored or after a day: {done.past_keep_days:,}.")
     if done.outdated:
-        said.append(f"Ratings left out, since they are of an earlier answer or scale: {done.outdated:,}.")
+        said.append(f"Ratings left out, since they are of an earlier answer, conversation or scale: {done.outdated:,}.")
+    if done.outdated_unless_new:
+        said.append(
+            f"Of those, {done.outdated_unless_new:,} only repeat what was said before the conversation changed. If "
+            "they are new, give them a rated_at, or import them in a sheet with all the turns."
+        )
     return " ".join(said)
 
 

@@ -163,10 +163,11 @@ def test_a_rating_from_before_a_persons_edit_counts_only_once_that_is_undone(cli
     assert load() == (1, 0, ["a4", "b4"])
 
 
-@pytest.mark.parametrize(("change", "counts"), [("by hand", False), ("next turn", False), ("last turn edited", True)])
-def test_an_undated_label_that_comes_again_counts_only_for_answers_that_a_file_replaced(cli, change, counts):
+@pytest.mark.parametrize("change", ["by hand", *CHANGES])
+def test_an_undated_label_that_comes_again_does_not_count_for_a_changed_conversation(cli, change):
     def load(value=True):
         done = build.ratings({"a4": value}, metric="resolved")
+        assert ("give them a rated_at" in done.remarks) == bool(done.outdated)
         return done.outdated, bool(labelled(cli))
 
     build.items(TURNS)
@@ -175,8 +176,33 @@ def test_an_undated_label_that_comes_again_counts_only_for_answers_that_a_file_r
         ingest.edit(datasets.get("golden"), "a2", output="Go away.")
     else:
         build.items([CHANGES[change]], replace_labelled=True)
-    assert load() == (not counts, counts)
+    assert load() == (1, False)
     assert load(False) == (0, True)
+
+
+@pytest.mark.parametrize("named", [["a6"], ["a2", "a4", "a6"]])
+def test_an_undated_label_that_names_a_new_last_turn_is_new(cli, named):
+    build.items(TURNS)
+    build.ratings({"a4": True}, metric="resolved")
+    build.items([CHANGES["next turn"]])
+    done = build.ratings(dict.fromkeys(named, True), metric="resolved")
+    assert (done.accepted, done.outdated, labelled(cli)) == (1, 0, ["a6"])
+    build.items([turn("a", 8)])
+    assert build.ratings(dict.fromkeys(named, True), metric="resolved").accepted == 0
+    assert labelled(cli) == []
+
+
+def test_an_undated_label_of_an_unchanged_conversation_is_not_outdated():
+    build.items(TURNS)
+    build.ratings({"a4": True}, metric="resolved", rated_at="2026-01-02T00:00:00Z")
+    assert build.ratings({"a2": True}, metric="resolved").outdated == 0
+
+
+def test_a_sheet_that_stops_short_of_the_last_turn_does_not_label_it(cli):
+    build.items([*TURNS, CHANGES["next turn"]])
+    sheet = build.table([each | {"v": "pass" if each["id"][1] == "4" else ""} for each in TURNS])
+    done = imports.import_items(sheet, "golden", labels=[LabelColumn("v", "resolved", "first")])
+    assert (done.labels, done.outdated, labelled(cli)) == (1, 1, ["b4"])
 
 
 def test_a_rating_from_before_the_last_turn_is_not_of_it(cli):
