@@ -8,6 +8,7 @@ from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.services.catalog import datasets, lookup
 from judgeforge_core.services.data import erasing
 from judgeforge_core.services.setup import definitions, lab_file
+from judgeforge_core.store import reviews
 from judgeforge_core.store.postgres import db
 from tests import build
 from tests.processes import answers, until
@@ -95,6 +96,20 @@ def test_a_corrected_file_keeps_the_choices_made_for_the_refused_one(app, tmp_pa
     app.type("Import into the dataset", "open").press("Import").sees("Imported 2 items into open")
     app.upload(corrected)
     expect(app.page.get_by_label("Import into the dataset")).to_have_value("sheet")
+
+
+def test_a_corrected_sheet_meets_the_datasets_labels_after_a_reload(app, tmp_path):
+    build.metric("polite")
+    build.items([{"id": "1", "input": "Open?", "output": "Yes"}], "sheet")
+    build.ratings({"1": True}, "sheet", "polite", "Ana")
+    file = tmp_path / "sheet.csv"
+    file.write_text("id,question,answer,verdict\n1,Open?,Yes,fail\n")
+    app.open("data").upload(file).choose("Columns that hold people's labels", "verdict")
+    expect(app.page.get_by_label("Who labelled 'verdict'")).to_have_value("Ana")
+    app.type("Who labelled 'verdict'", "Ben").sees("has labels on 'polite' by Ana", "adds a second opinion")
+    app.type("Who labelled 'verdict'", "ana").press("Import").sees("with 1 label")
+    [label] = reviews.standing(datasets.get("sheet").id, lookup.stored(Metric, "polite"))
+    assert (label.rater, label.value) == ("Ana", False)
 
 
 def test_the_first_label_after_a_restart_of_the_server_is_saved(database, processes, visit):

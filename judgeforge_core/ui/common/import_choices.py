@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.markdown import plain
@@ -17,7 +18,8 @@ from judgeforge_core.files.mapping import ITEM_FIELDS, chosen_paths, place
 from judgeforge_core.files.paths import paths_in
 from judgeforge_core.files.rows import Table
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import imports
+from judgeforge_core.services.data import earlier_labels, imports
+from judgeforge_core.services.data.earlier_labels import EarlierLabels
 from judgeforge_core.services.review import labelling
 from judgeforge_core.ui.common import label_metrics, text
 from judgeforge_core.ui.common.upload_memory import UploadMemory
@@ -63,7 +65,7 @@ def columns(table: Table, memory: UploadMemory, target: Dataset | None) -> tuple
     used = {*shown.values(), placement.task_input}
     free = [column for column in table.columns if column not in used]
     paths = [*map(str, label_paths(table)), *(path for path in inner if path not in used)]
-    return mapping, _labels(table, free, paths, memory, has_reference=bool(shown["reference"]))
+    return mapping, _labels(table, free, paths, memory, target, has_reference=bool(shown["reference"]))
 
 
 def _id_column(table: Table, kept: str, target: Dataset | None) -> dict[str, str]:
@@ -77,7 +79,13 @@ def _id_column(table: Table, kept: str, target: Dataset | None) -> dict[str, str
 
 
 def _labels(
-    table: Table, free: list[str], inner: list[str], memory: UploadMemory, *, has_reference: bool
+    table: Table,
+    free: list[str],
+    inner: list[str],
+    memory: UploadMemory,
+    target: Dataset | None,
+    *,
+    has_reference: bool,
 ) -> list[LabelColumn]:
     metrics = {name_key(metric.name): metric.name for metric in Catalog().every(Metric)}
     if not ((free or inner) and metrics):
@@ -95,25 +103,39 @@ def _labels(
     likely = named + [column for column in free if any(word in name_key(column) for word in _LABEL_WORDS)]
     if hinted := [column for column in likely if column not in chosen]:
         text.note(f"The column '{hinted[0]}' may hold labels. Choose it above to test judges against it.")
-    labels = []
+    labels, earlier = [], earlier_labels.of(target if chosen else None)
     for column in chosen:
-        metric, rater = st.columns(2)
-        names = list(metrics.values())
-        of_metric, of_rater = f"metric:{column}", f"rater:{column}"
-        earlier = metrics.get(name_key(memory.start(of_metric, column)))
-        earlier = earlier or (names[0] if _names_no_subject(column) else None)
-        picked = metric.selectbox(
-            plain(f"Metric of '{column}'"), names, names.index(earlier) if earlier else None, key=memory.key(of_metric)
-        )
-        # The commands name the rater after the column, and one person must not become two.
-        usual = "reviewer" if column in named and not labelling.has_labelled(column) else column[:100]
-        who = rater.text_input(
-            plain(f"Who labelled '{column}'"), memory.start(of_rater, usual), key=memory.key(of_rater)
-        )
-        label = LabelColumn(column, memory.keep(of_metric, picked or ""), memory.keep(of_rater, who))
+        label = _label(column, metrics, memory, earlier, is_alone=len(chosen) == 1)
+        if (raters := earlier.raters(label.metric)) and not earlier.has(label.metric, label.rater):
+            text.alert(
+                "info",
+                f"The dataset has labels on '{label.metric}' by {wording.listed(raters)}. To correct those, give the "
+                "name that they were imported under. Another name adds a second opinion.",
+            )
         label_metrics.offer(table, label, memory, has_reference=has_reference)
         labels.append(label)
     return labels
+
+
+def _label(
+    column: str, metrics: dict[str, str], memory: UploadMemory, earlier: EarlierLabels, *, is_alone: bool
+) -> LabelColumn:
+    """Ask for a column's metric and rater. Where its header names neither, begin with the dataset's earlier ones."""
+    metric, rater = st.columns(2)
+    names, of_metric, of_rater = list(metrics.values()), f"metric:{column}", f"rater:{column}"
+    first = metrics.get(name_key(memory.start(of_metric, column)))
+    if not first and _names_no_subject(column):
+        first = earlier.only_metric if earlier.only_metric in names else names[0]
+    picked = metric.selectbox(
+        plain(f"Metric of '{column}'"), names, names.index(first) if first else None, key=memory.key(of_metric)
+    )
+    is_named_for_metric = name_key(column) in metrics
+    # The commands name the rater after the column, and one person must not become two.
+    usual = "reviewer" if is_named_for_metric and not labelling.has_labelled(column) else column[:100]
+    if is_alone and first and (is_named_for_metric or _names_no_subject(column)):
+        usual = earlier.only_rater(first) or usual
+    who = rater.text_input(plain(f"Who labelled '{column}'"), memory.start(of_rater, usual), key=memory.key(of_rater))
+    return LabelColumn(column, memory.keep(of_metric, picked or ""), memory.keep(of_rater, who))
 
 
 def _names_no_subject(column: str) -> bool:

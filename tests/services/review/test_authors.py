@@ -17,7 +17,7 @@ from judgeforge_core.services import access
 from judgeforge_core.services.analysis import load_ratings
 from judgeforge_core.services.catalog import explorer
 from judgeforge_core.services.catalog.lookup import Catalog
-from judgeforge_core.services.data import exports, imports
+from judgeforge_core.services.data import earlier_labels, exports, imports
 from judgeforge_core.services.monitoring import markers, weekly
 from judgeforge_core.services.monitoring.problems import board, notes
 from judgeforge_core.services.review import labelling, offers
@@ -261,3 +261,13 @@ def test_an_admin_sees_who_waits_for_a_role(cli):
         identities.sign_in(Identity(issuer="http://127.0.0.1", subject="s-1", name="new", email="new@example.com"))
     [waiting] = accounts.listing()
     assert (waiting.role, waiting.subject, waiting.email) == (None, "s-1", "new@example.com")
+
+
+def test_an_import_offers_the_earlier_raters_name_only_to_who_may_see_it(database):
+    build.metric()
+    dataset = build.items(1)
+    build.ratings([True], rater="Ana")
+    for actor, offered, shown in ((NAMELESS, "Ana", "Ana"), (KEY, None, "Reviewer 1"), (account("Ana"), "Ana", "Ana")):
+        with acting_as(actor):
+            earlier = earlier_labels.of(dataset)
+            assert (earlier.only_rater("correct"), earlier.raters("correct")) == (offered, [shown])
