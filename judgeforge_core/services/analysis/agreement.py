@@ -33,7 +33,7 @@ class People:
     pairs: list[Scorecard]
 
     def ceiling(self) -> str:
-        return sentences.ceiling(self.alpha)
+        return sentences.ceiling(self.alpha, weighted=any(pair.weighted for pair in self.pairs))
 
     @property
     def warning(self) -> str | None:

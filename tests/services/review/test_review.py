@@ -299,3 +299,13 @@ def test_people_who_only_ever_pass_set_no_ceiling(database):
         build.ratings([True] * 6, rater=rater)
     told = agreement.among_people(load_ratings.load(dataset, metric)).ceiling()
     assert told == "Your reviewers share 6 items, all with the same label, which cannot tell how far they agree."
+
+
+@pytest.mark.parametrize("rarer", [0.5, 0.1])
+def test_peoples_agreement_says_when_it_is_weighted(sheet, rarer):
+    for rater in ("first", "second"):
+        for chance, numbers in ((0.5, range(10)), (rarer, range(10, 20))):
+            labels = {f"i{n}": n % 2 == 0 or (rater, n) == ("first", 11) for n in numbers}
+            build.ratings(labels, "sheet", rater=rater, lane="audit", chance=chance)
+    told = agreement.among_people(load_ratings.load(sheet, metric())).ceiling()
+    assert told.endswith("weighted by their chance of being drawn.") == (rarer != 0.5)

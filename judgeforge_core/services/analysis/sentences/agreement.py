@@ -102,14 +102,15 @@ def _difference(compared: "Compared") -> str:
     return f"Inconclusive: '{compared.b.name}' against '{compared.a.name}' gives {evidence}.{more}"
 
 
-def ceiling(alpha: Alpha) -> str:
+def ceiling(alpha: Alpha, *, weighted: bool) -> str:
     """Say how far people agree with each other."""
     items = wording.count(alpha.n, "item")
     if alpha.value is None:
         return f"Your reviewers share {items}, all with the same label, which cannot tell how far they agree."
     figure = wording.figure(alpha.value, alpha.interval)
-    return (
-        f"Your reviewers agree with each other at an alpha of {figure} on {items}. That is the ceiling for any judge."
+    return wording.sentences(
+        f"Your reviewers agree with each other at an alpha of {figure} on {items}. That is the ceiling for any judge.",
+        _WEIGHTED if weighted else None,
     )
 
 

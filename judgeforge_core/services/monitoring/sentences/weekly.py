@@ -180,7 +180,16 @@ def trust(verdict: TrustVerdict, checks: Sequence[JudgeCheck]) -> str:
     for found, sentence in _FINDINGS.items():
         if own := [check for check in checks if check.verdict == found and not check.changed]:
             parts.append(sentence.format(whom=_whom(own), metrics=_some([check.title for check in own])))
-    return wording.sentences(*parts)
+    return wording.sentences(*parts, _labels_behind(checks))
+
+
+def _labels_behind(checks: Sequence[JudgeCheck]) -> str:
+    """Name them, since other pages check a judge on other labels and days."""
+    days = [day for check in checks if check.labelled for day in (check.first_day, check.last_day) if day]
+    if not days:
+        return ""
+    labels = wording.count(sum(check.labelled for check in checks), "audit label")
+    return f"That goes by {labels} on the answers of {Period(min(days), max(days))}."
 
 
 def _whom(checks: Sequence[JudgeCheck]) -> str:

@@ -223,7 +223,11 @@ def test_the_judges_are_trusted_only_as_far_as_they_were_checked(bot):
     audited = [(n, place) for n in range(7, 10) for place in range(25)]
     assert review().trust.verdict == "not checked"
     build.ratings({f"{n}-{place}": place < 22 for n, place in audited}, "bot", lane="audit")
-    assert review().trust.sentence == "Can the judges be trusted? Yes. They agree well with people on correct."
+    [check] = review().trust.checks
+    assert review().trust.sentence == (
+        "Can the judges be trusted? Yes. They agree well with people on correct. "
+        f"That goes by 75 audit labels on the answers of {Period(check.first_day, check.last_day)}."
+    )
     assert review(WEEK.before.before).trust.verdict == "not checked"
     build.metric("polite")
     add_ratings(rated(traffic([25] * 21), lambda _, place: place % 2 == 0, "polite"))
@@ -235,7 +239,7 @@ def test_the_judges_are_trusted_only_as_far_as_they_were_checked(bot):
 def test_a_models_labels_are_not_told_as_peoples(bot):
     labels = {f"{n}-{place}": place < 22 for n in range(7, 10) for place in range(25)}
     build.ratings(labels, "bot", lane="audit", rater="large", rater_kind="model")
-    assert review().trust.sentence.endswith("They agree well with model-labelled answers on correct.")
+    assert "They agree well with model-labelled answers on correct. That goes by 75 " in review().trust.sentence
 
 
 def test_a_fall_is_unexplained_until_it_has_a_release_note(database):
