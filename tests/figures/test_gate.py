@@ -360,6 +360,33 @@ def test_changed_answers_outside_a_monitors_sample_have_to_be_scored_again(cli, 
     assert cli("gate", *LIVE, "--threshold", 0.5)["passed"]
 
 
+@pytest.mark.usefixtures("living_worker")
+def test_a_monitor_that_is_off_asks_for_nothing_beside_one_that_samples(cli):
+    monitor(sample=0.5)
+    watch(name="earlier", rubric="one", enabled=False)
+    build.send(*(item(n) for n in range(60)))
+    work()
+    assert cli("gate", *LIVE, "--threshold", 0.9)["passed"]
+
+
+def test_a_monitor_without_a_sample_lets_no_scores_speak_for_the_traffic(failing):
+    monitor()
+    build.send(*(item(n) for n in range(20)))
+    work()
+    monitor(sample=0)
+    build.send(*(item(n, False) for n in range(20, 60)))
+    assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
+
+
+@pytest.mark.usefixtures("living_worker")
+def test_a_monitor_owes_no_verdict_on_what_its_metric_skips(cli):
+    build.metric(requires_reference=True)
+    monitor(sample=0.8)
+    build.send(*(item(n, reference="Yes" if n % 5 else None) for n in range(60)), {"id": "open", "input": "Well?"})
+    work()
+    assert cli("gate", *LIVE, "--threshold", 0.9, "--max-failed", 0.02)["passed"]
+
+
 def test_a_sample_of_a_handful_does_not_speak_for_the_traffic(failing):
     monitor(sample=0.04)
     build.send(*(item(n) for n in range(100)))

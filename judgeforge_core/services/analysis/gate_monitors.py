@@ -44,12 +44,14 @@ class Owed:
 
 
 def watching(dataset: Dataset, metric: str, rater: str) -> list[Watcher]:
-    of_rater = [monitor for monitor in monitors.listing(dataset) if monitor.spec.rater == rater]
-    return [
+    """List the monitors that sample the traffic for these scores: those that are on, or else those that are off."""
+    of_rater = [each for each in monitors.listing(dataset) if each.spec.rater == rater and each.spec.sample]
+    found = [
         Watcher(monitor, plan, metric)
         for monitor, plan in monitors.with_plans(of_rater)
         if any(each.name == metric for each in plan.metrics)
     ]
+    return [each for each in found if each.monitor.spec.enabled] or found
 
 
 def check_changed(traffic: Traffic, series: Series, watchers: list[Watcher]) -> list[Check]:
