@@ -28,7 +28,10 @@ _BY_CONVERSATION_SINCE = """
           FROM runs WHERE dataset_id = %(drawn_from)s AND monitor_id = %(drawing_monitor)s AND purpose = 'monitor'
     ) AS own
 """
-_ARRIVED = "CASE r.revision WHEN 1 THEN r.received_at ELSE (SELECT created_at FROM items WHERE id = r.item_id) END"
+_ARRIVED = """
+    CASE r.revision WHEN 1 THEN r.received_at
+    ELSE (SELECT min(own.received_at) FROM revisions own WHERE own.item_id = r.item_id) END
+"""
 _LOT = f"""
     CASE WHEN r.session IS NOT NULL AND {_ARRIVED} >= ({_BY_CONVERSATION_SINCE})
          THEN uuid_hash_extended(r.session, 1) ELSE hashint8extended(r.item_id, 1) END
@@ -156,7 +159,7 @@ def watched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> 
 
     `whole_sessions` says that its plan now has a conversation metric.
     """
-    chosen = _filtered(chosen, monitor)
+    chosen = filtered(chosen, monitor)
     if monitor.spec.sample < 1:
         chosen = chosen.narrowed(
             f"({_LOT} & 1048575) < %(sample)s * 1048576",
@@ -168,7 +171,7 @@ def watched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> 
     return chosen
 
 
-def _filtered(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
+def filtered(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
     if not monitor.spec.where:
         return chosen
     tags = [tag_as_stored(monitor.dataset_id, tag) for tag in monitor.spec.tags]
@@ -177,7 +180,7 @@ def _filtered(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
 
 def count_unwatched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> tuple[int, int]:
     """Count the items that its filter keeps out, and those that pass it but are not in its sample."""
-    passing = _filtered(Chosen("true"), monitor)
+    passing = filtered(Chosen("true"), monitor)
     taken = watched(Chosen("true"), monitor, whole_sessions=whole_sessions)
     sql = f"""
         SELECT count(*) FILTER (WHERE ({passing.where}) IS NOT TRUE), count(*) FILTER (WHERE {passing.where})

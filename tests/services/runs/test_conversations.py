@@ -88,6 +88,21 @@ def test_a_sample_takes_whole_conversations():
     assert sorted(turns) == sorted(f"{last[:-1]}{number}" for last in current() for number in range(3))
 
 
+def test_a_backdated_turn_stays_in_or_out_of_the_sample_when_it_is_revised():
+    def judged():
+        return {s["item_id"] for s in build.scores("live") if s["metric"] == "correct" and not s["answer_replaced"]}
+
+    watch(name="watch", sample=0.5)
+    build.send(*(turn(f"early{session}-", 0) for session in range(10)))
+    watch(name="watch", rubric="both", sample=0.5)
+    build.send(*(turn(f"s{session}-", 0) for session in range(30)))
+    judge_the_quiet()
+    before = judged()
+    build.send(*(turn(f"s{session}-", 0, "again") for session in range(30)))
+    judge_the_quiet()
+    assert judged() == before
+
+
 def test_deleting_a_turn_takes_the_verdict_that_may_quote_it():
     watch(rubric="whole")
     build.send(turn("a", 0, "angry"), turn("a", 1))
