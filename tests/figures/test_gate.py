@@ -387,11 +387,12 @@ def test_a_monitor_owes_no_verdict_on_what_its_metric_skips(cli):
     assert cli("gate", *LIVE, "--threshold", 0.9, "--max-failed", 0.02)["passed"]
 
 
-def test_a_sample_of_a_handful_does_not_speak_for_the_traffic(failing):
+def test_a_sample_of_a_handful_does_not_speak_for_the_traffic(cli, failing):
     monitor(sample=0.04)
     build.send(*(item(n) for n in range(100)))
     work()
     assert 0 < len(build.scores("live")) < 10
+    assert why_not(cli).endswith("A sample needs 10 verdicts to pass. Wait for more traffic, or run the dataset.")
     assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
 
 
@@ -413,6 +414,37 @@ def test_a_monitors_days_count_by_their_traffic(cli, failing):
         work()
     assert failing(*LIVE, "--threshold", 0.55) == ["threshold:correct"]
     assert "traffic it is 50.0%" in cli("gate", *LIVE, "--threshold", 0.5)["checks"][-1]["detail"]
+
+
+def on(topic, good, count):
+    return [item(f"{topic}{n}", good, topic=topic) for n in range(count)]
+
+
+@pytest.mark.parametrize("rest", [{"where": {"topic": "ship"}}, {}], ids=["another filter", "no filter"])
+@pytest.mark.parametrize(("billing", "ship", "rate"), [((True, 50), (False, 150), 25), ((False, 20), (True, 180), 90)])
+def test_two_monitors_verdicts_count_by_their_traffic(cli, rest, billing, ship, rate):
+    monitor(where={"topic": "billing"})
+    watch(name="rest", rubric="one", sample=0.15, **rest)
+    build.send(*on("billing", *billing), *on("ship", *ship))
+    work()
+    [*_, check] = cli("gate", *LIVE, "--threshold", 0.5, status=int(rate < 50))["checks"]
+    assert f"traffic it is {rate}.0%" in check["detail"]
+
+
+def test_a_sample_that_was_lowered_within_a_day_hides_no_fall(failing):
+    for sample, answers in ((1, on("old", True, 100)), (0.1, on("new", False, 150))):
+        monitor(sample=sample)
+        build.send(*answers)
+        work()
+    assert failing(*LIVE, "--threshold", 0.65) == ["threshold:correct"]
+
+
+def test_a_filtered_monitors_level_names_its_part_of_the_traffic(cli):
+    monitor(where={"topic": "billing"})
+    build.send(*on("billing", True, 20), *on("ship", False, 40))
+    work()
+    [*_, check] = cli("gate", *LIVE, "--threshold", 0.9)["checks"]
+    assert check["detail"].endswith("Only the traffic with topic=billing is monitored.")
 
 
 def test_a_trial_run_does_not_stand_for_a_monitored_dataset(cli):

@@ -179,14 +179,6 @@ class Traffic:
         filters = {tuple(spec.tags) for spec in own}
         return filters.pop() if len(filters) == 1 else ()
 
-    def weighed_mean(self, series: Series) -> float | None:
-        """The level with each day counted by its traffic, however much of that was in the monitor's sample."""
-        days = {day: tally for day, tally in series.days.items() if tally.n and day in self.period}
-        sizes = self.counted_for(series).by_day(days.keys(), self.monitored_tags(series))
-        weights = {day: max(sizes[day] / (tally.judged + tally.skipped), 1) for day, tally in days.items()}
-        mass = sum(weights[day] * tally.n for day, tally in days.items())
-        return sum(weights[day] * tally.total for day, tally in days.items()) / mass if mass else None
-
     def scored_by_any(self, of_one_metric: Sequence[Series]) -> int:
         if len(of_one_metric) < 2:
             return sum(one.tally(self.period).n for one in of_one_metric)

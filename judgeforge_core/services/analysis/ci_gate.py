@@ -20,6 +20,7 @@ from judgeforge_core.services.analysis import (
     gate_baseline,
     gate_checks,
     gate_monitors,
+    gate_samples,
     levels,
     load_ratings,
     results,
@@ -27,7 +28,7 @@ from judgeforge_core.services.analysis import (
     unit_days,
 )
 from judgeforge_core.services.analysis.bases import Traffic
-from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled
+from judgeforge_core.services.analysis.gate_checks import Check, Limits
 from judgeforge_core.services.analysis.releases import changed_answers, release
 from judgeforge_core.services.analysis.releases.changed_answers import ByMetric, Finding
 from judgeforge_core.services.analysis.releases.diff import ReleaseDiff
@@ -198,8 +199,7 @@ def _check_scores(
         if watching:
             owed = [gate_monitors.owed(each, basis) for each in watching]
             checks += [failed for each in owed for failed in gate_monitors.check_owed(each, basis, limits)]
-            outside = basis.left_out.not_judged - max(each.items for each in owed)
-            sampled = Sampled(mean=traffic.weighed_mean(series), outside=outside)
+            sampled = gate_samples.weigh(series, basis, watching, max(each.items for each in owed))
         checks.append(gate_checks.check_threshold(spec, level, basis, limits.threshold, sampled))
     if limits.min_kappa is not None:
         ratings = agreement.load_against(dataset, series.metric, ALL, against, look="Gate")

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
 from judgeforge_core.domain.errors import InputError
 from judgeforge_core.domain.levels import Level
@@ -49,8 +50,9 @@ class Check:
 class Sampled:
     """What a monitor's sample adds to a level."""
 
-    mean: float | None  # with each day counted by its traffic
+    mean: float | None  # with each verdict counted by the traffic that it stands for
     outside: int  # items that it passed over, and that are not missing
+    filters: list[str]  # of its monitors, if each has one
 
 
 def is_enough(n: int, items: int) -> bool:
@@ -89,10 +91,13 @@ def check_threshold(
     weight = answered / max(answered - sampled.outside, 1) if sampled else 1
     mean = sampled.mean if sampled else level.value
     value = _with_missing(mean, level.n * weight, missing, metric.worst_number)
-    enough = level.n * weight + missing >= basis.items / 2 and (not sampled or is_enough(level.n, answered))
+    enough = level.n * weight + missing >= basis.items / 2
     detail = sentences.level_against(
         metric, level, basis, threshold, by_traffic=mean, with_missing=value, enough=enough
     )
+    if sampled and enough:
+        enough = is_enough(level.n, answered)
+        detail = wording.sentences(detail, sentences.of_sample(sampled.filters, None if enough else FEWEST_MEASURED))
     reached = value is not None and metric.goodness(value) >= metric.goodness(threshold) - _ROUNDING
     return Check("threshold", reached and enough, detail, metric.name, basis)
 

@@ -105,10 +105,18 @@ def level_against(
     shown = wording.level_with_units(metric, level)
     return wording.sentences(
         f"{metric.name} is {shown}; the threshold is {wording.on_scale(metric, threshold)}.",
-        f"By each day's traffic it is {weighed}." if weighed != wording.on_scale(metric, level.value) else None,
+        f"Weighed by its traffic it is {weighed}." if weighed != wording.on_scale(metric, level.value) else None,
         _missing_count(basis.left_out.no_output, wording.on_scale(metric, with_missing)),
         wording.left_out(replace(basis, left_out=replace(basis.left_out, no_output=0))),
         None if enough else _TOO_FEW,
+    )
+
+
+def of_sample(filters: Sequence[str], verdicts_needed: int | None) -> str:
+    too_few = f"A sample needs {verdicts_needed} verdicts to pass. Wait for more traffic, or run the dataset."
+    return wording.sentences(
+        f"Only the traffic with {' or '.join(dict.fromkeys(filters))} is monitored." if filters else None,
+        too_few if verdicts_needed else None,
     )
 
 
