@@ -62,6 +62,8 @@ if span:
     first_steps.show()
 
 bots = overview.bots()
+if bots and dataset not in bots and dataset.kind == "file" and bot.verdict == "got worse":
+    bots.append(dataset)  # an imported log, whose state the count above it must not contradict
 if any(each.id != dataset.id for each in bots):  # last, so that nothing else waits for the other bots
     with all_bots:
         with st.spinner(f"Looking at {wording.count(len(bots), 'bot')}"):

@@ -14,6 +14,7 @@ from judgeforge_core.stats.intervals import Floats, Ints
 from judgeforge_core.stats.likelihood import evidence_below
 from judgeforge_core.stats.minute_sums import STEP, Steps
 from judgeforge_core.stats.usual_level import Hours, Usual, usual_level
+from judgeforge_core.stats.worst_hours import WorstHours, worst_hours
 
 HOUR, DAY = 3600, 86400
 HISTORY_DAYS, LASTING_DAYS = 28, 7
@@ -46,6 +47,7 @@ class Collapse:
     squares: float  # the mean square of those values
     n: int
     worth: float  # how many independent values they are worth
+    worst: WorstHours | None
 
 
 def collapses(hours: Hours, read: Reader, edits: Sequence[int] = (), announced: Sequence[Alarm] = ()) -> list[Collapse]:
@@ -293,7 +295,7 @@ class _Scan:
         parts = [(each.n, each.total, each.squares, measured[self._places(each.time)]) for each in edges]
         parts.append((hours.n[inner], hours.total[inner], hours.squares[inner], measured[inner]))
         n, total, squares, expected = map(np.concatenate, zip(*parts, strict=True))
-        size = float(n.sum())
+        size, whole = float(n.sum()), slice(first + (hours.time[first] < start), last)
         return Collapse(
             start=start,
             detected=until,
@@ -304,6 +306,7 @@ class _Scan:
             squares=float(squares.sum() / size),
             n=round(size),
             worth=max(size / max(usual.clumping, edges[0].unit_size * edges[0].likeness(usual)[0]), 1),
+            worst=worst_hours(hours.time[whole], hours.n[whole], hours.total[whole], self.read, usual),
         )
 
     def _follows_edit(self, start: int, detected: int) -> bool:

@@ -54,6 +54,14 @@ def test_slightly_worse_days_do_not_date_a_collapse_back():
     assert sum(abs(each - start) <= incidents.HOUR for each in starts) >= 19
 
 
+@pytest.mark.parametrize("options", [{"nights": 0.2, "wobble": 0.03}, {"turns": 8}, {"loud": (21, 22)}])
+def test_an_even_collapse_has_no_worst_hours(options):
+    rng, fall = seeded("even"), (20 * incidents.DAY, 26 * incidents.DAY, 0.3)
+    found = [each for _ in range(10) for each in incidents.stream(rng, 1000, 28, fall=fall, **options)]
+    assert len(found) >= 10
+    assert not any(each.worst for each in found)
+
+
 def test_days_that_zigzag_by_chance_are_no_wobble():
     passed = np.array([44, 39, 41, 36, 41, 40, 35, 37, 39, 39, 43, 38, 44, 38, 44, 38, 39], dtype=float)
     days = np.arange(len(passed))

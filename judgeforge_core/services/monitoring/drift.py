@@ -152,7 +152,7 @@ class History:
         return sentences.when_detected(next((event.detected for event in seen if event.has(sign)), own), own)
 
     def events_in(self, period: Period) -> list[Event]:
-        return [event for event in self.events if event.is_news_in(period)]
+        return [event.told_in(period) for event in self.events if event.is_news_in(period)]
 
     def rises_in(self, period: Period) -> list[Rise]:
         return [rise for rise in self.rises if rise.is_in(period)]

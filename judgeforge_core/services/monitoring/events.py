@@ -11,7 +11,7 @@ from judgeforge_core.services.analysis.levels import Key
 from judgeforge_core.services.monitoring.drift_findings import Finding
 from judgeforge_core.services.monitoring.incidents import Incident
 from judgeforge_core.services.monitoring.sentences import drift as sentences
-from judgeforge_core.services.monitoring.sentences.incidents import until
+from judgeforge_core.services.monitoring.sentences.incidents import at_its_worst, until
 from judgeforge_core.settings import zone
 
 Sign = Finding | Incident
@@ -80,10 +80,22 @@ class Event:
     @property
     def _lead_in_full(self) -> str:
         """Tell the lead with its place, and with a collapse that its lasting level would hide."""
-        own = (sign for sign in self.signs if isinstance(sign, Incident) and sign.series.key == self.lead.series.key)
-        deepest = max(own, key=lambda each: each.depth, default=None)
-        hidden = deepest.what if deepest and isinstance(self.lead, Finding) and _is_deeper(deepest, self.lead) else ""
-        return wording.sentences(self.lead.what, sentences.worst_in(self.place, self.start), hidden)
+        return wording.sentences(self.lead.what, sentences.worst_in(self.place, self.start), self._hidden_collapse)
+
+    @property
+    def _hidden_collapse(self) -> str:
+        own = [sign for sign in self.signs if isinstance(sign, Incident) and sign.series.key == self.lead.series.key]
+        if not (own and isinstance(self.lead, Finding)):
+            return ""
+        deepest = max(own, key=lambda each: each.depth)
+        return deepest.what if _is_deeper(deepest, self.lead) else at_its_worst(deepest)
+
+    def told_in(self, period: Period) -> "Event":
+        """Leave out a collapse that was over before these days, where only the gain after it is their news."""
+        ends = [_ended_on(sign) or date.max for sign in self.signs if isinstance(sign, Incident)]
+        if ends and max(ends) < period.first and self.is_made_up_for:
+            return Event(tuple(sign for sign in self.signs if isinstance(sign, Finding)))
+        return self
 
     @property
     def is_made_up_for(self) -> bool:
@@ -126,12 +138,13 @@ class Event:
         return f"{self.what} {self.lead.evidence}"
 
     def is_news_in(self, period: Period) -> bool:
-        """Tell whether it began or first showed in these days, or is an incident that went on in them."""
+        """Tell whether it began, first showed or ended in these days, or is an incident that went on."""
         last = max(_last_day_of_news(sign) for sign in self.signs)
         # A slide's start is known only months later, and it is not news in each week between.
         is_slide = isinstance(self.lead, Finding) and self.lead.change.gradual
         first = self.detected if is_slide else self.start
-        return first <= period.last and max(last, first) >= period.first
+        end = _ended_on(self.lead)
+        return (first <= period.last and max(last, first) >= period.first) or bool(end and end in period)
 
 
 def join(signs: Iterable[Sign]) -> list[Event]:

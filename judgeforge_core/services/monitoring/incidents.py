@@ -36,6 +36,12 @@ from judgeforge_core.store.units import Scores, StepSums, in_steps
 Sums = TypeVar("Sums", HourSums, StepSums)
 
 
+class Spell(NamedTuple):
+    start: datetime
+    end: datetime
+    level: float  # on the metric's scale
+
+
 @dataclass(frozen=True, kw_only=True)
 class Incident:
     series: Series
@@ -48,6 +54,7 @@ class Incident:
     n: int
     interval: Interval  # of `during`
     is_announced: bool  # by an alert of its own, or of the event that it is part of
+    worst: Spell | None = None  # hours that were far worse than the rest of it
 
     @property
     def is_open(self) -> bool:
@@ -241,7 +248,7 @@ def _edits(rows: Sequence[HourSums]) -> list[int]:
 
 
 def _as_incident(series: Series, found: Collapse, announced: Sequence[Alarm]) -> Incident:
-    metric = series.metric.spec
+    metric, worst = series.metric.spec, found.worst
 
     def on_scale(goodness: float) -> float:
         return (goodness - metric.goodness(0)) / (metric.goodness(1) - metric.goodness(0)) + 0.0
@@ -258,6 +265,7 @@ def _as_incident(series: Series, found: Collapse, announced: Sequence[Alarm]) ->
         during=on_scale(found.during),
         n=found.n,
         interval=(low, high),
+        worst=Spell(_moment(worst.start), _moment(worst.end), on_scale(worst.level)) if worst else None,
         is_announced=any(start < until and detected > found.start for start, detected in announced),
     )
 

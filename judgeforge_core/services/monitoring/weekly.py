@@ -8,7 +8,7 @@ from typing import Literal
 from judgeforge_core import wording
 from judgeforge_core.domain.datasets import Dataset
 from judgeforge_core.domain.errors import InputError
-from judgeforge_core.domain.periods import Period
+from judgeforge_core.domain.periods import ALWAYS, Period
 from judgeforge_core.domain.reports import BotReport, Report
 from judgeforge_core.files.report import as_html, as_markdown
 from judgeforge_core.services import access, links
@@ -36,8 +36,9 @@ from judgeforge_core.services.runs import queue
 from judgeforge_core.services.runs.queue import Waiting
 from judgeforge_core.settings import today, zone
 from judgeforge_core.store import reports as report_store
+from judgeforge_core.store import traffic
 
-METHOD = 14  # raised when a figure is computed otherwise, so that stored reports are made again
+METHOD = 15  # raised when a figure is computed otherwise, so that stored reports are made again
 # A change late in a week is only detected, and its cause only settled, in the days after.
 SETTLING_DAYS = 14
 REFRESHED_WEEKS = 12
@@ -114,7 +115,13 @@ def _scored_bots(week: Period) -> list[Dataset]:
     bots = overview.bots()
     files = (each for each in datasets.listing() if each.kind == "file" and not each.simulated and each not in bots)
     spans = [(each, span) for each in files if (span := levels.span(each))]
-    return bots + [each for each, s in spans if s.days > week.days and s.first <= week.last and s.last >= week.first]
+    logs = [each for each, s in spans if s.days > week.days and s.first <= week.last and s.last >= week.first]
+    return ([each for each in bots if not _began_after(each, week)] or bots) + logs
+
+
+def _began_after(bot: Dataset, week: Period) -> bool:
+    is_younger = bot.created_at.astimezone(zone()).date() > week.last
+    return is_younger and not traffic.in_period(bot.id, Period(ALWAYS.first, week.last), ()).count(1)
 
 
 def _with_problems(scored: list[Dataset]) -> list[Dataset]:

@@ -108,6 +108,33 @@ def test_a_collapse_is_told_beside_the_lower_level_that_followed_it(database):
         assert told.count("Answers broke") == 1
 
 
+def test_the_worst_hours_are_told_where_a_collapse_never_recovered(database):
+    bot = traffic(lambda number, place: 0.93 if number < 12 else 0.02 if number == 12 and place < 50 else 0.68)
+    [event] = drift.History(bot).events
+    assert re.search(
+        rf"^correct fell .* worst hours, from 0\d:00 to 1\d:00 on {day_name(day(12))}, \d% passed", event.what
+    )
+
+
+def test_a_gain_is_told_alone_in_the_days_after_its_collapse(database):
+    history = drift.History(traffic(lambda n, place: 0.62 if n < 14 else 0 if n == 14 and place < 40 else 0.95))
+    [event] = history.events_in(Period(day(15), day(20)))
+    assert (event.is_bad_news, event.what.startswith("correct rose")) == (False, True)
+
+
+def test_a_segments_fall_is_news_in_the_days_that_it_ends_in(database):
+    bot = traffic(lambda number, place: 0.05 if 9 <= number < 19 and place % TOPICS == 4 else 0.92)
+    line = attention.of_bot(bot, Period(day(15), day(20)), []).line
+    assert line.startswith("In topic=t4 alone") and f"recovered after {day_name(day(18))}" in line
+
+
+def test_a_weeks_review_leaves_out_a_bot_that_began_after_it(database):
+    traffic(lambda number, place: 0.92)
+    build.send({"input": "q", "output": "a"}, dataset="new")
+    assert [bot.dataset for bot in weekly.of_week(day(7)).bots] == ["live"]
+    assert {bot.dataset for bot in weekly.of_week(today()).bots} == {"live", "new"}
+
+
 def test_a_segment_that_fell_on_another_day_than_all_traffic_has_its_own_date(database):
     [event] = drift.History(traffic(lambda number, place: 0.02 if number >= 16 and place % TOPICS < 3 else 0.92)).events
     assert re.search(r"worst in desk=d0, which went from [\d.]+% to [\d.]+%\.$", event.what)

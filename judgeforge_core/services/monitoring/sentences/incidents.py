@@ -26,12 +26,23 @@ def what_happened(incident: "Incident") -> str:
         when = f"broke at {_moment(start)}, and did not recover within a week"
     elif end is None:
         when = f"have been broken since {_moment(start)}"
-    elif start.utcoffset() != end.utcoffset():  # the clocks changed, so the end may even read earlier
-        when = f"broke from {start:%H:%M %Z} on {day_name(start)} to {end:%H:%M %Z} on {day_name(end)}"
     else:
-        when = f"broke from {f'{start:%H:%M}' if start.date() == end.date() else _moment(start)} to {_moment(end)}"
+        when = f"broke {_span(start, end)}"
     measured = _measured(incident.series, incident.during)
-    return f"{subject} {when}: {measured}, against {_level(metric, incident.usual)} usually."
+    told = f"{subject} {when}: {measured}, against {_level(metric, incident.usual)} usually."
+    return wording.sentences(told, at_its_worst(incident))
+
+
+def at_its_worst(incident: "Incident") -> str:
+    if not (worst := incident.worst):
+        return ""
+    return f"In the worst hours, {_span(worst.start, worst.end)}, {_measured(incident.series, worst.level)}."
+
+
+def _span(start: datetime, end: datetime) -> str:
+    if start.utcoffset() != end.utcoffset():  # the clocks changed, so the end may even read earlier
+        return f"from {start:%H:%M %Z} on {day_name(start)} to {end:%H:%M %Z} on {day_name(end)}"
+    return f"from {f'{start:%H:%M}' if start.date() == end.date() else _moment(start)} to {_moment(end)}"
 
 
 def in_brief(incident: "Incident") -> str:
