@@ -98,18 +98,20 @@ def test_a_corrected_file_keeps_the_choices_made_for_the_refused_one(app, tmp_pa
     expect(app.page.get_by_label("Import into the dataset")).to_have_value("sheet")
 
 
-def test_a_corrected_sheet_meets_the_datasets_labels_after_a_reload(app, tmp_path):
+@pytest.mark.parametrize(("who", "labels"), [("ana", {"Ana": False}), ("Ben", {"Ana": True, "Ben": False})])
+def test_a_later_sheet_asks_whether_it_corrects_the_datasets_labels(app, tmp_path, who, labels):
     build.metric("polite")
-    build.items([{"id": "1", "input": "Open?", "output": "Yes"}], "sheet")
-    build.ratings({"1": True}, "sheet", "polite", "Ana")
-    file = tmp_path / "sheet.csv"
+    build.items([{"id": "1", "input": "Open?", "output": "Yes"}], "gold")
+    build.ratings({"1": True}, "gold", "polite", "Ana")
+    file = tmp_path / "gold (1).csv"
     file.write_text("id,question,answer,verdict\n1,Open?,Yes,fail\n")
     app.open("data").upload(file).choose("Columns that hold people's labels", "verdict")
-    expect(app.page.get_by_label("Who labelled 'verdict'")).to_have_value("Ana")
-    app.type("Who labelled 'verdict'", "Ben").sees("has labels on 'polite' by Ana", "adds a second opinion")
-    app.type("Who labelled 'verdict'", "ana").press("Import").sees("with 1 label")
-    [label] = reviews.standing(datasets.get("sheet").id, lookup.stored(Metric, "polite"))
-    assert (label.rater, label.value) == ("Ana", False)
+    app.type("Import into the dataset", "gold").sees("To go on, say who labelled", "has labels on 'polite' by Ana")
+    assert not app.page.get_by_role("button", name="Import", exact=True).count()
+    app.type("Who labelled 'verdict'", who).sees("replace those that 'ana' gave" if who == "ana" else "by Ana")
+    app.press("Import").sees("with 1 label")
+    standing = reviews.standing(datasets.get("gold").id, lookup.stored(Metric, "polite"))
+    assert {label.rater: label.value for label in standing} == labels
 
 
 def test_the_first_label_after_a_restart_of_the_server_is_saved(database, processes, visit):

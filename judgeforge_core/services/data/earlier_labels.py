@@ -15,11 +15,6 @@ class EarlierLabels:
     def only_metric(self) -> str | None:
         return next(iter(self._raters)) if len(self._raters) == 1 else None
 
-    def only_rater(self, metric: str) -> str | None:
-        """Give the one person who labelled the metric, if the actor may know their name."""
-        raters = self._raters.get(metric, [])
-        return raters[0] if len(raters) == 1 and self._names.name(raters[0]) == raters[0] else None
-
     def raters(self, metric: str) -> list[str]:
         """Name them as the actor may see them."""
         return [self._names.name(rater) for rater in self._raters.get(metric, [])]

@@ -105,37 +105,45 @@ def _labels(
         text.note(f"The column '{hinted[0]}' may hold labels. Choose it above to test judges against it.")
     labels, earlier = [], earlier_labels.of(target if chosen else None)
     for column in chosen:
-        label = _label(column, metrics, memory, earlier, is_alone=len(chosen) == 1)
-        if (raters := earlier.raters(label.metric)) and not earlier.has(label.metric, label.rater):
-            text.alert(
-                "info",
-                f"The dataset has labels on '{label.metric}' by {wording.listed(raters)}. To correct those, give the "
-                "name that they were imported under. Another name adds a second opinion.",
-            )
+        label = _label(column, metrics, memory, earlier)
+        _say_whose(label, earlier)
         label_metrics.offer(table, label, memory, has_reference=has_reference)
         labels.append(label)
     return labels
 
 
-def _label(
-    column: str, metrics: dict[str, str], memory: UploadMemory, earlier: EarlierLabels, *, is_alone: bool
-) -> LabelColumn:
-    """Ask for a column's metric and rater. Where its header names neither, begin with the dataset's earlier ones."""
+def _label(column: str, metrics: dict[str, str], memory: UploadMemory, earlier: EarlierLabels) -> LabelColumn:
+    """Ask for a column's metric and rater. What its header leaves open follows the dataset's earlier labels."""
     metric, rater = st.columns(2)
     names, of_metric, of_rater = list(metrics.values()), f"metric:{column}", f"rater:{column}"
-    first = metrics.get(name_key(memory.start(of_metric, column)))
+    first = metrics.get(name_key(memory.start(of_metric, "") or column))
     if not first and _names_no_subject(column):
         first = earlier.only_metric if earlier.only_metric in names else names[0]
-    picked = metric.selectbox(
-        plain(f"Metric of '{column}'"), names, names.index(first) if first else None, key=memory.key(of_metric)
-    )
+    picked = metric.selectbox(plain(f"Metric of '{column}'"), names, None, key=memory.following(of_metric, first)) or ""
     is_named_for_metric = name_key(column) in metrics
     # The commands name the rater after the column, and one person must not become two.
     usual = "reviewer" if is_named_for_metric and not labelling.has_labelled(column) else column[:100]
-    if is_alone and first and (is_named_for_metric or _names_no_subject(column)):
-        usual = earlier.only_rater(first) or usual
-    who = rater.text_input(plain(f"Who labelled '{column}'"), memory.start(of_rater, usual), key=memory.key(of_rater))
-    return LabelColumn(column, memory.keep(of_metric, picked or ""), memory.keep(of_rater, who))
+    if (is_named_for_metric or _names_no_subject(column)) and earlier.raters(picked) and not earlier.has(picked, usual):
+        usual = ""  # only the user knows whether it corrects those labels, or is a second opinion
+    offered = memory.start(of_rater, "") or usual
+    who = rater.text_input(plain(f"Who labelled '{column}'"), key=memory.following(of_rater, offered))
+    return LabelColumn(column, memory.keep(of_metric, picked), memory.keep(of_rater, who))
+
+
+def _say_whose(label: LabelColumn, earlier: EarlierLabels) -> None:
+    said = [] if label.rater.strip() else [f"To go on, say who labelled '{label.column}'."]
+    if earlier.has(label.metric, label.rater):
+        said.append(
+            f"Where they differ, these labels replace those that '{label.rater}' gave on '{label.metric}'. Another "
+            "name adds a second opinion."
+        )
+    elif raters := earlier.raters(label.metric):
+        said.append(
+            f"The dataset has labels on '{label.metric}' by {wording.listed(raters)}. To correct those, give the "
+            "name that they were imported under. Another name adds a second opinion."
+        )
+    if said:
+        text.alert("info", " ".join(said))
 
 
 def _names_no_subject(column: str) -> bool:

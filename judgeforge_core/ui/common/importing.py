@@ -174,28 +174,26 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
     # A version's stem changes once its name is taken, so that a second click does not import under the next.
     reading = (stem, only_new, table.columns, table.sheet, table.rows_at, type(table).__name__)
     memory = UploadMemory(key, hashlib.sha256(repr(reading).encode()).hexdigest()[:20])
-    name_field = f"{key}:{stem}:name"
-    first_name = memory.start("name", stem[:100])
-    typed = st.session_state.get(name_field, first_name)
-    mapping, labels = import_choices.columns(table, memory, None if only_new else datasets.find(typed))
-    if not all(label.metric for label in labels):  # the choice is asked for above
+    asked = "Name of this version" if only_new else "Import into the dataset"
+    name = st.text_input(asked, memory.start("name", stem[:100]), key=f"{key}:{stem}:name", width=400)
+    existing = datasets.find(memory.keep("name", name))
+    if existing and only_new:
+        raise InputError(f"There is already a dataset named '{existing.name}'. Give this version another name.")
+    if existing:
+        text.note(
+            f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
+        )
+    mapping, labels = import_choices.columns(table, memory, existing)
+    if not all(label.metric and label.rater.strip() for label in labels):  # the choice is asked for above
         return None
     skip_empty = st.checkbox("Leave out rows without an input", memory.start("skip", False), key=memory.key("skip"))
     memory.keep("skip", skip_empty)
-    shown, protected = None, protection.of_name(typed)
+    shown, protected = None, protection.of_name(name)
     with _problems(key):
         shown = import_preview.first_items(
             table, mapping, labels, day_first=day_first, skip_empty=skip_empty, rule=protected.for_judges
         )
         _preview(shown, key)
-    label = "Name of this version" if only_new else "Import into the dataset"
-    name = memory.keep("name", st.text_input(label, first_name, key=name_field, width=400))
-    if existing := datasets.find(name):
-        if only_new:
-            raise InputError(f"There is already a dataset named '{existing.name}'. Give this version another name.")
-        text.note(
-            f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
-        )
     if notice := protected.notice(name):
         text.alert("info", notice)
     opened = frame.current()

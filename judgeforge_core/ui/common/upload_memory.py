@@ -24,6 +24,14 @@ class UploadMemory:
         found: T = self._earlier.get(field, default)
         return found
 
+    def following(self, field: str, offered: str | None) -> str:
+        """Give the key of a widget that holds what is offered now, unless the user has chosen something else."""
+        state, key, last = st.session_state, self.key(field), self.key(f"offered {field}")
+        if key not in state or state[key] == state.get(last) != offered:
+            state[key] = offered
+        state[last] = offered
+        return key
+
     def keep(self, field: str, chosen: T) -> T:
         self._latest[field] = chosen
         return chosen

@@ -263,11 +263,10 @@ def test_an_admin_sees_who_waits_for_a_role(cli):
     assert (waiting.role, waiting.subject, waiting.email) == (None, "s-1", "new@example.com")
 
 
-def test_an_import_offers_the_earlier_raters_name_only_to_who_may_see_it(database):
+def test_an_import_names_the_earlier_rater_only_to_who_may_see_that(database):
     build.metric()
     dataset = build.items(1)
     build.ratings([True], rater="Ana")
-    for actor, offered, shown in ((NAMELESS, "Ana", "Ana"), (KEY, None, "Reviewer 1"), (account("Ana"), "Ana", "Ana")):
+    for actor, shown in ((NAMELESS, "Ana"), (KEY, "Reviewer 1"), (account("Ana"), "Ana")):
         with acting_as(actor):
-            earlier = earlier_labels.of(dataset)
-            assert (earlier.only_rater("correct"), earlier.raters("correct")) == (offered, [shown])
+            assert earlier_labels.of(dataset).raters("correct") == [shown]
