@@ -62,6 +62,7 @@ class Imported:
     past_keep_days: int = 0  # its items that are older, and have yet to lose it
     outdated: int = 0  # ratings that were given to an earlier answer, conversation or scale
     outdated_unless_new: int = 0  # of those, the ones that were taken for such since they repeat an earlier label
+    of_earlier_turns: int = 0  # undated labels that name an earlier turn, and count for the whole conversation
 
     @property
     def remarks(self) -> str:
@@ -175,6 +176,7 @@ def import_ratings(
         duplicates=writer.duplicates,
         failed=writer.failed,
         outdated=writer.outdated,
+        of_earlier_turns=writer.of_earlier_turns,
         outdated_unless_new=writer.outdated_unless_new,
     )
 

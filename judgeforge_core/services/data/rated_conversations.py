@@ -1,6 +1,6 @@
 """Which turn a file's rating of a conversation goes to, and whether its rater saw the conversation as it is now."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime, time
 
@@ -77,8 +77,11 @@ class Doubted:
     def __init__(self) -> None:
         self._naming_last_turn: dict[bytes | None, NewLabel] = {}
         self._others: list[NewLabel] = []
+        self._without_texts: dict[bytes | None, int] = {}  # each one's last turn
 
-    def add(self, label: NewLabel, *, names_last_turn: bool) -> None:
+    def add(self, label: NewLabel, *, names_last_turn: bool, in_sheet: bool) -> None:
+        if not in_sheet:
+            self._without_texts[label["fingerprint"]] = label["item_id"]
         if names_last_turn:
             self._naming_last_turn[label["fingerprint"]] = label
         else:
@@ -89,6 +92,21 @@ class Doubted:
         others = [label for label in self._others if label["fingerprint"] not in self._naming_last_turn]
         at_last_turn = reviews.imported_before(list(self._naming_last_turn.values()), at_any_turn=False)
         return at_last_turn | reviews.imported_before(others, at_any_turn=True)
+
+    def count_without_last_turn(self, repeats: Set[bytes]) -> int:
+        """Count the labels that go to a last turn which no row names, though their rater may not have seen it."""
+        named = {label["item_id"] for label in self._naming_last_turn.values()}
+        return sum(turn not in named and mark not in repeats for mark, turn in self._without_texts.items())
+
+
+def in_order_of_turns(ratings: Sequence[Rating], known: Mapping[str, StoredItem]) -> list[Rating]:
+    """Of the ratings that a file gives to several turns of a conversation, the latest turn's must count."""
+
+    def place(rating: Rating) -> tuple[float, int]:
+        named = known.get(rating.item_id)
+        return (named.item.created_at.timestamp(), named.id) if named and named.item.created_at else (0, 0)
+
+    return sorted(ratings, key=place)
 
 
 def given_at(rating: Rating) -> datetime | None:

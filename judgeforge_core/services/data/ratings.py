@@ -27,7 +27,13 @@ from judgeforge_core.services.catalog.lookup import Catalog
 from judgeforge_core.services.catalog.pseudonyms import ReturningNames
 from judgeforge_core.services.catalog.versions import Versions
 from judgeforge_core.services.data import sentences
-from judgeforge_core.services.data.rated_conversations import Doubted, RatedConversations, TurnsInSheet, given_at
+from judgeforge_core.services.data.rated_conversations import (
+    Doubted,
+    RatedConversations,
+    TurnsInSheet,
+    given_at,
+    in_order_of_turns,
+)
 from judgeforge_core.services.data.restatements import LabelRound, Restatements, Rounds, ScoreRound
 from judgeforge_core.services.data.reversals import LABEL_KEY, SCORE_KEY, Reversals
 from judgeforge_core.services.setup import definitions
@@ -51,6 +57,7 @@ class RatingWriter:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.accepted = self.duplicates = self.failed = self.outdated = self.outdated_unless_new = self.kept = 0
+        self.of_earlier_turns = 0
         self._catalog = Catalog()
         self._judges: dict[str, Rater] = {}
         self._people: dict[str, str] | None = None
@@ -102,7 +109,7 @@ class RatingWriter:
         labels: list[NewLabel] = []
         doubted = Doubted()
         verdicts: list[NewScore] = []
-        for rating in ratings:
+        for rating in in_order_of_turns(ratings, known) if whole else ratings:
             try:
                 subject = self._subject(rating, known.get(rating.item_id), whole)
                 if rating.outdated or (whole and whole.is_of_an_earlier_state(rating, subject.item)):
@@ -114,10 +121,15 @@ class RatingWriter:
                 elif not _blank(rating.value):
                     labels.append(self._review(rating, subject))
                     if whole and whole.may_be_a_repeat(rating, subject.item):
-                        doubted.add(labels[-1], names_last_turn=subject.item.id == known[rating.item_id].id)
+                        doubted.add(
+                            labels[-1],
+                            names_last_turn=subject.item.id == known[rating.item_id].id,
+                            in_sheet=bool(rating.answer),
+                        )
             except InputError as error:
                 raise InputError(f"{rating.place}: {error}") from None
         repeats = doubted.repeats()
+        self.of_earlier_turns += doubted.count_without_last_turn(repeats)
         repeated = sum(label["fingerprint"] in repeats for label in labels)
         self.outdated += repeated
         self.outdated_unless_new += repeated

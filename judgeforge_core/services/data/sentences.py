@@ -52,6 +52,11 @@ def import_remarks(done: "Imported") -> str:
             f"Of those, {done.outdated_unless_new:,} only repeat what was said before the conversation changed. If "
             "they are new, give them a rated_at, or import them in a sheet with all the turns."
         )
+    if done.of_earlier_turns:
+        said.append(
+            "Labels that name an earlier turn and have no rated_at, and so count for the whole conversation as it is "
+            f"now: {done.of_earlier_turns:,}."
+        )
     return " ".join(said)
 
 

@@ -6,11 +6,12 @@ from datetime import timedelta
 
 import pytest
 
+from judgeforge_core.domain.metrics import Metric
 from judgeforge_core.files.items import LabelColumn
-from judgeforge_core.services.catalog import conversations, datasets
+from judgeforge_core.services.catalog import conversations, datasets, lookup
 from judgeforge_core.services.data import exports, imports, ingest
 from judgeforge_core.services.runs import backfills
-from judgeforge_core.store import item_batches
+from judgeforge_core.store import item_batches, reviews
 from tests import build
 from tests.services.runs.live import watch, work
 from tests.services.runs.talks import LONG_AGO, basis, current, judge_the_quiet, set_up, turn
@@ -196,6 +197,14 @@ def test_an_undated_label_of_an_unchanged_conversation_is_not_outdated():
     build.items(TURNS)
     build.ratings({"a4": True}, metric="resolved", rated_at="2026-01-02T00:00:00Z")
     assert build.ratings({"a2": True}, metric="resolved").outdated == 0
+
+
+def test_the_label_of_the_latest_turn_counts_whatever_the_order_of_the_rows(cli):
+    build.items(TURNS)
+    done = build.ratings({"a4": True, "a2": False, "b2": True}, metric="resolved")
+    standing = reviews.standing(datasets.get("golden").id, lookup.stored(Metric, "resolved"))
+    assert {each.item_id: each.value for each in standing} == {"a4": True, "b4": True}
+    assert done.remarks.endswith("count for the whole conversation as it is now: 1.")
 
 
 def test_a_sheet_that_stops_short_of_the_last_turn_does_not_label_it(cli):
