@@ -5,6 +5,7 @@ The entry point is a function. With a script, Streamlit would run a deep link's 
 
 import streamlit as st
 
+from judgeforge_core.services import links
 from judgeforge_core.ui.common import frame
 from judgeforge_core.web import wiring
 
@@ -40,7 +41,7 @@ def main() -> None:
     # The icons go on the links only: Streamlit would fetch a page's own icon from Google, as the tab's.
     sections = {
         section: [
-            (st.Page(f"pages/{name}.py", title=title, default=name == "overview"), f":material/{icon}:")
+            (st.Page(f"pages/{name}.py", title=title, default=name == links.FIRST_PAGE), f":material/{icon}:")
             for name, title, icon in entries
         ]
         for section, entries in SECTIONS.items()

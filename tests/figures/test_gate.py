@@ -454,6 +454,7 @@ def test_a_trial_run_does_not_stand_for_a_monitored_dataset(cli):
     build.run("live", selection=Selection(limit=3))
     found = cli("gate", *LIVE, "--threshold", 0.9)
     assert (found["run"], found["checks"][-1]["basis"]["n"]) == (None, 20)
+    assert found["url"].endswith("/?dataset=live")
 
 
 def test_a_version_is_not_better_for_the_answers_that_got_no_score():
