@@ -439,6 +439,16 @@ def test_a_sample_that_was_lowered_within_a_day_hides_no_fall(failing):
     assert failing(*LIVE, "--threshold", 0.65) == ["threshold:correct"]
 
 
+@pytest.mark.usefixtures("living_worker")
+def test_verdicts_from_before_a_sample_was_lowered_do_not_make_up_for_what_it_lacks(failing):
+    monitor()
+    build.send(*on("old", True, 200))
+    work()
+    monitor(sample=0.1)
+    build.items(on("new", False, 60), "live")
+    assert failing(*LIVE, "--threshold", 0.9) == ["finished"]
+
+
 def test_a_filtered_monitors_level_names_its_part_of_the_traffic(cli):
     monitor(where={"topic": "billing"})
     build.send(*on("billing", True, 20), *on("ship", False, 40))

@@ -198,7 +198,8 @@ def _check_scores(
         sampled = None
         if watching:
             owed = [gate_monitors.owed(each, basis) for each in watching]
-            checks += [failed for each in owed for failed in gate_monitors.check_owed(each, basis, limits)]
+            for watcher, its in zip(watching, owed, strict=True):
+                checks += gate_monitors.check_owed(watcher, its, basis, limits)
             sampled = gate_samples.weigh(series, basis, watching, max(each.items for each in owed))
         checks.append(gate_checks.check_threshold(spec, level, basis, limits.threshold, sampled))
     if limits.min_kappa is not None:

@@ -85,9 +85,9 @@ def owed(watcher: Watcher, basis: Basis) -> Owed:
     return Owed(items, due, sentences.START_A_BACKFILL)
 
 
-def check_owed(owed: Owed, basis: Basis, limits: Limits) -> list[Check]:
+def check_owed(watcher: Watcher, owed: Owed, basis: Basis, limits: Limits) -> list[Check]:
     """An item that a monitor is not about to judge lacks its verdict as much as one with a judge error."""
-    watched = basis.n + basis.left_out.judge_error + owed.items
+    watched = watcher.watched.count() if owed.late else 0
     if owed.late <= watched * limits.max_failed:
         return []
     return [Check("finished", False, sentences.not_judged(owed.late, watched, basis, limits.max_failed, owed.advice))]
