@@ -44,6 +44,8 @@ if len(state.raters) > 1:
             state = overview.summarise(dataset, period, segment, rater, waiting=waiting)
 if segment:
     text.lead(f"In {segment}: {state.comparison}")
+elif rates := overview.unequal_samples(dataset):
+    text.note(rates)
 
 shown = [each for each in state.metrics if each.now.n or each.now.failed or each.before.n]
 shown.sort(key=lambda each: not each.now.n)

@@ -11,6 +11,7 @@ from judgeforge_core.services.analysis.releases import diff, head_to_head
 from judgeforge_core.services.analysis.releases.release import Release
 from judgeforge_core.services.catalog import datasets
 from judgeforge_core.services.data import ingest
+from judgeforge_core.services.monitoring import overview
 from judgeforge_core.services.runs import backfills, monitors
 from judgeforge_core.services.runs.sentences import BUDGET_SPENT
 from judgeforge_core.services.setup import definitions
@@ -392,7 +393,7 @@ def test_a_sample_of_a_handful_does_not_speak_for_the_traffic(cli, failing):
     build.send(*(item(n) for n in range(100)))
     work()
     assert 0 < len(build.scores("live")) < 10
-    assert why_not(cli).endswith("A sample needs 10 verdicts to pass. Wait for more traffic, or run the dataset.")
+    assert why_not(cli).endswith("A sample needs 10 verdicts to pass. Wait for more, or run the dataset.")
     assert failing(*LIVE, "--threshold", 0.9) == ["threshold:correct"]
 
 
@@ -429,6 +430,7 @@ def test_two_monitors_verdicts_count_by_their_traffic(cli, rest, billing, ship, 
     work()
     [*_, check] = cli("gate", *LIVE, "--threshold", 0.5, status=int(rate < 50))["checks"]
     assert f"traffic it is {rate}.0%" in check["detail"]
+    assert overview.unequal_samples(datasets.get("live")).startswith("A larger share of topic=billing is judged")
 
 
 def test_a_sample_that_was_lowered_within_a_day_hides_no_fall(failing):
@@ -454,7 +456,58 @@ def test_a_filtered_monitors_level_names_its_part_of_the_traffic(cli):
     build.send(*on("billing", True, 20), *on("ship", False, 40))
     work()
     [*_, check] = cli("gate", *LIVE, "--threshold", 0.9)["checks"]
-    assert check["detail"].endswith("Only the traffic with topic=billing is monitored.")
+    assert check["detail"].endswith("Only the traffic with topic=billing is monitored, and counts.")
+
+
+@pytest.mark.parametrize("sample", [0.02, 0.03, 0.05])
+def test_lowering_the_sample_discards_no_verdict_of_that_day(cli, failing, sample):
+    monitor()
+    build.send(*on("old", True, 80), *on("older", False, 20))
+    work()
+    monitor(sample=sample)
+    build.send(*on("new", True, 10))
+    work()
+    assert failing(*LIVE, "--threshold", 0.83) == ["threshold:correct"]
+    assert cli("gate", *LIVE, "--threshold", 0.79)["passed"]
+
+
+@pytest.mark.parametrize(("topic", "failed"), [("billing", ["outputs", "threshold:correct"]), ("ship", [])])
+def test_only_missing_outputs_within_a_monitors_filter_count(cli, topic, failed):
+    monitor(where={"topic": "billing"})
+    unanswered = ({"id": f"none{n}", "input": "Well?", "topic": topic} for n in range(10))
+    build.send(*on("billing", True, 30), *on("other", True, 200), *unanswered)
+    work()
+    checks = cli("gate", *LIVE, "--threshold", 0.9, status=int(bool(failed)))["checks"]
+    assert [":".join(filter(None, (c["name"], c["metric"]))) for c in checks if not c["passed"]] == failed
+
+
+@pytest.mark.parametrize(("topic", "status"), [("billing", 0), ("ship", 1)])
+def test_verdicts_outside_an_edited_filter_do_not_decide(cli, topic, status):
+    monitor()
+    build.send(*on("billing", True, 60), *on("ship", False, 20))
+    work()
+    monitor(where={"topic": topic})
+    [*_, check] = cli("gate", *LIVE, "--threshold", 0.7 if status else 0.9, status=status)["checks"]
+    assert f"traffic it is {'0.0' if status else '100.0'}%" in check["detail"]
+
+
+def test_a_monitor_with_too_few_verdicts_is_not_covered_by_another(cli):
+    monitor(where={"topic": "billing"})
+    watch(name="rest", rubric="one", sample=0.01, where={"topic": "ship"})
+    build.send(*on("billing", True, 60), *on("ship", True, 40))
+    work()
+    assert why_not(cli).endswith(
+        "The sample of topic=ship needs 10 verdicts to pass. Wait for more, or run the dataset."
+    )
+
+
+def test_judge_errors_count_by_the_traffic_that_they_stand_for(cli):
+    monitor(where={"topic": "billing"})
+    watch(name="rest", rubric="one", sample=0.08, where={"topic": "ship"})
+    ship = (item(f"ship{n}", topic="ship", output="unreadable" if n % 2 else "good") for n in range(200))
+    build.send(*on("billing", True, 300), *ship)
+    work()
+    assert why_not(cli).startswith("The judge errors on correct stand for ")
 
 
 def test_a_trial_run_does_not_stand_for_a_monitored_dataset(cli):

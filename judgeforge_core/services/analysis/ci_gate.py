@@ -135,7 +135,8 @@ def _check_run(
     # A rubric may hold metrics that do not apply to these items. One that was asked for by name has to be measured.
     judged = [m for m in wanted if not (run.plan.rubric and found.levels[m.name].all_skipped)] or wanted
     checks += [gate_checks.check_failures(found.bases[m.name], limits, found) for m in judged]
-    checks += gate_checks.check_outputs(found.bases[wanted[0].name], sum(i.is_blank for i in found.judged), limits)
+    first, blank = found.bases[wanted[0].name], sum(each.is_blank for each in found.judged)
+    checks += gate_checks.check_outputs(first.left_out.no_output, blank, first.items, limits)
 
     if limits.threshold is not None and len(wanted) == 1:
         level, basis = found.levels[wanted[0].name], found.bases[wanted[0].name]
@@ -187,20 +188,23 @@ def _check_scores(
     series = every[-1]
     traffic = Traffic(dataset, ALWAYS).counted_for(series)
     basis, watching = traffic.basis(series), gate_monitors.watching(dataset, series.metric.name, series.rater.name)
-    checks = [gate_checks.check_failures(basis, limits)]
-    checks += gate_checks.check_outputs(basis, traffic.blank_outputs(), limits)
+    checks, sampled = [gate_checks.check_failures(basis, limits)], None
+    if watching and limits.are_about_the_bot:
+        owed = [gate_monitors.owed(each, basis) for each in watching]
+        sampled = gate_samples.weigh(series, watching, max(each.items for each in owed), limits)
+        if checks[0].passed:
+            checks[0] = gate_samples.check_failures(sampled, basis, limits) or checks[0]
+        checks += gate_checks.check_outputs(sampled.missing, sampled.blank, sampled.answers + sampled.missing, limits)
+        for watcher, its in zip(watching, owed, strict=True):
+            checks += gate_monitors.check_owed(watcher, its, basis, limits)
+    else:
+        checks += gate_checks.check_outputs(basis.left_out.no_output, traffic.blank_outputs(), basis.items, limits)
     if basis.outdated:
         checks.append(Check("current", False, wording.outdated(basis)))
     if limits.are_about_the_bot:
         checks += gate_monitors.check_changed(traffic, series, watching)
     if limits.threshold is not None:
         spec, level = series.metric.spec, unit_days.read(dataset, [series], units_since=date.min)[0].level(ALWAYS)
-        sampled = None
-        if watching:
-            owed = [gate_monitors.owed(each, basis) for each in watching]
-            for watcher, its in zip(watching, owed, strict=True):
-                checks += gate_monitors.check_owed(watcher, its, basis, limits)
-            sampled = gate_samples.weigh(series, basis, watching, max(each.items for each in owed))
         checks.append(gate_checks.check_threshold(spec, level, basis, limits.threshold, sampled))
     if limits.min_kappa is not None:
         ratings = agreement.load_against(dataset, series.metric, ALL, against, look="Gate")

@@ -48,11 +48,16 @@ class Check:
 
 @dataclass(frozen=True, kw_only=True)
 class Sampled:
-    """What a monitor's sample adds to a level."""
+    """The traffic that passes the monitors' filters, with each verdict counted by the answers that it stands for."""
 
-    mean: float | None  # with each verdict counted by the traffic that it stands for
-    outside: int  # items that it passed over, and that are not missing
-    filters: list[str]  # of its monitors, if each has one
+    mean: float | None
+    stands_for: float  # how many answers the values speak for
+    answers: int
+    missing: int  # further items, without an output
+    blank: int
+    failed_share: float
+    filters: list[str]  # empty if one of the monitors has none
+    thin: list[str]  # the filters of the monitors that have too few verdicts for their traffic
 
 
 def is_enough(n: int, items: int) -> bool:
@@ -68,13 +73,13 @@ def check_failures(basis: Basis, limits: Limits, found: Results | None = None) -
     return Check("failures", passed, sentences.failures(basis, limits.max_failed, reason), basis.metric, basis)
 
 
-def check_outputs(basis: Basis, blank: int, limits: Limits) -> list[Check]:
+def check_outputs(without: int, blank: int, items: int, limits: Limits) -> list[Check]:
     """Check the share of missing outputs. An empty one counts, since it can pass a metric such as safety."""
-    missing = basis.left_out.no_output + blank
+    missing = without + blank
     if not (missing and limits.are_about_the_bot):
         return []
-    detail = sentences.missing_outputs(missing, blank, basis.items, limits.max_failed)
-    return [Check("outputs", missing / basis.items <= limits.max_failed, detail)]
+    detail = sentences.missing_outputs(missing, blank, items, limits.max_failed)
+    return [Check("outputs", missing / items <= limits.max_failed, detail)]
 
 
 def check_threshold(
@@ -85,21 +90,18 @@ def check_threshold(
     if not metric.min <= threshold <= metric.max:
         scale = f"from {metric.min:g} to {metric.max:g}"
         raise InputError(f"The threshold must lie on the scale of '{metric.name}', {scale}.")
-    missing = basis.left_out.no_output
-    answered = basis.items - missing
-    # In a sample, each value stands for several items, while all the missing outputs are counted.
-    weight = answered / max(answered - sampled.outside, 1) if sampled else 1
-    mean = sampled.mean if sampled else level.value
-    value = _with_missing(mean, level.n * weight, missing, metric.worst_number)
-    enough = level.n * weight + missing >= basis.items / 2
-    detail = sentences.level_against(
-        metric, level, basis, threshold, by_traffic=mean, with_missing=value, enough=enough
+    mean, n, missing, items = level.value, float(level.n), basis.left_out.no_output, basis.items
+    if sampled:
+        mean, n, missing, items = sampled.mean, sampled.stands_for, sampled.missing, sampled.answers + sampled.missing
+    value = _with_missing(mean, n, missing, metric.worst_number)
+    enough, thin = n + missing >= items / 2, sampled.thin if sampled else []
+    detail = wording.sentences(
+        sentences.level_against(metric, level, basis, threshold, by_traffic=mean, missing=missing, with_missing=value),
+        sentences.monitored_part(sampled.filters) if sampled else None,
+        sentences.too_few(thin, FEWEST_MEASURED) if thin or not enough else None,
     )
-    if sampled and enough:
-        enough = is_enough(level.n, answered)
-        detail = wording.sentences(detail, sentences.of_sample(sampled.filters, None if enough else FEWEST_MEASURED))
     reached = value is not None and metric.goodness(value) >= metric.goodness(threshold) - _ROUNDING
-    return Check("threshold", reached and enough, detail, metric.name, basis)
+    return Check("threshold", reached and enough and not thin, detail, metric.name, basis)
 
 
 def check_total(found: Results, weighing: Weighing, threshold: float) -> Check:

@@ -1,66 +1,91 @@
-"""The level of monitored traffic, whose parts and days may have been sampled at different rates."""
+"""The gate's figures of monitored traffic, whose parts and days may have been sampled at different rates."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from judgeforge_core.domain.basis import Basis
-from judgeforge_core.domain.periods import ALWAYS
-from judgeforge_core.services.analysis.gate_checks import Sampled
+from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled, is_enough
 from judgeforge_core.services.analysis.gate_monitors import Watcher
 from judgeforge_core.services.analysis.levels import Series
+from judgeforge_core.services.analysis.sentences import gate as sentences
 from judgeforge_core.store import sampled_days
-from judgeforge_core.store.sampled_days import SampledDay
+from judgeforge_core.store.sampled_days import Stratum, Verdicts
 
 NEARLY_ALL = 0.95
+ENOUGH_DRAWN = 30
 
 
-def weigh(series: Series, basis: Basis, watchers: Sequence[Watcher], owed: int) -> Sampled:
-    """Let each verdict count for the traffic that it stands for. One outside every filter stands for itself."""
-    whole = series.tally(ALWAYS)
-    n, total, unseen = float(whole.n), whole.total, 0
-    for days in _parts(series, watchers) if basis.left_out.not_judged else []:
-        own_n, own_total = _estimate(days)
-        n += own_n - sum(day.n for day in days)
-        total += own_total - sum(day.total for day in days)
-        if not any(day.judged for day in days):
-            unseen += sum(day.items for day in days)
-    filters = [each.monitor.spec.tags for each in watchers]
+@dataclass(frozen=True)
+class _Part:
+    """The traffic of one monitor."""
+
+    filter: str
+    strata: list[Stratum]
+
+    @property
+    def answers(self) -> int:
+        return sum(each.answers for each in self.strata)
+
+    @property
+    def judged(self) -> int:
+        return sum(each.every.judged for each in self.strata)
+
+    def weighed(self) -> list[tuple[float, Verdicts]]:
+        """Give verdicts, each with how many answers it stands for. Strata without any are taken to be like the rest."""
+        seen = [(each.answers, _speaking_for(each)) for each in self.strata if each.every.judged]
+        covered = sum(answers for answers, _ in seen)
+        return [(answers / verdicts.judged * self.answers / covered, verdicts) for answers, verdicts in seen]
+
+
+def weigh(series: Series, watchers: Sequence[Watcher], owed: int, limits: Limits) -> Sampled:
+    """Sum up the traffic that passes the monitors' filters. `owed` items are in a sample, and not judged yet."""
+    parts = _parts(series, watchers)
+    strata = [each for part in parts for each in part.strata]
+    weighed = [each for part in parts for each in part.weighed()]
+    n = sum(weight * verdicts.n for weight, verdicts in weighed)
+    failed = sum(weight * verdicts.failed for weight, verdicts in weighed)
+    answers, values = sum(part.answers for part in parts), sum(each.every.n for each in strata)
+    thin = [part for part in parts if part.answers and not is_enough(part.judged, part.answers)]
+    is_thin = sum(part.answers for part in thin) > limits.max_failed * answers
     return Sampled(
-        mean=total / n if n > 0 else None,
-        outside=max(basis.left_out.not_judged - owed - unseen, 0),
-        filters=[" and ".join(tags) for tags in filters] if all(filters) and basis.left_out.not_judged else [],
+        mean=sum(weight * verdicts.total for weight, verdicts in weighed) / n if n else None,
+        stands_for=values * answers / max(min(sum(part.judged for part in parts) + owed, answers), 1),
+        answers=answers,
+        missing=sum(each.missing for each in strata),
+        blank=sum(each.blank for each in strata),
+        failed_share=failed / (n + failed) if failed else 0,
+        filters=[part.filter for part in parts] if all(part.filter for part in parts) else [],
+        thin=[part.filter for part in thin] if is_thin else [],
     )
 
 
-def _parts(series: Series, watchers: Sequence[Watcher]) -> list[list[SampledDay]]:
+def check_failures(sampled: Sampled, basis: Basis, limits: Limits) -> Check | None:
+    """Fail on judge errors that are few among the verdicts, and stand for much of the traffic."""
+    if sampled.failed_share <= limits.max_failed:
+        return None
+    detail = sentences.weighed_failures(basis.metric, sampled.failed_share, limits.max_failed)
+    return Check("failures", False, detail, basis.metric, basis)
+
+
+def _parts(series: Series, watchers: Sequence[Watcher]) -> list[_Part]:
     """Give each item to the monitor that samples most of its kind. A smaller sample lies within a larger one."""
     ranked = sorted(watchers, key=lambda each: -each.monitor.spec.sample)
     return [
-        sampled_days.by_day(
-            each.monitor,
-            series.key,
-            series.metric.spec.scope,
-            whole_sessions=bool(each.plan.conversation_metrics),
-            leaving_to=[earlier.monitor for earlier in ranked[:place]],
+        _Part(
+            " and ".join(each.monitor.spec.tags),
+            sampled_days.strata(
+                each.monitor,
+                series.key,
+                series.metric.spec.scope,
+                whole_sessions=bool(each.plan.conversation_metrics),
+                leaving_to=[earlier.monitor for earlier in ranked[:place]],
+            ),
         )
         for place, each in enumerate(ranked)
     ]
 
 
-def _estimate(days: Sequence[SampledDay]) -> tuple[float, float]:
-    """Estimate how many values there would be had all been judged, and their sum.
-
-    Only the present sample is a random draw from a day on which the rate changed, or of which a run judged a part.
-    """
-    n = total = 0.0
-    covered = 0
-    for day in days:
-        if day.drawn and day.judged < NEARLY_ALL * day.items:
-            judged, own_n, own_total = day.drawn, day.drawn_n, day.drawn_total
-        else:
-            judged, own_n, own_total = day.judged, day.n, day.total
-        if judged:
-            n += own_n * day.items / judged
-            total += own_total * day.items / judged
-            covered += day.items
-    spread = sum(day.items for day in days) / max(covered, 1)
-    return n * spread, total * spread
+def _speaking_for(stratum: Stratum) -> Verdicts:
+    """A run may have judged a part that is no random draw, so the sample speaks alone where it is large enough."""
+    is_partial = stratum.every.judged < NEARLY_ALL * stratum.answers
+    return stratum.drawn if is_partial and stratum.drawn.judged >= ENOUGH_DRAWN else stratum.every

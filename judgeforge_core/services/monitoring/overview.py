@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, permutations
 
 from judgeforge_core import wording
 from judgeforge_core.domain.basis import Basis
@@ -167,6 +167,15 @@ def bots() -> list[Dataset]:
     """The datasets of live traffic, and any other that a monitor watches."""
     watched = {monitor.dataset_id for monitor in monitors.listing()}
     return [dataset for dataset in datasets.listing() if dataset.kind == "live" or dataset.id in watched]
+
+
+def unequal_samples(dataset: Dataset) -> str:
+    """Say so if one judge's monitors take different shares of their traffic, since a level counts each score once."""
+    sampling = [each.spec for each in monitors.listing(dataset) if each.spec.enabled and each.spec.sample]
+    for more, less in permutations(sampling, 2):
+        if more.rater == less.rater and more.sample > less.sample and not set(more.tags) <= set(less.tags):
+            return sentences.unequal_samples(more.tags)
+    return ""
 
 
 def is_bot(dataset: Dataset) -> bool:

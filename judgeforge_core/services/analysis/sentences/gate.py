@@ -86,6 +86,13 @@ def failures(basis: Basis, share: float, reason: str | None) -> str:
     return wording.sentences(errors, why)
 
 
+def weighed_failures(metric: str, failed: float, share: float) -> str:
+    return (
+        f"The judge errors on {metric} stand for {wording.percent(failed)} of the monitored traffic; at most "
+        f"{share * 100:g}% may lack a verdict. Retry them on the Queue page."
+    )
+
+
 def missing_outputs(missing: int, blank: int, items: int, share: float) -> str:
     what = "no output, or an empty one" if blank else "no output"
     return f"{missing:,} of {items:,} items have {what}; at most {share * 100:g}% may."
@@ -98,26 +105,30 @@ def level_against(
     threshold: float,
     *,
     by_traffic: float | None,
+    missing: int,
     with_missing: float | None,
-    enough: bool,
 ) -> str:
     weighed = wording.on_scale(metric, by_traffic)
+    differs = by_traffic is not None and weighed != wording.on_scale(metric, level.value)
     shown = wording.level_with_units(metric, level)
     return wording.sentences(
         f"{metric.name} is {shown}; the threshold is {wording.on_scale(metric, threshold)}.",
-        f"Weighed by its traffic it is {weighed}." if weighed != wording.on_scale(metric, level.value) else None,
-        _missing_count(basis.left_out.no_output, wording.on_scale(metric, with_missing)),
+        f"Weighed by the monitored traffic it is {weighed}." if differs else None,
+        _missing_count(missing, wording.on_scale(metric, with_missing)),
         wording.left_out(replace(basis, left_out=replace(basis.left_out, no_output=0))),
-        None if enough else _TOO_FEW,
     )
 
 
-def of_sample(filters: Sequence[str], verdicts_needed: int | None) -> str:
-    too_few = f"A sample needs {verdicts_needed} verdicts to pass. Wait for more traffic, or run the dataset."
-    return wording.sentences(
-        f"Only the traffic with {' or '.join(dict.fromkeys(filters))} is monitored." if filters else None,
-        too_few if verdicts_needed else None,
-    )
+def monitored_part(filters: Sequence[str]) -> str:
+    return f"Only the traffic with {' or '.join(dict.fromkeys(filters))} is monitored, and counts." if filters else ""
+
+
+def too_few(thin_filters: Sequence[str], needed: int) -> str:
+    """`thin_filters` are those of the monitors whose sample has too few verdicts, if that is the reason."""
+    if not thin_filters:
+        return _TOO_FEW
+    sample = f"The sample of {wording.listed(thin_filters)}" if all(thin_filters) else "A sample"
+    return f"{sample} needs {needed} verdicts to pass. Wait for more, or run the dataset."
 
 
 def total_against(

@@ -240,3 +240,10 @@ def weekly_agreement(card: Scorecard | None, *, is_unclear: bool) -> str:
     same = f", same label on {wording.percent(card.accuracy.value)}" if card.labels else ""
     too_few = " Too few to conclude." if is_unclear else ""
     return f"Kappa {kappa}{same}, n={card.n:,}.{too_few}"
+
+
+def unequal_samples(tags: Sequence[str]) -> str:
+    return (
+        f"A larger share of {' and '.join(tags)} is judged than of other traffic, and each score counts once here. "
+        "Choose a segment to see its own level."
+    )
