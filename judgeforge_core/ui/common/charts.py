@@ -318,7 +318,8 @@ def _ink() -> str:
 
 
 def _day(**more: Any) -> alt.X:
-    axis = {"format": "%-d %b", "tickCount": 5, "labelSeparation": 8, "grid": False}
+    label = "hours(datum.value) ? '' : timeFormat(datum.value, '%-d %b')"  # a few days get ticks within them
+    axis = {"labelExpr": label, "tickCount": 5, "labelSeparation": 8, "grid": False}
     return alt.X("day:T", title=None, axis=axis, **more)
 
 
