@@ -114,6 +114,15 @@ def test_a_later_sheet_asks_whether_it_corrects_the_datasets_labels(app, tmp_pat
     assert {label.rater: label.value for label in standing} == labels
 
 
+def test_a_second_sheet_with_the_same_header_replaces_no_labels_unasked(app, tmp_path):
+    build.items([{"id": "1", "input": "Open?", "output": "Yes"}], "gold")
+    build.ratings({"1": True}, "gold", build.metric("polite").name, "verdict")
+    file = tmp_path / "gold.csv"
+    file.write_text("id,question,answer,verdict\n1,Open?,Yes,fail\n")
+    app.open("data").upload(file).choose("Columns that hold people's labels", "verdict").sees("say who labelled")
+    assert not app.page.get_by_role("button", name="Import", exact=True).count()
+
+
 def test_the_first_label_after_a_restart_of_the_server_is_saved(database, processes, visit):
     build.metric()
     build.items(3)
@@ -138,6 +147,17 @@ def test_a_version_whose_name_was_taken_meanwhile_says_so(app, tmp_path):
     build.items(1, "answers")
     app.press("Import").sees("There is now a dataset named 'answers'")
     app.press("Import").sees("Imported 1 item into answers 2")
+
+
+def test_a_versions_columns_stay_chosen_while_its_name_is_refused(app, tmp_path):
+    build.items(1, "taken")
+    file = tmp_path / "answers.csv"
+    file.write_text("question,answer,other\nOpen?,Old,New\n")
+    app.open("releases").main.locator("input[type=file]").first.set_input_files(file)
+    app.sees("Name of this version").choose("Output", "other")
+    app.type("Name of this version", "taken").sees("already a dataset named")
+    app.type("Name of this version", "free").press("Import").sees("Imported 1 item into free")
+    assert db.value("SELECT output FROM revisions ORDER BY id DESC LIMIT 1") == "New"
 
 
 def test_a_key_that_comes_before_the_next_item_overwrites_no_label(app):

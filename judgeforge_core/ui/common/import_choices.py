@@ -123,7 +123,7 @@ def _label(column: str, metrics: dict[str, str], memory: UploadMemory, earlier: 
     is_named_for_metric = name_key(column) in metrics
     # The commands name the rater after the column, and one person must not become two.
     usual = "reviewer" if is_named_for_metric and not labelling.has_labelled(column) else column[:100]
-    if (is_named_for_metric or _names_no_subject(column)) and earlier.raters(picked) and not earlier.has(picked, usual):
+    if (is_named_for_metric or _names_no_subject(column)) and earlier.raters(picked):
         usual = ""  # only the user knows whether it corrects those labels, or is a second opinion
     offered = memory.start(of_rater, "") or usual
     who = rater.text_input(plain(f"Who labelled '{column}'"), key=memory.following(of_rater, offered))

@@ -177,17 +177,18 @@ def _items(table: Table, key: str, stem: str, day_first: bool | None, *, only_ne
     asked = "Name of this version" if only_new else "Import into the dataset"
     name = st.text_input(asked, memory.start("name", stem[:100]), key=f"{key}:{stem}:name", width=400)
     existing = datasets.find(memory.keep("name", name))
-    if existing and only_new:
-        raise InputError(f"There is already a dataset named '{existing.name}'. Give this version another name.")
-    if existing:
+    if existing and not only_new:
         text.note(
             f"{existing.name} exists. New ids are added to it, and an id with other content becomes a new revision."
         )
-    mapping, labels = import_choices.columns(table, memory, existing)
-    if not all(label.metric and label.rater.strip() for label in labels):  # the choice is asked for above
-        return None
+    # All choices are drawn before any refusal, since a widget that is left out forgets its value.
+    mapping, labels = import_choices.columns(table, memory, None if only_new else existing)
     skip_empty = st.checkbox("Leave out rows without an input", memory.start("skip", False), key=memory.key("skip"))
     memory.keep("skip", skip_empty)
+    if existing and only_new:
+        raise InputError(f"There is already a dataset named '{existing.name}'. Give this version another name.")
+    if not all(label.metric and label.rater.strip() for label in labels):  # the choice is asked for above
+        return None
     shown, protected = None, protection.of_name(name)
     with _problems(key):
         shown = import_preview.first_items(
