@@ -116,10 +116,11 @@ class _Scan:
         """Find the start and the time of the first alarm in these hours."""
         checked = self.floor
         for hour, reach in self._screen(place, stop, usual):
-            steps = self.read(max(hour - reach, self.floor), hour + HOUR)
+            since = max(hour - reach, self.floor)
+            steps = self.read(since, hour + HOUR)
             # The hour before may have ended badly, and still have passed the screen.
             if detected := self._confirm(steps, max(hour - HOUR, checked), usual):
-                since = min(max(hour - reach, self.floor), self._first_low_hour(hour))
+                since = min(since, self._first_low_hour(hour))
                 return self._start(self.read(since, detected), usual), detected
             checked = hour + HOUR
         return None

@@ -174,8 +174,17 @@ def watched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> 
 def filtered(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
     if not monitor.spec.where:
         return chosen
-    tags = [tag_as_stored(monitor.dataset_id, tag) for tag in monitor.spec.tags]
-    return chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=tags)
+    return chosen.narrowed("r.tags @> %(monitor_tags)s::text[]", monitor_tags=_stored_tags(monitor))
+
+
+def kept_out_by(chosen: Chosen, monitor: StoredMonitor) -> Chosen:
+    """Narrow to the items that do not pass its filter. One choice may be narrowed so for several monitors."""
+    name = f"tags_of_{monitor.id}"
+    return chosen.narrowed(f"NOT r.tags @> %({name})s::text[]", **{name: _stored_tags(monitor)})
+
+
+def _stored_tags(monitor: StoredMonitor) -> list[str]:
+    return [tag_as_stored(monitor.dataset_id, tag) for tag in monitor.spec.tags]
 
 
 def count_unwatched(chosen: Chosen, monitor: StoredMonitor, *, whole_sessions: bool) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from judgeforge_core.domain.selection import ALL
 from judgeforge_core.settings import zone
 from judgeforge_core.store import conversations, monitors
 from judgeforge_core.store.postgres import db
-from judgeforge_core.store.selection import BLANK, NOT_REPLACED, Chosen, choose, tag_as_stored
+from judgeforge_core.store.selection import BLANK, NOT_REPLACED, Chosen, choose
 
 _VERDICTS = """
     count(status) FILTER (WHERE {0}), count(number) FILTER (WHERE {0}),
@@ -45,8 +45,7 @@ def strata(
     """Sum the items that pass its filter, and not that of those others. `series` is a metric, a rater and a scale."""
     chosen = conversations.units(monitors.filtered(choose(monitor.dataset_id, ALL), monitor), scope)
     for other in leaving_to:
-        tags = {f"tags_of_{other.id}": [tag_as_stored(other.dataset_id, tag) for tag in other.spec.tags]}
-        chosen = chosen.narrowed(f"NOT r.tags @> %(tags_of_{other.id})s::text[]", **tags)
+        chosen = monitors.kept_out_by(chosen, other)
     drawn = monitors.watched(Chosen("true"), monitor, whole_sessions=whole_sessions)
     sql = f"""
         WITH own AS (

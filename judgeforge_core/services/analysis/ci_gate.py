@@ -188,16 +188,15 @@ def _check_scores(
     series = every[-1]
     traffic = Traffic(dataset, ALWAYS).counted_for(series)
     basis, watching = traffic.basis(series), gate_monitors.watching(dataset, series.metric.name, series.rater.name)
-    checks, sampled = [gate_checks.check_failures(basis, limits)], None
+    sampled = None
     if watching and limits.are_about_the_bot:
         owed = [gate_monitors.owed(each, basis) for each in watching]
         sampled = gate_samples.weigh(series, watching, max(each.items for each in owed), limits)
-        if checks[0].passed:
-            checks[0] = gate_samples.check_failures(sampled, basis, limits) or checks[0]
-        checks += gate_checks.check_outputs(sampled.missing, sampled.blank, sampled.answers + sampled.missing, limits)
-        for watcher, its in zip(watching, owed, strict=True):
-            checks += gate_monitors.check_owed(watcher, its, basis, limits)
+        checks = [gate_samples.check_failures(sampled, basis, limits)]
+        checks += gate_checks.check_outputs(sampled.missing, sampled.blank, sampled.items, limits)
+        checks += gate_monitors.check_owed(owed, basis, limits)
     else:
+        checks = [gate_checks.check_failures(basis, limits)]
         checks += gate_checks.check_outputs(basis.left_out.no_output, traffic.blank_outputs(), basis.items, limits)
     if basis.outdated:
         checks.append(Check("current", False, wording.outdated(basis)))

@@ -52,8 +52,8 @@ class Sampled:
 
     mean: float | None
     stands_for: float  # how many answers the values speak for
-    answers: int
-    missing: int  # further items, without an output
+    items: int
+    missing: int  # of those, the ones without an output
     blank: int
     failed_share: float
     filters: list[str]  # empty if one of the monitors has none
@@ -92,7 +92,7 @@ def check_threshold(
         raise InputError(f"The threshold must lie on the scale of '{metric.name}', {scale}.")
     mean, n, missing, items = level.value, float(level.n), basis.left_out.no_output, basis.items
     if sampled:
-        mean, n, missing, items = sampled.mean, sampled.stands_for, sampled.missing, sampled.answers + sampled.missing
+        mean, n, missing, items = sampled.mean, sampled.stands_for, sampled.missing, sampled.items
     value = _with_missing(mean, n, missing, metric.worst_number)
     enough, thin = n + missing >= items / 2, sampled.thin if sampled else []
     detail = wording.sentences(

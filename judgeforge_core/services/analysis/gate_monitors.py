@@ -1,5 +1,6 @@
 """The gate's checks of a dataset's current scores: what lacks one, and whether a monitor is about to give it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgeforge_core.domain.basis import Basis
@@ -40,6 +41,7 @@ class Owed:
 
     items: int
     late: int  # those that it is not about to judge
+    watched: int  # all that it watches; counted only if some are late
     advice: str
 
 
@@ -80,17 +82,19 @@ def check_changed(traffic: Traffic, series: Series, watchers: list[Watcher]) -> 
 def owed(watcher: Watcher, basis: Basis) -> Owed:
     items = watcher.count_never_judged(watcher.watched, cap=basis.left_out.not_judged)
     due = watcher.count_never_judged(watcher.due, cap=items)
-    if items > due and (advice := _why_behind(watcher.monitor)):
-        return Owed(items, items, sentences.START_A_BACKFILL if due else advice)
-    return Owed(items, due, sentences.START_A_BACKFILL)
+    late, advice = due, sentences.START_A_BACKFILL
+    if items > due and (wait := _why_behind(watcher.monitor)):
+        late, advice = items, advice if due else wait
+    return Owed(items=items, late=late, watched=watcher.watched.count() if late else 0, advice=advice)
 
 
-def check_owed(watcher: Watcher, owed: Owed, basis: Basis, limits: Limits) -> list[Check]:
+def check_owed(owed: Sequence[Owed], basis: Basis, limits: Limits) -> list[Check]:
     """An item that a monitor is not about to judge lacks its verdict as much as one with a judge error."""
-    watched = watcher.watched.count() if owed.late else 0
-    if owed.late <= watched * limits.max_failed:
-        return []
-    return [Check("finished", False, sentences.not_judged(owed.late, watched, basis, limits.max_failed, owed.advice))]
+    return [
+        Check("finished", False, sentences.not_judged(each.late, each.watched, basis, limits.max_failed, each.advice))
+        for each in owed
+        if each.late > each.watched * limits.max_failed
+    ]
 
 
 def _why_behind(monitor: StoredMonitor) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgeforge_core.domain.basis import Basis
+from judgeforge_core.services.analysis import gate_checks
 from judgeforge_core.services.analysis.gate_checks import Check, Limits, Sampled, is_enough
 from judgeforge_core.services.analysis.gate_monitors import Watcher
 from judgeforge_core.services.analysis.levels import Series
@@ -45,13 +46,14 @@ def weigh(series: Series, watchers: Sequence[Watcher], owed: int, limits: Limits
     n = sum(weight * verdicts.n for weight, verdicts in weighed)
     failed = sum(weight * verdicts.failed for weight, verdicts in weighed)
     answers, values = sum(part.answers for part in parts), sum(each.every.n for each in strata)
+    missing = sum(each.missing for each in strata)
     thin = [part for part in parts if part.answers and not is_enough(part.judged, part.answers)]
     is_thin = sum(part.answers for part in thin) > limits.max_failed * answers
     return Sampled(
         mean=sum(weight * verdicts.total for weight, verdicts in weighed) / n if n else None,
         stands_for=values * answers / max(min(sum(part.judged for part in parts) + owed, answers), 1),
-        answers=answers,
-        missing=sum(each.missing for each in strata),
+        items=answers + missing,
+        missing=missing,
         blank=sum(each.blank for each in strata),
         failed_share=failed / (n + failed) if failed else 0,
         filters=[part.filter for part in parts] if all(part.filter for part in parts) else [],
@@ -59,10 +61,11 @@ def weigh(series: Series, watchers: Sequence[Watcher], owed: int, limits: Limits
     )
 
 
-def check_failures(sampled: Sampled, basis: Basis, limits: Limits) -> Check | None:
-    """Fail on judge errors that are few among the verdicts, and stand for much of the traffic."""
-    if sampled.failed_share <= limits.max_failed:
-        return None
+def check_failures(sampled: Sampled, basis: Basis, limits: Limits) -> Check:
+    """Also fail on judge errors that are few among the verdicts, and stand for much of the traffic."""
+    counted = gate_checks.check_failures(basis, limits)
+    if not counted.passed or sampled.failed_share <= limits.max_failed:
+        return counted
     detail = sentences.weighed_failures(basis.metric, sampled.failed_share, limits.max_failed)
     return Check("failures", False, detail, basis.metric, basis)
 
